@@ -1,0 +1,179 @@
+/* Looking inside a store: its statistics, its tables, and the path of one lookup.
+ *
+ * The rules at the top of petal.h hold here too. A struct that the library owns and lends by pointer may gain
+ * fields at its end in later releases, and an enum may gain values. */
+#ifndef PETAL_INSPECT_H
+#define PETAL_INSPECT_H
+
+#include <petal/petal.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Statistics ----
+ *
+ * Counters start at zero when the store is opened, are always on, and lose no count under threads. Each read
+ * that they count is one read call, as strace shows it. */
+
+/* What reads did with one table, or with all of them. A lookup that reaches a run adds one to exactly one of
+ * the first five. */
+typedef struct petal_read_counts {
+    uint64_t range_skips;      /* The key lay outside the run's tables; counted for the nearest one. */
+    uint64_t filter_negatives; /* The filter said "no". */
+    uint64_t false_positives;  /* The filter said "maybe", and the table had no such key. */
+    uint64_t true_positives;   /* The filter said "maybe", and the table had the key or its tombstone. */
+    uint64_t unfiltered;       /* Searched without a filter: it has none, or .ignore_filters was set. */
+    uint64_t prefix_skips;     /* An iterator passed the table over, because of its prefix filter. */
+    uint64_t cache_hits;       /* Data blocks that came from the block cache. */
+    uint64_t block_reads, block_bytes;   /* Data blocks, for lookups and iterators. */
+    uint64_t index_reads, index_bytes;   /* Footers, indexes and range deletes. */
+    uint64_t filter_reads, filter_bytes; /* Filter blocks. */
+    uint64_t merge_reads, merge_bytes;   /* Data and index blocks, for compactions. */
+    uint64_t reserved[5];
+} petal_read_counts;
+
+typedef struct petal_store_stats {
+    /* The tree. */
+    uint64_t tables, runs;
+    uint64_t entries;       /* In tables, old versions and tombstones included. */
+    uint64_t tombstones;    /* Of those entries. */
+    uint64_t range_deletes; /* That still hide entries, in tables and memtables. */
+    uint64_t table_bytes;
+    uint64_t filter_bytes;
+    uint64_t filter_keys;  /* The distinct keys and prefixes of each filtered table, added up. */
+    double bits_per_key;   /* The real mean: filter_bytes over filter_keys. */
+    double predicted_rate; /* Wasted block reads for an absent key that lies within every run. */
+    uint64_t memtable_entries;
+    uint64_t sequence; /* Writes in the store's whole life. */
+    uint64_t snapshots, iterators;
+
+    /* Lookups. */
+    uint64_t lookups, found;
+    uint64_t memtable_hits;  /* Lookups that a memtable settled. */
+    petal_read_counts reads; /* Of all tables, those since deleted included. */
+
+    /* Writes. */
+    uint64_t writes;     /* Puts and deletes. */
+    uint64_t user_bytes; /* Their keys and values. */
+    uint64_t commits;    /* Log records; concurrent writes share one. */
+    uint64_t log_syncs, log_bytes;
+    uint64_t flushes, flush_bytes;
+    uint64_t compactions, compaction_bytes;
+    double write_amplification; /* Log, flush and compaction bytes over user_bytes. */
+    uint64_t stalls,
+        stall_nanoseconds;        /* Writers slowed or stopped so that background work could catch up. */
+    uint64_t background_failures; /* Flushes and compactions that failed. The store retries them. */
+
+    /* Memory, in bytes. */
+    uint64_t memtable_memory, cache_memory, filter_memory, index_memory;
+    uint64_t cache_capacity;
+    uint64_t cache_evictions;
+    uint64_t cache_rejections; /* Blocks that a full cache turned away on their first recent miss. */
+    uint64_t open_files;
+
+    /* What the open found. */
+    uint64_t recovered_writes;  /* Replayed from logs. */
+    uint64_t dropped_log_bytes; /* A torn tail: writes that a crash cut short. */
+    bool closed_cleanly;
+    uint8_t reserved[7];
+} petal_store_stats;
+
+typedef struct petal_table_stats {
+    uint64_t number; /* Its file is NNNNNN.sst. */
+    uint32_t level;
+    /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for the table
+     * that holds the range deletes, which has no entries. */
+    uint32_t run;
+    petal_slice smallest, largest;
+    uint64_t smallest_sequence, largest_sequence;
+    uint64_t entries, tombstones, range_deletes;
+    uint64_t file_bytes;
+    uint64_t raw_bytes; /* Its keys and values, before compression. */
+    uint64_t filter_bytes, filter_keys;
+    petal_filter_kind filter;
+    uint32_t filter_loaded; /* 1 or 0. */
+    double bits_per_key;
+    double predicted_rate; /* 1 without a filter. */
+    double observed_rate;  /* False positives over (false positives + "no"); 0 before the first of either. */
+    petal_read_counts reads;
+} petal_table_stats;
+
+#define PETAL_NO_RUN UINT32_MAX
+
+/* A copy of the statistics at one moment. Taking it reads no file, and it may outlive the store. */
+typedef struct petal_stats petal_stats;
+
+PETAL_API petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error);
+PETAL_API const petal_store_stats *petal_stats_store(const petal_stats *stats);
+/* The tables by run, and within a run by key. NULL past the end. */
+PETAL_API const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index);
+PETAL_API void petal_stats_free(petal_stats *stats);
+
+/* Loads now what lookups would load on first use: with PETAL_PRELOAD_FILTERS every filter, and with
+ * PETAL_PRELOAD_INDEXES every top index, and index leaves as far as the cache holds them. */
+#define PETAL_PRELOAD_FILTERS UINT32_C(1)
+#define PETAL_PRELOAD_INDEXES UINT32_C(2)
+PETAL_API petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error);
+
+/* ---- The trace of one lookup ---- */
+
+typedef enum petal_step_verdict {
+    PETAL_STEP_EMPTY = 0,    /* A memtable with nothing in it. */
+    PETAL_STEP_OUT_OF_RANGE, /* The key lies outside the run's tables; the step names the nearest one. */
+    PETAL_STEP_FILTER_NO,    /* The filter ruled the key out. */
+    PETAL_STEP_MISS,         /* Searched, and no such key: after a "maybe", a false positive. */
+    PETAL_STEP_TOO_NEW,      /* The key is here, but only in versions later than the snapshot. */
+    /* Each of the rest ends the lookup. */
+    PETAL_STEP_FOUND,
+    PETAL_STEP_DELETED,       /* A tombstone. */
+    PETAL_STEP_RANGE_DELETED, /* A value that a later range delete hides. */
+    PETAL_STEP_EXPIRED,
+    /* An older run that the lookup never asked, since an earlier step had ended it. */
+    PETAL_STEP_NOT_REACHED
+} petal_step_verdict;
+
+#define PETAL_MAX_PROBES 32
+
+/* What a table's filter did with a key. */
+typedef struct petal_filter_probe {
+    uint64_t line;   /* Bloom: the 64-byte line. Ribbon: the first of the key's 128 rows. */
+    uint64_t lines;  /* How many lines, or rows, the filter has. */
+    uint32_t probes; /* Bloom: the bits that the key needs set. Ribbon: the columns that must give zero. */
+    uint32_t passed; /* How many passed before the first that failed; all of them on "maybe". */
+    uint16_t positions[PETAL_MAX_PROBES]; /* Bloom: each probe's bit within the line. */
+    uint8_t bits[64];                     /* Bloom: the line. Bit i is bits[i / 8] >> (i % 8) & 1. */
+} petal_filter_probe;
+
+/* One memtable or run, as the lookup met it. */
+typedef struct petal_step {
+    petal_step_verdict verdict;
+    petal_filter_kind filter; /* Of the table's filter, if it was asked; else PETAL_FILTER_NONE. */
+    uint64_t table;           /* The table's number, or 0 for a memtable. */
+    uint32_t level;
+    uint32_t run;                      /* For a memtable: 0 if it takes writes, 1 if it is being flushed. */
+    petal_filter_probe probe;          /* If `filter` is not PETAL_FILTER_NONE. */
+    uint64_t block_offset, block_size; /* The last data block that was searched; its size on disk, or 0. */
+    uint64_t block_reads, cache_hits;  /* Data blocks from disk, and from the cache. */
+    uint64_t index_reads;              /* Index leaves from disk. */
+    uint64_t sequence, expires_at, value_size; /* Of the entry that ended the lookup. */
+} petal_step;
+
+typedef struct petal_trace petal_trace;
+
+/* Does a real petal_get and records its steps. Gives PETAL_OK whether or not the key is present. The trace
+ * may outlive the store. */
+PETAL_API petal_status petal_trace_new(petal_db *db, const petal_read_options *options, petal_slice key,
+                                       petal_trace **out, petal_error *error);
+PETAL_API bool petal_trace_found(const petal_trace *trace);
+PETAL_API petal_slice petal_trace_value(const petal_trace *trace); /* Good until the trace is freed. */
+PETAL_API uint64_t petal_trace_hash(const petal_trace *trace);     /* The key's one hash. */
+/* The memtables and then the runs, newest first. NULL past the end. */
+PETAL_API const petal_step *petal_trace_step(const petal_trace *trace, size_t index);
+PETAL_API void petal_trace_free(petal_trace *trace);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

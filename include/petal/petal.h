@@ -1,0 +1,388 @@
+/* Petal: an embedded, ordered key-value store that answers "not here" without reading the disk.
+ *
+ * This header is the reference. These rules hold for every call, unless its comment says otherwise:
+ *
+ * Errors    A call returns a status. Its last argument may be NULL; if not, a failure describes itself
+ *           there. The library never prints, exits, aborts or touches a signal.
+ * Options   An options pointer may be NULL, and a zero field means "default". In C, write
+ *           PETAL_OPTIONS(.create = true); the result lives to the end of the enclosing block. In C++ and
+ *           in bindings, call petal_options_init(&options, sizeof options) and then set fields. A nonzero
+ *           field that this release does not know gives PETAL_UNSUPPORTED.
+ * Memory    Arguments are borrowed for the length of the call. What arrives through `T **out` is yours, and
+ *           is NULL after a failure. Every function that frees or closes accepts NULL.
+ * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch or a buffer
+ *           is for one thread at a time.
+ * Forks     In a forked child, calls on an inherited store fail at once with PETAL_INVALID, and leave the
+ *           parent's store and lock alone.
+ * Keys      Keys are any bytes, ordered as by memcmp. A slice whose data is NULL is the empty key or value;
+ *           only as a bound in petal_read_options does it mean "no bound". */
+#ifndef PETAL_PETAL_H
+#define PETAL_PETAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define PETAL_API __attribute__((visibility("default")))
+#else
+#define PETAL_API
+#endif
+
+#define PETAL_VERSION_MAJOR 1
+#define PETAL_VERSION_MINOR 0
+#define PETAL_VERSION_PATCH 0
+#define PETAL_VERSION "1.0.0"
+
+/* The version of the library in use, which may be later than this header's PETAL_VERSION. */
+PETAL_API const char *petal_version(void);
+
+/* Past a limit, a call gives PETAL_INVALID and writes nothing. */
+#define PETAL_MAX_KEY_SIZE ((size_t)65535)
+#define PETAL_MAX_VALUE_SIZE ((size_t)256 << 20)
+#define PETAL_MAX_BATCH_SIZE ((size_t)1 << 30)
+
+/* ---- Statuses, slices and buffers ---- */
+
+/* Later releases may append statuses: treat one that you do not know as a failure. */
+typedef enum petal_status {
+    PETAL_OK = 0,
+    PETAL_NOT_FOUND,  /* No such key, entry or store. For keys and entries, the error is left untouched. */
+    PETAL_EXISTS,     /* An .if_absent write met its key, or a destination is already in use. */
+    PETAL_INVALID,    /* A bad argument, or one past a limit. */
+    PETAL_NO_MEMORY,  /* An allocation failed. */
+    PETAL_IO,         /* The system refused; os_error has its errno. */
+    PETAL_NO_SPACE,   /* The disk or quota is full. Reads go on, and writes resume once there is room. */
+    PETAL_CORRUPT,    /* A file is damaged or missing; the message has its name and the offset. */
+    PETAL_BUSY,       /* Another handle has the store open for writing, or this one is still in use. */
+    PETAL_READ_ONLY,  /* A write through a read-only handle, or to read-only media. */
+    PETAL_UNSUPPORTED /* A file or an option needs a later release. */
+} petal_status;
+
+typedef struct petal_error {
+    petal_status status;
+    int os_error;      /* errno, or 0. */
+    char message[504]; /* One line, ended by a zero byte. */
+} petal_error;
+
+/* A few words for a status, such as "not found". The text is static. */
+PETAL_API const char *petal_status_name(petal_status status);
+
+/* Borrowed bytes. */
+typedef struct petal_slice {
+    const void *data;
+    size_t size;
+} petal_slice;
+
+/* The bytes of a C string, without its final zero. NULL gives the empty slice. */
+PETAL_API petal_slice petal_str(const char *text);
+
+/* Bytes that the library hands to you. Zero it, reuse it for any number of calls, and free it once. Read
+ * `data` and `size` and change no field. A zero byte follows the data, so text is a valid C string. */
+typedef struct petal_buffer {
+    void *data;
+    size_t size, capacity;
+    void *owner; /* Private. */
+} petal_buffer;
+
+/* Leaves the buffer zeroed and ready for reuse. A buffer may outlive the store that filled it. */
+PETAL_API void petal_buffer_free(petal_buffer *buffer);
+
+/* ---- Opening and closing ---- */
+
+typedef struct petal_db petal_db;
+
+typedef enum petal_filter_kind {
+    PETAL_FILTER_DEFAULT = 0,
+    PETAL_FILTER_BLOOM,  /* The fastest to build and to ask. */
+    PETAL_FILTER_RIBBON, /* Fewer false positives for the same memory, at more CPU time. */
+    PETAL_FILTER_NONE
+} petal_filter_kind;
+
+typedef enum petal_filter_budget {
+    PETAL_BUDGET_DEFAULT = 0,
+    PETAL_BUDGET_SHARED, /* Bits per key is the store's mean; small runs get more, which wastes fewer reads.
+                          */
+    PETAL_BUDGET_UNIFORM /* Every table gets the same bits per key. */
+} petal_filter_budget;
+
+typedef enum petal_compression {
+    PETAL_COMPRESSION_DEFAULT = 0,
+    PETAL_COMPRESSION_LZ4,
+    PETAL_COMPRESSION_NONE
+} petal_compression;
+
+#define PETAL_NO_CACHE UINT64_MAX     /* For .cache_size. */
+#define PETAL_NO_PREFIX UINT32_MAX    /* For .prefix_length: turns prefix filters off again. */
+#define PETAL_ZERO_BYTE UINT32_C(256) /* For .prefix_delimiter, where 0 would mean "default". */
+
+typedef struct petal_options {
+    uint64_t struct_size;
+
+    /* Settings. The store keeps them: zero means "as this store has it", and any other value changes the
+     * store's setting from now on. Existing tables follow as they are rewritten; petal_compact does it at
+     * once. A read-only open changes none. */
+    uint64_t memtable_size;            /* Bytes, 1 KiB to 16 GiB; at first 32 MiB. Two may be in memory. */
+    double filter_bits_per_key;        /* 1 to 24; at first 10, for about 1% false positives. */
+    petal_filter_kind filter;          /* At first Bloom. */
+    petal_filter_budget filter_budget; /* At first shared. */
+    petal_compression compression;     /* At first LZ4. */
+    uint32_t block_size;               /* Bytes before compression, 64 to 1 MiB; at first 4 KiB. */
+    /* Prefix filters, at first off. Set one of these two, and each key's prefix joins its table's filter:
+     * its first prefix_length bytes, or all up to and including its first prefix_delimiter. An iterator
+     * whose .prefix is at least that long then skips the tables that have no such key. */
+    uint32_t prefix_length;
+    uint32_t prefix_delimiter;
+
+    /* For this handle only. */
+    uint64_t cache_size;     /* Bytes of block cache; by default 64 MiB. */
+    uint32_t max_open_files; /* Tables kept open; by default a quarter of RLIMIT_NOFILE. */
+    bool create;             /* Make the store if there is none: in a new or empty folder only. */
+    /* A view of this moment that changes no byte on disk. It works on read-only media, on a full disk and
+     * beside a writer, which puts off deleting files until the view is closed. */
+    bool read_only;
+    bool preload_filters; /* Load every filter now, not on first use. */
+    bool direct_reads;    /* Read tables past the page cache, to measure the device. */
+    /* Start no threads. Flushes and compactions run inside the write that makes them due, or inside
+     * petal_wait_idle, so the same calls always leave the same tables. */
+    bool no_threads;
+    bool manual_compaction; /* Merge tables only in petal_compact. Lookups slow down as tables pile up. */
+    uint8_t reserved[6];
+} petal_options;
+
+#define PETAL_OPTIONS(...) (&(petal_options){.struct_size = sizeof(petal_options), __VA_ARGS__})
+PETAL_API void petal_options_init(petal_options *options, size_t size);
+
+/* Opens the store in the folder `path`, recovering it first if it was not closed. Gives PETAL_NOT_FOUND,
+ * with a message, if there is no store and .create is not set, and PETAL_BUSY if another handle, in any
+ * process, has it open for writing. */
+PETAL_API petal_status petal_open(const char *path, const petal_options *options, petal_db **out,
+                                  petal_error *error);
+
+/* Makes every write durable and frees the handle. No other call on it may be running. With a live iterator
+ * or snapshot it gives PETAL_BUSY and the handle stays usable. After any other failure the handle is freed
+ * all the same, and the next open recovers the writes from the log. */
+PETAL_API petal_status petal_close(petal_db *db, petal_error *error);
+
+/* Fills `options`, set up by petal_options_init, with the values in force: no setting is left "default". */
+PETAL_API petal_status petal_get_options(petal_db *db, petal_options *options, petal_error *error);
+
+/* Deletes a store's own files, and its folder if that leaves it empty. Gives PETAL_BUSY while the store is
+ * open and PETAL_NOT_FOUND if there is none. */
+PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
+
+/* ---- Writing ----
+ *
+ * A write that returned PETAL_OK survives the death of the process. With .sync it survives a power cut, and
+ * so does every write before it. After PETAL_IO or PETAL_NO_SPACE the outcome is unknown until it is read
+ * back; the handle stays usable. */
+
+typedef struct petal_write_options {
+    uint64_t struct_size;
+    /* For puts: the Unix time, in seconds, from which the key is absent; 0 for never. An expired key never
+     * uncovers an older value, and its space comes back by itself. If the system's clock steps back, an
+     * open store's time stands still until it has caught up. */
+    uint64_t expires_at;
+    bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
+    /* For puts: if the key is present, write nothing and give PETAL_EXISTS. Atomic against other writers.
+     * Thanks to the filters, a new key normally costs no read. */
+    bool if_absent;
+    uint8_t reserved[6];
+} petal_write_options;
+
+#define PETAL_WRITE(...) (&(petal_write_options){.struct_size = sizeof(petal_write_options), __VA_ARGS__})
+PETAL_API void petal_write_options_init(petal_write_options *options, size_t size);
+
+PETAL_API petal_status petal_put(petal_db *db, const petal_write_options *options, petal_slice key,
+                                 petal_slice value, petal_error *error);
+
+/* Deleting an absent key is no error. */
+PETAL_API petal_status petal_delete(petal_db *db, const petal_write_options *options, petal_slice key,
+                                    petal_error *error);
+
+/* Deletes the keys with lower <= key < upper, as one small record whatever the range holds. Snapshots taken
+ * earlier still see them, and the space comes back by itself. Equal bounds delete nothing; lower > upper is
+ * PETAL_INVALID. An empty `upper` is the empty key, not "to the end": that is petal_delete_from. */
+PETAL_API petal_status petal_delete_range(petal_db *db, const petal_write_options *options, petal_slice lower,
+                                          petal_slice upper, petal_error *error);
+
+/* A range delete of every key >= lower. */
+PETAL_API petal_status petal_delete_from(petal_db *db, const petal_write_options *options, petal_slice lower,
+                                         petal_error *error);
+
+/* A range delete of every key that starts with `prefix`, which must not be empty. */
+PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_options *options,
+                                           petal_slice prefix, petal_error *error);
+
+/* A batch holds copies of writes that are applied in order and together: no reader and no crash sees a part.
+ * It belongs to no store. Give .expires_at and .if_absent with each put, and .sync to petal_write. A call
+ * that fails leaves the batch as it was. */
+typedef struct petal_batch petal_batch;
+
+PETAL_API petal_status petal_batch_new(petal_batch **out, petal_error *error);
+PETAL_API petal_status petal_batch_put(petal_batch *batch, const petal_write_options *options,
+                                       petal_slice key, petal_slice value, petal_error *error);
+PETAL_API petal_status petal_batch_delete(petal_batch *batch, const petal_write_options *options,
+                                          petal_slice key, petal_error *error);
+PETAL_API petal_status petal_batch_delete_range(petal_batch *batch, const petal_write_options *options,
+                                                petal_slice lower, petal_slice upper, petal_error *error);
+PETAL_API petal_status petal_batch_delete_from(petal_batch *batch, const petal_write_options *options,
+                                               petal_slice lower, petal_error *error);
+PETAL_API petal_status petal_batch_delete_prefix(petal_batch *batch, const petal_write_options *options,
+                                                 petal_slice prefix, petal_error *error);
+PETAL_API size_t petal_batch_count(const petal_batch *batch); /* Writes. */
+PETAL_API size_t petal_batch_size(const petal_batch *batch);  /* Bytes, as PETAL_MAX_BATCH_SIZE counts. */
+PETAL_API void petal_batch_clear(petal_batch *batch);         /* Empties it, and keeps its memory. */
+PETAL_API void petal_batch_free(petal_batch *batch);
+
+/* Applies a batch, and leaves it unchanged. Its .if_absent puts are judged against the store as it was
+ * before the batch: if any of their keys is present, nothing is written and the status is PETAL_EXISTS.
+ * An empty or NULL batch with .sync makes all earlier writes durable. */
+PETAL_API petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                                   petal_error *error);
+
+/* ---- Reading ---- */
+
+/* The store at one moment, its time for expiry included. It keeps old values on disk while it lives. */
+typedef struct petal_snapshot petal_snapshot;
+
+PETAL_API petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error);
+PETAL_API void petal_snapshot_free(petal_snapshot *snapshot);
+
+typedef struct petal_read_options {
+    uint64_t struct_size;
+    const petal_snapshot *snapshot; /* Read as of this snapshot, not now. */
+    /* For iterators and petal_estimate_size, which copy them: only keys with lower <= key < upper that start
+     * with prefix. One whose data is NULL is no bound. */
+    petal_slice lower, upper, prefix;
+    void *reserved_pointer;
+    bool ignore_filters; /* Read as if no table had a filter: the same answers, at more I/O. */
+    bool skip_cache;     /* Take no data block from the cache and put none there. Indexes are still cached. */
+    uint8_t reserved[6];
+} petal_read_options;
+
+#define PETAL_READ(...) (&(petal_read_options){.struct_size = sizeof(petal_read_options), __VA_ARGS__})
+PETAL_API void petal_read_options_init(petal_read_options *options, size_t size);
+
+/* Gives PETAL_OK and the value, or PETAL_NOT_FOUND and an empty buffer. `value` may be NULL, to ask only
+ * whether the key exists. Damage gives PETAL_CORRUPT: never a wrong value or a false "not found". */
+PETAL_API petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key,
+                                 petal_buffer *value, petal_error *error);
+
+/* As petal_get, and also gives the key's .expires_at, or 0 if it has none. */
+PETAL_API petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
+                                             petal_buffer *value, uint64_t *expires_at, petal_error *error);
+
+/* Looks `count` keys up in one view of the store, faster than one by one. On PETAL_OK, each results[i] is
+ * PETAL_OK or PETAL_NOT_FOUND. On a failure, the keys left unanswered have its status. `values` is NULL or
+ * `count` buffers. */
+PETAL_API petal_status petal_get_many(petal_db *db, const petal_read_options *options, size_t count,
+                                      const petal_slice *keys, petal_buffer *values, petal_status *results,
+                                      petal_error *error);
+
+/* Answers from memory alone, with no I/O and no lock, so an event loop may call it. False means surely
+ * absent; true means "ask petal_get". A filter that is not loaded yet means true (see .preload_filters), and
+ * so does a bad argument. */
+PETAL_API bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_slice key);
+
+/* Estimates the bytes that the keys within the options' bounds take in tables and memtables, from indexes
+ * and without a scan. It counts whole blocks, and old values that compaction has not yet dropped. */
+PETAL_API petal_status petal_estimate_size(petal_db *db, const petal_read_options *options, uint64_t *bytes,
+                                           petal_error *error);
+
+/* An iterator sees the store as it was when the iterator was made, or as its .snapshot has it; that snapshot
+ * may be freed first. It keeps that moment's memtables and files alive, so free it when you are done.
+ *
+ * A move gives PETAL_OK on an entry and PETAL_NOT_FOUND past either end, so an error cannot pass for the end:
+ *
+ *     for (status = petal_iter_first(iter, &error); status == PETAL_OK; status = petal_iter_next(iter,
+ * &error))
+ *
+ * A new iterator, and one whose last move did not give PETAL_OK, is on no entry. There, _next and _prev give
+ * PETAL_NOT_FOUND, or the same failure again, until _first, _last or a seek places it. */
+typedef struct petal_iter petal_iter;
+
+PETAL_API petal_status petal_iter_new(petal_db *db, const petal_read_options *options, petal_iter **out,
+                                      petal_error *error);
+PETAL_API petal_status petal_iter_first(petal_iter *iter, petal_error *error);
+PETAL_API petal_status petal_iter_last(petal_iter *iter, petal_error *error);
+/* To the first entry >= key. */
+PETAL_API petal_status petal_iter_seek(petal_iter *iter, petal_slice key, petal_error *error);
+/* To the last entry < key. */
+PETAL_API petal_status petal_iter_seek_before(petal_iter *iter, petal_slice key, petal_error *error);
+PETAL_API petal_status petal_iter_next(petal_iter *iter, petal_error *error);
+PETAL_API petal_status petal_iter_prev(petal_iter *iter, petal_error *error);
+/* The current entry's parts, good until the next move; empty, or 0, on no entry. */
+PETAL_API petal_slice petal_iter_key(const petal_iter *iter);
+PETAL_API petal_slice petal_iter_value(const petal_iter *iter);
+PETAL_API uint64_t petal_iter_expiry(const petal_iter *iter);
+PETAL_API void petal_iter_free(petal_iter *iter);
+
+/* ---- Upkeep ----
+ *
+ * The store does this work by itself. These calls do it now, and wait. */
+
+/* Writes the memtable to a table, which also makes every earlier write durable. */
+PETAL_API petal_status petal_flush(petal_db *db, petal_error *error);
+
+/* Rewrites everything into one run, under the current settings. It needs room for a second copy. */
+PETAL_API petal_status petal_compact(petal_db *db, petal_error *error);
+
+/* Returns once no background work is due, including the work that waits for a pause in writes. */
+PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
+
+/* ---- Backup, verify and repair ---- */
+
+/* Makes `path`, a new or empty folder, a durable copy of the store at this moment, while writes go on. Tables
+ * are hard links where the file system allows, and copies elsewhere. A read-only handle will do. The copy is
+ * not a store until it is whole. */
+PETAL_API petal_status petal_backup(petal_db *db, const char *path, petal_error *error);
+
+typedef enum petal_finding_kind {
+    PETAL_FINDING_DAMAGE = 0, /* `file` is missing, or damaged at `offset`. */
+    PETAL_FINDING_REPAIRED,   /* What repair did about `file`. */
+    PETAL_FINDING_AT_RISK,    /* Keys from `smallest` to `largest` may be lost, or show an older value. */
+    PETAL_FINDING_NOTE        /* Worth knowing but no damage, such as a log's torn tail. */
+} petal_finding_kind;
+
+/* Owned by its list. Later releases may append fields and kinds. */
+typedef struct petal_finding {
+    const char *file;    /* A name within the store's folder, or "". */
+    const char *message; /* One line. */
+    /* For PETAL_FINDING_AT_RISK, both included. One whose data is NULL is no bound. */
+    petal_slice smallest, largest;
+    uint64_t offset;
+    petal_finding_kind kind;
+    uint32_t reserved;
+} petal_finding;
+
+typedef struct petal_findings petal_findings;
+
+PETAL_API size_t petal_findings_count(const petal_findings *findings);
+/* NULL past the end. */
+PETAL_API const petal_finding *petal_findings_get(const petal_findings *findings, size_t index);
+PETAL_API void petal_findings_free(petal_findings *findings);
+
+/* Reads a whole store and changes nothing: every checksum, the order of keys, the manifest against the files,
+ * and that every stored key passes its table's filter. It works beside a writer, and on a store that does not
+ * open. Gives PETAL_CORRUPT if anything is damaged. `out` may be NULL; it gets the list on PETAL_OK and also
+ * on PETAL_CORRUPT. */
+PETAL_API petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,
+                                    petal_error *error);
+
+/* Makes a damaged store, which must not be open, whole again: salvages what is readable, also without a
+ * manifest, and rebuilds damaged filters. It moves damaged files to the subfolder "damaged" and deletes none.
+ * The findings say what it did and which keys are at risk. On a healthy store it changes nothing. Settings in
+ * `options` apply only if the manifest is lost. `out` may be NULL. */
+PETAL_API petal_status petal_repair(const char *path, const petal_options *options, petal_findings **out,
+                                    petal_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,134 @@
+/* Integers as bytes, and a bounded reader for taking them apart again.
+ *
+ * Fixed-width integers are little-endian. A varint holds 7 bits a byte, low bits first, with the top bit set
+ * on every byte but the last.
+ *
+ * Invariant: a reader never leaves its bytes. A read that would do so sets `failed` and gives zero, so a
+ * decoder reads all its fields and checks once. */
+#ifndef PT_BASE_BYTES_H
+#define PT_BASE_BYTES_H
+
+#include <petal/petal.h>
+
+#include <string.h>
+
+#define PT_MAX_VARINT 10
+
+#define PT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PT_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define PT_LITTLE_32(value) (value)
+#define PT_LITTLE_64(value) (value)
+#else
+#define PT_LITTLE_32(value) __builtin_bswap32(value)
+#define PT_LITTLE_64(value) __builtin_bswap64(value)
+#endif
+
+static inline uint32_t pt_load_u32(const void *bytes)
+{
+    uint32_t value = 0;
+    memcpy(&value, bytes, sizeof value);
+    return PT_LITTLE_32(value);
+}
+
+static inline uint64_t pt_load_u64(const void *bytes)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, sizeof value);
+    return PT_LITTLE_64(value);
+}
+
+static inline void pt_store_u32(void *bytes, uint32_t value)
+{
+    value = PT_LITTLE_32(value);
+    memcpy(bytes, &value, sizeof value);
+}
+
+static inline void pt_store_u64(void *bytes, uint64_t value)
+{
+    value = PT_LITTLE_64(value);
+    memcpy(bytes, &value, sizeof value);
+}
+
+/* Needs room for PT_MAX_VARINT bytes. Returns the byte after the last one written. */
+static inline uint8_t *pt_store_varint(uint8_t *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *bytes++ = (uint8_t)(value | 0x80);
+    *bytes++ = (uint8_t)value;
+    return bytes;
+}
+
+/* Copies a slice, which may be empty with NULL data. Returns the byte after it. */
+static inline uint8_t *pt_store_bytes(uint8_t *bytes, petal_slice source)
+{
+    if (source.size)
+        memcpy(bytes, source.data, source.size);
+    return bytes + source.size;
+}
+
+typedef struct pt_reader {
+    const uint8_t *next;
+    size_t left;
+    bool failed;
+} pt_reader;
+
+static inline pt_reader pt_reader_over(petal_slice bytes)
+{
+    return (pt_reader){bytes.size ? bytes.data : (const void *)"", bytes.size, false};
+}
+
+static inline petal_slice pt_read_bytes(pt_reader *reader, uint64_t size)
+{
+    if (size > reader->left) {
+        reader->failed = true;
+        reader->left = 0;
+        size = 0;
+    }
+    const petal_slice bytes = {reader->next, (size_t)size};
+    reader->next += size;
+    reader->left -= (size_t)size;
+    return bytes;
+}
+
+static inline uint8_t pt_read_u8(pt_reader *reader)
+{
+    const petal_slice bytes = pt_read_bytes(reader, 1);
+    return bytes.size ? *(const uint8_t *)bytes.data : 0;
+}
+
+static inline uint32_t pt_read_u32(pt_reader *reader)
+{
+    const petal_slice bytes = pt_read_bytes(reader, 4);
+    return bytes.size ? pt_load_u32(bytes.data) : 0;
+}
+
+static inline uint64_t pt_read_u64(pt_reader *reader)
+{
+    const petal_slice bytes = pt_read_bytes(reader, 8);
+    return bytes.size ? pt_load_u64(bytes.data) : 0;
+}
+
+static inline uint64_t pt_read_varint(pt_reader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && reader->left; shift += 7) {
+        const uint8_t byte = *reader->next++;
+        reader->left--;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    reader->failed = true;
+    reader->left = 0;
+    return 0;
+}
+
+/* A varint size, then that many bytes. */
+static inline petal_slice pt_read_sized(pt_reader *reader)
+{
+    return pt_read_bytes(reader, pt_read_varint(reader));
+}
+
+#endif

@@ -1,0 +1,19 @@
+#include "base/hash.h"
+
+/* Compiled in from the system's header: hashing a short key takes less time than a call between libraries. */
+#ifndef __clang_analyzer__
+#define XXH_INLINE_ALL
+#endif
+#include <xxhash.h>
+
+_Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3's values are stable from xxHash 0.8.0");
+
+uint64_t pt_hash(petal_slice bytes)
+{
+    return XXH3_64bits(bytes.data, bytes.size);
+}
+
+uint64_t pt_hash_seeded(petal_slice bytes, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
+}

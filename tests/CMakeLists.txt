@@ -1,0 +1,30 @@
+# Each tests/FOLDER/NAME_test.c is one program, and the test FOLDER/NAME. A folder that needs more than that
+# has a CMakeLists.txt of its own.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+# The library, with the tests' allocator in place of its own.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(petal_testing STATIC ${support_sources} $<TARGET_OBJECTS:petal_objects>)
+target_include_directories(petal_testing PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src .)
+target_link_libraries(petal_testing PUBLIC PkgConfig::CHECK ${PETAL_LIBRARIES})
+
+function(petal_add_test folder source)
+    get_filename_component(name ${source} NAME_WE)
+    string(REGEX REPLACE "_test$" "" short ${name})
+    add_executable(${folder}_${name} ${source} ${ARGN})
+    target_link_libraries(${folder}_${name} PRIVATE petal_testing)
+    add_test(NAME ${folder}/${short} COMMAND ${folder}_${name})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(folder ${folders})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    else()
+        file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.c)
+        foreach(source ${sources})
+            petal_add_test(${folder} ${source})
+        endforeach()
+    endif()
+endforeach()

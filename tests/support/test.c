@@ -1,27 +1,39 @@
 #include "support/test.h"
 
-#include <ftw.h>
+#include "base/hash.h"
+
+#include <inttypes.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#define MAX_PATHS 64
-#define PATH_SIZE 512
-
-static char run_folder[PATH_SIZE / 2];
-static char test_folder[PATH_SIZE / 2 + 16];
-static char paths[MAX_PATHS][PATH_SIZE];
-static size_t path_count;
+_Thread_local char test_context_text[512];
+static _Atomic uint64_t current_seed; /* Relaxed: it is only shown. */
 
 void test_fail(const char *file, int line, const char *format, ...)
 {
-    char message[2048];
+    char cause[1200];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    ck_abort_msg("%s:%d: %s", file, line, message);
-    abort();
+    if (!test_context_text[0])
+        test_context("%s", ""); /* A thread that the test started knows the seed too. */
+    char message[2048];
+    (void)snprintf(message, sizeof message, "%s:%d: %s%s%s", file, line, cause,
+                   test_context_text[0] ? "\n  " : "", test_context_text);
+    test_report(message);
+}
+
+void test_context(const char *format, ...)
+{
+    const uint64_t seed = atomic_load_explicit(&current_seed, memory_order_relaxed);
+    const int used =
+        seed ? snprintf(test_context_text, sizeof test_context_text, "PETAL_SEED=%" PRIu64 " ", seed) : 0;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(test_context_text + used, sizeof test_context_text - (size_t)used, format, arguments);
+    va_end(arguments);
 }
 
 uint64_t test_setting(const char *name, uint64_t fallback)
@@ -30,48 +42,34 @@ uint64_t test_setting(const char *name, uint64_t fallback)
     return text && *text ? strtoull(text, NULL, 0) : fallback;
 }
 
-const char *test_path(const char *name)
+static uint64_t at_least_one(uint64_t number)
 {
-    EXPECT(path_count < MAX_PATHS);
-    EXPECT(snprintf(paths[path_count], PATH_SIZE, "%s/%s", test_folder, name) < PATH_SIZE);
-    return paths[path_count++];
+    return number ? number : 1;
 }
 
-static void make_test_folder(void)
+uint64_t test_rounds(uint64_t usual)
 {
-    (void)snprintf(test_folder, sizeof test_folder, "%s/XXXXXX", run_folder);
-    EXPECT(mkdtemp(test_folder));
-    path_count = 0;
+    return at_least_one(usual * test_setting("PETAL_LONG", 1) / at_least_one(test_setting("PETAL_SHORT", 1)));
 }
 
-static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+size_t test_stride(void)
 {
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
+    return (size_t)test_setting("PETAL_SHORT", 1) | 1;
 }
 
-int main(int argc, char **argv)
+uint64_t test_next_seed(uint64_t seed, uint64_t usual)
 {
-    (void)argc;
-    const char *temporary = getenv("TMPDIR");
-    (void)snprintf(run_folder, sizeof run_folder, "%s/petal-test-XXXXXX", temporary ? temporary : "/tmp");
-    if (!mkdtemp(run_folder)) {
-        perror(run_folder);
-        return EXIT_FAILURE;
-    }
+    const uint64_t only = test_setting("PETAL_SEED", 0);
+    const uint64_t first = only ? only : at_least_one(test_setting("PETAL_FIRST_SEED", 1));
+    uint64_t next = seed ? seed + 1 : first;
+    if (next - first >= (only ? 1 : test_rounds(usual)))
+        next = 0;
+    atomic_store_explicit(&current_seed, next, memory_order_relaxed);
+    test_context("%s", "");
+    return next;
+}
 
-    TCase *tests = tcase_create("all");
-    tcase_set_timeout(tests,
-                      300.0 * (double)test_setting("PETAL_LONG", 1)); /* Only a hang takes this long. */
-    tcase_add_checked_fixture(tests, make_test_folder, NULL);
-    test_register(tests);
-    Suite *suite = suite_create(argv[0]);
-    suite_add_tcase(suite, tests);
-
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_failed(runner) == 0 && srunner_ntests_run(runner) > 0;
-    srunner_free(runner);
-    nftw(run_folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+size_t test_below(uint64_t *random, size_t limit)
+{
+    return (size_t)(pt_random(random) % limit);
 }

@@ -1,12 +1,19 @@
 /* What every test program shares. A file ends with TEST_SUITE(its tests), and gets its main from here.
  *
- * PETAL_LONG=N in the environment makes the random tests N times as long, and PETAL_SEED=N replays one seed.
- */
+ * These variables in the environment steer the random tests and the sweeps:
+ *
+ *   PETAL_LONG=N        N times as long
+ *   PETAL_SHORT=N       an Nth as long, for sanitizers and emulators
+ *   PETAL_SEED=N        replay that one seed
+ *   PETAL_FIRST_SEED=N  start from that seed, not from 1, to cover new ground */
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
 #include <check.h>
 #include <petal/petal.h>
+
+#include <stdlib.h>
+#include <string.h>
 
 void test_register(TCase *tests);
 
@@ -41,6 +48,29 @@ void test_register(TCase *tests);
 
 _Noreturn void test_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+#define FAIL(...) test_fail(__FILE__, __LINE__, __VA_ARGS__)
+
+/* Ends the test with a finished message. Whoever supplies main supplies this. */
+_Noreturn void test_report(const char *message);
+
+/* Says what this thread is doing, for a failure to show after the seed. */
+void test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
+extern _Thread_local char test_context_text[512];
+
+/* `usual`, scaled by PETAL_LONG and PETAL_SHORT; at least 1. */
+uint64_t test_rounds(uint64_t usual);
+
+/* The step for a sweep that usually visits every case: 1, or under PETAL_SHORT an odd number near it. */
+size_t test_stride(void);
+
+/* Runs its body for test_rounds(usual) seeds, none of them 0. A failure there names its seed. */
+#define FOR_EACH_SEED(seed, usual)                                                                           \
+    for (uint64_t seed = test_next_seed(0, usual); seed; seed = test_next_seed(seed, usual))
+uint64_t test_next_seed(uint64_t seed, uint64_t usual);
+
+/* A repeatable random number below `limit`, which is not 0. Any state is a good seed. */
+size_t test_below(uint64_t *random, size_t limit);
 
 /* A number from the environment, or `fallback`. */
 uint64_t test_setting(const char *name, uint64_t fallback);

@@ -1,0 +1,25 @@
+# fuzz.h says how a target is written and built.
+option(PETAL_LIBFUZZER "Also build the fuzz targets with libFuzzer (needs clang)" OFF)
+
+function(petal_add_fuzzer name target driver)
+    add_executable(${target} ${name}_fuzz.c ${driver})
+    target_link_libraries(${target} PRIVATE petal_testing)
+    include(${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzz.cmake OPTIONAL)
+endfunction()
+
+add_custom_target(libfuzzers)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.c)
+foreach(source ${sources})
+    string(REGEX REPLACE "_fuzz\\.c$" "" name ${source})
+    petal_add_fuzzer(${name} fuzz_${name} seeded.c)
+    add_test(NAME fuzz/${name} COMMAND fuzz_${name})
+    if(PETAL_LIBFUZZER)
+        petal_add_fuzzer(${name} libfuzzer_${name} libfuzzer.c)
+        target_link_options(libfuzzer_${name} PRIVATE -fsanitize=fuzzer)
+        add_dependencies(libfuzzers libfuzzer_${name})
+    endif()
+endforeach()
+
+# Always compiled, so that the linter and every compiler see it.
+add_library(libfuzzer_driver OBJECT libfuzzer.c)
+target_link_libraries(libfuzzer_driver PRIVATE petal_testing)

@@ -1,0 +1,379 @@
+/* The simulated disk's file-system table. Each call enters, which counts it and may fail it, and leaves. */
+#include "support/disk_state.h"
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "support/test.h"
+
+#include <errno.h>
+
+#define FIRST_DESCRIPTOR 3
+
+typedef struct call_state {
+    disk *disk;
+    int error; /* The errno that the call must give. */
+    bool acts; /* Whether it takes effect. */
+    bool halved;
+} call_state;
+
+static disk *lock_disk(const pt_system *self)
+{
+    disk *d = (disk *)self;
+    pthread_mutex_lock(&d->mutex);
+    return d;
+}
+
+/* Using a closed descriptor is a bug that a real system might hide, by having reused the number. */
+static disk_descriptor *descriptor(const disk *d, int file)
+{
+    EXPECT(file >= FIRST_DESCRIPTOR && (size_t)(file - FIRST_DESCRIPTOR) < d->descriptors.count);
+    disk_descriptor *found = &d->descriptors.items[file - FIRST_DESCRIPTOR];
+    EXPECT(found->name.node != DISK_NO_NODE);
+    return found;
+}
+
+static int fault_for(disk *d, disk_call call, const char *name)
+{
+    const disk_fault *fault = &d->fault;
+    if (!fault->error || (fault->calls && !(fault->calls & call)) ||
+        (fault->suffix && !disk_name_ends_in(name, fault->suffix)))
+        return 0;
+    const uint64_t earlier = d->fault_matches++;
+    if (earlier < fault->skip || (earlier > fault->skip && !fault->persist))
+        return 0;
+    d->failures++;
+    return fault->error;
+}
+
+/* Takes a locked disk. */
+static call_state enter(disk *d, disk_call call, const char *name)
+{
+    int error = 0;
+    if (d->watcher) {
+        disk_watcher *const watcher = d->watcher;
+        void *const context = d->watcher_context;
+        pthread_mutex_unlock(&d->mutex);
+        error = watcher(context, call, name);
+        pthread_mutex_lock(&d->mutex);
+    }
+    const bool sync = call & (DISK_SYNC | DISK_SYNC_FOLDER);
+    d->counts.calls++;
+    d->counts.reads += call == DISK_READ;
+    d->counts.changes += (call & DISK_CHANGES) != 0;
+    d->counts.syncs += sync;
+    if (d->read_only && (call & DISK_CHANGES) && !sync)
+        return (call_state){.disk = d, .error = EROFS};
+
+    const bool lands = !error && d->fault.lands && (sync || call == DISK_RENAME || call == DISK_APPEND);
+    error = error ? error : fault_for(d, call, name);
+    if (error > 0)
+        return (call_state){.disk = d, .error = error, .acts = lands, .halved = true};
+    return (call_state){.disk = d, .acts = !(sync && error == DISK_IGNORE), .halved = error == DISK_SHORT};
+}
+
+static call_state enter_open_file(const pt_system *self, disk_call call, int file)
+{
+    disk *d = lock_disk(self);
+    const disk_descriptor open = *descriptor(d, file);
+    return enter(d, call == DISK_SYNC && open.mode == PT_OPEN_FOLDER ? DISK_SYNC_FOLDER : call,
+                 open.name.text);
+}
+
+static int leave(const call_state *call, int result)
+{
+    pthread_mutex_unlock(&call->disk->mutex);
+    return call->error ? call->error : result;
+}
+
+static int resolve(const disk *d, int folder, const char *path, disk_name *out)
+{
+    return disk_resolve(d, folder == PT_CURRENT_FOLDER ? DISK_ROOT : descriptor(d, folder)->name.node, path,
+                        out);
+}
+
+static int resolve_existing(const disk *d, int folder, const char *path, disk_name *out)
+{
+    const int result = resolve(d, folder, path, out);
+    return !result && out->node == DISK_NO_NODE ? ENOENT : result;
+}
+
+static int create(disk *d, disk_name *name, bool folder)
+{
+    if (name->node != DISK_NO_NODE)
+        return EEXIST;
+    if (d->counts.used_bytes >= d->capacity)
+        return ENOSPC;
+    name->node = disk_add_node(d, folder);
+    disk_rename(d, name->node, NULL, name, false);
+    return 0;
+}
+
+static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, int *file)
+{
+    disk_name name;
+    int result = resolve(d, folder, path, &name);
+    if (!result && (mode == PT_OPEN_CREATE || (mode == PT_OPEN_LOCK && name.node == DISK_NO_NODE)))
+        result = create(d, &name, false);
+    if (result || name.node == DISK_NO_NODE)
+        return result ? result : ENOENT;
+    const bool is_folder = d->nodes.items[name.node].folder;
+    if (is_folder ? mode == PT_OPEN_LOCK : mode == PT_OPEN_FOLDER)
+        return is_folder ? EISDIR : ENOTDIR;
+
+    size_t slot = 0;
+    while (slot < d->descriptors.count && d->descriptors.items[slot].name.node != DISK_NO_NODE)
+        slot++;
+    disk_descriptor *opened =
+        slot < d->descriptors.count ? &d->descriptors.items[slot] : LIST_ADD(&d->descriptors);
+    *opened = (disk_descriptor){name, mode, PT_LOCK_RELEASE};
+    disk_hold(d, name.node, true);
+    d->counts.open_files++;
+    d->counts.most_open_files = PT_MAX(d->counts.most_open_files, d->counts.open_files);
+    *file = FIRST_DESCRIPTOR + (int)slot;
+    return 0;
+}
+
+static int call_open(const pt_system *self, int folder, const char *name, pt_open_mode mode, int *file)
+{
+    const bool creates = mode == PT_OPEN_CREATE || mode == PT_OPEN_LOCK;
+    const call_state call = enter(lock_disk(self), creates ? DISK_CREATE : DISK_OPEN, name);
+    return leave(&call, call.acts ? open_node(call.disk, folder, name, mode, file) : 0);
+}
+
+static void lose_dirty_bytes(disk_node *node)
+{
+    if (node->synced == node->size)
+        return;
+    if (node->lost_from == node->lost_to)
+        node->lost_from = node->synced;
+    node->lost_to = node->synced = node->size;
+}
+
+static int call_close(const pt_system *self, int file)
+{
+    const call_state call = enter_open_file(self, DISK_CLOSE, file);
+    disk *d = call.disk;
+    disk_descriptor *open = descriptor(d, file);
+    if (call.error && call.error != EINTR && open->mode == PT_OPEN_CREATE)
+        lose_dirty_bytes(&d->nodes.items[open->name.node]);
+    disk_release(d, open->name.node, true);
+    open->name.node = DISK_NO_NODE;
+    d->counts.open_files--;
+    pthread_cond_broadcast(&d->unlocked);
+    return leave(&call, 0);
+}
+
+static int call_read(const pt_system *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done)
+{
+    const call_state call = enter_open_file(self, DISK_READ, file);
+    const disk_descriptor *open = descriptor(call.disk, file);
+    const disk_node *node = &call.disk->nodes.items[open->name.node];
+    const bool direct = open->mode == PT_OPEN_DIRECT;
+    *done = 0;
+    if (node->folder || open->mode == PT_OPEN_CREATE)
+        return leave(&call, node->folder ? EISDIR : EBADF);
+    if (direct && (offset | size | (uintptr_t)bytes) % PT_DIRECT_ALIGNMENT)
+        return leave(&call, EINVAL);
+    if (call.acts && offset < node->size) {
+        *done = PT_MIN(call.halved && !direct ? (size + 1) / 2 : size, node->size - (size_t)offset);
+        pt_store_bytes(bytes, (petal_slice){node->bytes + offset, *done});
+        call.disk->counts.read_bytes += *done;
+    }
+    return leave(&call, 0);
+}
+
+static int call_append(const pt_system *self, int file, const void *bytes, size_t size, size_t *done)
+{
+    const call_state call = enter_open_file(self, DISK_APPEND, file);
+    disk *d = call.disk;
+    const disk_descriptor *open = descriptor(d, file);
+    *done = 0;
+    if (!call.acts || open->mode != PT_OPEN_CREATE)
+        return leave(&call, EBADF);
+    const uint64_t room = d->capacity - PT_MIN(d->capacity, d->counts.used_bytes);
+    const size_t moved = (size_t)PT_MIN(room, call.halved ? (size + 1) / 2 : size);
+    const size_t end = d->nodes.items[open->name.node].size;
+    disk_resize(d, open->name.node, end + moved);
+    pt_store_bytes(d->nodes.items[open->name.node].bytes + end, (petal_slice){bytes, moved});
+    *done = call.error ? 0 : moved;
+    return leave(&call, size && !moved ? ENOSPC : 0);
+}
+
+static int call_sync(const pt_system *self, int file)
+{
+    const call_state call = enter_open_file(self, DISK_SYNC, file);
+    const size_t index = descriptor(call.disk, file)->name.node;
+    disk_node *node = &call.disk->nodes.items[index];
+    if (call.acts && node->folder)
+        disk_sync_folder(call.disk, index);
+    else if (call.acts)
+        node->synced = node->size;
+    else if (call.error && call.error != EINTR)
+        lose_dirty_bytes(node);
+    return leave(&call, 0);
+}
+
+static void call_start_writeback(const pt_system *self, int file)
+{
+    disk *d = lock_disk(self);
+    (void)descriptor(d, file);
+    pthread_mutex_unlock(&d->mutex);
+}
+
+static bool lock_conflicts(const disk *d, const disk_descriptor *asker, pt_lock_mode mode)
+{
+    for (size_t i = 0; i < d->descriptors.count; i++) {
+        const disk_descriptor *other = &d->descriptors.items[i];
+        if (other != asker && other->name.node == asker->name.node && other->lock != PT_LOCK_RELEASE &&
+            (mode == PT_LOCK_TRY_EXCLUSIVE || other->lock == PT_LOCK_TRY_EXCLUSIVE))
+            return true;
+    }
+    return false;
+}
+
+static int call_lock(const pt_system *self, int file, pt_lock_mode mode)
+{
+    const call_state call = enter_open_file(self, DISK_LOCK, file);
+    disk *d = call.disk;
+    if (!call.acts)
+        return leave(&call, 0);
+    /* As with flock, changing a lock first gives the old one up. */
+    descriptor(d, file)->lock = PT_LOCK_RELEASE;
+    pthread_cond_broadcast(&d->unlocked);
+    while (mode != PT_LOCK_RELEASE && lock_conflicts(d, descriptor(d, file), mode)) {
+        if (mode == PT_LOCK_TRY_EXCLUSIVE)
+            return leave(&call, EWOULDBLOCK);
+        pthread_cond_wait(&d->unlocked, &d->mutex);
+    }
+    descriptor(d, file)->lock = mode;
+    return leave(&call, 0);
+}
+
+static int call_size(const pt_system *self, int folder, const char *name, uint64_t *size)
+{
+    const call_state call = enter(lock_disk(self), DISK_SIZE, name);
+    disk_name found;
+    const int result = resolve_existing(call.disk, folder, name, &found);
+    if (result || !call.acts)
+        return leave(&call, result);
+    *size = call.disk->nodes.items[found.node].size;
+    return leave(&call, call.disk->nodes.items[found.node].folder ? EISDIR : 0);
+}
+
+static int call_list(const pt_system *self, int folder, pt_name_visitor *visit, void *context)
+{
+    const call_state call = enter_open_file(self, DISK_LIST, folder);
+    const size_t node = descriptor(call.disk, folder)->name.node;
+    disk_names names = call.disk->names;
+    LIST_UNSHARE(&names);
+    const int result = leave(&call, 0);
+    /* A listing that fails has shown a part. The visitor may call the disk. */
+    for (size_t i = 0; i < (result ? names.count / 2 : names.count); i++)
+        if (names.items[i].folder == node)
+            visit(context, names.items[i].text);
+    free(names.items);
+    return result;
+}
+
+static int give_name(const call_state *call, int folder, const char *name, int to_folder, const char *to_name,
+                     bool link)
+{
+    disk *d = call->disk;
+    disk_name from;
+    disk_name to;
+    int result = resolve_existing(d, folder, name, &from);
+    if (!result)
+        result = resolve(d, to_folder, to_name, &to);
+    if (result || !call->acts)
+        return result;
+    if (to.node != DISK_NO_NODE && (link || d->nodes.items[to.node].folder))
+        return link ? EEXIST : EISDIR;
+    if (link && d->nodes.items[from.node].folder)
+        return EPERM;
+    if (from.node != to.node)
+        disk_rename(d, from.node, link ? NULL : &from, &to, false);
+    return 0;
+}
+
+static int call_rename(const pt_system *self, int folder, const char *name, int to_folder,
+                       const char *to_name)
+{
+    const call_state call = enter(lock_disk(self), DISK_RENAME, name);
+    return leave(&call, give_name(&call, folder, name, to_folder, to_name, false));
+}
+
+static int call_link(const pt_system *self, int folder, const char *name, int to_folder, const char *to_name)
+{
+    const call_state call = enter(lock_disk(self), DISK_LINK, name);
+    return leave(&call, give_name(&call, folder, name, to_folder, to_name, true));
+}
+
+static int take_name(const call_state *call, int folder, const char *name, bool is_folder)
+{
+    disk *d = call->disk;
+    disk_name found;
+    const int result = resolve_existing(d, folder, name, &found);
+    if (result || !call->acts)
+        return result;
+    if (d->nodes.items[found.node].folder != is_folder)
+        return is_folder ? ENOTDIR : EISDIR;
+    if (strcmp(found.text, ".") == 0 || strcmp(found.text, "..") == 0)
+        return EINVAL;
+    for (size_t i = 0; is_folder && i < d->names.count; i++)
+        if (d->names.items[i].folder == found.node)
+            return ENOTEMPTY;
+    disk_rename(d, found.node, &found, NULL, false);
+    return 0;
+}
+
+static int call_remove(const pt_system *self, int folder, const char *name)
+{
+    const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
+    return leave(&call, take_name(&call, folder, name, false));
+}
+
+static int call_remove_folder(const pt_system *self, int folder, const char *name)
+{
+    const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
+    return leave(&call, take_name(&call, folder, name, true));
+}
+
+static int call_make_folder(const pt_system *self, int folder, const char *name)
+{
+    const call_state call = enter(lock_disk(self), DISK_CREATE, name);
+    disk_name found;
+    const int result = resolve(call.disk, folder, name, &found);
+    return leave(&call, result || !call.acts ? result : create(call.disk, &found, true));
+}
+
+static uint64_t call_now(const pt_system *self)
+{
+    return disk_time((disk *)self);
+}
+
+static uint64_t call_random(const pt_system *self)
+{
+    disk *d = lock_disk(self);
+    const uint64_t value = pt_random(&d->random);
+    pthread_mutex_unlock(&d->mutex);
+    return value;
+}
+
+const pt_system disk_calls = {
+    .open = call_open,
+    .close = call_close,
+    .read = call_read,
+    .append = call_append,
+    .sync = call_sync,
+    .start_writeback = call_start_writeback,
+    .lock = call_lock,
+    .size = call_size,
+    .list = call_list,
+    .rename = call_rename,
+    .link = call_link,
+    .remove = call_remove,
+    .make_folder = call_make_folder,
+    .remove_folder = call_remove_folder,
+    .now = call_now,
+    .random = call_random,
+};

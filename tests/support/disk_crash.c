@@ -1,0 +1,108 @@
+/* What a crash leaves of the simulated disk. */
+#include "support/disk_state.h"
+
+#include "base/bytes.h"
+#include "support/test.h"
+
+disk *disk_after_kill(disk *d)
+{
+    disk *copy = disk_new(0);
+    free(copy->nodes.items);
+    pthread_mutex_lock(&d->mutex);
+    copy->nodes = d->nodes;
+    copy->names = d->names;
+    copy->settled = d->settled;
+    copy->journal = d->journal;
+    LIST_UNSHARE(&copy->nodes);
+    LIST_UNSHARE(&copy->names);
+    LIST_UNSHARE(&copy->settled);
+    LIST_UNSHARE(&copy->journal);
+    for (size_t i = 0; i < copy->nodes.count; i++) {
+        disk_node *node = &copy->nodes.items[i];
+        node->bytes = list_duplicate(node->bytes, node->size);
+        node->capacity = node->size;
+    }
+    copy->random = d->random;
+    copy->time = d->time;
+    copy->counts.used_bytes = d->counts.used_bytes;
+    for (size_t i = 0; i < d->descriptors.count; i++)
+        if (d->descriptors.items[i].name.node != DISK_NO_NODE)
+            disk_release(copy, d->descriptors.items[i].name.node, true);
+    pthread_mutex_unlock(&d->mutex);
+    return copy;
+}
+
+/* What a sector holds if its write never came. */
+typedef enum filling { FILL_ZEROS, FILL_NOISE, FILL_OTHER_FILE, FILLINGS } filling;
+
+/* Spoils some of the sectors from `from` to `to`. They may be smaller than a real disk's, to suit tiny files.
+ */
+static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64_t *random)
+{
+    const size_t sector = (size_t)8 << test_below(random, 7);
+    const size_t one_in = (size_t)1 << test_below(random, 4);
+    const filling fill = (filling)test_below(random, FILLINGS);
+    const disk_node *other = &d->nodes.items[test_below(random, d->nodes.count)];
+    bool spoilt = false;
+    for (size_t i = from; i < to; i++) {
+        if (i == from || i % sector == 0)
+            spoilt = test_below(random, one_in) == 0;
+        if (spoilt && fill == FILL_NOISE)
+            node->bytes[i] = (uint8_t)test_below(random, 256);
+        else if (spoilt)
+            node->bytes[i] = fill == FILL_OTHER_FILE && i < other->size ? other->bytes[i] : 0;
+    }
+}
+
+/* `random` is NULL to lose all. */
+static void cut_bytes(disk *d, size_t index, uint64_t *random)
+{
+    disk_node *node = &d->nodes.items[index];
+    if (node->lost_from < node->lost_to && random)
+        spoil(d, node, node->lost_from, node->lost_to, random);
+    else if (node->lost_from < node->lost_to)
+        memset(node->bytes + node->lost_from, 0, node->lost_to - node->lost_from);
+
+    const size_t dirty = node->size - node->synced;
+    if (dirty) {
+        const size_t sizes[] = {0, dirty, dirty, random ? test_below(random, dirty) : 0};
+        disk_resize(d, index, node->synced + sizes[random ? test_below(random, 4) : 0]);
+        if (random && test_below(random, 2))
+            spoil(d, node, node->synced, node->size, random);
+    }
+    node->synced = node->size;
+    node->lost_from = node->lost_to = 0;
+}
+
+/* A journalling file system keeps the first so many edits; POSIX allows any of them. */
+static void cut_journal(disk *d, uint64_t *random)
+{
+    const bool in_order = !random || test_below(random, 3) == 0;
+    const size_t kept = random ? test_below(random, d->journal.count + 1) : 0;
+    const size_t quarters = random ? 1 + test_below(random, 3) : 0;
+    for (size_t i = 0; i < d->journal.count; i++) {
+        const disk_edit *edit = &d->journal.items[i];
+        if (edit->synced || (in_order ? i < kept : test_below(random, 4) < quarters))
+            disk_apply(d, &d->settled, edit);
+    }
+    for (size_t i = 0; i < d->settled.count; i++)
+        disk_hold(d, d->settled.items[i].node, true);
+    for (size_t i = 0; i < d->names.count; i++)
+        disk_release(d, d->names.items[i].node, true);
+    for (size_t i = 0; i < d->journal.count; i++)
+        disk_release(d, d->journal.items[i].to.node, false);
+    d->journal.count = 0;
+    free(d->names.items);
+    d->names = d->settled;
+    LIST_UNSHARE(&d->names);
+}
+
+disk *disk_after_power_cut(disk *d, uint64_t seed)
+{
+    disk *cut = disk_after_kill(d);
+    uint64_t *random = seed == DISK_LOSE_ALL ? NULL : &seed;
+    for (size_t i = 0; i < cut->nodes.count; i++)
+        cut_bytes(cut, i, random);
+    cut_journal(cut, random);
+    return cut;
+}

@@ -1,0 +1,14 @@
+# The petal command. It sees the public headers and its own, and nothing of src/.
+include(GNUInstallDirs)
+
+# What the verbs share. The tests link it too.
+file(GLOB shared_sources CONFIGURE_DEPENDS cli/*.c input/*.c)
+add_library(petal_command_shared STATIC ${shared_sources})
+target_include_directories(petal_command_shared PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+
+file(GLOB_RECURSE verb_sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM verb_sources ${shared_sources})
+add_executable(petal_command ${verb_sources})
+target_link_libraries(petal_command PRIVATE petal_command_shared petal_static Threads::Threads m)
+set_target_properties(petal_command PROPERTIES OUTPUT_NAME petal RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS petal_command RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

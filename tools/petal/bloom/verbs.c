@@ -1,0 +1,3 @@
+#include "verbs.h"
+
+const verb_group bloom_verbs = {"Filters on their own", VERBS(NULL)};

@@ -1,0 +1,48 @@
+/* A command line, parsed against the verbs' descriptions.
+ *
+ * Flags may stand before, between or after operands, as "--name value" or "--name=value". "--" ends them.
+ * "-" and negative numbers are operands. A flag with a value may be given once. */
+#ifndef COMMAND_CLI_ARGUMENTS_H
+#define COMMAND_CLI_ARGUMENTS_H
+
+#include "cli/buffer.h"
+#include "cli/verb.h"
+
+typedef struct flag_value flag_value;
+
+struct arguments {
+    const char **operands; /* As many as the verb allows, and then NULL. */
+    size_t operand_count;
+    const verb *root, *verb;
+    char path[64]; /* As in "petal bloom add". */
+    bool wants_help, wants_version;
+
+    /* Private. */
+    flag_value *values;
+    size_t value_count;
+    buffer *decoded; /* For each operand. */
+};
+
+/* `words` follow the program's name. Call arguments_deinit also after a failure. */
+petal_status arguments_parse(arguments *args, const verb *root, int count, char *const *words,
+                             petal_error *error);
+void arguments_deinit(arguments *args);
+
+/* An operand as a key, value or item: in hex with --hex. Good as long as the arguments are. */
+petal_status operand_data(const arguments *args, size_t index, petal_slice *data, petal_error *error);
+
+/* A flag that the verb does not list counts as not given. */
+bool flag_given(const arguments *args, const flag *which);
+/* Any flag's value, as it was typed. */
+const char *flag_text(const arguments *args, const flag *which, const char *fallback);
+/* A count, size, duration or time; for a choice, its place among the choices, from 0. */
+uint64_t flag_count(const arguments *args, const flag *which, uint64_t fallback);
+/* A number or a rate. */
+double flag_number(const arguments *args, const flag *which, double fallback);
+/* Its data is NULL only if the flag was not given. */
+petal_slice flag_data(const arguments *args, const flag *which);
+
+/* Fails if both were given. */
+petal_status flags_exclude(const arguments *args, const flag *one, const flag *other, petal_error *error);
+
+#endif

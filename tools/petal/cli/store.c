@@ -1,0 +1,39 @@
+#include "cli/store.h"
+
+#define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
+
+petal_status store_explain(const char *path, petal_status status, petal_error *error)
+{
+    if (status == PETAL_NOT_FOUND)
+        return fail_usage(error, "there is no store at %s; check the path, or make one with put or load",
+                          path);
+    if (status == PETAL_BUSY)
+        error_append(error, "; try again once the other process has closed it");
+    return status;
+}
+
+petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
+{
+    const petal_status status = petal_open(path, options, out, error);
+    if (status == PETAL_CORRUPT)
+        error_append(error, DAMAGE_ADVICE);
+    return store_explain(path, status, error);
+}
+
+petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error)
+{
+    return store_open(path, PETAL_OPTIONS(.read_only = true), out, error);
+}
+
+petal_status store_close(petal_db *db, petal_status status, petal_error *error)
+{
+    petal_error closing = {0};
+    const petal_status closed = petal_close(db, &closing);
+    if (closed != PETAL_OK && (status == PETAL_OK || status == PETAL_NOT_FOUND)) {
+        *error = closing;
+        return closed;
+    }
+    if (status == PETAL_CORRUPT && db)
+        error_append(error, DAMAGE_ADVICE);
+    return status;
+}

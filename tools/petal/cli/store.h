@@ -1,0 +1,20 @@
+/* Opening and closing a store for a verb, with failures that name the way out. A store that is not there is
+ * bad input, never an absent key. */
+#ifndef COMMAND_CLI_STORE_H
+#define COMMAND_CLI_STORE_H
+
+#include "cli/fail.h"
+
+petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error);
+
+/* Read-only, so it changes nothing and works beside a writer. */
+petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error);
+
+/* Closes `db`, which may be NULL, after work that ended in `status`. The first failure is the one reported.
+ */
+petal_status store_close(petal_db *db, petal_status status, petal_error *error);
+
+/* For the other calls that take a store's path: treats their status as store_open does. */
+petal_status store_explain(const char *path, petal_status status, petal_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+/* Reads keys, and their values, from a file as people save it: a list of keys, CSV, TSV or JSON Lines. Every
+ * verb that takes such a file reads it through here. Memory does not grow with the file.
+ *
+ *     while ((status = key_file_next(file, &row, error)) == PETAL_OK)
+ *         use(row.key);
+ *     if (status == PETAL_NOT_FOUND)
+ *         key_file_note(file); */
+#ifndef COMMAND_INPUT_KEY_FILE_H
+#define COMMAND_INPUT_KEY_FILE_H
+
+#include "cli/arguments.h"
+
+/* A verb lists KEY_FILE_FLAGS among its own. If it also lists value_flag, it gets values; if not, they are
+ * empty. With hex_flag, keys and values in the file are hex. */
+extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line_flag, delimiter_flag,
+    encoding_flag, skip_bad_flag;
+#define KEY_FILE_FLAGS                                                                                       \
+    &format_flag, &key_flag, &no_header_flag, &header_line_flag, &delimiter_flag, &encoding_flag,            \
+        &skip_bad_flag
+
+/* Its slices are good until the next row is read. */
+typedef struct key_row {
+    petal_slice key, value;
+    petal_slice text;    /* The whole row, without its line end. */
+    uint64_t expires_at; /* Or 0. */
+    uint64_t line;       /* Where it starts, from 1. */
+} key_row;
+
+typedef struct key_file key_file;
+
+/* `path` may be "-", for stdin. It and `args` must outlive the file. */
+petal_status key_file_open(const arguments *args, const char *path, key_file **out, petal_error *error);
+void key_file_close(key_file *file);
+
+/* Gives PETAL_NOT_FOUND, with no message, after the last row. A bad row gives PETAL_INVALID with file, line
+ * and cause, or with --skip-bad is counted and passed over. Empty rows are passed over. */
+petal_status key_file_next(key_file *file, key_row *row, petal_error *error);
+
+/* For a progress bar: the bytes read so far, and all of them. The size of a pipe is 0. */
+uint64_t key_file_position(const key_file *file);
+uint64_t key_file_size(const key_file *file);
+
+/* Starts again from the first row. A pipe cannot. */
+bool key_file_can_rewind(const key_file *file);
+petal_status key_file_rewind(key_file *file, petal_error *error);
+
+/* Says on stderr what a user would not expect, if anything: bad rows skipped, lines above the header. */
+void key_file_note(const key_file *file);
+
+#endif

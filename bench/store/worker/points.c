@@ -1,0 +1,126 @@
+/* Workloads that put and get single keys. */
+#include "worker/data.h"
+#include "worker/workloads.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MIX_PUT_PERCENT 20
+#define REPEATED_EVENT_PERCENT 10
+
+static void put(client *self, uint64_t index, uint32_t version)
+{
+    key_bytes key;
+    value_bytes value;
+    engine.put(self->session, make_key(&key, id_of(index)), make_value(&value, id_of(index), version));
+}
+
+static void get(client *self, uint64_t index, uint32_t version)
+{
+    key_bytes key;
+    petal_slice value;
+    expect(engine.get(self->session, make_key(&key, id_of(index)), &value), "a stored key is absent");
+    expect(is_value(value, id_of(index), version), "a key has the wrong value");
+}
+
+void put_next(client *self)
+{
+    put(self, self->trial->loaded++, 0);
+}
+
+void get_present(client *self)
+{
+    get(self, pt_random(&self->random) % self->trial->loaded, 0);
+}
+
+void get_absent(client *self)
+{
+    key_bytes key;
+    petal_slice value;
+    expect(!engine.get(self->session, make_key(&key, id_of(self->fresh++)), &value), "an absent key is present");
+}
+
+void get_absent_many(client *self)
+{
+    key_bytes bytes[KEYS_PER_CALL];
+    petal_slice keys[KEYS_PER_CALL];
+    for (size_t i = 0; i < KEYS_PER_CALL; i++)
+        keys[i] = make_key(&bytes[i], id_of(self->fresh++));
+    expect(engine.get_many(self->session, keys) == 0, "an absent key is present");
+}
+
+/* The nth most popular key is asked for in proportion to about 1/n (Zipf's law), whatever its age. */
+static void get_or_put_skewed(client *self)
+{
+    const uint64_t keys = self->trial->loaded;
+    const double uniform = (double)(pt_random(&self->random) >> 11) * 0x1p-53;
+    const uint64_t index = pt_mix((uint64_t)pow((double)keys, uniform)) % keys;
+    uint32_t *versions = self->trial->data;
+    if (pt_random(&self->random) % 100 < MIX_PUT_PERCENT)
+        put(self, index, ++versions[index]);
+    else
+        get(self, index, versions[index]);
+}
+
+void run_mix(trial *self)
+{
+    uint32_t *versions = allocate(self->loaded, sizeof *versions);
+    self->data = versions;
+    repeat(self, get_or_put_skewed, self->plan.keys / 50, NULL);
+    engine.wait_idle(self->db);
+    report("mix", repeat(self, get_or_put_skewed, self->plan.keys / 20, NULL));
+    free(versions);
+}
+
+/* The stored keys are the events seen so far. */
+static void deduplicate_event(client *self)
+{
+    uint64_t *seen = &self->trial->loaded;
+    const bool is_new = pt_random(&self->random) % 100 >= REPEATED_EVENT_PERCENT;
+    const uint64_t id = id_of(is_new ? (*seen)++ : pt_random(&self->random) % *seen);
+    key_bytes key_room;
+    value_bytes value_room;
+    const petal_slice key = make_key(&key_room, id), value = make_value(&value_room, id, 0);
+
+    bool wrote = false;
+    if (engine.put_if_absent) {
+        wrote = engine.put_if_absent(self->session, key, value);
+    } else {
+        petal_slice old;
+        wrote = !engine.get(self->session, key, &old);
+        if (wrote)
+            engine.put(self->session, key, value);
+    }
+    expect(wrote == is_new, is_new ? "a new event was dropped" : "a repeated event was stored");
+}
+
+void run_dedupe(trial *self)
+{
+    repeat(self, deduplicate_event, self->plan.keys / 250, NULL);
+    trial_rest(self);
+    report("dedupe", repeat(self, deduplicate_event, self->plan.keys / 10, NULL));
+}
+
+static void put_fresh(client *self)
+{
+    put(self, self->fresh++, 0);
+}
+
+void run_sync(trial *self)
+{
+    self->settings.sync = true;
+    trial_open(self);
+    repeat(self, put_fresh, 20, NULL);
+    trial_rest(self);
+
+    client writers[MAX_THREADS];
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        writers[i] = client_begin(self);
+    report("sync", race(writers, MAX_THREADS, put_fresh));
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        for (uint64_t index = writers[i].first_fresh; index < writers[i].fresh; index++)
+            get(&writers[i], index, 0);
+        client_end(&writers[i]);
+    }
+    trial_close(self);
+}

@@ -9,12 +9,23 @@ add_library(petal_testing STATIC ${support_sources} $<TARGET_OBJECTS:petal_objec
 target_include_directories(petal_testing PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src .)
 target_link_libraries(petal_testing PUBLIC PkgConfig::CHECK ${PETAL_LIBRARIES})
 
+# The tests whose results could differ between processors. `tools/dev arm` builds these alone.
+add_custom_target(portability_tests)
+
+# Sanitizers and coverage add symbols and data of their own, so tests that read object files stay out.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize|coverage")
+    set(PETAL_PLAIN_OBJECTS ON)
+endif()
+
 function(petal_add_test folder source)
     get_filename_component(name ${source} NAME_WE)
     string(REGEX REPLACE "_test$" "" short ${name})
     add_executable(${folder}_${name} ${source} ${ARGN})
     target_link_libraries(${folder}_${name} PRIVATE petal_testing)
     add_test(NAME ${folder}/${short} COMMAND ${folder}_${name})
+    if(folder MATCHES "^(filter|bloom|compat)$")
+        add_dependencies(portability_tests ${folder}_${name})
+    endif()
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)

@@ -62,8 +62,3 @@ if(TARGET store-worker-rocksdb)
         endif()
     endforeach()
 endif()
-
-if(PETAL_BUILD_TESTS)
-    add_test(NAME bench/store COMMAND store-bench --keys 20k --repeats 1 --seconds 0.01 --pause 0
-        --engines petal --workloads put,absent,threads,many,present,scan,seek,warm,mix,dedupe,sync,scale)
-endif()

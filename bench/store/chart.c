@@ -1,5 +1,6 @@
-/* The main rows as an SVG: a panel of bars for each, on its own scale from zero. It paints its own background,
- * so it is readable on a page of either colour, and it follows the reader's choice of light or dark. */
+/* The main rows as an SVG: a panel of bars for each, on its own scale from zero. It paints its own
+ * background, so it is readable on a page of either colour, and it follows the reader's choice of light or
+ * dark. */
 #include "results.h"
 
 #include <math.h>
@@ -43,8 +44,8 @@ static void draw_bar(FILE *out, engine_id engine, const samples *figure, double 
     fprintf(out, "<rect class='%s' x='%d' y='%d' width='%.1f' height='%d' rx='1'/>",
             engine == PETAL ? "petal" : "peer", LABEL_WIDTH, top, fmax(median * scale, 1), BAR_HEIGHT);
     if (figure->count > 1)
-        fprintf(out, "<path class='spread' d='M%.1f %.1fh%.1f'/>", LABEL_WIDTH + least, top + BAR_HEIGHT / 2.0,
-                most - least);
+        fprintf(out, "<path class='spread' d='M%.1f %.1fh%.1f'/>", LABEL_WIDTH + least,
+                top + BAR_HEIGHT / 2.0, most - least);
     fprintf(out, "<text class='%s' x='%.1f' y='%d'>%s</text>\n", emphasis, LABEL_WIDTH + most + 6,
             top + BAR_HEIGHT - 2, format_figure(text, median));
 }

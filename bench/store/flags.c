@@ -24,18 +24,12 @@ static const char usage[] =
     "workloads:\n";
 
 static const struct option flags[] = {
-    {"engines", required_argument, NULL, 'e'},
-    {"workloads", required_argument, NULL, 'w'},
-    {"keys", required_argument, NULL, 'k'},
-    {"repeats", required_argument, NULL, 'r'},
-    {"seconds", required_argument, NULL, 's'},
-    {"pause", required_argument, NULL, 'p'},
-    {"words", required_argument, NULL, 'l'},
-    {"folder", required_argument, NULL, 'f'},
-    {"json", required_argument, NULL, 'j'},
-    {"chart", required_argument, NULL, 'c'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"engines", required_argument, NULL, 'e'}, {"workloads", required_argument, NULL, 'w'},
+    {"keys", required_argument, NULL, 'k'},    {"repeats", required_argument, NULL, 'r'},
+    {"seconds", required_argument, NULL, 's'}, {"pause", required_argument, NULL, 'p'},
+    {"words", required_argument, NULL, 'l'},   {"folder", required_argument, NULL, 'f'},
+    {"json", required_argument, NULL, 'j'},    {"chart", required_argument, NULL, 'c'},
+    {"help", no_argument, NULL, 'h'},          {0},
 };
 
 static _Noreturn void show_help(void)

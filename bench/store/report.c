@@ -110,7 +110,8 @@ void write_table(FILE *out, const results *self)
     for (size_t index = 0; index < row_count; index++)
         if (row_has_figures(self, index))
             write_row(out, self, index);
-    fputs("\n+- is half the range of the repeats. A ratio is against the best of the peers that its target names,\n"
+    fputs("\n+- is half the range of the repeats. A ratio is against the best of the peers that its target "
+          "names,\n"
           "or of all peers; above 1, Petal is ahead. A target is not judged unless all its peers ran.\n",
           out);
 }

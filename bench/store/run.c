@@ -15,20 +15,21 @@
 
 /* Workloads that share a worker and a store. */
 typedef struct scenario {
-    unsigned workloads, engines;
+    unsigned workloads;
     bool repeated;
 } scenario;
 
-#define EVERY_ENGINE (BIT(ENGINE_COUNT) - 1)
-
-/* LevelDB and LMDB read through maps, so the kernel counts no read calls for them. */
 static const scenario scenarios[] = {
-    {LOADED_STORE_WORKLOADS, EVERY_ENGINE, true},
-    {BIT(WORK_WORDS), EVERY_ENGINE, true},
-    {BIT(WORK_SYNC), EVERY_ENGINE, true},
-    {BIT(WORK_BLOOM), BIT(PETAL) | BIT(ROCKSDB), false},
-    {BIT(WORK_RIBBON), BIT(PETAL) | BIT(ROCKSDB), false},
-    {BIT(WORK_SCALE), BIT(PETAL), false},
+    {LOADED_STORE_WORKLOADS, true}, {BIT(WORK_WORDS), true},   {BIT(WORK_SYNC), true},
+    {BIT(WORK_BLOOM), false},       {BIT(WORK_RIBBON), false}, {BIT(WORK_SCALE), false},
+};
+
+/* LevelDB and LMDB read through maps, so the kernel counts no read calls for them. The large cache is there
+ * to match LMDB, and takes long to warm. */
+static const unsigned left_out[ENGINE_COUNT] = {
+    [ROCKSDB] = BIT(WORK_SCALE) | BIT(WORK_WARM),
+    [LEVELDB] = BIT(WORK_SCALE) | BIT(WORK_WARM) | BIT(WORK_BLOOM) | BIT(WORK_RIBBON),
+    [LMDB] = BIT(WORK_SCALE) | BIT(WORK_BLOOM) | BIT(WORK_RIBBON),
 };
 
 static volatile sig_atomic_t interrupted;
@@ -49,7 +50,7 @@ static void find_worker(char path[PATH_MAX], engine_id engine)
 
 static void skip_what_is_missing(results *self)
 {
-    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
+    for (engine_id engine = ROCKSDB; engine < ENGINE_COUNT; engine++) {
         char path[PATH_MAX];
         find_worker(path, engine);
         if ((self->engines & BIT(engine)) && access(path, X_OK) != 0) {
@@ -131,19 +132,21 @@ static void list_workloads(char out[TEXT_SIZE], unsigned chosen)
     size_t size = 0;
     for (size_t i = 0; i < WORK_COUNT; i++)
         if (chosen & BIT(i))
-            size += (size_t)snprintf(out + size, TEXT_SIZE - size, "%s%s", size ? "," : "", workloads[i].name);
+            size +=
+                (size_t)snprintf(out + size, TEXT_SIZE - size, "%s%s", size ? "," : "", workloads[i].name);
 }
 
 static bool run_scenario(results *self, const scenario *next, unsigned repeat)
 {
-    if (!(next->workloads & self->plan.workloads) || (repeat > 1 && !next->repeated))
+    if (repeat > 1 && !next->repeated)
         return true;
-    char names[TEXT_SIZE];
-    list_workloads(names, next->workloads & self->plan.workloads);
     bool all_well = true;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT && !interrupted; engine++) {
-        if (!(next->engines & self->engines & BIT(engine)))
+        const unsigned chosen = next->workloads & self->plan.workloads & ~left_out[engine];
+        if (!chosen || !(self->engines & BIT(engine)))
             continue;
+        char names[TEXT_SIZE];
+        list_workloads(names, chosen);
         fprintf(stderr, "%u/%u %-8s %s: ", repeat, self->repeats, engines[engine].about, names);
         const time_t start = time(NULL);
         const bool well = run_worker(self, engine, names);

@@ -1,4 +1,5 @@
-/* LevelDB, with Bloom filters and Snappy. It maps its tables and, by default, checks no checksum on a read. */
+/* LevelDB, with Bloom filters and Snappy. It maps its tables and, by default, checks no checksum on a read.
+ */
 #include "engines/engine.h"
 #include "worker/gauges.h"
 
@@ -125,7 +126,8 @@ static bool moved(const session *self, entry *out)
 static bool session_seek(session *self, petal_slice key, entry *out)
 {
     if (!self->iter) {
-        leveldb_readoptions_set_fill_cache(self->read, key.size != 0); /* Not for a scan of the whole store. */
+        leveldb_readoptions_set_fill_cache(self->read,
+                                           key.size != 0); /* Not for a scan of the whole store. */
         self->iter = leveldb_create_iterator(self->db, self->read);
     }
     leveldb_iter_seek(self->iter, key.data, key.size);

@@ -35,7 +35,8 @@ static store *store_open(const char *path, const settings *wanted)
     store *self = allocate(1, sizeof *self);
     self->wanted = *wanted;
     const petal_options *options =
-        PETAL_OPTIONS(.create = true, .memtable_size = wanted->memtable_size, .cache_size = wanted->cache_size,
+        PETAL_OPTIONS(.create = true, .memtable_size = wanted->memtable_size,
+                      .cache_size = wanted->cache_size,
                       .filter = wanted->ribbon ? PETAL_FILTER_RIBBON : PETAL_FILTER_BLOOM,
                       .filter_bits_per_key = BITS_PER_KEY);
     petal_error error;

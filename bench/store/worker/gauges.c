@@ -68,7 +68,8 @@ static unsigned count_busy_threads(void)
     for (const struct dirent *thread = readdir(threads); thread; thread = readdir(threads)) {
         char path[320], text[512];
         snprintf(path, sizeof path, "/proc/self/task/%s/status", thread->d_name);
-        const char *state = thread->d_name[0] == '.' ? NULL : find_in_file(path, "State:\t", text, sizeof text);
+        const char *state =
+            thread->d_name[0] == '.' ? NULL : find_in_file(path, "State:\t", text, sizeof text);
         busy += state && *state != 'S';
     }
     closedir(threads);
@@ -78,7 +79,7 @@ static unsigned count_busy_threads(void)
 void wait_until_other_threads_sleep(void)
 {
     /* Several times running, since a thread also sleeps for a moment on a lock. */
-    for (int quiet = 0; quiet < 5; quiet = count_busy_threads() > 1 ? 0 : quiet + 1)
+    for (int quiet = 0; quiet<5; quiet = count_busy_threads()> 1 ? 0 : quiet + 1)
         sleep_seconds(0.005);
 }
 

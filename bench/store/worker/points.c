@@ -37,7 +37,8 @@ void get_absent(client *self)
 {
     key_bytes key;
     petal_slice value;
-    expect(!engine.get(self->session, make_key(&key, id_of(self->fresh++)), &value), "an absent key is present");
+    expect(!engine.get(self->session, make_key(&key, id_of(self->fresh++)), &value),
+           "an absent key is present");
 }
 
 void get_absent_many(client *self)
@@ -66,9 +67,9 @@ void run_mix(trial *self)
 {
     uint32_t *versions = allocate(self->loaded, sizeof *versions);
     self->data = versions;
-    repeat(self, get_or_put_skewed, self->plan.keys / 50, NULL);
+    repeat(self, get_or_put_skewed, self->plan.keys / 100, NULL);
     engine.wait_idle(self->db);
-    report("mix", repeat(self, get_or_put_skewed, self->plan.keys / 20, NULL));
+    report("mix", repeat(self, get_or_put_skewed, self->plan.keys / 25, NULL));
     free(versions);
 }
 
@@ -98,7 +99,7 @@ void run_dedupe(trial *self)
 {
     repeat(self, deduplicate_event, self->plan.keys / 250, NULL);
     trial_rest(self);
-    report("dedupe", repeat(self, deduplicate_event, self->plan.keys / 10, NULL));
+    report("dedupe", repeat(self, deduplicate_event, self->plan.keys / 25, NULL));
 }
 
 static void put_fresh(client *self)
@@ -116,7 +117,7 @@ void run_sync(trial *self)
     client writers[MAX_THREADS];
     for (size_t i = 0; i < MAX_THREADS; i++)
         writers[i] = client_begin(self);
-    report("sync", race(writers, MAX_THREADS, put_fresh));
+    report("sync", race(self, writers, MAX_THREADS, put_fresh));
     for (size_t i = 0; i < MAX_THREADS; i++) {
         for (uint64_t index = writers[i].first_fresh; index < writers[i].fresh; index++)
             get(&writers[i], index, 0);

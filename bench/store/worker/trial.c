@@ -98,11 +98,13 @@ static void *run_racer(void *argument)
     return NULL;
 }
 
-double race(client *clients, size_t count, operation *work)
+double race(const trial *self, client *clients, size_t count, operation *work)
 {
     racer racers[MAX_THREADS];
+    if (count < 1 || count > MAX_THREADS)
+        die("a race takes 1 to %d threads", MAX_THREADS);
     const uint64_t start = now_ns();
-    const uint64_t deadline = start + (uint64_t)(clients->trial->plan.seconds * 1e9);
+    const uint64_t deadline = start + (uint64_t)(self->plan.seconds * 1e9);
     for (size_t i = 0; i < count; i++) {
         racers[i] = (racer){.client = &clients[i], .work = work, .deadline = deadline};
         if (i > 0 && pthread_create(&racers[i].thread, NULL, run_racer, &racers[i]) != 0)
@@ -124,7 +126,7 @@ double time_reads(trial *self, operation *work, uint64_t warm_up, size_t threads
     client clients[MAX_THREADS];
     for (size_t i = 0; i < threads; i++)
         clients[i] = client_begin(self);
-    const double mean = race(clients, threads, work);
+    const double mean = race(self, clients, threads, work);
     for (size_t i = 0; i < threads; i++)
         client_end(&clients[i]);
     return mean;

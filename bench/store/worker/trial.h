@@ -23,7 +23,8 @@ typedef struct client {
     _Alignas(128) trial *trial;
     session *session;
     uint64_t random;
-    uint64_t first_fresh, fresh; /* It has used these indexes, which no other client uses and no load stores. */
+    uint64_t first_fresh,
+        fresh; /* It has used these indexes, which no other client uses and no load stores. */
 } client;
 
 /* Makes one call, or a few, and checks the answers. */
@@ -47,8 +48,9 @@ void client_end(client *self);
 /* `count` operations, and their mean time in nanoseconds. `latencies` may be NULL. */
 double repeat(trial *self, operation *work, uint64_t count, histogram *latencies);
 
-/* As many as fit the plan's seconds, on each of the clients at once. The wall time over all the operations. */
-double race(client *clients, size_t count, operation *work);
+/* As many as fit the plan's seconds, on each of the clients at once. The wall time over all the operations.
+ */
+double race(const trial *self, client *clients, size_t count, operation *work);
 
 /* A warm-up of `warm_up` operations, a rest, and a race. */
 double time_reads(trial *self, operation *work, uint64_t warm_up, size_t threads);

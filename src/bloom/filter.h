@@ -1,0 +1,119 @@
+/* What a standalone filter is made of. Every kind is one or more stages, and a stage is an array of cells:
+ * bits, or 4-bit counters, low ones first in each byte. Only a scalable filter has more than one stage.
+ *
+ * An item is hashed once. A blocked filter takes a line and its bits from that hash (filter/blocked.h). The
+ * other kinds use it as the seed of a series of random numbers, one for each probe.
+ *
+ * Invariant: every cell that an added item probes is nonzero, until that item is removed. */
+#ifndef PT_BLOOM_FILTER_H
+#define PT_BLOOM_FILTER_H
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "filter/blocked.h"
+
+#include <petal/bloom.h>
+
+#define PT_STUCK_COUNTER 15
+#define PT_MAX_STAGES 1024
+#define PT_MAX_GROWTH 16
+
+/* One probe is a coin toss, which the CPU cannot predict. A few together nearly always say no, and wait for
+ * memory at the same time. */
+#define PT_PROBES_PER_BRANCH 4
+
+typedef struct pt_stage {
+    uint8_t *cells; /* Padded with zeros to whole lines. */
+    uint64_t bits;  /* How many cells. */
+    uint32_t probes;
+    /* Scalable only. */
+    uint32_t level; /* How often the filter had grown when this stage was made. */
+    uint64_t set_bits;
+    uint64_t set_limit; /* With more bits set, the stage would pass its share of the rate. */
+} pt_stage;
+
+struct petal_bloom {
+    petal_bloom_options options; /* With no field left "default". */
+    pt_stage *stages;            /* In order of level. Items go to the last. */
+    uint32_t stage_count;
+    pt_blocked blocked; /* Blocked only. */
+    uint8_t *collided;  /* Deletable only: a bit for each region, padded like the cells. */
+};
+
+/* ---- Cells ---- */
+
+static inline uint64_t pt_next_position(const pt_stage *stage, uint64_t *hash)
+{
+    return pt_range(pt_random(hash), stage->bits);
+}
+
+static inline bool pt_bit(const uint8_t *bits, uint64_t position)
+{
+    return (bits[position / 8] >> (position % 8)) & 1;
+}
+
+static inline void pt_set_bit(uint8_t *bits, uint64_t position)
+{
+    bits[position / 8] |= (uint8_t)(1U << (position % 8));
+}
+
+static inline uint32_t pt_counter(const uint8_t *counters, uint64_t position)
+{
+    return (uint32_t)(counters[position / 2] >> (position % 2 * 4)) & 0xf;
+}
+
+/* The bits that a stage's cells take. */
+static inline uint64_t pt_cell_bits(petal_bloom_kind kind, uint64_t cells)
+{
+    return kind == PETAL_BLOOM_COUNTING ? cells * 4 : cells;
+}
+
+static inline uint64_t pt_region_count(const petal_bloom_options *options)
+{
+    return options->region_bits ? (options->bits + options->region_bits - 1) / options->region_bits : 0;
+}
+
+static inline uint64_t pt_bytes_for(uint64_t bits)
+{
+    return (bits + 7) / 8;
+}
+
+/* ---- bits.c: arrays of bits, and the classic filter ---- */
+
+PT_MUST_USE petal_status pt_bits_new(uint64_t count, uint8_t **out, petal_error *error);
+uint64_t pt_bits_count(const uint8_t *bits, uint64_t count);
+uint64_t pt_bits_count_union(const uint8_t *bits, const uint8_t *other, uint64_t count);
+void pt_bits_merge(uint8_t *bits, const uint8_t *other, uint64_t count);
+
+uint32_t pt_classic_add(const pt_stage *stage, uint64_t hash); /* Returns how many bits it changed. */
+bool pt_classic_may_contain(const pt_stage *stage, uint64_t hash);
+
+/* ---- counting.c and deletable.c. Adding returns "was new", and removing "changed something". ---- */
+
+bool pt_counting_add(const pt_stage *stage, uint64_t hash);
+bool pt_counting_may_contain(const pt_stage *stage, uint64_t hash);
+bool pt_counting_remove(const pt_stage *stage, uint64_t hash);
+void pt_counting_merge(const pt_stage *stage, const pt_stage *other);
+
+bool pt_deletable_add(petal_bloom *filter, uint64_t hash);
+bool pt_deletable_remove(petal_bloom *filter, uint64_t hash);
+void pt_deletable_merge(petal_bloom *filter, const petal_bloom *other);
+
+/* ---- scalable.c ---- */
+
+PT_MUST_USE petal_status pt_scalable_add(petal_bloom *filter, uint64_t hash, bool *was_new,
+                                         petal_error *error);
+bool pt_scalable_may_contain(const petal_bloom *filter, uint64_t hash);
+PT_MUST_USE petal_status pt_scalable_merge(petal_bloom *filter, const petal_bloom *other, petal_error *error);
+
+/* ---- filter.c ---- */
+
+/* Adds an empty stage, in its place by level. `out` is good until the next stage is added. */
+PT_MUST_USE petal_status pt_stage_insert(petal_bloom *filter, uint64_t bits, uint32_t probes, uint32_t level,
+                                         pt_stage **out, petal_error *error);
+
+/* An empty filter, from options with no field left "default". */
+PT_MUST_USE petal_status pt_bloom_make(const petal_bloom_options *options, petal_bloom **out,
+                                       petal_error *error);
+
+#endif

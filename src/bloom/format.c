@@ -131,9 +131,9 @@ static petal_status read_stage(pt_reader *reader, petal_bloom_options options, p
     options.probes = pt_read_u32(reader);
     const uint32_t level = pt_read_u32(reader);
     const petal_status status = pt_plan_check_complete(&options, error);
-    if (status != PETAL_OK)
-        return status == PETAL_UNSUPPORTED ? status
-                                           : pt_error_wrap(error, PETAL_CORRUPT, "bad filter header");
+    if (status == PETAL_INVALID)
+        return pt_error_wrap(error, PETAL_CORRUPT, "bad filter header");
+    TRY(status);
     petal_slice cells;
     TRY(read_bits(reader, pt_cell_bits(options.kind, options.bits), &cells, error));
 

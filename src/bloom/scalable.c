@@ -29,7 +29,7 @@ petal_status pt_scalable_add(petal_bloom *filter, uint64_t hash, bool *was_new, 
     if (!*was_new)
         return PETAL_OK;
     pt_stage *last = &filter->stages[filter->stage_count - 1];
-    if (last->set_bits + last->probes > last->set_limit) {
+    if (last->set_bits > 0 && last->set_bits + last->probes > last->set_limit) {
         const petal_status status = grow(filter, last->level + 1, &last, error);
         if (status != PETAL_OK)
             return pt_error_wrap(error, status, "growing the filter");

@@ -59,7 +59,7 @@ static built build(petal_filter_kind kind, size_t count, double bits, uint64_t s
 static void expect_predicted_rate(petal_filter_kind kind, size_t count, double bits, key_hash *hash_of)
 {
     const uint64_t filters = PT_MIN(1 + (20000 / count), 200);
-    const uint64_t lookups = 300000 * test_setting("PETAL_LONG", 1) / filters;
+    const uint64_t lookups = test_rounds(300000) / filters;
     double hits = 0;
     for (uint64_t seed = 0; seed < filters; seed++) {
         const built table = build(kind, count, bits, seed, hash_of);

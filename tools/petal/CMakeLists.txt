@@ -1,10 +1,12 @@
 # The petal command. It sees the public headers and its own, and nothing of src/.
 include(GNUInstallDirs)
+find_package(Iconv REQUIRED) # Part of the C library, except on macOS.
 
 # What the verbs share. The tests link it too.
 file(GLOB shared_sources CONFIGURE_DEPENDS cli/*.c input/*.c)
 add_library(petal_command_shared STATIC ${shared_sources})
 target_include_directories(petal_command_shared PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(petal_command_shared PUBLIC Iconv::Iconv m)
 
 file(GLOB_RECURSE verb_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM verb_sources ${shared_sources})

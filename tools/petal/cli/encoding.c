@@ -22,14 +22,25 @@ size_t utf8_decode(petal_slice text, size_t offset, uint32_t *character)
     return length;
 }
 
+bool text_is_ascii(petal_slice text)
+{
+    const char *bytes = text.data;
+    uint64_t seen = 0;
+    size_t i = 0;
+    for (uint64_t word = 0; i + sizeof word <= text.size; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        seen |= word;
+    }
+    for (; i < text.size; i++)
+        seen |= (uint8_t)bytes[i];
+    return (seen & 0x8080808080808080) == 0;
+}
+
 bool utf8_is_valid(petal_slice text)
 {
-    for (size_t i = 0; i < text.size;) {
-        uint64_t word = UINT64_MAX;
-        if (text.size - i >= sizeof word)
-            memcpy(&word, (const char *)text.data + i, sizeof word);
+    for (size_t i = text_is_ascii(text) ? text.size : 0; i < text.size;) {
         uint32_t character = 0;
-        const size_t length = word & 0x8080808080808080 ? utf8_decode(text, i, &character) : sizeof word;
+        const size_t length = utf8_decode(text, i, &character);
         if (length == 0)
             return false;
         i += length;

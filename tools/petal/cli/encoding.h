@@ -7,6 +7,7 @@
 /* The length of the character at `offset`, or 0 if the bytes there are not UTF-8. */
 size_t utf8_decode(petal_slice text, size_t offset, uint32_t *character);
 bool utf8_is_valid(petal_slice text);
+bool text_is_ascii(petal_slice text);
 void utf8_append(buffer *out, uint32_t character);
 
 /* Whether a terminal might act on the character instead of showing it: C0 and C1 controls, DEL, and the marks

@@ -9,14 +9,21 @@
 #define COMMAND_INPUT_KEY_FILE_H
 
 #include "cli/arguments.h"
+#include "cli/json.h"
 
 /* A verb lists KEY_FILE_FLAGS among its own. If it also lists value_flag, it gets values; if not, they are
  * empty. With hex_flag, keys and values in the file are hex. */
 extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line_flag, delimiter_flag,
-    encoding_flag, skip_bad_flag;
+    no_quotes_flag, encoding_flag, max_line_flag, skip_bad_flag;
 #define KEY_FILE_FLAGS                                                                                       \
-    &format_flag, &key_flag, &no_header_flag, &header_line_flag, &delimiter_flag, &encoding_flag,            \
-        &skip_bad_flag
+    &format_flag, &key_flag, &no_header_flag, &header_line_flag, &delimiter_flag, &no_quotes_flag,           \
+        &encoding_flag, &max_line_flag, &skip_bad_flag
+
+#define FORMAT_NAMES "lines|csv|tsv|jsonl"
+typedef enum file_format { FORMAT_LINES, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL } file_format;
+
+/* The format that a file's extension stands for, or `fallback`. */
+file_format format_of_path(const char *path, file_format fallback);
 
 /* Its slices are good until the next row is read. */
 typedef struct key_row {
@@ -44,7 +51,19 @@ uint64_t key_file_size(const key_file *file);
 bool key_file_can_rewind(const key_file *file);
 petal_status key_file_rewind(key_file *file, petal_error *error);
 
-/* Says on stderr what a user would not expect, if anything: bad rows skipped, lines above the header. */
+/* Has `handler` called, from within key_file_next, whenever a pipe goes quiet. Stdout is flushed then anyway.
+ */
+void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, petal_error *error),
+                      void *context);
+
+/* Says what was taken as header, key and value, and what was passed over: as lines on stdout, or as members
+ * of an open object. */
+void key_file_print_summary(const key_file *file);
+void key_file_json_summary(const key_file *file, json *out);
+
+/* Says on stderr what a user would not expect, if anything: bad rows skipped, and keys that may not be what
+ * they seem. key_file_note also names the header, which a verb that prints the summary has done already. */
 void key_file_note(const key_file *file);
+void key_file_note_oddities(const key_file *file);
 
 #endif

@@ -1,0 +1,63 @@
+/* The lines of a file or pipe, in UTF-8 whatever it was saved in. A line ends at LF, CRLF or CR.
+ *
+ * Invariant: memory holds the current line and one read's worth, unless the source is told to hold more. */
+#ifndef COMMAND_INPUT_TEXT_SOURCE_H
+#define COMMAND_INPUT_TEXT_SOURCE_H
+
+#include "cli/buffer.h"
+
+#include <iconv.h>
+
+typedef petal_status idle_handler(void *context, petal_error *error);
+
+typedef struct text_source {
+    const char *name;     /* For messages. */
+    const char *encoding; /* What is being converted to UTF-8, or NULL. */
+    bool any_bytes;       /* The user has said that it need not be text. */
+    size_t max_line;      /* The reader sets it. */
+    uint64_t position;    /* Bytes read. */
+    uint64_t size;        /* Of a regular file, else 0. */
+    bool seekable;
+    idle_handler *on_idle; /* Called when a pipe has gone quiet. */
+    void *idle_context;
+
+    petal_slice line;         /* The current one, without its end. Good until the next call. */
+    uint64_t line_number;     /* Of its start, from 1. */
+    uint64_t lines_read;      /* More than line_number, if the line was extended. */
+    const char *first_ending; /* How the first line ended. */
+
+    /* Private. */
+    int descriptor;
+    int64_t origin; /* Where in the file the text starts. */
+    iconv_t converter;
+    buffer raw, text;        /* Before and after conversion. */
+    size_t start, next;      /* In `text`: the current line, and what follows its end. */
+    size_t second_line;      /* From `start`, in an extended line. */
+    size_t lf_scan, cr_scan; /* There is no LF, or no CR, between `next` and these. */
+    bool at_end, holding, in_long_line;
+} text_source;
+
+/* `path` may be "-". `encoding` is a name that iconv knows, "bytes", or NULL to go by the first bytes. Close
+ * the source also after a failure. */
+petal_status text_source_open(text_source *source, const char *path, const char *encoding,
+                              petal_error *error);
+void text_source_close(text_source *source);
+
+/* Moves to the next line. PETAL_NOT_FOUND past the last. A line longer than max_line gives PETAL_INVALID as
+ * soon as that is known, and the next call goes on after it. */
+petal_status text_source_next(text_source *source, petal_error *error);
+
+/* Makes the current line also take in its own end and the line after it; and takes all of that back. */
+petal_status text_source_extend(text_source *source, petal_error *error);
+void text_source_retract(text_source *source);
+
+/* To look ahead, even in a pipe: a new source holds all that it reads, and _restart goes back to its first
+ * line, until _release is called. _held says how many bytes lie behind. */
+void text_source_restart(text_source *source);
+void text_source_release(text_source *source);
+size_t text_source_held(const text_source *source);
+
+/* Goes back to the first line of a seekable source, by reading it again. */
+petal_status text_source_rewind(text_source *source, petal_error *error);
+
+#endif

@@ -15,7 +15,7 @@ static const verb petal = {
     .example = "petal demo\n"
                "petal load words.db /usr/share/dict/words\n"
                "petal measure words.db --absent 100k",
-    .groups = GROUPS(&data_verbs, &inspect_verbs, &upkeep_verbs, &bloom_verbs),
+    .groups = GROUPS(&data_verbs, &inspect_verbs, &upkeep_verbs, &bloom_verbs, &manual_verbs),
 };
 
 /* If stdout were closed, the next file opened would become it, and results would be printed into a store. */

@@ -7,5 +7,6 @@
 extern const verb_group data_verbs, upkeep_verbs; /* store/ */
 extern const verb_group inspect_verbs;            /* inspect/ */
 extern const verb_group bloom_verbs;              /* bloom/ */
+extern const verb_group manual_verbs;             /* manual/ */
 
 #endif

@@ -85,6 +85,11 @@ petal_status operand_data(const arguments *args, size_t index, petal_slice *data
     return decode_data(args, args->operands[index], &args->decoded[index], data, error);
 }
 
+bool operand_is_stdin(const arguments *args, size_t index)
+{
+    return index < args->literal_from && strcmp(args->operands[index], "-") == 0;
+}
+
 /* ---- Parsing ---- */
 
 static petal_status convert_value(const arguments *args, flag_value *value, petal_error *error)
@@ -196,12 +201,12 @@ static petal_status check_operand_count(const arguments *args, petal_error *erro
 
 static petal_status take_words(arguments *args, int count, char *const *words, petal_error *error)
 {
-    bool flags_ended = false;
     for (int i = 0; i < count; i++) {
         const char *word = words[i];
+        const bool flags_ended = args->literal_from != SIZE_MAX;
         const bool is_flag = !flags_ended && word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
         if (is_flag && strcmp(word, "--") == 0)
-            flags_ended = true;
+            args->literal_from = args->operand_count;
         else if (is_flag ? strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0
                          : args->verb->groups && strcmp(word, "help") == 0)
             args->wants_help = true;
@@ -224,6 +229,7 @@ petal_status arguments_parse(arguments *args, const verb *root, int count, char 
     const size_t room = count > 0 ? (size_t)count + 1 : 1;
     *args = (arguments){.root = root,
                         .verb = root,
+                        .literal_from = SIZE_MAX,
                         .operands = allocate(room, sizeof *args->operands),
                         .values = allocate(room, sizeof *args->values),
                         .decoded = allocate(room, sizeof *args->decoded)};

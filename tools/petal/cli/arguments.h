@@ -20,7 +20,8 @@ struct arguments {
     /* Private. */
     flag_value *values;
     size_t value_count;
-    buffer *decoded; /* For each operand. */
+    size_t literal_from; /* The first operand after "--". */
+    buffer *decoded;     /* For each operand. */
 };
 
 /* `words` follow the program's name. Call arguments_deinit also after a failure. */
@@ -30,6 +31,9 @@ void arguments_deinit(arguments *args);
 
 /* An operand as a key, value or item: in hex with --hex. Good as long as the arguments are. */
 petal_status operand_data(const arguments *args, size_t index, petal_slice *data, petal_error *error);
+
+/* Whether an operand that is otherwise data is "-". After "--" it is only a dash. */
+bool operand_is_stdin(const arguments *args, size_t index);
 
 /* A flag that the verb does not list counts as not given. */
 bool flag_given(const arguments *args, const flag *which);

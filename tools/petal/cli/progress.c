@@ -1,10 +1,15 @@
 #include "cli/progress.h"
 
+#include "cli/buffer.h"
 #include "cli/format.h"
 #include "cli/output.h"
 
+#include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #define BAR_CELLS 30
 #define MAX_STRIDE 1024
@@ -62,4 +67,44 @@ void progress_finish(progress *bar)
 {
     (void)bar;
     output_status_line("");
+}
+
+struct ticker {
+    progress bar;
+    pthread_t thread;
+    int stop[2]; /* A pipe. Closing it wakes the thread. */
+};
+
+static void *tick(void *context)
+{
+    ticker *clock = context;
+    struct pollfd stop = {.fd = clock->stop[0], .events = POLLIN};
+    while (poll(&stop, 1, 250) <= 0)
+        progress_update(&clock->bar, 0);
+    return NULL;
+}
+
+ticker *ticker_start(const char *label)
+{
+    ticker *clock = allocate(1, sizeof *clock);
+    clock->bar = progress_start(label, 0);
+    if (isatty(STDERR_FILENO) && pipe(clock->stop) == 0) {
+        if (pthread_create(&clock->thread, NULL, tick, clock) == 0)
+            return clock;
+        close(clock->stop[0]);
+        close(clock->stop[1]);
+    }
+    free(clock);
+    return NULL;
+}
+
+void ticker_stop(ticker *clock)
+{
+    if (!clock)
+        return;
+    close(clock->stop[1]);
+    pthread_join(clock->thread, NULL);
+    close(clock->stop[0]);
+    progress_finish(&clock->bar);
+    free(clock);
 }

@@ -18,6 +18,12 @@ progress progress_start(const char *label, uint64_t total);
 void progress_update(progress *bar, uint64_t done);
 void progress_finish(progress *bar);
 
+/* For one long call that reports no progress: a thread shows the seconds that it has taken. Nothing may be
+ * printed between the two. */
+typedef struct ticker ticker;
+ticker *ticker_start(const char *label);
+void ticker_stop(ticker *clock);
+
 /* Seconds on a clock that never steps. */
 double seconds_now(void);
 

@@ -12,12 +12,16 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
     return status;
 }
 
-petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
+petal_status store_explain_open(const char *path, petal_status status, petal_error *error)
 {
-    const petal_status status = petal_open(path, options, out, error);
     if (status == PETAL_CORRUPT)
         error_append(error, DAMAGE_ADVICE);
     return store_explain(path, status, error);
+}
+
+petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
+{
+    return store_explain_open(path, petal_open(path, options, out, error), error);
 }
 
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error)
@@ -31,8 +35,10 @@ petal_status store_close(petal_db *db, petal_status status, petal_error *error)
     const petal_status closed = petal_close(db, &closing);
     if (closed != PETAL_OK && (status == PETAL_OK || status == PETAL_NOT_FOUND)) {
         *error = closing;
-        return closed;
+        status = closed;
     }
+    if (status == PETAL_NO_SPACE && db)
+        error_append(error, "; make room, and try again");
     if (status == PETAL_CORRUPT && db)
         error_append(error, DAMAGE_ADVICE);
     return status;

@@ -17,4 +17,7 @@ petal_status store_close(petal_db *db, petal_status status, petal_error *error);
 /* For the other calls that take a store's path: treats their status as store_open does. */
 petal_status store_explain(const char *path, petal_status status, petal_error *error);
 
+/* The same for petal_open's, where damage also has a way out. */
+petal_status store_explain_open(const char *path, petal_status status, petal_error *error);
+
 #endif

@@ -164,6 +164,11 @@ void key_file_close(key_file *file)
     free(file);
 }
 
+petal_slice key_file_header(const key_file *file)
+{
+    return slice_of(file->table.header.data, file->table.header.size);
+}
+
 uint64_t key_file_position(const key_file *file)
 {
     return file->source.position;

@@ -43,6 +43,9 @@ void key_file_close(key_file *file);
  * and cause, or with --skip-bad is counted and passed over. Empty rows are passed over. */
 petal_status key_file_next(key_file *file, key_row *row, petal_error *error);
 
+/* The header row's text. Its data is NULL if there is none. */
+petal_slice key_file_header(const key_file *file);
+
 /* For a progress bar: the bytes read so far, and all of them. The size of a pipe is 0. */
 uint64_t key_file_position(const key_file *file);
 uint64_t key_file_size(const key_file *file);

@@ -195,6 +195,7 @@ void table_deinit(table *reader)
     free(reader->names);
     free(reader->json_names);
     csv_row_deinit(&reader->row);
+    buffer_deinit(&reader->header);
     buffer_deinit(&reader->object);
 }
 
@@ -204,7 +205,12 @@ petal_status table_pass_header(table *reader, text_source *source, petal_error *
 {
     while (source->lines_read < (reader->header_line ? reader->header_line - 1 : reader->sep_lines))
         TRY(text_source_next(source, error));
-    return reader->header_line ? csv_read(source, &reader->dialect, &reader->row, error) : PETAL_OK;
+    if (!reader->header_line)
+        return PETAL_OK;
+    TRY(csv_read(source, &reader->dialect, &reader->row, error));
+    reader->header.size = 0;
+    buffer_append(&reader->header, source->line);
+    return PETAL_OK;
 }
 
 static petal_slice other_columns(table *reader)

@@ -317,6 +317,7 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         if (file->counts.bad_rows.count == 0)
             file->counts.first_bad = *error;
         count_line(&file->counts.bad_rows, file->source.line_number);
+        file->counts.bad_lines += file->source.lines_read - file->source.line_number + 1;
         error->message[0] = '\0';
     }
 }

@@ -14,6 +14,7 @@ typedef struct tally {
 
 typedef struct reading_counts {
     uint64_t empty_rows;
+    uint64_t bad_lines; /* Between two stray quotes, one bad row may be many. */
     tally bad_rows, odd[ODDITIES];
     petal_error first_bad;
 } reading_counts;

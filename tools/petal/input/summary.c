@@ -129,6 +129,9 @@ void key_file_note_oddities(const key_file *file)
         note("%s: skipped %s, first on line %" PRIu64 ": %s", file->source.name,
              format_counted(counts->bad_rows.count, "bad row").text, counts->bad_rows.first_line,
              counts->first_bad.message);
+    if (counts->bad_lines > counts->bad_rows.count)
+        note("%s: with the line breaks inside their quotes, the bad rows took up %s", file->source.name,
+             format_counted(counts->bad_lines, "line").text);
     for (size_t i = 0; i < ODDITIES; i++)
         if (counts->odd[i].count)
             note("%s: %s %s, first on line %" PRIu64 ": %s", file->source.name,

@@ -1,0 +1,270 @@
+/* How files are read, by the code that load, measure, demo and bloom share. It needs no store. */
+#include "cli/encoding.h"
+#include "cli/harness.h"
+#include "input/key_file.h"
+
+#include <stdio.h>
+
+static const verb reading_verb = {.name = "read", .flags = FLAGS(KEY_FILE_FLAGS, &value_flag, &hex_flag)};
+
+/* The rows as "key=value|", escaped, and then any failure's message. `flags` have spaces between them. */
+static const char *rows_of(const char *name, petal_slice contents, const char *flags)
+{
+    write_file(name, contents);
+    char line[128];
+    char *words[8];
+    int count = 0;
+    snprintf(line, sizeof line, "%s", flags);
+    for (char *word = strtok(line, " "); word; word = strtok(NULL, " "))
+        words[count++] = word;
+    arguments args;
+    EXPECT_OK(arguments_parse(&args, &reading_verb, count, words, &error));
+
+    buffer text = {0};
+    key_file *file = NULL;
+    key_row row;
+    petal_error error = {0};
+    petal_status status = key_file_open(&args, name, &file, &error);
+    while (status == PETAL_OK && (status = key_file_next(file, &row, &error)) == PETAL_OK) {
+        escape_append(&text, row.key);
+        buffer_append_byte(&text, '=');
+        escape_append(&text, row.value);
+        buffer_append_byte(&text, '|');
+    }
+    EXPECT(status == PETAL_NOT_FOUND || status == PETAL_INVALID);
+    const char *result = text_of("%s%s", buffer_text(&text), error.message);
+    key_file_close(file);
+    arguments_deinit(&args);
+    buffer_deinit(&text);
+    return result;
+}
+
+typedef struct example {
+    const char *contents, *flags, *expected;
+} example;
+
+static void expect_rows(const char *name, const example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *rows = rows_of(name, petal_str(examples[i].contents), examples[i].flags);
+        if (strcmp(rows, examples[i].expected) != 0)
+            FAIL("%s\ngave %s\nnot  %s", examples[i].contents, rows, examples[i].expected);
+    }
+}
+
+static void expect_refusals(const char *name, const example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *rows = rows_of(name, petal_str(examples[i].contents), examples[i].flags);
+        if (!strstr(rows, examples[i].expected))
+            FAIL("%s\ngave %s\nwithout %s", examples[i].contents, rows, examples[i].expected);
+    }
+}
+
+START_TEST(a_table_is_the_same_however_it_was_saved)
+{
+    static const char *const copies[] = {
+        "id,name\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+        "id,name\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"",
+        "\xef\xbb\xbf\"id\",\"name\"\r\n\"007\",\"Ann Lee\"\r\nb,\"x,\n\"\"y\"\"\"\r\n",
+        "id,name\r\n007,Ann Lee\r\nb,\"x,\r\n\"\"y\"\"\"\r\n",
+        "id,name\r007,Ann Lee\rb,\"x,\r\"\"y\"\"\"\r",
+        "id,name\r\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+        "id;name\n007;Ann Lee\nb;\"x,\n\"\"y\"\"\"\n",
+        "id\tname\n007\tAnn Lee\nb\t\"x,\n\"\"y\"\"\"\n",
+        "sep=^\nid^name\n007^Ann Lee\nb^\"x,\n\"\"y\"\"\"\n",
+        "\n\nid,name\n\n007,Ann Lee\n  \n,\nb,\"x,\n\"\"y\"\"\"\n,,,\n\n",
+        "id,name,\n007,Ann Lee,\nb,\"x,\n\"\"y\"\"\",\n",
+        "id, name\n007, Ann Lee\nb, \"x,\n\"\"y\"\"\"\n",
+        " ID ,Name \n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+        "Staff\nid,name\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+        "Staff,\n,\nid,name\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+        "Staff, by name\n\nid;name\n007;Ann Lee\nb;\"x,\n\"\"y\"\"\"\n",
+        "# Exported: 2024\n# Source: payroll\nid,name\n007,Ann Lee\nb,\"x,\n\"\"y\"\"\"\n",
+    };
+    static const char expected[] = "007=Ann Lee|b=x,\\n\"y\"|";
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        const example both[] = {{copies[i], "", expected}, {copies[i], "--key iD --value NAME", expected}};
+        expect_rows("staff.CSV", both, COUNT_OF(both));
+    }
+}
+END_TEST
+
+START_TEST(columns_are_chosen_by_name_or_number)
+{
+    static const char three[] = "id,Größe,note\na,1.50,\"q\"\"\"\n";
+    static const example examples[] = {
+        {three, "", "a={\"Größe\":\"1.50\",\"note\":\"q\\\\\"\"}|"},
+        {three, "--key 3 --value 1", "q\"=a|"},
+        {three, "--key GRÖßE --value id", "1.50=a|"},
+        {"k,v\na,b\n", "--key v", "b=a|"},
+        {"word\na;b\nc\nd\n", "", "a;b=|c=|d=|"},
+        {"a,b,c\nd,e,f\n", "--no-header", "a={\"2\":\"b\",\"3\":\"c\"}|d={\"2\":\"e\",\"3\":\"f\"}|"},
+        {"k,n,n\na,x,y\n", "", "a={\"n\":\"x\",\"n_3\":\"y\"}|"},
+        {",name\n0,Ann\n1,Bob\n", "", "0=Ann|1=Bob|"},
+        {"k;v\na;1,5\nb;2,5\n", "", "a=1,5|b=2,5|"},
+        {"k,v\n a ,5\" nail \n", "", " a =5\" nail |"},
+        {"k,v\n\"a,\"b\n", "--no-quotes", "\"a=\"b|"},
+        {"k,v\n00ff,0A\n", "--hex", "\\x00\\xff=\\n|"},
+        {"k,v\na,\"x\r\ny\"\n", "", "a=x\\r\\ny|"},
+        {"k\tv\na\t\"Hi,\" she said\n", "--format tsv", "a=\"Hi,\" she said|"},
+        {"From,payroll\n\nk,a,b\nx,y,z\nu,v,w\n", "--value b", "x=z|u=w|"},
+        {"land,2020\nPeru,5\n", "--header-line 1", "Peru=5|"},
+        {"k,v\n", "", ""},
+        {"", "--key k", ""},
+    };
+    expect_rows("t.csv", examples, COUNT_OF(examples));
+}
+END_TEST
+
+START_TEST(a_doubtful_header_names_the_flag_that_settles_it)
+{
+    static const example examples[] = {
+        {"apple,1\nplum,2\n", "", "t.csv, line 1: the header is in doubt, since \"1\" looks like data"},
+        {"user1,Ann\nuser2,Bob\n", "", "--no-header"},
+        {"a@x.org,Ann\nb@y.org,Bob\n", "", "--no-header"},
+        {"Title\napple,1\nplum,2\n", "", "--header-line 2"},
+        {"Who,,Pay\nid,name,sum\na,Ann,1\nb,Bob,2\n", "", "--header-line 2"},
+        {"From,payroll\nid,name,sum\na,Ann,1\nb,Bob,2\n", "", "--header-line 2"},
+        {"Fruit, by weight\n\nname,grams\napple,1\nplum,2\n", "", "--header-line 3"},
+        {"k,v\na,b\n", "--key name",
+         "no column \"name\"; give --key a number from 1 to 2, or one of \"k\", \"v\""},
+        {"k,v\na,b\n", "--value 0", "no column \"0\""},
+        {"k,n,n\na,b,c\n", "--value N", "2 columns named"},
+        {"k,v\na,b\n", "--header-line 9", "no header on line 9"},
+    };
+    expect_refusals("t.csv", examples, COUNT_OF(examples));
+}
+END_TEST
+
+START_TEST(a_bad_row_gives_its_file_line_and_cause)
+{
+    static const example examples[] = {
+        {"k,v\na,\"1\n2\"\nb,c,d\n", "", "t.csv, line 4: the row has 3 cells, but the header has 2"},
+        {"k,v\na,b,c\nd,e\nf,g\n", "", "t.csv, line 2: the row has 3 cells"},
+        {"k,v\na,b\nc\n", "", "line 3: the row has 1 cell"},
+        {"k,v\n,b\n", "", "line 2: the key, in column \"k\", is empty"},
+        {"k,v\na,\"b\nc,d\n", "", "line 2: a quote opens a cell and is never closed"},
+        {"k,v\na,\"b\"c\n", "", "line 2: \"c\" follows a cell's closing quote"},
+        {"\"k,v\na,b\nc,d\n", "", "line 1: a quote opens"},
+        {"k,v\ncaf\xe9,b\n", "", "line 2: the row is not UTF-8; name its encoding"},
+        {"k,v\na,bbbbbbbbbbbb\n", "--max-line 8", "line 2: the line is longer than 8 B"},
+        {"k,v\nzz,00\n", "--hex", "line 2: \"zz\" is not hexadecimal"},
+        {"\x1f\x8b\x08 ", "", "gzip"},
+        {"PK\3\4", "", "save the sheet as CSV"},
+    };
+    expect_refusals("t.csv", examples, COUNT_OF(examples));
+
+    static const example skipping[] = {
+        {"k,v\na,\"b\nc,d\ne,\"f\"\ng\nh,i\n", "--skip-bad", "c=d|e=f|h=i|"},
+        {"k,v\na,b\nc,dddddddddddd\r\ne,f\n", "--skip-bad --max-line 8", "a=b|e=f|"},
+    };
+    expect_rows("t.csv", skipping, COUNT_OF(skipping));
+}
+END_TEST
+
+START_TEST(json_lines_keep_their_spelling)
+{
+    static const example examples[] = {
+        {"{\"value\":\"\\u00e9\\ud83d\\ude00\\/\\u0000\", \"key\" : \"a\"}\r\n\n", "", "a=é😀/\\x00|"},
+        {"{\"key\":123456789012345678901234567890,\"value\":{\"n\": 1.50}}", "",
+         "123456789012345678901234567890={\"n\": 1.50}|"},
+        {"{\"key_base64\":\"/wA=\",\"value_hex\":\"0a\"}", "", "\\xff\\x00=\\n|"},
+        {"{\"ID\":\"a\",\"n\":1}", "--key id", "a={\"ID\":\"a\",\"n\":1}|"},
+        {"{\"Id\":\"x\",\"id\":\"a\",\"n\":null}", "--key id --value n", "a=null|"},
+        {"{\"key\":\"\"}", "", "=|"},
+    };
+    expect_rows("t.jsonl", examples, COUNT_OF(examples));
+    expect_rows("a-dump", &(example){"{\"key\":\"a\",\"value\":\"b\"}\n", "", "a=b|"}, 1);
+
+    const example refused[] = {
+        {"{\"key\":\"a\"}\n[{\"key\":\"a\"}]", "", "t.jsonl, line 2: this is a JSON array"},
+        {"{\n\"key\":\"a\"\n}", "", "each object must be on one line"},
+        {"{\"key\":\"a\",}", "", "column 12, where a name in double quotes should be"},
+        {"{\"key\":\"a\"}{\"key\":\"b\"}", "", "the end of the line"},
+        {"{\"key\":\"a\",\"value\":NaN}", "", "where a value should be"},
+        {"{\"key\":007}", "", "a comma or }"},
+        {"{\"id\":\"a\"}", "", "no field \"key\"; --key"},
+        {"{\"key\":\"a\",\"val\":1}", "", "no field \"value\"; --value"},
+        {"{\"key\":null}", "", "the key is null"},
+        {"{\"key\":\"a\",\"key_hex\":\"62\"}", "", "twice"},
+        {"{\"key\":\"\\ud800\"}", "", "surrogate"},
+        {"{\"key_base64\":\"a*==\"}", "", "base64"},
+        {"{\"key\":\"a\",\"expires_at\":-1}", "", "expires_at: \"-1\" is not a time"},
+        {text_of("{\"key\":%s", "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[["), "",
+         "nested more than 64 deep"},
+    };
+    expect_refusals("t.jsonl", refused, COUNT_OF(refused));
+}
+END_TEST
+
+START_TEST(a_key_list_is_taken_as_typed)
+{
+    static const example examples[] = {
+        {"\xef\xbb\xbf"
+         "007\r\n\r\n a,b \r\xff",
+         "", "007=| a,b =|\\xff=|"},
+        {"caf\xe9\n\x80", "--encoding windows-1252", "café=|€=|"},
+        {"\xff\xfe\n", "--encoding bytes", "\\xff\\xfe=|"},
+    };
+    expect_rows("keys", examples, COUNT_OF(examples));
+    const example refused[] = {
+        {text_of("a\n%065536d\n", 0), "", "line 2: the key is 65,536 bytes long, and the limit is 65,535"},
+        {"a\n", "--key 2", "--key is for CSV, TSV and JSON Lines"},
+        {"a\n", "--encoding runes", "no encoding"},
+    };
+    expect_refusals("keys", refused, COUNT_OF(refused));
+}
+END_TEST
+
+static void append_unit(buffer *out, uint32_t unit, size_t width, bool big_endian)
+{
+    for (size_t i = 0; i < width; i++)
+        buffer_append_byte(out, (char)(unit >> 8 * (big_endian ? width - 1 - i : i)));
+}
+
+static void append_wide(buffer *out, petal_slice text, size_t width, bool big_endian)
+{
+    for (size_t i = 0; i < text.size;) {
+        uint32_t character = 0;
+        i += utf8_decode(text, i, &character);
+        if (width == 2 && character > 0xffff) {
+            append_unit(out, 0xd800 + ((character - 0x10000) >> 10), width, big_endian);
+            character = 0xdc00 + (character & 0x3ff);
+        }
+        append_unit(out, character, width, big_endian);
+    }
+}
+
+/* The file is several reads long, and each shift moves their boundaries to other places within a row. */
+START_TEST(no_character_or_line_end_is_cut_between_reads)
+{
+    for (int shift = 0; shift < 15; shift++) {
+        buffer text = {0};
+        buffer expected = {0};
+        buffer_printf(&text, "k,v%*s\r\n", shift, "");
+        while (text.size < 150000) {
+            buffer_printf(&text, "é,\"😀\r\nb\"\r\n");
+            buffer_printf(&expected, "é=😀\\nb|");
+        }
+        EXPECT(strcmp(rows_of("t.csv", buffer_slice(&text), ""), buffer_text(&expected)) == 0);
+
+        buffer wide = {0};
+        const size_t width = shift % 5 == 4 ? 4 : 2;
+        if (width == 4 || shift % 3 != 0)
+            append_unit(&wide, 0xfeff, width, shift % 2);
+        append_wide(&wide, buffer_slice(&text), width, shift % 2);
+        EXPECT(strcmp(rows_of("t.csv", buffer_slice(&wide), ""), buffer_text(&expected)) == 0);
+        wide.size -= 2 * width + 1;
+        EXPECT(strstr(rows_of("t.csv", buffer_slice(&wide), ""), "|t.csv, line "));
+        buffer_deinit(&wide);
+        buffer_deinit(&text);
+        buffer_deinit(&expected);
+    }
+}
+END_TEST
+
+CLI_SUITE(a_table_is_the_same_however_it_was_saved, columns_are_chosen_by_name_or_number,
+          a_doubtful_header_names_the_flag_that_settles_it, a_bad_row_gives_its_file_line_and_cause,
+          json_lines_keep_their_spelling, a_key_list_is_taken_as_typed,
+          no_character_or_line_end_is_cut_between_reads)

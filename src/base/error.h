@@ -40,6 +40,12 @@ static inline petal_status pt_failure(petal_status status)
     return status == PETAL_OK ? PETAL_IO : status;
 }
 
+/* For a failure that changes nothing for the caller. Say why beside it. */
+static inline void pt_ignore(petal_status status)
+{
+    (void)status;
+}
+
 static inline petal_status pt_error_no_memory(petal_error *error)
 {
     return pt_error_set(error, PETAL_NO_MEMORY, "out of memory");

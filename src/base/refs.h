@@ -1,0 +1,23 @@
+/* Reference counts. Taking one needs no ordering, since the taker already holds another. Dropping one
+ * releases that holder's work, and the last holder acquires it all before it frees. */
+#ifndef PT_BASE_REFS_H
+#define PT_BASE_REFS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef _Atomic uint32_t pt_refs;
+
+static inline void pt_refs_take(pt_refs *refs)
+{
+    atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
+}
+
+/* True for the last holder. */
+static inline bool pt_refs_drop(pt_refs *refs)
+{
+    return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
+}
+
+#endif

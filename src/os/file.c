@@ -1,0 +1,266 @@
+#include "os/file.h"
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Calls the table until no signal interrupts it, and leaves the errno in `result`. */
+#define CALL(result, system, function, ...)                                                                  \
+    do                                                                                                       \
+        (result) = (system)->function(system, __VA_ARGS__);                                                  \
+    while ((result) == EINTR)
+
+static petal_status outcome(int failure, const char *doing, const pt_folder *folder, const char *name,
+                            petal_error *error)
+{
+    if (!failure)
+        return PETAL_OK;
+    return pt_error_os(error, failure, "%s %s%s%s", doing, folder->path, *name ? "/" : "", name);
+}
+
+/* A failure of the system that means something more exact to the caller. */
+static petal_status restate(petal_status status, petal_error *error)
+{
+    if (error)
+        error->status = status;
+    return status;
+}
+
+static petal_status open_folder(pt_folder *folder, bool create, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER, &folder->descriptor);
+    if (failure == ENOENT && create) {
+        CALL(failure, folder->system, make_folder, PT_CURRENT_FOLDER, folder->path);
+        if (failure && failure != EEXIST) {
+            const petal_status status = outcome(failure, "making the folder", folder, "", error);
+            return failure == ENOENT ? restate(PETAL_INVALID, error) : status;
+        }
+        CALL(failure, folder->system, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER,
+             &folder->descriptor);
+    }
+    const petal_status status = outcome(failure, "opening the folder", folder, "", error);
+    if (failure == ENOTDIR || failure == ENAMETOOLONG)
+        return restate(PETAL_INVALID, error);
+    return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
+}
+
+petal_status pt_folder_open(pt_folder *folder, const pt_system *system, const char *path, bool create,
+                            petal_error *error)
+{
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    *folder = (pt_folder){.system = system, .path = pt_alloc_zeroed(size + 1, 1)};
+    if (!folder->path)
+        return pt_error_no_memory(error);
+    memcpy(folder->path, path, size);
+    const petal_status status = open_folder(folder, create, error);
+    if (status != PETAL_OK) {
+        pt_free(folder->path);
+        *folder = (pt_folder){0};
+    }
+    return status;
+}
+
+void pt_folder_close(pt_folder *folder)
+{
+    if (folder->path)
+        folder->system->close(folder->system, folder->descriptor);
+    pt_free(folder->path);
+    *folder = (pt_folder){0};
+}
+
+static petal_status sync_folder(const pt_folder *folder, int descriptor, const char *name, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, sync, descriptor);
+    /* EINVAL: this file system has no such thing as syncing a folder. */
+    return outcome(failure == EINVAL ? 0 : failure, "syncing the folder", folder, name, error);
+}
+
+petal_status pt_folder_sync(const pt_folder *folder, petal_error *error)
+{
+    return sync_folder(folder, folder->descriptor, "", error);
+}
+
+petal_status pt_folder_sync_parent(const pt_folder *folder, petal_error *error)
+{
+    int parent = -1;
+    int failure = 0;
+    CALL(failure, folder->system, open, folder->descriptor, "..", PT_OPEN_FOLDER, &parent);
+    if (failure == EACCES)
+        return PETAL_OK; /* We were given this folder and no more; its name is its owner's business. */
+    TRY(outcome(failure, "opening the folder", folder, "..", error));
+    const petal_status status = sync_folder(folder, parent, "..", error);
+    folder->system->close(folder->system, parent);
+    return status;
+}
+
+static petal_status lock(const pt_folder *folder, int descriptor, const char *name, pt_lock_mode mode,
+                         petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, lock, descriptor, mode);
+    if (failure == EWOULDBLOCK)
+        return pt_error_set(error, PETAL_BUSY, "%s is in use: another handle or process has it open%s",
+                            folder->path, *name ? " for writing" : "");
+    return outcome(failure, "locking", folder, name, error);
+}
+
+petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error)
+{
+    return lock(folder, folder->descriptor, "", mode, error);
+}
+
+/* After an interruption the listing starts again, so a visitor may meet a name twice. */
+petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, void *context,
+                            petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, list, folder->descriptor, visit, context);
+    return outcome(failure, "listing", folder, "", error);
+}
+
+petal_status pt_folder_file_size(const pt_folder *folder, const char *name, uint64_t *size,
+                                 petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, size, folder->descriptor, name, size);
+    const petal_status status = outcome(failure, "looking for", folder, name, error);
+    return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
+}
+
+petal_status pt_folder_rename(const pt_folder *folder, const char *name, const char *new_name,
+                              petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, rename, folder->descriptor, name, folder->descriptor, new_name);
+    return outcome(failure, "renaming", folder, name, error);
+}
+
+petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->system, remove, folder->descriptor, name);
+    return outcome(failure == ENOENT ? 0 : failure, "deleting", folder, name, error);
+}
+
+petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
+                          petal_error *error)
+{
+    *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
+    int failure = 0;
+    CALL(failure, folder->system, open, folder->descriptor, name, mode, &file->descriptor);
+    if (!failure) {
+        file->folder = folder;
+        (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
+        return PETAL_OK;
+    }
+    if (failure == EINVAL && file->direct)
+        return pt_error_set(error, PETAL_UNSUPPORTED, "the file system of %s has no direct reads",
+                            folder->path);
+    const bool reading = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT;
+    const petal_status status = outcome(failure, reading ? "opening" : "creating", folder, name, error);
+    return failure == ENOENT && reading ? restate(PETAL_CORRUPT, error) : status;
+}
+
+static petal_status read_some(const pt_file *file, uint64_t offset, uint8_t *bytes, size_t size, size_t *done,
+                              petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->system, read, file->descriptor, offset, bytes, size, done);
+    return outcome(failure, "reading", file->folder, file->name.text, error);
+}
+
+/* Asks for `size` bytes, and is content with `needed`. */
+static petal_status read_at_least(const pt_file *file, uint64_t offset, uint8_t *bytes, size_t size,
+                                  size_t needed, petal_error *error)
+{
+    for (size_t total = 0; total < needed;) {
+        size_t done = 0;
+        TRY(read_some(file, offset + total, bytes + total, size - total, &done, error));
+        if (done == 0)
+            return pt_error_set(error, PETAL_CORRUPT, "%s/%s: the file ends too soon, at offset %" PRIu64,
+                                file->folder->path, file->name.text, offset + total);
+        total += done;
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size, petal_error *error)
+{
+    if (!file->direct)
+        return read_at_least(file, offset, bytes, size, size, error);
+
+    const size_t lead = (size_t)(offset % PT_DIRECT_ALIGNMENT);
+    const size_t span = (lead + size + PT_DIRECT_ALIGNMENT - 1) / PT_DIRECT_ALIGNMENT * PT_DIRECT_ALIGNMENT;
+    uint8_t *aligned = pt_alloc_aligned(PT_DIRECT_ALIGNMENT, span);
+    if (!aligned)
+        return pt_error_no_memory(error);
+    const petal_status status = read_at_least(file, offset - lead, aligned, span, lead + size, error);
+    if (status == PETAL_OK)
+        memcpy(bytes, aligned + lead, size);
+    pt_free(aligned);
+    return status;
+}
+
+petal_status pt_file_read_all(const pt_file *file, uint64_t guess, uint64_t limit, pt_buffer *out,
+                              petal_error *error)
+{
+    for (size_t done = 1; done > 0 && out->size <= limit; out->size += done) {
+        if (!pt_buffer_reserve(out, out->size ? 1 : (size_t)guess + 1))
+            return pt_error_no_memory(error);
+        TRY(read_some(file, out->size, out->data + out->size, out->capacity - out->size, &done, error));
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error *error)
+{
+    for (size_t total = 0; total < bytes.size;) {
+        size_t done = 0;
+        int failure = 0;
+        CALL(failure, file->folder->system, append, file->descriptor, (const uint8_t *)bytes.data + total,
+             bytes.size - total, &done);
+        TRY(outcome(failure || done ? failure : ENOSPC, "writing", file->folder, file->name.text, error));
+        total += done;
+    }
+    return PETAL_OK;
+}
+
+void pt_file_start_writeback(const pt_file *file)
+{
+    file->folder->system->start_writeback(file->folder->system, file->descriptor);
+}
+
+petal_status pt_file_sync(const pt_file *file, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->system, sync, file->descriptor);
+    return outcome(failure, "syncing", file->folder, file->name.text, error);
+}
+
+petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error)
+{
+    return lock(file->folder, file->descriptor, file->name.text, mode, error);
+}
+
+petal_status pt_file_finish(pt_file *file, petal_error *error)
+{
+    TRY(pt_file_sync(file, error));
+    const pt_folder *folder = file->folder;
+    file->folder = NULL;
+    const int failure = folder->system->close(folder->system, file->descriptor);
+    return outcome(failure == EINTR ? 0 : failure, "closing", folder, file->name.text, error);
+}
+
+void pt_file_close(pt_file *file)
+{
+    if (file->folder)
+        file->folder->system->close(file->folder->system, file->descriptor);
+    file->folder = NULL;
+}

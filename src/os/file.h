@@ -1,0 +1,79 @@
+/* Folders and files over the file-system table: whole transfers, and errors that name the file.
+ * A zeroed folder or file is closed, and may be closed again. */
+#ifndef PT_OS_FILE_H
+#define PT_OS_FILE_H
+
+#include "base/buffer.h"
+#include "os/system.h"
+
+typedef struct pt_folder {
+    const pt_system *system;
+    char *path; /* For messages only. */
+    int descriptor;
+} pt_folder;
+
+/* The name of one of our files. */
+typedef struct pt_name {
+    char text[32];
+} pt_name;
+
+typedef struct pt_file {
+    const pt_folder *folder;
+    pt_name name;
+    int descriptor;
+    bool direct;
+} pt_file;
+
+/* Gives PETAL_NOT_FOUND, with a message, if there is no such folder and `create` is not set. */
+PT_MUST_USE petal_status pt_folder_open(pt_folder *folder, const pt_system *system, const char *path,
+                                        bool create, petal_error *error);
+void pt_folder_close(pt_folder *folder);
+
+/* Makes the folder's creates, renames and deletes durable; or the folder's own name in its parent. */
+PT_MUST_USE petal_status pt_folder_sync(const pt_folder *folder, petal_error *error);
+PT_MUST_USE petal_status pt_folder_sync_parent(const pt_folder *folder, petal_error *error);
+
+/* A lock that someone else holds gives PETAL_BUSY. */
+PT_MUST_USE petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error);
+PT_MUST_USE petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, void *context,
+                                        petal_error *error);
+
+/* A missing file gives PETAL_NOT_FOUND, with a message. */
+PT_MUST_USE petal_status pt_folder_file_size(const pt_folder *folder, const char *name, uint64_t *size,
+                                             petal_error *error);
+PT_MUST_USE petal_status pt_folder_rename(const pt_folder *folder, const char *name, const char *new_name,
+                                          petal_error *error);
+/* A missing file is no error. */
+PT_MUST_USE petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_error *error);
+
+/* The store opens for reading only what it knows to exist, so a missing file gives PETAL_CORRUPT. */
+PT_MUST_USE petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name,
+                                      pt_open_mode mode, petal_error *error);
+
+/* Reads exactly `size` bytes. A file that ends sooner gives PETAL_CORRUPT. */
+PT_MUST_USE petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size,
+                                      petal_error *error);
+
+/* Appends the whole file, which has about `guess` bytes, to `out`. Stops once that holds more than `limit`.
+ */
+PT_MUST_USE petal_status pt_file_read_all(const pt_file *file, uint64_t guess, uint64_t limit, pt_buffer *out,
+                                          petal_error *error);
+
+PT_MUST_USE petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error *error);
+void pt_file_start_writeback(const pt_file *file);
+
+/* After a failure, give the file up. Linux marks its pages clean, so a second try would lie. */
+PT_MUST_USE petal_status pt_file_sync(const pt_file *file, petal_error *error);
+PT_MUST_USE petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error);
+
+/* Syncs and closes a new file. Closing can report a delayed write error too. */
+PT_MUST_USE petal_status pt_file_finish(pt_file *file, petal_error *error);
+
+/* For a file that was only read, or whose bytes no longer matter. */
+void pt_file_close(pt_file *file);
+
+/* Puts "folder/name: " before a failure's message. */
+#define pt_error_in_file(error, status, folder, name)                                                        \
+    pt_error_wrap(error, status, "%s/%s", (folder)->path, name)
+
+#endif

@@ -1,0 +1,113 @@
+#include "os/thread.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECOND (1000 * PT_MILLISECOND)
+
+#ifdef __APPLE__
+#define WAIT_CLOCK CLOCK_REALTIME /* Its conditions know no other. */
+#else
+#define WAIT_CLOCK CLOCK_MONOTONIC
+#endif
+
+static struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
+
+void pt_condition_init(pt_condition *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+#ifndef __APPLE__
+    pthread_condattr_setclock(&attributes, WAIT_CLOCK);
+#endif
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void pt_condition_deinit(pt_condition *condition)
+{
+    pthread_cond_destroy(condition);
+}
+
+void pt_condition_wait(pt_condition *condition, pt_mutex *mutex)
+{
+    pthread_cond_wait(condition, mutex);
+}
+
+void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t nanoseconds)
+{
+    struct timespec now = {0};
+    clock_gettime(WAIT_CLOCK, &now);
+    struct timespec deadline = timespec_of((uint64_t)now.tv_nsec + nanoseconds);
+    deadline.tv_sec += now.tv_sec;
+    pthread_cond_timedwait(condition, mutex, &deadline);
+}
+
+void pt_condition_wake(pt_condition *condition)
+{
+    pthread_cond_broadcast(condition);
+}
+
+petal_status pt_thread_start(pt_thread *thread, void *(*run)(void *), void *argument, petal_error *error)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int failure = pthread_create(&thread->id, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    thread->started = failure == 0;
+    return failure ? pt_error_os(error, failure, "starting a thread") : PETAL_OK;
+}
+
+void pt_thread_join(pt_thread *thread)
+{
+    if (thread->started)
+        pthread_join(thread->id, NULL);
+    thread->started = false;
+}
+
+void pt_thread_sleep(uint64_t nanoseconds)
+{
+    const struct timespec length = timespec_of(nanoseconds);
+    nanosleep(&length, NULL);
+}
+
+void pt_thread_yield(void)
+{
+    sched_yield();
+}
+
+long pt_process_id(void)
+{
+    return (long)getpid();
+}
+
+void pt_fork_guard_init(pt_fork_guard *guard)
+{
+    *guard = (pt_fork_guard){.process = pt_process_id()};
+#ifdef MADV_WIPEONFORK
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) /* NOLINT(performance-no-int-to-ptr): the system's own constant */
+        return;
+    if (madvise(page, 1, MADV_WIPEONFORK) != 0) {
+        munmap(page, 1);
+        return;
+    }
+    guard->page = page;
+    *guard->page = 1;
+#endif
+}
+
+void pt_fork_guard_deinit(pt_fork_guard *guard)
+{
+    if (guard->page)
+        munmap((void *)guard->page, 1);
+    guard->page = NULL;
+}

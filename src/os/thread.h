@@ -1,0 +1,81 @@
+/* Threads, their locks, and telling a forked child from its parent. */
+#ifndef PT_OS_THREAD_H
+#define PT_OS_THREAD_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+
+#define PT_MILLISECOND UINT64_C(1000000)
+
+/* Initialise with PT_MUTEX_INIT, which cannot fail. */
+typedef pthread_mutex_t pt_mutex;
+#define PT_MUTEX_INIT ((pt_mutex)PTHREAD_MUTEX_INITIALIZER)
+
+static inline void pt_mutex_lock(pt_mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+static inline void pt_mutex_unlock(pt_mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}
+
+static inline void pt_mutex_deinit(pt_mutex *mutex)
+{
+    pthread_mutex_destroy(mutex);
+}
+
+typedef pthread_cond_t pt_condition;
+
+void pt_condition_init(pt_condition *condition);
+void pt_condition_deinit(pt_condition *condition);
+void pt_condition_wait(pt_condition *condition, pt_mutex *mutex);
+void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t nanoseconds);
+void pt_condition_wake(pt_condition *condition); /* All who wait. */
+
+typedef struct pt_thread {
+    pthread_t id;
+    bool started;
+} pt_thread;
+
+/* The thread has every signal blocked, so the host's handlers never run on it. */
+PT_MUST_USE petal_status pt_thread_start(pt_thread *thread, void *(*run)(void *), void *argument,
+                                         petal_error *error);
+void pt_thread_join(pt_thread *thread); /* Accepts one that never started. */
+void pt_thread_sleep(uint64_t nanoseconds);
+void pt_thread_yield(void);
+
+/* One turn of a busy wait. */
+static inline void pt_thread_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* Not zero, and different for all live threads. */
+static inline uintptr_t pt_thread_self(void)
+{
+    return (uintptr_t)pthread_self();
+}
+
+/* Where the system can wipe a page in a forked child, asking costs one load; elsewhere it calls getpid. */
+typedef struct pt_fork_guard {
+    volatile uint8_t *page;
+    long process;
+} pt_fork_guard;
+
+void pt_fork_guard_init(pt_fork_guard *guard);
+void pt_fork_guard_deinit(pt_fork_guard *guard);
+long pt_process_id(void);
+
+static inline bool pt_fork_guard_in_child(const pt_fork_guard *guard)
+{
+    return guard->page ? *guard->page == 0 : guard->process != pt_process_id();
+}
+
+#endif

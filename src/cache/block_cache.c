@@ -1,0 +1,286 @@
+#include "cache/block_cache.h"
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "os/thread.h"
+
+#define MAX_SHARDS 32
+#define MIN_SHARD_BYTES ((uint64_t)2 << 20)
+#define USUAL_BLOCK_BYTES 4096
+#define DATA_LIVES 1
+#define INDEX_LIVES 4
+
+/* The hand moves in large odd steps. In steps of one it would empty the table behind it and leave it
+ * crowded ahead, which makes probing slow. */
+#define HAND_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+typedef struct slot {
+    uint64_t hash;
+    pt_block *block; /* NULL if the slot is free. */
+} slot;
+
+/* Recent misses, in two Bloom filters of one word a block. They take turns: when the newer has its share,
+ * the older is cleared and becomes the newer. */
+typedef struct doorkeeper {
+    uint64_t *words[2];
+    size_t word_count;
+    size_t added;
+} doorkeeper;
+
+#define MISSES_PER_WORD 4
+
+typedef struct shard {
+    _Alignas(PT_CACHE_LINE) pt_mutex mutex; /* Guards all the rest. */
+    slot *slots;                            /* Open addressing, at most half full. */
+    size_t mask, count;
+    uint64_t capacity;
+    uint64_t hand;
+    bool full;
+    doorkeeper recent;
+    pt_cache_stats stats;
+} shard;
+
+struct pt_block_cache {
+    size_t shard_count;
+    uint64_t *doorkeeper_words;
+    shard shards[];
+};
+
+pt_block *pt_block_new(pt_block_id id, uint32_t size)
+{
+    pt_block *block = pt_alloc(sizeof *block + size);
+    if (block) {
+        atomic_init(&block->refs, 1);
+        block->size = size;
+        block->id = id;
+    }
+    return block;
+}
+
+void pt_block_unref(pt_block *block)
+{
+    if (block && pt_refs_drop(&block->refs))
+        pt_free(block);
+}
+
+/* What a block costs: itself, the allocator's header, and its share of the slots. */
+static uint64_t charge(const pt_block *block)
+{
+    return sizeof *block + block->size + 16 + 3 * sizeof(slot);
+}
+
+static uint64_t hash_of(pt_block_id id)
+{
+    return pt_mix(id.table << 40 ^ id.offset);
+}
+
+static shard *shard_of(pt_block_cache *cache, uint64_t hash)
+{
+    return &cache->shards[(hash >> 32) * cache->shard_count >> 32];
+}
+
+/* Whether the block missed recently. It has now, in any case. */
+static bool missed_before(doorkeeper *recent, uint64_t hash)
+{
+    const uint64_t one = 1;
+    hash = pt_mix(hash);
+    const size_t word = (size_t)((hash >> 32) * recent->word_count >> 32);
+    const uint64_t bits =
+        one << (hash & 63) | one << (hash >> 6 & 63) | one << (hash >> 12 & 63) | one << (hash >> 18 & 63);
+    if ((recent->words[0][word] & bits) == bits || (recent->words[1][word] & bits) == bits)
+        return true;
+    recent->words[0][word] |= bits;
+    if (++recent->added >= recent->word_count * MISSES_PER_WORD) {
+        uint64_t *older = memset(recent->words[1], 0, recent->word_count * sizeof *older);
+        recent->words[1] = recent->words[0];
+        recent->words[0] = older;
+        recent->added = 0;
+    }
+    return false;
+}
+
+static pt_block *find(const shard *part, uint64_t hash, pt_block_id id)
+{
+    if (!part->slots)
+        return NULL;
+    for (size_t i = (size_t)hash & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
+        pt_block *block = part->slots[i].block;
+        if (part->slots[i].hash != hash)
+            continue;
+        /* The search that follows starts at the block's front, so fetch that along with its header. */
+        for (size_t line = 1; line < 10; line++)
+            __builtin_prefetch((const uint8_t *)block + line * PT_CACHE_LINE);
+        if (block->id.table == id.table && block->id.offset == id.offset)
+            return block;
+    }
+    return NULL;
+}
+
+static void place(slot *slots, size_t mask, slot entry)
+{
+    size_t i = (size_t)entry.hash & mask;
+    while (slots[i].block)
+        i = (i + 1) & mask;
+    slots[i] = entry;
+}
+
+static bool make_slot(shard *part)
+{
+    const size_t size = part->slots ? part->mask + 1 : 0;
+    if (2 * part->count < size)
+        return true;
+    const size_t mask = PT_MAX(2 * size, 16) - 1;
+    slot *slots = pt_alloc_zeroed(mask + 1, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < size; i++)
+        if (part->slots[i].block)
+            place(slots, mask, part->slots[i]);
+    pt_free(part->slots);
+    part->slots = slots;
+    part->mask = mask;
+    return true;
+}
+
+/* Empties a slot, and moves up the blocks that had to probe past it. */
+static void remove_at(shard *part, size_t hole)
+{
+    part->stats.bytes -= charge(part->slots[hole].block);
+    part->count--;
+    pt_block_unref(part->slots[hole].block);
+    for (size_t i = (hole + 1) & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
+        const size_t from_home = (i - (size_t)part->slots[i].hash) & part->mask;
+        if (from_home >= ((i - hole) & part->mask)) {
+            part->slots[hole] = part->slots[i];
+            hole = i;
+        }
+    }
+    part->slots[hole].block = NULL;
+}
+
+static void evict_one(shard *part)
+{
+    for (;;) {
+        part->hand += HAND_STEP;
+        const size_t i = (size_t)part->hand & part->mask;
+        pt_block *block = part->slots[i].block;
+        if (block && block->lives-- == 0) {
+            remove_at(part, i);
+            part->stats.evictions++;
+            return;
+        }
+    }
+}
+
+pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_index, bool *wanted)
+{
+    *wanted = false;
+    if (cache->shard_count == 0)
+        return NULL;
+    const uint64_t hash = hash_of(id);
+    shard *part = shard_of(cache, hash);
+    pt_mutex_lock(&part->mutex);
+    pt_block *block = find(part, hash, id);
+    if (block) {
+        block->lives = block->full_lives;
+        pt_refs_take(&block->refs);
+    } else {
+        *wanted = is_index || !part->full || missed_before(&part->recent, hash);
+        part->stats.rejections += !*wanted;
+    }
+    pt_mutex_unlock(&part->mutex);
+    return block;
+}
+
+void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index)
+{
+    const uint64_t hash = hash_of(block->id);
+    shard *part = shard_of(cache, hash);
+    const uint64_t cost = charge(block);
+    if (cost > part->capacity / 2)
+        return;
+    pt_mutex_lock(&part->mutex);
+    if (!find(part, hash, block->id) && make_slot(part)) {
+        while (part->stats.bytes + cost > part->capacity)
+            evict_one(part);
+        block->full_lives = is_index ? INDEX_LIVES : DATA_LIVES;
+        block->lives = block->full_lives - 1;
+        pt_refs_take(&block->refs);
+        place(part->slots, part->mask, (slot){hash, block});
+        part->count++;
+        part->stats.bytes += cost;
+        part->full = part->stats.bytes + 2 * cost > part->capacity;
+    }
+    pt_mutex_unlock(&part->mutex);
+}
+
+void pt_block_cache_forget(pt_block_cache *cache, uint64_t table)
+{
+    for (size_t s = 0; s < cache->shard_count; s++) {
+        shard *part = &cache->shards[s];
+        pt_mutex_lock(&part->mutex);
+        for (size_t i = 0; part->count && i <= part->mask; i++) {
+            while (part->slots[i].block && part->slots[i].block->id.table == table) {
+                remove_at(part, i);
+                part->full = false;
+            }
+        }
+        pt_mutex_unlock(&part->mutex);
+    }
+}
+
+pt_cache_stats pt_block_cache_stats(pt_block_cache *cache)
+{
+    pt_cache_stats total = {0};
+    for (size_t s = 0; s < cache->shard_count; s++) {
+        shard *part = &cache->shards[s];
+        pt_mutex_lock(&part->mutex);
+        total.bytes += part->stats.bytes;
+        total.evictions += part->stats.evictions;
+        total.rejections += part->stats.rejections;
+        pt_mutex_unlock(&part->mutex);
+    }
+    return total;
+}
+
+pt_block_cache *pt_block_cache_new(uint64_t capacity)
+{
+    const size_t shard_count =
+        capacity ? (size_t)PT_MAX(1, PT_MIN(capacity / MIN_SHARD_BYTES, MAX_SHARDS)) : 0;
+    const uint64_t shard_bytes = shard_count ? capacity / shard_count : 0;
+    /* Between them, the two filters remember about as many misses as the shard holds blocks. */
+    const size_t words = (size_t)PT_MIN(shard_bytes / USUAL_BLOCK_BYTES / MISSES_PER_WORD / 2 + 1, 1 << 14);
+
+    pt_block_cache *cache = pt_alloc_lines(sizeof *cache + shard_count * sizeof(shard));
+    if (!cache)
+        return NULL;
+    cache->doorkeeper_words = pt_alloc_zeroed(2 * words * shard_count, sizeof(uint64_t));
+    if (!cache->doorkeeper_words) {
+        pt_free(cache);
+        return NULL;
+    }
+    cache->shard_count = shard_count;
+    for (size_t s = 0; s < shard_count; s++) {
+        uint64_t *first = cache->doorkeeper_words + 2 * words * s;
+        cache->shards[s].mutex = PT_MUTEX_INIT;
+        cache->shards[s].capacity = shard_bytes;
+        cache->shards[s].recent = (doorkeeper){{first, first + words}, words, 0};
+    }
+    return cache;
+}
+
+void pt_block_cache_free(pt_block_cache *cache)
+{
+    if (!cache)
+        return;
+    for (size_t s = 0; s < cache->shard_count; s++) {
+        shard *part = &cache->shards[s];
+        for (size_t i = 0; part->slots && i <= part->mask; i++)
+            pt_block_unref(part->slots[i].block);
+        pt_free(part->slots);
+        pt_mutex_deinit(&part->mutex);
+    }
+    pt_free(cache->doorkeeper_words);
+    pt_free(cache);
+}

@@ -1,0 +1,100 @@
+#include "cache/file_cache.h"
+
+#include <errno.h>
+
+enum { CLOSED = 0, IDLE = 1 };
+
+void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_mode mode, size_t limit)
+{
+    *cache = (pt_file_cache){.folder = folder, .mode = mode, .limit = limit, .mutex = PT_MUTEX_INIT};
+    pt_list_init(&cache->open);
+}
+
+void pt_file_cache_deinit(pt_file_cache *cache)
+{
+    pt_mutex_deinit(&cache->mutex);
+}
+
+size_t pt_file_cache_count(pt_file_cache *cache)
+{
+    pt_mutex_lock(&cache->mutex);
+    const size_t count = cache->count;
+    pt_mutex_unlock(&cache->mutex);
+    return count;
+}
+
+static bool use_if_open(pt_cached_file *file)
+{
+    int state = atomic_load_explicit(&file->state, memory_order_relaxed);
+    while (state != CLOSED)
+        if (atomic_compare_exchange_weak_explicit(&file->state, &state, state + 1, memory_order_acquire,
+                                                  memory_order_relaxed))
+            return true;
+    return false;
+}
+
+static bool close_if_idle(pt_file_cache *cache, pt_cached_file *file)
+{
+    int idle = IDLE;
+    if (!atomic_compare_exchange_strong(&file->state, &idle, CLOSED))
+        return false;
+    pt_file_close(&file->file);
+    pt_list_remove(&file->link);
+    cache->count--;
+    return true;
+}
+
+/* A file that was read since its last turn gets another. */
+static void shrink_to(pt_file_cache *cache, size_t count)
+{
+    for (size_t turns = 2 * cache->count; turns > 0 && cache->count > count; turns--) {
+        pt_cached_file *file = PT_LIST_OWNER(cache->open.next, pt_cached_file, link);
+        if (atomic_exchange_explicit(&file->recent, false, memory_order_relaxed) ||
+            !close_if_idle(cache, file)) {
+            pt_list_remove(&file->link);
+            pt_list_append(&cache->open, &file->link);
+        }
+    }
+}
+
+static petal_status open_and_use(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
+{
+    if (use_if_open(file))
+        return PETAL_OK; /* Another thread was quicker. */
+    shrink_to(cache, cache->limit - 1);
+    petal_error failure;
+    petal_status status = pt_file_open(&file->file, cache->folder, file->name.text, cache->mode, &failure);
+    if (status != PETAL_OK && (failure.os_error == EMFILE || failure.os_error == ENFILE) &&
+        cache->count > 0) {
+        shrink_to(cache, cache->count / 2); /* The host needs descriptors too. */
+        status = pt_file_open(&file->file, cache->folder, file->name.text, cache->mode, &failure);
+    }
+    if (status != PETAL_OK)
+        return pt_failure(pt_error_copy(error, &failure));
+    pt_list_append(&cache->open, &file->link);
+    cache->count++;
+    atomic_store_explicit(&file->state, IDLE + 1, memory_order_release);
+    return PETAL_OK;
+}
+
+petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset, void *bytes,
+                                size_t size, petal_error *error)
+{
+    if (!use_if_open(file)) {
+        pt_mutex_lock(&cache->mutex);
+        const petal_status opened = open_and_use(cache, file, error);
+        pt_mutex_unlock(&cache->mutex);
+        TRY(opened);
+    }
+    atomic_store_explicit(&file->recent, true, memory_order_relaxed);
+    const petal_status status = pt_file_read(&file->file, offset, bytes, size, error);
+    atomic_fetch_sub_explicit(&file->state, 1, memory_order_release);
+    return status;
+}
+
+void pt_file_cache_forget(pt_file_cache *cache, pt_cached_file *file)
+{
+    pt_mutex_lock(&cache->mutex);
+    close_if_idle(cache, file);
+    pt_mutex_unlock(&cache->mutex);
+}

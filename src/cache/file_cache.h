@@ -1,0 +1,44 @@
+/* The file cache keeps a limited number of tables open. A read of one that is open takes no lock.
+ *
+ * Invariant: a file is closed only by moving its count of users from 0 to "closed", so never under a read.
+ * If all are being read, the cache goes over its limit rather than wait. */
+#ifndef PT_CACHE_FILE_CACHE_H
+#define PT_CACHE_FILE_CACHE_H
+
+#include "base/list.h"
+#include "os/file.h"
+#include "os/thread.h"
+
+#include <stdatomic.h>
+
+typedef struct pt_file_cache {
+    const pt_folder *folder;
+    pt_open_mode mode;
+    size_t limit;
+
+    pt_mutex mutex; /* Guards the rest, and opening and closing. */
+    pt_list open;   /* Next to be closed first. */
+    size_t count;
+} pt_file_cache;
+
+/* One file, open or not. Its owner holds it. */
+typedef struct pt_cached_file {
+    pt_name name;
+    _Atomic int state;   /* 0 if closed, else 1 + its users. Acquire and release order `file`. */
+    _Atomic bool recent; /* Relaxed: only a hint for eviction. */
+    pt_file file;
+    pt_list link;
+} pt_cached_file;
+
+void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_mode mode, size_t limit);
+void pt_file_cache_deinit(pt_file_cache *cache);
+size_t pt_file_cache_count(pt_file_cache *cache);
+
+/* Opens the file if need be. Zero a pt_cached_file and set its name before the first read. */
+PT_MUST_USE petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset,
+                                            void *bytes, size_t size, petal_error *error);
+
+/* Closes a file that no one reads any more. */
+void pt_file_cache_forget(pt_file_cache *cache, pt_cached_file *file);
+
+#endif

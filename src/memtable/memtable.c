@@ -1,0 +1,188 @@
+/* Writing to a memtable, and its memory. */
+#include "memtable/memtable.h"
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "entry/batch.h"
+
+#define MIN_CHUNK ((size_t)1 << 10)
+#define MAX_CHUNK ((size_t)2 << 20)
+
+/* Each found key is tested against every newer range delete here, so they must stay few. */
+#define MAX_RANGE_DELETES 1024
+
+/* The syncs of even the smallest flush take as long as this many steps of an iterator. */
+#define STEPS_PER_FLUSH 100000
+
+/* What a write may take beyond its bytes in the batch: a node, its alignment, an expiry and two links. The
+ * mean is 4/3 links, so a batch as a whole stays within that. */
+#define LINKS_PER_WRITE 2
+#define WRITE_OVERHEAD (sizeof(pt_node) + 7 + 8 + LINKS_PER_WRITE * sizeof(pt_link))
+
+struct pt_chunk {
+    pt_chunk *older;
+    _Alignas(8) uint8_t bytes[];
+};
+
+static size_t room_for(size_t batch_size, uint64_t count)
+{
+    return batch_size + (size_t)count * WRITE_OVERHEAD + (PT_SKIPLIST_HEIGHT + 1) * sizeof(pt_link);
+}
+
+static pt_node *place_node(pt_memtable *memtable, int height, size_t key_size)
+{
+    /* An even number of links keeps the node aligned where pointers have 4 bytes. */
+    const size_t links = ((size_t)height * sizeof(pt_link) + 7) / 8 * 8;
+    pt_node *node = (pt_node *)(void *)(memtable->front + links);
+    memtable->front += (links + sizeof *node + key_size + 7) / 8 * 8;
+    return node;
+}
+
+pt_memtable *pt_memtable_new(uint64_t capacity)
+{
+    pt_memtable *memtable = pt_alloc_lines(sizeof *memtable);
+    if (!memtable)
+        return NULL;
+    atomic_init(&memtable->refs, 1);
+    memtable->capacity = capacity;
+    /* An entry takes at least 40 bytes, so the filter has at least 5 bits for each, and usually 15. */
+    memtable->filter_words = (uint32_t)(capacity / 512 + 1);
+    memtable->filter = pt_alloc_zeroed(memtable->filter_words, sizeof *memtable->filter);
+    if (!memtable->filter || pt_memtable_reserve(memtable, 0, 1, NULL) != PETAL_OK) {
+        pt_memtable_unref(memtable);
+        return NULL;
+    }
+    pt_counter_bump(&memtable->bytes, memtable->filter_words * sizeof *memtable->filter);
+    memset(memtable->front, 0, room_for(0, 1));
+    pt_skiplist_init(&memtable->list, place_node(memtable, PT_SKIPLIST_HEIGHT, 0));
+    return memtable;
+}
+
+pt_memtable *pt_memtable_ref(pt_memtable *memtable)
+{
+    if (memtable)
+        pt_refs_take(&memtable->refs);
+    return memtable;
+}
+
+void pt_memtable_unref(pt_memtable *memtable)
+{
+    if (!memtable || !pt_refs_drop(&memtable->refs))
+        return;
+    while (memtable->chunks) {
+        pt_chunk *chunk = memtable->chunks;
+        memtable->chunks = chunk->older;
+        pt_free(chunk);
+    }
+    pt_free((void *)memtable->filter);
+    pt_free(memtable);
+}
+
+bool pt_memtable_is_cluttered(const pt_memtable *memtable)
+{
+    return pt_counter_get(&memtable->stepped_over) >=
+           STEPS_PER_FLUSH + 8 * pt_counter_get(&memtable->entries);
+}
+
+bool pt_memtable_is_full(const pt_memtable *memtable, size_t batch_size, uint64_t count)
+{
+    return !pt_memtable_is_empty(memtable) &&
+           (pt_counter_get(&memtable->bytes) + room_for(batch_size, count) > memtable->capacity ||
+            pt_counter_get(&memtable->range_deletes) >= MAX_RANGE_DELETES ||
+            pt_memtable_is_cluttered(memtable));
+}
+
+petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint64_t count, petal_error *error)
+{
+    if (count > (SIZE_MAX / 2 - batch_size) / WRITE_OVERHEAD)
+        return pt_error_no_memory(error);
+    const size_t needed = room_for(batch_size, count);
+    const size_t left = memtable->chunks ? (size_t)(memtable->back - memtable->front) : 0;
+    if (needed <= left)
+        return PETAL_OK;
+
+    /* Chunks grow with use, so that a store that is hardly written to stays small. */
+    const uint64_t used = memtable->chunks ? pt_memtable_written_bytes(memtable) : 0;
+    const size_t usual = (size_t)PT_MAX(MIN_CHUNK, PT_MIN(PT_MIN(used, memtable->capacity / 16), MAX_CHUNK));
+    const size_t size = PT_MAX(needed, usual);
+    pt_chunk *chunk = pt_alloc(sizeof *chunk + size);
+    if (!chunk)
+        return pt_error_no_memory(error);
+    chunk->older = memtable->chunks;
+    memtable->chunks = chunk;
+    memtable->front = chunk->bytes;
+    memtable->back = chunk->bytes + size;
+    pt_counter_bump(&memtable->bytes, left);
+    return PETAL_OK;
+}
+
+static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry, int height)
+{
+    pt_node *node = place_node(memtable, height, entry->key.size);
+    node->tag = pt_entry_tag(entry);
+    node->key_size = (uint32_t)entry->key.size;
+    node->value_size = (uint32_t)entry->value.size;
+    pt_store_bytes(node->key, entry->key);
+    memtable->back -= entry->value.size;
+    node->value = memtable->back;
+    pt_store_bytes(memtable->back, entry->value);
+    if (entry->kind == PT_PUT_EXPIRING) {
+        memtable->back -= sizeof entry->expires_at;
+        pt_store_u64(memtable->back, entry->expires_at);
+        pt_counter_bump(&memtable->expiring_bytes, sizeof *node + entry->key.size + entry->value.size);
+        pt_counter_set(&memtable->last_expiry,
+                       PT_MAX(pt_counter_get(&memtable->last_expiry), entry->expires_at));
+    }
+    return node;
+}
+
+static void add_range(pt_memtable *memtable, const pt_entry *entry)
+{
+    pt_node *node = copy_entry(memtable, entry, 1);
+    atomic_init(pt_node_link(node, 0), atomic_load_explicit(&memtable->ranges, memory_order_relaxed));
+    atomic_store_explicit(&memtable->ranges, node, memory_order_release);
+    pt_counter_bump(&memtable->range_deletes, 1);
+}
+
+static void add_key(pt_memtable *memtable, const pt_entry *entry, int height)
+{
+    const uint64_t hash = pt_hash(entry->key);
+    _Atomic uint64_t *word = pt_memtable_filter_word(memtable, hash);
+    __builtin_prefetch((const void *)word, 1);
+    pt_skiplist_insert(&memtable->list, copy_entry(memtable, entry, height), height);
+
+    const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_memtable_filter_bits(hash);
+    atomic_store_explicit(word, bits, memory_order_relaxed);
+    if (!pt_memtable_has_keys(memtable))
+        atomic_store_explicit(&memtable->has_keys, true, memory_order_relaxed);
+    pt_counter_bump(&memtable->entries, 1);
+    pt_counter_bump(&memtable->tombstones, entry->kind == PT_DELETE);
+}
+
+/* One node in four reaches each next level, as far as the links that were reserved allow. */
+static int draw_height(pt_memtable *memtable, uint64_t *spare_links)
+{
+    const uint64_t cap = UINT64_C(1) << (2 * (PT_SKIPLIST_HEIGHT - 1));
+    const uint64_t wanted = (uint64_t)__builtin_ctzll(pt_random(&memtable->random) | cap) / 2;
+    const uint64_t extra = PT_MIN(wanted, *spare_links);
+    *spare_links -= extra;
+    return 1 + (int)extra;
+}
+
+uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t count, uint64_t sequence)
+{
+    const size_t left_before = (size_t)(memtable->back - memtable->front);
+    uint64_t spare_links = count * (LINKS_PER_WRITE - 1) + PT_SKIPLIST_HEIGHT;
+    uint64_t user_bytes = 0;
+    pt_reader reader = pt_reader_over(batch);
+    for (pt_entry entry = {.sequence = sequence}; pt_batch_next(&reader, &entry); entry.sequence++) {
+        if (entry.kind == PT_DELETE_RANGE)
+            add_range(memtable, &entry);
+        else
+            add_key(memtable, &entry, draw_height(memtable, &spare_links));
+        user_bytes += entry.key.size + entry.value.size;
+    }
+    pt_counter_bump(&memtable->bytes, left_before - (size_t)(memtable->back - memtable->front));
+    pt_counter_set(&memtable->largest_sequence, sequence + count - 1);
+    return user_bytes;
+}

@@ -1,0 +1,108 @@
+/* The memtable is the sorted write buffer. One thread writes to it; any number read, without locks. It has a
+ * small Bloom filter of its own, one word a key, so that an absent key costs no search.
+ *
+ * Invariant: once pt_memtable_reserve has passed, adding that batch cannot fail. So a batch that is in the
+ * log is always in the memtable too.
+ *
+ * A reader first acquires the store's sequence, which the writer releases after adding a batch. That orders
+ * everything here, so the filter and the counts are relaxed. */
+#ifndef PT_MEMTABLE_MEMTABLE_H
+#define PT_MEMTABLE_MEMTABLE_H
+
+#include "base/refs.h"
+#include "entry/cursor.h"
+#include "entry/ranges.h"
+#include "memtable/skiplist.h"
+
+typedef struct pt_chunk pt_chunk;
+
+typedef struct pt_memtable {
+    /* Fixed, or seldom written: what an absent key touches. */
+    _Atomic uint64_t *filter;
+    uint32_t filter_words;
+    _Atomic bool has_keys;
+    pt_link ranges; /* Newest first, chained through their one link. */
+    uint64_t capacity;
+    pt_refs refs;
+
+    _Alignas(64) pt_skiplist list;
+    pt_counter entries, tombstones, range_deletes;
+    pt_counter bytes; /* Memory in use. */
+    pt_counter expiring_bytes, last_expiry;
+    pt_counter largest_sequence;
+    pt_counter stepped_over;
+
+    /* The writer's. Nodes fill the newest chunk from its front, and values from its back. */
+    pt_chunk *chunks;
+    uint8_t *front, *back;
+    uint64_t random;
+} pt_memtable;
+
+/* NULL if memory is short. */
+pt_memtable *pt_memtable_new(uint64_t capacity);
+pt_memtable *pt_memtable_ref(pt_memtable *memtable); /* Both accept NULL. */
+void pt_memtable_unref(pt_memtable *memtable);
+
+static inline bool pt_memtable_is_empty(const pt_memtable *memtable)
+{
+    return pt_counter_get(&memtable->largest_sequence) == 0;
+}
+
+/* Its bytes without those that an empty one has. */
+static inline uint64_t pt_memtable_written_bytes(const pt_memtable *memtable)
+{
+    return pt_counter_get(&memtable->bytes) - memtable->filter_words * sizeof *memtable->filter;
+}
+
+/* Whether iterators have spent more on stepping over its dead entries than a flush would cost. */
+bool pt_memtable_is_cluttered(const pt_memtable *memtable);
+
+/* Whether this batch should go to a fresh memtable instead. An empty one takes any batch. */
+bool pt_memtable_is_full(const pt_memtable *memtable, size_t batch_size, uint64_t count);
+
+PT_MUST_USE petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint64_t count,
+                                             petal_error *error);
+
+/* Adds a well-formed batch of `count` writes, numbering them from `sequence`. Returns the bytes of their keys
+ * and values. */
+uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t count, uint64_t sequence);
+
+static inline _Atomic uint64_t *pt_memtable_filter_word(const pt_memtable *memtable, uint64_t hash)
+{
+    return &memtable->filter[(hash >> 32) * memtable->filter_words >> 32];
+}
+
+static inline uint64_t pt_memtable_filter_bits(uint64_t hash)
+{
+    const uint64_t one = 1;
+    return one << (hash & 63) | one << (hash >> 6 & 63) | one << (hash >> 12 & 63) | one << (hash >> 18 & 63);
+}
+
+static inline bool pt_memtable_has_keys(const pt_memtable *memtable)
+{
+    return memtable && atomic_load_explicit(&memtable->has_keys, memory_order_relaxed);
+}
+
+static inline bool pt_memtable_may_contain(const pt_memtable *memtable, uint64_t hash)
+{
+    const uint64_t bits = pt_memtable_filter_bits(hash);
+    return (atomic_load_explicit(pt_memtable_filter_word(memtable, hash), memory_order_relaxed) & bits) ==
+           bits;
+}
+
+/* The key's newest entry with a sequence up to `visible`. It lives as long as the memtable. */
+pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t visible, pt_entry *entry);
+
+/* Whether one of its range deletes hides an entry, from anywhere, from a reader at `visible`. */
+bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint64_t visible);
+
+/* Adds its range deletes up to `visible` to a set. */
+void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_ranges *ranges);
+
+/* Roughly, the bytes of the keys and values within bounds. */
+uint64_t pt_memtable_estimate_size(const pt_memtable *memtable, const pt_bounds *bounds);
+
+/* It borrows the memtable. NULL if memory is short. */
+pt_cursor *pt_memtable_cursor_new(pt_memtable *memtable);
+
+#endif

@@ -1,0 +1,270 @@
+#include "table/builder.h"
+
+#include "base/alloc.h"
+#include "table/block.h"
+#include "table/expiry.h"
+
+#define DATA_RESTART_INTERVAL 16
+#define INDEX_RESTART_INTERVAL 8
+#define WRITE_SIZE ((size_t)256 << 10)
+
+/* Sending bytes to the device as they come keeps the final sync short, and with it the log's pauses. */
+#define WRITEBACK_SIZE ((uint64_t)4 << 20)
+
+struct pt_builder {
+    pt_table *table;
+    pt_recipe recipe;
+    pt_properties properties;
+    pt_buffer smallest;
+
+    pt_block_builder data, leaf, top;
+    pt_buffer hashes;
+    pt_expiry_histogram expiry;
+    uint8_t *filter;
+
+    pt_file file;
+    pt_buffer block;  /* The one being framed. */
+    pt_buffer output; /* Frames not yet written. */
+    uint64_t written;
+};
+
+static petal_status start_file(pt_builder *builder, pt_pool *pool, petal_error *error)
+{
+    builder->table = pt_table_new(pool, pt_pool_take_number(pool));
+    if (!builder->table || !pt_buffer_reserve(&builder->output, PT_LABEL_SIZE))
+        return pt_error_no_memory(error);
+    pt_label_encode(builder->table->label, builder->output.data);
+    builder->output.size = PT_LABEL_SIZE;
+    TRY(pt_file_open(&builder->file, pool->folder, pt_table_name(builder->table), PT_OPEN_CREATE, error));
+    builder->table->disposable = true;
+    return PETAL_OK;
+}
+
+petal_status pt_builder_new(pt_pool *pool, const pt_recipe *recipe, pt_builder **out, petal_error *error)
+{
+    pt_builder *builder = pt_alloc_zeroed(1, sizeof *builder);
+    if (!builder)
+        return pt_error_no_memory(error);
+    builder->recipe = *recipe;
+    builder->properties = (pt_properties){.ranges_applied = recipe->ranges_applied,
+                                          .filter_kind = PETAL_FILTER_NONE,
+                                          .prefix = recipe->settings->prefix};
+    builder->data.interval = DATA_RESTART_INTERVAL;
+    builder->leaf.interval = builder->top.interval = INDEX_RESTART_INTERVAL;
+    builder->expiry.now = recipe->now;
+    const petal_status status = start_file(builder, pool, error);
+    if (status == PETAL_OK)
+        *out = builder;
+    else
+        pt_builder_free(builder);
+    return status;
+}
+
+void pt_builder_free(pt_builder *builder)
+{
+    if (!builder)
+        return;
+    pt_file_close(&builder->file);
+    pt_table_unref(builder->table);
+    pt_block_builder_deinit(&builder->data);
+    pt_block_builder_deinit(&builder->leaf);
+    pt_block_builder_deinit(&builder->top);
+    pt_buffer_deinit(&builder->smallest);
+    pt_buffer_deinit(&builder->hashes);
+    pt_buffer_deinit(&builder->block);
+    pt_buffer_deinit(&builder->output);
+    pt_free(builder->filter);
+    pt_free(builder);
+}
+
+static uint64_t size_so_far(const pt_builder *builder)
+{
+    return builder->written + builder->output.size;
+}
+
+bool pt_builder_is_full(const pt_builder *builder, uint64_t bytes, uint64_t keys)
+{
+    return size_so_far(builder) >= bytes || builder->properties.filter_keys >= keys;
+}
+
+static petal_status write_output(pt_builder *builder, petal_error *error)
+{
+    TRY(pt_buffer_check(&builder->output, error));
+    TRY(pt_file_append(&builder->file, pt_buffer_slice(&builder->output), error));
+    if (size_so_far(builder) / WRITEBACK_SIZE > builder->written / WRITEBACK_SIZE)
+        pt_file_start_writeback(&builder->file);
+    builder->written += builder->output.size;
+    pt_buffer_clear(&builder->output);
+    return PETAL_OK;
+}
+
+static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice raw, pt_handle *handle,
+                         petal_error *error)
+{
+    const bool compress =
+        kind == PT_FRAME_DATA && builder->recipe.settings->compression == PETAL_COMPRESSION_LZ4;
+    handle->offset = size_so_far(builder);
+    pt_frame_encode(&builder->output, builder->table->label, handle->offset, kind, raw, compress);
+    handle->size = size_so_far(builder) - handle->offset;
+    return builder->output.size >= WRITE_SIZE ? write_output(builder, error)
+                                              : pt_buffer_check(&builder->output, error);
+}
+
+static petal_status emit_block(pt_builder *builder, pt_frame_kind kind, pt_block_builder *block,
+                               pt_handle *handle, petal_error *error)
+{
+    TRY(pt_block_builder_finish(block, &builder->block, error));
+    return emit(builder, kind, pt_buffer_slice(&builder->block), handle, error);
+}
+
+static petal_status add_to_index(pt_block_builder *index, petal_slice key, pt_handle handle,
+                                 petal_error *error)
+{
+    uint8_t storage[2 * PT_MAX_VARINT];
+    const pt_entry entry = {.key = key, .value = pt_handle_encode(handle, storage), .kind = PT_PUT};
+    return pt_block_builder_add(index, &entry, pt_slice_shared(pt_buffer_slice(&index->last_key), key),
+                                error);
+}
+
+/* Ends the data block, under this key in the index; and the leaf too if that is full, or this is the last. */
+static petal_status end_data_block(pt_builder *builder, petal_slice separator, bool last, petal_error *error)
+{
+    pt_handle handle;
+    TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
+    TRY(add_to_index(&builder->leaf, separator, handle, error));
+    if (!last && (pt_block_builder_size(&builder->leaf) < builder->recipe.settings->block_size ||
+                  builder->leaf.count < 2))
+        return PETAL_OK;
+    TRY(emit_block(builder, PT_FRAME_LEAF, &builder->leaf, &handle, error));
+    return add_to_index(&builder->top, separator, handle, error);
+}
+
+/* A short key between two blocks: "b" will do between "apple" and "banana". */
+static petal_slice separator_of(petal_slice last, petal_slice next, size_t shared)
+{
+    return shared + 1 < PT_MIN(last.size, next.size) ? pt_slice(next.data, shared + 1) : last;
+}
+
+static void add_hash(pt_builder *builder, uint64_t hash)
+{
+    builder->properties.filter_keys++;
+    if (builder->recipe.settings->filter != PETAL_FILTER_NONE)
+        PT_ARRAY_PUSH(&builder->hashes, uint64_t, &hash);
+}
+
+static void note_entry(pt_builder *builder, const pt_entry *entry, bool new_key, size_t shared)
+{
+    pt_properties *properties = &builder->properties;
+    if (properties->entries++ == 0) {
+        pt_buffer_append(&builder->smallest, entry->key);
+        properties->smallest_sequence = entry->sequence;
+    }
+    properties->smallest_sequence = PT_MIN(properties->smallest_sequence, entry->sequence);
+    properties->largest_sequence = PT_MAX(properties->largest_sequence, entry->sequence);
+    properties->tombstones += entry->kind == PT_DELETE;
+    properties->shadowed += !new_key;
+    properties->raw_bytes += entry->key.size + entry->value.size;
+    if (entry->kind == PT_PUT_EXPIRING)
+        pt_expiry_add(&builder->expiry, entry->expires_at, entry->key.size + entry->value.size);
+    if (!new_key)
+        return;
+    add_hash(builder, pt_hash(entry->key));
+    petal_slice prefix;
+    if (pt_prefix_of(properties->prefix, entry->key, &prefix) && prefix.size > shared)
+        add_hash(builder, pt_prefix_hash(prefix));
+}
+
+petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_error *error)
+{
+    const petal_slice key = entry->key;
+    const petal_slice last = pt_buffer_slice(&builder->data.last_key);
+    const size_t shared = pt_slice_shared(last, key);
+    if (shared < last.size &&
+        (shared == key.size || ((const uint8_t *)key.data)[shared] < builder->data.last_key.data[shared]))
+        return pt_error_set(error, PETAL_CORRUPT, "%s: a table's keys are out of order",
+                            builder->table->pool->folder->path);
+
+    /* A large value starts a block of its own, so that its neighbours can be read without it. */
+    const size_t block_size = (size_t)builder->recipe.settings->block_size;
+    if (builder->data.count &&
+        (pt_block_builder_size(&builder->data) >= block_size || entry->value.size >= block_size))
+        TRY(end_data_block(builder, separator_of(last, key, shared), false, error));
+    note_entry(builder, entry, builder->properties.entries == 0 || shared < key.size, shared);
+    return pt_block_builder_add(&builder->data, entry, shared, error);
+}
+
+static petal_status emit_filter(pt_builder *builder, petal_error *error)
+{
+    pt_properties *properties = &builder->properties;
+    const petal_filter_kind kind = (petal_filter_kind)builder->recipe.settings->filter;
+    const size_t count = PT_ARRAY_COUNT(&builder->hashes, uint64_t);
+    const size_t size = pt_filter_size(kind, count, builder->recipe.filter_bits);
+    builder->filter = pt_alloc_aligned(PT_CACHE_LINE, size);
+    if (!builder->filter || builder->hashes.failed)
+        return pt_error_no_memory(error);
+
+    /* The seed differs from table to table, and yet the same writes always give the same filters. */
+    const uint64_t seed = pt_mix(builder->table->label.number);
+    TRY(pt_filter_build(kind, builder->recipe.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
+                        builder->filter, error));
+    pt_buffer_deinit(&builder->hashes);
+    properties->filter_kind = kind;
+    properties->filter_bits = builder->recipe.filter_bits;
+    return emit(builder, PT_FRAME_FILTER, pt_slice(builder->filter, size), &properties->filter, error);
+}
+
+static petal_status finish_entries(pt_builder *builder, petal_error *error)
+{
+    pt_properties *properties = &builder->properties;
+    TRY(pt_buffer_check(&builder->smallest, error));
+    properties->smallest = pt_buffer_slice(&builder->smallest);
+    properties->largest = pt_buffer_slice(&builder->data.last_key);
+    properties->expiry_due = pt_expiry_time_of(&builder->expiry, properties->raw_bytes / 4);
+    TRY(end_data_block(builder, properties->largest, true, error));
+    TRY(emit_block(builder, PT_FRAME_TOP_INDEX, &builder->top, &properties->top_index, error));
+    return builder->recipe.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filter(builder, error);
+}
+
+static petal_status finish_ranges(pt_builder *builder, const pt_ranges *ranges, petal_error *error)
+{
+    pt_properties *properties = &builder->properties;
+    properties->range_deletes = pt_ranges_count(ranges);
+    properties->smallest_sequence = UINT64_MAX;
+    for (size_t i = 0; i < pt_ranges_count(ranges); i++) {
+        properties->smallest_sequence =
+            PT_MIN(properties->smallest_sequence, pt_ranges_get(ranges, i)->sequence);
+        properties->largest_sequence =
+            PT_MAX(properties->largest_sequence, pt_ranges_get(ranges, i)->sequence);
+    }
+    pt_ranges_encode(ranges, &builder->block);
+    TRY(pt_buffer_check(&builder->block, error));
+    if (builder->block.size > INT32_MAX)
+        return pt_error_set(error, PETAL_NO_MEMORY,
+                            "the range deletes that snapshots keep alive have passed 2 GiB");
+    return emit(builder, PT_FRAME_RANGES, pt_buffer_slice(&builder->block), &properties->ranges, error);
+}
+
+petal_status pt_builder_finish(pt_builder *builder, const pt_ranges *ranges, pt_table **out,
+                               petal_error *error)
+{
+    pt_table *table = builder->table;
+    TRY(ranges ? finish_ranges(builder, ranges, error) : finish_entries(builder, error));
+
+    pt_handle handle;
+    pt_buffer_clear(&builder->block);
+    pt_properties_encode(&builder->properties, &builder->block);
+    TRY(pt_buffer_check(&builder->block, error));
+    TRY(emit(builder, PT_FRAME_PROPERTIES, pt_buffer_slice(&builder->block), &handle, error));
+    pt_footer_encode(&builder->output, table->label, handle);
+    TRY(write_output(builder, error));
+    TRY(pt_file_finish(&builder->file, error));
+
+    TRY(pt_table_describe(table, builder->written, pt_buffer_slice(&builder->block), error));
+    uint8_t *filter = builder->filter;
+    builder->filter = NULL;
+    if (filter)
+        TRY(pt_table_take_filter(table, filter, 0, (size_t)pt_properties_filter_bytes(&table->properties),
+                                 error));
+    *out = pt_table_ref(table);
+    return PETAL_OK;
+}

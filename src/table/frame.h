@@ -1,0 +1,82 @@
+/* A table file is a label, frames end to end, and a footer:
+ *
+ *   label | data blocks, with an index leaf after every few hundred | top index | filter | range deletes |
+ *   properties | footer
+ *
+ *   frame:   kind (u8) | codec (u8) | stored size (u32) | raw size (u32) | payload | checksum (u64)
+ *   footer:  offset of the properties (u64) | checksum (u64)
+ *
+ * Each frame says what it is and how long, so a table can be salvaged with its index gone. Each checksum
+ * covers all that precedes it in its frame, and is seeded with its place.
+ *
+ * Invariant: no byte of a payload is used before its frame's checksum has passed. */
+#ifndef PT_TABLE_FRAME_H
+#define PT_TABLE_FRAME_H
+
+#include "os/label.h"
+
+#define PT_FRAME_HEADER_SIZE 10
+#define PT_FRAME_OVERHEAD (PT_FRAME_HEADER_SIZE + 8)
+#define PT_FOOTER_SIZE 16
+
+/* These numbers are in files. */
+typedef enum pt_frame_kind {
+    PT_FRAME_DATA = 1,
+    PT_FRAME_LEAF,
+    PT_FRAME_TOP_INDEX,
+    PT_FRAME_FILTER,
+    PT_FRAME_RANGES,
+    PT_FRAME_PROPERTIES
+} pt_frame_kind;
+
+typedef enum pt_codec { PT_CODEC_NONE, PT_CODEC_LZ4 } pt_codec;
+
+/* Where a whole frame lies. A size of 0 means that there is none. */
+typedef struct pt_handle {
+    uint64_t offset, size;
+} pt_handle;
+
+typedef struct pt_frame {
+    pt_frame_kind kind;
+    pt_codec codec;
+    petal_slice payload;
+    uint32_t raw_size;
+} pt_frame;
+
+/* "data block", "filter" and so on. */
+const char *pt_frame_kind_name(pt_frame_kind kind);
+
+/* Appends the frame that will lie at `offset`. With `compress`, uses LZ4 where that saves an eighth. */
+void pt_frame_encode(pt_buffer *out, pt_label label, uint64_t offset, pt_frame_kind kind, petal_slice raw,
+                     bool compress);
+
+/* The size of the whole frame, as its header claims it. */
+static inline uint64_t pt_frame_claimed_size(const uint8_t header[PT_FRAME_HEADER_SIZE])
+{
+    return (uint64_t)pt_load_u32(header + 2) + PT_FRAME_OVERHEAD;
+}
+
+/* Checks the frame that is exactly `bytes`. The caller adds file and offset to a failure's message. */
+PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_label label, uint64_t offset, pt_frame *frame,
+                                         petal_error *error);
+
+/* Fills the frame's raw_size bytes at `out`. */
+PT_MUST_USE petal_status pt_frame_unpack(const pt_frame *frame, uint8_t *out, petal_error *error);
+
+static inline bool pt_handle_fits(pt_handle handle, uint64_t file_size)
+{
+    return handle.size >= PT_FRAME_OVERHEAD && handle.size <= UINT32_MAX && handle.offset <= file_size &&
+           handle.size <= file_size - handle.offset;
+}
+
+/* In an index, a handle is two varints. `storage` needs 2 * PT_MAX_VARINT bytes. */
+petal_slice pt_handle_encode(pt_handle handle, uint8_t *storage);
+PT_MUST_USE petal_status pt_handle_decode(petal_slice bytes, uint64_t file_size, pt_handle *handle,
+                                          petal_error *error);
+
+/* The footer ends the file, straight after the properties. */
+void pt_footer_encode(pt_buffer *out, pt_label label, pt_handle properties);
+PT_MUST_USE petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_label label,
+                                          uint64_t file_size, pt_handle *properties, petal_error *error);
+
+#endif

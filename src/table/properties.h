@@ -1,0 +1,38 @@
+/* What a table says about itself, as tagged fields. The manifest repeats these bytes, so opening a store
+ * reads no table, and loading a filter takes one read. */
+#ifndef PT_TABLE_PROPERTIES_H
+#define PT_TABLE_PROPERTIES_H
+
+#include "table/frame.h"
+#include "table/settings.h"
+
+typedef struct pt_properties {
+    petal_slice smallest, largest; /* Keys, both included. */
+    uint64_t smallest_sequence, largest_sequence;
+    uint64_t entries;
+    uint64_t tombstones;
+    uint64_t shadowed; /* Entries behind a newer one of their key, kept for a snapshot. */
+    uint64_t raw_bytes;
+    uint64_t range_deletes;  /* A table has entries or range deletes, never both. */
+    uint64_t ranges_applied; /* No range delete up to this sequence hides an entry here. */
+    uint64_t expiry_due;     /* When a quarter of its raw bytes will have expired; 0 for never. */
+
+    pt_handle top_index, filter, ranges;
+    uint64_t filter_kind; /* A petal_filter_kind. */
+    uint64_t filter_keys; /* Distinct keys and prefixes, counted even if there is no filter. */
+    double filter_bits;   /* Per key, as asked for. A small filter is rounded up. */
+    pt_prefix_rule prefix;
+} pt_properties;
+
+void pt_properties_encode(const pt_properties *properties, pt_buffer *out);
+
+/* The result borrows `bytes`. */
+PT_MUST_USE petal_status pt_properties_decode(petal_slice bytes, uint64_t file_size,
+                                              pt_properties *properties, petal_error *error);
+
+static inline uint64_t pt_properties_filter_bytes(const pt_properties *properties)
+{
+    return properties->filter.size ? properties->filter.size - PT_FRAME_OVERHEAD : 0;
+}
+
+#endif

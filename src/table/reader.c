@@ -1,0 +1,308 @@
+#include "table/reader.h"
+
+/* Reading ahead starts with the third block in a row. */
+#define BLOCKS_BEFORE_READ_AHEAD 2
+#define LEAST_READ_AHEAD ((uint64_t)8 << 10)
+#define MOST_READ_AHEAD ((uint64_t)128 << 10)
+
+static const pt_frame_kind kind_at[PT_DEPTHS] = {PT_FRAME_TOP_INDEX, PT_FRAME_LEAF, PT_FRAME_DATA};
+
+void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode mode, unsigned slot)
+{
+    reader->table = table;
+    reader->mode = mode;
+    reader->slot = slot;
+    for (int depth = PT_TOP; depth < PT_DEPTHS; depth++) {
+        pt_block_cursor_init(&reader->path[depth]);
+        reader->blocks[depth] = NULL;
+    }
+    reader->data_handle = (pt_handle){0};
+    reader->leaf_reads = 0;
+    reader->backward = false;
+    reader->blocks_in_a_row = 0;
+    reader->window = (pt_buffer){0};
+    reader->window_offset = 0;
+}
+
+static void drop_block(pt_table_reader *reader, int depth)
+{
+    pt_block_unref(reader->blocks[depth]);
+    reader->blocks[depth] = NULL;
+}
+
+void pt_table_reader_switch(pt_table_reader *reader, pt_table *table)
+{
+    if (reader->table == table)
+        return;
+    drop_block(reader, PT_LEAF);
+    drop_block(reader, PT_DATA);
+    pt_buffer_clear(&reader->window);
+    reader->table = table;
+}
+
+void pt_table_reader_deinit(pt_table_reader *reader)
+{
+    pt_table_reader_switch(reader, NULL);
+    for (int depth = PT_TOP; depth < PT_DEPTHS; depth++)
+        pt_block_cursor_deinit(&reader->path[depth]);
+    if (reader->window.data)
+        pt_buffer_deinit(&reader->window);
+}
+
+/* Names the block at `depth` in a failure's message. */
+static inline petal_status blame(const pt_table_reader *reader, int depth, petal_status status,
+                                 petal_error *error)
+{
+    if (status == PETAL_OK || status == PETAL_NOT_FOUND)
+        return status;
+    const uint64_t offset =
+        reader->blocks[depth] ? reader->blocks[depth]->id.offset : reader->table->properties.top_index.offset;
+    pt_table_blame(reader->table, status, kind_at[depth], offset, error);
+    return status;
+}
+
+/* ---- Getting blocks ---- */
+
+static bool in_window(const pt_table_reader *reader, pt_handle handle)
+{
+    return handle.offset >= reader->window_offset &&
+           handle.offset + handle.size <= reader->window_offset + reader->window.size;
+}
+
+/* Fills the window with a block and those that the scan will want after it. */
+static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, pt_count reads, petal_error *error)
+{
+    const uint64_t span =
+        PT_MIN(PT_MAX(LEAST_READ_AHEAD, handle.size * reader->blocks_in_a_row), MOST_READ_AHEAD);
+    const uint64_t end = handle.offset + handle.size;
+    pt_handle part = {handle.offset, PT_MIN(span, reader->table->file_size - handle.offset)};
+    if (reader->backward)
+        part = (pt_handle){end - PT_MIN(span, end), PT_MIN(span, end)};
+
+    pt_buffer_clear(&reader->window);
+    if (!pt_buffer_reserve(&reader->window, (size_t)part.size))
+        return pt_error_no_memory(error);
+    TRY(pt_table_read(reader->table, part, reader->window.data, reader->slot, reads, error));
+    reader->window.size = (size_t)part.size;
+    reader->window_offset = part.offset;
+    return PETAL_OK;
+}
+
+static petal_status read_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
+{
+    const pt_count reads = reader->mode == PT_READ_MERGE ? PT_MERGE_READS
+                           : depth == PT_LEAF            ? PT_INDEX_READS
+                                                         : PT_BLOCK_READS;
+    pt_block **out = &reader->blocks[depth];
+    if (!in_window(reader, handle)) {
+        reader->leaf_reads += depth == PT_LEAF;
+        if (depth == PT_LEAF || reader->blocks_in_a_row < BLOCKS_BEFORE_READ_AHEAD ||
+            handle.size > MOST_READ_AHEAD / 2)
+            return pt_table_read_block(reader->table, handle, kind_at[depth], reader->slot, reads, out,
+                                       error);
+        TRY(read_ahead(reader, handle, reads, error));
+    }
+    const uint8_t *bytes = reader->window.data + (handle.offset - reader->window_offset);
+    return pt_table_unpack(reader->table, handle, kind_at[depth], bytes, out, error);
+}
+
+static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
+{
+    pt_table *table = reader->table;
+    const bool is_index = depth == PT_LEAF;
+    bool wanted = false;
+    if (reader->mode == PT_READ_CACHED || (reader->mode == PT_READ_UNCACHED && is_index))
+        reader->blocks[depth] = pt_block_cache_get(
+            table->pool->blocks, (pt_block_id){table->label.number, handle.offset}, is_index, &wanted);
+    if (reader->blocks[depth]) {
+        if (!is_index)
+            pt_counts_add(&table->counts, reader->slot, PT_CACHE_HITS, 1);
+        return PETAL_OK;
+    }
+    TRY(read_block(reader, depth, handle, error));
+    if (wanted) {
+        atomic_store_explicit(&table->has_cached_blocks, true,
+                              memory_order_relaxed); /* Read by the last holder. */
+        pt_block_cache_insert(table->pool->blocks, reader->blocks[depth], is_index);
+    }
+    return PETAL_OK;
+}
+
+static petal_status handle_at(const pt_table_reader *reader, int depth, pt_handle *handle, petal_error *error)
+{
+    return blame(reader, depth,
+                 pt_handle_decode(reader->path[depth].entry.value, reader->table->file_size, handle, error),
+                 error);
+}
+
+/* Opens the block at `depth` that the level above points to. */
+static petal_status enter(pt_table_reader *reader, int depth, petal_error *error)
+{
+    petal_slice bytes;
+    if (depth == PT_TOP) {
+        TRY(pt_table_top_index(reader->table, &bytes, error));
+    } else {
+        pt_handle handle;
+        TRY(handle_at(reader, depth - 1, &handle, error));
+        if (depth == PT_DATA)
+            reader->data_handle = handle;
+        if (!reader->blocks[depth] || reader->blocks[depth]->id.offset != handle.offset) {
+            drop_block(reader, depth);
+            TRY(fetch_block(reader, depth, handle, error));
+        }
+        bytes = pt_block_bytes(reader->blocks[depth]);
+    }
+    return blame(reader, depth, pt_block_open(&reader->path[depth], bytes, error), error);
+}
+
+/* ---- Moving ---- */
+
+/* Enters a block at the end from which the reader is coming. */
+static petal_status enter_at_edge(pt_table_reader *reader, int depth, petal_error *error)
+{
+    TRY(enter(reader, depth, error));
+    pt_block_cursor *cursor = &reader->path[depth];
+    return blame(reader, depth,
+                 reader->backward ? pt_block_last(cursor, error) : pt_block_first(cursor, error), error);
+}
+
+/* If a move at `depth` ran off its block, goes on into the neighbouring one. */
+static petal_status carry(pt_table_reader *reader, int depth, petal_status moved, petal_error *error)
+{
+    if (moved != PETAL_NOT_FOUND || depth == PT_TOP)
+        return blame(reader, depth, moved, error);
+    pt_block_cursor *above = &reader->path[depth - 1];
+    TRY(carry(reader, depth - 1, reader->backward ? pt_block_prev(above, error) : pt_block_next(above, error),
+              error));
+    reader->blocks_in_a_row += depth == PT_DATA;
+    return enter_at_edge(reader, depth, error);
+}
+
+/* Follows the index to the one data block that may hold `key`. PETAL_NOT_FOUND if it is past them all. */
+static petal_status search_index(pt_table_reader *reader, petal_slice key, bool backward, petal_error *error)
+{
+    reader->backward = backward;
+    reader->blocks_in_a_row = 0;
+    for (int depth = PT_TOP; depth < PT_DATA; depth++) {
+        TRY(enter(reader, depth, error));
+        TRY(blame(reader, depth, pt_block_seek(&reader->path[depth], key, error), error));
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_table_seek(pt_table_reader *reader, petal_slice key, petal_error *error)
+{
+    TRY(search_index(reader, key, false, error));
+    TRY(enter(reader, PT_DATA, error));
+    return carry(reader, PT_DATA, pt_block_seek(&reader->path[PT_DATA], key, error), error);
+}
+
+static petal_status seek_last(pt_table_reader *reader, petal_error *error)
+{
+    reader->backward = true;
+    reader->blocks_in_a_row = 0;
+    for (int depth = PT_TOP; depth < PT_DEPTHS; depth++)
+        TRY(enter_at_edge(reader, depth, error));
+    return PETAL_OK;
+}
+
+petal_status pt_table_seek_before(pt_table_reader *reader, const petal_slice *key, petal_error *error)
+{
+    petal_status status = key ? search_index(reader, *key, true, error) : PETAL_NOT_FOUND;
+    if (status == PETAL_NOT_FOUND)
+        return seek_last(reader, error);
+    TRY(status);
+    TRY(enter(reader, PT_DATA, error));
+    pt_block_cursor *data = &reader->path[PT_DATA];
+    status = pt_block_seek(data, *key, error);
+    if (status == PETAL_OK)
+        return pt_table_prev(reader, error);
+    return blame(reader, PT_DATA, status == PETAL_NOT_FOUND ? pt_block_last(data, error) : status, error);
+}
+
+petal_status pt_table_next_block(pt_table_reader *reader, petal_status status, petal_error *error)
+{
+    return carry(reader, PT_DATA, status, error);
+}
+
+petal_status pt_table_prev(pt_table_reader *reader, petal_error *error)
+{
+    return carry(reader, PT_DATA, pt_block_prev(&reader->path[PT_DATA], error), error);
+}
+
+static petal_status find_version(pt_table_reader *reader, petal_slice key, uint64_t visible,
+                                 pt_search *result, petal_error *error)
+{
+    TRY(search_index(reader, key, false, error));
+    TRY(enter(reader, PT_DATA, error));
+    TRY(blame(reader, PT_DATA, pt_block_seek(&reader->path[PT_DATA], key, error), error));
+    const pt_entry *entry = pt_table_reader_entry(reader);
+    while (pt_slice_equal(entry->key, key)) {
+        *result = entry->sequence <= visible ? PT_SEARCH_HIT : PT_SEARCH_TOO_NEW;
+        if (*result == PT_SEARCH_HIT)
+            break;
+        TRY(pt_table_next(reader, error));
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_table_get(pt_table_reader *reader, petal_slice key, uint64_t visible, pt_search *result,
+                          petal_error *error)
+{
+    *result = PT_SEARCH_MISS;
+    const petal_status status = find_version(reader, key, visible, result, error);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+/* ---- Using the index alone ---- */
+
+/* Where in the file a key would lie. NULL is past all keys. */
+static petal_status offset_of(pt_table_reader *reader, const petal_slice *key, uint64_t *offset,
+                              petal_error *error)
+{
+    const pt_properties *properties = &reader->table->properties;
+    pt_handle handle = {key ? 0 : reader->table->file_size, 0};
+    if (key && pt_slice_compare(*key, properties->smallest) > 0) {
+        const petal_status status = search_index(reader, *key, false, error);
+        if (status == PETAL_NOT_FOUND) {
+            handle.offset = reader->table->file_size;
+        } else {
+            TRY(status);
+            TRY(handle_at(reader, PT_LEAF, &handle, error));
+            /* The filter and the top index lie at the end. Spread them over the keys. */
+            handle.offset = (uint64_t)((double)handle.offset /
+                                       (double)PT_MAX(properties->top_index.offset, handle.offset + 1) *
+                                       (double)reader->table->file_size);
+        }
+    }
+    *offset = handle.offset;
+    return PETAL_OK;
+}
+
+petal_status pt_table_estimate_size(pt_table *table, const pt_bounds *bounds, uint64_t *bytes,
+                                    petal_error *error)
+{
+    pt_table_reader reader;
+    pt_table_reader_init(&reader, table, PT_READ_CACHED, PT_NO_SLOT);
+    uint64_t start = 0;
+    uint64_t end = 0;
+    petal_status status = offset_of(&reader, &bounds->lower, &start, error);
+    if (status == PETAL_OK)
+        status =
+            offset_of(&reader, pt_bounds_end_after(bounds, table->properties.largest) ? NULL : &bounds->upper,
+                      &end, error);
+    pt_table_reader_deinit(&reader);
+    *bytes = end > start ? end - start : 0;
+    return status;
+}
+
+petal_status pt_table_load_index(pt_table *table, petal_error *error)
+{
+    pt_table_reader reader;
+    pt_table_reader_init(&reader, table, PT_READ_CACHED, PT_NO_SLOT);
+    petal_status status = enter_at_edge(&reader, PT_TOP, error);
+    while (status == PETAL_OK && (status = enter(&reader, PT_LEAF, error)) == PETAL_OK)
+        status = blame(&reader, PT_TOP, pt_block_next(&reader.path[PT_TOP], error), error);
+    pt_table_reader_deinit(&reader);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}

@@ -1,0 +1,225 @@
+#include "table/table.h"
+
+#include "base/alloc.h"
+
+#include <inttypes.h>
+
+/* A frame up to this size is read onto the stack. */
+#define SMALL_FRAME 6144
+
+pt_table *pt_table_new(pt_pool *pool, uint64_t number)
+{
+    pt_table *table = pt_alloc_lines(sizeof *table);
+    if (!table)
+        return NULL;
+    atomic_init(&table->refs, 1);
+    table->load_mutex = PT_MUTEX_INIT;
+    table->pool = pool;
+    table->label = (pt_label){PT_FILE_TABLE, pool->store_id, number};
+    table->file.name = pt_label_name(table->label);
+    pt_mutex_lock(&pool->mutex);
+    pt_list_append(&pool->tables, &table->link);
+    pt_mutex_unlock(&pool->mutex);
+    return table;
+}
+
+petal_status pt_table_describe(pt_table *table, uint64_t file_size, petal_slice properties,
+                               petal_error *error)
+{
+    table->file_size = file_size;
+    TRY(pt_buffer_set(&table->property_bytes, properties, error));
+    return pt_properties_decode(pt_buffer_slice(&table->property_bytes), file_size, &table->properties,
+                                error);
+}
+
+pt_table *pt_table_ref(pt_table *table)
+{
+    pt_refs_take(&table->refs);
+    return table;
+}
+
+static void drop_resident(pt_pool *pool, pt_block *block)
+{
+    if (block)
+        pt_counter_add(&pool->index_memory, -(uint64_t)block->size);
+    pt_block_unref(block);
+}
+
+void pt_table_unref(pt_table *table)
+{
+    if (!table || !pt_refs_drop(&table->refs))
+        return;
+    pt_pool *pool = table->pool;
+    pt_file_cache_forget(&pool->files, &table->file);
+    if (table->has_cached_blocks)
+        pt_block_cache_forget(pool->blocks, table->label.number);
+    const bool removed =
+        table->disposable && pt_folder_remove(pool->folder, pt_table_name(table), NULL) == PETAL_OK;
+
+    pt_mutex_lock(&pool->mutex);
+    pt_list_remove(&table->link);
+    pt_counts_sum(&table->counts, &pool->past_counts);
+    pt_mutex_unlock(&pool->mutex);
+    if (!removed)
+        atomic_store(&pool->has_garbage, true);
+
+    if (table->filter_memory)
+        pt_counter_add(&pool->filter_memory, -pt_properties_filter_bytes(&table->properties));
+    pt_free(table->filter_memory);
+    drop_resident(pool, table->top_index);
+    drop_resident(pool, table->range_block);
+    pt_buffer_deinit(&table->property_bytes);
+    pt_mutex_deinit(&table->load_mutex);
+    pt_free(table);
+}
+
+petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame_kind kind, uint64_t offset,
+                            petal_error *error)
+{
+    return pt_error_wrap(error, status, "%s/%s: %s at offset %" PRIu64, table->pool->folder->path,
+                         pt_table_name(table), pt_frame_kind_name(kind), offset);
+}
+
+petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot, pt_count reads,
+                           petal_error *error)
+{
+    TRY(pt_file_cache_read(&table->pool->files, &table->file, part.offset, bytes, (size_t)part.size, error));
+    pt_counts_add(&table->counts, slot, reads, 1);
+    pt_counts_add(&table->counts, slot, (pt_count)(reads + 1), part.size);
+    return PETAL_OK;
+}
+
+static petal_status check_frame(const pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                const uint8_t *bytes, pt_frame *frame, petal_error *error)
+{
+    TRY(pt_frame_decode(pt_slice(bytes, (size_t)handle.size), table->label, handle.offset, frame, error));
+    return frame->kind == kind ? PETAL_OK
+                               : pt_error_set(error, PETAL_CORRUPT, "another kind of block lies there");
+}
+
+petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_kind kind,
+                             const uint8_t *bytes, pt_block **out, petal_error *error)
+{
+    pt_frame frame;
+    pt_block *block = NULL;
+    petal_status status = check_frame(table, handle, kind, bytes, &frame, error);
+    if (status == PETAL_OK) {
+        block = pt_block_new((pt_block_id){table->label.number, handle.offset}, frame.raw_size);
+        status = block ? pt_frame_unpack(&frame, block->bytes, error) : pt_error_no_memory(error);
+    }
+    if (status != PETAL_OK) {
+        pt_block_unref(block);
+        return pt_failure(pt_table_blame(table, status, kind, handle.offset, error));
+    }
+    *out = block;
+    return PETAL_OK;
+}
+
+petal_status pt_table_read_block(pt_table *table, pt_handle handle, pt_frame_kind kind, unsigned slot,
+                                 pt_count reads, pt_block **out, petal_error *error)
+{
+    _Alignas(PT_CACHE_LINE) uint8_t small[SMALL_FRAME];
+    uint8_t *bytes = handle.size <= sizeof small ? small : pt_alloc((size_t)handle.size);
+    if (!bytes)
+        return pt_error_no_memory(error);
+    petal_status status = pt_table_read(table, handle, bytes, slot, reads, error);
+    if (status == PETAL_OK)
+        status = pt_table_unpack(table, handle, kind, bytes, out, error);
+    if (bytes != small)
+        pt_free(bytes);
+    return status;
+}
+
+petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offset, size_t size,
+                                  petal_error *error)
+{
+    const petal_status status =
+        pt_filter_parse(pt_slice(memory + offset, size), &table->parsed_filter, error);
+    if (status != PETAL_OK) {
+        pt_free(memory);
+        return pt_table_blame(table, status, PT_FRAME_FILTER, table->properties.filter.offset, error);
+    }
+    table->filter_memory = memory;
+    pt_counter_add(&table->pool->filter_memory, size);
+    atomic_store_explicit(&table->filter, &table->parsed_filter, memory_order_release);
+    return PETAL_OK;
+}
+
+/* Reads the frame so that its payload starts on a cache line, and uses it where it lies. */
+static petal_status read_filter(pt_table *table, petal_error *error)
+{
+    const pt_handle handle = table->properties.filter;
+    uint8_t *memory = pt_alloc_aligned(PT_CACHE_LINE, PT_CACHE_LINE + (size_t)handle.size);
+    if (!memory)
+        return pt_error_no_memory(error);
+    uint8_t *bytes = memory + PT_CACHE_LINE - PT_FRAME_HEADER_SIZE;
+    pt_frame frame;
+    petal_status status = pt_table_read(table, handle, bytes, PT_NO_SLOT, PT_FILTER_READS, error);
+    if (status == PETAL_OK) {
+        status = check_frame(table, handle, PT_FRAME_FILTER, bytes, &frame, error);
+        if (status == PETAL_OK)
+            return pt_table_take_filter(table, memory, PT_CACHE_LINE, frame.payload.size, error);
+        pt_table_blame(table, status, PT_FRAME_FILTER, handle.offset, error);
+    }
+    pt_free(memory);
+    return status;
+}
+
+petal_status pt_table_load_filter(pt_table *table, petal_error *error)
+{
+    if (pt_table_filter(table) || !pt_table_has_filter(table))
+        return PETAL_OK;
+    pt_mutex_lock(&table->load_mutex);
+    const petal_status status = pt_table_filter(table) ? PETAL_OK : read_filter(table, error);
+    pt_mutex_unlock(&table->load_mutex);
+    return status;
+}
+
+static petal_status load_resident(pt_table *table, _Atomic(pt_block *) *resident, pt_handle handle,
+                                  pt_frame_kind kind, petal_slice *bytes, petal_error *error)
+{
+    pt_block *block = atomic_load_explicit(resident, memory_order_acquire);
+    if (!block) {
+        pt_mutex_lock(&table->load_mutex);
+        petal_status status = PETAL_OK;
+        block = atomic_load_explicit(resident, memory_order_relaxed);
+        if (!block && (status = pt_table_read_block(table, handle, kind, PT_NO_SLOT, PT_INDEX_READS, &block,
+                                                    error)) == PETAL_OK) {
+            pt_counter_add(&table->pool->index_memory, block->size);
+            atomic_store_explicit(resident, block, memory_order_release);
+        }
+        pt_mutex_unlock(&table->load_mutex);
+        TRY(status);
+    }
+    *bytes = pt_block_bytes(block);
+    return PETAL_OK;
+}
+
+petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error)
+{
+    return load_resident(table, &table->top_index, table->properties.top_index, PT_FRAME_TOP_INDEX, block,
+                         error);
+}
+
+petal_status pt_table_add_ranges(pt_table *table, pt_ranges *ranges, petal_error *error)
+{
+    petal_slice bytes;
+    const pt_handle handle = table->properties.ranges;
+    TRY(load_resident(table, &table->range_block, handle, PT_FRAME_RANGES, &bytes, error));
+    return pt_table_blame(table, pt_ranges_decode(bytes, ranges, error), PT_FRAME_RANGES, handle.offset,
+                          error);
+}
+
+petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe, petal_error *error)
+{
+    /* By the rule that this table was written under, whatever the store's is now. */
+    petal_slice stored;
+    *maybe = true;
+    if (!pt_table_has_filter(table) || !pt_prefix_of(table->properties.prefix, prefix, &stored))
+        return PETAL_OK;
+    TRY(pt_table_load_filter(table, error));
+    *maybe = pt_filter_may_contain(pt_table_filter(table), pt_prefix_hash(stored));
+    if (!*maybe)
+        pt_counts_add(&table->counts, PT_NO_SLOT, PT_PREFIX_SKIPS, 1);
+    return PETAL_OK;
+}

@@ -1,0 +1,104 @@
+/* A table in memory: its properties, and the parts of its file that stay once loaded. Those are the filter,
+ * on first use, and the top index, on the first "maybe". Everything else goes through the block cache.
+ *
+ * Invariant: a table's file never changes. Any number of threads may read through one pt_table. */
+#ifndef PT_TABLE_TABLE_H
+#define PT_TABLE_TABLE_H
+
+#include "entry/ranges.h"
+#include "filter/filter.h"
+#include "table/pool.h"
+#include "table/properties.h"
+
+typedef struct pt_table {
+    /* NULL until loaded. A release store publishes each, with the bytes behind it. */
+    _Atomic(const pt_filter *) filter;
+    pt_filter parsed_filter;
+    _Atomic(pt_block *) top_index;
+    _Atomic(pt_block *) range_block;
+    pt_mutex load_mutex; /* So that each part is read once. */
+    uint8_t *filter_memory;
+
+    /* Fixed once the table is described. */
+    pt_pool *pool;
+    pt_label label;
+    uint64_t file_size;
+    pt_properties properties;
+    pt_buffer property_bytes;
+
+    pt_refs refs;
+    pt_list link;
+    pt_cached_file file;
+    _Atomic bool has_cached_blocks;
+    bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
+
+    /* Hints for compaction. The survey's fields belong to whoever is compacting. */
+    pt_counter stepped_over;
+    struct {
+        uint64_t sequence; /* The range deletes up to this one are accounted for. */
+        uint64_t ranges, covered_bytes;
+    } survey;
+
+    pt_counts counts;
+} pt_table;
+
+/* A registered table that knows only its number. NULL if memory is short. */
+pt_table *pt_table_new(pt_pool *pool, uint64_t number);
+
+/* Gives it its size and a copy of its encoded properties. */
+PT_MUST_USE petal_status pt_table_describe(pt_table *table, uint64_t file_size, petal_slice properties,
+                                           petal_error *error);
+
+pt_table *pt_table_ref(pt_table *table);
+void pt_table_unref(pt_table *table); /* Accepts NULL. */
+
+static inline const char *pt_table_name(const pt_table *table)
+{
+    return table->file.name.text;
+}
+
+/* Reads part of the file, and counts that under `reads`. */
+PT_MUST_USE petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot,
+                                       pt_count reads, petal_error *error);
+
+/* Checks and unpacks a frame that has been read. */
+PT_MUST_USE petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                         const uint8_t *bytes, pt_block **out, petal_error *error);
+
+/* Both of those, past the cache. */
+PT_MUST_USE petal_status pt_table_read_block(pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                             unsigned slot, pt_count reads, pt_block **out,
+                                             petal_error *error);
+
+/* Puts "folder/file: data block at offset N: " before a failure's message, and returns the status. */
+petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame_kind kind, uint64_t offset,
+                            petal_error *error);
+
+static inline bool pt_table_has_filter(const pt_table *table)
+{
+    return table->properties.filter_kind != PETAL_FILTER_NONE;
+}
+
+/* NULL if it has none, or that is not loaded. */
+static inline const pt_filter *pt_table_filter(const pt_table *table)
+{
+    return atomic_load_explicit(&table->filter, memory_order_acquire);
+}
+
+/* Does nothing if the filter is loaded, or there is none. */
+PT_MUST_USE petal_status pt_table_load_filter(pt_table *table, petal_error *error);
+
+/* Takes aligned memory whose `size` bytes at `offset` are the table's filter. */
+PT_MUST_USE petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offset, size_t size,
+                                              petal_error *error);
+
+PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error);
+
+/* Adds its range deletes to a set, which then borrows from the table. */
+PT_MUST_USE petal_status pt_table_add_ranges(pt_table *table, pt_ranges *ranges, petal_error *error);
+
+/* False only if the table surely has no key that starts with `prefix`. */
+PT_MUST_USE petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe,
+                                                  petal_error *error);
+
+#endif

@@ -1,0 +1,173 @@
+#include "tree/lookup.h"
+
+void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
+{
+    const pt_view *view = lookup->view;
+    const uint64_t hash = pt_hash(key);
+    query->key = key;
+    query->hash = hash;
+    query->expires_at = 0;
+    for (unsigned m = 0; m < PT_MEMTABLES; m++)
+        if (pt_memtable_has_keys(view->memtables[m]))
+            __builtin_prefetch((const void *)pt_memtable_filter_word(view->memtables[m], hash));
+
+    const size_t planned = PT_MIN(view->version->run_count, PT_PLANNED_RUNS);
+    for (size_t r = 0; r < planned; r++) {
+        query->tables[r] = pt_run_find(&view->version->runs[r], key, &query->inside[r]);
+        const pt_filter *filter = pt_table_filter(query->tables[r]);
+        if (filter && query->inside[r])
+            pt_filter_prefetch(filter, hash);
+    }
+}
+
+static bool ends_lookup(petal_step_verdict verdict)
+{
+    return verdict >= PETAL_STEP_FOUND;
+}
+
+/* What a key's newest visible entry means. Range deletes are asked only here, so they cost an absent key
+ * nothing. */
+static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
+{
+    const pt_view *view = lookup->view;
+    if (entry->kind == PT_DELETE)
+        return PETAL_STEP_DELETED;
+    if (pt_memtable_hides(view->memtables[PT_ACTIVE], entry, lookup->visible) ||
+        pt_memtable_hides(view->memtables[PT_FLUSHING], entry, lookup->visible) ||
+        pt_ranges_find(&view->version->ranges, entry, lookup->visible))
+        return PETAL_STEP_RANGE_DELETED;
+    if (entry->kind == PT_PUT_EXPIRING && lookup->now == 0)
+        lookup->now = pt_clock_now(lookup->clock);
+    return pt_entry_expired(entry, lookup->now) ? PETAL_STEP_EXPIRED : PETAL_STEP_FOUND;
+}
+
+/* Turns a search's result into a verdict, and hands a live value over. */
+static petal_status conclude(pt_lookup *lookup, pt_query *query, pt_search result, const pt_entry *entry,
+                             petal_step *step, petal_step_verdict *verdict, petal_error *error)
+{
+    if (result != PT_SEARCH_HIT) {
+        *verdict = result == PT_SEARCH_MISS ? PETAL_STEP_MISS : PETAL_STEP_TOO_NEW;
+        return PETAL_OK;
+    }
+    *verdict = judge(lookup, entry);
+    if (step) {
+        step->sequence = entry->sequence;
+        step->expires_at = entry->expires_at;
+        step->value_size = entry->value.size;
+    }
+    if (*verdict != PETAL_STEP_FOUND)
+        return PETAL_OK;
+    query->expires_at = entry->expires_at;
+    return query->value ? pt_buffer_export(query->value, entry->value, error) : PETAL_OK;
+}
+
+__attribute__((noinline)) static petal_status search_memtable(pt_lookup *lookup, pt_query *query,
+                                                              const pt_memtable *memtable, petal_step *step,
+                                                              petal_step_verdict *verdict, petal_error *error)
+{
+    pt_entry entry;
+    const pt_search result = pt_memtable_get(memtable, query->key, lookup->visible, &entry);
+    lookup->memtable_hits += result == PT_SEARCH_HIT;
+    return conclude(lookup, query, result, &entry, step, verdict, error);
+}
+
+/* Out of line, like the one above, so that a "no" does not pay for its stack frame. */
+__attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt_query *query,
+                                                           pt_table *table, bool filtered, petal_step *step,
+                                                           petal_step_verdict *verdict, petal_error *error)
+{
+    const pt_counter *counts = table->counts.by_slot[lookup->slot];
+    const uint64_t reads_before = pt_counter_get(&counts[PT_BLOCK_READS]);
+    const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
+
+    pt_table_reader reader;
+    pt_table_reader_init(&reader, table, lookup->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED,
+                         lookup->slot);
+    pt_search result = PT_SEARCH_MISS;
+    petal_status status = pt_table_get(&reader, query->key, lookup->visible, &result, error);
+    if (status == PETAL_OK) {
+        pt_counts_add(&table->counts, lookup->slot,
+                      !filtered                  ? PT_UNFILTERED
+                      : result == PT_SEARCH_MISS ? PT_FALSE_POSITIVES
+                                                 : PT_TRUE_POSITIVES,
+                      1);
+        status = conclude(lookup, query, result, pt_table_reader_entry(&reader), step, verdict, error);
+    }
+    if (step) {
+        step->block_offset = reader.data_handle.offset;
+        step->block_size = reader.data_handle.size;
+        step->block_reads = pt_counter_get(&counts[PT_BLOCK_READS]) - reads_before;
+        step->cache_hits = pt_counter_get(&counts[PT_CACHE_HITS]) - hits_before;
+        step->index_reads = reader.leaf_reads;
+    }
+    pt_table_reader_deinit(&reader);
+    return status;
+}
+
+static inline petal_status ask_memtable(pt_lookup *lookup, pt_query *query, const pt_memtable *memtable,
+                                        petal_step *step, petal_step_verdict *verdict, petal_error *error)
+{
+    if (!pt_memtable_has_keys(memtable))
+        *verdict = PETAL_STEP_EMPTY;
+    else if (!pt_memtable_may_contain(memtable, query->hash))
+        *verdict = PETAL_STEP_FILTER_NO;
+    else
+        return search_memtable(lookup, query, memtable, step, verdict, error);
+    return PETAL_OK;
+}
+
+/* The filter comes before the index, always. */
+static inline petal_status ask_table(pt_lookup *lookup, pt_query *query, pt_table *table, petal_step *step,
+                                     petal_step_verdict *verdict, petal_error *error)
+{
+    const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
+    if (!filter && !lookup->ignore_filters && !lookup->memory_only) {
+        TRY(pt_table_load_filter(table, error));
+        filter = pt_table_filter(table);
+    }
+    if (step && filter) {
+        step->filter = filter->kind;
+        pt_filter_explain(filter, query->hash, &step->probe);
+    }
+    if (filter && !pt_filter_may_contain(filter, query->hash)) {
+        pt_counter_bump(&table->counts.by_slot[lookup->slot][PT_FILTER_NEGATIVES], 1);
+        *verdict = PETAL_STEP_FILTER_NO;
+    } else if (lookup->memory_only) {
+        *verdict = PETAL_STEP_FOUND;
+    } else {
+        return search_table(lookup, query, table, filter != NULL, step, verdict, error);
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error)
+{
+    const pt_view *view = lookup->view;
+    petal_step *step = lookup->steps;
+    petal_step_verdict verdict = PETAL_STEP_EMPTY;
+
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m] && !ends_lookup(verdict); m++) {
+        TRY(ask_memtable(lookup, query, view->memtables[m], step, &verdict, error));
+        if (step)
+            step++->verdict = verdict;
+    }
+
+    const size_t run_count = lookup->memtables_only ? 0 : view->version->run_count;
+    uint64_t probes = 0;
+    for (size_t r = 0; r < run_count && !ends_lookup(verdict); r++) {
+        bool inside = r < PT_PLANNED_RUNS && query->inside[r];
+        pt_table *table = r < PT_PLANNED_RUNS ? query->tables[r]
+                                              : pt_run_find(&view->version->runs[r], query->key, &inside);
+        if (inside) {
+            TRY(ask_table(lookup, query, table, step, &verdict, error));
+            probes++;
+        } else {
+            pt_counter_bump(&table->counts.by_slot[lookup->slot][PT_RANGE_SKIPS], 1);
+            verdict = PETAL_STEP_OUT_OF_RANGE;
+        }
+        if (step)
+            step++->verdict = verdict;
+    }
+    lookup->extra_probes += probes - (probes > 0);
+    return verdict == PETAL_STEP_FOUND ? PETAL_OK : PETAL_NOT_FOUND;
+}

@@ -1,0 +1,52 @@
+/* The point lookup.
+ *
+ *   1. Hash the key, once.
+ *   2. In each run, find the one table whose range holds it, and start fetching that filter's line.
+ *   3. Newest first, ask each memtable's filter and then each table's.
+ *   4. Only on "maybe": index, block, checksum, decompress, search.
+ *
+ * Steps 1 and 2 are pt_lookup_plan. They are apart from the rest so that the cache misses of all runs, and of
+ * many keys, overlap.
+ *
+ * Invariant: once filters are loaded, a lookup that hears only "no" allocates nothing, takes no lock and
+ * makes no system call. */
+#ifndef PT_TREE_LOOKUP_H
+#define PT_TREE_LOOKUP_H
+
+#include "os/clock.h"
+#include "tree/view.h"
+
+#define PT_PLANNED_RUNS 16 /* Any further ones are searched when their turn comes. */
+
+/* What is the same for all the keys of one call. */
+typedef struct pt_lookup {
+    const pt_view *view;
+    uint64_t visible; /* The reader's sequence. */
+    uint64_t now;     /* 0 until an expiring entry makes it matter, and then from `clock`. */
+    pt_clock *clock;
+    unsigned slot;
+    bool ignore_filters, skip_cache;
+    bool memory_only;    /* Stop at the first "maybe", and call it found. */
+    bool memtables_only; /* Ask no run. */
+    petal_step *steps;   /* NULL; or one for each memtable and run, to record the path in. */
+
+    uint64_t memtable_hits;
+    uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
+} pt_lookup;
+
+typedef struct pt_query {
+    petal_slice key;
+    uint64_t hash;
+    pt_table *tables[PT_PLANNED_RUNS];
+    bool inside[PT_PLANNED_RUNS];
+
+    petal_buffer *value; /* Set by the caller; may be NULL. */
+    uint64_t expires_at;
+} pt_query;
+
+void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key);
+
+/* PETAL_OK, PETAL_NOT_FOUND or a failure. */
+PT_MUST_USE petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error);
+
+#endif

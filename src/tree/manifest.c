@@ -1,0 +1,229 @@
+#include "tree/manifest.h"
+
+#include <inttypes.h>
+
+#define CHECKSUM_SIZE 8
+#define MAX_MANIFEST_SIZE ((uint64_t)1 << 30)
+#define MAX_FILE_NUMBER UINT64_C(999999999999999999) /* What a name has digits for. */
+#define LISTING_TAG PT_REQUIRED_TAG(6)
+
+typedef struct record {
+    petal_slice settings;
+    uint64_t next_number, first_log, sequence, closed_cleanly;
+    pt_buffer listings;
+} record;
+
+static const pt_field record_fields[] = {
+    {PT_REQUIRED_TAG(1), PT_FIELD_BYTES, offsetof(record, settings)},
+    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(record, next_number)},
+    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, first_log)},
+    {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
+    {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, closed_cleanly)},
+    {LISTING_TAG, PT_FIELD_LIST, offsetof(record, listings)},
+    {0}};
+
+static const pt_field listing_fields[] = {
+    {PT_REQUIRED_TAG(1), PT_FIELD_NUMBER, offsetof(pt_listing, number)},
+    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(pt_listing, level)},
+    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(pt_listing, file_size)},
+    {PT_REQUIRED_TAG(4), PT_FIELD_BYTES, offsetof(pt_listing, properties)},
+    {0}};
+
+static uint64_t checksum_of(uint64_t store_id, petal_slice fields)
+{
+    return pt_hash_seeded(fields, pt_label_seed((pt_label){PT_FILE_MANIFEST, store_id, 0}, PT_LABEL_SIZE));
+}
+
+/* ---- Writing ---- */
+
+static void encode_listing(pt_buffer *out, pt_buffer *scratch, const pt_table *table, unsigned level)
+{
+    const pt_listing listing = {table->label.number, level, table->file_size,
+                                pt_buffer_slice(&table->property_bytes)};
+    scratch->size = 0;
+    pt_tagged_encode(scratch, listing_fields, &listing);
+    pt_tagged_append(out, LISTING_TAG, pt_buffer_slice(scratch));
+}
+
+static petal_status encode(const pt_store_state *state, const pt_version *version, pt_buffer *out,
+                           petal_error *error)
+{
+    uint8_t label[PT_LABEL_SIZE];
+    pt_label_encode((pt_label){PT_FILE_MANIFEST, state->store_id, 0}, label);
+    pt_buffer_append(out, pt_slice(label, sizeof label));
+
+    pt_buffer scratch = {0};
+    pt_settings_encode(&state->settings, &scratch);
+    const record fields = {pt_buffer_slice(&scratch), state->next_number,    state->first_log,
+                           version->sequence,         state->closed_cleanly, {0}};
+    pt_tagged_encode(out, record_fields, &fields);
+    for (size_t r = 0; r < version->run_count; r++)
+        for (size_t i = 0; i < version->runs[r].count; i++)
+            encode_listing(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
+    if (version->range_table)
+        encode_listing(out, &scratch, version->range_table, 0);
+    const bool failed = scratch.failed || out->failed;
+    pt_buffer_deinit(&scratch);
+    if (failed)
+        return pt_error_no_memory(error);
+
+    pt_buffer_append_u64(
+        out, checksum_of(state->store_id, pt_slice(out->data + PT_LABEL_SIZE, out->size - PT_LABEL_SIZE)));
+    return pt_buffer_check(out, error);
+}
+
+static petal_status write_new_manifest(const pt_folder *folder, petal_slice bytes, pt_file *file,
+                                       petal_error *error)
+{
+    /* 1. A crash here leaves a temporary file, which the next replacement removes. */
+    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
+    TRY(pt_file_open(file, folder, PT_NEW_MANIFEST_NAME, PT_OPEN_CREATE, error));
+    TRY(pt_file_append(file, bytes, error));
+    TRY(pt_file_finish(file, error));
+    /* 2. The new tables' names must reach the device before the manifest that lists them does. */
+    return pt_folder_sync(folder, error);
+}
+
+petal_status pt_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
+                                 const pt_version *version, petal_error *error)
+{
+    pt_buffer bytes = {0};
+    pt_file file = {0};
+    petal_status status = encode(state, version, &bytes, error);
+    if (status == PETAL_OK)
+        status = write_new_manifest(folder, pt_buffer_slice(&bytes), &file, error);
+    pt_file_close(&file);
+    pt_buffer_deinit(&bytes);
+    return status;
+}
+
+petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error)
+{
+    /* 3. From here a crash leaves the old manifest or the new one, and both are whole. */
+    TRY(pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_MANIFEST_NAME, error));
+    /* 4. The commit point. Only after it may the files that the old one needed go. */
+    return pt_folder_sync(folder, error);
+}
+
+/* ---- Reading ---- */
+
+static petal_status decode_listing(petal_slice bytes, pt_manifest *manifest, petal_error *error)
+{
+    pt_listing listing = {0};
+    pt_properties properties;
+    TRY(pt_tagged_decode(bytes, listing_fields, &listing, error));
+    TRY(pt_properties_decode(listing.properties, listing.file_size, &properties, error));
+    if (listing.number >= manifest->state.next_number || listing.level >= PT_LEVELS ||
+        properties.largest_sequence > manifest->sequence)
+        return pt_error_set(error, PETAL_CORRUPT,
+                            "table %" PRIu64 " has an impossible number, level or sequence", listing.number);
+    PT_ARRAY_PUSH(&manifest->listings, pt_listing, &listing);
+    return pt_buffer_check(&manifest->listings, error);
+}
+
+static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_error *error)
+{
+    pt_reader reader = pt_reader_over(pt_buffer_slice(&manifest->file));
+    pt_read_bytes(&reader, PT_LABEL_SIZE);
+    const petal_slice bytes = pt_read_bytes(&reader, reader.left - PT_MIN(reader.left, CHECKSUM_SIZE));
+    if (pt_read_u64(&reader) != checksum_of(manifest->state.store_id, bytes) || reader.failed)
+        return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
+
+    TRY(pt_tagged_decode(bytes, record_fields, fields, error));
+    TRY(pt_settings_decode(fields->settings, &manifest->state.settings, error));
+    if (fields->next_number == 0 || fields->next_number > MAX_FILE_NUMBER ||
+        fields->first_log > fields->next_number || fields->sequence > PT_MAX_SEQUENCE / 2)
+        return pt_error_set(error, PETAL_CORRUPT, "a counter is out of range");
+    manifest->state.next_number = fields->next_number;
+    manifest->state.first_log = fields->first_log;
+    manifest->state.closed_cleanly = fields->closed_cleanly;
+    manifest->sequence = fields->sequence;
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->listings, petal_slice); i++)
+        TRY(decode_listing(PT_ARRAY(&fields->listings, petal_slice)[i], manifest, error));
+    return PETAL_OK;
+}
+
+static petal_status decode(pt_manifest *manifest, petal_error *error)
+{
+    pt_label label;
+    TRY(pt_label_decode(pt_buffer_slice(&manifest->file), &label, error));
+    if (label.kind != PT_FILE_MANIFEST)
+        return pt_error_set(error, PETAL_CORRUPT, "label at offset 0: not that of a manifest");
+    manifest->state.store_id = label.store_id;
+    record fields = {0};
+    const petal_status status = decode_fields(manifest, &fields, error);
+    pt_buffer_deinit(&fields.listings);
+    return pt_error_wrap(error, status, "fields at offset %d", PT_LABEL_SIZE);
+}
+
+petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
+                              petal_error *error)
+{
+    *manifest = (pt_manifest){0};
+    uint64_t size = 0;
+    TRY(pt_folder_file_size(folder, name, &size, error));
+    /* A writer may rename another into place at any moment, so that size is only a first guess. */
+    pt_file file;
+    TRY(pt_file_open(&file, folder, name, PT_OPEN_READ, error));
+    petal_status status =
+        pt_file_read_all(&file, PT_MIN(size, MAX_MANIFEST_SIZE), MAX_MANIFEST_SIZE, &manifest->file, error);
+    pt_file_close(&file);
+    TRY(status);
+    status = decode(manifest, error);
+    return pt_error_in_file(error, status, folder, name);
+}
+
+void pt_manifest_deinit(pt_manifest *manifest)
+{
+    pt_buffer_deinit(&manifest->listings);
+    pt_buffer_deinit(&manifest->file);
+}
+
+static petal_status check_file(const pt_table *table, petal_error *error)
+{
+    const pt_folder *folder = table->pool->folder;
+    uint64_t size = 0;
+    const petal_status status = pt_folder_file_size(folder, pt_table_name(table), &size, error);
+    if (status == PETAL_NOT_FOUND)
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: the manifest lists this table, but it is missing",
+                            folder->path, pt_table_name(table));
+    if (status == PETAL_OK && size != table->file_size)
+        return pt_error_set(error, PETAL_CORRUPT,
+                            "%s/%s: the file ends at offset %" PRIu64 ", but should have %" PRIu64 " bytes",
+                            folder->path, pt_table_name(table), size, table->file_size);
+    return status;
+}
+
+petal_status pt_listing_open(const pt_listing *listing, pt_pool *pool, pt_table **out, petal_error *error)
+{
+    pt_table *table = pt_table_new(pool, listing->number);
+    if (!table)
+        return pt_error_no_memory(error);
+    petal_status status = pt_table_describe(table, listing->file_size, listing->properties, error);
+    if (status == PETAL_OK)
+        status = check_file(table, error);
+    if (status == PETAL_OK)
+        *out = table;
+    else
+        pt_table_unref(table);
+    return status;
+}
+
+petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool, pt_version **out,
+                                      petal_error *error)
+{
+    pt_edit edit = {.sequence = manifest->sequence};
+    petal_status status = PETAL_OK;
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->listings, pt_listing); i++) {
+        const pt_listing *listing = &PT_ARRAY(&manifest->listings, const pt_listing)[i];
+        pt_table *table = NULL;
+        status = pt_listing_open(listing, pool, &table, error);
+        if (status == PETAL_OK)
+            status = pt_edit_add(&edit, table, (unsigned)listing->level, error);
+        pt_table_unref(table);
+    }
+    if (status == PETAL_OK)
+        status = pt_version_new(NULL, &edit, out, error);
+    pt_edit_deinit(&edit);
+    return status;
+}

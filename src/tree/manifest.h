@@ -1,0 +1,54 @@
+/* The manifest is the whole list of live tables, and the store's settings:
+ *
+ *   label | tagged fields | checksum of the fields (u64)
+ *
+ * It is rewritten on each change and renamed into place. So it cannot grow with history or be torn, and a
+ * reader in another process always gets a whole one. */
+#ifndef PT_TREE_MANIFEST_H
+#define PT_TREE_MANIFEST_H
+
+#include "tree/version.h"
+
+/* What it says beside the tables. */
+typedef struct pt_store_state {
+    uint64_t store_id;
+    pt_settings settings;
+    uint64_t next_number; /* No file with this number or a later one had been made. */
+    uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
+    uint64_t closed_cleanly;
+} pt_store_state;
+
+typedef struct pt_listing {
+    uint64_t number, level, file_size;
+    petal_slice properties; /* As the table's own file has them. */
+} pt_listing;
+
+/* A manifest as it was read. */
+typedef struct pt_manifest {
+    pt_store_state state;
+    uint64_t sequence;
+    pt_buffer listings; /* Of pt_listing. */
+    pt_buffer file;     /* What they borrow from. */
+} pt_manifest;
+
+/* PETAL_NOT_FOUND if there is no such file. Deinit the manifest even after a failure. */
+PT_MUST_USE petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
+                                          petal_error *error);
+void pt_manifest_deinit(pt_manifest *manifest);
+
+/* Makes a pt_table of a listing, once its file is there with the right size. */
+PT_MUST_USE petal_status pt_listing_open(const pt_listing *listing, pt_pool *pool, pt_table **out,
+                                         petal_error *error);
+
+/* The same for all of them. */
+PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool,
+                                                  pt_version **out, petal_error *error);
+
+/* Replacing the manifest takes two calls. If the first fails, the old manifest stands. If the second does,
+ * either may be the one that a crash leaves, so nothing that either names may be deleted until a later
+ * replacement has succeeded. The tables must be synced, and in this folder. */
+PT_MUST_USE petal_status pt_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
+                                             const pt_version *version, petal_error *error);
+PT_MUST_USE petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error);
+
+#endif

@@ -1,0 +1,60 @@
+/* A run is tables whose key ranges do not overlap, in key order: one table of level 0, or a whole deeper
+ * level. So a key has at most one table in each run, and fences find it without touching any:
+ *
+ *   fences:  smallest of table 0, largest of table 0, smallest of table 1, ...
+ *
+ * Each fence is a key's 8 bytes after the prefix that the whole run shares, as a number. A key with an odd
+ * count of fences below it lies inside a table. */
+#ifndef PT_TREE_RUN_H
+#define PT_TREE_RUN_H
+
+#include "entry/cursor.h"
+#include "table/reader.h"
+
+typedef struct pt_run {
+    pt_table *const *tables;
+    size_t count;
+    const uint64_t *fences;
+    petal_slice prefix;
+    unsigned level;
+    uint64_t bytes, entries, tombstones, filter_keys, largest_sequence;
+} pt_run;
+
+/* Some of a run's tables: begin <= index < end. */
+typedef struct pt_span {
+    size_t begin, end;
+} pt_span;
+
+/* Borrows at least one table, and room for twice as many fences. */
+void pt_run_init(pt_run *run, unsigned level, pt_table *const *tables, size_t count, uint64_t *fences);
+
+/* The first table whose largest key is >= `key`, or `count`. */
+size_t pt_run_first_reaching(const pt_run *run, petal_slice key);
+
+/* The tables whose ranges meet these keys, both included; or these bounds. */
+pt_span pt_run_overlap(const pt_run *run, petal_slice smallest, petal_slice largest);
+pt_span pt_run_within(const pt_run *run, const pt_bounds *bounds);
+
+/* The table whose range holds `key`, with `*inside` set; or else the nearest one. */
+static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *inside)
+{
+    if (pt_slice_starts_with(key, run->prefix)) {
+        const uint64_t head = pt_slice_head(key, run->prefix.size);
+        size_t last = 0; /* The last fence that is not above the key, or the first of all. */
+        for (size_t count = 2 * run->count; count > 1; count -= count / 2)
+            last = run->fences[last + count / 2] <= head ? last + count / 2 : last;
+        if (run->fences[last] != head) {
+            *inside = last % 2 == 0 && run->fences[last] < head;
+            return run->tables[last / 2];
+        }
+    }
+    const size_t index = pt_run_first_reaching(run, key);
+    *inside = index < run->count && pt_slice_compare(run->tables[index]->properties.smallest, key) <= 0;
+    return run->tables[PT_MIN(index, run->count - 1)];
+}
+
+/* A cursor over a span, which it borrows. With a `prefix`, which it borrows too, it passes over the tables
+ * whose filters rule that out. NULL if memory is short. */
+pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, const petal_slice *prefix);
+
+#endif

@@ -1,0 +1,34 @@
+#include "tree/view.h"
+
+#include "base/alloc.h"
+
+pt_view *pt_view_new(void)
+{
+    pt_view *view = pt_alloc_lines(sizeof *view);
+    if (view)
+        atomic_init(&view->refs, 1);
+    return view;
+}
+
+void pt_view_fill(pt_view *view, pt_memtable *active, pt_memtable *flushing, pt_version *version)
+{
+    view->memtables[PT_ACTIVE] = pt_memtable_ref(active);
+    view->memtables[PT_FLUSHING] = pt_memtable_ref(flushing);
+    view->version = pt_version_ref(version);
+}
+
+pt_view *pt_view_ref(pt_view *view)
+{
+    pt_refs_take(&view->refs);
+    return view;
+}
+
+void pt_view_unref(pt_view *view)
+{
+    if (!view || !pt_refs_drop(&view->refs))
+        return;
+    pt_memtable_unref(view->memtables[PT_ACTIVE]);
+    pt_memtable_unref(view->memtables[PT_FLUSHING]);
+    pt_version_unref(view->version);
+    pt_free(view);
+}

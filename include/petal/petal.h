@@ -219,8 +219,8 @@ PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_optio
                                            petal_slice prefix, petal_error *error);
 
 /* A batch holds copies of writes that are applied in order and together: no reader and no crash sees a part.
- * It belongs to no store. Give .expires_at and .if_absent with each put, and .sync to petal_write. A call
- * that fails leaves the batch as it was. */
+ * It belongs to no store. Give .expires_at and .if_absent with each put; .sync on any write is for all. A
+ * call that fails leaves the batch as it was. */
 typedef struct petal_batch petal_batch;
 
 PETAL_API petal_status petal_batch_new(petal_batch **out, petal_error *error);

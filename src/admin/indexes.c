@@ -1,0 +1,64 @@
+/* Calls that use the tables' indexes and filters, and no data. */
+#include "db/db.h"
+#include "db/options.h"
+
+static petal_status preload(const pt_version *version, uint32_t parts, petal_error *error)
+{
+    for (size_t i = 0; i < version->table_count; i++) {
+        if (parts & PETAL_PRELOAD_FILTERS)
+            TRY(pt_table_load_filter(version->tables[i], error));
+        if (parts & PETAL_PRELOAD_INDEXES)
+            TRY(pt_table_load_index(version->tables[i], error));
+    }
+    return PETAL_OK;
+}
+
+petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    if (parts & ~(PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES))
+        return pt_error_set(error, PETAL_UNSUPPORTED,
+                            "preloading that part needs a later release than Petal " PETAL_VERSION);
+    pt_view *view = pt_readers_ref_view(&db->readers);
+    const petal_status status = preload(view->version, parts, error);
+    pt_view_unref(view);
+    return status;
+}
+
+static petal_status estimate(const pt_view *view, const pt_bounds *bounds, uint64_t *total,
+                             petal_error *error)
+{
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
+        *total += pt_memtable_estimate_size(view->memtables[m], bounds);
+    for (size_t r = 0; r < view->version->run_count; r++) {
+        const pt_run *run = &view->version->runs[r];
+        const pt_span span = pt_run_within(run, bounds);
+        for (size_t i = span.begin; i < span.end; i++) {
+            uint64_t bytes = 0;
+            TRY(pt_table_estimate_size(run->tables[i], bounds, &bytes, error));
+            *total += bytes;
+        }
+    }
+    return PETAL_OK;
+}
+
+petal_status petal_estimate_size(petal_db *db, const petal_read_options *options, uint64_t *bytes,
+                                 petal_error *error)
+{
+    if (!bytes)
+        return pt_error_null(error, "bytes");
+    *bytes = 0;
+    petal_read_options checked;
+    TRY(pt_db_check(db, error));
+    TRY(pt_read_options_read(db, options, &checked, error));
+    pt_buffer storage = {0};
+    pt_bounds bounds;
+    petal_status status = pt_read_options_bounds(&checked, &storage, &bounds, error);
+    if (status == PETAL_OK) {
+        pt_view *view = pt_readers_ref_view(&db->readers);
+        status = estimate(view, &bounds, bytes, error);
+        pt_view_unref(view);
+    }
+    pt_buffer_deinit(&storage);
+    return status;
+}

@@ -1,0 +1,225 @@
+/* The open store. Four kinds of work go on at once, and each has its own way of staying out of the others':
+ *
+ *   readers      hold a view, and no lock                                   read.c, iter.c, readers.c
+ *   writers      queue up; the first writes for all, as their leader        write.c, room.c
+ *   a flush      turns the older memtable into a table                      jobs.c
+ *   a compaction merges tables                                              jobs.c
+ *
+ * There is one flush and one compaction at a time. The store's two threads normally run them, but so may any
+ * caller that would otherwise wait for one: that is all that .no_threads needs.
+ *
+ * Locks, in the order in which they may be taken: install_mutex or sweep_mutex, then one of the others. No
+ * I/O happens under `mutex` or `queue.mutex`. */
+#ifndef PT_DB_DB_H
+#define PT_DB_DB_H
+
+#include "db/readers.h"
+#include "log/log.h"
+#include "tree/lookup.h"
+#include "tree/manifest.h"
+
+/* One call's place in the queue. It lives on the caller's stack. */
+typedef struct pt_writer {
+    petal_slice batch;
+    uint64_t count;
+    bool sync;
+    bool rotate;            /* No write: a request for a fresh memtable. */
+    petal_slice conditions; /* Sized keys that must be absent. */
+    bool has_probed;        /* They were, */
+    uint64_t probed;        /* as of this sequence. */
+
+    petal_error *error;
+    petal_status status;
+    struct pt_writer *next;
+    _Atomic int turn; /* Set under the queue's mutex. A waiter spins on it, relaxed, before taking that. */
+} pt_writer;
+
+/* A flush or a compaction. */
+typedef struct pt_worker {
+    pt_thread thread;
+    bool running;
+    uint64_t done, bytes_written;
+    uint64_t failures;
+    uint64_t backoff, retry_at; /* After a failure, the thread waits; a caller who needs the work does not. */
+    petal_error failure;        /* The last attempt's; its status is PETAL_OK after a success. */
+} pt_worker;
+
+struct petal_snapshot {
+    petal_db *db;
+    uint64_t sequence, now;
+    pt_list link;
+};
+
+struct petal_db {
+    /* Fixed once open. */
+    pt_fork_guard fork_guard;
+    petal_options options;
+    pt_settings settings;
+    pt_folder folder;
+    pt_file lock;
+    uint64_t recovered_writes, dropped_log_bytes;
+    bool was_closed_cleanly;
+
+    /* Each looks after its own threads. */
+    pt_clock clock;
+    pt_pool pool;
+    pt_readers readers;
+    /* The last write that readers may see. The leader releases it once the memtable has the whole batch. */
+    _Alignas(64) _Atomic uint64_t sequence;
+    _Alignas(64) pt_counter iterators;
+    _Atomic bool closing;
+    _Atomic bool
+        log_failed; /* Writes are refused until a manifest has retired the log. The leader sets it. */
+    pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
+
+    struct {
+        _Alignas(64) pt_mutex mutex;
+        pt_condition turn;
+        pt_writer *first, *last;
+    } queue;
+
+    /* The queue's leader has these to itself. */
+    struct {
+        pt_memtable *memtable;
+        pt_log_writer log;
+        pt_buffer group;
+        uint64_t synced_sequence;
+        bool log_name_unsynced;
+        uint64_t delay_owed;
+        pt_counter writes, user_bytes, commits, log_syncs, log_bytes, stalls, stall_nanoseconds;
+    } leader;
+
+    /* The flushing memtable's log, if part of it may be unsynced. */
+    pt_mutex old_log_mutex;
+    pt_log_writer old_log;
+
+    pt_mutex mutex; /* Guards this group, and changes to readers.current. */
+    pt_condition changed;
+    pt_view *retired;  /* Old views that a reader slot may still show. */
+    pt_list snapshots; /* Oldest first. */
+    size_t snapshot_count;
+    uint64_t rotations, flushed_rotations;
+    uint64_t flush_sequence, flush_first_log; /* What the flushing memtable's manifest will say. */
+    bool flush_is_last;                       /* And that the store was closed cleanly. */
+    pt_worker flush, compaction;
+    bool compaction_due;         /* Something has changed since the last pick. */
+    unsigned compaction_waiters; /* Callers, who go before the thread. */
+    bool writes_paused;          /* For a whole tick, at this sequence. */
+    uint64_t pause_sequence;
+    uint64_t probes_paid; /* Extra probes that have bought a merge, or are too old to count. */
+
+    pt_mutex install_mutex;         /* One new version at a time. */
+    _Atomic uint64_t first_log;     /* As the last durable manifest has it. */
+    _Atomic bool manifest_in_doubt; /* A commit failed: the disk may list tables that the version does not. */
+
+    pt_mutex sweep_mutex;
+};
+
+/* petal_open and petal_destroy, over any file-system table. */
+PT_MUST_USE petal_status pt_db_open(const pt_system *system, const char *path, const petal_options *options,
+                                    petal_db **out, petal_error *error);
+PT_MUST_USE petal_status pt_db_destroy(const pt_system *system, const char *path, petal_error *error);
+
+/* ---- Every public call starts with one of these. ---- */
+
+PT_MUST_USE static inline petal_status pt_db_check(const petal_db *db, petal_error *error)
+{
+    if (!db)
+        return pt_error_null(error, "the store");
+    if (pt_fork_guard_in_child(&db->fork_guard))
+        return pt_error_set(error, PETAL_INVALID,
+                            "this handle belongs to the process that opened it, not to a forked child");
+    return PETAL_OK;
+}
+
+PT_MUST_USE static inline petal_status pt_db_check_writable(const petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    return db->options.read_only
+               ? pt_error_set(error, PETAL_READ_ONLY, "%s was opened read-only", db->folder.path)
+               : PETAL_OK;
+}
+
+static inline uint64_t pt_db_sequence(const petal_db *db)
+{
+    return atomic_load_explicit(&db->sequence, memory_order_acquire);
+}
+
+/* Under `mutex`. */
+static inline pt_view *pt_db_view(const petal_db *db)
+{
+    return atomic_load_explicit(&db->readers.current, memory_order_relaxed);
+}
+
+/* ---- close.c ---- */
+
+/* Accepts a store that is only half open. */
+void pt_db_free(petal_db *db);
+
+/* ---- read.c ---- */
+
+/* Claims a reader slot and sets up a lookup in its view; and releases it, counting `keys` and `found`. */
+void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup);
+void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found);
+
+/* PETAL_EXISTS if one of a writer's conditions fails. It need only look at writes after `writer->probed`, and
+ * moves that up. */
+PT_MUST_USE petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_error *error);
+
+/* ---- write.c ---- */
+
+/* Queues a writer, and returns once it has been dealt with. */
+PT_MUST_USE petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error);
+
+/* ---- room.c: for the leader ---- */
+
+/* Sees to it that there is a sound log, and room in the memtable for this batch. */
+PT_MUST_USE petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64_t count, petal_error *error);
+
+/* Starts a fresh memtable and log, and makes the old ones' flush due. pt_db_rotate_if_used does that only if
+ * there is something to flush, and first waits for room in level 0. */
+PT_MUST_USE petal_status pt_db_rotate(petal_db *db, petal_error *error);
+PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error);
+
+/* ---- install.c ---- */
+
+/* Under `mutex`: fills an empty view, and takes it as the current one. */
+void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
+                   pt_version *version);
+
+/* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable. */
+PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log,
+                                       petal_error *error);
+
+/* ---- sweep.c ---- */
+
+/* Frees the views that no one reads any more, and deletes the files that no one needs. What cannot go now
+ * goes on a later call. */
+void pt_db_sweep(petal_db *db);
+
+/* ---- jobs.c: called under `mutex`, which they let go of while they work ---- */
+
+/* Runs the flush that is due. No other may be running. */
+PT_MUST_USE petal_status pt_db_run_flush(petal_db *db, petal_error *error);
+
+/* Sees every rotation so far flushed, by waiting or by doing it. */
+PT_MUST_USE petal_status pt_db_finish_flushes(petal_db *db, petal_error *error);
+
+typedef enum pt_compaction_goal {
+    PT_COMPACT_AS_DUE,
+    PT_COMPACT_AS_IF_PAUSED,
+    PT_COMPACT_EVERYTHING
+} pt_compaction_goal;
+
+/* Waits for any running compaction, and runs one. PETAL_NOT_FOUND if there was nothing to do. */
+PT_MUST_USE petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, petal_error *error);
+
+/* Sees level 0 brought below `limit` tables, by waiting or by doing it. */
+PT_MUST_USE petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error);
+
+/* ---- upkeep.c ---- */
+
+PT_MUST_USE petal_status pt_db_start_threads(petal_db *db, petal_error *error);
+void pt_db_stop_threads(petal_db *db);
+
+#endif

@@ -1,0 +1,69 @@
+/* Changing what the store is: first on disk, by a new manifest, and then for readers, by a new view. */
+#include "db/db.h"
+
+void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
+                   pt_version *version)
+{
+    pt_view_fill(view, active, flushing, version);
+    pt_view *old = atomic_exchange(&db->readers.current, view);
+    if (old) {
+        old->next_retired = db->retired;
+        db->retired = old;
+    }
+    pt_counter_set(&db->level0_count, version->level0_count);
+    pt_counter_set(&db->flush_pending, flushing != NULL);
+    pt_condition_wake(&db->changed);
+}
+
+static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
+                                   uint64_t first_log, bool last, petal_error *error)
+{
+    const pt_store_state state = {db->pool.store_id, db->settings, db->pool.next_number, first_log, last};
+    TRY(pt_manifest_prepare(&db->folder, &state, version, error));
+
+    /* From here the new tables may be listed on disk, whatever we are told. */
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
+        PT_ARRAY(&edit->added, pt_placement)[i].table->disposable = false;
+    const petal_status status = pt_manifest_commit(&db->folder, error);
+    db->manifest_in_doubt = status != PETAL_OK;
+    TRY(status);
+    db->first_log = first_log;
+    db->pool.has_garbage = true;
+    return PETAL_OK;
+}
+
+/* `view` is empty, and is taken on success. */
+static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_log, pt_view *view,
+                            pt_version **version, petal_error *error)
+{
+    pt_mutex_lock(&db->mutex);
+    const pt_version *base = pt_db_view(db)->version; /* Only an install replaces it. */
+    const bool last = db->flush_is_last;
+    pt_mutex_unlock(&db->mutex);
+
+    TRY(pt_version_new(base, edit, version, error));
+    TRY(write_manifest(db, *version, edit, first_log ? first_log : db->first_log, last, error));
+
+    pt_mutex_lock(&db->mutex);
+    pt_memtable *const *memtables = pt_db_view(db)->memtables;
+    pt_db_publish(db, view, memtables[PT_ACTIVE], first_log ? NULL : memtables[PT_FLUSHING], *version);
+    db->flushed_rotations += first_log != 0;
+    db->compaction_due = true;
+    pt_mutex_unlock(&db->mutex);
+    return PETAL_OK;
+}
+
+petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log, petal_error *error)
+{
+    pt_view *view = pt_view_new();
+    if (!view)
+        return pt_error_no_memory(error);
+    pt_version *version = NULL;
+    pt_mutex_lock(&db->install_mutex);
+    const petal_status status = install(db, edit, first_log, view, &version, error);
+    pt_mutex_unlock(&db->install_mutex);
+    pt_version_unref(version);
+    if (status != PETAL_OK)
+        pt_view_unref(view);
+    return status;
+}

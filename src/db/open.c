@@ -1,0 +1,185 @@
+/* Opening a store: the manifest gives the tables, and the logs give the writes since.
+ *
+ * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old log. Until that
+ * manifest is durable the open has changed nothing, so a crash during recovery is just another crash. */
+#include "base/alloc.h"
+#include "db/db.h"
+#include "db/options.h"
+#include "db/store.h"
+#include "log/replay.h"
+
+static petal_db *db_new(const pt_system *system, const petal_options *options)
+{
+    petal_db *db = pt_alloc_aligned(_Alignof(petal_db), sizeof *db);
+    if (!db)
+        return NULL;
+    memset(db, 0, sizeof *db);
+    pt_fork_guard_init(&db->fork_guard);
+    db->options = *options;
+    db->clock.system = system;
+    db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->sweep_mutex = PT_MUTEX_INIT;
+    pt_condition_init(&db->queue.turn);
+    pt_condition_init(&db->changed);
+    pt_list_init(&db->snapshots);
+    return db;
+}
+
+/* The manifest of the store that is there, or of the one that .create allows us to make. */
+static petal_status find_store(petal_db *db, pt_manifest *manifest, petal_error *error)
+{
+    pt_manifest_deinit(manifest);
+    const petal_status status = pt_store_read_manifest(&db->folder, manifest, error);
+    if (status != PETAL_NOT_FOUND || !db->options.create)
+        return status;
+    const petal_status empty = pt_store_check_empty(&db->folder, PETAL_INVALID, error);
+    /* What is in the way may be a store that another process has just made. */
+    if (empty == PETAL_INVALID && pt_manifest_read(&db->folder, PT_MANIFEST_NAME, manifest, NULL) == PETAL_OK)
+        return PETAL_OK;
+    manifest->state =
+        (pt_store_state){.settings = pt_settings_default(), .next_number = 1, .closed_cleanly = true};
+    return empty;
+}
+
+static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_buffer *logs,
+                                      petal_error *error)
+{
+    /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
+     * lock. */
+    TRY(find_store(db, manifest, error));
+    TRY(pt_store_lock(&db->folder, &db->lock, error));
+    TRY(find_store(db, manifest, error));
+    if (manifest->file.size == 0) {
+        manifest->state.store_id = db->folder.system->random(db->folder.system);
+        TRY(pt_folder_sync_parent(&db->folder, error));
+    }
+    TRY(pt_settings_apply(&manifest->state.settings, &db->options, error));
+    return pt_log_find_all(&db->folder, logs, error);
+}
+
+static petal_status claim_for_reading(petal_db *db, pt_manifest *manifest, pt_buffer *logs,
+                                      petal_error *error)
+{
+    /* 1. While we hold this, a writer deletes nothing. */
+    TRY(pt_folder_lock(&db->folder, PT_LOCK_SHARED, error));
+    /* 2. The logs before the manifest. However far a writer gets in between, those of them that the manifest
+     *    still needs go on from where its tables end. */
+    TRY(pt_log_find_all(&db->folder, logs, error));
+    return find_store(db, manifest, error);
+}
+
+static petal_status apply_record(void *context, const pt_log_record *record, uint64_t count,
+                                 petal_error *error)
+{
+    pt_memtable *memtable = context;
+    TRY(pt_memtable_reserve(memtable, record->batch.size, count, error));
+    pt_memtable_add(memtable, record->batch, count, record->sequence);
+    return PETAL_OK;
+}
+
+/* Publishes the first view: the manifest's tables, and an empty memtable. */
+static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal_error *error)
+{
+    pt_version *version = NULL;
+    TRY(pt_manifest_open_version(manifest, &db->pool, &version, error));
+    pt_memtable *memtable = pt_memtable_new(db->settings.memtable_size);
+    pt_view *view = memtable ? pt_view_new() : NULL;
+    if (view) {
+        pt_mutex_lock(&db->mutex);
+        pt_db_publish(db, view, memtable, NULL, version);
+        pt_mutex_unlock(&db->mutex);
+        db->leader.memtable = memtable;
+    }
+    pt_memtable_unref(memtable);
+    pt_version_unref(version);
+    return view ? PETAL_OK : pt_error_no_memory(error);
+}
+
+static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const pt_buffer *logs,
+                                petal_error *error)
+{
+    pt_replay replay = {.folder = &db->folder,
+                        .store_id = manifest->state.store_id,
+                        .first_log = manifest->state.first_log,
+                        .apply = apply_record,
+                        .context = db->leader.memtable,
+                        .sequence = manifest->sequence};
+    TRY(pt_replay_logs(&replay, logs, error));
+    db->recovered_writes = replay.sequence - manifest->sequence;
+    db->dropped_log_bytes = replay.dropped_bytes;
+    db->leader.synced_sequence = replay.sequence; /* True once they are flushed, and no write comes sooner. */
+    atomic_store(&db->sequence, replay.sequence);
+    return PETAL_OK;
+}
+
+/* Files may have been made after the manifest was written, and no number is ever used twice. */
+static petal_status pass_used_numbers(petal_db *db, petal_error *error)
+{
+    pt_buffer labels = {0};
+    const petal_status status = pt_label_list(&db->folder, 0, &labels, error);
+    const size_t count = PT_ARRAY_COUNT(&labels, pt_label);
+    if (status == PETAL_OK && count && PT_ARRAY(&labels, pt_label)[count - 1].number >= db->pool.next_number)
+        db->pool.next_number = PT_ARRAY(&labels, pt_label)[count - 1].number + 1;
+    pt_buffer_deinit(&labels);
+    return status;
+}
+
+static petal_status start_writing(petal_db *db, petal_error *error)
+{
+    db->manifest_in_doubt = true; /* Its writer may have died before it was durable. */
+    TRY(pass_used_numbers(db, error));
+    TRY(pt_db_rotate(db, error));
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = pt_db_finish_flushes(db, error);
+    pt_mutex_unlock(&db->mutex);
+    TRY(status);
+    return db->options.no_threads ? PETAL_OK : pt_db_start_threads(db, error);
+}
+
+static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, pt_buffer *logs,
+                         petal_error *error)
+{
+    TRY(pt_store_open_folder(&db->folder, db->clock.system, path, db->options.create, error));
+    TRY(db->options.read_only ? claim_for_reading(db, manifest, logs, error)
+                              : claim_for_writing(db, manifest, logs, error));
+    db->settings = manifest->state.settings;
+    db->was_closed_cleanly = manifest->state.closed_cleanly;
+    db->first_log = manifest->state.first_log;
+    TRY(pt_pool_init(&db->pool, &db->folder, manifest->state.store_id, &db->options, error));
+    db->pool.next_number = manifest->state.next_number;
+
+    TRY(load_tables(db, manifest, error));
+    TRY(replay_logs(db, manifest, logs, error));
+    const pt_version *version = pt_db_view(db)->version;
+    for (size_t i = 0; db->options.preload_filters && i < version->table_count; i++)
+        TRY(pt_table_load_filter(version->tables[i], error));
+    return db->options.read_only ? PETAL_OK : start_writing(db, error);
+}
+
+petal_status pt_db_open(const pt_system *system, const char *path, const petal_options *options,
+                        petal_db **out, petal_error *error)
+{
+    if (!out)
+        return pt_error_null(error, "out");
+    *out = NULL;
+    petal_options checked;
+    TRY(pt_options_read(options, &checked, error));
+    petal_db *db = db_new(system, &checked);
+    if (!db)
+        return pt_error_no_memory(error);
+
+    pt_manifest manifest = {0};
+    pt_buffer logs = {0};
+    const petal_status status = load(db, path, &manifest, &logs, error);
+    pt_buffer_deinit(&logs);
+    pt_manifest_deinit(&manifest);
+    if (status == PETAL_OK)
+        *out = db;
+    else
+        pt_db_free(db);
+    return status;
+}
+
+petal_status petal_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
+{
+    return pt_db_open(pt_system_posix(), path, options, out, error);
+}

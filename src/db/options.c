@@ -1,0 +1,80 @@
+#include "db/options.h"
+
+#include "base/sized.h"
+#include "db/db.h"
+
+const char *petal_version(void)
+{
+    return PETAL_VERSION;
+}
+
+void petal_options_init(petal_options *options, size_t size)
+{
+    pt_sized_init(options, size);
+}
+
+void petal_write_options_init(petal_write_options *options, size_t size)
+{
+    pt_sized_init(options, size);
+}
+
+void petal_read_options_init(petal_read_options *options, size_t size)
+{
+    pt_sized_init(options, size);
+}
+
+petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error)
+{
+    TRY(pt_sized_read(given, out, sizeof *out, offsetof(petal_options, reserved), error));
+    if (out->create && out->read_only)
+        return pt_error_set(error, PETAL_INVALID,
+                            "a read-only open cannot create a store: set .create or .read_only, not both");
+    pt_settings trial = pt_settings_default();
+    return pt_settings_apply(&trial, out, error);
+}
+
+petal_status pt_write_options_read(const petal_write_options *given, petal_write_options *out,
+                                   petal_error *error)
+{
+    *out = (petal_write_options){0};
+    return given ? pt_sized_read(given, out, sizeof *out, offsetof(petal_write_options, reserved), error)
+                 : PETAL_OK;
+}
+
+petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
+                                  petal_read_options *out, petal_error *error)
+{
+    TRY(pt_sized_read(given, out, sizeof *out, offsetof(petal_read_options, reserved), error));
+    if (out->reserved_pointer)
+        return pt_error_set(error, PETAL_UNSUPPORTED,
+                            "a read option needs a later release than Petal " PETAL_VERSION);
+    if (out->snapshot && out->snapshot->db != db)
+        return pt_error_set(error, PETAL_INVALID, "the snapshot belongs to another handle");
+    return PETAL_OK;
+}
+
+petal_status pt_read_options_bounds(const petal_read_options *options, pt_buffer *storage, pt_bounds *bounds,
+                                    petal_error *error)
+{
+    *bounds = (pt_bounds){.upper = options->upper, .has_upper = options->upper.data != NULL};
+    if (options->lower.data)
+        bounds->lower = options->lower;
+    if (!options->prefix.data)
+        return PETAL_OK;
+    pt_bounds prefixed;
+    TRY(pt_bounds_of_prefix(options->prefix, storage, &prefixed, error));
+    pt_bounds_intersect(bounds, &prefixed);
+    return PETAL_OK;
+}
+
+petal_status petal_get_options(petal_db *db, petal_options *options, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    if (!options)
+        return pt_error_null(error, "options");
+    petal_options ours = db->options;
+    pt_settings_export(&db->settings, &ours);
+    ours.cache_size = ours.cache_size ? ours.cache_size : pt_pool_cache_size(&ours);
+    ours.max_open_files = (uint32_t)db->pool.files.limit;
+    return pt_sized_write(&ours, sizeof ours, options, error);
+}

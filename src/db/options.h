@@ -1,0 +1,45 @@
+/* Checking what callers pass. */
+#ifndef PT_DB_OPTIONS_H
+#define PT_DB_OPTIONS_H
+
+#include "entry/bounds.h"
+
+/* Each copies a caller's options, which may be NULL or of another release's size, and checks them. */
+PT_MUST_USE petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error);
+PT_MUST_USE petal_status pt_write_options_read(const petal_write_options *given, petal_write_options *out,
+                                               petal_error *error);
+PT_MUST_USE petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
+                                              petal_read_options *out, petal_error *error);
+
+/* Without a call for NULL, which is what most lookups pass. */
+PT_MUST_USE static inline petal_status pt_read_options_read(const petal_db *db,
+                                                            const petal_read_options *given,
+                                                            petal_read_options *out, petal_error *error)
+{
+    *out = (petal_read_options){0};
+    return given ? pt_read_options_copy(db, given, out, error) : PETAL_OK;
+}
+
+/* The keys that the options' lower, upper and prefix allow. The result borrows from them and from `storage`.
+ */
+PT_MUST_USE petal_status pt_read_options_bounds(const petal_read_options *options, pt_buffer *storage,
+                                                pt_bounds *bounds, petal_error *error);
+
+PT_MUST_USE static inline petal_status pt_check_slice(petal_slice bytes, const char *what, size_t limit,
+                                                      petal_error *error)
+{
+    if (bytes.size > limit)
+        return pt_error_set(error, PETAL_INVALID, "the %s has %zu bytes, and the limit is %zu", what,
+                            bytes.size, limit);
+    if (bytes.size && !bytes.data)
+        return pt_error_set(error, PETAL_INVALID, "the %s has a size of %zu, but its data is NULL", what,
+                            bytes.size);
+    return PETAL_OK;
+}
+
+PT_MUST_USE static inline petal_status pt_check_key(petal_slice key, petal_error *error)
+{
+    return pt_check_slice(key, "key", PETAL_MAX_KEY_SIZE, error);
+}
+
+#endif

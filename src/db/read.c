@@ -1,0 +1,194 @@
+/* The public lookups, and snapshots. */
+#include "base/alloc.h"
+#include "db/db.h"
+#include "db/options.h"
+
+/* petal_get_many plans this many keys before it resolves any, so that their cache misses overlap. */
+#define KEYS_AT_ONCE 16
+
+void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup)
+{
+    /* The view before the sequence. The other way round, a compaction in between could drop a version that
+     * this sequence needs. This way the view may merely lack writes that began after the call did. */
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_claim(&db->readers, &view);
+    const petal_snapshot *snapshot = options->snapshot;
+    *lookup = (pt_lookup){.view = view,
+                          .visible = snapshot ? snapshot->sequence : pt_db_sequence(db),
+                          .now = snapshot ? snapshot->now : 0,
+                          .clock = &db->clock,
+                          .slot = slot,
+                          .ignore_filters = options->ignore_filters,
+                          .skip_cache = options->skip_cache};
+}
+
+void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found)
+{
+    pt_reader_slot *slot = &db->readers.slots[lookup->slot];
+    pt_counter_bump(&slot->lookups, keys);
+    pt_counter_bump(&slot->found, found);
+    pt_counter_bump(&slot->memtable_hits, lookup->memtable_hits);
+    pt_counter_bump(&slot->extra_probes, lookup->extra_probes);
+    pt_readers_release(&db->readers, lookup->slot);
+}
+
+/* The key may lie in the buffer, from an earlier call, so its bytes are left alone until the lookup is over.
+ */
+static inline petal_status answer(pt_lookup *lookup, pt_query *query, petal_buffer *value, petal_error *error)
+{
+    query->value = value;
+    const petal_status status = pt_lookup_resolve(lookup, query, error);
+    if (status != PETAL_OK && value) {
+        value->size = 0;
+        if (value->data)
+            *(char *)value->data = '\0';
+    }
+    return status;
+}
+
+petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
+                                   petal_buffer *value, uint64_t *expires_at, petal_error *error)
+{
+    petal_read_options checked;
+    TRY(pt_db_check(db, error));
+    TRY(pt_read_options_read(db, options, &checked, error));
+    TRY(pt_check_key(key, error));
+
+    pt_lookup lookup;
+    pt_query query;
+    pt_db_begin_lookup(db, &checked, &lookup);
+    pt_lookup_plan(&lookup, &query, key);
+    const petal_status status = answer(&lookup, &query, value, error);
+    pt_db_end_lookup(db, &lookup, 1, status == PETAL_OK);
+    if (expires_at)
+        *expires_at = query.expires_at;
+    return status;
+}
+
+petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
+                       petal_error *error)
+{
+    return petal_get_with_expiry(db, options, key, value, NULL, error);
+}
+
+/* Counts the keys that it has answered in `*done`. */
+static petal_status get_many(petal_db *db, const petal_read_options *options, size_t count,
+                             const petal_slice *keys, petal_buffer *values, petal_status *results,
+                             size_t *done, petal_error *error)
+{
+    petal_read_options checked;
+    TRY(pt_db_check(db, error));
+    TRY(pt_read_options_read(db, options, &checked, error));
+    if (count && !keys)
+        return pt_error_null(error, "keys");
+    for (size_t i = 0; i < count; i++)
+        TRY(pt_check_key(keys[i], error));
+
+    pt_lookup lookup;
+    pt_query queries[KEYS_AT_ONCE];
+    petal_status status = PETAL_OK;
+    size_t found = 0;
+    size_t i = 0;
+    pt_db_begin_lookup(db, &checked, &lookup);
+    for (size_t planned = 0; i < count; i++) {
+        for (; planned < PT_MIN(count, i + KEYS_AT_ONCE); planned++)
+            pt_lookup_plan(&lookup, &queries[planned % KEYS_AT_ONCE], keys[planned]);
+        results[i] = answer(&lookup, &queries[i % KEYS_AT_ONCE], values ? &values[i] : NULL, error);
+        if (results[i] != PETAL_OK && results[i] != PETAL_NOT_FOUND) {
+            status = results[i];
+            break;
+        }
+        found += results[i] == PETAL_OK;
+    }
+    pt_db_end_lookup(db, &lookup, i, found);
+    *done = i;
+    return status;
+}
+
+petal_status petal_get_many(petal_db *db, const petal_read_options *options, size_t count,
+                            const petal_slice *keys, petal_buffer *values, petal_status *results,
+                            petal_error *error)
+{
+    if (count && !results)
+        return pt_error_null(error, "results");
+    size_t done = 0;
+    const petal_status status = get_many(db, options, count, keys, values, results, &done, error);
+    for (; done < count; done++)
+        results[done] = status;
+    return status;
+}
+
+bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_slice key)
+{
+    petal_read_options checked;
+    if (pt_db_check(db, NULL) != PETAL_OK || pt_read_options_read(db, options, &checked, NULL) != PETAL_OK ||
+        pt_check_key(key, NULL) != PETAL_OK)
+        return true;
+    pt_lookup lookup;
+    pt_query query;
+    pt_db_begin_lookup(db, &checked, &lookup);
+    lookup.memory_only = true;
+    pt_lookup_plan(&lookup, &query, key);
+    const bool maybe = answer(&lookup, &query, NULL, NULL) != PETAL_NOT_FOUND;
+    pt_db_end_lookup(db, &lookup, 1, 0);
+    return maybe;
+}
+
+petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_error *error)
+{
+    if (writer->has_probed && writer->probed == pt_db_sequence(db))
+        return PETAL_OK;
+    pt_lookup lookup;
+    pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
+    lookup.memtables_only = writer->has_probed && writer->probed >= lookup.view->version->sequence;
+
+    petal_status status = PETAL_NOT_FOUND;
+    uint64_t count = 0;
+    for (pt_reader keys = pt_reader_over(writer->conditions); keys.left && status == PETAL_NOT_FOUND;
+         count++) {
+        pt_query query;
+        pt_lookup_plan(&lookup, &query, pt_read_sized(&keys));
+        status = answer(&lookup, &query, NULL, error);
+    }
+    /* The sequence may have run ahead of the view, into a later memtable that was not looked at. */
+    const uint64_t in_view = pt_counter_get(&lookup.view->memtables[PT_ACTIVE]->largest_sequence);
+    writer->probed =
+        atomic_load(&db->readers.current) == lookup.view ? lookup.visible : PT_MIN(lookup.visible, in_view);
+    writer->has_probed = true;
+    pt_db_end_lookup(db, &lookup, count, status == PETAL_OK);
+
+    if (status == PETAL_OK)
+        return pt_error_set(error, PETAL_EXISTS, "the key is already present");
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error)
+{
+    if (!out)
+        return pt_error_null(error, "out");
+    *out = NULL;
+    TRY(pt_db_check(db, error));
+    petal_snapshot *snapshot = pt_alloc(sizeof *snapshot);
+    if (!snapshot)
+        return pt_error_no_memory(error);
+    /* Under the mutex, so that every job either knows of it or has nothing that it cannot see. */
+    pt_mutex_lock(&db->mutex);
+    *snapshot = (petal_snapshot){.db = db, .sequence = pt_db_sequence(db), .now = pt_clock_now(&db->clock)};
+    pt_list_append(&db->snapshots, &snapshot->link);
+    db->snapshot_count++;
+    pt_mutex_unlock(&db->mutex);
+    *out = snapshot;
+    return PETAL_OK;
+}
+
+void petal_snapshot_free(petal_snapshot *snapshot)
+{
+    if (!snapshot || pt_db_check(snapshot->db, NULL) != PETAL_OK)
+        return;
+    petal_db *db = snapshot->db;
+    pt_mutex_lock(&db->mutex);
+    pt_list_remove(&snapshot->link);
+    db->snapshot_count--;
+    pt_mutex_unlock(&db->mutex);
+    pt_free(snapshot);
+}

@@ -1,0 +1,63 @@
+#include "db/readers.h"
+
+#define SLOTS_TO_TRY 4
+
+/* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
+static unsigned usual_slot(pt_readers *readers)
+{
+    const uintptr_t self = pt_thread_self();
+    const unsigned home = (unsigned)((uint64_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    for (unsigned i = 0; i < SLOTS_TO_TRY; i++) {
+        const unsigned slot = (home + i) % PT_READER_SLOTS;
+        const uintptr_t regular = atomic_load_explicit(&readers->regulars[slot], memory_order_relaxed);
+        if (regular == 0)
+            atomic_store_explicit(&readers->regulars[slot], self, memory_order_relaxed);
+        if (regular == 0 || regular == self)
+            return slot;
+    }
+    return home % PT_READER_SLOTS;
+}
+
+unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
+{
+    unsigned slot = usual_slot(readers);
+    pt_view *claimed = atomic_load(&readers->current);
+    for (unsigned tries = 1;; tries++) {
+        pt_view *unclaimed = NULL;
+        if (atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
+            break;
+        slot = (slot + 1) % PT_READER_SLOTS;
+        if (tries % PT_READER_SLOTS == 0)
+            pt_thread_yield();
+    }
+    while ((*view = atomic_load(&readers->current)) != claimed) {
+        claimed = *view;
+        atomic_store(&readers->slots[slot].view, claimed);
+    }
+    return slot;
+}
+
+pt_view *pt_readers_ref_view(pt_readers *readers)
+{
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_claim(readers, &view);
+    pt_view_ref(view);
+    pt_readers_release(readers, slot);
+    return view;
+}
+
+bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
+{
+    for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
+        if (atomic_load(&readers->slots[slot].view) == view)
+            return true;
+    return false;
+}
+
+uint64_t pt_readers_extra_probes(const pt_readers *readers)
+{
+    uint64_t total = 0;
+    for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
+        total += pt_counter_get(&readers->slots[slot].extra_probes);
+    return total;
+}

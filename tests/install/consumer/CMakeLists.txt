@@ -1,0 +1,20 @@
+# Somebody else's project, which ../check copies out of the checkout beside the README's program.
+cmake_minimum_required(VERSION 3.16)
+project(consumer LANGUAGES C CXX)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+
+if(PETAL_GIT_URL)
+    include(FetchContent)
+    FetchContent_Declare(petal GIT_REPOSITORY ${PETAL_GIT_URL} GIT_TAG main)
+    FetchContent_MakeAvailable(petal)
+else()
+    find_package(petal 1.0 REQUIRED)
+endif()
+
+foreach(language c cpp)
+    foreach(library petal petal_static)
+        add_executable(${language}_${library} readme.${language})
+        target_link_libraries(${language}_${library} PRIVATE petal::${library})
+    endforeach()
+endforeach()

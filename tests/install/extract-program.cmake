@@ -1,0 +1,11 @@
+# cmake -D README=FILE -D OUTPUT=FILE -P extract-program.cmake: writes out the first block of C.
+file(READ ${README} text)
+string(FIND "${text}" "\n```c\n" start)
+if(start EQUAL -1)
+    message(FATAL_ERROR "${README} has no block of C")
+endif()
+math(EXPR start "${start} + 6")
+string(SUBSTRING "${text}" ${start} -1 text)
+string(FIND "${text}" "\n```" size)
+string(SUBSTRING "${text}" 0 ${size} text)
+file(WRITE ${OUTPUT} "${text}\n")

@@ -146,7 +146,7 @@ bool base64_decode(buffer *out, petal_slice text)
     uint32_t bits = 0;
     unsigned count = 0;
     for (size_t i = 0; i < size; i++) {
-        const char *digit = memchr(base64_digits, digits[i], 64);
+        const char *digit = memchr(base64_digits, digits[i], sizeof base64_digits - 1);
         if (!digit)
             return false;
         bits = bits << 6 | (uint32_t)(digit - base64_digits);

@@ -1,0 +1,63 @@
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/store.h"
+#include "store/settings.h"
+#include "store/store_verbs.h"
+
+static void print_json(const petal_options *options)
+{
+    json out = {0};
+    json_open_object(&out, NULL);
+    json_text(&out, "filter", setting_text(SETTING_FILTER, options).text);
+    json_number(&out, "bits", options->filter_bits_per_key);
+    json_text(&out, "filter_budget", setting_text(SETTING_FILTER_BUDGET, options).text);
+    if (options->prefix_length && options->prefix_length != PETAL_NO_PREFIX)
+        json_count(&out, "prefix_length", options->prefix_length);
+    else
+        json_null(&out, "prefix_length");
+    const phrase delimiter = setting_text(SETTING_PREFIX_DELIMITER, options);
+    json_text(&out, "prefix_delimiter", options->prefix_delimiter ? delimiter.text : NULL);
+    json_count(&out, "memtable_size", options->memtable_size);
+    json_count(&out, "block_size", options->block_size);
+    json_text(&out, "compression", setting_text(SETTING_COMPRESSION, options).text);
+    json_close(&out);
+    json_deinit(&out);
+}
+
+static petal_status config(const arguments *args, petal_error *error)
+{
+    const bool changes = args->operand_count > 1;
+    petal_options *options =
+        PETAL_OPTIONS(.read_only = !changes, .no_threads = true, .manual_compaction = true);
+    for (size_t i = 1; i < args->operand_count; i++)
+        TRY(setting_assign(args->operands[i], options, error));
+
+    petal_db *db = NULL;
+    TRY(store_open(args->operands[0], options, &db, error));
+    TRY(store_close(db, petal_get_options(db, options, error), error));
+
+    if (flag_given(args, &json_flag))
+        print_json(options);
+    else
+        for (setting which = 0; which < SETTINGS; which++)
+            print("%s=%s\n", setting_flags[which].name, setting_text(which, options).text);
+    if (changes)
+        note("New tables follow these settings; \"petal compact\" rewrites the others now.");
+    return PETAL_OK;
+}
+
+const verb config_verb = {
+    .name = "config",
+    .operands = "DB [NAME=VALUE...]",
+    .summary = "Show or change the settings that a store keeps",
+    .details =
+        "The settings are filter (bloom, ribbon or none), bits (per key, 1 to 24), filter-budget (shared "
+        "or uniform), prefix-length (bytes, or none), prefix-delimiter (one byte, or none), "
+        "memtable-size, block-size and compression (lz4 or none). put and load take the same names as "
+        "flags when they make a store.\n"
+        "A change holds for tables written from then on. compact rewrites the others.",
+    .example = "petal config words.db\n"
+               "petal config words.db filter=ribbon bits=12",
+    .flags = FLAGS(&json_flag),
+    .run = config,
+};

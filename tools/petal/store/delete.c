@@ -1,0 +1,97 @@
+#include "cli/format.h"
+#include "store/keys.h"
+#include "store/store_verbs.h"
+#include "store/writer.h"
+
+/* Keys go in batches of about this size, so a command line's are deleted together or not at all. */
+#define BATCH_BYTES ((size_t)4 << 20)
+
+static const flag to_end_flag = {"to-end", .help = "With --from, in place of --to: all keys from there on"};
+
+typedef struct deletion {
+    petal_db *db;
+    petal_batch *batch;
+    const petal_write_options *options;
+    uint64_t written;
+} deletion;
+
+static petal_status write_batch(deletion *run, petal_error *error)
+{
+    TRY(petal_write(run->db, run->options, run->batch, error));
+    run->written += petal_batch_count(run->batch);
+    petal_batch_clear(run->batch);
+    return PETAL_OK;
+}
+
+static petal_status add_key(void *context, petal_slice key, petal_error *error)
+{
+    deletion *run = context;
+    TRY(petal_batch_delete(run->batch, NULL, key, error));
+    return petal_batch_size(run->batch) < BATCH_BYTES ? PETAL_OK : write_batch(run, error);
+}
+
+static petal_status delete_keys(const arguments *args, deletion *run, petal_error *error)
+{
+    TRY(petal_batch_new(&run->batch, error));
+    petal_status status = for_each_key(args, add_key, run, error);
+    if (status == PETAL_OK)
+        status = write_batch(run, error);
+    if (status != PETAL_OK && run->written > 0)
+        error_append(error, "; the first %s were deleted", format_counted(run->written, "key").text);
+    petal_batch_free(run->batch);
+    return status;
+}
+
+/* A bound that is missing, or empty because a shell variable was, must never widen what is deleted. */
+static petal_status check_request(const arguments *args, const petal_read_options *range, petal_error *error)
+{
+    const bool to_end = flag_given(args, &to_end_flag);
+    const bool has_range = range->lower.data || range->upper.data || range->prefix.data || to_end;
+    if (has_range == (args->operand_count > 1))
+        return fail_usage(error, "give %s keys, or --prefix, or --from and --to",
+                          has_range ? "only one of:" : "the");
+    for (const flag *const *other = FLAGS(&from_flag, &to_flag, &to_end_flag); *other; other++)
+        TRY(flags_exclude(args, &prefix_flag, *other, error));
+    TRY(flags_exclude(args, &to_flag, &to_end_flag, error));
+    if (range->prefix.data && range->prefix.size == 0)
+        return fail_usage(error, "--prefix is empty; to delete every key, give --from '' --to-end");
+    if (to_end && !range->lower.data)
+        return fail_usage(error, "--to-end needs --from; to delete every key, give --from '' --to-end");
+    if (range->lower.data && !range->upper.data && !to_end)
+        return fail_usage(error, "--from needs --to, or --to-end to delete every key from there on");
+    return PETAL_OK;
+}
+
+static petal_status delete_any(const arguments *args, petal_error *error)
+{
+    petal_read_options range;
+    TRY(range_from_flags(args, &range, error));
+    TRY(check_request(args, &range, error));
+    deletion run = {.options = PETAL_WRITE(.sync = flag_given(args, &sync_flag))};
+    TRY(writer_open(args, (writer_mode){0}, &run.db, error));
+    petal_status status = PETAL_OK;
+    if (args->operand_count > 1)
+        status = delete_keys(args, &run, error);
+    else if (range.prefix.data)
+        status = petal_delete_prefix(run.db, run.options, range.prefix, error);
+    else if (range.upper.data)
+        status = petal_delete_range(run.db, run.options, range.lower, range.upper, error);
+    else
+        status = petal_delete_from(run.db, run.options, range.lower, error);
+    return writer_close(args, run.db, status, error);
+}
+
+const verb delete_verb = {
+    .name = "delete",
+    .operands = "DB [KEY...]",
+    .summary = "Delete keys, or a range of them",
+    .details =
+        "Deleting an absent key is no error. A KEY of - stands for the lines of standard input.\n"
+        "A range is one small record, whatever it holds. It includes --from and excludes --to. Deleting "
+        "to the end of the keys must be asked for by name, with --to-end.",
+    .example = "petal delete fruit.db apple plum\n"
+               "petal delete fruit.db --prefix session:\n"
+               "petal delete fruit.db --from log:2023 --to log:2024",
+    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &hex_flag, WRITER_FLAGS),
+    .run = delete_any,
+};

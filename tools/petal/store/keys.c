@@ -1,0 +1,91 @@
+#include "store/keys.h"
+
+#include "cli/format.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/store.h"
+#include "input/key_file.h"
+
+const flag from_flag = {"from", FLAG_DATA, "KEY", .help = "Only keys from this one on"};
+const flag to_flag = {"to", FLAG_DATA, "KEY", .help = "Only keys before this one"};
+const flag prefix_flag = {"prefix", FLAG_DATA, "PREFIX", .help = "Only keys that start with this"};
+
+petal_status range_from_flags(const arguments *args, petal_read_options *options, petal_error *error)
+{
+    *options = *PETAL_READ(.lower = flag_data(args, &from_flag), .upper = flag_data(args, &to_flag),
+                           .prefix = flag_data(args, &prefix_flag));
+    if (options->upper.data && slice_compare(options->lower, options->upper) > 0)
+        return fail_usage(error, "--from %s sorts after --to %s; --from is always the smaller key",
+                          format_quoted(options->lower).text, format_quoted(options->upper).text);
+    return PETAL_OK;
+}
+
+static petal_status for_each_line(const arguments *args, key_visitor *visit, void *context,
+                                  petal_error *error)
+{
+    key_file *file = NULL;
+    TRY(key_file_open(args, "-", &file, error));
+    key_row row;
+    petal_status status = PETAL_OK;
+    while (status == PETAL_OK && (status = key_file_next(file, &row, error)) == PETAL_OK)
+        status = visit(context, row.key, error);
+    if (status == PETAL_NOT_FOUND) {
+        key_file_note(file);
+        status = PETAL_OK;
+    }
+    key_file_close(file);
+    return status;
+}
+
+petal_status for_each_key(const arguments *args, key_visitor *visit, void *context, petal_error *error)
+{
+    for (size_t i = 1; i < args->operand_count; i++) {
+        if (operand_is_stdin(args, i)) {
+            TRY(for_each_line(args, visit, context, error));
+            continue;
+        }
+        petal_slice key;
+        TRY(operand_data(args, i, &key, error));
+        TRY(visit(context, key, error));
+    }
+    return PETAL_OK;
+}
+
+static petal_status walk_entries(petal_iter *iter, walk *plan, petal_error *error)
+{
+    /* Lines that scroll past on a terminal are progress enough. */
+    const bool shows_progress = !plan->visit || !output_is_terminal();
+    progress bar = progress_start("Reading keys", 0);
+    petal_status status = PETAL_OK;
+    while (status == PETAL_OK && plan->visited < plan->limit) {
+        if (plan->visited == 0)
+            status = plan->reverse ? petal_iter_last(iter, error) : petal_iter_first(iter, error);
+        else
+            status = plan->reverse ? petal_iter_prev(iter, error) : petal_iter_next(iter, error);
+        if (status != PETAL_OK)
+            break;
+        plan->visited++;
+        if (plan->visit)
+            plan->visit(plan->context, iter);
+        if (shows_progress)
+            progress_update(&bar, plan->visited);
+        status = output_check(error);
+    }
+    progress_finish(&bar);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+petal_status walk_store(const arguments *args, walk *plan, petal_error *error)
+{
+    petal_read_options options;
+    TRY(range_from_flags(args, &options, error));
+    options.skip_cache = true;
+    petal_db *db = NULL;
+    TRY(store_open_to_read(args->operands[0], &db, error));
+    petal_iter *iter = NULL;
+    petal_status status = petal_iter_new(db, &options, &iter, error);
+    if (status == PETAL_OK)
+        status = walk_entries(iter, plan, error);
+    petal_iter_free(iter);
+    return store_close(db, status, error);
+}

@@ -1,0 +1,30 @@
+/* How verbs are told which keys: one by one, or as a range. */
+#ifndef COMMAND_STORE_KEYS_H
+#define COMMAND_STORE_KEYS_H
+
+#include "cli/arguments.h"
+
+extern const flag from_flag, to_flag, prefix_flag;
+#define RANGE_FLAGS &from_flag, &to_flag, &prefix_flag
+
+/* Read options with the bounds that those flags give. */
+petal_status range_from_flags(const arguments *args, petal_read_options *options, petal_error *error);
+
+typedef petal_status key_visitor(void *context, petal_slice key, petal_error *error);
+
+/* Visits the operands after DB. For a "-" it visits the lines of stdin. */
+petal_status for_each_key(const arguments *args, key_visitor *visit, void *context, petal_error *error);
+
+/* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them, until stdout fails.
+ */
+typedef struct walk {
+    bool reverse;
+    uint64_t limit;
+    void (*visit)(void *context, const petal_iter *entry); /* May be NULL. */
+    void *context;
+    uint64_t visited;
+} walk;
+
+petal_status walk_store(const arguments *args, walk *plan, petal_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+/* Writes a stream of rows into a store, a sorted batch at a time, and counts those whose key was there
+ * already, since one value or the other is then lost. The filters make that cheap: a new key costs no read.
+ */
+#ifndef COMMAND_STORE_LOADER_H
+#define COMMAND_STORE_LOADER_H
+
+#include "store/row_batch.h"
+
+typedef struct loader {
+    petal_db *db;
+    bool sync;
+    bool keep_first; /* Of two values for a key, keep the earlier one. */
+
+    uint64_t written;  /* Rows that have reached the store, repeats included. */
+    uint64_t repeats;  /* Rows whose key the store or an earlier row had. */
+    buffer one_repeat; /* Such a key. */
+
+    /* Private. */
+    row_batch rows;
+    size_t batch_bytes;
+    petal_batch *batch;
+    buffer largest; /* No stored key is larger, so a sorted file needs no lookups at all. */
+} loader;
+
+/* Set `db` and the options first. Call loader_deinit also after a failure. */
+petal_status loader_init(loader *load, petal_error *error);
+void loader_deinit(loader *load);
+
+petal_status loader_add(loader *load, const entry *row, petal_error *error);
+
+/* Writes the rows that are still waiting. */
+petal_status loader_drain(loader *load, petal_error *error);
+
+#endif

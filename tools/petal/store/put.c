@@ -1,0 +1,87 @@
+#include "cli/encoding.h"
+#include "store/settings.h"
+#include "store/store_verbs.h"
+#include "store/writer.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+
+#define READ_SIZE ((size_t)1 << 16)
+
+static const flag if_absent_flag = {"if-absent", .help = "If the key is present, leave it and exit with 1"};
+
+static petal_status read_value(bool hex, buffer *value, petal_error *error)
+{
+    const size_t limit = hex ? 3 * PETAL_MAX_VALUE_SIZE : PETAL_MAX_VALUE_SIZE;
+    while (!feof(stdin) && value->size <= limit) {
+        value->size += fread(buffer_reserve(value, READ_SIZE), 1, READ_SIZE, stdin);
+        if (ferror(stdin))
+            return fail_os(error, errno, "cannot read standard input");
+    }
+    if (hex && value->size <= limit) {
+        buffer digits = *value;
+        size_t count = 0;
+        for (size_t i = 0; i < digits.size; i++)
+            if (!isspace((unsigned char)digits.data[i]))
+                digits.data[count++] = digits.data[i];
+        *value = (buffer){0};
+        const bool valid = hex_decode(value, slice_of(digits.data, count));
+        buffer_deinit(&digits);
+        if (!valid)
+            return fail_usage(error, "standard input is not hexadecimal, as --hex says that it is");
+    }
+    if (value->size > PETAL_MAX_VALUE_SIZE)
+        return fail_usage(error, "the value is longer than the limit of %s",
+                          format_size(PETAL_MAX_VALUE_SIZE).text);
+    return PETAL_OK;
+}
+
+static petal_status put_one(const arguments *args, buffer *piped, petal_error *error)
+{
+    petal_write_options *options =
+        PETAL_WRITE(.sync = flag_given(args, &sync_flag), .if_absent = flag_given(args, &if_absent_flag));
+    TRY(expiry_from_flags(args, &options->expires_at, error));
+    petal_slice key;
+    TRY(operand_data(args, 1, &key, error));
+    if (key.size > PETAL_MAX_KEY_SIZE)
+        return fail_usage(error, "the key is longer than the limit of %s bytes",
+                          format_count(PETAL_MAX_KEY_SIZE).text);
+    petal_slice value;
+    if (operand_is_stdin(args, 2)) {
+        TRY(read_value(flag_given(args, &hex_flag), piped, error));
+        value = buffer_slice(piped);
+    } else {
+        TRY(operand_data(args, 2, &value, error));
+    }
+
+    petal_db *db = NULL;
+    TRY(writer_open(args, (writer_mode){.create = true}, &db, error));
+    petal_status status = petal_put(db, options, key, value, error);
+    if (status == PETAL_EXISTS) /* The answer "no", as from a get, and no mistake in the command. */
+        status = fail_with(error, PETAL_NOT_FOUND, "%s already exists, and keeps its value",
+                           format_quoted(petal_str(args->operands[1])).text);
+    return writer_close(args, db, status, error);
+}
+
+static petal_status put(const arguments *args, petal_error *error)
+{
+    buffer piped = {0};
+    const petal_status status = put_one(args, &piped, error);
+    buffer_deinit(&piped);
+    return status;
+}
+
+const verb put_verb = {
+    .name = "put",
+    .operands = "DB KEY VALUE",
+    .summary = "Store a value under a key",
+    .details =
+        "It makes the store if there is none. A VALUE of - is all of standard input, byte for byte; after "
+        "-- it is only a dash.",
+    .example = "petal put fruit.db apple red\n"
+               "petal put fruit.db session:42 token --ttl 10m --if-absent\n"
+               "petal put fruit.db photo - < apple.jpg",
+    .flags = FLAGS(&if_absent_flag, &ttl_flag, &expires_at_flag, &hex_flag, WRITER_FLAGS, SETTING_FLAGS),
+    .run = put,
+};

@@ -1,0 +1,195 @@
+#include "store/settings.h"
+
+#include "cli/encoding.h"
+#include "cli/number.h"
+#include "cli/suggest.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+_Static_assert(COUNT_OF(FLAGS(SETTING_FLAGS)) == SETTINGS + 1, "SETTING_FLAGS lists every setting");
+
+/* The choices are in the order of their enums, whose zero is "default". */
+const flag setting_flags[SETTINGS] = {
+    [SETTING_FILTER] = {"filter", FLAG_CHOICE, "bloom|ribbon|none",
+                        .help = "A new store's kind of filter; bloom by default"},
+    [SETTING_BITS] = {"bits", FLAG_NUMBER, "N", .help = "Its filter bits per key, 1 to 24; 10 by default"},
+    [SETTING_FILTER_BUDGET] = {"filter-budget", FLAG_CHOICE, "shared|uniform",
+                               .help = "Whether its small runs get more bits; shared by default"},
+    [SETTING_PREFIX_LENGTH] = {"prefix-length", FLAG_TEXT, "N",
+                               .help = "Also filter each key's first N bytes; none by default"},
+    [SETTING_PREFIX_DELIMITER] = {"prefix-delimiter", FLAG_TEXT, "CHAR",
+                                  .help = "Or each key up to this byte, such as : or 0x00; none by default"},
+    [SETTING_MEMTABLE_SIZE] = {"memtable-size", FLAG_SIZE, "SIZE",
+                               .help = "Its write buffer, 1KiB to 16GiB; 32MiB by default"},
+    [SETTING_BLOCK_SIZE] = {"block-size", FLAG_SIZE, "SIZE",
+                            .help = "Its blocks, 64 to 1MiB; 4KiB by default"},
+    [SETTING_COMPRESSION] = {"compression", FLAG_CHOICE, "lz4|none",
+                             .help = "Its compression; lz4 by default"},
+};
+
+static petal_status parse_size_within(const char *text, uint64_t least, uint64_t most, uint64_t *size,
+                                      petal_error *error)
+{
+    TRY(parse_size(text, size, error));
+    if (*size < least || *size > most)
+        return fail_usage(error, "%s is out of range; give %s to %s", text, format_size(least).text,
+                          format_size(most).text);
+    return PETAL_OK;
+}
+
+static petal_status parse_delimiter(const char *text, uint32_t *delimiter, petal_error *error)
+{
+    const size_t length = strlen(text);
+    const bool is_hex = length == 4 && (strncasecmp(text, "0x", 2) == 0 || strncmp(text, "\\x", 2) == 0);
+    if (length == 1)
+        *delimiter = (uint8_t)*text;
+    else if (strcasecmp(text, "tab") == 0)
+        *delimiter = '\t';
+    else if (is_hex && hex_digit_value(text[2]) >= 0 && hex_digit_value(text[3]) >= 0)
+        *delimiter = (uint32_t)(16 * hex_digit_value(text[2]) + hex_digit_value(text[3]));
+    else
+        return fail_usage(error,
+                          "%s is not one byte; give a character such as :, a code such as 0x00, or none",
+                          format_quoted(petal_str(text)).text);
+    *delimiter = *delimiter ? *delimiter : PETAL_ZERO_BYTE;
+    return PETAL_OK;
+}
+
+/* The two prefix settings are one choice: "none" for either turns prefix filters off, unless the other is
+ * set. */
+static petal_status parse_prefix(setting which, const char *text, petal_options *options, petal_error *error)
+{
+    const bool is_length = which == SETTING_PREFIX_LENGTH;
+    if (strcasecmp(text, "none") == 0 || strcasecmp(text, "off") == 0 ||
+        (is_length && strcmp(text, "0") == 0)) {
+        if (!options->prefix_length && !options->prefix_delimiter)
+            options->prefix_length = PETAL_NO_PREFIX;
+        return PETAL_OK;
+    }
+    if (options->prefix_length == PETAL_NO_PREFIX)
+        options->prefix_length = 0;
+    if (is_length ? options->prefix_delimiter : options->prefix_length)
+        return fail_usage(error, "a prefix has a length or a delimiter, not both; give one of them");
+    if (!is_length)
+        return parse_delimiter(text, &options->prefix_delimiter, error);
+    uint64_t length = 0;
+    TRY(parse_count(text, &length, error));
+    if (length == 0 || length > PETAL_MAX_KEY_SIZE)
+        return fail_usage(error, "%s is out of range; give 1 to %zu, or none", text, PETAL_MAX_KEY_SIZE);
+    options->prefix_length = (uint32_t)length;
+    return PETAL_OK;
+}
+
+static petal_status parse_value(setting which, const char *text, petal_options *options, petal_error *error)
+{
+    uint64_t number = 0;
+    if (setting_flags[which].type == FLAG_CHOICE)
+        TRY(parse_choice(setting_flags[which].value_name, text, &number, error));
+    switch (which) {
+    case SETTING_FILTER:
+        options->filter = (petal_filter_kind)(number + 1);
+        return PETAL_OK;
+    case SETTING_FILTER_BUDGET:
+        options->filter_budget = (petal_filter_budget)(number + 1);
+        return PETAL_OK;
+    case SETTING_COMPRESSION:
+        options->compression = (petal_compression)(number + 1);
+        return PETAL_OK;
+    case SETTING_BITS:
+        TRY(parse_number(text, &options->filter_bits_per_key, error));
+        if (options->filter_bits_per_key < 1 || options->filter_bits_per_key > 24)
+            return fail_usage(error, "%s is out of range; give 1 to 24, or set filter to none", text);
+        return PETAL_OK;
+    case SETTING_MEMTABLE_SIZE:
+        return parse_size_within(text, 1 << 10, UINT64_C(16) << 30, &options->memtable_size, error);
+    case SETTING_BLOCK_SIZE:
+        TRY(parse_size_within(text, 64, 1 << 20, &number, error));
+        options->block_size = (uint32_t)number;
+        return PETAL_OK;
+    default:
+        return parse_prefix(which, text, options, error);
+    }
+}
+
+static petal_status parse_setting(setting which, const char *dashes, const char *text, petal_options *options,
+                                  petal_error *error)
+{
+    const petal_status status = parse_value(which, text, options, error);
+    if (status != PETAL_OK)
+        error_prepend(error, "%s%s: ", dashes, setting_flags[which].name);
+    return status;
+}
+
+petal_status settings_from_flags(const arguments *args, petal_options *options, petal_error *error)
+{
+    for (setting which = 0; which < SETTINGS; which++)
+        if (flag_given(args, &setting_flags[which]))
+            TRY(parse_setting(which, "--", flag_text(args, &setting_flags[which], ""), options, error));
+    return PETAL_OK;
+}
+
+petal_status setting_assign(const char *assignment, petal_options *options, petal_error *error)
+{
+    const size_t length = strcspn(assignment, "=");
+    char name[32] = "";
+    for (size_t i = 0; i < length && i + 1 < sizeof name; i++)
+        name[i] = (char)(assignment[i] == '_' ? '-' : tolower((unsigned char)assignment[i]));
+    suggestion guess = {.typed =
+                            strcmp(name, "filter-bits-per-key") == 0 ? "bits" : name}; /* Its name in C. */
+    for (setting which = 0; which < SETTINGS; which++) {
+        const flag *known = &setting_flags[which];
+        if (strcmp(guess.typed, known->name) == 0 && assignment[length] == '=')
+            return parse_setting(which, "", assignment + length + 1, options, error);
+        if (strcmp(guess.typed, known->name) == 0)
+            return fail_usage(error, "%s needs a value: %s=%s", known->name, known->name, known->value_name);
+        suggestion_offer(&guess, known->name);
+    }
+    const phrase typed = format_quoted(slice_of(assignment, length));
+    if (guess.best)
+        return fail_usage(error, "unknown setting %s; did you mean %s?", typed.text, guess.best);
+    return fail_usage(error, "unknown setting %s; \"petal config DB\" lists them", typed.text);
+}
+
+static void write_choice(phrase *out, setting which, unsigned value)
+{
+    const char *choice = setting_flags[which].value_name;
+    for (; value > 1 && strchr(choice, '|'); value--)
+        choice = strchr(choice, '|') + 1;
+    snprintf(out->text, sizeof out->text, "%.*s", (int)strcspn(choice, "|"), choice);
+}
+
+static void write_exact_size(phrase *out, uint64_t size)
+{
+    static const char *const units[] = {"", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; size % 1024 == 0 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    snprintf(out->text, sizeof out->text, "%" PRIu64 "%s", size, units[unit]);
+}
+
+phrase setting_text(setting which, const petal_options *options)
+{
+    phrase result = {"none"};
+    const uint32_t delimiter = options->prefix_delimiter;
+    if (which == SETTING_FILTER)
+        write_choice(&result, which, options->filter);
+    else if (which == SETTING_FILTER_BUDGET)
+        write_choice(&result, which, options->filter_budget);
+    else if (which == SETTING_COMPRESSION)
+        write_choice(&result, which, options->compression);
+    else if (which == SETTING_BITS)
+        snprintf(result.text, sizeof result.text, "%.15g", options->filter_bits_per_key);
+    else if (which == SETTING_MEMTABLE_SIZE || which == SETTING_BLOCK_SIZE)
+        write_exact_size(&result, which == SETTING_BLOCK_SIZE ? options->block_size : options->memtable_size);
+    else if (which == SETTING_PREFIX_LENGTH && options->prefix_length &&
+             options->prefix_length != PETAL_NO_PREFIX)
+        snprintf(result.text, sizeof result.text, "%" PRIu32, options->prefix_length);
+    else if (which == SETTING_PREFIX_DELIMITER && delimiter > ' ' && delimiter <= '~')
+        snprintf(result.text, sizeof result.text, "%c", (char)delimiter);
+    else if (which == SETTING_PREFIX_DELIMITER && delimiter)
+        snprintf(result.text, sizeof result.text, "0x%02" PRIx32, delimiter % PETAL_ZERO_BYTE);
+    return result;
+}

@@ -1,0 +1,132 @@
+/* The verbs that act on a whole, healthy store. */
+#include "cli/format.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/store.h"
+#include "store/store_verbs.h"
+#include "store/writer.h"
+
+#include <petal/inspect.h>
+
+static petal_status take_totals(petal_db *db, petal_store_stats *totals, petal_error *error)
+{
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(db, &stats, error));
+    *totals = *petal_stats_store(stats);
+    petal_stats_free(stats);
+    return PETAL_OK;
+}
+
+static void print_totals(const petal_store_stats *totals)
+{
+    print("%s, %s, %s", format_counted(totals->tables, "table").text,
+          format_counted(totals->entries, "entry").text, format_size(totals->table_bytes).text);
+}
+
+static void json_totals(json *out, const petal_store_stats *totals)
+{
+    json_count(out, "tables", totals->tables);
+    json_count(out, "entries", totals->entries);
+    json_count(out, "table_bytes", totals->table_bytes);
+}
+
+/* Opening a store for writing already moves its log into a table, so there is only the outcome to tell. */
+static petal_status flush(const arguments *args, petal_error *error)
+{
+    petal_db *db = NULL;
+    TRY(writer_open(args, (writer_mode){0}, &db, error));
+    petal_store_stats totals = {0};
+    TRY(writer_close(args, db, take_totals(db, &totals, error), error));
+    if (flag_given(args, &json_flag)) {
+        json out = {0};
+        json_open_object(&out, NULL);
+        json_count(&out, "flushed_writes", totals.recovered_writes);
+        json_count(&out, "dropped_log_bytes", totals.dropped_log_bytes);
+        json_close(&out);
+        json_deinit(&out);
+        return PETAL_OK;
+    }
+    if (totals.recovered_writes > 0)
+        print("Flushed %s from the log.\n", format_counted(totals.recovered_writes, "write").text);
+    else
+        print("Nothing to flush: every write is in a table.\n");
+    if (totals.dropped_log_bytes > 0)
+        print("Dropped %s at the log's end: a write that a crash cut short.\n",
+              format_counted(totals.dropped_log_bytes, "byte").text);
+    return PETAL_OK;
+}
+
+const verb flush_verb = {
+    .name = "flush",
+    .operands = "DB",
+    .summary = "Move the writes that are in the log into a table",
+    .details = "Closing a store does the same, so there is only something to flush after a crash, or after "
+               "--no-close.",
+    .example = "petal flush words.db",
+    .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &json_flag),
+    .run = flush,
+};
+
+static petal_status compact_between(petal_db *db, petal_store_stats *before, petal_store_stats *after,
+                                    petal_error *error)
+{
+    TRY(take_totals(db, before, error));
+    ticker *clock = ticker_start("Compacting");
+    const petal_status status = petal_compact(db, error);
+    ticker_stop(clock);
+    return status == PETAL_OK ? take_totals(db, after, error) : status;
+}
+
+static petal_status compact(const arguments *args, petal_error *error)
+{
+    petal_db *db = NULL;
+    TRY(writer_open(args, (writer_mode){0}, &db, error));
+    petal_store_stats before = {0};
+    petal_store_stats after = {0};
+    TRY(writer_close(args, db, compact_between(db, &before, &after, error), error));
+    if (flag_given(args, &json_flag)) {
+        json out = {0};
+        json_open_object(&out, NULL);
+        json_totals(&out, &after);
+        json_open_object(&out, "before");
+        json_totals(&out, &before);
+        json_close(&out);
+        json_close(&out);
+        json_deinit(&out);
+        return PETAL_OK;
+    }
+    print("before  ");
+    print_totals(&before);
+    print("\nafter   ");
+    print_totals(&after);
+    print("\n");
+    return PETAL_OK;
+}
+
+const verb compact_verb = {
+    .name = "compact",
+    .operands = "DB",
+    .summary = "Rewrite everything into one run, under the current settings",
+    .details =
+        "It drops old values and deleted or expired keys. It needs room for a second copy of the store.",
+    .example = "petal compact words.db",
+    .flags = FLAGS(&no_threads_flag, &json_flag),
+    .run = compact,
+};
+
+static petal_status destroy(const arguments *args, petal_error *error)
+{
+    return store_explain(args->operands[0], petal_destroy(args->operands[0], error), error);
+}
+
+const verb destroy_verb = {
+    .name = "destroy",
+    .operands = "DB",
+    .summary = "Delete a store",
+    .details = "It deletes the store's own files, and the folder if that leaves it empty. It refuses a store "
+               "that is "
+               "open. There is no undoing it.",
+    .example = "petal destroy words.db",
+    .run = destroy,
+};

@@ -1,0 +1,90 @@
+#include "store/writer.h"
+
+#include "cli/progress.h"
+#include "cli/store.h"
+#include "store/settings.h"
+
+#include <time.h>
+
+const flag sync_flag = {"sync",
+                        .help = "Put the log on the device at each write; closing makes all durable anyway"};
+const flag no_close_flag = {"no-close", .help = "Exit as if killed, so that the writes stay in the log"};
+const flag no_compaction_flag = {"no-compaction", .help = "Merge no tables"};
+const flag no_threads_flag = {"no-threads", .help = "Work on one thread, so that a run repeats exactly"};
+const flag ttl_flag = {"ttl", FLAG_DURATION, "DURATION",
+                       .help = "Expire after this long, such as 90s, 10m or 7d"};
+const flag expires_at_flag = {"expires-at", FLAG_TIME, "TIME",
+                              .help = "Expire at this Unix time, or at 2030-01-31T12:00:00Z"};
+
+petal_status expiry_from_flags(const arguments *args, uint64_t *expires_at, petal_error *error)
+{
+    TRY(flags_exclude(args, &ttl_flag, &expires_at_flag, error));
+    const uint64_t now = (uint64_t)time(NULL);
+    *expires_at = flag_count(args, &expires_at_flag, 0);
+    if (*expires_at != 0 && *expires_at <= now)
+        return fail_usage(error,
+                          "--expires-at: %s has passed, so nothing would be kept; for a span, give --ttl",
+                          format_time(*expires_at).text);
+    if (!flag_given(args, &ttl_flag))
+        return PETAL_OK;
+    const uint64_t span = flag_count(args, &ttl_flag, 0);
+    if (span == 0 || span > UINT64_MAX - now)
+        return fail_usage(error, "--ttl: %s is out of range; for a key that never expires, leave it out",
+                          flag_text(args, &ttl_flag, ""));
+    *expires_at = now + span;
+    return PETAL_OK;
+}
+
+/* A flag may repeat what a store already has, so that the command that made it can be run again. */
+static petal_status check_settings(const arguments *args, petal_db *db, const petal_options *asked,
+                                   petal_error *error)
+{
+    petal_options *kept = PETAL_OPTIONS(.create = false);
+    TRY(petal_get_options(db, kept, error));
+    for (setting which = 0; which < SETTINGS; which++) {
+        const char *name = setting_flags[which].name;
+        const phrase has = setting_text(which, kept);
+        const phrase wants = setting_text(which, asked);
+        if (flag_given(args, &setting_flags[which]) && strcmp(has.text, wants.text) != 0)
+            return fail_usage(
+                error, "--%s is for a new store, and %s has %s=%s; to change it: petal config %s %s=%s", name,
+                args->operands[0], name, has.text, args->operands[0], name, wants.text);
+    }
+    return PETAL_OK;
+}
+
+petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error)
+{
+    const char *path = args->operands[0];
+    petal_options *plain = PETAL_OPTIONS(.no_threads = !mode.threads || flag_given(args, &no_threads_flag) ||
+                                                       flag_given(args, &no_close_flag),
+                                         .manual_compaction = flag_given(args, &no_compaction_flag));
+    petal_options creating = *plain;
+    creating.create = true;
+    TRY(settings_from_flags(args, &creating, error));
+
+    petal_status status = petal_open(path, plain, out, error);
+    if (status == PETAL_NOT_FOUND && mode.create)
+        return store_open(path, &creating, out, error);
+    TRY(store_explain_open(path, status, error));
+    status = check_settings(args, *out, &creating, error);
+    return status == PETAL_OK ? PETAL_OK : store_close(*out, status, error);
+}
+
+petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error)
+{
+    /* Remembered only so that a leak checker does not report the handle. */
+    static petal_db *volatile abandoned;
+    if (flag_given(args, &no_close_flag) && !abandoned) {
+        abandoned = db;
+        return status;
+    }
+    ticker *clock = ticker_start("Merging tables");
+    if (status == PETAL_OK)
+        status = petal_flush(db, error);
+    if (status == PETAL_OK)
+        status = petal_wait_idle(db, error);
+    status = store_close(db, status, error);
+    ticker_stop(clock);
+    return status;
+}

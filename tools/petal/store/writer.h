@@ -1,0 +1,27 @@
+/* What the verbs that write have in common: how they open a store, and the shape in which they leave it. */
+#ifndef COMMAND_STORE_WRITER_H
+#define COMMAND_STORE_WRITER_H
+
+#include "cli/arguments.h"
+
+extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag;
+#define WRITER_FLAGS &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag
+
+extern const flag ttl_flag, expires_at_flag;
+
+/* The time that --ttl or --expires-at names, or 0. */
+petal_status expiry_from_flags(const arguments *args, uint64_t *expires_at, petal_error *error);
+
+typedef struct writer_mode {
+    bool create;  /* Make the store if there is none, with the settings that the flags give. */
+    bool threads; /* The work is large. Without threads, the same commands always leave the same tables. */
+} writer_mode;
+
+/* Opens the store that the first operand names. */
+petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error);
+
+/* After work that ended in `status`: flushes, does the merging that is due, and closes; or with --no-close,
+ * walks away as a crash would. */
+petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error);
+
+#endif

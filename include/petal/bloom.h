@@ -59,7 +59,7 @@ typedef enum petal_bloom_kind {
  *     bits                    the capacity at a rate of 1%
  *     all three               nothing: PETAL_INVALID if the bits are too few
  *
- * Sizes allow for bad luck with the items, so at capacity all but a few filters in 1,000 are within the rate.
+ * Sizes allow for bad luck with the items, so at capacity 9,999 filters in 10,000 are within the rate.
  * A small filter therefore gets more bits than the textbook formula gives. For a scalable filter, capacity,
  * bits and probes are those of its first stage. */
 typedef struct petal_bloom_options {

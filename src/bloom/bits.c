@@ -48,11 +48,5 @@ uint32_t pt_classic_add(const pt_stage *stage, uint64_t hash)
 
 bool pt_classic_may_contain(const pt_stage *stage, uint64_t hash)
 {
-    bool all_set = true;
-    for (uint32_t probe = 0; probe < stage->probes; probe++) {
-        all_set &= pt_bit(stage->cells, pt_next_position(stage, &hash));
-        if (probe % PT_PROBES_PER_BRANCH == PT_PROBES_PER_BRANCH - 1 && !all_set)
-            return false;
-    }
-    return all_set;
+    return pt_all_cells_set(stage, hash, false);
 }

@@ -29,13 +29,7 @@ bool pt_counting_add(const pt_stage *stage, uint64_t hash)
 
 bool pt_counting_may_contain(const pt_stage *stage, uint64_t hash)
 {
-    bool all_set = true;
-    for (uint32_t probe = 0; probe < stage->probes; probe++) {
-        all_set &= pt_counter(stage->cells, pt_next_position(stage, &hash)) != 0;
-        if (probe % PT_PROBES_PER_BRANCH == PT_PROBES_PER_BRANCH - 1 && !all_set)
-            return false;
-    }
-    return all_set;
+    return pt_all_cells_set(stage, hash, true);
 }
 
 bool pt_counting_remove(const pt_stage *stage, uint64_t hash)

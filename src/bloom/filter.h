@@ -42,9 +42,19 @@ struct petal_bloom {
 
 /* ---- Cells ---- */
 
+/* Where an item's series starts. Each level has its own, so that stages make independent mistakes. */
+static inline uint64_t pt_stage_hash(const pt_stage *stage, uint64_t hash)
+{
+    return stage->level ? pt_mix(hash + stage->level) : hash;
+}
+
+/* A linear congruential generator, with a multiplier of Steele and Vigna's. Only its low bits are weak, and a
+ * position rests on the high ones. Few instructions matter here: they let the CPU run ahead to more cache
+ * misses. */
 static inline uint64_t pt_next_position(const pt_stage *stage, uint64_t *hash)
 {
-    return pt_range(pt_random(hash), stage->bits);
+    *hash = (*hash * UINT64_C(0xd1342543de82ef95)) + 1;
+    return pt_range(*hash, stage->bits);
 }
 
 static inline bool pt_bit(const uint8_t *bits, uint64_t position)
@@ -60,6 +70,27 @@ static inline void pt_set_bit(uint8_t *bits, uint64_t position)
 static inline uint32_t pt_counter(const uint8_t *counters, uint64_t position)
 {
     return (uint32_t)(counters[position / 2] >> (position % 2 * 4)) & 0xf;
+}
+
+static inline bool pt_next_cell_is_set(const pt_stage *stage, uint64_t *hash, bool counters)
+{
+    const uint64_t position = pt_next_position(stage, hash);
+    return counters ? pt_counter(stage->cells, position) != 0 : pt_bit(stage->cells, position);
+}
+
+static inline bool pt_all_cells_set(const pt_stage *stage, uint64_t hash, bool counters)
+{
+    bool all_set = true;
+    uint32_t left = stage->probes;
+    for (; left >= PT_PROBES_PER_BRANCH; left -= PT_PROBES_PER_BRANCH) {
+        for (int i = 0; i < PT_PROBES_PER_BRANCH; i++)
+            all_set &= pt_next_cell_is_set(stage, &hash, counters);
+        if (!all_set)
+            return false;
+    }
+    for (; left > 0; left--)
+        all_set &= pt_next_cell_is_set(stage, &hash, counters);
+    return all_set;
 }
 
 /* The bits that a stage's cells take. */

@@ -6,7 +6,7 @@
 
 static bool is_bad(petal_slice item)
 {
-    return !item.data && item.size;
+    return __builtin_expect(!item.data, 0) && item.size;
 }
 
 static petal_status check_items(const petal_bloom *filter, size_t count, const petal_slice *items,
@@ -101,7 +101,8 @@ static void prepare(const petal_bloom *filter, size_t count, const petal_slice *
 {
     const pt_stage *stage = &filter->stages[filter->stage_count - 1];
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash = hashes[i] = hash_of(filter, items[i]);
+        hashes[i] = hash_of(filter, items[i]);
+        uint64_t hash = pt_stage_hash(stage, hashes[i]);
         if (filter->options.kind == PETAL_BLOOM_BLOCKED) {
             __builtin_prefetch(stage->cells + pt_blocked_offset(&filter->blocked, hash));
             continue;
@@ -148,7 +149,7 @@ uint32_t petal_bloom_positions(const petal_bloom *filter, uint32_t stage, petal_
     if (!filter || stage >= filter->stage_count || is_bad(item) || !positions)
         return 0;
     const pt_stage *probed = &filter->stages[stage];
-    uint64_t hash = hash_of(filter, item);
+    uint64_t hash = pt_stage_hash(probed, hash_of(filter, item));
     for (uint32_t probe = 0; probe < probed->probes; probe++) {
         if (filter->options.kind == PETAL_BLOOM_BLOCKED)
             positions[probe] = ((uint64_t)pt_blocked_offset(&filter->blocked, hash) * 8) +

@@ -14,7 +14,7 @@
 #define DEFAULT_RATE 0.01
 #define DEFAULT_REGION_BITS 4
 #define DEFAULT_GROWTH 2
-#define BAD_LUCK 3 /* Standard deviations. */
+#define BAD_LUCK 4 /* Standard deviations. */
 
 /* Each stage's rate over the last one's. At 0.8 a stage costs half a bit per item more than the last. */
 #define TIGHTENING 0.8

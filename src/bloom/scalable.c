@@ -11,7 +11,7 @@ bool pt_scalable_may_contain(const petal_bloom *filter, uint64_t hash)
 {
     /* The later stages hold most of the items. */
     for (uint32_t i = filter->stage_count; i-- > 0;)
-        if (pt_classic_may_contain(&filter->stages[i], hash))
+        if (pt_classic_may_contain(&filter->stages[i], pt_stage_hash(&filter->stages[i], hash)))
             return true;
     return false;
 }
@@ -34,16 +34,16 @@ petal_status pt_scalable_add(petal_bloom *filter, uint64_t hash, bool *was_new, 
         if (status != PETAL_OK)
             return pt_error_wrap(error, status, "growing the filter");
     }
-    last->set_bits += pt_classic_add(last, hash);
+    last->set_bits += pt_classic_add(last, pt_stage_hash(last, hash));
     return PETAL_OK;
 }
 
-/* A stage of the same shape as `other` that can take its bits and keep its rate, or NULL. */
+/* A stage of the same level and shape as `other` that can take its bits and keep its rate, or NULL. */
 static pt_stage *find_room(const petal_bloom *filter, const pt_stage *other)
 {
     for (uint32_t i = 0; i < filter->stage_count; i++) {
         pt_stage *stage = &filter->stages[i];
-        if (stage->bits != other->bits || stage->probes != other->probes)
+        if (stage->level != other->level || stage->bits != other->bits || stage->probes != other->probes)
             continue;
         const uint64_t set_bits = pt_bits_count_union(stage->cells, other->cells, stage->bits);
         if (set_bits <= stage->set_limit || set_bits == stage->set_bits)

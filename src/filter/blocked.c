@@ -65,25 +65,23 @@ static bool has_vector_unit(void)
 __attribute__((target("avx2"))) bool pt_blocked_test_vector(const uint8_t *line, uint32_t hash,
                                                             uint32_t probes)
 {
-    const __m256i low = _mm256_loadu_si256((const void *)line);
-    const __m256i high = _mm256_loadu_si256((const void *)(line + 32));
+    const __m256 low = _mm256_loadu_ps((const void *)line);
+    const __m256 high = _mm256_loadu_ps((const void *)(line + 32));
     const __m256i hashes = _mm256_set1_epi32((int)hash);
-    for (uint32_t first = 0;; first += LANES) {
-        const __m256i products =
-            _mm256_mullo_epi32(hashes, _mm256_loadu_si256((const void *)&multipliers[first]));
+    for (const uint32_t *next = multipliers;; next += LANES, probes -= LANES) {
+        const __m256i products = _mm256_mullo_epi32(hashes, _mm256_loadu_si256((const void *)next));
         const __m256i indexes = _mm256_srli_epi32(products, 28);
-        const __m256i words =
-            _mm256_blendv_epi8(_mm256_permutevar8x32_epi32(low, indexes),
-                               _mm256_permutevar8x32_epi32(high, indexes), _mm256_srai_epi32(products, 31));
-        const __m256i shifts = _mm256_srli_epi32(_mm256_slli_epi32(products, 4), 27);
-        const __m256i in_use = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(probes - first)),
-                                                  _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-        const bool all_set =
-            _mm256_testc_si256(words, _mm256_sllv_epi32(_mm256_srli_epi32(in_use, 31), shifts));
-        if (first + LANES >= probes)
-            return all_set;
-        if (!all_set)
-            return false;
+        const __m256 words =
+            _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, indexes), _mm256_permutevar8x32_ps(high, indexes),
+                             _mm256_castsi256_ps(products));
+        /* Shift each probed bit to the top of its word, and gather the eight top bits. */
+        const __m256i shifts =
+            _mm256_andnot_si256(_mm256_srli_epi32(products, POSITION_SHIFT), _mm256_set1_epi32(31));
+        const int set =
+            _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_castps_si256(words), shifts)));
+        const uint32_t passed = (uint32_t)__builtin_ctz(~(unsigned)set);
+        if (probes <= LANES || passed < LANES)
+            return passed >= probes;
     }
 }
 

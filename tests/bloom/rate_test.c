@@ -54,7 +54,7 @@ static void expect_rate(const petal_bloom_options *options, uint64_t items, unsi
             hits += petal_bloom_may_contain(filter, styled(look, ABSENT + (round * lookups) + i, bytes));
     }
     petal_bloom_free(filter);
-    EXPECT(overfull <= (options->kind == PETAL_BLOOM_SCALABLE ? 0 : 1 + (filters / 50)));
+    EXPECT(overfull <= filters / 100);
     EXPECT(reported <= 1.001 * options->error_rate * (double)(filters * lookups));
     if (fabs(hits - reported) > (4.5 * sqrt(reported)) + 2)
         FAIL("%g false positives, but the filters report %g", hits, reported);
@@ -99,7 +99,7 @@ static unsigned count_misses(const petal_bloom_options *options)
 START_TEST(tiny_filters_meet_a_rate_that_the_textbook_size_misses)
 {
     EXPECT(count_misses(PETAL_BLOOM(.bits = 96, .probes = 7)) > 800);
-    EXPECT(count_misses(PETAL_BLOOM(.capacity = 10, .error_rate = 0.01)) < 10);
+    EXPECT(count_misses(PETAL_BLOOM(.capacity = 10, .error_rate = 0.01)) <= 1);
 }
 END_TEST
 

@@ -1,0 +1,122 @@
+/* bloom dedupe: passes each line of a stream the first time only. */
+#include "bloom/common.h"
+#include "bloom/filter_file.h"
+#include "bloom/item_source.h"
+#include "cli/output.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_CAPACITY 10000000
+#define DEFAULT_RATE 1e-6
+
+static const flag filter_flag = {"filter", FLAG_PATH, "FILTER",
+                                 .help = "Remember lines in this filter, from one run to the next"};
+
+typedef struct deduping {
+    item_source source;
+    petal_bloom *filter;
+    petal_bloom_info info;
+    uint64_t lines, passed;
+    uint64_t next_look; /* The lines passed at which to see whether the filter is overfull, or 0 for never. */
+} deduping;
+
+/* A stream may never end, so the warning cannot wait until it does. */
+static void watch_fill(deduping *state)
+{
+    const petal_bloom_info *info = &state->info;
+    state->info = info_of(state->filter);
+    const uint64_t room = info->capacity > info->items ? info->capacity - info->items : 0;
+    state->next_look = info->overfull ? 0 : state->passed + room + (info->capacity / 50) + 1;
+    if (info->overfull)
+        note("Warning: the filter is overfull, at about %s, and drops ever more new lines. Give a larger "
+             "--items, or --kind scalable.",
+             format_counted(info->items, "line").text);
+}
+
+static petal_status pass_if_new(const key_row *row, void *context, petal_error *error)
+{
+    deduping *state = context;
+    state->lines++;
+    /* Adding a repeat would count it again in a counting filter, and make it stuck in a deletable one. */
+    if (petal_bloom_may_contain(state->filter, row->key))
+        return PETAL_OK;
+    TRY(petal_bloom_add(state->filter, row->key, NULL, error));
+    print_row(row);
+    if (++state->passed == state->next_look)
+        watch_fill(state);
+    return output_check(error);
+}
+
+static petal_status pass_lines(petal_bloom *filter, void *context, petal_error *error)
+{
+    deduping *state = context;
+    state->filter = filter;
+    watch_fill(state);
+    TRY(item_source_visit(&state->source, pass_if_new, state, error));
+    if (state->next_look)
+        watch_fill(state);
+    state->info = info_of(filter);
+    return output_flush(error); /* No line is remembered as passed unless it has been. */
+}
+
+static petal_status pass_through_new_filter(deduping *state, petal_error *error)
+{
+    petal_bloom_options options;
+    TRY(options_from_flags(state->source.args, &options, error));
+    if (!options.capacity && !options.bits)
+        options.capacity = DEFAULT_CAPACITY;
+    if (options.error_rate == 0 && !(options.bits && (options.capacity || options.probes)))
+        options.error_rate = DEFAULT_RATE;
+    petal_bloom *filter = NULL;
+    TRY(petal_bloom_new(&options, &filter, error));
+    const petal_status status = pass_lines(filter, state, error);
+    petal_bloom_free(filter);
+    return status;
+}
+
+static void report(const deduping *state)
+{
+    const petal_bloom_info *info = &state->info;
+    /* The rate only grew, so its last value is the highest. An almost empty filter would give an absurd one.
+     */
+    const double rate = info->current_rate > 1e-9 ? info->current_rate : 1e-9;
+    if (flag_given(state->source.args, &json_flag))
+        note("{\"lines\":%" PRIu64 ",\"passed\":%" PRIu64 ",\"dropped\":%" PRIu64
+             ",\"current_rate\":%g,\"bytes\":%" PRIu64 ",\"overfull\":%s}",
+             state->lines, state->passed, state->lines - state->passed, info->current_rate, info->bytes,
+             info->overfull ? "true" : "false");
+    else
+        note("%s: %s passed, %s dropped, in %s. The rate of new lines wrongly dropped was at most %s.",
+             format_counted(state->lines, "line").text, format_count(state->passed).text,
+             format_count(state->lines - state->passed).text, format_size(info->bytes).text,
+             format_odds(rate).text);
+}
+
+static petal_status dedupe(const arguments *args, petal_error *error)
+{
+    deduping state = {
+        .source = {.args = args, .path = args->operand_count ? args->operands[0] : "-", .passes_rows = true}};
+    for (const flag *const *shape = FLAGS(SHAPE_FLAGS); *shape; shape++)
+        TRY(flags_exclude(args, &filter_flag, *shape, error));
+    const char *path = flag_text(args, &filter_flag, NULL);
+    TRY(path ? filter_file_update(path, pass_lines, &state, error) : pass_through_new_filter(&state, error));
+    report(&state);
+    return PETAL_OK;
+}
+
+const verb bloom_dedupe_verb = {
+    .name = "dedupe",
+    .operands = "[FILE]",
+    .summary = "Pass each line of a stream the first time only",
+    .details =
+        "Memory is fixed: by default 34 MiB, for 10 million different lines. A repeat never passes, but a "
+        "new "
+        "line is wrongly dropped at the filter's rate, by default 1 in a million. The figures go to standard "
+        "error at the end, also with --json.\n"
+        "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a repeat "
+        "if its --key is. With --filter, the filter is saved when the input ends.",
+    .example =
+        "petal bloom dedupe < urls.txt\npetal bloom dedupe events.jsonl --key id --items 500M --rate 0.01%",
+    .flags = FLAGS(SHAPE_FLAGS, &filter_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .run = dedupe,
+};

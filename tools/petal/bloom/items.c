@@ -1,0 +1,264 @@
+/* bloom add, remove and check: the verbs that take items. */
+#include "bloom/common.h"
+#include "bloom/filter_file.h"
+#include "bloom/item_source.h"
+#include "cli/output.h"
+
+#include <sys/stat.h>
+
+#define WHERE_ITEMS_COME_FROM                                                                                \
+    "Items come from the operands, from --file, or else one a line from standard input. "
+
+static const flag file_flag = {"file", FLAG_PATH, "FILE", .letter = 'f',
+                               .help = "Take the items from a file: lines, CSV, TSV or JSON Lines"};
+static const flag only_flag = {"only", FLAG_CHOICE, "no|maybe",
+                               .help = "Print just the lines that get this answer"};
+static const flag count_flag = {"count", .help = "Print just how many got each answer"};
+
+typedef struct job {
+    item_source source;
+    petal_bloom *filter;
+    petal_bloom_info info; /* After the change. */
+    uint64_t items;
+    uint64_t absent; /* Those that tested "no". */
+    uint64_t stuck;  /* Those that could not be removed. */
+} job;
+
+static petal_status job_init(job *work, const arguments *args, petal_error *error)
+{
+    *work = (job){.source = {.args = args, .path = flag_text(args, &file_flag, NULL)}};
+    if (args->operand_count > 1 && work->source.path)
+        return fail_usage(error, "give items or --file, not both");
+    const bool lone_dash = args->operand_count == 2 && operand_is_stdin(args, 1);
+    if (lone_dash || (args->operand_count == 1 && !work->source.path))
+        work->source.path = "-";
+    if (work->source.path && strcmp(work->source.path, "-") == 0 && strcmp(args->operands[0], "-") == 0)
+        return fail_usage(
+            error, "the filter and the items cannot both come from standard input; name a file for one");
+
+    for (size_t i = 1; !lone_dash && i < args->operand_count; i++)
+        if (operand_is_stdin(args, i))
+            return fail_usage(error,
+                              "give items or - for standard input, not both; a dash after -- is an item");
+
+    struct stat facts;
+    if (!work->source.path && args->operand_count == 2 && stat(args->operands[1], &facts) == 0 &&
+        S_ISREG(facts.st_mode))
+        note("Took %s itself as the item. For the items in that file, use --file.",
+             format_quoted(petal_str(args->operands[1])).text);
+    return PETAL_OK;
+}
+
+/* The silent failure that makes the exit status 1. */
+static petal_status absent_if(bool some_absent, petal_error *error)
+{
+    error->message[0] = '\0';
+    return some_absent ? PETAL_NOT_FOUND : PETAL_OK;
+}
+
+static petal_status change_with(item_visitor *visit, job *work, petal_bloom *filter, petal_error *error)
+{
+    work->filter = filter;
+    work->source.shows_progress = true;
+    TRY(item_source_visit(&work->source, visit, work, error));
+    work->info = info_of(filter);
+    return PETAL_OK;
+}
+
+/* Prints {NAME: count, ..., "filter": {...}}, the last only if there is `info`. */
+static void print_json_counts(const char *const *names, const uint64_t *counts, const petal_bloom_info *info)
+{
+    json out = {0};
+    json_open_object(&out, NULL);
+    for (size_t i = 0; names[i]; i++)
+        json_count(&out, names[i], counts[i]);
+    if (info) {
+        json_open_object(&out, "filter");
+        json_info(&out, info);
+        json_close(&out);
+    }
+    json_close(&out);
+    json_deinit(&out);
+}
+
+/* ---- add ---- */
+
+static petal_status add_item(const key_row *row, void *context, petal_error *error)
+{
+    job *work = context;
+    bool was_new = false;
+    TRY(petal_bloom_add(work->filter, row->key, &was_new, error));
+    work->items++;
+    work->absent += was_new;
+    return PETAL_OK;
+}
+
+static petal_status add_items(petal_bloom *filter, void *context, petal_error *error)
+{
+    return change_with(add_item, context, filter, error);
+}
+
+static petal_status add(const arguments *args, petal_error *error)
+{
+    job work;
+    TRY(job_init(&work, args, error));
+    TRY(filter_file_update(args->operands[0], add_items, &work, error));
+    if (flag_given(args, &json_flag))
+        print_json_counts((const char *[]){"added", "new", NULL}, (uint64_t[]){work.items, work.absent},
+                          &work.info);
+    else
+        print("Added %s, %s new. The filter holds about %s.\n", format_counted(work.items, "item").text,
+              format_count(work.absent).text, format_count(work.info.items).text);
+    warn_if_overfull(args->operands[0], &work.info);
+    return PETAL_OK;
+}
+
+const verb bloom_add_verb = {
+    .name = "add",
+    .operands = "FILTER [ITEM...]",
+    .summary = "Add items to a filter",
+    .details = WHERE_ITEMS_COME_FROM
+    "The filter's file is replaced in one step at the end, so after a failure it is "
+    "as it was. A second writer waits its turn.",
+    .example =
+        "petal bloom add fruit.bloom apple banana\npetal bloom add users.bloom --file users.csv --key email",
+    .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .run = add,
+};
+
+/* ---- remove ---- */
+
+static petal_status remove_item(const key_row *row, void *context, petal_error *error)
+{
+    job *work = context;
+    bool removed = false;
+    TRY(petal_bloom_remove(work->filter, row->key, &removed, error));
+    work->items++;
+    if (!removed)
+        ++*(petal_bloom_may_contain(work->filter, row->key) ? &work->stuck : &work->absent);
+    return PETAL_OK;
+}
+
+static petal_status remove_items(petal_bloom *filter, void *context, petal_error *error)
+{
+    return change_with(remove_item, context, filter, error);
+}
+
+static petal_status remove_from(const arguments *args, petal_error *error)
+{
+    job work;
+    TRY(job_init(&work, args, error));
+    TRY(filter_file_update(args->operands[0], remove_items, &work, error));
+    const uint64_t removed = work.items - work.absent - work.stuck;
+    if (flag_given(args, &json_flag)) {
+        print_json_counts((const char *[]){"removed", "absent", "stuck", NULL},
+                          (uint64_t[]){removed, work.absent, work.stuck}, &work.info);
+    } else {
+        print("Removed %s.", format_counted(removed, "item").text);
+        if (work.absent)
+            print(" Not there: %s.", format_count(work.absent).text);
+        if (work.stuck)
+            print(" Stuck, and still \"maybe\": %s.", format_count(work.stuck).text);
+        print("\n");
+    }
+    return absent_if(work.absent > 0, error);
+}
+
+const verb bloom_remove_verb = {
+    .name = "remove",
+    .operands = "FILTER [ITEM...]",
+    .summary = "Remove items from a counting or deletable filter",
+    .details = WHERE_ITEMS_COME_FROM
+    "The exit status is 1 if any was not there.\n"
+    "Remove only what you added: removing a false positive takes bits from real items, which then test "
+    "\"no\". An item is stuck if all its counters have reached 15, or all its bits lie in regions where "
+    "items collided.",
+    .example = "petal bloom remove sessions.bloom 7f3a9c",
+    .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .run = remove_from,
+};
+
+/* ---- check ---- */
+
+typedef struct checking {
+    job work;
+    bool prints[2]; /* Whether to print a "no", and a "maybe". */
+    bool wants_json;
+    json out;
+} checking;
+
+static void print_answer(checking *state, const key_row *row, bool maybe)
+{
+    if (state->wants_json) {
+        json_open_object(&state->out, NULL);
+        json_data(&state->out, "item", row->key);
+        json_bool(&state->out, "maybe", maybe);
+        json_close(&state->out);
+    } else if (state->work.source.passes_rows) {
+        print_row(row);
+    } else {
+        print_exact(petal_str(maybe ? "maybe\t" : "no\t"));
+        print_data(row->key);
+        print_exact(petal_str("\n"));
+    }
+}
+
+static petal_status check_item(const key_row *row, void *context, petal_error *error)
+{
+    checking *state = context;
+    const bool maybe = petal_bloom_may_contain(state->work.filter, row->key);
+    state->work.items++;
+    state->work.absent += !maybe;
+    if (state->prints[maybe])
+        print_answer(state, row, maybe);
+    return output_check(error);
+}
+
+static void print_totals(const checking *state)
+{
+    const uint64_t absent = state->work.absent;
+    const uint64_t maybe = state->work.items - absent;
+    if (state->wants_json)
+        print_json_counts((const char *[]){"maybe", "no", NULL}, (uint64_t[]){maybe, absent}, NULL);
+    else
+        print("%s: %s maybe (%s), %s no\n", format_counted(state->work.items, "item").text,
+              format_count(maybe).text,
+              format_percent(maybe ? (double)maybe / (double)state->work.items : 0).text,
+              format_count(absent).text);
+}
+
+static petal_status check(const arguments *args, petal_error *error)
+{
+    TRY(flags_exclude(args, &only_flag, &count_flag, error));
+    const bool counts = flag_given(args, &count_flag);
+    checking state = {.prints = {!counts && flag_count(args, &only_flag, 0) == 0,
+                                 !counts && flag_count(args, &only_flag, 1) == 1},
+                      .wants_json = flag_given(args, &json_flag)};
+    TRY(job_init(&state.work, args, error));
+    state.work.source.passes_rows = flag_given(args, &only_flag) && !state.wants_json;
+    state.work.source.shows_progress = counts;
+    TRY(filter_file_read(args->operands[0], &state.work.filter, error));
+    state.work.info = info_of(state.work.filter);
+    warn_if_overfull(args->operands[0], &state.work.info);
+
+    const petal_status status = item_source_visit(&state.work.source, check_item, &state, error);
+    petal_bloom_free(state.work.filter);
+    json_deinit(&state.out);
+    TRY(status);
+    if (counts)
+        print_totals(&state);
+    return absent_if(state.work.absent > 0, error);
+}
+
+const verb bloom_check_verb = {
+    .name = "check",
+    .operands = "FILTER [ITEM...]",
+    .summary = "Ask a filter about items: \"no\" or \"maybe\"",
+    .details = WHERE_ITEMS_COME_FROM
+    "It prints the answer, a tab and the item. \"no\" is certain; \"maybe\" is also "
+    "given to a share of absent items, the filter's rate. The exit status is 1 if any answer is \"no\".",
+    .example = "petal bloom check fruit.bloom apple cherry\npetal bloom check words.bloom --only no < "
+               "essay-words.txt",
+    .flags = FLAGS(&only_flag, &count_flag, &file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .run = check,
+};

@@ -1,6 +1,7 @@
 #include "support/allocator.h"
 
 #include "base/alloc.h"
+#include "support/test.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -47,6 +48,8 @@ uint64_t allocator_take_peak_bytes(void)
 
 static bool must_fail(void)
 {
+    if (test_spared)
+        return false;
     const uint64_t call = ADD(calls, 1);
     return call >= GET(first_failing) && call <= GET(last_failing) && ADD(failures, 1);
 }

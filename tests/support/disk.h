@@ -61,6 +61,8 @@ typedef enum disk_call {
 
 const char *disk_call_name(disk_call call);
 
+bool disk_name_ends_in(const char *name, const char *suffix);
+
 /* In place of an errno. */
 #define DISK_SHORT (-1)  /* A read or an append moves only half its bytes. */
 #define DISK_IGNORE (-2) /* A sync reports success and does nothing. */

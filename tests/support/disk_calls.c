@@ -35,7 +35,7 @@ static disk_descriptor *descriptor(const disk *d, int file)
 static int fault_for(disk *d, disk_call call, const char *name)
 {
     const disk_fault *fault = &d->fault;
-    if (!fault->error || (fault->calls && !(fault->calls & call)) ||
+    if (!fault->error || test_spared || (fault->calls && !(fault->calls & call)) ||
         (fault->suffix && !disk_name_ends_in(name, fault->suffix)))
         return 0;
     const uint64_t earlier = d->fault_matches++;
@@ -64,7 +64,8 @@ static call_state enter(disk *d, disk_call call, const char *name)
     if (d->read_only && (call & DISK_CHANGES) && !sync)
         return (call_state){.disk = d, .error = EROFS};
 
-    const bool lands = !error && d->fault.lands && (sync || call == DISK_RENAME || call == DISK_APPEND);
+    const bool lands = !error && d->fault.lands && d->fault.error != EINTR &&
+                       (sync || call == DISK_RENAME || call == DISK_APPEND);
     error = error ? error : fault_for(d, call, name);
     if (error > 0)
         return (call_state){.disk = d, .error = error, .acts = lands, .halved = true};
@@ -235,7 +236,7 @@ static int call_lock(const pt_system *self, int file, pt_lock_mode mode)
 {
     const call_state call = enter_open_file(self, DISK_LOCK, file);
     disk *d = call.disk;
-    if (!call.acts)
+    if (!call.acts && mode != PT_LOCK_RELEASE)
         return leave(&call, 0);
     /* As with flock, changing a lock first gives the old one up. */
     descriptor(d, file)->lock = PT_LOCK_RELEASE;

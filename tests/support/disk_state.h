@@ -80,6 +80,4 @@ void disk_rename(disk *d, size_t node, const disk_name *from, const disk_name *t
 void disk_apply(disk *d, disk_names *names, const disk_edit *edit);
 void disk_sync_folder(disk *d, size_t folder);
 
-bool disk_name_ends_in(const char *name, const char *suffix);
-
 #endif

@@ -1,9 +1,8 @@
 #include "support/store.h"
 
-#include <stdio.h>
+#include "db/db.h"
 
-petal_status pt_db_open(const pt_system *system, const char *path, const petal_options *options,
-                        petal_db **out, petal_error *error);
+#include <stdio.h>
 
 store store_new(const petal_options *options)
 {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 _Thread_local char test_context_text[512];
+_Thread_local bool test_spared;
 static _Atomic uint64_t current_seed; /* Relaxed: it is only shown. */
 
 void test_fail(const char *file, int line, const char *format, ...)

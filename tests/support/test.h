@@ -58,6 +58,10 @@ _Noreturn void test_report(const char *message);
 void test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern _Thread_local char test_context_text[512];
 
+/* While this is set, the thread's allocations and file operations neither fail on request nor bring a fault
+ * nearer. So a test can check the store in the middle of a sweep. */
+extern _Thread_local bool test_spared;
+
 /* `usual`, scaled by PETAL_LONG and PETAL_SHORT; at least 1. */
 uint64_t test_rounds(uint64_t usual);
 

@@ -1,0 +1,82 @@
+/* The store against a sorted array, under random use of every feature at once. See support/workload.h. */
+#include "support/allocator.h"
+#include "support/workload.h"
+
+static const workload_mix everything = {
+    .write = 200, .read = 150, .snapshot = 8, .walk = 30, .view = 3, .clock = 10, .upkeep = 5, .reopen = 2};
+
+static void run(workload_plan plan, uint64_t seed, size_t steps)
+{
+    workload *w = workload_new(plan, seed);
+    workload_run(w, steps);
+    workload_finish(w);
+    workload_free(w);
+    EXPECT(allocator_live_bytes() == 0);
+}
+
+START_TEST(every_feature_at_once_agrees_with_the_model)
+{
+    FOR_EACH_SEED(seed, 60)
+    {
+        run((workload_plan){.keys = (size_t)MODEL_MAX_KEYS >> seed % 4, .mix = everything}, seed, 2000);
+    }
+}
+END_TEST
+
+START_TEST(background_threads_change_no_answer)
+{
+    FOR_EACH_SEED(seed, 12)
+    {
+        run((workload_plan){.keys = (size_t)MODEL_MAX_KEYS >> seed % 3, .mix = everything, .threads = true},
+            seed, 2000);
+    }
+}
+END_TEST
+
+START_TEST(a_tree_of_several_levels_agrees_with_the_model)
+{
+    const workload_mix mix = {
+        .write = 1200, .read = 500, .snapshot = 10, .walk = 50, .upkeep = 1, .reopen = 1};
+    FOR_EACH_SEED(seed, 4)
+    {
+        run((workload_plan){.keys = MODEL_MAX_KEYS, .mix = mix, .plain = seed % 2}, seed, 8000);
+    }
+}
+END_TEST
+
+START_TEST(every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model)
+{
+    const workload_mix mix = {.write = 200, .read = 60, .snapshot = 40, .clock = 5, .upkeep = 4};
+    FOR_EACH_SEED(seed, 18)
+    {
+        run((workload_plan){.keys = 1 + seed % 6, .mix = mix}, seed, 2000);
+    }
+}
+END_TEST
+
+START_TEST(iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model)
+{
+    const workload_mix mix = {.write = 100, .snapshot = 10, .walk = 150, .clock = 3, .upkeep = 3};
+    FOR_EACH_SEED(seed, 18)
+    {
+        run((workload_plan){.keys = 24, .mix = mix}, seed, 2000);
+    }
+}
+END_TEST
+
+START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
+{
+    const workload_mix mix = {
+        .write = 60, .read = 40, .snapshot = 5, .view = 4, .clock = 30, .upkeep = 8, .reopen = 5};
+    FOR_EACH_SEED(seed, 18)
+    {
+        run((workload_plan){.keys = 32, .mix = mix}, seed, 1500);
+    }
+}
+END_TEST
+
+TEST_SUITE(every_feature_at_once_agrees_with_the_model, background_threads_change_no_answer,
+           a_tree_of_several_levels_agrees_with_the_model,
+           every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model,
+           iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model,
+           an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)

@@ -1,0 +1,37 @@
+#include "support/gate.h"
+
+static int pass(void *context, disk_call call, const char *name)
+{
+    gate *g = context;
+    if (!(call & g->calls) || !disk_name_ends_in(name, g->suffix))
+        return 0;
+    pthread_mutex_lock(&g->mutex);
+    g->reached = true;
+    pthread_cond_broadcast(&g->changed);
+    while (!g->open)
+        pthread_cond_wait(&g->changed, &g->mutex);
+    pthread_mutex_unlock(&g->mutex);
+    return 0;
+}
+
+void gate_shut(gate *g, disk *d, unsigned calls, const char *suffix)
+{
+    *g = (gate){calls, suffix, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, false, false};
+    disk_watch(d, pass, g);
+}
+
+void gate_await(gate *g)
+{
+    pthread_mutex_lock(&g->mutex);
+    while (!g->reached)
+        pthread_cond_wait(&g->changed, &g->mutex);
+    pthread_mutex_unlock(&g->mutex);
+}
+
+void gate_open(gate *g)
+{
+    pthread_mutex_lock(&g->mutex);
+    g->open = true;
+    pthread_cond_broadcast(&g->changed);
+    pthread_mutex_unlock(&g->mutex);
+}

@@ -1,0 +1,23 @@
+/* A gate holds threads up inside a chosen file operation, so that a test can arrange an order of events. */
+#ifndef TESTS_SUPPORT_GATE_H
+#define TESTS_SUPPORT_GATE_H
+
+#include "support/disk.h"
+
+#include <pthread.h>
+
+typedef struct gate {
+    unsigned calls;
+    const char *suffix;
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    bool reached, open;
+} gate;
+
+/* Becomes the disk's watcher, and stops these calls on names that end in `suffix`. It must outlive the store.
+ */
+void gate_shut(gate *g, disk *d, unsigned calls, const char *suffix);
+void gate_await(gate *g); /* Returns once a thread has reached it. */
+void gate_open(gate *g);
+
+#endif

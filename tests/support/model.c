@@ -1,0 +1,169 @@
+#include "support/model.h"
+
+#include "base/hash.h"
+#include "base/slice.h"
+#include "support/test.h"
+
+static model_key make_key(size_t stem_size, uint64_t *random)
+{
+    static const uint8_t letters[] = {0, MODEL_DELIMITER, 'a', 0x80, 0xff};
+    model_key key = {.size = test_below(random, 16) ? stem_size : 0};
+    memset(key.bytes, 'k', key.size);
+    const size_t one = test_below(random, 6);
+    const size_t other = test_below(random, 6);
+    for (size_t letter_count = PT_MAX(one, other); letter_count; letter_count--)
+        key.bytes[key.size++] = letters[test_below(random, sizeof letters)];
+    if (test_below(random, 24) == 0) {
+        const size_t tail = test_below(random, MODEL_MAX_KEY_SIZE - key.size);
+        memset(key.bytes + key.size, 'z', tail);
+        key.size += tail;
+    }
+    return key;
+}
+
+void model_keys_init(model_keys *keys, size_t count, uint64_t *random)
+{
+    static const size_t stem_sizes[] = {0, 0, 5, 8, 19};
+    keys->stem_size = stem_sizes[test_below(random, 5)];
+    keys->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const model_key key = make_key(keys->stem_size, random);
+        if (model_find(keys, model_slice(&key)) < keys->count)
+            continue;
+        const size_t at = model_seek(keys, model_slice(&key));
+        memmove(keys->sorted + at + 1, keys->sorted + at, (keys->count++ - at) * sizeof key);
+        keys->sorted[at] = key;
+    }
+}
+
+model_key model_any_key(const model_keys *keys, uint64_t *random)
+{
+    return test_below(random, 3) ? keys->sorted[test_below(random, keys->count)]
+                                 : make_key(keys->stem_size, random);
+}
+
+model_key model_any_prefix(const model_keys *keys, uint64_t *random)
+{
+    model_key key = model_any_key(keys, random);
+    const size_t wanted = test_below(random, 16) ? keys->stem_size + 1 + test_below(random, 4) : 1;
+    key.size = key.size ? PT_MIN(key.size, wanted) : 1;
+    return key;
+}
+
+/* Not the library's comparison, which is under test. */
+static int compare(petal_slice a, petal_slice b)
+{
+    const int order = a.size && b.size ? memcmp(a.data, b.data, PT_MIN(a.size, b.size)) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+size_t model_seek(const model_keys *keys, petal_slice key)
+{
+    size_t low = 0;
+    for (size_t high = keys->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (compare(model_slice(&keys->sorted[middle]), key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t model_find(const model_keys *keys, petal_slice key)
+{
+    const size_t index = model_seek(keys, key);
+    return index < keys->count && compare(model_slice(&keys->sorted[index]), key) == 0 ? index : keys->count;
+}
+
+uint64_t model_digest(petal_slice value)
+{
+    return pt_hash(value) | 1;
+}
+
+model_cell model_visible(const model_keys *keys, const model_state *state, size_t index)
+{
+    const model_cell none = {0};
+    const model_cell cell = index < keys->count ? state->cells[index] : none;
+    return cell.expires_at && cell.expires_at <= state->now ? none : cell;
+}
+
+petal_slice model_value(uint64_t seed, uint8_t *room)
+{
+    const size_t kind = test_below(&seed, 200);
+    const size_t size = kind < 8 ? 0
+                                 : test_below(&seed, kind < 190   ? 48
+                                                     : kind < 199 ? 300
+                                                                  : MODEL_MAX_VALUE_SIZE);
+    const size_t noisy = test_below(&seed, 2) ? size : 6; /* The rest compresses. */
+    for (size_t i = 0; i < size; i++)
+        room[i] = i < noisy ? (uint8_t)pt_random(&seed) : 'v';
+    return pt_slice(room, size);
+}
+
+static void any_edit(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_edit *edit)
+{
+    const size_t index = test_below(random, keys->count);
+    const size_t kind = test_below(random, plain ? 190 : 200);
+    *edit = (model_edit){.key = keys->sorted[index], .value_seed = pt_random(random)};
+    if (kind < 150) {
+        edit->if_absent = test_below(random, 10) == 0;
+        if (!plain && test_below(random, 5) == 0)
+            edit->expires_at = now - 2 + test_below(random, 30);
+    } else if (kind < 190) {
+        edit->verb = MODEL_DELETE;
+        edit->key = model_any_key(keys, random);
+    } else if (kind < 197) {
+        const size_t end = index + test_below(random, 2 + keys->count / 8);
+        edit->verb = MODEL_DELETE_RANGE;
+        edit->upper = kind < 195 && end < keys->count ? keys->sorted[end] : model_any_key(keys, random);
+        if (compare(model_slice(&edit->key), model_slice(&edit->upper)) > 0) {
+            edit->key = edit->upper;
+            edit->upper = keys->sorted[index];
+        }
+    } else if (kind < 199) {
+        edit->verb = MODEL_DELETE_PREFIX;
+        edit->key = model_any_prefix(keys, random);
+    } else {
+        edit->verb = MODEL_DELETE_FROM;
+        edit->key = model_any_key(keys, random);
+    }
+}
+
+void model_any_write(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_write *out)
+{
+    out->batch = test_below(random, 4) == 0;
+    out->sync = test_below(random, 8) == 0;
+    out->count = out->batch ? test_below(random, MODEL_MAX_EDITS + 1) : 1;
+    for (size_t i = 0; i < out->count; i++)
+        any_edit(keys, now, plain, random, &out->edits[i]);
+}
+
+static void apply_edit(const model_keys *keys, model_state *state, const model_edit *edit)
+{
+    const petal_slice key = model_slice(&edit->key);
+    size_t i = model_seek(keys, key);
+    if (edit->verb == MODEL_PUT) {
+        uint8_t room[MODEL_MAX_VALUE_SIZE];
+        state->cells[i] = (model_cell){model_digest(model_value(edit->value_seed, room)), edit->expires_at};
+        return;
+    }
+    for (; i < keys->count; i++) {
+        const petal_slice next = model_slice(&keys->sorted[i]);
+        if ((edit->verb == MODEL_DELETE && compare(next, key) != 0) ||
+            (edit->verb == MODEL_DELETE_RANGE && compare(next, model_slice(&edit->upper)) >= 0) ||
+            (edit->verb == MODEL_DELETE_PREFIX && !pt_slice_starts_with(next, key)))
+            return;
+        state->cells[i] = (model_cell){0};
+    }
+}
+
+petal_status model_apply(const model_keys *keys, model_state *state, const model_write *write)
+{
+    for (const model_edit *edit = write->edits; edit < write->edits + write->count; edit++)
+        if (edit->if_absent && model_visible(keys, state, model_find(keys, model_slice(&edit->key))).digest)
+            return PETAL_EXISTS;
+    for (const model_edit *edit = write->edits; edit < write->edits + write->count; edit++)
+        apply_edit(keys, state, edit);
+    return PETAL_OK;
+}

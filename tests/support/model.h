@@ -1,0 +1,89 @@
+/* The model of a store: an array with one cell for each of a fixed, sorted set of keys. This file has no
+ * store in it; model_io.h holds the two side by side.
+ *
+ * The keys are short strings over a few awkward bytes, mostly after a common stem, so that many are prefixes
+ * of others and random bounds fall on, between and beyond them. */
+#ifndef TESTS_SUPPORT_MODEL_H
+#define TESTS_SUPPORT_MODEL_H
+
+#include <petal/petal.h>
+
+#define MODEL_MAX_KEYS 256
+#define MODEL_MAX_KEY_SIZE 192
+#define MODEL_MAX_VALUE_SIZE 3000
+#define MODEL_MAX_EDITS 6
+#define MODEL_DELIMITER ':'
+
+typedef struct model_key {
+    size_t size;
+    uint8_t bytes[MODEL_MAX_KEY_SIZE];
+} model_key;
+
+typedef struct model_keys {
+    size_t count, stem_size;
+    model_key sorted[MODEL_MAX_KEYS];
+} model_keys;
+
+/* Makes at most `count` keys. */
+void model_keys_init(model_keys *keys, size_t count, uint64_t *random);
+/* A key like them, which may or may not be one of them. */
+model_key model_any_key(const model_keys *keys, uint64_t *random);
+/* The first bytes, at least one, of such a key. */
+model_key model_any_prefix(const model_keys *keys, uint64_t *random);
+/* The index of the first key >= `key`. */
+size_t model_seek(const model_keys *keys, petal_slice key);
+/* The index of `key`, or keys->count. */
+size_t model_find(const model_keys *keys, petal_slice key);
+
+static inline petal_slice model_slice(const model_key *key)
+{
+    return (petal_slice){key->bytes, key->size};
+}
+
+typedef struct model_cell {
+    uint64_t digest; /* Of the value; 0 if there is none. */
+    uint64_t expires_at;
+} model_cell;
+
+typedef struct model_state {
+    uint64_t now;
+    model_cell cells[MODEL_MAX_KEYS];
+} model_state;
+
+uint64_t model_digest(petal_slice value);
+
+/* What a reader must see: a zeroed cell for a key that is absent, expired, or not among the keys. */
+model_cell model_visible(const model_keys *keys, const model_state *state, size_t index);
+
+typedef enum model_verb {
+    MODEL_PUT,
+    MODEL_DELETE,
+    MODEL_DELETE_RANGE,
+    MODEL_DELETE_FROM,
+    MODEL_DELETE_PREFIX
+} model_verb;
+
+typedef struct model_edit {
+    model_verb verb;
+    model_key key, upper;
+    uint64_t value_seed, expires_at;
+    bool if_absent;
+} model_edit;
+
+/* One call of the store: a single edit, or a batch of any number. */
+typedef struct model_write {
+    size_t count;
+    model_edit edits[MODEL_MAX_EDITS];
+    bool batch, sync;
+} model_write;
+
+/* With `plain`, only puts and deletes, and nothing expires. */
+void model_any_write(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_write *out);
+
+/* The value that a seed stands for. `room` has MODEL_MAX_VALUE_SIZE bytes. */
+petal_slice model_value(uint64_t seed, uint8_t *room);
+
+/* Gives PETAL_OK, or PETAL_EXISTS and changes nothing. */
+petal_status model_apply(const model_keys *keys, model_state *state, const model_write *write);
+
+#endif

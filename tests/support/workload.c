@@ -1,0 +1,431 @@
+#include "support/workload.h"
+
+#include "base/bytes.h"
+#include "base/hash.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define PICK(random, type, ...)                                                                              \
+    ((const type[]){__VA_ARGS__}[test_below(random, sizeof((const type[]){__VA_ARGS__}) / sizeof(type))])
+
+/* Whether the call succeeded. A failure that the test did not provoke ends it. */
+static bool succeeded(workload *w, petal_status status, const petal_error *error)
+{
+    if (status == PETAL_OK)
+        return true;
+    if (status != w->tolerated || error->status != status || !error->message[0])
+        FAIL("%s: %s", status == MODEL_WRONG ? "wrong" : petal_status_name(status), error->message);
+    w->failures++;
+    return false;
+}
+
+/* For the workload's own questions, which no fault may disturb. */
+#define EXPECT_OK_SPARED(call)                                                                               \
+    do {                                                                                                     \
+        test_spared = true;                                                                                  \
+        EXPECT_OK(call);                                                                                     \
+        test_spared = false;                                                                                 \
+    } while (0)
+
+/* ---- The history ---- */
+
+static void propose(workload *w, const model_state *state)
+{
+    pthread_mutex_lock(&w->mutex);
+    *LIST_ADD(&w->history.states) = *state;
+    w->history.span.end = w->history.states.count;
+    pthread_mutex_unlock(&w->mutex);
+}
+
+/* The newest state is now the store's. */
+static void acknowledge(workload *w)
+{
+    pthread_mutex_lock(&w->mutex);
+    w->history.span.current = w->history.span.end - 1;
+    w->history.span.created = true;
+    pthread_mutex_unlock(&w->mutex);
+}
+
+static void make_durable(workload *w)
+{
+    pthread_mutex_lock(&w->mutex);
+    w->history.span.durable = w->history.span.current;
+    pthread_mutex_unlock(&w->mutex);
+}
+
+static void match(workload *w, model_reader *reader)
+{
+    EXPECT_OK_SPARED(history_match(&w->history, w->history.span, reader, &error));
+}
+
+/* Asks the store which of the possible states it is in. If they differ only in expired keys it cannot say,
+ * and then the clock must never go back far enough to show them. */
+static void find_state(workload *w)
+{
+    match(w, &w->live);
+    if (w->history.span.current + 1 < w->history.span.end) {
+        w->earliest_time = w->live.state.now;
+        disk_set_time(w->store.disk, w->earliest_time);
+    }
+}
+
+int workload_crash(void *context, disk_call call, const char *name)
+{
+    workload *w = context;
+    if (!(call & DISK_CHANGES))
+        return 0;
+    pthread_mutex_lock(&w->mutex);
+    const uint64_t seeds[] = {test_below(&w->crash_random, 8) ? pt_random(&w->crash_random) : DISK_LOSE_ALL,
+                              HISTORY_KILL};
+    for (size_t i = 0; i < 2; i++) {
+        pending_crash *pending = LIST_ADD(&w->crashes);
+        *pending = (pending_crash){
+            .crash = crash_of(w->store.disk, w->history.span, seeds[i]), .call = call, .seed = seeds[i]};
+        (void)snprintf(pending->name.text, sizeof pending->name.text, "%s", name);
+    }
+    w->counts.points++;
+    pthread_mutex_unlock(&w->mutex);
+    return 0;
+}
+
+static void check_crashes(workload *w)
+{
+    test_spared = true;
+    pthread_mutex_lock(&w->mutex);
+    for (size_t i = 0; i < w->crashes.count; i++) {
+        const pending_crash *pending = &w->crashes.items[i];
+        test_context("%s step %" PRIu64 ", %s before the %s of %s", w->title, w->steps,
+                     pending->seed == HISTORY_KILL ? "kill" : "power cut", disk_call_name(pending->call),
+                     pending->name.text);
+        petal_error error = {0};
+        const petal_status status =
+            crash_check(&w->history, pending->crash, &w->crash_random, &w->counts, &error);
+        if (status != PETAL_OK && !w->keep_going)
+            FAIL("recovering: %s", error.message);
+        w->bad_recoveries += status != PETAL_OK;
+    }
+    w->crashes.count = 0;
+
+    history_span *span = &w->history.span;
+    if (span->durable + 1 == span->end && !w->keep_history) { /* The earlier states are of no more use. */
+        w->history.states.items[0] = w->history.states.items[span->durable];
+        span->durable = span->current = 0;
+        span->end = w->history.states.count = 1;
+    }
+    pthread_mutex_unlock(&w->mutex);
+    test_spared = false;
+}
+
+/* ---- Opening and closing ---- */
+
+static petal_options any_options(workload *w)
+{
+    uint64_t *random = &w->random;
+    petal_options options =
+        *PETAL_OPTIONS(.create = !w->history.span.created, .no_threads = !w->plan.threads);
+    options.memtable_size = PICK(random, uint64_t, 1024, 1024, 1024, 2048, 8192);
+    options.block_size = PICK(random, uint32_t, 64, 64, 200, 4096);
+    options.filter = (petal_filter_kind)test_below(random, 4);
+    options.filter_budget = (petal_filter_budget)test_below(random, 3);
+    options.filter_bits_per_key = PICK(random, double, 0, 1, 4.5, 10, 24);
+    options.compression = (petal_compression)test_below(random, 3);
+    if (test_below(random, 4) == 0)
+        options.prefix_delimiter = PICK(random, uint32_t, MODEL_DELIMITER, PETAL_ZERO_BYTE);
+    else
+        options.prefix_length =
+            PICK(random, uint32_t, 0, PETAL_NO_PREFIX, (uint32_t)w->history.keys.stem_size + 1,
+                 (uint32_t)w->history.keys.stem_size + 2);
+    options.cache_size = PICK(random, uint64_t, PETAL_NO_CACHE, 4096, 65536, 1 << 20);
+    options.max_open_files = PICK(random, uint32_t, 0, 1, 3);
+    options.preload_filters = test_below(random, 4) == 0;
+    options.direct_reads = test_below(random, 8) == 0;
+    options.manual_compaction = test_below(random, 10) == 0;
+    return options;
+}
+
+static void open_store(workload *w)
+{
+    const petal_options options = any_options(w);
+    petal_error error = {0};
+    if (!succeeded(w, store_try_open(&w->store, &options, &error), &error))
+        return;
+    w->live.db = w->store.db;
+    w->live.state.now = disk_time(w->store.disk);
+    find_state(w);
+    propose(w, &w->live.state);
+    acknowledge(w);
+}
+
+static void close_view(workload *w)
+{
+    petal_error error = {0};
+    (void)succeeded(w, petal_close(w->view.db, &error), &error);
+    w->view.db = NULL;
+}
+
+static void drop_readers(workload *w)
+{
+    for (size_t i = 0; i < WORKLOAD_SNAPSHOTS; i++) {
+        petal_snapshot_free(w->snapshots[i].snapshot);
+        w->snapshots[i].snapshot = NULL;
+    }
+    for (size_t i = 0; i < WORKLOAD_WALKS; i++)
+        model_walk_deinit(&w->walks[i]);
+}
+
+static void close_store(workload *w)
+{
+    drop_readers(w);
+    petal_error error = {0};
+    if (succeeded(w, petal_close(w->store.db, &error), &error))
+        make_durable(w);
+    w->store.db = NULL;
+}
+
+static void crash_store(workload *w, uint64_t seed)
+{
+    drop_readers(w);
+    close_view(w);
+    const crash left = crash_of(w->store.disk, w->history.span, seed);
+    disk_watch(w->store.disk, NULL, NULL);
+    (void)petal_close(w->store.db, NULL);
+    disk_free(w->store.disk);
+    w->store = (store){left.disk, NULL};
+    w->history.span = left.span;
+    disk_watch(w->store.disk, w->watcher, w->watcher_context);
+}
+
+/* ---- The steps ---- */
+
+static void step_write(workload *w)
+{
+    model_write write;
+    model_any_write(&w->history.keys, w->live.state.now, w->plan.plain, &w->random, &write);
+    model_state next = w->live.state;
+    const petal_status expected = model_apply(&w->history.keys, &next, &write);
+    if (expected == PETAL_OK)
+        propose(w, &next);
+    petal_error error = {0};
+    const petal_status status = model_send(w->store.db, &write, &error);
+    if (status != expected && (status == PETAL_OK || status == PETAL_EXISTS))
+        FAIL("a write gave \"%s\", not \"%s\"", petal_status_name(status), petal_status_name(expected));
+    if (status == PETAL_EXISTS)
+        return;
+    if (succeeded(w, status, &error)) {
+        w->live.state = next;
+        acknowledge(w);
+        if (write.sync)
+            make_durable(w);
+        return;
+    }
+    /* Reading back settles the outcome, for good. */
+    find_state(w);
+    propose(w, &w->live.state);
+    acknowledge(w);
+}
+
+static const model_reader *any_reader(workload *w)
+{
+    const model_reader *snapshot = &w->snapshots[test_below(&w->random, WORKLOAD_SNAPSHOTS)];
+    const size_t kind = test_below(&w->random, 6);
+    return kind < 3 && snapshot->snapshot ? snapshot : kind == 3 && w->view.db ? &w->view : &w->live;
+}
+
+static void step_read(workload *w)
+{
+    petal_error error = {0};
+    const model_reader *reader = any_reader(w);
+    (void)succeeded(w, model_check_any_read(reader, &w->random, &error), &error);
+}
+
+static void step_snapshot(workload *w)
+{
+    const size_t slot = test_below(&w->random, WORKLOAD_SNAPSHOTS);
+    model_reader *reader = &w->snapshots[slot];
+    petal_error error = {0};
+    if (reader->snapshot) {
+        (void)succeeded(w, model_check_every_key(reader, &error), &error);
+        petal_snapshot_free(reader->snapshot);
+        reader->snapshot = NULL;
+    } else if (test_below(&w->random, 8) == 0) {
+        drop_readers(w);
+    } else {
+        *reader = w->live;
+        (void)succeeded(w, petal_snapshot_new(w->store.db, &reader->snapshot, &error), &error);
+    }
+}
+
+static void step_walk(workload *w)
+{
+    model_walk *walk = &w->walks[test_below(&w->random, WORKLOAD_WALKS)];
+    const model_reader *reader = any_reader(w);
+    petal_error error = {0};
+    if (!walk->iter)
+        (void)succeeded(w, model_walk_init(walk, reader == &w->view ? &w->live : reader, &w->random, &error),
+                        &error);
+    else if (test_below(&w->random, 6) == 0)
+        model_walk_deinit(walk);
+    else
+        (void)succeeded(w, model_walk_on(walk, 12, &w->random, &error), &error);
+}
+
+static void step_view(workload *w)
+{
+    petal_error error = {0};
+    if (w->view.db) {
+        (void)succeeded(w, model_check_every_key(&w->view, &error), &error);
+        close_view(w);
+        return;
+    }
+    petal_options options = any_options(w);
+    options.read_only = true;
+    store view = {w->store.disk, NULL};
+    if (!succeeded(w, store_try_open(&view, &options, &error), &error))
+        return;
+    w->view.db = view.db;
+    w->view.state.now = disk_time(view.disk);
+    match(w, &w->view);
+}
+
+/* A handle's time is the latest that it has seen, and taking a snapshot makes it look. */
+static void look_at_clock(petal_db *db)
+{
+    petal_snapshot *snapshot = NULL;
+    if (db)
+        EXPECT_OK_SPARED(petal_snapshot_new(db, &snapshot, &error));
+    petal_snapshot_free(snapshot);
+}
+
+static void step_clock(workload *w)
+{
+    uint64_t time = disk_time(w->store.disk);
+    if (test_below(&w->random, 5) == 0) {
+        look_at_clock(w->store.db);
+        look_at_clock(w->view.db);
+        time -= test_below(&w->random, 20);
+    } else {
+        time += test_below(&w->random, 10);
+    }
+    time = PT_MAX(time, w->earliest_time);
+    pthread_mutex_lock(&w->mutex);
+    w->history.span.latest_time = PT_MAX(w->history.span.latest_time, time);
+    disk_set_time(w->store.disk, time);
+    pthread_mutex_unlock(&w->mutex);
+}
+
+static void step_upkeep(workload *w)
+{
+    petal_error error = {0};
+    petal_stats *stats = NULL;
+    const size_t kind = test_below(&w->random, 10);
+    if (kind < 4 && succeeded(w, petal_flush(w->store.db, &error), &error))
+        make_durable(w);
+    if (kind == 4)
+        (void)succeeded(w, petal_compact(w->store.db, &error), &error);
+    if (kind == 5)
+        (void)succeeded(w, petal_preload(w->store.db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, &error),
+                        &error);
+    if (kind == 6)
+        (void)succeeded(w, petal_stats_new(w->store.db, &stats, &error), &error);
+    if (kind > 6)
+        (void)succeeded(w, petal_wait_idle(w->store.db, &error), &error);
+    petal_stats_free(stats);
+}
+
+static void step_reopen(workload *w)
+{
+    const size_t kind = test_below(&w->random, 4);
+    if (kind < 2 || w->stay_on_disk)
+        close_store(w);
+    else
+        crash_store(w, kind == 2 ? HISTORY_KILL : pt_random(&w->random));
+}
+
+static void step(workload *w)
+{
+    const workload_mix *mix = &w->plan.mix;
+    const struct {
+        unsigned weight;
+        void (*take)(workload *w);
+    } kinds[] = {{mix->write, step_write},   {mix->read, step_read},    {mix->snapshot, step_snapshot},
+                 {mix->walk, step_walk},     {mix->view, step_view},    {mix->clock, step_clock},
+                 {mix->upkeep, step_upkeep}, {mix->reopen, step_reopen}};
+    size_t total = 0;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        total += kinds[i].weight;
+    size_t kind = 0;
+    for (size_t ticket = test_below(&w->random, total); ticket >= kinds[kind].weight; kind++)
+        ticket -= kinds[kind].weight;
+    kinds[kind].take(w);
+}
+
+/* ---- The workload ---- */
+
+workload *workload_new(workload_plan plan, uint64_t seed)
+{
+    workload *w = calloc(1, sizeof *w);
+    EXPECT(w && pthread_mutex_init(&w->mutex, NULL) == 0);
+    w->plan = plan;
+    w->random = pt_mix(seed);
+    w->crash_random = pt_mix(~seed);
+    w->store.disk = disk_new(seed);
+    model_keys_init(&w->history.keys, plan.keys, &w->random);
+    w->live.keys = w->view.keys = &w->history.keys;
+    w->history.span.latest_time = DISK_FIRST_TIME;
+    propose(w, &w->live.state);
+    return w;
+}
+
+void workload_watch(workload *w, disk_watcher *watcher, void *context)
+{
+    w->watcher = watcher;
+    w->watcher_context = context;
+    disk_watch(w->store.disk, watcher, context);
+}
+
+void workload_run(workload *w, size_t steps)
+{
+    for (; steps; steps--) {
+        test_context("%s step %" PRIu64, w->title, ++w->steps);
+        if (w->store.db)
+            step(w);
+        else
+            open_store(w);
+        w->live.state.now = PT_MAX(w->live.state.now, disk_time(w->store.disk));
+        w->view.state.now = PT_MAX(w->view.state.now, disk_time(w->store.disk));
+        check_crashes(w);
+    }
+}
+
+void workload_finish(workload *w)
+{
+    w->tolerated = PETAL_OK;
+    test_context("%s finishing", w->title);
+    if (!w->store.db)
+        open_store(w);
+    step_write(w);
+    EXPECT_OK(model_check_every_key(&w->live, &error));
+    for (size_t i = 0; i < WORKLOAD_SNAPSHOTS; i++)
+        if (w->snapshots[i].snapshot)
+            EXPECT_OK(model_check_every_key(&w->snapshots[i], &error));
+    if (w->view.db)
+        step_view(w);
+    close_store(w);
+    (void)workload_crash(w, DISK_REMOVE, "nothing, after the close");
+    check_crashes(w);
+}
+
+void workload_free(workload *w)
+{
+    disk_watch(w->store.disk, NULL, NULL);
+    drop_readers(w);
+    close_view(w);
+    store_free(&w->store);
+    for (size_t i = 0; i < w->crashes.count; i++)
+        disk_free(w->crashes.items[i].crash.disk);
+    free(w->crashes.items);
+    free(w->history.states.items);
+    pthread_mutex_destroy(&w->mutex);
+    free(w);
+}

@@ -1,0 +1,77 @@
+/* A seeded random user of a store on a simulated disk, who checks every answer against the model.
+ *
+ * It makes every kind of write and read, keeps snapshots, iterators and read-only views alive meanwhile,
+ * flushes, compacts, moves the clock both ways, and reopens under new settings, after a close, a kill or a
+ * power cut. The model test, the crash test and the fault sweeps are this one workload under different
+ * conditions. */
+#ifndef TESTS_SUPPORT_WORKLOAD_H
+#define TESTS_SUPPORT_WORKLOAD_H
+
+#include "support/history.h"
+#include "support/store.h"
+
+#include <pthread.h>
+
+#define WORKLOAD_SNAPSHOTS 16
+#define WORKLOAD_WALKS 3
+
+/* How often each kind of step comes, relative to the others. */
+typedef struct workload_mix {
+    unsigned write, read, snapshot, walk, view, clock, upkeep, reopen;
+} workload_mix;
+
+typedef struct workload_plan {
+    size_t keys;
+    workload_mix mix;
+    bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
+    bool plain;   /* No range deletes and no expiry, which would keep the store small. */
+} workload_plan;
+
+typedef struct pending_crash {
+    crash crash;
+    disk_call call;
+    disk_path name;
+    uint64_t seed;
+} pending_crash;
+
+typedef struct workload {
+    workload_plan plan;
+    uint64_t random, steps;
+    store store;
+    model_reader live, view, snapshots[WORKLOAD_SNAPSHOTS];
+    model_walk walks[WORKLOAD_WALKS];
+    uint64_t earliest_time; /* The clock steps back no further. */
+
+    /* For the test to set, and to read. */
+    char title[64];         /* For failures to show. */
+    bool stay_on_disk;      /* No step is a crash, which would leave the disk and its fault behind. */
+    bool keep_history;      /* Even the states before the last durable one. */
+    petal_status tolerated; /* The status that a call may fail with, because of the test's faults. */
+    uint64_t failures;      /* How many did. */
+    bool keep_going;        /* A bad recovery is counted, and does not end the test. */
+    uint64_t bad_recoveries;
+    crash_counts counts;
+    disk_watcher *watcher; /* It watches each disk that the store moves to. */
+    void *watcher_context;
+
+    /* Guards the rest against the store's threads, which may call workload_crash. */
+    pthread_mutex_t mutex;
+    history history;
+    LIST(pending_crash) crashes;
+    uint64_t crash_random;
+} workload;
+
+/* The store does not exist until the first step. */
+workload *workload_new(workload_plan plan, uint64_t seed);
+void workload_watch(workload *w, disk_watcher *watcher, void *context);
+void workload_run(workload *w, size_t steps);
+
+/* With no failure tolerated: checks every key through every reader, writes, closes, and cuts the power. */
+void workload_finish(workload *w);
+void workload_free(workload *w);
+
+/* A watcher whose context is the workload. Before each call that changes the disk, it takes what a power cut
+ * would leave and what a kill would leave. They are checked at the end of the step. */
+int workload_crash(void *context, disk_call call, const char *name);
+
+#endif

@@ -1,9 +1,12 @@
 # fuzz.h says how a target is written and built.
 option(PETAL_LIBFUZZER "Also build the fuzz targets with libFuzzer (needs clang)" OFF)
 
+add_library(fuzz_samples STATIC samples.c)
+target_link_libraries(fuzz_samples PUBLIC petal_testing)
+
 function(petal_add_fuzzer name target driver)
     add_executable(${target} ${name}_fuzz.c ${driver})
-    target_link_libraries(${target} PRIVATE petal_testing)
+    target_link_libraries(${target} PRIVATE fuzz_samples)
     include(${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzz.cmake OPTIONAL)
 endfunction()
 

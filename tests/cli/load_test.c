@@ -35,7 +35,9 @@ END_TEST
 START_TEST(keys_that_may_not_be_what_they_seem_are_noted)
 {
     EXPECT_NOTE(PETAL_FED("a\nb \n", "load", "db", "-"),
-                "1 row with a space at an end of the key, first on line 2");
+                "1 row with a space at an end of the key, on line 2");
+    EXPECT_NOTE(PETAL_FED("k,n\na,1\nTotal,1\n", "load", "db", "-", "--format=csv"), "totals, on line 3");
+    EXPECT_NOTE(PETAL_FED("value,Key\na,b\n", "load", "db", "-", "--format=csv"), "--key key");
     EXPECT_NOTE(PETAL_FED("a\tb\n", "load", "db", "-"), "--format tsv");
     EXPECT_NOTE(PETAL_FED("caf\xe9\n", "load", "db", "-"), "--encoding windows-1252");
     EXPECT_NOTE(PETAL_FED("cafe\xcc\x81\n", "load", "db", "-"), "a separate accent");

@@ -151,6 +151,7 @@ START_TEST(a_bad_row_gives_its_file_line_and_cause)
         {"k,v\na,bbbbbbbbbbbb\n", "--max-line 8", "line 2: the line is longer than 8 B"},
         {"k,v\nzz,00\n", "--hex", "line 2: \"zz\" is not hexadecimal"},
         {"\x1f\x8b\x08 ", "", "gzip"},
+        {"```csv\nk,v\na,b\nc,d\n```\n", "", "line 5: this is a Markdown code fence"},
         {"PK\3\4", "", "save the sheet as CSV"},
     };
     expect_refusals("t.csv", examples, COUNT_OF(examples));

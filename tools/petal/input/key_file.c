@@ -218,11 +218,23 @@ static bool has_lookalike(petal_slice key)
     return false;
 }
 
+static bool is_totals_label(petal_slice key)
+{
+    static const petal_slice labels[] = {
+        {"total", 5}, {"total:", 6}, {"totals", 6}, {"grand total", 11}, {"sum", 3}};
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (key.size == labels[i].size && text_same_name(key, labels[i]))
+            return true;
+    return false;
+}
+
 static void count_oddities(key_file *file, const key_row *row, bool is_ascii)
 {
     tally *odd = file->counts.odd;
     if (file->source.lines_read > row->line)
         count_line(&odd[ODD_MANY_LINES], row->line);
+    if (is_table(file->format)) /* Each row overwrites this, so that it ends up telling of the last. */
+        odd[ODD_TOTALS] = (tally){is_totals_label(row->key), row->line};
     if (file->format == FORMAT_JSONL || file->hex || file->source.any_bytes)
         return;
     if (text_trim(row->key).size < row->key.size)
@@ -309,6 +321,8 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         }
         if (status != PETAL_INVALID)
             return status;
+        if (file->source.line.size >= 3 && memcmp(file->source.line.data, "```", 3) == 0)
+            error_format(error, status, "this is a Markdown code fence, not a row; remove it");
         if (!file->skip_bad) {
             error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);
             error_append(error, " (--skip-bad goes on past bad rows)");

@@ -6,7 +6,15 @@
 #include "input/table.h"
 
 /* What is stored as typed, but may not be what its author thinks that it is. */
-typedef enum oddity { ODD_NOT_UTF8, ODD_EDGE_SPACE, ODD_TAB, ODD_LOOKALIKE, ODD_MANY_LINES, ODDITIES } oddity;
+typedef enum oddity {
+    ODD_NOT_UTF8,
+    ODD_EDGE_SPACE,
+    ODD_TAB,
+    ODD_LOOKALIKE,
+    ODD_MANY_LINES,
+    ODD_TOTALS,
+    ODDITIES
+} oddity;
 
 typedef struct tally {
     uint64_t count, first_line;

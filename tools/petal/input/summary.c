@@ -1,6 +1,7 @@
 /* Says what a key_file was taken to be, so that a wrong guess or a row passed over is never silent. */
 #include "cli/format.h"
 #include "cli/output.h"
+#include "input/names.h"
 #include "input/reader.h"
 
 #include <inttypes.h>
@@ -123,8 +124,15 @@ void key_file_note_oddities(const key_file *file)
         [ODD_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
                            "kept as typed, so a key that only looks the same will not match"},
         [ODD_MANY_LINES] = {"with a line break inside quotes", "read as one row each"},
+        [ODD_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
     };
     const reading_counts *counts = &file->counts;
+    for (size_t i = 0; i < file->table.width; i++)
+        if (file->table.key_by_default && i > 0 &&
+            text_same_name(buffer_slice(&file->table.names[i]), petal_str("key")))
+            note("%s: the keys are the first column, though column %zu is named \"key\"; --key key takes "
+                 "that one",
+                 file->source.name, i + 1);
     if (counts->bad_rows.count)
         note("%s: skipped %s, first on line %" PRIu64 ": %s", file->source.name,
              format_counted(counts->bad_rows.count, "bad row").text, counts->bad_rows.first_line,
@@ -134,9 +142,9 @@ void key_file_note_oddities(const key_file *file)
              format_counted(counts->bad_lines, "line").text);
     for (size_t i = 0; i < ODDITIES; i++)
         if (counts->odd[i].count)
-            note("%s: %s %s, first on line %" PRIu64 ": %s", file->source.name,
-                 format_counted(counts->odd[i].count, "row").text, kinds[i][0], counts->odd[i].first_line,
-                 kinds[i][1]);
+            note("%s: %s %s, %son line %" PRIu64 ": %s", file->source.name,
+                 format_counted(counts->odd[i].count, "row").text, kinds[i][0],
+                 counts->odd[i].count > 1 ? "first " : "", counts->odd[i].first_line, kinds[i][1]);
 }
 
 void key_file_note(const key_file *file)

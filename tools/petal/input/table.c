@@ -176,7 +176,8 @@ static petal_status study_rows(table *reader, text_source *source, const table_o
 
 petal_status table_init(table *reader, text_source *source, const table_options *options, petal_error *error)
 {
-    *reader = (table){.dialect = options->dialect, .value_column = TABLE_NO_VALUE};
+    *reader =
+        (table){.dialect = options->dialect, .value_column = TABLE_NO_VALUE, .key_by_default = !options->key};
     sample *rows = allocate(1, sizeof *rows);
     petal_status status = study_rows(reader, source, options, rows, error);
     if (status == PETAL_OK && rows->count == 0 && !rows->first_bad_line && !source->at_end)

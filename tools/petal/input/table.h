@@ -20,10 +20,11 @@ typedef struct table {
     csv_dialect dialect;
     size_t width;
     size_t key_column, value_column; /* From 0. */
-    buffer *names;                   /* For each column: its name, or its number if it has none. */
-    uint64_t header_line;            /* Or 0. */
-    buffer header;                   /* Its text. */
-    uint64_t sep_lines;              /* 1 if the file starts with "sep=". */
+    bool key_by_default;
+    buffer *names;        /* For each column: its name, or its number if it has none. */
+    uint64_t header_line; /* Or 0. */
+    buffer header;        /* Its text. */
+    uint64_t sep_lines;   /* 1 if the file starts with "sep=". */
 
     /* Private. */
     buffer *json_names; /* Quoted, with a colon. */

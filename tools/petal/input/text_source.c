@@ -267,6 +267,7 @@ petal_status text_source_next(text_source *source, petal_error *error)
         pass_line_end(source, end);
         source->in_long_line = false;
     }
+    source->line = slice_of("", 0);
     source->start = source->next;
     source->line_number = source->lines_read + 1;
     TRY(text_source_extend(source, error));
@@ -283,6 +284,7 @@ static void go_to(text_source *source, size_t offset, uint64_t lines_read)
 
 void text_source_retract(text_source *source)
 {
+    source->line = slice_of("", 0);
     go_to(source, source->start + source->second_line, source->line_number);
 }
 

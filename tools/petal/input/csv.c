@@ -51,16 +51,19 @@ static size_t pass_delimiter(petal_slice line, size_t offset, const csv_dialect 
     return offset + 1 + (dialect->space_after && has_at(line, offset + 1, ' '));
 }
 
-/* The usual row has no quote, and its cells are slices of the line. */
-static petal_status split_plain(petal_slice line, const csv_dialect *dialect, csv_row *row,
-                                petal_error *error)
+/* The usual row has no quoted cell, and its cells are slices of the line. Returns false for any other. */
+static bool split_plain(petal_slice line, const csv_dialect *dialect, csv_row *row)
 {
-    for (size_t offset = 0; offset <= line.size;) {
+    size_t count = 0;
+    for (size_t offset = 0; offset <= line.size; count++) {
+        if (count == row->capacity || has_at(line, offset, '"'))
+            return false;
         const petal_slice cell = up_to(line, offset, dialect->delimiter);
-        TRY(add_cell(row, cell, error));
+        row->cells[count] = cell;
         offset = pass_delimiter(line, offset + cell.size, dialect);
     }
-    return PETAL_OK;
+    row->count = count;
+    return true;
 }
 
 /* Takes the next line into a quoted cell. A break in the file's own style is stored as LF, so that converting
@@ -106,7 +109,7 @@ static petal_status read_cell(text_source *source, const csv_dialect *dialect, s
     const size_t start = *offset;
     const size_t size_before = out->size;
     const uint64_t lines_before = source->lines_read;
-    if (has_at(source->line, start, '"')) {
+    if (!dialect->no_quotes && has_at(source->line, start, '"')) {
         ++*offset;
         TRY(read_quoted(source, offset, out, error));
         const petal_slice rest = up_to(source->line, *offset, dialect->delimiter);
@@ -125,7 +128,7 @@ static petal_status read_cell(text_source *source, const csv_dialect *dialect, s
     return PETAL_OK;
 }
 
-static petal_status split_quoted(text_source *source, const csv_dialect *dialect, csv_row *row,
+static petal_status split_any(text_source *source, const csv_dialect *dialect, csv_row *row,
                                  petal_error *error)
 {
     row->unquoted.size = 0;
@@ -146,9 +149,9 @@ petal_status csv_read(text_source *source, const csv_dialect *dialect, csv_row *
 {
     row->count = 0;
     TRY(text_source_next(source, error));
-    if (dialect->no_quotes || !memchr(source->line.data, '"', source->line.size))
-        return split_plain(source->line, dialect, row, error);
-    const petal_status status = split_quoted(source, dialect, row, error);
+    if (split_plain(source->line, dialect, row))
+ return PETAL_OK;
+    const petal_status status = split_any(source, dialect, row, error);
     if (status == PETAL_INVALID)
         text_source_retract(source);
     return status;

@@ -2,16 +2,6 @@
 
 #include "cli/encoding.h"
 
-petal_slice text_trim(petal_slice text)
-{
-    const char *bytes = text.data;
-    while (text.size > 0 && (bytes[text.size - 1] == ' ' || bytes[text.size - 1] == '\t'))
-        text.size--;
-    for (; text.size > 0 && (*bytes == ' ' || *bytes == '\t'); text.size--)
-        bytes++;
-    return slice_of(bytes, text.size);
-}
-
 /* The Latin, Greek and Cyrillic capitals that lie at a fixed distance from their small letters. The C
  * library's answer would depend on the locale. */
 static uint32_t small_letter(uint32_t letter)

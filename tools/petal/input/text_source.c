@@ -216,7 +216,7 @@ static size_t find_next(const text_source *source, size_t *scan, char byte)
 }
 
 /* Reads until the end of a line is in memory, or until the line is too long. */
-static petal_status find_line_end(text_source *source, size_t *end, petal_error *error)
+static inline petal_status find_line_end(text_source *source, size_t *end, petal_error *error)
 {
     for (;;) {
         const size_t lf = find_next(source, &source->lf_scan, '\n');

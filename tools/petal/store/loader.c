@@ -42,7 +42,7 @@ static petal_status add_group(loader *load, size_t first, petal_error *error)
     }
     petal_slice previous = first > 0 ? row_batch_get(&load->rows, first - 1).key : slice_of(NULL, 0);
     if (count > 0 && slice_compare(keys[0], buffer_slice(&load->largest)) <= 0)
-        TRY(petal_get_many(load->db, NULL, count, keys, NULL, found, error));
+        TRY(petal_get_many(load->db, PETAL_READ(.skip_cache = true), count, keys, NULL, found, error));
 
     for (size_t i = 0; i < count; previous = keys[i++]) {
         const bool repeats = found[i] == PETAL_OK || (previous.data && slice_equal(previous, keys[i]));

@@ -10,6 +10,16 @@ void pt_bounds_intersect(pt_bounds *bounds, const pt_bounds *other)
     }
 }
 
+void pt_bounds_widen(pt_bounds *bounds, const pt_bounds *other)
+{
+    if (pt_slice_compare(other->lower, bounds->lower) < 0)
+        bounds->lower = other->lower;
+    if (bounds->has_upper && pt_bounds_end_after(other, bounds->upper)) {
+        bounds->upper = other->upper;
+        bounds->has_upper = other->has_upper;
+    }
+}
+
 petal_status pt_bounds_of_prefix(petal_slice prefix, pt_buffer *storage, pt_bounds *bounds,
                                  petal_error *error)
 {

@@ -230,12 +230,15 @@ static petal_status finish_ranges(pt_builder *builder, const pt_ranges *ranges, 
     pt_properties *properties = &builder->properties;
     properties->range_deletes = pt_ranges_count(ranges);
     properties->smallest_sequence = UINT64_MAX;
+    pt_bounds all = pt_ranges_get(ranges, 0)->bounds;
     for (size_t i = 0; i < pt_ranges_count(ranges); i++) {
-        properties->smallest_sequence =
-            PT_MIN(properties->smallest_sequence, pt_ranges_get(ranges, i)->sequence);
-        properties->largest_sequence =
-            PT_MAX(properties->largest_sequence, pt_ranges_get(ranges, i)->sequence);
+        const pt_range_delete *range = pt_ranges_get(ranges, i);
+        properties->smallest_sequence = PT_MIN(properties->smallest_sequence, range->sequence);
+        properties->largest_sequence = PT_MAX(properties->largest_sequence, range->sequence);
+        pt_bounds_widen(&all, &range->bounds);
     }
+    properties->smallest = all.lower;
+    properties->largest = all.upper;
     pt_ranges_encode(ranges, &builder->block);
     TRY(pt_buffer_check(&builder->block, error));
     if (builder->block.size > INT32_MAX)

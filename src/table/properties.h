@@ -7,7 +7,9 @@
 #include "table/settings.h"
 
 typedef struct pt_properties {
-    petal_slice smallest, largest; /* Keys, both included. */
+    /* Keys, both included. In a range table, the bounds around all its ranges: `largest` is then excluded,
+     * and empty for "no end". */
+    petal_slice smallest, largest;
     uint64_t smallest_sequence, largest_sequence;
     uint64_t entries;
     uint64_t tombstones;

@@ -25,6 +25,10 @@ static census take_census(const pt_version *version, const pt_plan *plan, uint64
         const pt_run *run = &version->runs[r];
         const pt_span inputs = plan ? pt_plan_span(plan, version, r) : (pt_span){0, 0};
         const bool is_output = plan && plan->level > 0 && run->level == plan->level;
+        /* A flush need not pay for the generous filters of tables that are already due to be merged. */
+        const bool is_leaving = !plan && new_keys && run->level == 0 &&
+                                version->level0_count >= PT_LEVEL0_MERGE &&
+                                r + PT_LEVEL0_MERGE >= version->level0_count;
         for (size_t i = 0; i < run->count; i++) {
             const pt_properties *properties = &run->tables[i]->properties;
             const bool is_input = i >= inputs.begin && i < inputs.end;
@@ -32,7 +36,7 @@ static census take_census(const pt_version *version, const pt_plan *plan, uint64
                 properties->filter_keys;
             if (is_input) {
                 result.new_keys += (double)properties->filter_keys;
-            } else if (pt_table_has_filter(run->tables[i])) {
+            } else if (pt_table_has_filter(run->tables[i]) && !is_leaving) {
                 result.kept_keys += (double)properties->filter_keys;
                 result.kept_bits += (double)properties->filter_keys * properties->filter_bits;
             }

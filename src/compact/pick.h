@@ -14,11 +14,6 @@
 #include "compact/plan.h"
 #include "memtable/memtable.h"
 
-/* Tables in level 0 at which a merge is due, writers begin to be slowed, and they stop. */
-#define PT_LEVEL0_MERGE 4
-#define PT_LEVEL0_SLOW 10
-#define PT_LEVEL0_STOP 24
-
 typedef struct pt_outlook {
     const pt_settings *settings;
     pt_horizon horizon;

@@ -11,6 +11,12 @@
 #define PT_MAX_TABLE_BYTES (UINT64_C(256) << 20)
 #define PT_MAX_TABLE_KEYS (UINT64_C(1) << 20)
 
+/* Tables in level 0 at which a merge is due, writers begin to be slowed, and they stop. Filters make a table
+ * there cheap for lookups, and each one more that a merge takes saves writing. */
+#define PT_LEVEL0_MERGE 6
+#define PT_LEVEL0_SLOW 12
+#define PT_LEVEL0_STOP 24
+
 typedef enum pt_action {
     PT_DO_NOTHING,
     PT_DO_MERGE,

@@ -15,6 +15,7 @@ struct petal_iter {
     petal_db *db;
     pt_view *view;
     pt_merge *merge;
+    size_t run_count; /* Among the merge's sources. */
     uint64_t visible, now;
     pt_ranges memtable_ranges;
     bool has_ranges;
@@ -162,11 +163,18 @@ static petal_status copy_target(petal_iter *iter, petal_slice *key, petal_error 
     return PETAL_OK;
 }
 
+static void count_seek(const petal_iter *iter)
+{
+    if (iter->run_count > 1)
+        pt_counter_add(&iter->db->readers.extra_seeks, iter->run_count - 1);
+}
+
 static petal_status seek(petal_iter *iter, petal_slice key, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
     if (pt_slice_compare(key, iter->bounds.lower) < 0)
         key = iter->bounds.lower;
+    count_seek(iter);
     return go_forward(iter, merge->calls->seek(merge, key, &iter->failure), false, error);
 }
 
@@ -175,6 +183,7 @@ static petal_status seek_before(petal_iter *iter, const petal_slice *key, petal_
     pt_cursor *merge = &iter->merge->cursor;
     if (iter->bounds.has_upper && (!key || !pt_bounds_end_after(&iter->bounds, *key)))
         key = &iter->bounds.upper;
+    count_seek(iter);
     iter->merge_status = merge->calls->seek_before(merge, key, &iter->failure);
     return go_backward(iter, error);
 }
@@ -283,6 +292,7 @@ static petal_status add_sources(petal_iter *iter, const petal_read_options *opti
     const petal_slice *prefix = iter->prefix.size && !options->ignore_filters ? &iter->prefix : NULL;
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_span span = pt_run_within(&version->runs[r], &iter->bounds);
+        iter->run_count += span.begin < span.end;
         if (span.begin < span.end)
             TRY(pt_merge_take(iter->merge, pt_run_cursor_new(&version->runs[r], span, mode, prefix), error));
     }

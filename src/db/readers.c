@@ -1,6 +1,7 @@
 #include "db/readers.h"
 
 #define SLOTS_TO_TRY 4
+#define PROBES_PER_SEEK 8 /* A seek reads a block, where a probe reads a cache line. */
 
 /* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
 static unsigned usual_slot(pt_readers *readers)
@@ -56,7 +57,7 @@ bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
 
 uint64_t pt_readers_extra_probes(const pt_readers *readers)
 {
-    uint64_t total = 0;
+    uint64_t total = PROBES_PER_SEEK * pt_counter_get(&readers->extra_seeks);
     for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
         total += pt_counter_get(&readers->slots[slot].extra_probes);
     return total;

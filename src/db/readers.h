@@ -20,6 +20,7 @@ typedef struct pt_readers {
     _Atomic(pt_view *) current;
     _Atomic uintptr_t regulars[PT_READER_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS];
+    pt_counter extra_seeks; /* Runs that iterators have sought in beyond their first. */
 } pt_readers;
 
 /* Returns the slot. The view is good until it is released. */
@@ -36,6 +37,7 @@ pt_view *pt_readers_ref_view(pt_readers *readers);
 /* For a view that is no longer current. */
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view);
 
+/* What having several runs has cost all readers so far, in filter probes. */
 uint64_t pt_readers_extra_probes(const pt_readers *readers);
 
 #endif

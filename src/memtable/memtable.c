@@ -4,9 +4,11 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "entry/batch.h"
+#include "os/pages.h"
 
 #define MIN_CHUNK ((size_t)1 << 10)
-#define MAX_CHUNK ((size_t)2 << 20)
+#define SMALL_CHUNKS ((size_t)1 << 20) /* After this many bytes of them, large ones follow. */
+#define MAX_CHUNK ((size_t)32 << 20)
 
 /* Each found key is tested against every newer range delete here, so they must stay few. */
 #define MAX_RANGE_DELETES 1024
@@ -21,6 +23,7 @@
 
 struct pt_chunk {
     pt_chunk *older;
+    size_t size;
     _Alignas(8) uint8_t bytes[];
 };
 
@@ -72,6 +75,7 @@ void pt_memtable_unref(pt_memtable *memtable)
     while (memtable->chunks) {
         pt_chunk *chunk = memtable->chunks;
         memtable->chunks = chunk->older;
+        pt_pages_release(chunk->bytes, chunk->size);
         pt_free(chunk);
     }
     pt_free((void *)memtable->filter);
@@ -103,11 +107,15 @@ petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint6
 
     /* Chunks grow with use, so that a store that is hardly written to stays small. */
     const uint64_t used = memtable->chunks ? pt_memtable_written_bytes(memtable) : 0;
-    const size_t usual = (size_t)PT_MAX(MIN_CHUNK, PT_MIN(PT_MIN(used, memtable->capacity / 16), MAX_CHUNK));
-    const size_t size = PT_MAX(needed, usual);
+    const uint64_t rest =
+        memtable->capacity - PT_MIN(memtable->capacity, pt_counter_get(&memtable->bytes) + left);
+    const size_t usual = (size_t)PT_MIN(rest, used < SMALL_CHUNKS ? used : MAX_CHUNK);
+    const size_t size = PT_MAX(needed, PT_MAX(usual, MIN_CHUNK));
     pt_chunk *chunk = pt_alloc(sizeof *chunk + size);
     if (!chunk)
         return pt_error_no_memory(error);
+    pt_pages_prefer_huge(chunk->bytes, size);
+    chunk->size = size;
     chunk->older = memtable->chunks;
     memtable->chunks = chunk;
     memtable->front = chunk->bytes;

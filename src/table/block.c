@@ -165,6 +165,10 @@ static petal_status rewind_to(pt_block_cursor *cursor, uint32_t restart, petal_e
     cursor->keys = reader_from(cursor->all_keys, pt_load_u32(offsets_of(cursor, restart)));
     cursor->values = reader_from(cursor->all_values, pt_load_u32(offsets_of(cursor, restart) + 4));
     cursor->entry.key.size = 0;
+    /* In an index, that is the whole stretch: its misses overlap instead of following each other. */
+    __builtin_prefetch(cursor->keys.next + PT_CACHE_LINE);
+    __builtin_prefetch(cursor->values.next);
+    __builtin_prefetch(cursor->values.next + PT_CACHE_LINE);
     return cursor->keys.left == 0 || cursor->values.failed ? malformed(error) : PETAL_OK;
 }
 

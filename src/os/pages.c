@@ -1,0 +1,30 @@
+#include "os/pages.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+#define LARGEST_SMALL_PAGE ((size_t)64 << 10)
+
+/* Advises on the whole units within the memory, and on no byte outside it. */
+static void advise(void *memory, size_t size, size_t unit, int advice)
+{
+    const size_t lead = (unit - (uintptr_t)memory % unit) % unit;
+    if (size >= lead + unit)
+        madvise((char *)memory + lead, (size - lead) / unit * unit, advice);
+}
+
+void pt_pages_prefer_huge(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    advise(memory, size, HUGE_PAGE, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
+void pt_pages_release(void *memory, size_t size)
+{
+    if (size >= HUGE_PAGE / 2)
+        advise(memory, size, LARGEST_SMALL_PAGE, MADV_DONTNEED);
+}

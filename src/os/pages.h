@@ -1,0 +1,14 @@
+/* Advice to the kernel about a large allocation. Neither call is needed for correctness. */
+#ifndef PT_OS_PAGES_H
+#define PT_OS_PAGES_H
+
+#include <stddef.h>
+
+/* Asks for huge pages, which spare page faults and address translations. */
+void pt_pages_prefer_huge(void *memory, size_t size);
+
+/* Before freeing: gives the pages back now. The allocator might keep them for a thread that never asks again.
+ */
+void pt_pages_release(void *memory, size_t size);
+
+#endif

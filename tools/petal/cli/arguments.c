@@ -128,6 +128,7 @@ static petal_status enter_verb(arguments *args, const char *word, petal_error *e
             return PETAL_OK;
         }
         suggestion_offer(&guess, child->name);
+        suggestion_offer_by_meaning(&guess, child->name);
     }
     const phrase typed = format_quoted(petal_str(word));
     if (guess.best)

@@ -1,5 +1,7 @@
 #include "cli/store.h"
 
+#include <errno.h>
+
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
 petal_status store_explain(const char *path, petal_status status, petal_error *error)
@@ -7,6 +9,11 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
     if (status == PETAL_NOT_FOUND)
         return fail_usage(error, "there is no store at %s; check the path, or make one with put or load",
                           path);
+    if (status == PETAL_IO &&
+        (error->os_error == ENOENT || error->os_error == ENOTDIR || error->os_error == ENAMETOOLONG)) {
+        error_append(error, "; a store is a folder, within a folder that exists");
+        return PETAL_INVALID;
+    }
     if (status == PETAL_BUSY)
         error_append(error, "; try again once the other process has closed it");
     return status;

@@ -50,3 +50,17 @@ void suggestion_offer(suggestion *guess, const char *name)
         guess->distance = distance;
     }
 }
+
+void suggestion_offer_by_meaning(suggestion *guess, const char *name)
+{
+    static const char *const synonyms[][2] = {
+        {"set", "put"},     {"insert", "put"},     {"add", "put"},       {"create", "put"},
+        {"init", "put"},    {"rm", "delete"},      {"remove", "delete"}, {"list", "scan"},
+        {"ls", "scan"},     {"keys", "scan"},      {"count", "scan"},    {"import", "load"},
+        {"export", "dump"}, {"check", "verify"},   {"fsck", "verify"},   {"info", "stats"},
+        {"copy", "backup"}, {"vacuum", "compact"}, {"drop", "destroy"},  {"man", "manual"},
+        {"create", "new"},  {"delete", "remove"},  {"union", "merge"},   {"uniq", "dedupe"}};
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
+        if (strcmp(guess->typed, synonyms[i][0]) == 0 && strcmp(name, synonyms[i][1]) == 0)
+            *guess = (suggestion){guess->typed, name, 0};
+}

@@ -12,4 +12,7 @@ typedef struct suggestion {
 
 void suggestion_offer(suggestion *guess, const char *name);
 
+/* For a verb: also if the word is what other tools call it, as "rm" is for "delete". */
+void suggestion_offer_by_meaning(suggestion *guess, const char *name);
+
 #endif

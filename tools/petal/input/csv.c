@@ -129,7 +129,7 @@ static petal_status read_cell(text_source *source, const csv_dialect *dialect, s
 }
 
 static petal_status split_any(text_source *source, const csv_dialect *dialect, csv_row *row,
-                                 petal_error *error)
+                              petal_error *error)
 {
     row->unquoted.size = 0;
     for (size_t offset = 0; offset <= source->line.size;
@@ -150,7 +150,7 @@ petal_status csv_read(text_source *source, const csv_dialect *dialect, csv_row *
     row->count = 0;
     TRY(text_source_next(source, error));
     if (split_plain(source->line, dialect, row))
- return PETAL_OK;
+        return PETAL_OK;
     const petal_status status = split_any(source, dialect, row, error);
     if (status == PETAL_INVALID)
         text_source_retract(source);

@@ -123,7 +123,7 @@ void key_file_note_oddities(const key_file *file)
         [ODD_TAB] = {"with a tab in the key", "kept as typed; for columns, give --format tsv"},
         [ODD_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
                            "kept as typed, so a key that only looks the same will not match"},
-        [ODD_MANY_LINES] = {"with a line break inside quotes", "read as one row each"},
+        [ODD_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
         [ODD_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
     };
     const reading_counts *counts = &file->counts;

@@ -26,9 +26,10 @@ static void print_json(const petal_options *options)
 
 static petal_status config(const arguments *args, petal_error *error)
 {
-    const bool changes = args->operand_count > 1;
+    const bool changes = args->operand_count > 1 || settings_are_given(args);
     petal_options *options =
         PETAL_OPTIONS(.read_only = !changes, .no_threads = true, .manual_compaction = true);
+    TRY(settings_from_flags(args, options, error));
     for (size_t i = 1; i < args->operand_count; i++)
         TRY(setting_assign(args->operands[i], options, error));
 
@@ -58,6 +59,6 @@ const verb config_verb = {
         "A change holds for tables written from then on. compact rewrites the others.",
     .example = "petal config words.db\n"
                "petal config words.db filter=ribbon bits=12",
-    .flags = FLAGS(&json_flag),
+    .flags = FLAGS(&json_flag, SETTING_FLAGS),
     .run = config,
 };

@@ -6,6 +6,7 @@
 #include "store/store_verbs.h"
 #include "store/writer.h"
 
+#include <errno.h>
 #include <time.h>
 
 /* A smaller file loads in about a second on one thread, and then always leaves the same tables. */
@@ -128,7 +129,10 @@ static petal_status load(const arguments *args, petal_error *error)
     TRY(expiry_from_flags(args, &run.expires_at, error));
     TRY(settings_from_flags(args, PETAL_OPTIONS(.create = true),
                             error)); /* Fail now, not after a long check. */
-    TRY(key_file_open(args, args->operands[1], &run.file, error));
+    const petal_status opened = key_file_open(args, args->operands[1], &run.file, error);
+    if (opened != PETAL_OK && (error->os_error == EISDIR || error->os_error == ENOENT))
+        error_append(error, "; the store comes first, and then the file");
+    TRY(opened);
     const petal_status status = load_file(&run, error);
     if (status == PETAL_OK) {
         key_file_note_oddities(run.file);
@@ -143,7 +147,8 @@ const verb load_verb = {
     .name = "load",
     .operands = "DB FILE",
     .summary = "Store the rows of a key list, CSV, TSV or JSON Lines file",
-    .details = "It makes the store if there is none. The format comes from --format, else from the file's "
+    .details = "It makes the store if there is none, with the settings given. The format comes from "
+               "--format, else from the file's "
                "name, else it "
                "is one key a line. A FILE of - is standard input.\n"
                "CSV and TSV have a header. The key is the first column, and the value is the second of two, "

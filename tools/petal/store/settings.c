@@ -14,20 +14,22 @@ _Static_assert(COUNT_OF(FLAGS(SETTING_FLAGS)) == SETTINGS + 1, "SETTING_FLAGS li
 /* The choices are in the order of their enums, whose zero is "default". */
 const flag setting_flags[SETTINGS] = {
     [SETTING_FILTER] = {"filter", FLAG_CHOICE, "bloom|ribbon|none",
-                        .help = "A new store's kind of filter; bloom by default"},
-    [SETTING_BITS] = {"bits", FLAG_NUMBER, "N", .help = "Its filter bits per key, 1 to 24; 10 by default"},
+                        .help = "Setting: the kind of filter; bloom by default"},
+    [SETTING_BITS] = {"bits", FLAG_NUMBER, "N",
+                      .help = "Setting: filter bits per key, 1 to 24; 10 by default"},
     [SETTING_FILTER_BUDGET] = {"filter-budget", FLAG_CHOICE, "shared|uniform",
-                               .help = "Whether its small runs get more bits; shared by default"},
+                               .help = "Setting: whether small runs get more bits; shared by default"},
     [SETTING_PREFIX_LENGTH] = {"prefix-length", FLAG_TEXT, "N",
-                               .help = "Also filter each key's first N bytes; none by default"},
-    [SETTING_PREFIX_DELIMITER] = {"prefix-delimiter", FLAG_TEXT, "CHAR",
-                                  .help = "Or each key up to this byte, such as : or 0x00; none by default"},
+                               .help = "Setting: also filter each key's first N bytes; none by default"},
+    [SETTING_PREFIX_DELIMITER] =
+        {"prefix-delimiter", FLAG_TEXT, "CHAR",
+         .help = "Setting: or each key up to this byte, such as : or 0x00; none by default"},
     [SETTING_MEMTABLE_SIZE] = {"memtable-size", FLAG_SIZE, "SIZE",
-                               .help = "Its write buffer, 1KiB to 16GiB; 32MiB by default"},
+                               .help = "Setting: the write buffer, 1KiB to 16GiB; 32MiB by default"},
     [SETTING_BLOCK_SIZE] = {"block-size", FLAG_SIZE, "SIZE",
-                            .help = "Its blocks, 64 to 1MiB; 4KiB by default"},
+                            .help = "Setting: a block's bytes, 64 to 1MiB; 4KiB by default"},
     [SETTING_COMPRESSION] = {"compression", FLAG_CHOICE, "lz4|none",
-                             .help = "Its compression; lz4 by default"},
+                             .help = "Setting: how blocks are compressed; lz4 by default"},
 };
 
 static petal_status parse_size_within(const char *text, uint64_t least, uint64_t most, uint64_t *size,
@@ -121,6 +123,14 @@ static petal_status parse_setting(setting which, const char *dashes, const char 
     if (status != PETAL_OK)
         error_prepend(error, "%s%s: ", dashes, setting_flags[which].name);
     return status;
+}
+
+bool settings_are_given(const arguments *args)
+{
+    for (setting which = 0; which < SETTINGS; which++)
+        if (flag_given(args, &setting_flags[which]))
+            return true;
+    return false;
 }
 
 petal_status settings_from_flags(const arguments *args, petal_options *options, petal_error *error)

@@ -225,8 +225,10 @@ START_TEST(every_word_outlives_a_kill)
     process_feed(&loader, words);
     process_feed(&loader, petal_str("the last line\n"));
     /* Its input stays open, so it has written the rows but not closed the store. */
-    while (PETAL("get", "db", "the last line")->status != 0)
+    for (int tries = 0; PETAL("get", "db", "the last line")->status != 0; tries++) {
+        EXPECT(tries < 2000);
         poll(NULL, 0, 50);
+    }
     EXPECT_FAILURE(PETAL("put", "db", "k", "v"), 5, "try again");
     EXPECT(kill(loader.id, SIGKILL) == 0);
     EXPECT_EXIT(process_finish(&loader), 128 + SIGKILL);

@@ -1,4 +1,5 @@
-/* Looking inside a store: its statistics, its tables, and the path of one lookup.
+/* Looking inside a store: its statistics, the path of one lookup, what other filters would do, and the layout
+ * of its files.
  *
  * The rules at the top of petal.h hold here too. A struct that the library owns and lends by pointer may gain
  * fields at its end in later releases, and an enum may gain values. */
@@ -61,8 +62,8 @@ typedef struct petal_store_stats {
     uint64_t flushes, flush_bytes;
     uint64_t compactions, compaction_bytes;
     double write_amplification; /* Log, flush and compaction bytes over user_bytes. */
-    uint64_t stalls,
-        stall_nanoseconds;        /* Writers slowed or stopped so that background work could catch up. */
+    /* Writers slowed or stopped so that background work could catch up. */
+    uint64_t stalls, stall_nanoseconds;
     uint64_t background_failures; /* Flushes and compactions that failed. The store retries them. */
 
     /* Memory, in bytes. */
@@ -101,6 +102,21 @@ typedef struct petal_table_stats {
 
 #define PETAL_NO_RUN UINT32_MAX
 
+/* A run is one table of level 0, or a whole deeper level. A lookup asks at most one table of each. The fields
+ * are those of its tables, taken together. */
+typedef struct petal_run_stats {
+    uint64_t first_table, tables; /* As indexes for petal_stats_table. */
+    uint32_t level;
+    uint32_t reserved;
+    uint64_t entries, tombstones;
+    uint64_t table_bytes, raw_bytes;
+    uint64_t filter_bytes, filter_keys;
+    double bits_per_key;
+    double predicted_rate; /* The tables' rates, weighted by their entries. */
+    double observed_rate;
+    petal_read_counts reads;
+} petal_run_stats;
+
 /* A copy of the statistics at one moment. Taking it reads no file, and it may outlive the store. */
 typedef struct petal_stats petal_stats;
 
@@ -108,7 +124,13 @@ PETAL_API petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_er
 PETAL_API const petal_store_stats *petal_stats_store(const petal_stats *stats);
 /* The tables by run, and within a run by key. NULL past the end. */
 PETAL_API const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index);
+/* The runs, newest first. NULL past the end. */
+PETAL_API const petal_run_stats *petal_stats_run(const petal_stats *stats, size_t index);
 PETAL_API void petal_stats_free(petal_stats *stats);
+
+/* All of the statistics as one JSON object on one line, in ASCII. Its members are named as the fields of
+ * petal_store_stats, and the arrays "by_run" and "by_table" hold those of the other two structs. */
+PETAL_API petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error);
 
 /* Loads now what lookups would load on first use: with PETAL_PRELOAD_FILTERS every filter, and with
  * PETAL_PRELOAD_INDEXES every top index, and index leaves as far as the cache holds them. */
@@ -171,6 +193,35 @@ PETAL_API uint64_t petal_trace_hash(const petal_trace *trace);     /* The key's 
 /* The memtables and then the runs, newest first. NULL past the end. */
 PETAL_API const petal_step *petal_trace_step(const petal_trace *trace, size_t index);
 PETAL_API void petal_trace_free(petal_trace *trace);
+
+/* ---- What if the filters were different? ---- */
+
+/* What one choice of filters did with the keys. Lookups that a memtable settles, and keys outside a run's
+ * tables, never reach a filter and are not counted. */
+typedef struct petal_what_if_result {
+    petal_filter_kind filter;
+    petal_filter_budget filter_budget;
+    double filter_bits_per_key; /* As asked for. */
+    uint64_t filter_bytes, filter_keys;
+    double bits_per_key; /* The real mean. */
+    /* As in petal_read_counts. Each positive is a block read. With PETAL_FILTER_NONE, nothing is negative. */
+    uint64_t filter_negatives, false_positives, true_positives;
+    double predicted_rate; /* Over the tables that these keys met. */
+    double observed_rate;
+} petal_what_if_result;
+
+typedef struct petal_what_if petal_what_if;
+
+/* For each of `choices`, builds real filters in memory over the keys of today's tables, and looks `keys` up
+ * through them. Of a choice, only .filter, .filter_bits_per_key and .filter_budget count; zero means "as this
+ * store has it". The store is unchanged. It reads every table once, and holds one table's hashes at a time.
+ */
+PETAL_API petal_status petal_what_if_new(petal_db *db, size_t choice_count,
+                                         const petal_options *const *choices, size_t key_count,
+                                         const petal_slice *keys, petal_what_if **out, petal_error *error);
+/* In the order of the choices. NULL past the end. */
+PETAL_API const petal_what_if_result *petal_what_if_get(const petal_what_if *what_if, size_t index);
+PETAL_API void petal_what_if_free(petal_what_if *what_if);
 
 #ifdef __cplusplus
 }

@@ -1,82 +1,113 @@
 /* Statistics: a copy of the counters, and of what the current version's tables say about themselves. */
+#include "admin/stats.h"
+
 #include "base/alloc.h"
 #include "db/db.h"
 
+_Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
+_Static_assert(sizeof(petal_store_stats) == (41 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_table_stats) == (15 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
+               "no hidden padding");
+
+/* One allocation: this, the tables, the runs, and the tables' keys. */
 struct petal_stats {
     petal_store_stats store;
-    uint8_t *keys; /* What the tables' smallest and largest point into. */
+    petal_run_stats *runs;
+    uint8_t *free_key_space;
     petal_table_stats tables[];
 };
 
-static double ratio(uint64_t part, uint64_t whole)
+petal_table_stats pt_describe_table(uint64_t number, uint64_t file_size, const pt_properties *properties)
 {
-    return whole ? (double)part / (double)whole : 0;
-}
-
-static petal_slice copy_key(uint8_t **space, petal_slice key)
-{
-    const petal_slice copy = {*space, key.size};
-    *space = pt_store_bytes(*space, key);
-    return copy;
-}
-
-static void describe_table(const pt_table *table, unsigned level, uint32_t run, uint8_t **keys,
-                           petal_table_stats *out)
-{
-    const pt_properties *properties = &table->properties;
-    const petal_filter_kind kind = (petal_filter_kind)properties->filter_kind;
-    *out = (petal_table_stats){.number = table->label.number,
-                               .level = level,
-                               .run = run,
+    petal_table_stats table = {.number = number,
+                               .run = PETAL_NO_RUN,
+                               .smallest = properties->smallest,
+                               .largest = properties->largest,
                                .smallest_sequence = properties->smallest_sequence,
                                .largest_sequence = properties->largest_sequence,
                                .entries = properties->entries,
                                .tombstones = properties->tombstones,
                                .range_deletes = properties->range_deletes,
-                               .file_bytes = table->file_size,
+                               .file_bytes = file_size,
                                .raw_bytes = properties->raw_bytes,
-                               .filter = kind,
-                               .filter_loaded = pt_table_filter(table) != NULL,
+                               .filter = (petal_filter_kind)properties->filter_kind,
                                .predicted_rate = 1};
-    out->smallest = copy_key(keys, properties->smallest);
-    out->largest = copy_key(keys, properties->largest);
-    if (pt_table_has_filter(table)) {
-        out->filter_bytes = pt_properties_filter_bytes(properties);
-        out->filter_keys = properties->filter_keys;
-        out->bits_per_key = ratio(8 * out->filter_bytes, out->filter_keys);
-        out->predicted_rate =
-            pt_filter_predicted_rate(kind, properties->filter_keys, properties->filter_bits);
+    if (table.filter != PETAL_FILTER_NONE) {
+        table.filter_bytes = pt_properties_filter_bytes(properties);
+        table.filter_keys = properties->filter_keys;
+        table.bits_per_key = pt_ratio(8 * table.filter_bytes, table.filter_keys);
+        table.predicted_rate =
+            pt_filter_predicted_rate(table.filter, table.filter_keys, properties->filter_bits);
     }
+    return table;
+}
+
+static double observed_rate(const petal_read_counts *reads)
+{
+    return pt_ratio(reads->false_positives, reads->false_positives + reads->filter_negatives);
+}
+
+static petal_slice copy_key(petal_stats *stats, petal_slice key)
+{
+    const petal_slice copy = {stats->free_key_space, key.size};
+    stats->free_key_space = pt_store_bytes(stats->free_key_space, key);
+    return copy;
+}
+
+static petal_table_stats *add_table(petal_stats *stats, const pt_table *table)
+{
+    petal_store_stats *store = &stats->store;
+    petal_table_stats *out = &stats->tables[store->tables++];
+    *out = pt_describe_table(table->label.number, table->file_size, &table->properties);
+    out->smallest = copy_key(stats, out->smallest);
+    out->largest = copy_key(stats, out->largest);
+    out->filter_loaded = pt_table_filter(table) != NULL;
     pt_counts_sum(&table->counts, &out->reads);
-    out->observed_rate =
-        ratio(out->reads.false_positives, out->reads.false_positives + out->reads.filter_negatives);
+    out->observed_rate = observed_rate(&out->reads);
+
+    store->entries += out->entries;
+    store->tombstones += out->tombstones;
+    store->table_bytes += out->file_bytes;
+    store->filter_bytes += out->filter_bytes;
+    store->filter_keys += out->filter_keys;
+    return out;
+}
+
+static void add_run(petal_stats *stats, const pt_run *run)
+{
+    petal_run_stats *out = &stats->runs[stats->store.runs];
+    *out = (petal_run_stats){.first_table = stats->store.tables, .tables = run->count, .level = run->level};
+    for (size_t i = 0; i < run->count; i++) {
+        petal_table_stats *table = add_table(stats, run->tables[i]);
+        table->level = run->level;
+        table->run = (uint32_t)stats->store.runs;
+        out->entries += table->entries;
+        out->tombstones += table->tombstones;
+        out->table_bytes += table->file_bytes;
+        out->raw_bytes += table->raw_bytes;
+        out->filter_bytes += table->filter_bytes;
+        out->filter_keys += table->filter_keys;
+        out->predicted_rate += table->predicted_rate * (double)table->entries;
+        pt_counts_sum(&run->tables[i]->counts, &out->reads);
+    }
+    out->predicted_rate /= (double)PT_MAX(out->entries, 1);
+    out->bits_per_key = pt_ratio(8 * out->filter_bytes, out->filter_keys);
+    out->observed_rate = observed_rate(&out->reads);
+    stats->store.predicted_rate += out->predicted_rate;
+    stats->store.runs++;
 }
 
 static void describe_tree(const pt_view *view, petal_stats *stats)
 {
     const pt_version *version = view->version;
     petal_store_stats *store = &stats->store;
-    uint8_t *keys = stats->keys;
-    for (size_t r = 0; r < version->run_count; r++) {
-        const pt_run *run = &version->runs[r];
-        for (size_t i = 0; i < run->count; i++) {
-            petal_table_stats *table = &stats->tables[store->tables++];
-            describe_table(run->tables[i], run->level, (uint32_t)r, &keys, table);
-            store->predicted_rate += table->predicted_rate * ratio(table->entries, run->entries);
-        }
-    }
+    for (size_t r = 0; r < version->run_count; r++)
+        add_run(stats, &version->runs[r]);
     if (version->range_table)
-        describe_table(version->range_table, 0, PETAL_NO_RUN, &keys, &stats->tables[store->tables++]);
+        add_table(stats, version->range_table);
 
-    for (size_t i = 0; i < store->tables; i++) {
-        store->entries += stats->tables[i].entries;
-        store->tombstones += stats->tables[i].tombstones;
-        store->table_bytes += stats->tables[i].file_bytes;
-        store->filter_bytes += stats->tables[i].filter_bytes;
-        store->filter_keys += stats->tables[i].filter_keys;
-    }
-    store->runs = version->run_count;
-    store->bits_per_key = ratio(8 * store->filter_bytes, store->filter_keys);
+    store->bits_per_key = pt_ratio(8 * store->filter_bytes, store->filter_keys);
     store->range_deletes = pt_ranges_count(&version->ranges);
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++) {
         store->memtable_entries += pt_counter_get(&view->memtables[m]->entries);
@@ -127,7 +158,7 @@ static void count_writes(petal_db *db, petal_store_stats *store)
     pt_mutex_unlock(&db->mutex);
 
     store->write_amplification =
-        ratio(store->log_bytes + store->flush_bytes + store->compaction_bytes, store->user_bytes);
+        pt_ratio(store->log_bytes + store->flush_bytes + store->compaction_bytes, store->user_bytes);
     store->recovered_writes = db->recovered_writes;
     store->dropped_log_bytes = db->dropped_log_bytes;
     store->closed_cleanly = db->was_closed_cleanly;
@@ -140,9 +171,12 @@ static petal_stats *stats_new(const pt_version *version)
         key_bytes +=
             version->tables[i]->properties.smallest.size + version->tables[i]->properties.largest.size;
     const size_t size = sizeof(petal_stats) + pt_version_file_count(version) * sizeof(petal_table_stats);
-    petal_stats *stats = pt_alloc_zeroed(1, size + key_bytes);
-    if (stats)
-        stats->keys = (uint8_t *)stats + size;
+    petal_stats *stats =
+        pt_alloc_zeroed(1, size + (version->run_count * sizeof(petal_run_stats)) + key_bytes);
+    if (stats) {
+        stats->runs = (petal_run_stats *)(void *)((uint8_t *)stats + size);
+        stats->free_key_space = (uint8_t *)(stats->runs + version->run_count);
+    }
     return stats;
 }
 
@@ -172,6 +206,11 @@ const petal_store_stats *petal_stats_store(const petal_stats *stats)
 const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index)
 {
     return stats && index < stats->store.tables ? &stats->tables[index] : NULL;
+}
+
+const petal_run_stats *petal_stats_run(const petal_stats *stats, size_t index)
+{
+    return stats && index < stats->store.runs ? &stats->runs[index] : NULL;
 }
 
 void petal_stats_free(petal_stats *stats)

@@ -1,3 +1,6 @@
 #include "verbs.h"
 
-const verb_group inspect_verbs = {"Looking inside", VERBS(NULL)};
+#include "inspect/inspect_verbs.h"
+
+const verb_group inspect_verbs = {"Looking inside",
+                                  VERBS(&demo_verb, &stats_verb, &explain_verb, &measure_verb)};

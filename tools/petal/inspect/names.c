@@ -1,0 +1,47 @@
+#include "inspect/names.h"
+
+#include "cli/encoding.h"
+#include "cli/output.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+phrase say(const char *format, ...)
+{
+    phrase result;
+    va_list list;
+    va_start(list, format);
+    vsnprintf(result.text, sizeof result.text, format, list);
+    va_end(list);
+    return result;
+}
+
+const char *filter_name(petal_filter_kind kind)
+{
+    return kind == PETAL_FILTER_BLOOM ? "bloom" : kind == PETAL_FILTER_RIBBON ? "ribbon" : "none";
+}
+
+phrase table_name(uint64_t number)
+{
+    return say("%06" PRIu64 ".sst", number);
+}
+
+phrase run_name(const petal_stats *stats, const petal_run_stats *run)
+{
+    return run->level ? say("L%" PRIu32, run->level)
+                      : say("L0 #%" PRIu64, petal_stats_table(stats, (size_t)run->first_table)->number);
+}
+
+phrase format_key(petal_slice key)
+{
+    if (key.size == 0)
+        return (phrase){"\"\""};
+    if (!output_is_hex())
+        return format_brief(key);
+    buffer digits = {0};
+    hex_append(&digits, slice_of(key.data, key.size < sizeof(phrase) ? key.size : sizeof(phrase)));
+    const phrase shown = format_brief(buffer_slice(&digits));
+    buffer_deinit(&digits);
+    return shown;
+}

@@ -1,0 +1,26 @@
+/* How the verbs that look inside a store name its parts. */
+#ifndef COMMAND_INSPECT_NAMES_H
+#define COMMAND_INSPECT_NAMES_H
+
+#include "cli/fail.h"
+#include "cli/format.h"
+
+#include <petal/inspect.h>
+
+phrase say(const char *format, ...) PRINTF_LIKE(1);
+
+const char *filter_name(petal_filter_kind kind); /* As `config` takes it. */
+phrase table_name(uint64_t number);              /* 000023.sst */
+
+/* "L6"; or "L0 #23", since each table of level 0 is a run of its own. */
+phrase run_name(const petal_stats *stats, const petal_run_stats *run);
+
+/* A key or a value, cut short and safe to print; in hex with --hex. */
+phrase format_key(petal_slice key);
+
+static inline double share_of(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* petal stats: the shape of the tree. It reads the manifest and the logs, and no table's entries. */
+#include "cli/arguments.h"
+#include "cli/store.h"
+#include "inspect/inspect_verbs.h"
+#include "inspect/tree.h"
+
+static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every table, with its range of keys"};
+
+static void print_tables(const petal_stats *stats)
+{
+    grid rows = tree_by_table();
+    for (size_t i = 0; petal_stats_table(stats, i); i++)
+        tree_add_table(&rows, petal_stats_table(stats, i));
+    grid_print(&rows);
+}
+
+static void print_summary(const petal_store_stats *store)
+{
+    if (store->memtable_entries)
+        print("Memtable: %s, replayed from the log.\n",
+              format_counted(store->memtable_entries, "entry").text);
+    if (store->dropped_log_bytes)
+        print("The log ends in a torn write of %s, which was dropped.\n",
+              format_size(store->dropped_log_bytes).text);
+    if (store->tombstones || store->range_deletes)
+        print("Waiting for compaction: %s and %s.\n", format_counted(store->tombstones, "tombstone").text,
+              format_counted(store->range_deletes, "range delete").text);
+    if (store->filter_bytes)
+        print("Predicted cost of an absent key: %.2g block reads, against %s without filters.\n",
+              store->predicted_rate, format_count(store->runs).text);
+    else if (store->runs)
+        print("No table has a filter: an absent key costs up to %s.\n",
+              format_counted(store->runs, "block read").text);
+}
+
+static petal_status print_stats(const arguments *args, petal_db *db, petal_error *error)
+{
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(db, &stats, error));
+    if (petal_stats_store(stats)->tables == 0) {
+        print("No tables yet.\n");
+    } else if (flag_given(args, &tables_flag)) {
+        print_tables(stats);
+    } else {
+        grid rows = tree_by_run(stats);
+        grid_print(&rows);
+    }
+    print_summary(petal_stats_store(stats));
+    petal_stats_free(stats);
+    return PETAL_OK;
+}
+
+static petal_status print_json(petal_db *db, petal_error *error)
+{
+    petal_buffer text = {0};
+    const petal_status status = petal_stats_json(db, &text, error);
+    if (status == PETAL_OK)
+        print("%s\n", (const char *)text.data);
+    petal_buffer_free(&text);
+    return status;
+}
+
+static petal_status run_stats(const arguments *args, petal_error *error)
+{
+    petal_db *db = NULL;
+    TRY(store_open_to_read(args->operands[0], &db, error));
+    return store_close(
+        db, flag_given(args, &json_flag) ? print_json(db, error) : print_stats(args, db, error), error);
+}
+
+const verb stats_verb = {
+    .name = "stats",
+    .operands = "DB",
+    .summary = "Show the tree: its tables, sizes and filters",
+    .details =
+        "A run is one table of level 0, or a whole deeper level. A lookup asks the runs from the top down, "
+        "and one table of each. Entries include old versions and tombstones. The rate of false positives "
+        "is a prediction; `petal measure` gives the real one.",
+    .example = "petal stats words.db\npetal stats words.db --tables",
+    .flags = FLAGS(&tables_flag, &hex_flag, &json_flag),
+    .run = run_stats,
+};

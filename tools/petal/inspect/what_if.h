@@ -1,0 +1,36 @@
+/* Other filters, tried on a trial's absent keys, and which of them to choose. */
+#ifndef COMMAND_INSPECT_WHAT_IF_H
+#define COMMAND_INSPECT_WHAT_IF_H
+
+#include "inspect/grid.h"
+#include "inspect/trial.h"
+
+extern const flag what_if_bits_flag, what_if_filter_flag, what_if_budget_flag;
+
+#define MAX_CHOICES 128
+
+typedef struct choices {
+    petal_options each[MAX_CHOICES];
+    size_t count;
+} choices;
+
+/* Every mix of what the three flags list; none if none was given. `bits` and `filters` stand in for flags
+ * that were not given, and may be NULL. */
+petal_status choices_from_flags(const arguments *args, const char *bits, const char *filters, choices *out,
+                                petal_error *error);
+
+petal_status what_if_run(const trial *test, const choices *list, petal_what_if **out, petal_error *error);
+
+/* The share of the absent keys' block reads that a choice saves. */
+double what_if_saved(const petal_what_if_result *result);
+
+/* The smallest filters that are predicted to save 99% of the reads that a filter can, or else those that come
+ * nearest. NULL if no key met a filter. */
+const petal_what_if_result *what_if_best(const petal_what_if *what_if);
+
+grid what_if_table(const trial *test, const petal_what_if *what_if);
+
+/* Appends lines of text. */
+void what_if_recommend(const trial *test, const petal_what_if *what_if, buffer *out);
+
+#endif

@@ -37,8 +37,8 @@ typedef struct petal_bloom petal_bloom;
 typedef enum petal_bloom_kind {
     /* 9.6. Each item sets a few bits anywhere in one array, as in the textbooks. */
     PETAL_BLOOM_CLASSIC = 0,
-    /* 9.9. An item's bits share one cache line, which makes it the fastest. Below 0.01% it needs far more
-     * memory than a classic filter. */
+    /* 9.9. An item's bits share one cache line, which makes it the fastest. The lower the rate, the more that
+     * costs: at 1 in a million, a third more memory than classic. */
     PETAL_BLOOM_BLOCKED,
     /* 38. A 4-bit counter in place of each bit, so that items can be removed. */
     PETAL_BLOOM_COUNTING,

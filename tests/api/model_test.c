@@ -33,13 +33,33 @@ START_TEST(background_threads_change_no_answer)
 }
 END_TEST
 
+static uint32_t count_levels(petal_db *db)
+{
+    petal_stats *stats = NULL;
+    EXPECT_OK(petal_stats_new(db, &stats, &error));
+    uint32_t levels = 0;
+    for (size_t i = 0; petal_stats_table(stats, i); i++)
+        levels |= 1U << petal_stats_table(stats, i)->level;
+    petal_stats_free(stats);
+    return (uint32_t)__builtin_popcount(levels);
+}
+
 START_TEST(a_tree_of_several_levels_agrees_with_the_model)
 {
     const workload_mix mix = {
-        .write = 1200, .read = 500, .snapshot = 10, .walk = 50, .upkeep = 1, .reopen = 1};
-    FOR_EACH_SEED(seed, 4)
+        .write = 600, .read = 300, .snapshot = 10, .walk = 30, .clock = 1, .upkeep = 1, .reopen = 2};
+    FOR_EACH_SEED(seed, 6)
     {
-        run((workload_plan){.keys = MODEL_MAX_KEYS, .mix = mix, .plain = seed % 2}, seed, 8000);
+        workload *w = workload_new(
+            (workload_plan){.keys = MODEL_MAX_KEYS, .mix = mix, .plain = true, .bulky = true}, seed);
+        do
+            workload_run(w, 50);
+        while (w->steps < 20000 && (!w->store.db || count_levels(w->store.db) < 4));
+        EXPECT(w->steps < 20000);
+        w->history.keys.plain = seed % 2;
+        workload_run(w, 1200);
+        workload_finish(w);
+        workload_free(w);
     }
 }
 END_TEST

@@ -123,7 +123,7 @@ static petal_status write_and_cut_again(recovery *r, petal_error *error)
 {
     model_write write;
     do
-        model_any_write(r->reader.keys, r->reader.state.now, false, r->random, &write);
+        model_any_write(r->reader.keys, r->reader.state.now, r->random, &write);
     while (model_apply(r->reader.keys, &r->reader.state, &write) != PETAL_OK);
     write.sync = true;
     TRY(model_send(r->store.db, &write, error));

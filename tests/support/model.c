@@ -4,6 +4,8 @@
 #include "base/slice.h"
 #include "support/test.h"
 
+#define BULKY_SEED (UINT64_C(1) << 63)
+
 static model_key make_key(size_t stem_size, uint64_t *random)
 {
     static const uint8_t letters[] = {0, MODEL_DELIMITER, 'a', 0x80, 0xff};
@@ -90,7 +92,7 @@ model_cell model_visible(const model_keys *keys, const model_state *state, size_
 
 petal_slice model_value(uint64_t seed, uint8_t *room)
 {
-    const size_t kind = test_below(&seed, 200);
+    const size_t kind = seed & BULKY_SEED ? 199 : test_below(&seed, 200);
     const size_t size = kind < 8 ? 0
                                  : test_below(&seed, kind < 190   ? 48
                                                      : kind < 199 ? 300
@@ -101,14 +103,15 @@ petal_slice model_value(uint64_t seed, uint8_t *room)
     return pt_slice(room, size);
 }
 
-static void any_edit(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_edit *edit)
+static void any_edit(const model_keys *keys, uint64_t now, uint64_t *random, model_edit *edit)
 {
     const size_t index = test_below(random, keys->count);
-    const size_t kind = test_below(random, plain ? 190 : 200);
-    *edit = (model_edit){.key = keys->sorted[index], .value_seed = pt_random(random)};
+    const size_t kind = test_below(random, keys->plain ? 190 : 200);
+    *edit = (model_edit){.key = keys->sorted[index],
+                         .value_seed = pt_random(random) >> 1 | (keys->bulky ? BULKY_SEED : 0)};
     if (kind < 150) {
         edit->if_absent = test_below(random, 10) == 0;
-        if (!plain && test_below(random, 5) == 0)
+        if (!keys->plain && test_below(random, 5) == 0)
             edit->expires_at = now - 2 + test_below(random, 30);
     } else if (kind < 190) {
         edit->verb = MODEL_DELETE;
@@ -130,13 +133,13 @@ static void any_edit(const model_keys *keys, uint64_t now, bool plain, uint64_t 
     }
 }
 
-void model_any_write(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_write *out)
+void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out)
 {
     out->batch = test_below(random, 4) == 0;
     out->sync = test_below(random, 8) == 0;
     out->count = out->batch ? test_below(random, MODEL_MAX_EDITS + 1) : 1;
     for (size_t i = 0; i < out->count; i++)
-        any_edit(keys, now, plain, random, &out->edits[i]);
+        any_edit(keys, now, random, &out->edits[i]);
 }
 
 static void apply_edit(const model_keys *keys, model_state *state, const model_edit *edit)

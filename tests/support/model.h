@@ -21,6 +21,8 @@ typedef struct model_key {
 
 typedef struct model_keys {
     size_t count, stem_size;
+    bool plain; /* No range deletes and no expiry, which would keep the store small. */
+    bool bulky; /* All values are large, so that these few keys fill several levels. */
     model_key sorted[MODEL_MAX_KEYS];
 } model_keys;
 
@@ -77,8 +79,7 @@ typedef struct model_write {
     bool batch, sync;
 } model_write;
 
-/* With `plain`, only puts and deletes, and nothing expires. */
-void model_any_write(const model_keys *keys, uint64_t now, bool plain, uint64_t *random, model_write *out);
+void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);
 
 /* The value that a seed stands for. `room` has MODEL_MAX_VALUE_SIZE bytes. */
 petal_slice model_value(uint64_t seed, uint8_t *room);

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define PICK(random, type, ...)                                                                              \
     ((const type[]){__VA_ARGS__}[test_below(random, sizeof((const type[]){__VA_ARGS__}) / sizeof(type))])
@@ -68,53 +67,6 @@ static void find_state(workload *w)
         w->earliest_time = w->live.state.now;
         disk_set_time(w->store.disk, w->earliest_time);
     }
-}
-
-int workload_crash(void *context, disk_call call, const char *name)
-{
-    workload *w = context;
-    if (!(call & DISK_CHANGES))
-        return 0;
-    pthread_mutex_lock(&w->mutex);
-    const uint64_t seeds[] = {test_below(&w->crash_random, 8) ? pt_random(&w->crash_random) : DISK_LOSE_ALL,
-                              HISTORY_KILL};
-    for (size_t i = 0; i < 2; i++) {
-        pending_crash *pending = LIST_ADD(&w->crashes);
-        *pending = (pending_crash){
-            .crash = crash_of(w->store.disk, w->history.span, seeds[i]), .call = call, .seed = seeds[i]};
-        (void)snprintf(pending->name.text, sizeof pending->name.text, "%s", name);
-    }
-    w->counts.points++;
-    pthread_mutex_unlock(&w->mutex);
-    return 0;
-}
-
-static void check_crashes(workload *w)
-{
-    test_spared = true;
-    pthread_mutex_lock(&w->mutex);
-    for (size_t i = 0; i < w->crashes.count; i++) {
-        const pending_crash *pending = &w->crashes.items[i];
-        test_context("%s step %" PRIu64 ", %s before the %s of %s", w->title, w->steps,
-                     pending->seed == HISTORY_KILL ? "kill" : "power cut", disk_call_name(pending->call),
-                     pending->name.text);
-        petal_error error = {0};
-        const petal_status status =
-            crash_check(&w->history, pending->crash, &w->crash_random, &w->counts, &error);
-        if (status != PETAL_OK && !w->keep_going)
-            FAIL("recovering: %s", error.message);
-        w->bad_recoveries += status != PETAL_OK;
-    }
-    w->crashes.count = 0;
-
-    history_span *span = &w->history.span;
-    if (span->durable + 1 == span->end && !w->keep_history) { /* The earlier states are of no more use. */
-        w->history.states.items[0] = w->history.states.items[span->durable];
-        span->durable = span->current = 0;
-        span->end = w->history.states.count = 1;
-    }
-    pthread_mutex_unlock(&w->mutex);
-    test_spared = false;
 }
 
 /* ---- Opening and closing ---- */
@@ -201,7 +153,7 @@ static void crash_store(workload *w, uint64_t seed)
 static void step_write(workload *w)
 {
     model_write write;
-    model_any_write(&w->history.keys, w->live.state.now, w->plan.plain, &w->random, &write);
+    model_any_write(&w->history.keys, w->live.state.now, &w->random, &write);
     model_state next = w->live.state;
     const petal_status expected = model_apply(&w->history.keys, &next, &write);
     if (expected == PETAL_OK)
@@ -371,6 +323,8 @@ workload *workload_new(workload_plan plan, uint64_t seed)
     w->crash_random = pt_mix(~seed);
     w->store.disk = disk_new(seed);
     model_keys_init(&w->history.keys, plan.keys, &w->random);
+    w->history.keys.plain = plan.plain;
+    w->history.keys.bulky = plan.bulky;
     w->live.keys = w->view.keys = &w->history.keys;
     w->history.span.latest_time = DISK_FIRST_TIME;
     propose(w, &w->live.state);
@@ -394,7 +348,7 @@ void workload_run(workload *w, size_t steps)
             open_store(w);
         w->live.state.now = PT_MAX(w->live.state.now, disk_time(w->store.disk));
         w->view.state.now = PT_MAX(w->view.state.now, disk_time(w->store.disk));
-        check_crashes(w);
+        workload_check_crashes(w);
     }
 }
 
@@ -413,7 +367,7 @@ void workload_finish(workload *w)
         step_view(w);
     close_store(w);
     (void)workload_crash(w, DISK_REMOVE, "nothing, after the close");
-    check_crashes(w);
+    workload_check_crashes(w);
 }
 
 void workload_free(workload *w)

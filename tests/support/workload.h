@@ -24,7 +24,7 @@ typedef struct workload_plan {
     size_t keys;
     workload_mix mix;
     bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
-    bool plain;   /* No range deletes and no expiry, which would keep the store small. */
+    bool plain, bulky; /* As in model_keys. */
 } workload_plan;
 
 typedef struct pending_crash {
@@ -73,5 +73,6 @@ void workload_free(workload *w);
 /* A watcher whose context is the workload. Before each call that changes the disk, it takes what a power cut
  * would leave and what a kill would leave. They are checked at the end of the step. */
 int workload_crash(void *context, disk_call call, const char *name);
+void workload_check_crashes(workload *w);
 
 #endif

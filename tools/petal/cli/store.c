@@ -9,7 +9,7 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
     if (status == PETAL_NOT_FOUND)
         return fail_usage(error, "there is no store at %s; check the path, or make one with put or load",
                           path);
-    if (status == PETAL_IO &&
+    if ((status == PETAL_IO || status == PETAL_INVALID) &&
         (error->os_error == ENOENT || error->os_error == ENOTDIR || error->os_error == ENAMETOOLONG)) {
         error_append(error, "; a store is a folder, within a folder that exists");
         return PETAL_INVALID;

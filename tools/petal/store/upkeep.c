@@ -115,6 +115,51 @@ const verb compact_verb = {
     .run = compact,
 };
 
+static petal_status copy_store(petal_db *db, const char *path, petal_store_stats *totals, petal_error *error)
+{
+    TRY(take_totals(db, totals, error));
+    ticker *clock = ticker_start("Copying");
+    const petal_status status = petal_backup(db, path, error);
+    ticker_stop(clock);
+    return status == PETAL_BUSY ? status : store_explain(path, status, error);
+}
+
+static petal_status backup(const arguments *args, petal_error *error)
+{
+    petal_db *db = NULL;
+    TRY(store_open_to_read(args->operands[0], &db, error));
+    petal_store_stats totals = {0};
+    TRY(store_close(db, copy_store(db, args->operands[1], &totals, error), error));
+    if (flag_given(args, &json_flag)) {
+        json out = {0};
+        json_open_object(&out, NULL);
+        json_totals(&out, &totals);
+        json_count(&out, "log_entries", totals.memtable_entries);
+        json_close(&out);
+        json_deinit(&out);
+        return PETAL_OK;
+    }
+    print("Copied ");
+    print_totals(&totals);
+    if (totals.memtable_entries > 0)
+        print(", and %s from the log", format_counted(totals.memtable_entries, "write").text);
+    print(".\n");
+    return PETAL_OK;
+}
+
+const verb backup_verb = {
+    .name = "backup",
+    .operands = "DB DEST",
+    .summary = "Copy a store, even while it is being written",
+    .details =
+        "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file system its "
+        "tables are hard links, which take no space but share any damage to the disk: for a copy that "
+        "outlives the disk, name a folder on another.",
+    .example = "petal backup words.db words-monday.db",
+    .flags = FLAGS(&json_flag),
+    .run = backup,
+};
+
 static petal_status destroy(const arguments *args, petal_error *error)
 {
     return store_explain(args->operands[0], petal_destroy(args->operands[0], error), error);

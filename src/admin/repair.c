@@ -5,6 +5,7 @@
 #include "db/store.h"
 #include "entry/batch.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -16,9 +17,12 @@ petal_status pt_repair_free_name(const pt_repair_work *work, const char *wanted,
     (void)snprintf(name->text, sizeof name->text, "%s", wanted);
     for (unsigned suffix = 1;; suffix++) {
         uint64_t size = 0;
-        const petal_status status = pt_folder_file_size(&work->aside, name->text, &size, error);
-        if (status != PETAL_OK)
-            return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+        petal_error cause;
+        const petal_status status = pt_folder_file_size(&work->aside, name->text, &size, &cause);
+        if (status == PETAL_NOT_FOUND)
+            return PETAL_OK;
+        if (status != PETAL_OK && cause.os_error != EISDIR)
+            return pt_error_copy(error, &cause);
         (void)snprintf(name->text, sizeof name->text, "%.22s.%u", wanted, suffix % 100000000);
     }
 }

@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-#define ROUNDING (1 + 1e-9) /* A filter that is exactly at its rate is not overfull. */
-
 _Static_assert(sizeof(petal_bloom_info) == (10 * 8) + (5 * 4) + 4, "no hidden padding");
 
 void petal_bloom_info_init(petal_bloom_info *info, size_t size)
@@ -98,7 +96,7 @@ static petal_status hand_over(petal_bloom_info *ours, petal_bloom_info *info, pe
 {
     if (!info)
         return pt_error_null(error, "info");
-    ours->overfull = ours->current_rate > ours->error_rate * ROUNDING;
+    ours->overfull = ours->current_rate > ours->error_rate * PT_RATE_ROUNDING;
     return pt_sized_write(ours, sizeof *ours, info, error);
 }
 

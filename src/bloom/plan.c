@@ -122,7 +122,7 @@ static petal_status solve(petal_bloom_options *shape, petal_error *error)
         if (!shape->capacity)
             shape->capacity = (uint64_t)fmax((double)shape->bits * PT_LN_2 / shape->probes, 1);
         shape->error_rate = fmin(fmax(rate_of(shape), PETAL_BLOOM_MIN_RATE), 1);
-    } else if (shape->capacity ? rate_of(shape) > shape->error_rate
+    } else if (shape->capacity ? rate_of(shape) > shape->error_rate * PT_RATE_ROUNDING
                                : !search(shape, &shape->capacity, 1, PETAL_BLOOM_MAX_BITS + 1)) {
         return pt_error_set(error, PETAL_INVALID,
                             "%" PRIu64 " bits are too few for a capacity of %" PRIu64

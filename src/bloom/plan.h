@@ -6,6 +6,8 @@
 
 #include <petal/bloom.h>
 
+#define PT_RATE_ROUNDING (1 + 1e-9) /* A rate within this factor of another is no worse. */
+
 /* Checks a caller's options, and fills in every field that was left "default". */
 PT_MUST_USE petal_status pt_plan_filter(const petal_bloom_options *given, petal_bloom_options *out,
                                         petal_error *error);

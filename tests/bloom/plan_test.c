@@ -55,6 +55,19 @@ START_TEST(each_way_of_sizing_agrees_with_the_others)
 }
 END_TEST
 
+START_TEST(a_plan_given_back_as_options_is_the_same_plan)
+{
+    for (petal_bloom_kind kind = 0; kind < KINDS; kind++)
+        for (uint64_t bits = 1000; bits < 1100; bits++) {
+            const petal_bloom_info first = plan(PETAL_BLOOM(.kind = kind, .bits = bits, .probes = 5));
+            const petal_bloom_info second =
+                plan(PETAL_BLOOM(.kind = kind, .bits = first.bits, .probes = first.probes,
+                                 .capacity = first.capacity, .error_rate = first.error_rate));
+            EXPECT(second.bits == first.bits && second.error_rate == first.error_rate);
+        }
+}
+END_TEST
+
 START_TEST(senseless_options_are_refused_by_name)
 {
     expect_refused(PETAL_INVALID, NULL, "needs a capacity");
@@ -154,5 +167,6 @@ START_TEST(a_formula_with_no_answer_is_refused_and_unchanged)
 END_TEST
 
 TEST_SUITE(large_filters_take_the_bits_that_the_header_states, each_way_of_sizing_agrees_with_the_others,
-           senseless_options_are_refused_by_name, structs_from_other_releases_work,
-           the_formula_is_solved_for_any_missing_terms, a_formula_with_no_answer_is_refused_and_unchanged)
+           a_plan_given_back_as_options_is_the_same_plan, senseless_options_are_refused_by_name,
+           structs_from_other_releases_work, the_formula_is_solved_for_any_missing_terms,
+           a_formula_with_no_answer_is_refused_and_unchanged)

@@ -17,6 +17,7 @@ static const flag count_flag = {"count", .help = "Print just how many got each a
 
 typedef struct job {
     item_source source;
+    item_visitor *change;
     petal_bloom *filter;
     petal_bloom_info info; /* After the change. */
     uint64_t items;
@@ -56,13 +57,22 @@ static petal_status absent_if(bool some_absent, petal_error *error)
     return some_absent ? PETAL_NOT_FOUND : PETAL_OK;
 }
 
-static petal_status change_with(item_visitor *visit, job *work, petal_bloom *filter, petal_error *error)
+static petal_status change_filter(petal_bloom *filter, void *context, petal_error *error)
 {
+    job *work = context;
     work->filter = filter;
-    work->source.shows_progress = true;
-    TRY(item_source_visit(&work->source, visit, work, error));
+    TRY(item_source_visit(&work->source, work->change, work, error));
     work->info = info_of(filter);
     return PETAL_OK;
+}
+
+/* Has `change` work on the filter with each item, and saves the filter. */
+static petal_status change_file(const arguments *args, item_visitor *change, job *work, petal_error *error)
+{
+    TRY(job_init(work, args, error));
+    work->change = change;
+    work->source.shows_progress = true;
+    return filter_file_update(args->operands[0], change_filter, work, error);
 }
 
 /* Prints {NAME: count, ..., "filter": {...}}, the last only if there is `info`. */
@@ -93,16 +103,10 @@ static petal_status add_item(const key_row *row, void *context, petal_error *err
     return PETAL_OK;
 }
 
-static petal_status add_items(petal_bloom *filter, void *context, petal_error *error)
-{
-    return change_with(add_item, context, filter, error);
-}
-
 static petal_status add(const arguments *args, petal_error *error)
 {
     job work;
-    TRY(job_init(&work, args, error));
-    TRY(filter_file_update(args->operands[0], add_items, &work, error));
+    TRY(change_file(args, add_item, &work, error));
     if (flag_given(args, &json_flag))
         print_json_counts((const char *[]){"added", "new", NULL}, (uint64_t[]){work.items, work.absent},
                           &work.info);
@@ -139,16 +143,10 @@ static petal_status remove_item(const key_row *row, void *context, petal_error *
     return PETAL_OK;
 }
 
-static petal_status remove_items(petal_bloom *filter, void *context, petal_error *error)
-{
-    return change_with(remove_item, context, filter, error);
-}
-
 static petal_status remove_from(const arguments *args, petal_error *error)
 {
     job work;
-    TRY(job_init(&work, args, error));
-    TRY(filter_file_update(args->operands[0], remove_items, &work, error));
+    TRY(change_file(args, remove_item, &work, error));
     const uint64_t removed = work.items - work.absent - work.stuck;
     if (flag_given(args, &json_flag)) {
         print_json_counts((const char *[]){"removed", "absent", "stuck", NULL},

@@ -20,4 +20,10 @@ static inline bool pt_refs_drop(pt_refs *refs)
     return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
 }
 
+/* Whether the caller holds the only one, and so may change the thing. */
+static inline bool pt_refs_is_sole(pt_refs *refs)
+{
+    return atomic_load_explicit(refs, memory_order_acquire) == 1;
+}
+
 #endif

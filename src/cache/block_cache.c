@@ -8,6 +8,7 @@
 #define MAX_SHARDS 32
 #define MIN_SHARD_BYTES ((uint64_t)2 << 20)
 #define USUAL_BLOCK_BYTES 4096
+#define SIZE_STEP 128 /* Sizes are rounded up, so that one block's memory usually fits the next. */
 #define DATA_LIVES 1
 #define INDEX_LIVES 4
 
@@ -49,8 +50,10 @@ struct pt_block_cache {
 
 pt_block *pt_block_new(pt_block_id id, uint32_t size)
 {
-    pt_block *block = pt_alloc(sizeof *block + size);
+    const uint32_t capacity = size < 8 * SIZE_STEP ? size : (size + SIZE_STEP - 1) / SIZE_STEP * SIZE_STEP;
+    pt_block *block = pt_alloc(sizeof *block + capacity);
     if (block) {
+        block->capacity = capacity;
         atomic_init(&block->refs, 1);
         block->size = size;
         block->id = id;
@@ -67,7 +70,7 @@ void pt_block_unref(pt_block *block)
 /* What a block costs: itself, the allocator's header, and its share of the slots. */
 static uint64_t charge(const pt_block *block)
 {
-    return sizeof *block + block->size + 16 + 3 * sizeof(slot);
+    return sizeof *block + block->capacity + 16 + 3 * sizeof(slot);
 }
 
 static uint64_t hash_of(pt_block_id id)
@@ -143,12 +146,13 @@ static bool make_slot(shard *part)
     return true;
 }
 
-/* Empties a slot, and moves up the blocks that had to probe past it. */
-static void remove_at(shard *part, size_t hole)
+/* Empties a slot, and moves up the blocks that had to probe past it. The caller gets the cache's reference.
+ */
+static pt_block *remove_at(shard *part, size_t hole)
 {
-    part->stats.bytes -= charge(part->slots[hole].block);
+    pt_block *removed = part->slots[hole].block;
+    part->stats.bytes -= charge(removed);
     part->count--;
-    pt_block_unref(part->slots[hole].block);
     for (size_t i = (hole + 1) & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
         const size_t from_home = (i - (size_t)part->slots[i].hash) & part->mask;
         if (from_home >= ((i - hole) & part->mask)) {
@@ -157,20 +161,44 @@ static void remove_at(shard *part, size_t hole)
         }
     }
     part->slots[hole].block = NULL;
+    return removed;
 }
 
-static void evict_one(shard *part)
+static pt_block *evict_one(shard *part)
 {
     for (;;) {
         part->hand += HAND_STEP;
         const size_t i = (size_t)part->hand & part->mask;
         pt_block *block = part->slots[i].block;
         if (block && block->lives-- == 0) {
-            remove_at(part, i);
             part->stats.evictions++;
-            return;
+            return remove_at(part, i);
         }
     }
+}
+
+/* Evicts until the block fits, and returns it with a reference for the cache; or better, a copy of it in an
+ * evicted block's memory. Allocators keep a heap for each thread, so freeing in one and allocating in another
+ * would in time leave a cache's worth of holes in each. */
+static pt_block *make_room_for(shard *part, pt_block *block)
+{
+    pt_block *kept = block;
+    while (part->stats.bytes + charge(kept) > part->capacity) {
+        pt_block *evicted = evict_one(part);
+        const bool fits =
+            evicted->capacity >= block->size && evicted->capacity <= block->capacity + SIZE_STEP;
+        if (kept == block && fits && charge(evicted) <= part->capacity && pt_refs_is_sole(&evicted->refs)) {
+            kept = evicted;
+            kept->id = block->id;
+            kept->size = block->size;
+            pt_store_bytes(kept->bytes, pt_block_bytes(block));
+        } else {
+            pt_block_unref(evicted);
+        }
+    }
+    if (kept == block)
+        pt_refs_take(&block->refs);
+    return kept;
 }
 
 pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_index, bool *wanted)
@@ -195,6 +223,8 @@ pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_inde
 
 void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index)
 {
+    if (cache->shard_count == 0)
+        return;
     const uint64_t hash = hash_of(block->id);
     shard *part = shard_of(cache, hash);
     const uint64_t cost = charge(block);
@@ -202,14 +232,12 @@ void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index
         return;
     pt_mutex_lock(&part->mutex);
     if (!find(part, hash, block->id) && make_slot(part)) {
-        while (part->stats.bytes + cost > part->capacity)
-            evict_one(part);
+        block = make_room_for(part, block);
         block->full_lives = is_index ? INDEX_LIVES : DATA_LIVES;
         block->lives = block->full_lives - 1;
-        pt_refs_take(&block->refs);
         place(part->slots, part->mask, (slot){hash, block});
         part->count++;
-        part->stats.bytes += cost;
+        part->stats.bytes += charge(block);
         part->full = part->stats.bytes + 2 * cost > part->capacity;
     }
     pt_mutex_unlock(&part->mutex);
@@ -222,7 +250,7 @@ void pt_block_cache_forget(pt_block_cache *cache, uint64_t table)
         pt_mutex_lock(&part->mutex);
         for (size_t i = 0; part->count && i <= part->mask; i++) {
             while (part->slots[i].block && part->slots[i].block->id.table == table) {
-                remove_at(part, i);
+                pt_block_unref(remove_at(part, i));
                 part->full = false;
             }
         }

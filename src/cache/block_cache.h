@@ -20,6 +20,7 @@ typedef struct pt_block {
     pt_refs refs;
     uint32_t size;
     pt_block_id id;
+    uint32_t capacity;
     uint8_t lives, full_lives; /* Under its shard's lock. */
     _Alignas(8) uint8_t bytes[];
 } pt_block;
@@ -46,7 +47,7 @@ void pt_block_cache_free(pt_block_cache *cache);
 /* The block, for the caller to unref. Or NULL, and `*wanted` says whether to insert it once it is read. */
 pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_index, bool *wanted);
 
-/* Takes a reference of its own. If memory is short, the block is simply not kept. */
+/* Keeps the block, or a copy. If memory is short, the block is simply not kept. */
 void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index);
 
 /* Drops the blocks of a table that is gone. */

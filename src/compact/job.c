@@ -70,10 +70,13 @@ static petal_status take_all(stream *self, pt_cursor *source, petal_error *error
 petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_output *output, petal_error *error)
 {
     const uint64_t ranges_applied = PT_MIN(pt_horizon_oldest(&job->horizon), output->visible);
-    stream self = {.job = job,
-                   .output = output,
-                   .recipe = {job->settings, output->filter_bits, job->horizon.now, ranges_applied},
-                   .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
+    const uint64_t expected_keys =
+        output->level ? PT_MIN(output->entries, PT_MAX_TABLE_KEYS + 1) : output->entries;
+    stream self = {
+        .job = job,
+        .output = output,
+        .recipe = {job->settings, output->filter_bits, expected_keys, job->horizon.now, ranges_applied},
+        .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);
     pt_buffer_deinit(&self.key);
@@ -97,10 +100,11 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
         pt_ranges_add_all(ranges, &version->ranges);
     TRY(pt_ranges_seal(ranges, error));
 
-    const pt_output output = {
-        .filter_bits = pt_bits_for_output(version, job->settings, NULL, pt_counter_get(&memtable->entries)),
-        .visible = visible,
-        .rules = {job->horizon, ranges, version->runs, version->run_count}};
+    const uint64_t entries = pt_counter_get(&memtable->entries);
+    const pt_output output = {.entries = entries,
+                              .filter_bits = pt_bits_for_output(version, job->settings, NULL, entries),
+                              .visible = visible,
+                              .rules = {job->horizon, ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
     job->edit.sequence = visible;
     return pt_ranges_count(ranges) ? pt_job_write_ranges(job, ranges, error) : PETAL_OK;
@@ -118,7 +122,8 @@ petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, 
     return status;
 }
 
-static petal_status merge_with(pt_job *job, const pt_plan *plan, pt_merge *merge, petal_error *error)
+static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entries, pt_merge *merge,
+                               petal_error *error)
 {
     const pt_version *version = job->version;
     for (size_t r = plan->first_run; r <= plan->last_run; r++)
@@ -128,6 +133,7 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, pt_merge *merge
     const size_t older = plan->last_run + 1;
     const pt_output output = {
         .level = plan->level,
+        .entries = entries,
         .filter_bits = pt_bits_for_output(version, job->settings, plan, 0),
         .visible = version->sequence,
         .rules = {job->horizon, &version->ranges, version->runs + older, version->run_count - older}};
@@ -136,10 +142,12 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, pt_merge *merge
 
 petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error)
 {
+    uint64_t entries = 0;
     for (size_t r = plan->first_run; r <= plan->last_run; r++) {
         const pt_span span = pt_plan_span(plan, job->version, r);
         for (size_t i = span.begin; i < span.end; i++) {
             pt_table *table = job->version->runs[r].tables[i];
+            entries += table->properties.entries;
             TRY(pt_edit_remove(&job->edit, table, error));
             if (plan->action == PT_DO_MOVE)
                 TRY(pt_edit_add(&job->edit, table, plan->level, error));
@@ -151,7 +159,7 @@ petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error
     pt_merge *merge = pt_merge_new(plan->last_run + 1 - plan->first_run);
     if (!merge)
         return pt_error_no_memory(error);
-    const petal_status status = merge_with(job, plan, merge, error);
+    const petal_status status = merge_with(job, plan, entries, merge, error);
     pt_cursor_free(&merge->cursor);
     return status;
 }

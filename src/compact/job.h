@@ -28,7 +28,8 @@ PT_MUST_USE petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_
 
 /* The steps that those two are made of. */
 typedef struct pt_output {
-    unsigned level; /* Level 0 gets one table, however large. */
+    unsigned level;   /* Level 0 gets one table, however large. */
+    uint64_t entries; /* About how many are coming, or 0. */
     double filter_bits;
     uint64_t
         visible; /* Later entries are left out. `rules` has every range delete up to here that matters. */

@@ -25,6 +25,6 @@ void pt_pages_prefer_huge(void *memory, size_t size)
 
 void pt_pages_release(void *memory, size_t size)
 {
-    if (size >= HUGE_PAGE / 2)
+    if (size >= 4 * LARGEST_SMALL_PAGE)
         advise(memory, size, LARGEST_SMALL_PAGE, MADV_DONTNEED);
 }

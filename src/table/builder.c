@@ -1,6 +1,7 @@
 #include "table/builder.h"
 
 #include "base/alloc.h"
+#include "os/pages.h"
 #include "table/block.h"
 #include "table/expiry.h"
 
@@ -31,7 +32,10 @@ struct pt_builder {
 static petal_status start_file(pt_builder *builder, pt_pool *pool, petal_error *error)
 {
     builder->table = pt_table_new(pool, pt_pool_take_number(pool));
-    if (!builder->table || !pt_buffer_reserve(&builder->output, PT_LABEL_SIZE))
+    const size_t hashes =
+        builder->recipe.settings->filter == PETAL_FILTER_NONE ? 0 : (size_t)builder->recipe.expected_keys;
+    if (!builder->table || !pt_buffer_reserve(&builder->output, PT_LABEL_SIZE) ||
+        !pt_buffer_reserve(&builder->hashes, hashes * sizeof(uint64_t)))
         return pt_error_no_memory(error);
     pt_label_encode(builder->table->label, builder->output.data);
     builder->output.size = PT_LABEL_SIZE;
@@ -60,6 +64,12 @@ petal_status pt_builder_new(pt_pool *pool, const pt_recipe *recipe, pt_builder *
     return status;
 }
 
+static void release(pt_buffer *buffer)
+{
+    pt_pages_release(buffer->data, buffer->capacity);
+    pt_buffer_deinit(buffer);
+}
+
 void pt_builder_free(pt_builder *builder)
 {
     if (!builder)
@@ -70,9 +80,9 @@ void pt_builder_free(pt_builder *builder)
     pt_block_builder_deinit(&builder->leaf);
     pt_block_builder_deinit(&builder->top);
     pt_buffer_deinit(&builder->smallest);
-    pt_buffer_deinit(&builder->hashes);
+    release(&builder->hashes);
     pt_buffer_deinit(&builder->block);
-    pt_buffer_deinit(&builder->output);
+    release(&builder->output);
     pt_free(builder->filter);
     pt_free(builder);
 }
@@ -136,6 +146,7 @@ static petal_status end_data_block(pt_builder *builder, petal_slice separator, b
                   builder->leaf.count < 2))
         return PETAL_OK;
     TRY(emit_block(builder, PT_FRAME_LEAF, &builder->leaf, &handle, error));
+    pt_table_offer_index(builder->table, PT_FRAME_LEAF, handle, pt_buffer_slice(&builder->block));
     return add_to_index(&builder->top, separator, handle, error);
 }
 
@@ -207,7 +218,7 @@ static petal_status emit_filter(pt_builder *builder, petal_error *error)
     const uint64_t seed = pt_mix(builder->table->label.number);
     TRY(pt_filter_build(kind, builder->recipe.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
                         builder->filter, error));
-    pt_buffer_deinit(&builder->hashes);
+    release(&builder->hashes);
     properties->filter_kind = kind;
     properties->filter_bits = builder->recipe.filter_bits;
     return emit(builder, PT_FRAME_FILTER, pt_slice(builder->filter, size), &properties->filter, error);
@@ -222,6 +233,8 @@ static petal_status finish_entries(pt_builder *builder, petal_error *error)
     properties->expiry_due = pt_expiry_time_of(&builder->expiry, properties->raw_bytes / 4);
     TRY(end_data_block(builder, properties->largest, true, error));
     TRY(emit_block(builder, PT_FRAME_TOP_INDEX, &builder->top, &properties->top_index, error));
+    pt_table_offer_index(builder->table, PT_FRAME_TOP_INDEX, properties->top_index,
+                         pt_buffer_slice(&builder->block));
     return builder->recipe.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filter(builder, error);
 }
 

@@ -13,6 +13,7 @@ typedef struct pt_builder pt_builder;
 typedef struct pt_recipe {
     const pt_settings *settings;
     double filter_bits;      /* Per key, for this table. */
+    uint64_t expected_keys;  /* A guess, so that the hashes need not be moved as they grow. */
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
 } pt_recipe;
@@ -30,8 +31,8 @@ PT_MUST_USE petal_status pt_builder_add(pt_builder *builder, const pt_entry *ent
 /* Whether it has reached either limit. */
 bool pt_builder_is_full(const pt_builder *builder, uint64_t bytes, uint64_t keys);
 
-/* Writes the rest and syncs the file. The table has its filter loaded, and is disposable. It needs either
- * entries, and then `ranges` is NULL, or range deletes. */
+/* Writes the rest and syncs the file. The table has its filter and index loaded, and is disposable. It needs
+ * either entries, and then `ranges` is NULL, or range deletes. */
 PT_MUST_USE petal_status pt_builder_finish(pt_builder *builder, const pt_ranges *ranges, pt_table **out,
                                            petal_error *error);
 

@@ -120,11 +120,8 @@ static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle ha
         return PETAL_OK;
     }
     TRY(read_block(reader, depth, handle, error));
-    if (wanted) {
-        atomic_store_explicit(&table->has_cached_blocks, true,
-                              memory_order_relaxed); /* Read by the last holder. */
-        pt_block_cache_insert(table->pool->blocks, reader->blocks[depth], is_index);
-    }
+    if (wanted)
+        pt_table_cache_block(table, reader->blocks[depth], is_index);
     return PETAL_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "table/table.h"
 
 #include "base/alloc.h"
+#include "os/pages.h"
 
 #include <inttypes.h>
 
@@ -63,8 +64,9 @@ void pt_table_unref(pt_table *table)
     if (!removed)
         atomic_store(&pool->has_garbage, true);
 
-    if (table->filter_memory)
-        pt_counter_add(&pool->filter_memory, -pt_properties_filter_bytes(&table->properties));
+    const uint64_t filter_bytes = table->filter_memory ? pt_properties_filter_bytes(&table->properties) : 0;
+    pt_counter_add(&pool->filter_memory, -filter_bytes);
+    pt_pages_release(table->filter_memory, (size_t)filter_bytes);
     pt_free(table->filter_memory);
     drop_resident(pool, table->top_index);
     drop_resident(pool, table->range_block);
@@ -175,6 +177,12 @@ petal_status pt_table_load_filter(pt_table *table, petal_error *error)
     return status;
 }
 
+static void keep_resident(pt_table *table, _Atomic(pt_block *) *resident, pt_block *block)
+{
+    pt_counter_add(&table->pool->index_memory, block->size);
+    atomic_store_explicit(resident, block, memory_order_release);
+}
+
 static petal_status load_resident(pt_table *table, _Atomic(pt_block *) *resident, pt_handle handle,
                                   pt_frame_kind kind, petal_slice *bytes, petal_error *error)
 {
@@ -184,15 +192,34 @@ static petal_status load_resident(pt_table *table, _Atomic(pt_block *) *resident
         petal_status status = PETAL_OK;
         block = atomic_load_explicit(resident, memory_order_relaxed);
         if (!block && (status = pt_table_read_block(table, handle, kind, PT_NO_SLOT, PT_INDEX_READS, &block,
-                                                    error)) == PETAL_OK) {
-            pt_counter_add(&table->pool->index_memory, block->size);
-            atomic_store_explicit(resident, block, memory_order_release);
-        }
+                                                    error)) == PETAL_OK)
+            keep_resident(table, resident, block);
         pt_mutex_unlock(&table->load_mutex);
         TRY(status);
     }
     *bytes = pt_block_bytes(block);
     return PETAL_OK;
+}
+
+void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index)
+{
+    atomic_store_explicit(&table->has_cached_blocks, true,
+                          memory_order_relaxed); /* Read by the last holder. */
+    pt_block_cache_insert(table->pool->blocks, block, is_index);
+}
+
+void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes)
+{
+    pt_block *block = pt_block_new((pt_block_id){table->label.number, handle.offset}, (uint32_t)bytes.size);
+    if (!block)
+        return;
+    pt_store_bytes(block->bytes, bytes);
+    if (kind == PT_FRAME_TOP_INDEX) {
+        keep_resident(table, &table->top_index, block);
+        return;
+    }
+    pt_table_cache_block(table, block, true);
+    pt_block_unref(block);
 }
 
 petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error)

@@ -92,6 +92,13 @@ PT_MUST_USE petal_status pt_table_load_filter(pt_table *table, petal_error *erro
 PT_MUST_USE petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offset, size_t size,
                                               petal_error *error);
 
+/* From the builder: keeps a copy of a leaf or the top index, if there is memory, so that the lookups after a
+ * compaction need not read it back. */
+void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes);
+
+/* Offers one of its blocks to the cache. */
+void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index);
+
 PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error);
 
 /* Adds its range deletes to a set, which then borrows from the table. */

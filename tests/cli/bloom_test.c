@@ -2,6 +2,7 @@
 #include "cli/harness.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 
 static void write_numbers(const char *path, unsigned first, unsigned last)
@@ -170,6 +171,20 @@ START_TEST(dedupe_remembers_only_what_it_passed)
 }
 END_TEST
 
+START_TEST(no_line_is_held_back_by_a_quiet_stream_or_a_bad_row)
+{
+    const process stream =
+        process_start(&(run_options){0}, WORDS("bloom", "dedupe", "--items", "100", "--kind", "counting"));
+    process_feed(&stream, petal_str("first\nfirst\n"));
+    while (!file_exists(stream.out_path) || read_file(stream.out_path).size == 0)
+        sched_yield();
+    process_feed(&stream, petal_str("first\nsecond\n"));
+    EXPECT_OUTPUT(process_finish(&stream), "first\nsecond\n");
+    const outcome *run = PETAL_FED("0a\n0A\nzz\n", "bloom", "dedupe", "--items", "100", "--hex");
+    EXPECT(strcmp(EXPECT_FAILURE(run, 2, "line 3")->out, "0a\n") == 0);
+}
+END_TEST
+
 START_TEST(export_holds_the_live_keys_only)
 {
     petal_db *db = NULL;
@@ -196,4 +211,5 @@ CLI_SUITE(calc_gives_the_textbook_figures_and_each_kind, apple_and_banana_in_ten
           every_kind_holds_a_stream_at_its_rate_and_merges, remove_says_what_it_could_not_remove,
           an_overfull_filter_is_warned_of, senseless_requests_are_refused,
           items_are_the_same_however_they_arrive, dedupe_passes_each_line_once_and_states_its_rate,
-          dedupe_remembers_only_what_it_passed, export_holds_the_live_keys_only)
+          dedupe_remembers_only_what_it_passed, no_line_is_held_back_by_a_quiet_stream_or_a_bad_row,
+          export_holds_the_live_keys_only)

@@ -95,6 +95,8 @@ phrase format_odds(double rate)
         return format_percent(rate);
     if (rate < 1e-9)
         snprintf(words.text, sizeof words.text, "1 in %.2g", 1 / rate);
+    else if (rate < 1e-6)
+        snprintf(words.text, sizeof words.text, "1 in %.30s", format_count((uint64_t)round(1 / rate)).text);
     else
         snprintf(words.text, sizeof words.text, "%.30s (1 in %.30s)", format_percent(rate).text,
                  format_count((uint64_t)round(1 / rate)).text);

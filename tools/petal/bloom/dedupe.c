@@ -33,16 +33,31 @@ static void watch_fill(deduping *state)
              format_counted(info->items, "line").text);
 }
 
-static petal_status pass_if_new(const key_row *row, void *context, petal_error *error)
+/* Adding a repeat would count it again in a counting filter, and make it stuck in a deletable one. */
+static petal_status add_new_items(const deduping *state, const item_batch *batch, bool *is_new,
+                                  petal_error *error)
+{
+    if (state->info.kind != PETAL_BLOOM_COUNTING && state->info.kind != PETAL_BLOOM_DELETABLE)
+        return petal_bloom_add_many(state->filter, batch->count, batch->items, is_new, error);
+    for (size_t i = 0; i < batch->count; i++) {
+        is_new[i] = !petal_bloom_may_contain(state->filter, batch->items[i]);
+        if (is_new[i])
+            TRY(petal_bloom_add(state->filter, batch->items[i], NULL, error));
+    }
+    return PETAL_OK;
+}
+
+static petal_status pass_new_rows(const item_batch *batch, void *context, petal_error *error)
 {
     deduping *state = context;
-    state->lines++;
-    /* Adding a repeat would count it again in a counting filter, and make it stuck in a deletable one. */
-    if (petal_bloom_may_contain(state->filter, row->key))
-        return PETAL_OK;
-    TRY(petal_bloom_add(state->filter, row->key, NULL, error));
-    print_row(row);
-    if (++state->passed == state->next_look)
+    bool is_new[BATCH_ITEMS];
+    TRY(add_new_items(state, batch, is_new, error));
+    for (size_t i = 0; i < batch->count; i++, state->lines++) {
+        state->passed += is_new[i];
+        if (is_new[i])
+            print_row(batch->rows[i]);
+    }
+    if (state->next_look && state->passed >= state->next_look)
         watch_fill(state);
     return output_check(error);
 }
@@ -52,7 +67,7 @@ static petal_status pass_lines(petal_bloom *filter, void *context, petal_error *
     deduping *state = context;
     state->filter = filter;
     watch_fill(state);
-    TRY(item_source_visit(&state->source, pass_if_new, state, error));
+    TRY(item_source_visit(&state->source, pass_new_rows, state, error));
     if (state->next_look)
         watch_fill(state);
     state->info = info_of(filter);

@@ -3,46 +3,113 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 
-static petal_status visit_operands(const arguments *args, item_visitor *visit, void *context,
-                                   petal_error *error)
+#define BATCH_BYTES ((size_t)1 << 16)
+#define BATCH_SECONDS 0.05
+
+typedef struct collector {
+    item_batch batch; /* Only its sizes are set until it is handed over, since `bytes` may move. */
+    buffer bytes;     /* Each item, and then its row. */
+    double due;       /* For a pipe that trickles and is never quiet: when the batch has waited enough. */
+    bool keeps_rows;
+    item_visitor *visit;
+    void *context;
+} collector;
+
+static petal_status hand_over(void *context, petal_error *error)
+{
+    collector *pending = context;
+    item_batch *batch = &pending->batch;
+    const char *next = pending->bytes.data;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->items[i].data = next;
+        batch->rows[i].data = next + batch->items[i].size;
+        next += batch->items[i].size + batch->rows[i].size;
+    }
+    const petal_status status = batch->count ? pending->visit(batch, pending->context, error) : PETAL_OK;
+    batch->count = 0;
+    pending->bytes.size = 0;
+    return status;
+}
+
+static petal_status hand_over_and_flush(void *context, petal_error *error)
+{
+    TRY(hand_over(context, error));
+    return output_flush(error);
+}
+
+static petal_status collect(collector *pending, petal_slice item, petal_slice row, petal_error *error)
+{
+    item_batch *batch = &pending->batch;
+    row.size = pending->keeps_rows ? row.size : 0;
+    buffer_append(&pending->bytes, item);
+    buffer_append(&pending->bytes, row);
+    batch->items[batch->count].size = item.size;
+    batch->rows[batch->count++].size = row.size;
+    return batch->count == BATCH_ITEMS || pending->bytes.size >= BATCH_BYTES ? hand_over(pending, error)
+                                                                             : PETAL_OK;
+}
+
+static bool is_overdue(collector *pending)
+{
+    const double now = seconds_now();
+    if (pending->batch.count <= 1)
+        pending->due = now + BATCH_SECONDS;
+    return now > pending->due;
+}
+
+static petal_status collect_operands(const arguments *args, collector *pending, petal_error *error)
 {
     for (size_t i = 1; i < args->operand_count; i++) {
-        key_row row = {.text = petal_str(args->operands[i])};
-        TRY(operand_data(args, i, &row.key, error));
-        TRY(visit(&row, context, error));
+        petal_slice item;
+        TRY(operand_data(args, i, &item, error));
+        TRY(collect(pending, item, petal_str(args->operands[i]), error));
     }
-    return PETAL_OK;
+    return hand_over(pending, error);
 }
 
-void print_row(const key_row *row)
+static petal_status collect_rows(const item_source *source, key_file *file, collector *pending,
+                                 petal_error *error)
 {
-    print_text(row->text);
-    print_exact(petal_str("\n"));
-}
-
-petal_status item_source_visit(const item_source *source, item_visitor *visit, void *context,
-                               petal_error *error)
-{
-    if (!source->path)
-        return visit_operands(source->args, visit, context, error);
-    key_file *file = NULL;
-    TRY(key_file_open(source->args, source->path, &file, error));
     key_row row = {.text = key_file_header(file)};
     if (source->passes_rows && row.text.data)
-        print_row(&row);
+        print_row(row.text);
+    key_file_on_idle(file, hand_over_and_flush, pending);
 
     progress bar = progress_start("Reading items", key_file_size(file));
     petal_status status = PETAL_OK;
     for (uint64_t count = 1; status == PETAL_OK; count++) {
         status = key_file_next(file, &row, error);
         if (status == PETAL_OK)
-            status = visit(&row, context, error);
+            status = collect(pending, row.key, row.text, error);
+        if (status == PETAL_OK && !bar.total && !source->shows_progress && is_overdue(pending))
+            status = hand_over(pending, error);
         if (source->shows_progress)
             progress_update(&bar, bar.total ? key_file_position(file) : count);
     }
     progress_finish(&bar);
-    if (status == PETAL_NOT_FOUND)
-        key_file_note(file);
+    TRY(hand_over(pending, error));
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    key_file_note(file);
+    return PETAL_OK;
+}
+
+petal_status item_source_visit(const item_source *source, item_visitor *visit, void *context,
+                               petal_error *error)
+{
+    collector pending = {.keeps_rows = source->passes_rows, .visit = visit, .context = context};
+    key_file *file = NULL;
+    petal_status status = source->path ? key_file_open(source->args, source->path, &file, error)
+                                       : collect_operands(source->args, &pending, error);
+    if (file)
+        status = collect_rows(source, file, &pending, error);
     key_file_close(file);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    buffer_deinit(&pending.bytes);
+    return status;
+}
+
+void print_row(petal_slice row)
+{
+    print_text(row);
+    print_exact(petal_str("\n"));
 }

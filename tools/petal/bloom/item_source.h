@@ -11,13 +11,21 @@ typedef struct item_source {
     bool shows_progress;
 } item_source;
 
-typedef petal_status item_visitor(const key_row *row, void *context, petal_error *error);
+#define BATCH_ITEMS 256
 
-/* Stops at the first failure. */
+/* Items come in batches, so that the filter's waits for memory overlap. A quiet pipe ends a batch early. */
+typedef struct item_batch {
+    size_t count;
+    petal_slice items[BATCH_ITEMS];
+    petal_slice rows[BATCH_ITEMS]; /* As they came, if the source passes rows. */
+} item_batch;
+
+typedef petal_status item_visitor(const item_batch *batch, void *context, petal_error *error);
+
+/* Stops at the first failure. The rows before a bad one are still visited. */
 petal_status item_source_visit(const item_source *source, item_visitor *visit, void *context,
                                petal_error *error);
 
-/* Prints a row as it came. */
-void print_row(const key_row *row);
+void print_row(petal_slice row);
 
 #endif

@@ -66,7 +66,7 @@ static petal_status change_filter(petal_bloom *filter, void *context, petal_erro
     return PETAL_OK;
 }
 
-/* Has `change` work on the filter with each item, and saves the filter. */
+/* Has `change` work on the filter with all the items, and saves the filter. */
 static petal_status change_file(const arguments *args, item_visitor *change, job *work, petal_error *error)
 {
     TRY(job_init(work, args, error));
@@ -93,20 +93,20 @@ static void print_json_counts(const char *const *names, const uint64_t *counts, 
 
 /* ---- add ---- */
 
-static petal_status add_item(const key_row *row, void *context, petal_error *error)
+static petal_status add_batch(const item_batch *batch, void *context, petal_error *error)
 {
     job *work = context;
-    bool was_new = false;
-    TRY(petal_bloom_add(work->filter, row->key, &was_new, error));
-    work->items++;
-    work->absent += was_new;
+    bool was_new[BATCH_ITEMS];
+    TRY(petal_bloom_add_many(work->filter, batch->count, batch->items, was_new, error));
+    for (size_t i = 0; i < batch->count; i++, work->items++)
+        work->absent += was_new[i];
     return PETAL_OK;
 }
 
 static petal_status add(const arguments *args, petal_error *error)
 {
     job work;
-    TRY(change_file(args, add_item, &work, error));
+    TRY(change_file(args, add_batch, &work, error));
     if (flag_given(args, &json_flag))
         print_json_counts((const char *[]){"added", "new", NULL}, (uint64_t[]){work.items, work.absent},
                           &work.info);
@@ -132,21 +132,22 @@ const verb bloom_add_verb = {
 
 /* ---- remove ---- */
 
-static petal_status remove_item(const key_row *row, void *context, petal_error *error)
+static petal_status remove_batch(const item_batch *batch, void *context, petal_error *error)
 {
     job *work = context;
-    bool removed = false;
-    TRY(petal_bloom_remove(work->filter, row->key, &removed, error));
-    work->items++;
-    if (!removed)
-        ++*(petal_bloom_may_contain(work->filter, row->key) ? &work->stuck : &work->absent);
+    for (size_t i = 0; i < batch->count; i++, work->items++) {
+        bool removed = false;
+        TRY(petal_bloom_remove(work->filter, batch->items[i], &removed, error));
+        if (!removed)
+            ++*(petal_bloom_may_contain(work->filter, batch->items[i]) ? &work->stuck : &work->absent);
+    }
     return PETAL_OK;
 }
 
 static petal_status remove_from(const arguments *args, petal_error *error)
 {
     job work;
-    TRY(change_file(args, remove_item, &work, error));
+    TRY(change_file(args, remove_batch, &work, error));
     const uint64_t removed = work.items - work.absent - work.stuck;
     if (flag_given(args, &json_flag)) {
         print_json_counts((const char *[]){"removed", "absent", "stuck", NULL},
@@ -185,30 +186,32 @@ typedef struct checking {
     json out;
 } checking;
 
-static void print_answer(checking *state, const key_row *row, bool maybe)
+static void print_answer(checking *state, petal_slice item, petal_slice row, bool maybe)
 {
     if (state->wants_json) {
         json_open_object(&state->out, NULL);
-        json_data(&state->out, "item", row->key);
+        json_data(&state->out, "item", item);
         json_bool(&state->out, "maybe", maybe);
         json_close(&state->out);
     } else if (state->work.source.passes_rows) {
         print_row(row);
     } else {
         print_exact(petal_str(maybe ? "maybe\t" : "no\t"));
-        print_data(row->key);
+        print_data(item);
         print_exact(petal_str("\n"));
     }
 }
 
-static petal_status check_item(const key_row *row, void *context, petal_error *error)
+static petal_status check_batch(const item_batch *batch, void *context, petal_error *error)
 {
     checking *state = context;
-    const bool maybe = petal_bloom_may_contain(state->work.filter, row->key);
-    state->work.items++;
-    state->work.absent += !maybe;
-    if (state->prints[maybe])
-        print_answer(state, row, maybe);
+    bool maybe[BATCH_ITEMS];
+    TRY(petal_bloom_may_contain_many(state->work.filter, batch->count, batch->items, maybe, error));
+    for (size_t i = 0; i < batch->count; i++, state->work.items++) {
+        state->work.absent += !maybe[i];
+        if (state->prints[maybe[i]])
+            print_answer(state, batch->items[i], batch->rows[i], maybe[i]);
+    }
     return output_check(error);
 }
 
@@ -239,7 +242,7 @@ static petal_status check(const arguments *args, petal_error *error)
     state.work.info = info_of(state.work.filter);
     warn_if_overfull(args->operands[0], &state.work.info);
 
-    const petal_status status = item_source_visit(&state.work.source, check_item, &state, error);
+    const petal_status status = item_source_visit(&state.work.source, check_batch, &state, error);
     petal_bloom_free(state.work.filter);
     json_deinit(&state.out);
     TRY(status);

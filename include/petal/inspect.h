@@ -86,6 +86,7 @@ typedef struct petal_table_stats {
     /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for the table
      * that holds the range deletes, which has no entries. */
     uint32_t run;
+    /* Both included. For the table of range deletes, the bounds around them all, as in petal_entry. */
     petal_slice smallest, largest;
     uint64_t smallest_sequence, largest_sequence;
     uint64_t entries, tombstones, range_deletes;
@@ -222,6 +223,105 @@ PETAL_API petal_status petal_what_if_new(petal_db *db, size_t choice_count,
 /* In the order of the choices. NULL past the end. */
 PETAL_API const petal_what_if_result *petal_what_if_get(const petal_what_if *what_if, size_t index);
 PETAL_API void petal_what_if_free(petal_what_if *what_if);
+
+/* ---- The layout of a file ----
+ *
+ * A layout goes through a table, a log or a manifest from its first byte to its last. The parts lie end to
+ * end. Damage is a kind of part, not a failure, and whatever passes its checksum after it is still given. */
+
+typedef enum petal_file_kind { PETAL_FILE_TABLE = 0, PETAL_FILE_LOG, PETAL_FILE_MANIFEST } petal_file_kind;
+
+/* What the label says. If that is damaged, a guess from the file's name and the manifest beside it. */
+typedef struct petal_file_info {
+    uint64_t store_id;
+    uint64_t number; /* 0 for a manifest. */
+    uint64_t size;
+    petal_file_kind kind;
+    uint32_t format_version;
+} petal_file_info;
+
+typedef enum petal_part_kind {
+    PETAL_PART_LABEL = 0,
+    PETAL_PART_DATA,       /* A table's data block. */
+    PETAL_PART_INDEX_LEAF, /* It points to data blocks. */
+    PETAL_PART_TOP_INDEX,  /* It points to index leaves. */
+    PETAL_PART_FILTER,
+    PETAL_PART_RANGE_DELETES,
+    PETAL_PART_PROPERTIES,
+    PETAL_PART_FOOTER,
+    PETAL_PART_RECORD,    /* One commit in a log. */
+    PETAL_PART_MANIFEST,  /* All of a manifest after its label. */
+    PETAL_PART_TORN_TAIL, /* Bytes at a log's end that are no whole record, as a crash leaves them. */
+    PETAL_PART_DAMAGE,    /* Its size is 0 if what is wrong is that the file ends here. */
+    PETAL_PART_UNKNOWN    /* A sound block that a later release wrote. */
+} petal_part_kind;
+
+typedef struct petal_filter_layout {
+    petal_slice bits; /* Bit i is bits[i / 8] >> (i % 8) & 1. */
+    uint64_t set_bits;
+    uint64_t seed;
+    uint64_t lines; /* Bloom: 64-byte lines. Ribbon: rows. */
+    petal_filter_kind kind;
+    uint32_t probes; /* Bloom: bits for each key. Ribbon: columns; the later rows may have one more. */
+} petal_filter_layout;
+
+typedef struct petal_manifest_layout {
+    const petal_options *settings;
+    void *reserved_pointer;
+    uint64_t sequence;    /* Every write up to this one is in the tables. */
+    uint64_t next_number; /* For the next table or log. */
+    uint64_t first_log;   /* Logs with a lower number are no longer needed. */
+    bool closed_cleanly;
+    uint8_t reserved[7];
+} petal_manifest_layout;
+
+typedef struct petal_part {
+    uint64_t offset, size;
+    uint64_t
+        raw_size; /* Of a block or a record: its contents, uncompressed and without header and checksum. */
+    uint64_t entries;                /* How many petal_layout_next_entry will give. */
+    petal_slice first_key, last_key; /* Of those entries. */
+    uint64_t sequence;               /* Of a record: that of its first write. */
+    uint64_t synced_sequence; /* Of a record: every write up to this one was on the device before it. */
+    const petal_filter_layout *filter;     /* For PETAL_PART_FILTER, else NULL. */
+    const petal_manifest_layout *manifest; /* For PETAL_PART_MANIFEST, else NULL. */
+    petal_slice problem; /* For damage or a torn tail: a few words, with a zero byte after. */
+    petal_part_kind kind;
+    uint32_t compressed; /* 1 or 0. */
+} petal_part;
+
+typedef enum petal_entry_kind {
+    PETAL_ENTRY_PUT = 0,
+    PETAL_ENTRY_DELETE,
+    PETAL_ENTRY_DELETE_RANGE, /* From `key` to before `value`; an empty `value` means "to the end". */
+    PETAL_ENTRY_INDEX         /* No key in the block that it points to is greater than `key`. */
+} petal_entry_kind;
+
+typedef struct petal_entry {
+    petal_slice key, value;
+    uint64_t sequence, expires_at;
+    uint64_t block_offset, block_size; /* For PETAL_ENTRY_INDEX. */
+    petal_entry_kind kind;
+    uint32_t reserved;
+} petal_entry;
+
+/* For one thread at a time. What it lends is good until its next move of the same sort, or to another part.
+ */
+typedef struct petal_layout petal_layout;
+
+/* The file may have any name and lie anywhere, and is not changed. Gives PETAL_NOT_FOUND, with a message, if
+ * there is none, and PETAL_INVALID if neither its name nor its first bytes are those of a store's file. */
+PETAL_API petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error);
+PETAL_API const petal_file_info *petal_layout_file(const petal_layout *layout);
+/* Each gives PETAL_NOT_FOUND past the end: of the file, or of the current part. */
+PETAL_API petal_status petal_layout_next_part(petal_layout *layout, const petal_part **part,
+                                              petal_error *error);
+PETAL_API petal_status petal_layout_next_entry(petal_layout *layout, const petal_entry **entry,
+                                               petal_error *error);
+/* The tables that the current part describes: one for PETAL_PART_PROPERTIES, which knows no level, and all of
+ * a store's for PETAL_PART_MANIFEST. Their `run` is PETAL_NO_RUN. NULL past the end. */
+PETAL_API const petal_table_stats *petal_layout_table(const petal_layout *layout, size_t index);
+PETAL_API void petal_layout_close(petal_layout *layout);
 
 #ifdef __cplusplus
 }

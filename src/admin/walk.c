@@ -7,10 +7,15 @@
 #define WINDOW_SIZE ((size_t)256 << 10)
 #define LARGE_FRAME ((uint64_t)4 << 20)
 
+static const char *name_of(const pt_walk *walk)
+{
+    return walk->other_name ? walk->other_name : walk->own_name.text;
+}
+
 petal_status pt_walk_open(pt_walk *walk, const pt_folder *folder, pt_label label, petal_error *error)
 {
-    *walk = (pt_walk){.folder = folder, .label = label};
-    return pt_folder_file_size(folder, pt_label_name(label).text, &walk->size, error);
+    *walk = (pt_walk){.folder = folder, .own_name = pt_label_name(label), .label = label};
+    return pt_folder_file_size(folder, name_of(walk), &walk->size, error);
 }
 
 void pt_walk_close(pt_walk *walk)
@@ -23,7 +28,7 @@ static petal_status read_part(const pt_walk *walk, uint64_t offset, uint8_t *byt
                               petal_error *error)
 {
     pt_file file;
-    TRY(pt_file_open(&file, walk->folder, pt_label_name(walk->label).text, PT_OPEN_READ, error));
+    TRY(pt_file_open(&file, walk->folder, name_of(walk), PT_OPEN_READ, error));
     const petal_status status = pt_file_read(&file, offset, bytes, size, error);
     pt_file_close(&file);
     return status;
@@ -57,7 +62,7 @@ static petal_status find_label(pt_walk *walk, pt_piece *piece, petal_error *erro
     TRY(see(walk, 0, PT_LABEL_SIZE, &bytes, error));
     const petal_status status = pt_label_decode(pt_slice(bytes, PT_LABEL_SIZE), &label, error);
     if (status == PETAL_UNSUPPORTED)
-        return pt_error_in_file(error, status, walk->folder, pt_label_name(walk->label).text);
+        return pt_error_in_file(error, status, walk->folder, name_of(walk));
     if (status != PETAL_OK || label.store_id != walk->label.store_id || pt_label_order(&label, &walk->label))
         return PETAL_NOT_FOUND;
     *piece = (pt_piece){.kind = PT_PIECE_LABEL, .place = {0, PT_LABEL_SIZE}};
@@ -113,8 +118,8 @@ static petal_status find_frame(pt_walk *walk, uint64_t offset, bool searching, p
         pt_frame_decode(pt_slice(bytes, (size_t)place.size), walk->label, offset, &piece->frame, error);
     if (status == PETAL_CORRUPT)
         return PETAL_NOT_FOUND;
-    return pt_error_wrap(error, status, "%s/%s: block at offset %" PRIu64, walk->folder->path,
-                         pt_label_name(walk->label).text, offset);
+    return pt_error_wrap(error, status, "%s/%s: block at offset %" PRIu64, walk->folder->path, name_of(walk),
+                         offset);
 }
 
 static petal_status find_piece(pt_walk *walk, uint64_t offset, bool searching, pt_piece *piece,

@@ -20,6 +20,8 @@ typedef struct pt_piece {
 /* It has its file open only while it reads, so any number of walks can be under way. */
 typedef struct pt_walk {
     const pt_folder *folder;
+    pt_name own_name;       /* The one that the label gives. */
+    const char *other_name; /* Borrowed. For a file that goes by another, else NULL. */
     pt_label label;
     uint64_t size;
     uint64_t offset; /* Of the next piece. It may be set, to jump. */

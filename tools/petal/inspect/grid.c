@@ -81,7 +81,7 @@ void grid_print(grid *table)
         owed += before;
         if (*cell) {
             print("%*s", owed, "");
-            print_styled((style)cell[-1], "%s", cell);
+            print_styled(grid_style_of(cell), "%s", cell);
             owed = 0;
         }
         owed += slack - before + GAP;

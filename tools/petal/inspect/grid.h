@@ -30,6 +30,11 @@ void grid_count(grid *table, uint64_t count);
 /* Steps through the cells, from NULL and back to NULL. */
 const char *grid_next(const grid *table, const char *cell);
 
+static inline style grid_style_of(const char *cell)
+{
+    return (style)cell[-1];
+}
+
 /* Prints it, and frees it. */
 void grid_print(grid *table);
 

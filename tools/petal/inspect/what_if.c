@@ -57,6 +57,12 @@ static petal_status parse_list(const arguments *args, const flag *which, const c
     return PETAL_OK;
 }
 
+static int number_order(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
 petal_status choices_from_flags(const arguments *args, const char *bits, const char *filters, choices *out,
                                 petal_error *error)
 {
@@ -72,6 +78,7 @@ petal_status choices_from_flags(const arguments *args, const char *bits, const c
     TRY(parse_list(args, &what_if_budget_flag, NULL, "shared|uniform", &budgets, error));
     if (sizes.count * kinds.count * budgets.count > MAX_CHOICES)
         return fail_usage(error, "that is more than %d filters to try; list fewer", MAX_CHOICES);
+    qsort(sizes.values, sizes.count, sizeof(double), number_order);
     for (size_t k = 0; k < kinds.count; k++)
         for (size_t b = 0; b < budgets.count; b++)
             for (size_t s = 0; s < sizes.count; s++)

@@ -1,0 +1,55 @@
+/* petal inspect: what one of a store's files holds, byte by byte. */
+#include "cli/arguments.h"
+#include "inspect/inspect_verbs.h"
+#include "inspect/parts.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static const flag blocks_flag = {"blocks", FLAG_SWITCH, .help = "List every block or record"};
+static const flag index_flag = {"index", FLAG_SWITCH, .help = "List the entries of a table's index"};
+static const flag entries_flag = {"entries", FLAG_SWITCH, .help = "List every put and delete"};
+static const flag bits_flag = {"bits", FLAG_SWITCH, .help = "Draw all of the filter's bits"};
+
+static petal_status inspect_file(const arguments *args, const char *path, petal_error *error)
+{
+    inspection view = {.path = path,
+                       .blocks = flag_given(args, &blocks_flag),
+                       .index = flag_given(args, &index_flag),
+                       .entries = flag_given(args, &entries_flag),
+                       .all_bits = flag_given(args, &bits_flag)};
+    TRY(survey_file(&view.seen, path, error));
+    TRY(flag_given(args, &json_flag) ? parts_print_json(&view, error) : parts_print(&view, error));
+    const part_total *damage = &view.seen.totals[PETAL_PART_DAMAGE];
+    if (damage->count == 0)
+        return PETAL_OK;
+    return fail_with(error, PETAL_CORRUPT,
+                     "%s is damaged at offset %" PRIu64 "; petal repair salvages what is readable", path,
+                     damage->first_offset);
+}
+
+static petal_status inspect(const arguments *args, petal_error *error)
+{
+    const char *operand = args->operands[0];
+    struct stat facts;
+    buffer path = {0};
+    buffer_printf(&path, "%s", operand);
+    if (stat(operand, &facts) == 0 && S_ISDIR(facts.st_mode))
+        buffer_printf(&path, "%sMANIFEST", operand[path.size - 1] == '/' ? "" : "/");
+    const petal_status status = inspect_file(args, buffer_text(&path), error);
+    buffer_deinit(&path);
+    return status;
+}
+
+const verb inspect_verb = {
+    .name = "inspect",
+    .operands = "FILE",
+    .summary = "Show what a table, a log or the manifest holds",
+    .details =
+        "For a table: a map of its bytes, its properties and its filter. For a log: its records. For a "
+        "manifest, or a store's folder: the settings and the live tables. The file may lie outside any "
+        "store. Of a damaged file it shows all that is readable, and exits with status 4.",
+    .example = "petal inspect words.db\npetal inspect words.db/000003.sst --index --entries",
+    .flags = FLAGS(&blocks_flag, &index_flag, &entries_flag, &bits_flag, &hex_flag, &json_flag),
+    .run = inspect,
+};

@@ -92,21 +92,40 @@ static pt_plan merge_into(const pt_version *version, size_t run, pt_span span, s
     return pt_plan_merge(version, run, span, last_run + in_use, level);
 }
 
-static pt_plan empty_level0(const pt_version *version, const pt_settings *settings)
+static bool is_small(const pt_table *table, uint64_t full_bytes)
 {
-    return merge_into(version, 0, one(0), version->level0_count - 1, base_level(version, settings));
+    return table->file_size < full_bytes / SMALL_SHARE &&
+           table->properties.filter_keys < PT_MAX_TABLE_KEYS / SMALL_SHARE;
 }
 
-/* Tables that overlap nothing need not be read, as when keys arrive in order. */
+static pt_plan empty_level0(const pt_version *version, const pt_settings *settings)
+{
+    pt_plan plan = merge_into(version, 0, one(0), version->level0_count - 1, base_level(version, settings));
+    if (plan.last_run < version->level0_count)
+        return plan;
+    /* Small neighbours come along. Short-lived processes that write keys in order get no other merge. */
+    const pt_run *base = &version->runs[plan.last_run];
+    const uint64_t full = pt_plan_table_bytes(version, settings);
+    while (plan.last.begin > 0 && is_small(base->tables[plan.last.begin - 1], full))
+        plan.last.begin--;
+    while (plan.last.end < base->count && is_small(base->tables[plan.last.end], full))
+        plan.last.end++;
+    return plan;
+}
+
+/* Tables that overlap nothing need not be read, as when keys arrive in order. But small ones are better
+ * joined. */
 static pt_plan move_if_possible(const pt_version *version, const pt_settings *settings, pt_plan plan)
 {
     const double bits = pt_bits_for_output(version, settings, &plan, 0);
+    const uint64_t full = pt_plan_table_bytes(version, settings);
     for (size_t r = plan.first_run; r <= plan.last_run; r++) {
         const pt_span span = pt_plan_span(&plan, version, r);
         for (size_t i = span.begin; i < span.end; i++) {
             const pt_table *table = version->runs[r].tables[i];
             const double off = pt_table_has_filter(table) ? table->properties.filter_bits - bits : 0;
             if (version->runs[r].level == plan.level || off > MOST_BITS_OFF || off < -MOST_BITS_OFF ||
+                (version->runs[r].level == 0 && is_small(table, full)) ||
                 beneath(version, table, r + 1, plan.last_run + 1).entries)
                 return plan;
         }
@@ -272,10 +291,7 @@ static pt_plan pick_small(const pt_version *version, const pt_settings *settings
     for (size_t r = version->level0_count; r < version->run_count; r++) {
         size_t in_a_row = 0;
         for (size_t i = 0; i < version->runs[r].count; i++) {
-            const pt_table *table = version->runs[r].tables[i];
-            const bool small = table->file_size < full / SMALL_SHARE &&
-                               table->properties.filter_keys < PT_MAX_TABLE_KEYS / SMALL_SHARE;
-            in_a_row = small ? in_a_row + 1 : 0;
+            in_a_row = is_small(version->runs[r].tables[i], full) ? in_a_row + 1 : 0;
             if (in_a_row == SMALL_TABLES)
                 return rewrite(version, r, (pt_span){i + 1 - SMALL_TABLES, i + 1});
         }

@@ -110,7 +110,7 @@ START_TEST(damage_is_named_and_then_repaired)
     EXPECT_FAILURE(PETAL("get", "db", "key0000"), 4, "petal repair");
     EXPECT_FAILURE(PETAL("dump", "db"), 4, "offset");
     EXPECT(strstr(EXPECT_FAILURE(PETAL("verify", "db"), 4, "petal repair")->out,
-                  text_of("%s, offset  ", table + strlen("db/"))));
+                  text_of("%s, offset ", table + strlen("db/"))));
     EXPECT(strstr(EXPECT_EXIT(PETAL("verify", "db", "--json"), 4)->out,
                   "\"healthy\":false,\"findings\":[{\"kind\":\"damage\""));
 

@@ -86,16 +86,17 @@ static petal_status submit(target to, const petal_write_options *given, pt_entry
     TRY(pt_write_options_read(given, &options, error));
     if ((options.if_absent || options.expires_at) && (!entry || entry->kind != PT_PUT))
         return pt_error_set(error, PETAL_INVALID, ".if_absent and .expires_at are for puts, not deletes");
-    if (!entry)
-        return to.is_batch ? PETAL_OK : petal_write(to.db, given, NULL, error);
+    if (!entry && !to.is_batch)
+        return petal_write(to.db, given, NULL, error);
 
-    if (options.expires_at) {
+    if (entry && options.expires_at) {
         entry->kind = PT_PUT_EXPIRING;
         entry->expires_at = options.expires_at;
     }
     if (!to.is_batch)
         return commit_one(to.db, entry, &options, error);
-    TRY(add_to_batch(to.batch, entry, options.if_absent, error));
+    if (entry)
+        TRY(add_to_batch(to.batch, entry, options.if_absent, error));
     to.batch->sync = to.batch->sync || options.sync;
     return PETAL_OK;
 }

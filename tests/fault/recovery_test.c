@@ -287,6 +287,24 @@ START_TEST(a_log_whose_sync_failed_is_never_trusted_again)
 }
 END_TEST
 
+START_TEST(sync_on_a_write_that_has_nothing_to_do_still_saves_the_earlier_ones)
+{
+    const petal_slice key = petal_str("key");
+    for (int in_a_batch = 0; in_a_batch < 2; in_a_batch++) {
+        store s = store_new(ONE_LOG);
+        store_put_keys(s.db, 0, RECORDS, 1, 1);
+        petal_batch *batch = NULL;
+        EXPECT_OK(petal_batch_new(&batch, &error));
+        EXPECT_OK(petal_batch_delete_range(batch, PETAL_WRITE(.sync = true), key, key, &error));
+        EXPECT_OK(in_a_batch ? petal_write(s.db, NULL, batch, &error)
+                             : petal_delete_range(s.db, PETAL_WRITE(.sync = true), key, key, &error));
+        petal_batch_free(batch);
+        expect_keys_after_any_power_cut(s.disk, RECORDS);
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(what_reading_back_says_of_a_failed_write_is_what_recovery_says)
 {
     for (unsigned way = 0; way < 4; way++) {
@@ -310,4 +328,5 @@ TEST_SUITE(a_log_cut_at_any_byte_keeps_its_whole_records_and_those_of_the_next_r
            after_a_failed_sync_of_manifest_or_folder_nothing_is_deleted_and_no_number_reused,
            a_delayed_write_error_from_close_reaches_the_caller_and_loses_nothing,
            a_log_whose_sync_failed_is_never_trusted_again,
+           sync_on_a_write_that_has_nothing_to_do_still_saves_the_earlier_ones,
            what_reading_back_says_of_a_failed_write_is_what_recovery_says)

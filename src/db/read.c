@@ -6,12 +6,11 @@
 /* petal_get_many plans this many keys before it resolves any, so that their cache misses overlap. */
 #define KEYS_AT_ONCE 16
 
-void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup)
+/* The view before the sequence. The other way round, a compaction in between could drop a version that this
+ * sequence needs. This way the view may merely lack writes that began after the call did. */
+static inline void begin_in_view(petal_db *db, const petal_read_options *options, const pt_view *view,
+                                 unsigned slot, pt_lookup *lookup)
 {
-    /* The view before the sequence. The other way round, a compaction in between could drop a version that
-     * this sequence needs. This way the view may merely lack writes that began after the call did. */
-    pt_view *view = NULL;
-    const unsigned slot = pt_readers_claim(&db->readers, &view);
     const petal_snapshot *snapshot = options->snapshot;
     *lookup = (pt_lookup){.view = view,
                           .visible = snapshot ? snapshot->sequence : pt_db_sequence(db),
@@ -20,6 +19,13 @@ void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_look
                           .slot = slot,
                           .ignore_filters = options->ignore_filters,
                           .skip_cache = options->skip_cache};
+}
+
+void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup)
+{
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_claim(&db->readers, &view);
+    begin_in_view(db, options, view, slot, lookup);
 }
 
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found)
@@ -124,9 +130,13 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
     if (pt_db_check(db, NULL) != PETAL_OK || pt_read_options_read(db, options, &checked, NULL) != PETAL_OK ||
         pt_check_key(key, NULL) != PETAL_OK)
         return true;
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_try_claim(&db->readers, &view);
+    if (slot == PT_NO_SLOT)
+        return true; /* Waiting for one could be waiting for the disk. */
     pt_lookup lookup;
     pt_query query;
-    pt_db_begin_lookup(db, &checked, &lookup);
+    begin_in_view(db, &checked, view, slot, &lookup);
     lookup.memory_only = true;
     pt_lookup_plan(&lookup, &query, key);
     const bool maybe = answer(&lookup, &query, NULL, NULL) != PETAL_NOT_FOUND;

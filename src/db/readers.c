@@ -1,6 +1,8 @@
 #include "db/readers.h"
 
 #define SLOTS_TO_TRY 4
+#define FIRST_NAP (PT_MILLISECOND / 32)
+#define LONGEST_NAP PT_MILLISECOND
 #define PROBES_PER_SEEK 8 /* A seek reads a block, where a probe reads a cache line. */
 
 /* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
@@ -19,21 +21,34 @@ static unsigned usual_slot(pt_readers *readers)
     return home % PT_READER_SLOTS;
 }
 
-unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
+static inline bool occupy(pt_readers *readers, unsigned slot, pt_view **view)
 {
-    unsigned slot = usual_slot(readers);
+    pt_view *unclaimed = NULL;
     pt_view *claimed = atomic_load(&readers->current);
-    for (unsigned tries = 1;; tries++) {
-        pt_view *unclaimed = NULL;
-        if (atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
-            break;
-        slot = (slot + 1) % PT_READER_SLOTS;
-        if (tries % PT_READER_SLOTS == 0)
-            pt_thread_yield();
-    }
+    if (!atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
+        return false;
     while ((*view = atomic_load(&readers->current)) != claimed) {
         claimed = *view;
         atomic_store(&readers->slots[slot].view, claimed);
+    }
+    return true;
+}
+
+unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view)
+{
+    unsigned slot = usual_slot(readers);
+    for (unsigned tries = 0; tries < PT_READER_SLOTS; tries++, slot = (slot + 1) % PT_READER_SLOTS)
+        if (occupy(readers, slot, view))
+            return slot;
+    return PT_NO_SLOT;
+}
+
+unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
+{
+    unsigned slot = PT_NO_SLOT;
+    for (uint64_t nap = FIRST_NAP; slot == PT_NO_SLOT; nap = PT_MIN(2 * nap, LONGEST_NAP)) {
+        pt_thread_sleep(nap);
+        slot = pt_readers_try_claim(readers, view);
     }
     return slot;
 }
@@ -41,7 +56,9 @@ unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
 pt_view *pt_readers_ref_view(pt_readers *readers)
 {
     pt_view *view = NULL;
-    const unsigned slot = pt_readers_claim(readers, &view);
+    const unsigned slot = pt_readers_try_claim(readers, &view);
+    while (slot == PT_NO_SLOT && !occupy(readers, PT_NO_SLOT, &view))
+        pt_thread_yield();
     pt_view_ref(view);
     pt_readers_release(readers, slot);
     return view;
@@ -49,7 +66,7 @@ pt_view *pt_readers_ref_view(pt_readers *readers)
 
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
 {
-    for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
+    for (unsigned slot = 0; slot <= PT_NO_SLOT; slot++)
         if (atomic_load(&readers->slots[slot].view) == view)
             return true;
     return false;

@@ -6,7 +6,7 @@ static int pass(void *context, disk_call call, const char *name)
     if (!(call & g->calls) || !disk_name_ends_in(name, g->suffix))
         return 0;
     pthread_mutex_lock(&g->mutex);
-    g->reached = true;
+    g->arrivals++;
     pthread_cond_broadcast(&g->changed);
     while (!g->open)
         pthread_cond_wait(&g->changed, &g->mutex);
@@ -16,14 +16,19 @@ static int pass(void *context, disk_call call, const char *name)
 
 void gate_shut(gate *g, disk *d, unsigned calls, const char *suffix)
 {
-    *g = (gate){calls, suffix, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, false, false};
+    *g = (gate){calls, suffix, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, false};
     disk_watch(d, pass, g);
 }
 
 void gate_await(gate *g)
 {
+    gate_await_many(g, 1);
+}
+
+void gate_await_many(gate *g, size_t threads)
+{
     pthread_mutex_lock(&g->mutex);
-    while (!g->reached)
+    while (g->arrivals < threads)
         pthread_cond_wait(&g->changed, &g->mutex);
     pthread_mutex_unlock(&g->mutex);
 }

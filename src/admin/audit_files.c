@@ -8,9 +8,6 @@
 
 #include <stdlib.h>
 
-/* A stranger's file must not use up the numbers that a name has digits for. */
-#define UNREACHABLE_NUMBER UINT64_C(100000000000000000)
-
 static const pt_label manifest_label = {PT_FILE_MANIFEST, 0, 0};
 
 /* ---- The manifest ---- */
@@ -184,7 +181,7 @@ static bool is_listed(const pt_manifest *manifest, pt_label label)
 
 static petal_status claim(pt_audit *audit, pt_label label, const pt_buffer *all_logs, petal_error *error)
 {
-    if (label.number < UNREACHABLE_NUMBER)
+    if (pt_label_in_reach(label.number, audit->next_number))
         audit->next_number = PT_MAX(audit->next_number, label.number + 1);
     const bool listed = is_listed(&audit->manifest, label);
     const petal_status status = listed ? PETAL_OK : find_our_bytes(&audit->folder, label, error);

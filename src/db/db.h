@@ -44,6 +44,14 @@ typedef struct pt_worker {
     petal_error failure;        /* The last attempt's; its status is PETAL_OK after a success. */
 } pt_worker;
 
+/* What a power cut would leave as the manifest. Unless that is certain, nothing is deleted. */
+typedef enum pt_manifest_state {
+    PT_MANIFEST_DURABLE,
+    PT_MANIFEST_INHERITED, /* It is as the open found it, but its writer may have died before the last sync.
+                            */
+    PT_MANIFEST_IN_DOUBT   /* A commit failed: the disk may list tables that the version does not. */
+} pt_manifest_state;
+
 struct petal_snapshot {
     petal_db *db;
     uint64_t sequence, now;
@@ -108,9 +116,9 @@ struct petal_db {
     uint64_t pause_sequence;
     uint64_t probes_paid; /* Extra probes that have bought a merge, or are too old to count. */
 
-    pt_mutex install_mutex;         /* One new version at a time. */
-    _Atomic uint64_t first_log;     /* As the last durable manifest has it. */
-    _Atomic bool manifest_in_doubt; /* A commit failed: the disk may list tables that the version does not. */
+    pt_mutex install_mutex;     /* One new version at a time. */
+    _Atomic uint64_t first_log; /* As the last durable manifest has it. */
+    _Atomic pt_manifest_state manifest_state;
 
     pt_mutex sweep_mutex;
 };
@@ -181,6 +189,9 @@ PT_MUST_USE petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64
 PT_MUST_USE petal_status pt_db_rotate(petal_db *db, petal_error *error);
 PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error);
 
+/* pt_db_finish_flushes, for a caller who does not hold `mutex`. */
+PT_MUST_USE petal_status pt_db_await_flushes(petal_db *db, petal_error *error);
+
 /* ---- install.c ---- */
 
 /* Under `mutex`: fills an empty view, and takes it as the current one. */
@@ -190,6 +201,11 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
 /* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable. */
 PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log,
                                        petal_error *error);
+
+/* Before a job writes tables: unless the manifest is durable, makes it so, and deletes what that frees.
+ * Otherwise a job could lack the very space that only its own success would give back, and each failed commit
+ * would leave more. */
+PT_MUST_USE petal_status pt_db_settle_manifest(petal_db *db, petal_error *error);
 
 /* ---- sweep.c ---- */
 

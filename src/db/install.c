@@ -25,7 +25,7 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
     for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
         PT_ARRAY(&edit->added, pt_placement)[i].table->disposable = false;
     const petal_status status = pt_manifest_commit(&db->folder, error);
-    db->manifest_in_doubt = status != PETAL_OK;
+    db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
     db->first_log = first_log;
     db->pool.has_garbage = true;
@@ -38,7 +38,7 @@ static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_lo
 {
     pt_mutex_lock(&db->mutex);
     const pt_version *base = pt_db_view(db)->version; /* Only an install replaces it. */
-    const bool last = db->flush_is_last;
+    const bool last = first_log && db->flush_is_last;
     pt_mutex_unlock(&db->mutex);
 
     TRY(pt_version_new(base, edit, version, error));
@@ -66,4 +66,13 @@ petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log
     if (status != PETAL_OK)
         pt_view_unref(view);
     return status;
+}
+
+petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
+{
+    if (db->manifest_state == PT_MANIFEST_DURABLE)
+        return PETAL_OK;
+    TRY(pt_db_install(db, &(pt_edit){0}, 0, error));
+    pt_db_sweep(db);
+    return PETAL_OK;
 }

@@ -77,6 +77,8 @@ petal_status pt_db_run_flush(petal_db *db, petal_error *error)
     const uint64_t first_log = db->flush_first_log;
     task self;
     petal_status status = begin(db, &db->flush, &self);
+    if (status == PETAL_OK && !pt_memtable_is_empty(memtable))
+        status = pt_db_settle_manifest(db, &self.error);
     if (status == PETAL_OK)
         status = pt_job_flush(&self.job, memtable, sequence, &self.error);
     if (status == PETAL_OK)
@@ -108,6 +110,7 @@ static petal_status compact(petal_db *db, task *self, pt_compaction_goal goal, c
     if (plan.action == PT_DO_NOTHING)
         return PETAL_NOT_FOUND;
     self->job.cancelled = &db->closing;
+    TRY(pt_db_settle_manifest(db, &self->error));
     TRY(pt_job_compact(&self->job, &plan, &self->error));
     return pt_db_install(db, &self->job.edit, 0, &self->error);
 }

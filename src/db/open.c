@@ -1,7 +1,7 @@
 /* Opening a store: the manifest gives the tables, and the logs give the writes since.
  *
  * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old log. Until that
- * manifest is durable the open has changed nothing, so a crash during recovery is just another crash. */
+ * manifest is durable the open has changed no data, so a crash during recovery is just another crash. */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
@@ -105,7 +105,7 @@ static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const
                         .sequence = manifest->sequence};
     TRY(pt_replay_logs(&replay, logs, error));
     db->recovered_writes = replay.sequence - manifest->sequence;
-    db->dropped_log_bytes = replay.dropped_bytes;
+    db->dropped_log_bytes = replay.found_bytes - replay.used_bytes;
     db->leader.synced_sequence = replay.sequence; /* True once they are flushed, and no write comes sooner. */
     atomic_store(&db->sequence, replay.sequence);
     return PETAL_OK;
@@ -116,21 +116,37 @@ static petal_status pass_used_numbers(petal_db *db, petal_error *error)
 {
     pt_buffer labels = {0};
     const petal_status status = pt_label_list(&db->folder, 0, &labels, error);
-    const size_t count = PT_ARRAY_COUNT(&labels, pt_label);
-    if (status == PETAL_OK && count && PT_ARRAY(&labels, pt_label)[count - 1].number >= db->pool.next_number)
-        db->pool.next_number = PT_ARRAY(&labels, pt_label)[count - 1].number + 1;
+    const uint64_t known = db->pool.next_number;
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&labels, pt_label); i++) {
+        const uint64_t number = PT_ARRAY(&labels, pt_label)[i].number;
+        if (number >= known && pt_label_in_reach(number, known))
+            db->pool.next_number = number + 1;
+    }
     pt_buffer_deinit(&labels);
     return status;
 }
 
+/* A crash can leave the disk too full of garbage even for a manifest. Syncing the folder makes the one that
+ * is there durable, and takes no room. */
+static petal_status sweep_full_disk(petal_db *db, petal_error *error)
+{
+    TRY(pt_folder_sync(&db->folder, error));
+    db->manifest_state = PT_MANIFEST_DURABLE;
+    db->pool.has_garbage = true;
+    pt_db_sweep(db);
+    return PETAL_OK;
+}
+
 static petal_status start_writing(petal_db *db, petal_error *error)
 {
-    db->manifest_in_doubt = true; /* Its writer may have died before it was durable. */
+    db->manifest_state = PT_MANIFEST_INHERITED;
     TRY(pass_used_numbers(db, error));
     TRY(pt_db_rotate(db, error));
-    pt_mutex_lock(&db->mutex);
-    const petal_status status = pt_db_finish_flushes(db, error);
-    pt_mutex_unlock(&db->mutex);
+    petal_status status = pt_db_await_flushes(db, error);
+    if (status == PETAL_NO_SPACE && db->manifest_state == PT_MANIFEST_INHERITED) {
+        TRY(sweep_full_disk(db, error));
+        status = pt_db_await_flushes(db, error);
+    }
     TRY(status);
     return db->options.no_threads ? PETAL_OK : pt_db_start_threads(db, error);
 }

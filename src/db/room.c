@@ -54,7 +54,7 @@ static void set_log_aside(petal_db *db)
     db->leader.log = (pt_log_writer){0};
 }
 
-static petal_status finish_flushes(petal_db *db, petal_error *error)
+petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
 {
     pt_mutex_lock(&db->mutex);
     const petal_status status = pt_db_finish_flushes(db, error);
@@ -64,7 +64,7 @@ static petal_status finish_flushes(petal_db *db, petal_error *error)
 
 petal_status pt_db_rotate(petal_db *db, petal_error *error)
 {
-    TRY(finish_flushes(db, error));
+    TRY(pt_db_await_flushes(db, error));
     pt_memtable *fresh = pt_memtable_new(db->settings.memtable_size);
     pt_view *view = fresh ? pt_view_new() : NULL;
     if (view) {
@@ -87,7 +87,7 @@ static petal_status retire_failed_log(petal_db *db, petal_error *error)
 {
     if (pt_log_writer_is_open(&db->leader.log))
         TRY(pt_db_rotate(db, error));
-    TRY(finish_flushes(db, error));
+    TRY(pt_db_await_flushes(db, error));
     db->log_failed = false;
     return PETAL_OK;
 }

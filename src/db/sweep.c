@@ -45,7 +45,7 @@ static petal_status delete_garbage(petal_db *db, pt_buffer *labels)
     TRY(pt_label_list(&db->folder, db->pool.store_id, labels, NULL));
     pt_pool_strike_live(&db->pool, labels);
     /* 2. A failed commit says so before it lets go of its tables. */
-    if (db->manifest_in_doubt)
+    if (db->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
     /* 3. If no reader has the folder now, any later one will read a manifest that needs none of these. */
     TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));

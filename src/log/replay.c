@@ -76,7 +76,7 @@ static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, c
                       log->file.name.text, record->offset));
     TRY(replay->apply(replay->context, record, count, error));
     replay->sequence += count;
-    replay->dropped_bytes -= PT_LOG_HEADER_SIZE + record->batch.size;
+    replay->used_bytes += PT_LOG_HEADER_SIZE + record->batch.size;
     replay->gap_log = log->label.number;
     replay->gap_offset = log->offset;
     return PETAL_OK;
@@ -96,13 +96,18 @@ static petal_status replay_log(pt_replay *replay, pt_log_extent extent, petal_er
     if (on_disk.store_id != label.store_id)
         return PETAL_OK;
 
-    replay->dropped_bytes += extent.size - PT_MIN(extent.size, PT_LABEL_SIZE);
+    bool ours = status == PETAL_OK;
+    if (!ours)
+        TRY(pt_label_is_ours(replay->folder, label, &ours, error));
 
     pt_log_reader log;
     pt_log_record record;
     status = pt_log_reader_open(&log, replay->folder, name.text, label, extent.size, error);
     while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
         status = replay_record(replay, &log, &record, error);
+    /* With neither our label nor a record it is a stranger's file, which the store leaves alone. */
+    if (ours || log.offset > PT_LABEL_SIZE)
+        replay->found_bytes += extent.size - PT_MIN(extent.size, PT_LABEL_SIZE);
     if (!replay->stopped && log.offset < log.size) {
         replay->gap_log = extent.number;
         replay->gap_offset = log.offset;

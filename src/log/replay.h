@@ -26,8 +26,8 @@ typedef struct pt_replay {
     void *context;
 
     uint64_t sequence; /* Before: the last write that is in tables. After: the last one replayed. */
-    uint64_t dropped_bytes;
-    uint64_t gap_log, gap_offset; /* Where the first missing write should have been, if there was one. */
+    uint64_t found_bytes, used_bytes; /* Not counting labels. The difference is a torn tail. */
+    uint64_t gap_log, gap_offset;     /* Where the first missing write should have been, if there was one. */
     bool stopped;
 } pt_replay;
 

@@ -35,6 +35,13 @@ pt_name pt_label_name(pt_label label);
 /* Sets kind and number from a table's or a log's name. False for any other name. */
 bool pt_label_parse_name(const char *name, pt_label *label);
 
+/* Whether a series that stood at `known` may have come to `number`. A name beyond that is a stranger's, and
+ * counting on from it would use up the numbers that names have digits for. */
+static inline bool pt_label_in_reach(uint64_t number, uint64_t known)
+{
+    return number < known + (UINT64_C(1) << 50);
+}
+
 /* Seeds the checksum of the bytes at `offset`, so that they pass in no other place, file or store. */
 static inline uint64_t pt_label_seed(pt_label label, uint64_t offset)
 {

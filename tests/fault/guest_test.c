@@ -88,10 +88,17 @@ START_TEST(a_forked_child_that_lives_on_holds_no_lock_once_the_parent_has_closed
 }
 END_TEST
 
-/* Some look like the store's own, and one has a number that the store would soon have used. */
-static const char *const foreign_files[] = {"db/notes.txt",      "db/20240101.log", "db/20240101.wal",
-                                            "db/000001.sst.bak", "db/000040.sst",   "db/7.sst",
-                                            "db/MANIFEST.old"};
+/* Some look like the store's own. One has a number that the store would soon have used, and some the largest
+ * that a name can have. */
+static const char *const foreign_files[] = {"db/notes.txt",
+                                            "db/20240101.log",
+                                            "db/20240101.wal",
+                                            "db/000001.sst.bak",
+                                            "db/000040.sst",
+                                            "db/7.sst",
+                                            "db/MANIFEST.old",
+                                            "db/999999999999999990.sst",
+                                            "db/999999999999999999.wal"};
 #define FOREIGN_FILES (sizeof foreign_files / sizeof *foreign_files)
 #define FOREIGN_TEXT "Someone else's words, longer than any label of the store's.\n"
 
@@ -140,6 +147,7 @@ START_TEST(open_compaction_and_destroy_leave_other_files_alone)
         store_close(&s);
         store_open(&s, NULL);
         store_expect_keys(s.db, 0, 1000, 1, 1);
+        EXPECT(store_stats(s.db).dropped_log_bytes == 0);
         store_close(&s);
 
         EXPECT_OK(pt_db_destroy(disk_system(s.disk), STORE_PATH, &error));

@@ -67,6 +67,65 @@ START_TEST(a_full_disk_refuses_writes_serves_reads_and_recovers_without_a_reopen
 }
 END_TEST
 
+/* Each way leaves tables that no manifest needs, and writes that only a log has. */
+static store killed_with_leavings(bool in_a_merge)
+{
+    store s = store_new(TINY_OPTIONS(.manual_compaction = true));
+    store_put_keys(s.db, 0, 1000, 1, 1);
+    store view = {s.disk, NULL};
+    store_open(&view, PETAL_OPTIONS(.read_only = true)); /* Nothing is deleted while it is open. */
+    if (in_a_merge) {
+        EXPECT_OK(petal_flush(s.db, &error));
+        disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_RENAME});
+    }
+    EXPECT_STATUS(in_a_merge ? PETAL_IO : PETAL_OK, petal_compact(s.db, &error));
+    store_put_keys(s.db, 1000, 1005, 1, 1);
+    const store killed = {disk_after_kill(s.disk), NULL};
+    store_close(&view);
+    store_free(&s);
+    return killed;
+}
+
+START_TEST(a_disk_that_is_full_of_what_a_crash_left_does_not_stop_the_open)
+{
+    for (int in_a_merge = 0; in_a_merge < 2; in_a_merge++) {
+        store whole = killed_with_leavings(in_a_merge);
+        for (uint64_t room = 0; room < 8000; room += 250) {
+            test_context("way %d, %d bytes of room", in_a_merge, (int)room);
+            store s = {disk_after_kill(whole.disk), NULL};
+            disk_set_capacity(s.disk, disk_count(s.disk).used_bytes + room);
+            store_open(&s, TINY_OPTIONS(.manual_compaction = true));
+            store_cut_power(&s, room);
+            expect_read_only_view(s.disk, 1005);
+            store_free(&s);
+        }
+        store_free(&whole);
+    }
+}
+END_TEST
+
+START_TEST(a_manifest_that_keeps_failing_does_not_fill_the_disk_with_tables)
+{
+    for (int compacting = 0; compacting < 2; compacting++) {
+        store s = store_new(SMALL(.no_threads = true, .manual_compaction = true));
+        store_put_keys(s.db, 0, 200, 1, 1);
+        EXPECT_OK(compacting ? petal_flush(s.db, &error) : PETAL_OK);
+        disk_fail(s.disk, (disk_fault){.error = EPERM, .calls = DISK_RENAME, .persist = true});
+        size_t after_first = 0;
+        for (int attempt = 0; attempt < 20; attempt++) {
+            EXPECT_STATUS(PETAL_IO, petal_compact(s.db, &error));
+            after_first = attempt ? after_first : store_count_files(&s, ".sst");
+            EXPECT(store_count_files(&s, ".sst") == after_first);
+        }
+        disk_fail(s.disk, (disk_fault){0});
+        EXPECT_OK(petal_compact(s.db, &error));
+        EXPECT(store_count_files(&s, ".sst") == store_stats(s.db).tables);
+        store_expect_keys(s.db, 0, 200, 1, 1);
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(read_only_media_opens_read_only_logs_and_all)
 {
     store s = store_new(TINY_OPTIONS());
@@ -241,6 +300,8 @@ START_TEST(open_files_stay_within_their_limit)
 END_TEST
 
 TEST_SUITE(a_full_disk_refuses_writes_serves_reads_and_recovers_without_a_reopen,
+           a_disk_that_is_full_of_what_a_crash_left_does_not_stop_the_open,
+           a_manifest_that_keeps_failing_does_not_fill_the_disk_with_tables,
            read_only_media_opens_read_only_logs_and_all,
            a_compaction_that_keeps_failing_backs_off_leaves_nothing_and_tells_writers,
            no_deleted_key_returns_however_often_the_store_shrinks_and_regrows,

@@ -92,12 +92,26 @@ static bool holds_the_damaged_file(const scene *self, const store *s)
     return false;
 }
 
+static bool reports_the_risk(const store *s)
+{
+    static const char words[] = "at risk: ";
+    disk_path paths[64];
+    const size_t count = disk_list(s->disk, STORE_PATH "/damaged", "", paths, 64);
+    for (size_t i = 0; i < PT_MIN(count, 64); i++) {
+        const petal_slice text =
+            strstr(paths[i].text, "REPORT") ? disk_get(s->disk, paths[i].text) : petal_str("");
+        if (text.size && memmem(text.data, text.size, words, sizeof words - 1))
+            return true;
+    }
+    return false;
+}
+
 static void expect_a_second_repair_finishes(const scene *self, const store *s)
 {
     EXPECT_OK(repair(s, NULL, &error));
     expect_sample(s, STORE_PATH, self->expected);
     EXPECT(holds_the_damaged_file(self, s));
-    EXPECT(disk_exists(s->disk, STORE_PATH "/damaged/REPORT"));
+    EXPECT(reports_the_risk(s));
 }
 
 static void expect_repaired(const scene *self, const store *s)

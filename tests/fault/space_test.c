@@ -67,36 +67,47 @@ START_TEST(a_full_disk_refuses_writes_serves_reads_and_recovers_without_a_reopen
 }
 END_TEST
 
-/* Each way leaves tables that no manifest needs, and writes that only a log has. */
-static store killed_with_leavings(bool in_a_merge)
+/* Leaves tables that the manifest does not list, and writes that only a log has. */
+static store killed_after_a_merge(disk_fault fault)
 {
     store s = store_new(TINY_OPTIONS(.manual_compaction = true));
-    store_put_keys(s.db, 0, 1000, 1, 1);
+    store_put_keys(s.db, 0, 300, 1, 1);
+    EXPECT_OK(petal_flush(s.db, &error));
     store view = {s.disk, NULL};
     store_open(&view, PETAL_OPTIONS(.read_only = true)); /* Nothing is deleted while it is open. */
-    if (in_a_merge) {
-        EXPECT_OK(petal_flush(s.db, &error));
-        disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_RENAME});
-    }
-    EXPECT_STATUS(in_a_merge ? PETAL_IO : PETAL_OK, petal_compact(s.db, &error));
-    store_put_keys(s.db, 1000, 1005, 1, 1);
+    disk_fail(s.disk, fault);
+    EXPECT_STATUS(fault.error ? PETAL_IO : PETAL_OK, petal_compact(s.db, &error));
+    store_put_keys(s.db, 300, 305, 1, 1);
     const store killed = {disk_after_kill(s.disk), NULL};
     store_close(&view);
     store_free(&s);
     return killed;
 }
 
+static int expect_merged_keys_after_power_cut(void *d, disk_call call, const char *name)
+{
+    if (call == DISK_REMOVE && disk_name_ends_in(name, ".sst")) {
+        store cut = {disk_after_power_cut(d, disk_count(d).calls), NULL};
+        expect_read_only_view(cut.disk, 300);
+        store_free(&cut);
+    }
+    return 0;
+}
+
 START_TEST(a_disk_that_is_full_of_what_a_crash_left_does_not_stop_the_open)
 {
-    for (int in_a_merge = 0; in_a_merge < 2; in_a_merge++) {
-        store whole = killed_with_leavings(in_a_merge);
-        for (uint64_t room = 0; room < 8000; room += 250) {
-            test_context("way %d, %d bytes of room", in_a_merge, (int)room);
+    const disk_fault faults[] = {
+        {0}, {.error = EIO, .calls = DISK_RENAME}, {.error = EIO, .calls = DISK_SYNC_FOLDER, .skip = 1}};
+    for (size_t way = 0; way < sizeof faults / sizeof *faults; way++) {
+        store whole = killed_after_a_merge(faults[way]);
+        for (uint64_t room = 0; room < 4000; room += 250) {
+            test_context("way %zu, %d bytes of room", way, (int)room);
             store s = {disk_after_kill(whole.disk), NULL};
             disk_set_capacity(s.disk, disk_count(s.disk).used_bytes + room);
+            disk_watch(s.disk, expect_merged_keys_after_power_cut, s.disk);
             store_open(&s, TINY_OPTIONS(.manual_compaction = true));
             store_cut_power(&s, room);
-            expect_read_only_view(s.disk, 1005);
+            expect_read_only_view(s.disk, 305);
             store_free(&s);
         }
         store_free(&whole);

@@ -173,6 +173,7 @@ static void note_entry(pt_builder *builder, const pt_entry *entry, bool new_key,
     properties->smallest_sequence = PT_MIN(properties->smallest_sequence, entry->sequence);
     properties->largest_sequence = PT_MAX(properties->largest_sequence, entry->sequence);
     properties->tombstones += entry->kind == PT_DELETE;
+    properties->expiring += entry->kind == PT_PUT_EXPIRING;
     properties->shadowed += !new_key;
     properties->raw_bytes += entry->key.size + entry->value.size;
     if (entry->kind == PT_PUT_EXPIRING)

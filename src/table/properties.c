@@ -28,6 +28,7 @@ static const pt_field fields[] = {
     {PT_OPTIONAL_TAG(20), PT_FIELD_NUMBER, offsetof(pt_properties, filter_bits)},
     {PT_OPTIONAL_TAG(21), PT_FIELD_NUMBER, offsetof(pt_properties, prefix.length)},
     {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(pt_properties, prefix.delimiter)},
+    {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(pt_properties, expiring)},
     {0}};
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out)

@@ -13,6 +13,7 @@ typedef struct pt_properties {
     uint64_t smallest_sequence, largest_sequence;
     uint64_t entries;
     uint64_t tombstones;
+    uint64_t expiring; /* Entries with an expiry time. Like tombstones, they may hide older values. */
     uint64_t shadowed; /* Entries behind a newer one of their key, kept for a snapshot. */
     uint64_t raw_bytes;
     uint64_t range_deletes;  /* A table has entries or range deletes, never both. */

@@ -29,7 +29,7 @@ static petal_status estimate(const pt_view *view, const pt_bounds *bounds, uint6
                              petal_error *error)
 {
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
-        *total += pt_memtable_estimate_size(view->memtables[m], bounds);
+        *total += pt_index_estimate_size(&view->memtables[m]->index, bounds);
     for (size_t r = 0; r < view->version->run_count; r++) {
         const pt_run *run = &view->version->runs[r];
         const pt_span span = pt_run_within(run, bounds);

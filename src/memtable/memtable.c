@@ -16,10 +16,9 @@
 /* The syncs of even the smallest flush take as long as this many steps of an iterator. */
 #define STEPS_PER_FLUSH 100000
 
-/* What a write may take beyond its bytes in the batch: a node, its alignment, an expiry and two links. The
- * mean is 4/3 links, so a batch as a whole stays within that. */
-#define LINKS_PER_WRITE 2
-#define WRITE_OVERHEAD (sizeof(pt_node) + 7 + 8 + LINKS_PER_WRITE * sizeof(pt_link))
+/* What a write may take beyond its bytes in the batch: a node, its alignment and an expiry. */
+#define NODE_OVERHEAD (sizeof(pt_node) + 7 + 8)
+#define WRITE_OVERHEAD (NODE_OVERHEAD + PT_INDEX_BYTES_PER_NODE)
 
 struct pt_chunk {
     pt_chunk *older;
@@ -29,15 +28,25 @@ struct pt_chunk {
 
 static size_t room_for(size_t batch_size, uint64_t count)
 {
-    return batch_size + (size_t)count * WRITE_OVERHEAD + (PT_SKIPLIST_HEIGHT + 1) * sizeof(pt_link);
+    return batch_size + (size_t)count * WRITE_OVERHEAD;
 }
 
-static pt_node *place_node(pt_memtable *memtable, int height, size_t key_size)
+static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry)
 {
-    /* An even number of links keeps the node aligned where pointers have 4 bytes. */
-    const size_t links = ((size_t)height * sizeof(pt_link) + 7) / 8 * 8;
-    pt_node *node = (pt_node *)(void *)(memtable->front + links);
-    memtable->front += (links + sizeof *node + key_size + 7) / 8 * 8;
+    pt_node *node = (pt_node *)(void *)memtable->front;
+    atomic_init(&node->next, NULL);
+    node->tag = pt_entry_tag(entry);
+    node->key_size = (uint32_t)entry->key.size;
+    node->value_size = (uint32_t)entry->value.size;
+    uint8_t *end = pt_store_bytes(pt_store_bytes(node->bytes, entry->key), entry->value);
+    if (entry->kind == PT_PUT_EXPIRING) {
+        pt_store_u64(end, entry->expires_at);
+        end += sizeof entry->expires_at;
+        pt_counter_bump(&memtable->expiring_bytes, (size_t)(end - memtable->front));
+        pt_counter_set(&memtable->last_expiry,
+                       PT_MAX(pt_counter_get(&memtable->last_expiry), entry->expires_at));
+    }
+    memtable->front += ((size_t)(end - memtable->front) + 7) / 8 * 8;
     return node;
 }
 
@@ -48,7 +57,7 @@ pt_memtable *pt_memtable_new(uint64_t capacity)
         return NULL;
     atomic_init(&memtable->refs, 1);
     memtable->capacity = capacity;
-    /* An entry takes at least 40 bytes, so the filter has at least 5 bits for each, and usually 15. */
+    /* An entry takes at least 45 bytes, so the filter has at least 5 bits for each, and usually 15. */
     memtable->filter_words = (uint32_t)(capacity / 512 + 1);
     memtable->filter = pt_alloc_zeroed(memtable->filter_words, sizeof *memtable->filter);
     if (!memtable->filter || pt_memtable_reserve(memtable, 0, 1, NULL) != PETAL_OK) {
@@ -56,8 +65,7 @@ pt_memtable *pt_memtable_new(uint64_t capacity)
         return NULL;
     }
     pt_counter_bump(&memtable->bytes, memtable->filter_words * sizeof *memtable->filter);
-    memset(memtable->front, 0, room_for(0, 1));
-    pt_skiplist_init(&memtable->list, place_node(memtable, PT_SKIPLIST_HEIGHT, 0));
+    memtable->index.start = copy_entry(memtable, &(pt_entry){0});
     return memtable;
 }
 
@@ -124,40 +132,24 @@ petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint6
     return PETAL_OK;
 }
 
-static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry, int height)
-{
-    pt_node *node = place_node(memtable, height, entry->key.size);
-    node->tag = pt_entry_tag(entry);
-    node->key_size = (uint32_t)entry->key.size;
-    node->value_size = (uint32_t)entry->value.size;
-    pt_store_bytes(node->key, entry->key);
-    memtable->back -= entry->value.size;
-    node->value = memtable->back;
-    pt_store_bytes(memtable->back, entry->value);
-    if (entry->kind == PT_PUT_EXPIRING) {
-        memtable->back -= sizeof entry->expires_at;
-        pt_store_u64(memtable->back, entry->expires_at);
-        pt_counter_bump(&memtable->expiring_bytes, sizeof *node + entry->key.size + entry->value.size);
-        pt_counter_set(&memtable->last_expiry,
-                       PT_MAX(pt_counter_get(&memtable->last_expiry), entry->expires_at));
-    }
-    return node;
-}
-
 static void add_range(pt_memtable *memtable, const pt_entry *entry)
 {
-    pt_node *node = copy_entry(memtable, entry, 1);
-    atomic_init(pt_node_link(node, 0), atomic_load_explicit(&memtable->ranges, memory_order_relaxed));
-    atomic_store_explicit(&memtable->ranges, node, memory_order_release);
+    pt_node *node = copy_entry(memtable, entry);
+    atomic_init(&node->next, pt_link_get(&memtable->ranges));
+    pt_link_set(&memtable->ranges, node);
     pt_counter_bump(&memtable->range_deletes, 1);
 }
 
-static void add_key(pt_memtable *memtable, const pt_entry *entry, int height)
+/* `reserved` is what the rest of the batch may need for its nodes. The index may have all other room. */
+static void add_key(pt_memtable *memtable, const pt_entry *entry, size_t reserved)
 {
     const uint64_t hash = pt_hash(entry->key);
     _Atomic uint64_t *word = pt_memtable_filter_word(memtable, hash);
     __builtin_prefetch((const void *)word, 1);
-    pt_skiplist_insert(&memtable->list, copy_entry(memtable, entry, height), height);
+    pt_node *node = copy_entry(memtable, entry);
+    pt_spare spare = {memtable->front + reserved, memtable->back};
+    pt_index_insert(&memtable->index, node, &spare);
+    memtable->back = spare.end;
 
     const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_memtable_filter_bits(hash);
     atomic_store_explicit(word, bits, memory_order_relaxed);
@@ -167,30 +159,20 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry, int height)
     pt_counter_bump(&memtable->tombstones, entry->kind == PT_DELETE);
 }
 
-/* One node in four reaches each next level, as far as the links that were reserved allow. */
-static int draw_height(pt_memtable *memtable, uint64_t *spare_links)
-{
-    const uint64_t cap = UINT64_C(1) << (2 * (PT_SKIPLIST_HEIGHT - 1));
-    const uint64_t wanted = (uint64_t)__builtin_ctzll(pt_random(&memtable->random) | cap) / 2;
-    const uint64_t extra = PT_MIN(wanted, *spare_links);
-    *spare_links -= extra;
-    return 1 + (int)extra;
-}
-
 uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t count, uint64_t sequence)
 {
     const size_t left_before = (size_t)(memtable->back - memtable->front);
-    uint64_t spare_links = count * (LINKS_PER_WRITE - 1) + PT_SKIPLIST_HEIGHT;
+    const uint64_t last = sequence + count - 1;
     uint64_t user_bytes = 0;
     pt_reader reader = pt_reader_over(batch);
     for (pt_entry entry = {.sequence = sequence}; pt_batch_next(&reader, &entry); entry.sequence++) {
         if (entry.kind == PT_DELETE_RANGE)
             add_range(memtable, &entry);
         else
-            add_key(memtable, &entry, draw_height(memtable, &spare_links));
+            add_key(memtable, &entry, reader.left + (size_t)(last - entry.sequence) * NODE_OVERHEAD);
         user_bytes += entry.key.size + entry.value.size;
     }
     pt_counter_bump(&memtable->bytes, left_before - (size_t)(memtable->back - memtable->front));
-    pt_counter_set(&memtable->largest_sequence, sequence + count - 1);
+    pt_counter_set(&memtable->largest_sequence, last);
     return user_bytes;
 }

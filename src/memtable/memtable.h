@@ -12,7 +12,7 @@
 #include "base/refs.h"
 #include "entry/cursor.h"
 #include "entry/ranges.h"
-#include "memtable/skiplist.h"
+#include "memtable/index.h"
 
 typedef struct pt_chunk pt_chunk;
 
@@ -21,21 +21,20 @@ typedef struct pt_memtable {
     _Atomic uint64_t *filter;
     uint32_t filter_words;
     _Atomic bool has_keys;
-    pt_link ranges; /* Newest first, chained through their one link. */
+    pt_link ranges; /* Newest first. */
     uint64_t capacity;
     pt_refs refs;
 
-    _Alignas(64) pt_skiplist list;
+    _Alignas(64) pt_index index;
     pt_counter entries, tombstones, range_deletes;
     pt_counter bytes; /* Memory in use. */
     pt_counter expiring_bytes, last_expiry;
     pt_counter largest_sequence;
     pt_counter stepped_over;
 
-    /* The writer's. Nodes fill the newest chunk from its front, and values from its back. */
+    /* The writer's. Nodes fill the newest chunk from its front, and index pages from its back. */
     pt_chunk *chunks;
     uint8_t *front, *back;
-    uint64_t random;
 } pt_memtable;
 
 /* NULL if memory is short. */
@@ -98,9 +97,6 @@ bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint6
 
 /* Adds its range deletes up to `visible` to a set. */
 void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_ranges *ranges);
-
-/* Roughly, the bytes of the keys and values within bounds. */
-uint64_t pt_memtable_estimate_size(const pt_memtable *memtable, const pt_bounds *bounds);
 
 /* It borrows the memtable. NULL if memory is short. */
 pt_cursor *pt_memtable_cursor_new(pt_memtable *memtable);

@@ -3,22 +3,22 @@
 
 #include "base/alloc.h"
 
-/* A size is estimated from the highest level of the skip list that has this many nodes in the range. */
-#define ENOUGH_SAMPLES 256
+#define PREFETCHED_BYTES 192
 
 static inline void decode(const pt_node *node, pt_entry *entry)
 {
     entry->key = pt_node_key(node);
-    entry->value = pt_slice(node->value, node->value_size);
+    entry->value = pt_slice(node->bytes + node->key_size, node->value_size);
     pt_entry_set_tag(entry, node->tag);
-    entry->expires_at = entry->kind == PT_PUT_EXPIRING ? pt_load_u64(node->value - sizeof(uint64_t)) : 0;
+    entry->expires_at =
+        entry->kind == PT_PUT_EXPIRING ? pt_load_u64(node->bytes + node->key_size + node->value_size) : 0;
 }
 
 pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t visible, pt_entry *entry)
 {
     const pt_node *before = NULL;
     const uint64_t tag = visible << PT_KIND_BITS | ((1U << PT_KIND_BITS) - 1);
-    const pt_node *node = pt_skiplist_find(&memtable->list, &key, tag, &before);
+    const pt_node *node = pt_index_find(&memtable->index, pt_place_of(key, tag), &before);
     if (node && pt_slice_equal(pt_node_key(node), key)) {
         decode(node, entry);
         return PT_SEARCH_HIT;
@@ -28,7 +28,7 @@ pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t
 
 static const pt_node *newest_range(const pt_memtable *memtable)
 {
-    return memtable ? atomic_load_explicit(&memtable->ranges, memory_order_acquire) : NULL;
+    return memtable ? pt_link_get(&memtable->ranges) : NULL;
 }
 
 static pt_range_delete range_of(const pt_node *node)
@@ -40,7 +40,7 @@ static pt_range_delete range_of(const pt_node *node)
 
 bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint64_t visible)
 {
-    for (const pt_node *node = newest_range(memtable); node; node = pt_node_next(node, 0)) {
+    for (const pt_node *node = newest_range(memtable); node; node = pt_link_get(&node->next)) {
         const pt_range_delete range = range_of(node);
         if (range.sequence < entry->sequence)
             break;
@@ -52,35 +52,16 @@ bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint6
 
 void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_ranges *ranges)
 {
-    for (const pt_node *node = newest_range(memtable); node; node = pt_node_next(node, 0)) {
+    for (const pt_node *node = newest_range(memtable); node; node = pt_link_get(&node->next)) {
         const pt_range_delete range = range_of(node);
         if (range.sequence <= visible)
             pt_ranges_add(ranges, &range);
     }
 }
 
-uint64_t pt_memtable_estimate_size(const pt_memtable *memtable, const pt_bounds *bounds)
-{
-    const pt_node *before = memtable->list.head;
-    for (int level = PT_SKIPLIST_HEIGHT - 1;; level--) {
-        const pt_node *node = pt_node_next(before, level);
-        for (; node && pt_slice_compare(pt_node_key(node), bounds->lower) < 0;
-             node = pt_node_next(node, level))
-            before = node;
-        uint64_t samples = 0;
-        uint64_t bytes = 0;
-        for (; node && pt_bounds_end_after(bounds, pt_node_key(node)); node = pt_node_next(node, level)) {
-            samples++;
-            bytes += node->key_size + node->value_size;
-        }
-        if (samples >= ENOUGH_SAMPLES || level == 0)
-            return bytes << (2 * level);
-    }
-}
-
 typedef struct memtable_cursor {
     pt_cursor cursor;
-    const pt_skiplist *list;
+    const pt_index *index;
     const pt_node *node;
     pt_entry entry;
 } memtable_cursor;
@@ -94,10 +75,10 @@ static petal_status land(memtable_cursor *self, const pt_node *node)
     return PETAL_OK;
 }
 
-static petal_status land_before(memtable_cursor *self, const petal_slice *key, uint64_t tag)
+static petal_status land_before(memtable_cursor *self, pt_place place)
 {
     const pt_node *before = NULL;
-    pt_skiplist_find(self->list, key, tag, &before);
+    pt_index_find(self->index, place, &before);
     return land(self, before);
 }
 
@@ -106,25 +87,24 @@ static petal_status memtable_seek(pt_cursor *cursor, petal_slice key, petal_erro
     (void)error;
     memtable_cursor *self = (memtable_cursor *)cursor;
     const pt_node *before = NULL;
-    return land(self, pt_skiplist_find(self->list, &key, UINT64_MAX, &before));
+    return land(self, pt_index_find(self->index, pt_place_of(key, UINT64_MAX), &before));
 }
 
 static petal_status memtable_seek_before(pt_cursor *cursor, const petal_slice *key, petal_error *error)
 {
     (void)error;
-    return land_before((memtable_cursor *)cursor, key, UINT64_MAX);
+    return land_before((memtable_cursor *)cursor, key ? pt_place_of(*key, UINT64_MAX) : (pt_place){0});
 }
 
 static petal_status memtable_next(pt_cursor *cursor, petal_error *error)
 {
     (void)error;
     memtable_cursor *self = (memtable_cursor *)cursor;
-    const pt_node *node = pt_node_next(self->node, 0);
-    if (node) {
-        /* Neighbours in key order lie anywhere in memory. */
-        __builtin_prefetch(pt_node_next(node, 0));
-        __builtin_prefetch(node->value);
-    }
+    const pt_node *node = pt_link_get(&self->node->next);
+    /* Neighbours in key order lie anywhere in memory. */
+    const uint8_t *ahead = node ? (const uint8_t *)pt_link_get(&node->next) : NULL;
+    for (size_t offset = 0; ahead && offset < PREFETCHED_BYTES; offset += PT_CACHE_LINE)
+        __builtin_prefetch(ahead + offset);
     return land(self, node);
 }
 
@@ -132,8 +112,7 @@ static petal_status memtable_prev(pt_cursor *cursor, petal_error *error)
 {
     (void)error;
     memtable_cursor *self = (memtable_cursor *)cursor;
-    const petal_slice key = pt_node_key(self->node);
-    return land_before(self, &key, self->node->tag);
+    return land_before(self, pt_node_place(self->node));
 }
 
 static void memtable_free(pt_cursor *cursor)
@@ -151,6 +130,6 @@ pt_cursor *pt_memtable_cursor_new(pt_memtable *memtable)
     /* Writes may still arrive, but they are newer than anything that this cursor's reader can see. */
     *self = (memtable_cursor){.cursor = {&calls, &self->entry, pt_counter_get(&memtable->largest_sequence),
                                          &memtable->stepped_over},
-                              .list = &memtable->list};
+                              .index = &memtable->index};
     return &self->cursor;
 }

@@ -67,7 +67,7 @@ END_TEST
 
 START_TEST(tables_pile_up_only_when_compaction_is_held_back)
 {
-    enum { PUTS = 12 };
+    enum { PUTS = 32 };
     for (int i = 0; i < PUTS; i++) {
         EXPECT_EXIT(PETAL("put", "held", "k", text_of("%d", i), "--no-compaction"), 0);
         EXPECT_EXIT(PETAL("put", "free", "k", text_of("%d", i)), 0);

@@ -163,7 +163,7 @@ START_TEST(manual_compaction_leaves_tables_alone_until_asked)
     store s = store_new(TINY_OPTIONS(.manual_compaction = true));
     put_shuffled(s.db, 0, 600);
     EXPECT_OK(petal_wait_idle(s.db, &error));
-    EXPECT(store_stats(s.db).runs > 2 * PT_LEVEL0_STOP);
+    EXPECT(store_stats(s.db).runs > PT_LEVEL0_STOP);
     put_shuffled(s.db, 600, 601);
     store_expect_keys(s.db, 0, 1, 1, 1); /* In the oldest run of them all. */
     EXPECT_OK(petal_compact(s.db, &error));

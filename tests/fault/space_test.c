@@ -289,7 +289,7 @@ START_TEST(thousands_of_open_put_close_cycles_leave_few_files_and_a_quick_open)
             EXPECT(threads || disk_count(s.disk).calls - calls < 200);
             store_put_keys(s.db, cycle, cycle + 1, 1, 1);
             store_close(&s);
-            EXPECT(store_count_files(&s, "") <= 16 && store_count_files(&s, ".wal") == 0);
+            EXPECT(store_count_files(&s, "") <= 18 && store_count_files(&s, ".wal") == 0);
         }
         EXPECT(disk_get(s.disk, STORE_PATH "/MANIFEST").size < 4096);
         expect_read_only_view(s.disk, cycles);

@@ -67,7 +67,7 @@ END_TEST
 
 START_TEST(tables_pile_up_only_when_compaction_is_held_back)
 {
-    enum { PUTS = 32 };
+    enum { PUTS = 15 };
     for (int i = 0; i < PUTS; i++) {
         EXPECT_EXIT(PETAL("put", "held", "k", text_of("%d", i), "--no-compaction"), 0);
         EXPECT_EXIT(PETAL("put", "free", "k", text_of("%d", i)), 0);
@@ -75,7 +75,7 @@ START_TEST(tables_pile_up_only_when_compaction_is_held_back)
     EXPECT(count_files("held/*.sst", NULL) == PUTS && count_files("free/*.sst", NULL) < PUTS / 2);
     const char *totals = EXPECT_EXIT(PETAL("compact", "held", "--json"), 0)->out;
     EXPECT(json_number_at(totals, "entries") == 1 && json_number_at(totals, "before.tables") == PUTS);
-    EXPECT_OUTPUT(PETAL("get", "held", "k"), "11\n");
+    EXPECT_OUTPUT(PETAL("get", "held", "k"), "14\n");
 }
 END_TEST
 

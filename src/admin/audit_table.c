@@ -87,6 +87,7 @@ static petal_status take_entry(inspection *self, const pt_entry *entry, petal_er
     if (actual->entries++ == 0)
         TRY(pt_buffer_set(&self->smallest, entry->key, error));
     actual->tombstones += entry->kind == PT_DELETE;
+    actual->expiring += entry->kind == PT_PUT_EXPIRING;
     actual->shadowed += !new_key;
     actual->raw_bytes += entry->key.size + entry->value.size;
     note_sequence(self, entry->sequence);
@@ -217,7 +218,8 @@ static petal_status check_properties(inspection *self, petal_slice raw, petal_er
                          pt_slice_equal(said.largest, pt_buffer_slice(&self->last_key))))
         return wrong(error, "their range of keys is not the table's");
     if (said.entries != is->entries || said.tombstones != is->tombstones || said.shadowed != is->shadowed ||
-        said.raw_bytes != is->raw_bytes || said.range_deletes != is->range_deletes ||
+        (said.expiring && said.expiring != is->expiring) || said.raw_bytes != is->raw_bytes ||
+        said.range_deletes != is->range_deletes ||
         (self->property_bytes.size && said.filter_keys != is->filter_keys) ||
         said.smallest_sequence != is->smallest_sequence || said.largest_sequence != is->largest_sequence)
         return wrong(error, "their counts or sequences are not the table's");

@@ -83,7 +83,8 @@ static petal_status account_for_losses(mending *self, pt_table *table, unsigned 
         TRY(pt_buffer_check(&salvage->gaps, error));
     }
     /* An entry that has expired hides older ones just as a tombstone does. */
-    const bool lost_deletes = salvage->tombstones < properties->tombstones || properties->expiry_due;
+    const bool lost_deletes =
+        salvage->tombstones < properties->tombstones || salvage->expiring < properties->expiring;
     for (pt_reader gaps = pt_reader_over(pt_buffer_slice(&salvage->gaps)); gaps.left;) {
         const petal_slice smallest = pt_read_sized(&gaps);
         pt_findings_add_risk(findings, pt_table_name(table), smallest, pt_read_sized(&gaps),

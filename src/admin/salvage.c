@@ -78,6 +78,7 @@ static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
     TRY(end_gap(self, entry->key, error));
     self->entries++;
     self->tombstones += entry->kind == PT_DELETE;
+    self->expiring += entry->kind == PT_PUT_EXPIRING;
     self->last_sequence = entry->sequence;
     return pt_buffer_set(&self->last_key, entry->key, error);
 }

@@ -12,7 +12,7 @@
 
 typedef struct pt_salvage {
     pt_cursor cursor;
-    uint64_t entries, tombstones; /* Given so far. */
+    uint64_t entries, tombstones, expiring; /* Given so far. */
     /* For each stretch of damage among the data blocks, the keys on either side of it, both sized. It is
      * filled only if the properties are known. */
     pt_buffer gaps;

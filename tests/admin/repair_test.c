@@ -139,6 +139,29 @@ START_TEST(a_whole_filter_spares_the_keys_that_a_lost_block_never_had)
 }
 END_TEST
 
+START_TEST(a_lost_expired_key_uncovers_no_older_value_however_few_keys_expire)
+{
+    for (int whole_file = 0; whole_file < 2; whole_file++) {
+        store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .manual_compaction = true));
+        store_put_keys(s.db, 0, 1, 1, 1);
+        EXPECT_OK(petal_compact(s.db, &error));
+        store_put_keys(s.db, 1, 1000, 1, 1);
+        EXPECT_OK(petal_put(s.db, PETAL_WRITE(.expires_at = DISK_FIRST_TIME + 60),
+                            petal_str(store_key(0).text), petal_str("brief"), &error));
+        store_close(&s);
+        disk_set_time(s.disk, DISK_FIRST_TIME + 60);
+        if (whole_file)
+            disk_remove(s.disk, store_file(&s, ".sst", 1).text);
+        else
+            disk_flip(s.disk, store_file(&s, ".sst", 1).text, 50, 1);
+        EXPECT_OK(repair(&s, NULL, &error));
+        store_open(&s, NULL);
+        store_expect_keys(s.db, 0, 1, 1, 0);
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(records_beyond_a_damaged_one_are_salvaged)
 {
     store s = sample_killed();
@@ -278,6 +301,7 @@ TEST_SUITE(a_healthy_store_is_left_as_it_is, an_open_store_is_verified_but_not_r
            nothing_in_the_damaged_folder_is_overwritten,
            a_missing_table_brings_no_deleted_key_back_and_destroys_no_value,
            a_whole_filter_spares_the_keys_that_a_lost_block_never_had,
+           a_lost_expired_key_uncovers_no_older_value_however_few_keys_expire,
            records_beyond_a_damaged_one_are_salvaged, tables_that_an_old_manifest_does_not_list_are_kept,
            settings_in_the_options_apply_only_if_the_manifest_is_lost,
            an_empty_store_survives_the_loss_of_its_label,

@@ -1,8 +1,16 @@
 /* Looking inside a store: its statistics, the path of one lookup, what other filters would do, and the layout
  * of its files.
  *
- * The rules at the top of petal.h hold here too. A struct that the library owns and lends by pointer may gain
- * fields at its end in later releases, and an enum may gain values. */
+ * The rules at the top of petal.h hold here too, and these:
+ *
+ * Lending   Every struct here is the library's, and is lent by pointer. It and all that it points to are good
+ *           until its petal_stats, petal_trace or petal_what_if is freed; a layout says how long it lends.
+ * Growth    Later releases may append fields and take `reserved` ones, so never step from one struct to the
+ *           next by its size. They may also append enum values: be ready for one that you do not know.
+ * Threads   A petal_stats, a petal_trace and a petal_what_if never change. They may be shared between
+ *           threads, and may outlive their store.
+ * NULL      A function that gives no status accepts a NULL handle, and gives NULL, false, 0 or no bytes.
+ * Rates     A rate is a fraction from 0 to 1. */
 #ifndef PETAL_INSPECT_H
 #define PETAL_INSPECT_H
 
@@ -15,7 +23,8 @@ extern "C" {
 /* ---- Statistics ----
  *
  * Counters start at zero when the store is opened, are always on, and lose no count under threads. Each read
- * that they count is one read call, as strace shows it. */
+ * that they count is one read call, as strace shows it. While other threads are at work, each counter is
+ * taken at a slightly different moment. */
 
 /* What reads did with one table, or with all of them. A lookup that reaches a run adds one to exactly one of
  * the first five. */
@@ -42,9 +51,11 @@ typedef struct petal_store_stats {
     uint64_t range_deletes; /* That still hide entries, in tables and memtables. */
     uint64_t table_bytes;
     uint64_t filter_bytes;
-    uint64_t filter_keys;  /* The distinct keys and prefixes of each filtered table, added up. */
-    double bits_per_key;   /* The real mean: filter_bytes over filter_keys. */
-    double predicted_rate; /* Wasted block reads for an absent key that lies within every run. */
+    uint64_t filter_keys; /* The distinct keys and prefixes of each filtered table, added up. */
+    double bits_per_key;  /* The real mean: the bits of filter_bytes over filter_keys. */
+    /* The runs' rates added up, so it may pass 1: the block reads that an absent key wastes, if it lies
+     * within every run. */
+    double predicted_rate;
     uint64_t memtable_entries;
     uint64_t sequence; /* Writes in the store's whole life. */
     uint64_t snapshots, iterators;
@@ -86,7 +97,8 @@ typedef struct petal_table_stats {
     /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for the table
      * that holds the range deletes, which has no entries. */
     uint32_t run;
-    /* Both included. For the table of range deletes, the bounds around them all, as in petal_entry. */
+    /* Both included. For the table of range deletes, the bounds around them all: from `smallest` to before
+     * `largest`, which is empty for "to the end". */
     petal_slice smallest, largest;
     uint64_t smallest_sequence, largest_sequence;
     uint64_t entries, tombstones, range_deletes;
@@ -94,7 +106,8 @@ typedef struct petal_table_stats {
     uint64_t raw_bytes; /* Its keys and values, before compression. */
     uint64_t filter_bytes, filter_keys;
     petal_filter_kind filter;
-    uint32_t filter_loaded; /* 1 or 0. */
+    bool filter_loaded;
+    uint8_t reserved[3];
     double bits_per_key;
     double predicted_rate; /* 1 without a filter. */
     double observed_rate;  /* False positives over (false positives + "no"); 0 before the first of either. */
@@ -118,19 +131,20 @@ typedef struct petal_run_stats {
     petal_read_counts reads;
 } petal_run_stats;
 
-/* A copy of the statistics at one moment. Taking it reads no file, and it may outlive the store. */
+/* A copy of the statistics. Taking it reads no file. */
 typedef struct petal_stats petal_stats;
 
 PETAL_API petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error);
 PETAL_API const petal_store_stats *petal_stats_store(const petal_stats *stats);
-/* The tables by run, and within a run by key. NULL past the end. */
+/* The tables by run, and within a run by key; then the table of range deletes. NULL past the end. */
 PETAL_API const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index);
 /* The runs, newest first. NULL past the end. */
 PETAL_API const petal_run_stats *petal_stats_run(const petal_stats *stats, size_t index);
 PETAL_API void petal_stats_free(petal_stats *stats);
 
 /* All of the statistics as one JSON object on one line, in ASCII. Its members are named as the fields of
- * petal_store_stats, and the arrays "by_run" and "by_table" hold those of the other two structs. */
+ * petal_store_stats, and the arrays "by_run" and "by_table" hold those of the other two structs. A table's
+ * keys are "smallest_hex" and "largest_hex". */
 PETAL_API petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error);
 
 /* Loads now what lookups would load on first use: with PETAL_PRELOAD_FILTERS every filter, and with
@@ -166,6 +180,7 @@ typedef struct petal_filter_probe {
     uint32_t passed; /* How many passed before the first that failed; all of them on "maybe". */
     uint16_t positions[PETAL_MAX_PROBES]; /* Bloom: each probe's bit within the line. */
     uint8_t bits[64];                     /* Bloom: the line. Bit i is bits[i / 8] >> (i % 8) & 1. */
+    uint64_t reserved[2];
 } petal_filter_probe;
 
 /* One memtable or run, as the lookup met it. */
@@ -174,22 +189,24 @@ typedef struct petal_step {
     petal_filter_kind filter; /* Of the table's filter, if it was asked; else PETAL_FILTER_NONE. */
     uint64_t table;           /* The table's number, or 0 for a memtable. */
     uint32_t level;
-    uint32_t run;                      /* For a memtable: 0 if it takes writes, 1 if it is being flushed. */
-    petal_filter_probe probe;          /* If `filter` is not PETAL_FILTER_NONE. */
-    uint64_t block_offset, block_size; /* The last data block that was searched; its size on disk, or 0. */
-    uint64_t block_reads, cache_hits;  /* Data blocks from disk, and from the cache. */
-    uint64_t index_reads;              /* Index leaves from disk. */
-    uint64_t sequence, expires_at, value_size; /* Of the entry that ended the lookup. */
+    uint32_t run;             /* For a memtable: 0 if it takes writes, 1 if it is being flushed. */
+    petal_filter_probe probe; /* If `filter` is not PETAL_FILTER_NONE. */
+    /* The last data block that was searched, as it lies in the file. The size is 0 if there was none. */
+    uint64_t block_offset, block_size;
+    uint64_t block_reads, cache_hits; /* Data blocks from disk, and from the cache. */
+    uint64_t index_reads;             /* Index leaves from disk. */
+    /* Of the entry that ended the lookup. A store numbers its writes from 1, and that is their sequence. */
+    uint64_t sequence, expires_at, value_size;
 } petal_step;
 
 typedef struct petal_trace petal_trace;
 
-/* Does a real petal_get and records its steps. Gives PETAL_OK whether or not the key is present. The trace
- * may outlive the store. */
+/* Does a real petal_get, which the statistics count, and records its steps. Gives PETAL_OK whether or not the
+ * key is present. */
 PETAL_API petal_status petal_trace_new(petal_db *db, const petal_read_options *options, petal_slice key,
                                        petal_trace **out, petal_error *error);
 PETAL_API bool petal_trace_found(const petal_trace *trace);
-PETAL_API petal_slice petal_trace_value(const petal_trace *trace); /* Good until the trace is freed. */
+PETAL_API petal_slice petal_trace_value(const petal_trace *trace); /* Empty if it was not found. */
 PETAL_API uint64_t petal_trace_hash(const petal_trace *trace);     /* The key's one hash. */
 /* The memtables and then the runs, newest first. NULL past the end. */
 PETAL_API const petal_step *petal_trace_step(const petal_trace *trace, size_t index);
@@ -215,8 +232,8 @@ typedef struct petal_what_if petal_what_if;
 
 /* For each of `choices`, builds real filters in memory over the keys of today's tables, and looks `keys` up
  * through them. Of a choice, only .filter, .filter_bits_per_key and .filter_budget count; zero means "as this
- * store has it". The store is unchanged. It reads every table once, and holds one table's hashes at a time.
- */
+ * store has it". Under a shared budget, each run gets its ideal share. The store is unchanged. The call reads
+ * every table once, which the statistics count, and holds one table's hashes at a time. */
 PETAL_API petal_status petal_what_if_new(petal_db *db, size_t choice_count,
                                          const petal_options *const *choices, size_t key_count,
                                          const petal_slice *keys, petal_what_if **out, petal_error *error);
@@ -252,8 +269,10 @@ typedef enum petal_part_kind {
     PETAL_PART_RECORD,    /* One commit in a log. */
     PETAL_PART_MANIFEST,  /* All of a manifest after its label. */
     PETAL_PART_TORN_TAIL, /* Bytes at a log's end that are no whole record, as a crash leaves them. */
-    PETAL_PART_DAMAGE,    /* Its size is 0 if what is wrong is that the file ends here. */
-    PETAL_PART_UNKNOWN    /* A sound block that a later release wrote. */
+    /* Its size is 0 if what is wrong is that the file ends here. Within a log, a power cut can leave it among
+     * records that were not yet synced, which petal_verify does not hold against the store. */
+    PETAL_PART_DAMAGE,
+    PETAL_PART_UNKNOWN /* A sound block that a later release wrote. */
 } petal_part_kind;
 
 typedef struct petal_filter_layout {
@@ -277,8 +296,7 @@ typedef struct petal_manifest_layout {
 
 typedef struct petal_part {
     uint64_t offset, size;
-    uint64_t
-        raw_size; /* Of a block or a record: its contents, uncompressed and without header and checksum. */
+    uint64_t raw_size;               /* Of a block's or a record's contents, uncompressed. */
     uint64_t entries;                /* How many petal_layout_next_entry will give. */
     petal_slice first_key, last_key; /* Of those entries. */
     uint64_t sequence;               /* Of a record: that of its first write. */
@@ -287,7 +305,8 @@ typedef struct petal_part {
     const petal_manifest_layout *manifest; /* For PETAL_PART_MANIFEST, else NULL. */
     petal_slice problem; /* For damage or a torn tail: a few words, with a zero byte after. */
     petal_part_kind kind;
-    uint32_t compressed; /* 1 or 0. */
+    bool compressed;
+    uint8_t reserved[3];
 } petal_part;
 
 typedef enum petal_entry_kind {
@@ -305,21 +324,23 @@ typedef struct petal_entry {
     uint32_t reserved;
 } petal_entry;
 
-/* For one thread at a time. What it lends is good until its next move of the same sort, or to another part.
- */
+/* For one thread at a time. A part, and the tables that it describes, are good until the next part is asked
+ * for; an entry, until the next entry or part is; the file's info, until the layout is closed. */
 typedef struct petal_layout petal_layout;
 
 /* The file may have any name and lie anywhere, and is not changed. Gives PETAL_NOT_FOUND, with a message, if
  * there is none, and PETAL_INVALID if neither its name nor its first bytes are those of a store's file. */
 PETAL_API petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error);
 PETAL_API const petal_file_info *petal_layout_file(const petal_layout *layout);
-/* Each gives PETAL_NOT_FOUND past the end: of the file, or of the current part. */
+/* Each gives PETAL_NOT_FOUND past the end: of the file, or of the current part. After a failure to read or to
+ * allocate, both give that failure again. */
 PETAL_API petal_status petal_layout_next_part(petal_layout *layout, const petal_part **part,
                                               petal_error *error);
 PETAL_API petal_status petal_layout_next_entry(petal_layout *layout, const petal_entry **entry,
                                                petal_error *error);
 /* The tables that the current part describes: one for PETAL_PART_PROPERTIES, which knows no level, and all of
- * a store's for PETAL_PART_MANIFEST. Their `run` is PETAL_NO_RUN. NULL past the end. */
+ * a store's for PETAL_PART_MANIFEST. Their `run` is PETAL_NO_RUN, and they count no reads. NULL past the
+ * end. */
 PETAL_API const petal_table_stats *petal_layout_table(const petal_layout *layout, size_t index);
 PETAL_API void petal_layout_close(petal_layout *layout);
 

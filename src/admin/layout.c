@@ -15,7 +15,8 @@ _Static_assert((int)PETAL_FILE_LOG == PT_FILE_LOG && (int)PETAL_FILE_MANIFEST ==
 
 /* ---- Opening ---- */
 
-static petal_status open_folder(petal_layout *layout, const char *path, petal_error *error)
+static petal_status open_folder(petal_layout *layout, const pt_system *system, const char *path,
+                                petal_error *error)
 {
     TRY(pt_buffer_set(&layout->path, pt_slice(path, strlen(path) + 1), error));
     char *copy = (char *)layout->path.data;
@@ -23,11 +24,8 @@ static petal_status open_folder(petal_layout *layout, const char *path, petal_er
     layout->name = slash ? slash + 1 : copy;
     if (slash)
         *slash = '\0';
-    return pt_folder_open(&layout->folder, pt_system_posix(),
-                          !slash          ? "."
-                          : slash == copy ? "/"
-                                          : copy,
-                          false, error);
+    const char *folder = slash == copy ? "/" : copy;
+    return pt_folder_open(&layout->folder, system, slash ? folder : ".", false, error);
 }
 
 static petal_status read_start(const petal_layout *layout, uint8_t *bytes, size_t size, petal_error *error)
@@ -68,11 +66,12 @@ static petal_status guess_label(petal_layout *layout, const uint8_t *start, peta
     return PETAL_OK;
 }
 
-static petal_status open_file(petal_layout *layout, const char *path, petal_error *error)
+static petal_status open_file(petal_layout *layout, const pt_system *system, const char *path,
+                              petal_error *error)
 {
     uint64_t size = 0;
     uint8_t start[PT_LABEL_SIZE] = {0};
-    TRY(open_folder(layout, path, error));
+    TRY(open_folder(layout, system, path, error));
     TRY(pt_folder_file_size(&layout->folder, layout->name, &size, error));
     const size_t start_size = (size_t)PT_MIN(size, sizeof start);
     TRY(read_start(layout, start, start_size, error));
@@ -94,7 +93,7 @@ static petal_status open_file(petal_layout *layout, const char *path, petal_erro
                : PETAL_OK;
 }
 
-petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error)
+petal_status pt_layout_open(const pt_system *system, const char *path, petal_layout **out, petal_error *error)
 {
     if (!out)
         return pt_error_null(error, "out");
@@ -105,12 +104,17 @@ petal_status petal_layout_open(const char *path, petal_layout **out, petal_error
     if (!layout)
         return pt_error_no_memory(error);
     pt_block_cursor_init(&layout->block);
-    const petal_status status = open_file(layout, path, error);
+    const petal_status status = open_file(layout, system, path, error);
     if (status == PETAL_OK)
         *out = layout;
     else
         petal_layout_close(layout);
     return status;
+}
+
+petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error)
+{
+    return pt_layout_open(pt_system_posix(), path, out, error);
 }
 
 void petal_layout_close(petal_layout *layout)
@@ -223,11 +227,20 @@ static void clear_part(petal_layout *layout, petal_part blank)
     pt_buffer_clear(&layout->tables);
 }
 
+/* A move that went on after a failure would pass over the bytes that it had not read. */
+static petal_status fail_for_good(petal_layout *layout, petal_error *error)
+{
+    layout->failed = true;
+    return pt_error_copy(error, &layout->problem);
+}
+
 petal_status petal_layout_next_part(petal_layout *layout, const petal_part **part, petal_error *error)
 {
     if (!layout || !part)
         return pt_error_null(error, layout ? "part" : "the layout");
     *part = NULL;
+    if (layout->failed)
+        return pt_error_copy(error, &layout->problem);
     clear_part(layout, (petal_part){.offset = layout->part.offset + layout->part.size});
     const petal_status status = read_part(layout, &layout->problem);
     layout->entries_given = 0;
@@ -239,7 +252,7 @@ petal_status petal_layout_next_part(petal_layout *layout, const petal_part **par
         layout->part.kind = PETAL_PART_DAMAGE;
         layout->part.problem = petal_str(layout->problem.message);
     } else if (status != PETAL_OK) {
-        return status == PETAL_NOT_FOUND ? status : pt_error_copy(error, &layout->problem);
+        return status == PETAL_NOT_FOUND ? status : fail_for_good(layout, error);
     }
     *part = &layout->part;
     return PETAL_OK;
@@ -250,9 +263,12 @@ petal_status petal_layout_next_entry(petal_layout *layout, const petal_entry **e
     if (!layout || !entry)
         return pt_error_null(error, layout ? "entry" : "the layout");
     *entry = NULL;
+    if (layout->failed)
+        return pt_error_copy(error, &layout->problem);
     if (layout->entries_given == layout->part.entries)
         return PETAL_NOT_FOUND;
-    TRY(next_entry(layout, error));
+    if (next_entry(layout, &layout->problem) != PETAL_OK)
+        return fail_for_good(layout, error);
     *entry = &layout->entry;
     return PETAL_OK;
 }

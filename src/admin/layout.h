@@ -28,7 +28,8 @@ struct petal_layout {
     petal_options settings;
     pt_buffer tables; /* Of petal_table_stats. */
     petal_error problem;
-    bool ended; /* Nothing is missing at the end of the file, or that has been said. */
+    bool failed; /* For good, with `problem` as the cause. */
+    bool ended;  /* Nothing is missing at the end of the file, or that has been said. */
 
     /* The current entry. */
     petal_entry entry;
@@ -43,6 +44,10 @@ struct petal_layout {
     pt_reader batch;
     pt_manifest manifest;
 };
+
+/* petal_layout_open, on any file system. */
+PT_MUST_USE petal_status pt_layout_open(const pt_system *system, const char *path, petal_layout **out,
+                                        petal_error *error);
 
 /* Each fills `part`, whose offset is set, or gives PETAL_NOT_FOUND at the end of the file. After
  * PETAL_CORRUPT with a size in `part`, those bytes count as damage. */

@@ -24,7 +24,7 @@
 #define TOY_BITS 48
 #define TOY_PROBES 3
 #define TOY_KEYS 6
-#define BAR_WIDTH 44
+#define BAR_WIDTH 42
 #define INDENT "   "
 
 static const flag demo_keys_flag = {"keys", FLAG_PATH, "FILE",
@@ -73,11 +73,14 @@ static petal_status build_store(const char *path, const key_list *keys, petal_er
     petal_db *db = NULL;
     TRY(store_open(path, PETAL_OPTIONS(.create = true, .no_threads = true, .manual_compaction = true), &db,
                    error));
-    petal_slice *shuffled = key_list_slices(keys);
-    const size_t count = keys->count < MOST_KEYS ? keys->count : MOST_KEYS;
+    size_t distinct = 0;
+    petal_slice *shuffled = key_list_distinct(keys, &distinct);
+    const size_t count = distinct < MOST_KEYS ? distinct : MOST_KEYS;
+    if (count < distinct)
+        note("the demo stores a sample of %s keys; petal load stores them all", format_count(count).text);
     uint64_t random = 0;
     for (size_t i = 0; i < count; i++) {
-        const size_t other = i + (size_t)random_below(&random, keys->count - i);
+        const size_t other = i + (size_t)random_below(&random, distinct - i);
         const petal_slice key = shuffled[other];
         shuffled[other] = shuffled[i];
         shuffled[i] = key;
@@ -150,7 +153,7 @@ static void show_tree(const trial *test)
 {
     const petal_store_stats *store = petal_stats_store(test->stats);
     print("\n");
-    print_title(say("2. Petal has just stored %s in %s, each with a filter in memory.",
+    print_title(say("2. Petal has just stored %s in %s. Each table has a filter.",
                     format_counted(store->entries, "key").text, format_counted(store->tables, "table").text)
                     .text);
     grid rows = tree_by_run(test->stats);
@@ -165,8 +168,8 @@ static petal_status show_lookup(const trial *test, petal_error *error)
     const petal_status status = story_init(&lookup, test->db, test->snapshot, key, error);
     if (status == PETAL_OK) {
         print("\n");
-        print_styled(STYLE_BOLD, "3. A lookup of %s asks each filter before it touches the disk.",
-                     format_quoted(key).text);
+        print_styled(STYLE_BOLD, "3. A lookup of \"%s\" asks each filter before it touches the disk.",
+                     format_key(key).text);
         print("\n");
         story_print(&lookup, INDENT, STORY_BRIEF);
     }
@@ -259,14 +262,13 @@ static petal_status in_scratch_folder(const arguments *args, const key_list *key
 
 static petal_status demo(const arguments *args, petal_error *error)
 {
+    TRY(key_list_check_flags(args, &demo_keys_flag, error));
     key_list keys = {0};
     petal_status status = PETAL_OK;
     if (flag_given(args, &demo_keys_flag))
         status = key_list_read(&keys, args, flag_text(args, &demo_keys_flag, NULL), error);
     else
         generate_keys(&keys);
-    if (status == PETAL_OK && keys.count > MOST_KEYS)
-        note("the demo stores a sample of %s keys; petal load stores them all", format_count(MOST_KEYS).text);
     if (status == PETAL_OK)
         status = in_scratch_folder(args, &keys, error);
     key_list_deinit(&keys);

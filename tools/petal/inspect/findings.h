@@ -13,7 +13,9 @@ void findings_remarks(const trial *test, buffer *out); /* The loading cost, and 
 grid findings_absent(const trial *test);
 grid findings_present(const trial *test);
 
+/* What the filters did with the absent keys. */
 grid findings_by_run(const trial *test);
+grid findings_by_table(const trial *test);
 
 /* Two cells: a rate of false positives, and its interval. */
 void findings_add_rate(grid *rows, const trial *test, uint64_t false_positives, uint64_t negatives);

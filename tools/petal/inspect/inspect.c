@@ -3,6 +3,7 @@
 #include "inspect/inspect_verbs.h"
 #include "inspect/parts.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -28,22 +29,45 @@ static petal_status inspect_file(const arguments *args, const char *path, petal_
                      damage->first_offset);
 }
 
-static petal_status inspect(const arguments *args, petal_error *error)
+/* A store's folder stands for its manifest. */
+static petal_status inspect_operand(const arguments *args, const char *operand, petal_error *error)
 {
-    const char *operand = args->operands[0];
     struct stat facts;
+    if (stat(operand, &facts) != 0)
+        return fail_os(error, errno, "cannot open %s", *operand ? operand : "\"\"");
+    if (!S_ISDIR(facts.st_mode))
+        return inspect_file(args, operand, error);
     buffer path = {0};
-    buffer_printf(&path, "%s", operand);
-    if (stat(operand, &facts) == 0 && S_ISDIR(facts.st_mode))
-        buffer_printf(&path, "%sMANIFEST", operand[path.size - 1] == '/' ? "" : "/");
-    const petal_status status = inspect_file(args, buffer_text(&path), error);
+    buffer_printf(&path, "%s%sMANIFEST", operand, operand[strlen(operand) - 1] == '/' ? "" : "/");
+    petal_status status;
+    if (stat(buffer_text(&path), &facts) != 0 && errno == ENOENT)
+        status = fail_usage(error, "%s has no MANIFEST; name a store, a table or a log", operand);
+    else
+        status = inspect_file(args, buffer_text(&path), error);
     buffer_deinit(&path);
     return status;
 }
 
+/* Damage in one file does not hide the others. The first is reported at the end. */
+static petal_status inspect(const arguments *args, petal_error *error)
+{
+    petal_error damage = {.status = PETAL_OK};
+    for (size_t i = 0; i < args->operand_count; i++) {
+        if (i > 0 && !flag_given(args, &json_flag))
+            print("\n");
+        const petal_status status = inspect_operand(args, args->operands[i], error);
+        if (status != PETAL_OK && status != PETAL_CORRUPT)
+            return status;
+        if (status == PETAL_CORRUPT && damage.status == PETAL_OK)
+            damage = *error;
+    }
+    *error = damage;
+    return damage.status;
+}
+
 const verb inspect_verb = {
     .name = "inspect",
-    .operands = "FILE",
+    .operands = "FILE...",
     .summary = "Show what a table, a log or the manifest holds",
     .details =
         "For a table: a map of its bytes, its properties and its filter. For a log: its records. For a "

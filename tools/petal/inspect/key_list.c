@@ -38,15 +38,15 @@ static int slice_order(const void *left, const void *right)
     return slice_compare(*(const petal_slice *)left, *(const petal_slice *)right);
 }
 
-size_t key_list_count_distinct(const key_list *list)
+petal_slice *key_list_distinct(const key_list *list, size_t *count)
 {
     petal_slice *sorted = key_list_slices(list);
     qsort(sorted, list->count, sizeof *sorted, slice_order);
-    size_t distinct = 0;
+    *count = 0;
     for (size_t i = 0; i < list->count; i++)
-        distinct += i == 0 || !slice_equal(sorted[i - 1], sorted[i]);
-    free(sorted);
-    return distinct;
+        if (i == 0 || !slice_equal(sorted[*count - 1], sorted[i]))
+            sorted[(*count)++] = sorted[i];
+    return sorted;
 }
 
 petal_status key_list_read(key_list *list, const arguments *args, const char *path, petal_error *error)
@@ -65,4 +65,13 @@ petal_status key_list_read(key_list *list, const arguments *args, const char *pa
     }
     key_file_close(file);
     return status;
+}
+
+petal_status key_list_check_flags(const arguments *args, const flag *file_flag, petal_error *error)
+{
+    for (const flag *const *which = FLAGS(KEY_FILE_FLAGS); *which; which++)
+        if (flag_given(args, *which) && !flag_given(args, file_flag))
+            return fail_usage(error, "--%s says how to read a file of keys; name one with --%s FILE",
+                              (*which)->name, file_flag->name);
+    return PETAL_OK;
 }

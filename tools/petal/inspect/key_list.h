@@ -19,10 +19,13 @@ petal_slice key_list_get(const key_list *list, size_t index);
 
 /* All of them, in an array for the caller to free. */
 petal_slice *key_list_slices(const key_list *list);
-
-size_t key_list_count_distinct(const key_list *list);
+/* The same, but sorted and with each key once. */
+petal_slice *key_list_distinct(const key_list *list, size_t *count);
 
 /* Adds the keys of a file, read as KEY_FILE_FLAGS say. A file with none is bad input. */
 petal_status key_list_read(key_list *list, const arguments *args, const char *path, petal_error *error);
+
+/* Fails if one of KEY_FILE_FLAGS is given without `file_flag`, as when --key was typed for --keys. */
+petal_status key_list_check_flags(const arguments *args, const flag *file_flag, petal_error *error);
 
 #endif

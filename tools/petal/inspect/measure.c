@@ -16,18 +16,23 @@ static void print_findings(const trial *test, const petal_what_if *what_if)
     buffer lines = {0};
     findings_heading(test, &lines);
     print("%s", buffer_text(&lines));
-    if (test->absent.count)
+    const bool has_runs = petal_stats_run(test->stats, 0) != NULL;
+    if (has_runs && test->absent.count) {
         print_below(findings_absent(test));
-    if (test->absent.count && petal_stats_run(test->stats, 0))
         print_below(findings_by_run(test));
-    if (test->present.count)
+    }
+    if (has_runs && test->present.count)
         print_below(findings_present(test));
 
     lines.size = 0;
     findings_remarks(test, &lines);
     print("\n%s", buffer_text(&lines));
-    if (what_if) {
+    if (what_if_best(test, what_if)) {
         print_below(what_if_table(test, what_if));
+        if (what_if_shares_bits(test, what_if))
+            print(WHAT_IF_SHARES "\n");
+    }
+    if (what_if) {
         lines.size = 0;
         what_if_recommend(test, what_if, &lines);
         print("\n%s", buffer_text(&lines));

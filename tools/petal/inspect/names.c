@@ -45,3 +45,8 @@ phrase format_key(petal_slice key)
     buffer_deinit(&digits);
     return shown;
 }
+
+phrase format_rate(double rate)
+{
+    return rate < 1e-6 ? (phrase){"<0.0001%"} : format_percent(rate);
+}

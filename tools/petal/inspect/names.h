@@ -18,6 +18,9 @@ phrase run_name(const petal_stats *stats, const petal_run_stats *run);
 /* A key or a value, cut short and safe to print; in hex with --hex. */
 phrase format_key(petal_slice key);
 
+/* A predicted rate. That of a nearly empty filter is too small to be worth its digits. */
+phrase format_rate(double rate);
+
 static inline double share_of(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;

@@ -24,7 +24,7 @@ static void print_entry(const petal_entry *entry)
         print("%13s  up to %s -> offset %s\n", "", key.text, format_count(entry->block_offset).text);
         return;
     }
-    print_styled(STYLE_DIM, "%13s  ", say("#%" PRIu64, entry->sequence).text);
+    print_styled(STYLE_DIM, "%13s  ", say("#%s", format_count(entry->sequence).text).text);
     if (entry->kind == PETAL_ENTRY_PUT)
         print("put %s = %s", key.text, format_key(entry->value).text);
     else if (entry->kind == PETAL_ENTRY_DELETE)
@@ -54,7 +54,7 @@ static petal_status list_part(void *context, petal_layout *layout, const petal_p
     print_styled(look->look, "%s", look->name);
     print(", %s", format_counted(part->size, "byte").text);
     if (part->compressed)
-        print(" (LZ4 of %s)", format_count(part->raw_size).text);
+        print(" (LZ4; its contents are %s)", format_count(part->raw_size).text);
     if (part->entries)
         print(", %s",
               format_counted(part->entries, part->kind == PETAL_PART_RECORD ? "write" : "entry").text);
@@ -130,10 +130,11 @@ static void print_properties(const petal_table_stats *table)
               format_counted(table->entries, "entry").text,
               format_counted(table->tombstones, "tombstone").text, format_size(table->raw_bytes).text,
               format_key(table->smallest).text, format_key(table->largest).text);
-    print("Writes   #%" PRIu64 " .. #%" PRIu64 "\n", table->smallest_sequence, table->largest_sequence);
+    print("Writes   #%s .. #%s\n", format_count(table->smallest_sequence).text,
+          format_count(table->largest_sequence).text);
     if (table->filter_bytes)
         print("Filter   %.1f bits per key, for a predicted %s false positives\n", table->bits_per_key,
-              format_percent(table->predicted_rate).text);
+              format_rate(table->predicted_rate).text);
     else
         print("Filter   none\n");
 }
@@ -177,10 +178,11 @@ static petal_status describe_part(void *view, petal_layout *layout, const petal_
     else if (part->kind == PETAL_PART_PROPERTIES)
         print_properties(petal_layout_table(layout, 0));
     if (part->problem.size) {
+        const phrase extent = say(" of %s", format_counted(part->size, "byte").text);
         print("\n");
-        print_styled(part_look_of(part->kind)->look, "%s of %s at offset %s: %s.",
+        print_styled(part_look_of(part->kind)->look, "%s%s at offset %s: %s.",
                      part->kind == PETAL_PART_DAMAGE ? "Damage" : "A torn tail",
-                     format_counted(part->size, "byte").text, format_count(part->offset).text,
+                     part->size ? extent.text : "", format_count(part->offset).text,
                      (const char *)part->problem.data);
         print("\n");
     }
@@ -191,10 +193,12 @@ petal_status parts_print(const inspection *view, petal_error *error)
 {
     const petal_file_info *file = &view->seen.file;
     print_text(petal_str(view->path));
+    if (file->size == 0) {
+        print(": an empty %s\n", file_kind_name(file->kind));
+        return PETAL_OK;
+    }
     print(": a %s of %s, from store %016" PRIx64 "\n", file_kind_name(file->kind),
           format_counted(file->size, "byte").text, file->store_id);
-    if (file->size == 0)
-        return PETAL_OK;
     if (file->kind == PETAL_FILE_TABLE) {
         print("\n");
         survey_print_map(&view->seen);

@@ -1,5 +1,5 @@
-/* A file's layout as one JSON object. Each part is printed as it comes, so memory does not grow with the
- * file. */
+/* A file's layout as one JSON object. Each part is printed as it comes, so a large file needs no more memory
+ * than a small one. */
 #include "cli/encoding.h"
 #include "cli/json.h"
 #include "inspect/names.h"
@@ -10,7 +10,6 @@
 
 typedef struct printer {
     const inspection *view;
-    bool started;
     json out;
 } printer;
 
@@ -70,10 +69,7 @@ static void json_table(json *out, const petal_table_stats *table)
 
 static void json_manifest(json *out, const petal_layout *layout, const petal_manifest_layout *manifest)
 {
-    json_open_object(out, "settings");
-    for (int which = 0; which < SETTINGS; which++)
-        json_text(out, setting_flags[which].name, setting_text((setting)which, manifest->settings).text);
-    json_close(out);
+    settings_json(out, "settings", manifest->settings);
     json_count(out, "sequence", manifest->sequence);
     json_count(out, "next_number", manifest->next_number);
     json_count(out, "first_log", manifest->first_log);
@@ -113,8 +109,6 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
 {
     printer *to = context;
     json *out = &to->out;
-    print("%s", to->started ? "," : "");
-    to->started = true;
     json_open_object(out, NULL);
     json_text(out, "kind", part_look_of(part->kind)->word);
     json_count(out, "offset", part->offset);
@@ -138,20 +132,29 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
     if (part->problem.size)
         json_string(out, "problem", part->problem);
     json_close(out);
+    print_exact(buffer_slice(&out->text));
+    out->text.size = 0;
     return output_check(error);
 }
 
 petal_status parts_print_json(const inspection *view, petal_error *error)
 {
     const petal_file_info *file = &view->seen.file;
-    print("{\"kind\":\"%s\",\"number\":%" PRIu64 ",\"size\":%" PRIu64 ",\"store_id\":\"%016" PRIx64
-          "\",\"format_version\":%" PRIu32 ",\"damaged\":%s,\"parts\":[\n",
-          file_kind_name(file->kind), file->number, file->size, file->store_id, file->format_version,
-          view->seen.totals[PETAL_PART_DAMAGE].count ? "true" : "false");
     printer to = {.view = view};
+    json_open_object(&to.out, NULL);
+    json_text(&to.out, "file", view->path);
+    json_text(&to.out, "kind", file_kind_name(file->kind));
+    json_count(&to.out, "number", file->number);
+    json_count(&to.out, "size", file->size);
+    json_text(&to.out, "store_id", say("%016" PRIx64, file->store_id).text);
+    json_count(&to.out, "format_version", file->format_version);
+    json_bool(&to.out, "damaged", view->seen.totals[PETAL_PART_DAMAGE].count > 0);
+    json_open_array(&to.out, "parts");
     const petal_status status = visit_parts(view->path, NULL, json_part, &to, error);
+    if (status == PETAL_OK) {
+        json_close(&to.out);
+        json_close(&to.out);
+    }
     json_deinit(&to.out);
-    if (status == PETAL_OK)
-        print("]}\n");
     return status;
 }

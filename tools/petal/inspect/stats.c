@@ -26,8 +26,8 @@ static void print_summary(const petal_store_stats *store)
         print("Waiting for compaction: %s and %s.\n", format_counted(store->tombstones, "tombstone").text,
               format_counted(store->range_deletes, "range delete").text);
     if (store->filter_bytes)
-        print("Predicted cost of an absent key: %.2g block reads, against %s without filters.\n",
-              store->predicted_rate, format_count(store->runs).text);
+        print("Predicted block reads for 1,000 absent keys: %.0f; without filters, up to %s.\n",
+              1000 * store->predicted_rate, format_count(1000 * store->runs).text);
     else if (store->runs)
         print("No table has a filter: an absent key costs up to %s.\n",
               format_counted(store->runs, "block read").text);

@@ -7,6 +7,7 @@
 
 #define PLACE_WIDTH 16
 #define ROW_BITS 64
+#define ROW_PROBES 10
 
 static uint64_t count_block_reads(const petal_trace *trace)
 {
@@ -91,7 +92,7 @@ phrase step_outcome(const petal_step *step)
 static phrase describe_probe(const petal_step *step)
 {
     const petal_filter_probe *probe = &step->probe;
-    const phrase line = format_count(probe->line);
+    const phrase line = say("%" PRIu64, probe->line);
     const bool passed = probe->passed == probe->probes;
     if (step->filter == PETAL_FILTER_RIBBON)
         return passed ? say("row %s, all %" PRIu32 " columns give 0", line.text, probe->probes)
@@ -113,6 +114,8 @@ static void print_probes(const petal_filter_probe *probe, const char *indent)
     print_styled(STYLE_DIM, "bits");
     for (uint32_t i = 0; i < probe->probes; i++) {
         const bool set = probe_bit(probe, probe->positions[i]);
+        if (i > 0 && i % ROW_PROBES == 0)
+            print("\n%s%*s", indent, PLACE_WIDTH + (int)strlen("bits"), "");
         print_styled(i == probe->passed ? STYLE_GREEN : STYLE_DIM, " %u=%d", probe->positions[i], set);
     }
     print("\n");
@@ -147,7 +150,7 @@ static void print_filter(const petal_step *step, const char *indent, story_detai
         print("  %s\n", describe_probe(step).text);
     } else {
         print_styled(STYLE_GREEN, "filter: no");
-        print("     %-33s ", describe_probe(step).text);
+        print("     %-32s  ", describe_probe(step).text);
         print_styled(STYLE_GREEN, "read avoided");
         print("\n");
     }

@@ -24,7 +24,7 @@ grid tree_by_run(const petal_stats *stats)
         grid_count(&rows, run->entries);
         grid_phrase(&rows, format_size(run->table_bytes));
         add_filter(&rows, run->filter_bytes, run->bits_per_key);
-        grid_phrase(&rows, format_percent(run->predicted_rate));
+        grid_phrase(&rows, format_rate(run->predicted_rate));
     }
 
     const petal_store_stats *store = petal_stats_store(stats);
@@ -59,7 +59,7 @@ void tree_add_table(grid *rows, const petal_table_stats *table)
     grid_phrase(rows, format_size(table->file_bytes));
     grid_text(rows, table->filter_bytes ? filter_name(table->filter) : "");
     add_filter(rows, table->filter_bytes, table->bits_per_key);
-    grid_text(rows, only_ranges ? "-" : format_percent(table->predicted_rate).text);
+    grid_text(rows, only_ranges ? "-" : format_rate(table->predicted_rate).text);
     if (only_ranges)
         grid_phrase(rows, format_counted(table->range_deletes, "range delete"));
     else

@@ -10,9 +10,8 @@
 
 #define DEFAULT_ABSENT 100000
 #define MAX_ABSENT 100000000
-#define ENDLESS_CACHE                                                                                        \
-    (UINT64_C(1) << 40) /* With .skip_cache it holds the index leaves, and nothing else.                     \
-                         */
+/* With .skip_cache it holds the index leaves, and nothing else. */
+#define ENDLESS_CACHE (UINT64_C(1) << 40)
 
 const flag keys_flag = {"keys", FLAG_PATH, "FILE",
                         .help = "Look up the keys of this file, or of stdin with -"};
@@ -147,8 +146,10 @@ static void tally_table(tally *counts, const petal_table_stats *table, const pet
 static void tally_runs(trial *test, const petal_stats *before, const petal_stats *after)
 {
     test->runs = allocate((size_t)petal_stats_store(after)->runs + 1, sizeof *test->runs);
+    test->tables = allocate((size_t)petal_stats_store(after)->tables + 1, sizeof *test->tables);
     const petal_table_stats *table = NULL;
     for (size_t i = 0; (table = petal_stats_table(after, i)) && table->run != PETAL_NO_RUN; i++) {
+        tally_table(&test->tables[i], table, &petal_stats_table(before, i)->reads);
         tally_table(&test->runs[table->run], table, &petal_stats_table(before, i)->reads);
         tally_table(&test->all_runs, table, &petal_stats_table(before, i)->reads);
     }
@@ -211,7 +212,7 @@ petal_status trial_run_on_keys(trial *test, const key_list *keys, petal_error *e
     }
     progress_finish(&bar);
     TRY(status == PETAL_NOT_FOUND ? PETAL_OK : status);
-    test->distinct_absent = key_list_count_distinct(&test->absent);
+    free(key_list_distinct(&test->absent, &test->distinct_absent));
     return run_passes(test, error);
 }
 
@@ -221,6 +222,7 @@ petal_status trial_run(trial *test, const arguments *args, petal_error *error)
                     .cache_size = flag_count(args, &cache_flag, 0),
                     .direct = flag_given(args, &direct_flag)};
     TRY(flags_exclude(args, &keys_flag, &absent_flag, error));
+    TRY(key_list_check_flags(args, &keys_flag, error));
     if (!flag_given(args, &keys_flag)) {
         const uint64_t count = flag_count(args, &absent_flag, DEFAULT_ABSENT);
         if (count == 0 || count > MAX_ABSENT)
@@ -239,8 +241,9 @@ petal_status trial_finish(trial *test, petal_status status, petal_error *error)
 {
     key_list_deinit(&test->absent);
     key_list_deinit(&test->present);
+    free(test->tables);
     free(test->runs);
-    test->runs = NULL;
+    test->tables = test->runs = NULL;
     return close_store(test, status, error);
 }
 

@@ -25,7 +25,7 @@ typedef struct pass {
     uint64_t answers; /* A hash of them all. */
 } pass;
 
-/* What one run's filters did with the absent keys, or those of all runs. */
+/* What one table's filter did with the absent keys; or the filters of a run, or of all runs. */
 typedef struct tally {
     uint64_t range_skips, filter_negatives, false_positives;
     uint64_t dead;       /* The table had the key, but deleted or expired: a read that no filter can save. */
@@ -45,7 +45,7 @@ typedef struct trial {
     key_list absent, present;
     size_t distinct_absent;
     pass absent_on, absent_off, present_on, present_off;
-    tally *runs, all_runs;
+    tally *tables, *runs, all_runs;
     uint64_t loading_reads, loading_bytes;
     uint64_t closed_reads; /* Those of handles that have been closed. */
 } trial;

@@ -76,7 +76,7 @@ static void json_what_if(json *out, const trial *test, const petal_what_if *what
         json_count(out, "block_reads", result->false_positives + result->true_positives);
         json_number(out, "saved", what_if_saved(result));
         json_rates(out, test, result->false_positives, result->filter_negatives, result->predicted_rate);
-        json_bool(out, "recommended", result == what_if_best(what_if));
+        json_bool(out, "recommended", result == what_if_best(test, what_if));
         json_close(out);
     }
     json_close(out);

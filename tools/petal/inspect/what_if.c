@@ -7,15 +7,14 @@
 
 #include <stdlib.h>
 
-#define GOOD_RATE 0.01
+#define GOOD_WASTE 0.01 /* Block reads for each absent key. */
 #define MAX_LISTED 32
 
 const flag what_if_bits_flag = {"bits", FLAG_TEXT, "N,N...", .help = "Try filters with these bits per key"};
 const flag what_if_filter_flag = {"filter", FLAG_TEXT, "KIND,KIND",
                                   .help = "Try these kinds of filter: bloom, ribbon"};
 const flag what_if_budget_flag = {"filter-budget", FLAG_TEXT, "WAY,WAY",
-                                  .help =
-                                      "Try these ways of dividing the bits between runs: shared, uniform"};
+                                  .help = "Try these budgets of bits: shared, uniform"};
 
 /* What one flag lists. A flag that is not given lists one zero, which means "as the store has it". */
 typedef struct listing {
@@ -116,22 +115,40 @@ double what_if_saved(const petal_what_if_result *result)
                     result->filter_negatives + result->false_positives + result->true_positives);
 }
 
-static bool is_better(const petal_what_if_result *one, const petal_what_if_result *other)
+/* An absent key meets a filter in each run, so it is the sum of their rates that costs reads. */
+static double wasted_reads(const trial *test, const petal_what_if_result *result)
 {
-    const bool both_good = one->predicted_rate <= GOOD_RATE && other->predicted_rate <= GOOD_RATE;
+    return result->predicted_rate *
+           share_of(result->false_positives + result->filter_negatives, test->absent.count);
+}
+
+static bool is_better(const trial *test, const petal_what_if_result *one, const petal_what_if_result *other)
+{
+    const bool both_good = wasted_reads(test, one) <= GOOD_WASTE && wasted_reads(test, other) <= GOOD_WASTE;
     if (both_good && one->filter_bits_per_key != other->filter_bits_per_key)
         return one->filter_bits_per_key < other->filter_bits_per_key;
+    if (both_good && one->filter != other->filter)
+        return one->filter == PETAL_FILTER_BLOOM;
     return one->predicted_rate < other->predicted_rate;
 }
 
-const petal_what_if_result *what_if_best(const petal_what_if *what_if)
+const petal_what_if_result *what_if_best(const trial *test, const petal_what_if *what_if)
 {
     const petal_what_if_result *best = NULL;
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++)
-        if (result->filter_negatives + result->false_positives > 0 && (!best || is_better(result, best)))
+        if (result->filter_negatives + result->false_positives > 0 &&
+            (!best || is_better(test, result, best)))
             best = result;
     return best;
+}
+
+bool what_if_shares_bits(const trial *test, const petal_what_if *what_if)
+{
+    bool shared = false;
+    for (size_t i = 0; petal_what_if_get(what_if, i); i++)
+        shared |= petal_what_if_get(what_if, i)->filter_budget == PETAL_BUDGET_SHARED;
+    return shared && petal_stats_store(test->stats)->runs > 1;
 }
 
 static const char *budget_remark(const petal_what_if_result *result)
@@ -143,7 +160,7 @@ grid what_if_table(const trial *test, const petal_what_if *what_if)
 {
     grid rows = {.align = "<>>>>>>>"};
     grid_header(&rows, "what if|bits|memory|block reads|saved|false pos.|95% interval|predicted");
-    const petal_what_if_result *best = what_if_best(what_if);
+    const petal_what_if_result *best = what_if_best(test, what_if);
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
         rows.look = result == best ? STYLE_GREEN : STYLE_PLAIN;
@@ -151,9 +168,9 @@ grid what_if_table(const trial *test, const petal_what_if *what_if)
         grid_cell(&rows, "%g", result->filter_bits_per_key);
         grid_phrase(&rows, format_size(result->filter_bytes));
         grid_count(&rows, result->false_positives + result->true_positives);
-        grid_text(&rows, best ? format_percent(what_if_saved(result)).text : "-");
+        grid_phrase(&rows, format_percent(what_if_saved(result)));
         findings_add_rate(&rows, test, result->false_positives, result->filter_negatives);
-        grid_text(&rows, best ? format_percent(result->predicted_rate).text : "-");
+        grid_phrase(&rows, format_rate(result->predicted_rate));
     }
     return rows;
 }
@@ -168,17 +185,18 @@ static void append_word(buffer *out, const char *path)
 
 void what_if_recommend(const trial *test, const petal_what_if *what_if, buffer *out)
 {
-    const petal_what_if_result *best = what_if_best(what_if);
+    const petal_what_if_result *best = what_if_best(test, what_if);
     if (!best) {
         buffer_printf(out, "No recommendation: none of these keys would meet a filter.\n");
         return;
     }
     buffer_printf(out, "Recommendation: %s%s at %g bits per key, %s.\n", filter_name(best->filter),
                   budget_remark(best), best->filter_bits_per_key, format_size(best->filter_bytes).text);
-    if (best->predicted_rate <= GOOD_RATE)
-        buffer_printf(out, "It is the smallest of these with a predicted rate of 1%% or less.\n");
+    if (wasted_reads(test, best) <= GOOD_WASTE)
+        buffer_printf(out, "It is the least memory here that wastes at most 1 read per 100 absent keys.\n");
     else
-        buffer_printf(out, "It is the best of these, but none gets to 1%%; try more bits.\n");
+        buffer_printf(out,
+                      "It is the best here, but wastes over 1 read per 100 absent keys; try more bits.\n");
     if (best->filter == PETAL_FILTER_RIBBON)
         buffer_printf(out, "Ribbon filters take more CPU time than Bloom filters to build and to ask.\n");
 

@@ -24,9 +24,13 @@ petal_status what_if_run(const trial *test, const choices *list, petal_what_if *
 /* The share of the absent keys' block reads that a choice saves. */
 double what_if_saved(const petal_what_if_result *result);
 
-/* The smallest filters that are predicted to save 99% of the reads that a filter can, or else those that come
- * nearest. NULL if no key met a filter. */
-const petal_what_if_result *what_if_best(const petal_what_if *what_if);
+/* The smallest filters that are predicted to waste at most one read per 100 absent keys, or else those that
+ * come nearest. At equal size Bloom wins, being faster. NULL if no key met a filter. */
+const petal_what_if_result *what_if_best(const trial *test, const petal_what_if *what_if);
+
+/* Whether some choice gave the runs different bits per key, and what to say under the table if so. */
+#define WHAT_IF_SHARES "Each run got its ideal share of the bits, which today's tables may not have."
+bool what_if_shares_bits(const trial *test, const petal_what_if *what_if);
 
 grid what_if_table(const trial *test, const petal_what_if *what_if);
 

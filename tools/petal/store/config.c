@@ -7,20 +7,7 @@
 static void print_json(const petal_options *options)
 {
     json out = {0};
-    json_open_object(&out, NULL);
-    json_text(&out, "filter", setting_text(SETTING_FILTER, options).text);
-    json_number(&out, "bits", options->filter_bits_per_key);
-    json_text(&out, "filter_budget", setting_text(SETTING_FILTER_BUDGET, options).text);
-    if (options->prefix_length && options->prefix_length != PETAL_NO_PREFIX)
-        json_count(&out, "prefix_length", options->prefix_length);
-    else
-        json_null(&out, "prefix_length");
-    const phrase delimiter = setting_text(SETTING_PREFIX_DELIMITER, options);
-    json_text(&out, "prefix_delimiter", options->prefix_delimiter ? delimiter.text : NULL);
-    json_count(&out, "memtable_size", options->memtable_size);
-    json_count(&out, "block_size", options->block_size);
-    json_text(&out, "compression", setting_text(SETTING_COMPRESSION, options).text);
-    json_close(&out);
+    settings_json(&out, NULL, options);
     json_deinit(&out);
 }
 

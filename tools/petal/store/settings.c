@@ -203,3 +203,21 @@ phrase setting_text(setting which, const petal_options *options)
         snprintf(result.text, sizeof result.text, "0x%02" PRIx32, delimiter % PETAL_ZERO_BYTE);
     return result;
 }
+
+void settings_json(json *out, const char *name, const petal_options *options)
+{
+    json_open_object(out, name);
+    json_text(out, "filter", setting_text(SETTING_FILTER, options).text);
+    json_number(out, "bits", options->filter_bits_per_key);
+    json_text(out, "filter_budget", setting_text(SETTING_FILTER_BUDGET, options).text);
+    if (options->prefix_length && options->prefix_length != PETAL_NO_PREFIX)
+        json_count(out, "prefix_length", options->prefix_length);
+    else
+        json_null(out, "prefix_length");
+    const phrase delimiter = setting_text(SETTING_PREFIX_DELIMITER, options);
+    json_text(out, "prefix_delimiter", options->prefix_delimiter ? delimiter.text : NULL);
+    json_count(out, "memtable_size", options->memtable_size);
+    json_count(out, "block_size", options->block_size);
+    json_text(out, "compression", setting_text(SETTING_COMPRESSION, options).text);
+    json_close(out);
+}

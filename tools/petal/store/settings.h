@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/format.h"
+#include "cli/json.h"
 
 typedef enum setting {
     SETTING_FILTER,
@@ -31,5 +32,8 @@ petal_status setting_assign(const char *assignment, petal_options *options, peta
 
 /* A setting's value, in a form that can be typed back. */
 phrase setting_text(setting which, const petal_options *options);
+
+/* All of them, as one object. */
+void settings_json(json *out, const char *name, const petal_options *options);
 
 #endif

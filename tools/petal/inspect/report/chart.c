@@ -1,6 +1,7 @@
 /* False positives against bits per key, on a logarithmic scale, where the theory is a straight line. */
 #include "inspect/names.h"
 #include "inspect/report/cards.h"
+#include "inspect/what_if.h"
 
 #include <math.h>
 
@@ -101,7 +102,7 @@ void add_chart_card(buffer *page, const trial *test, const petal_what_if *what_i
 {
     const scale axes = fit_scale(test, what_if);
     html_open_card(page, "rates", false, "False positives against bits per key",
-                   "Lines are theory. Dots are real filters over these keys, with 95% intervals.");
+                   "Lines are theory; dots are real filters, with 95% intervals.");
     buffer_printf(
         page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives falls as "
               "bits are added. The table of other filters has the figures.\">\n");
@@ -121,5 +122,8 @@ void add_chart_card(buffer *page, const trial *test, const petal_what_if *what_i
                   "<span><i class=\"ribbon\">&#9679;</i> ribbon</span>"
                   "<span><i class=\"textbook\">- -</i> textbook Bloom</span>%s</div>\n",
                   now->false_positives ? "<span>&#9711; this store</span>" : "");
+    if (what_if_shares_bits(test, what_if))
+        buffer_printf(page, "<p class=\"caption\">Bits are the store's mean. Small runs get more, which is "
+                            "how a filter can beat the textbook.</p>\n");
     html_close_card(page);
 }

@@ -7,12 +7,12 @@
 #include "inspect/inspect_verbs.h"
 #include "inspect/names.h"
 #include "inspect/report/cards.h"
-#include "inspect/tree.h"
 #include "inspect/trial_json.h"
 #include "inspect/what_if.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static const flag output_flag = {"output", FLAG_PATH, "FILE",
                                  .help = "Write the page here, or to stdout with -", .letter = 'o'};
@@ -50,20 +50,20 @@ static void add_tiles(buffer *page, const trial *test)
     buffer_printf(page, "<div><b>%s</b>false positives</div>\n",
                   chances ? format_percent(share_of(all->false_positives, chances)).text : "&ndash;");
     buffer_printf(page, "<div><b>%s</b>of filters in memory</div>\n", format_size(store->filter_bytes).text);
-    buffer_printf(page, "<div><b>%s</b>entries in %s</div>\n</div>\n", format_count(store->entries).text,
-                  format_counted(store->tables, "table").text);
+    buffer_printf(page, "<div><b>%s</b>%s in %s</div>\n</div>\n", format_count(store->entries).text,
+                  store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "table").text);
 }
 
 static void add_bars(buffer *page, const char *title, double off, double on, phrase off_text, phrase on_text)
 {
     const double longest = off > on ? off : on;
-    const double percent = longest > 0 ? 62 / longest : 0; /* The rest of the row is for the words. */
+    const double scale = longest > 0 ? 1 / longest : 0;
     buffer_printf(
         page,
         "<div class=\"pair\"><h3>%s</h3>\n"
-        "<div class=\"bar\"><span>filters off</span><i style=\"width:%.2f%%\"></i><b>%s</b></div>\n"
-        "<div class=\"bar on\"><span>filters on</span><i style=\"width:%.2f%%\"></i><b>%s</b></div></div>\n",
-        title, off * percent, off_text.text, on * percent, on_text.text);
+        "<div class=\"bar\"><span>filters off</span><i style=\"--share:%.4f\"></i><b>%s</b></div>\n"
+        "<div class=\"bar on\"><span>filters on</span><i style=\"--share:%.4f\"></i><b>%s</b></div></div>\n",
+        title, off * scale, off_text.text, on * scale, on_text.text);
 }
 
 static void add_reads_card(buffer *page, const trial *test)
@@ -80,13 +80,14 @@ static void add_reads_card(buffer *page, const trial *test)
              format_size(off->bytes_read), format_size(on->bytes_read));
     add_bars(page, "Time per lookup", off->seconds, on->seconds, format_duration(off->seconds / lookups),
              format_duration(on->seconds / lookups));
+    buffer_printf(page, "<p class=\"caption\">A block read is one read call, which the page cache may serve. "
+                        "Keys outside a table's range need no filter, and count on neither side.</p>\n");
     html_close_card(page);
 }
 
 static void add_figures_card(buffer *page, const trial *test)
 {
-    html_open_card(page, "figures", false, "The measurement",
-                   "A block read is one read call, which the page cache may serve.");
+    html_open_card(page, "figures", false, "The measurement", "Both passes gave the same answers.");
     if (test->absent.count)
         html_table(page, findings_absent(test));
     if (test->present.count)
@@ -105,6 +106,8 @@ static void add_what_if_card(buffer *page, const trial *test, const petal_what_i
     what_if_recommend(test, what_if, &lines);
     html_lines(page, &lines);
     html_table(page, what_if_table(test, what_if));
+    if (what_if_shares_bits(test, what_if))
+        buffer_printf(page, "<p class=\"caption\">" WHAT_IF_SHARES "</p>\n");
     html_close_card(page);
 }
 
@@ -115,11 +118,9 @@ static void add_table_cards(buffer *page, const trial *test)
     html_table(page, findings_by_run(test));
     html_close_card(page);
 
-    html_open_card(page, "tables", true, "Tables", "The rates here are predicted from each filter's size.");
-    grid rows = tree_by_table();
-    for (size_t i = 0; petal_stats_table(test->stats, i); i++)
-        tree_add_table(&rows, petal_stats_table(test->stats, i));
-    html_table(page, rows);
+    html_open_card(page, "tables", true, "Tables",
+                   "The same for each table. A key that is out of range counts for the nearest one.");
+    html_table(page, findings_by_table(test));
     html_close_card(page);
 }
 
@@ -130,7 +131,7 @@ static petal_status build_page(buffer *page, const trial *test, const petal_what
     add_header(page, test);
     add_tiles(page, test);
     buffer_printf(page, "<main>\n");
-    if (what_if_best(what_if)) {
+    if (what_if_best(test, what_if)) {
         add_reads_card(page, test);
         add_chart_card(page, test, what_if);
     }
@@ -139,12 +140,19 @@ static petal_status build_page(buffer *page, const trial *test, const petal_what
     add_figures_card(page, test);
     if (has_runs)
         TRY(add_bytes_card(page, test, error));
-    if (what_if_best(what_if))
+    if (what_if_best(test, what_if))
         add_what_if_card(page, test, what_if);
     if (has_runs)
         add_table_cards(page, test);
     buffer_printf(page, "</main>\n<footer>Made by Petal %s.</footer>\n</body>\n</html>\n", petal_version());
     return PETAL_OK;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static petal_status check_output(const arguments *args, const char *path, petal_error *error)
@@ -155,6 +163,8 @@ static petal_status check_output(const arguments *args, const char *path, petal_
         return flag_given(args, &json_flag)
                    ? fail_usage(error, "--json and -o - both want stdout; name a file")
                    : PETAL_OK;
+    if (is_same_file(path, flag_text(args, &keys_flag, "")))
+        return fail_usage(error, "%s is the file of keys; give -o another name", path);
     petal_layout *layout = NULL;
     const bool is_ours = petal_layout_open(path, &layout, NULL) == PETAL_OK;
     petal_layout_close(layout);
@@ -205,13 +215,11 @@ const verb report_verb = {
     .name = "report",
     .operands = "DB",
     .summary = "Draw the tree and its filters at work, as a web page",
-    .details =
-        "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that needs "
-        "no "
-        "network. The page shows some of the store's keys, and no values. With --json it also prints what "
-        "`petal measure` would.",
-    .example = "petal report words.db -o report.html\npetal report words.db -o report.html --keys typos.txt "
-               "--explain plumm",
+    .details = "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that "
+               "needs no network. The page shows some of the store's keys, and no values. With --json it "
+               "also prints what `petal measure` would.",
+    .example = "petal report words.db -o report.html\n"
+               "petal report words.db -o report.html --keys typos.txt --explain plumm",
     .flags = FLAGS(&output_flag, &explain_flag, &keys_flag, &absent_flag, &what_if_bits_flag,
                    &what_if_filter_flag, &direct_flag, &cache_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = report,

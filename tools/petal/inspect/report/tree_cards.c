@@ -80,17 +80,38 @@ static void add_tree(buffer *page, const petal_stats *stats, const axis *line)
         for (size_t i = 0; i < run->tables; i++) {
             const petal_table_stats *table = petal_stats_table(stats, (size_t)run->first_table + i);
             start_table(page, line, table);
-            buffer_printf(page, " title=\"%s: %s, %s\">", table_name(table->number).text,
+            buffer_printf(page, " title=\"%s: %s, %s\"><span>", table_name(table->number).text,
                           format_counted(table->entries, "entry").text, format_size(table->file_bytes).text);
             html_key(page, table->smallest);
             buffer_printf(page, " &ndash; ");
             html_key(page, table->largest);
-            buffer_printf(page, "</div>\n");
+            buffer_printf(page, "</span></div>\n");
         }
         buffer_printf(page, "</div><span>%s, %s</span></div>\n", format_counted(run->entries, "entry").text,
                       format_size(run->table_bytes).text);
     }
     html_close_card(page);
+}
+
+/* A word or two: `explain` has room for the details. */
+static phrase verdict_caption(const petal_step *step)
+{
+    switch (step->verdict) {
+    case PETAL_STEP_OUT_OF_RANGE:
+        return say("out of range");
+    case PETAL_STEP_MISS:
+        return say("%s", step->table && step->filter == PETAL_FILTER_NONE ? "not there" : "false positive");
+    case PETAL_STEP_FOUND:
+    case PETAL_STEP_DELETED:
+    case PETAL_STEP_EXPIRED:
+        return say("%s", step_verdict(step));
+    case PETAL_STEP_RANGE_DELETED:
+        return say("range deleted");
+    case PETAL_STEP_NOT_REACHED:
+        return say("not asked");
+    default:
+        return step_outcome(step);
+    }
 }
 
 static void add_step(buffer *page, const petal_stats *stats, const axis *line, petal_slice key,
@@ -110,7 +131,7 @@ static void add_step(buffer *page, const petal_stats *stats, const axis *line, p
     }
     if (step->verdict != PETAL_STEP_NOT_REACHED)
         buffer_printf(page, "<hr style=\"left:%.2f%%\">", percent_of(line, key));
-    buffer_printf(page, "</div><span>%s</span></div>\n", step_outcome(step).text);
+    buffer_printf(page, "</div><span>%s</span></div>\n", verdict_caption(step).text);
 }
 
 static petal_status add_lookup(buffer *page, const trial *test, const axis *line, petal_slice key,

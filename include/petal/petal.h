@@ -105,8 +105,7 @@ typedef enum petal_filter_kind {
 
 typedef enum petal_filter_budget {
     PETAL_BUDGET_DEFAULT = 0,
-    PETAL_BUDGET_SHARED, /* Bits per key is the store's mean; small runs get more, which wastes fewer reads.
-                          */
+    PETAL_BUDGET_SHARED, /* Bits per key is the store's mean. Small runs get more, to waste fewer reads. */
     PETAL_BUDGET_UNIFORM /* Every table gets the same bits per key. */
 } petal_filter_budget;
 
@@ -124,8 +123,8 @@ typedef struct petal_options {
     uint64_t struct_size;
 
     /* Settings. The store keeps them: zero means "as this store has it", and any other value changes the
-     * store's setting from now on. Existing tables follow as they are rewritten; petal_compact does it at
-     * once. A read-only open changes none. */
+     * store's setting from now on. Existing tables follow as they are rewritten, which a change of bits
+     * brings about once writes pause; petal_compact does it at once. A read-only open changes none. */
     uint64_t memtable_size;            /* Bytes, 1 KiB to 16 GiB; at first 32 MiB. Two may be in memory. */
     double filter_bits_per_key;        /* 1 to 24; at first 10, for about 1% false positives. */
     petal_filter_kind filter;          /* At first Bloom. */
@@ -299,8 +298,9 @@ PETAL_API petal_status petal_estimate_size(petal_db *db, const petal_read_option
  *
  * A move gives PETAL_OK on an entry and PETAL_NOT_FOUND past either end, so an error cannot pass for the end:
  *
- *     for (status = petal_iter_first(iter, &error); status == PETAL_OK; status = petal_iter_next(iter,
- * &error))
+ *     status = petal_iter_first(iter, &error);
+ *     for (; status == PETAL_OK; status = petal_iter_next(iter, &error))
+ *         use(petal_iter_key(iter), petal_iter_value(iter));
  *
  * A new iterator, and one whose last move did not give PETAL_OK, is on no entry. There, _next and _prev give
  * PETAL_NOT_FOUND, or the same failure again, until _first, _last or a seek places it. */

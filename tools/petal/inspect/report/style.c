@@ -41,8 +41,8 @@ static const char *const rules[] = {
     ".bar.on i { background: var(--petal) }",
     /* The tree, and lookups through it. */
     ".run { display: flex; gap: 10px; align-items: center; font-size: 13px }",
-    ".run > b { flex: 0 0 5.8em; min-width: 0; font-weight: 600 } .run > span { flex: 0 0 14em; color: "
-    "var(--soft) }",
+    ".run > b { flex: 0 0 5.8em; min-width: 0; font-weight: 600 }",
+    ".run > span { flex: 0 0 14em; color: var(--soft) }",
     ".track { position: relative; flex: 1; min-width: 0; height: 36px }",
     ".track div { position: absolute; top: 3px; bottom: 3px; min-width: 3px; overflow: hidden;",
     "  background: var(--tint); box-shadow: inset 0 0 0 1px var(--petal); border-radius: 5px;",

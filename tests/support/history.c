@@ -1,7 +1,9 @@
 #include "support/history.h"
 
+#include "admin/admin.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "db/db.h"
 #include "os/label.h"
 #include "support/store.h"
 
@@ -92,11 +94,35 @@ static petal_status close_store(recovery *r, petal_error *error)
     return status;
 }
 
+/* On a disk of its own, since a backup's syncs would save what the crash has left unsynced. */
+static petal_status check_backup(const recovery *r, petal_error *error)
+{
+    store source = {disk_after_kill(r->store.disk), NULL};
+    const petal_options *options = PETAL_OPTIONS(.read_only = true, .cache_size = 16384);
+    model_reader copy = r->reader;
+    copy.db = NULL;
+    store_open(&source, options);
+    petal_status status = petal_backup(source.db, "copy", error);
+    if (status == PETAL_OK)
+        status = pt_db_open(disk_system(source.disk), "copy", options, &copy.db, error);
+    if (status == PETAL_OK)
+        status = model_check_every_key(&copy, error);
+    (void)petal_close(copy.db, NULL);
+    store_free(&source);
+    return pt_error_wrap(error, status, "in a backup");
+}
+
+/* What a crash leaves is no damage, and can be read, verified and backed up as it lies. */
 static petal_status look_read_only(recovery *r, petal_error *error)
 {
     TRY(open_store(r, true, error));
     TRY(history_match(r->history, r->span, &r->reader, error));
     TRY(close_store(r, error));
+    const size_t extra = test_below(r->random, 16);
+    if (extra == 0)
+        TRY(pt_verify(disk_system(r->store.disk), STORE_PATH, NULL, NULL, error));
+    if (extra == 1)
+        TRY(check_backup(r, error));
     return disk_count(r->store.disk).changes ? pt_error_set(error, MODEL_WRONG, "a read-only handle wrote")
                                              : PETAL_OK;
 }

@@ -114,6 +114,7 @@ static void expect_every_key(petal_db *db)
 START_TEST(every_key_is_right_when_opened_read_only)
 {
     const char *path = copy_golden_store();
+    EXPECT_OK(petal_verify(path, NULL, NULL, &error));
     petal_db *db = open_store(path, PETAL_OPTIONS(.read_only = true));
     expect_every_key(db);
 

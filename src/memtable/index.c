@@ -76,16 +76,27 @@ static unsigned search(const pt_page *page, pt_place place)
 
 /* ---- Writing ---- */
 
-static pt_page *page_new(pt_spare *spare, unsigned level)
+static pt_page *page_new(pt_index *index, unsigned level)
 {
     const size_t size = sizeof(pt_page) + (level ? SLOTS * sizeof(pt_page *) : 0);
-    if ((size_t)(spare->end - spare->begin) < size + PT_CACHE_LINE)
-        return NULL;
-    spare->end -= size;
-    spare->end -= (uintptr_t)spare->end % PT_CACHE_LINE;
-    pt_page *page = memset(spare->end, 0, size);
-    page->level = level;
+    pt_page *page = pt_alloc_lines(size);
+    if (page) {
+        page->level = level;
+        index->bytes += size;
+    }
     return page;
+}
+
+static void page_free(pt_page *page)
+{
+    for (unsigned i = 0; page && page->level && i < count_of(page); i++)
+        page_free(child_of(page, i));
+    pt_free(page);
+}
+
+void pt_index_deinit(pt_index *index)
+{
+    page_free(atomic_load_explicit(&index->root, memory_order_relaxed));
 }
 
 static void set_slot(pt_page *page, unsigned slot, uint32_t head, pt_node *node, pt_page *child)
@@ -124,15 +135,14 @@ static void narrow(pt_page *page, unsigned count, pt_node *limit, size_t old_pre
                               memory_order_relaxed);
 }
 
-/* Splits a full child in the middle; or at its end if the new node goes there, since more are likely to
- * follow. */
-static bool split(pt_page *parent, unsigned slot, pt_place place, pt_spare *spare)
+/* Splits a full child in the middle; or, for keys that arrive in order, at its end, so that it stays full. */
+static bool split(pt_index *index, pt_page *parent, unsigned slot, pt_place place)
 {
     pt_page *left = child_of(parent, slot);
-    pt_page *right = count_of(parent) < SLOTS ? page_new(spare, left->level) : NULL;
+    pt_page *right = count_of(parent) < SLOTS ? page_new(index, left->level) : NULL;
     if (!right)
         return false;
-    const unsigned kept = search(left, place) == SLOTS - 1 ? SLOTS - 1 : SLOTS / 2;
+    const unsigned kept = !node_after(left, search(left, place)) ? SLOTS - 1 : SLOTS / 2;
     const size_t prefix = atomic_load_explicit(&left->prefix, memory_order_relaxed);
     pt_node *middle = pt_link_get(&left->nodes[kept]);
     for (unsigned i = kept; i < SLOTS; i++)
@@ -144,11 +154,11 @@ static bool split(pt_page *parent, unsigned slot, pt_place place, pt_spare *spar
 }
 
 /* Puts a new root above a full one, so that it can be split like any other page. */
-static pt_page *root_with_room(pt_index *index, pt_spare *spare)
+static pt_page *root_with_room(pt_index *index)
 {
     pt_page *old = atomic_load_explicit(&index->root, memory_order_relaxed);
     const bool grows = old ? count_of(old) == SLOTS : index->nodes > SHORT_WALK;
-    pt_page *root = grows ? page_new(spare, old ? old->level + 1 : 0) : NULL;
+    pt_page *root = grows ? page_new(index, old ? old->level + 1 : 0) : NULL;
     if (!root)
         return old;
     insert_slot(root, 0, index->start, old);
@@ -167,11 +177,11 @@ static void link_in(pt_node *before, pt_node *node, const pt_node *after)
     pt_link_set(&before->next, node);
 }
 
-void pt_index_insert(pt_index *index, pt_node *node, pt_spare *spare)
+void pt_index_insert(pt_index *index, pt_node *node)
 {
     const pt_place place = pt_node_place(node);
     index->nodes++;
-    pt_page *page = root_with_room(index, spare);
+    pt_page *page = root_with_room(index);
     if (!page) {
         link_in(index->start, node, NULL);
         return;
@@ -181,7 +191,7 @@ void pt_index_insert(pt_index *index, pt_node *node, pt_spare *spare)
     while (page->level) {
         pt_page *child = child_of(page, slot);
         const unsigned child_slot = search(child, place);
-        if (count_of(child) == SLOTS && split(page, slot, place, spare)) {
+        if (count_of(child) == SLOTS && split(index, page, slot, place)) {
             slot = search(page, place);
         } else {
             page = child;

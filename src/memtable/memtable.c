@@ -16,9 +16,8 @@
 /* The syncs of even the smallest flush take as long as this many steps of an iterator. */
 #define STEPS_PER_FLUSH 100000
 
-/* What a write may take beyond its bytes in the batch: a node, its alignment and an expiry. */
-#define NODE_OVERHEAD (sizeof(pt_node) + 7 + 8)
-#define WRITE_OVERHEAD (NODE_OVERHEAD + PT_INDEX_BYTES_PER_NODE)
+/* What a write may take beyond its bytes in the batch: a node, its alignment, an expiry and index. */
+#define WRITE_OVERHEAD (sizeof(pt_node) + 7 + 8 + PT_INDEX_BYTES_PER_NODE)
 
 struct pt_chunk {
     pt_chunk *older;
@@ -86,6 +85,7 @@ void pt_memtable_unref(pt_memtable *memtable)
         pt_pages_release(chunk->bytes, chunk->size);
         pt_free(chunk);
     }
+    pt_index_deinit(&memtable->index);
     pt_free((void *)memtable->filter);
     pt_free(memtable);
 }
@@ -140,16 +140,12 @@ static void add_range(pt_memtable *memtable, const pt_entry *entry)
     pt_counter_bump(&memtable->range_deletes, 1);
 }
 
-/* `reserved` is what the rest of the batch may need for its nodes. The index may have all other room. */
-static void add_key(pt_memtable *memtable, const pt_entry *entry, size_t reserved)
+static void add_key(pt_memtable *memtable, const pt_entry *entry)
 {
     const uint64_t hash = pt_hash(entry->key);
     _Atomic uint64_t *word = pt_memtable_filter_word(memtable, hash);
     __builtin_prefetch((const void *)word, 1);
-    pt_node *node = copy_entry(memtable, entry);
-    pt_spare spare = {memtable->front + reserved, memtable->back};
-    pt_index_insert(&memtable->index, node, &spare);
-    memtable->back = spare.end;
+    pt_index_insert(&memtable->index, copy_entry(memtable, entry));
 
     const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_memtable_filter_bits(hash);
     atomic_store_explicit(word, bits, memory_order_relaxed);
@@ -161,18 +157,19 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry, size_t reserve
 
 uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t count, uint64_t sequence)
 {
-    const size_t left_before = (size_t)(memtable->back - memtable->front);
-    const uint64_t last = sequence + count - 1;
+    const uint8_t *start = memtable->front;
+    const uint64_t index_bytes = memtable->index.bytes;
     uint64_t user_bytes = 0;
     pt_reader reader = pt_reader_over(batch);
     for (pt_entry entry = {.sequence = sequence}; pt_batch_next(&reader, &entry); entry.sequence++) {
         if (entry.kind == PT_DELETE_RANGE)
             add_range(memtable, &entry);
         else
-            add_key(memtable, &entry, reader.left + (size_t)(last - entry.sequence) * NODE_OVERHEAD);
+            add_key(memtable, &entry);
         user_bytes += entry.key.size + entry.value.size;
     }
-    pt_counter_bump(&memtable->bytes, left_before - (size_t)(memtable->back - memtable->front));
-    pt_counter_set(&memtable->largest_sequence, last);
+    pt_counter_bump(&memtable->bytes,
+                    (size_t)(memtable->front - start) + memtable->index.bytes - index_bytes);
+    pt_counter_set(&memtable->largest_sequence, sequence + count - 1);
     return user_bytes;
 }

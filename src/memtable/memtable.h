@@ -32,7 +32,7 @@ typedef struct pt_memtable {
     pt_counter largest_sequence;
     pt_counter stepped_over;
 
-    /* The writer's. Nodes fill the newest chunk from its front, and index pages from its back. */
+    /* The writer's. The newest chunk is free from `front` to `back`. */
     pt_chunk *chunks;
     uint8_t *front, *back;
 } pt_memtable;

@@ -17,7 +17,7 @@ static int in_order(const void *a, const void *b)
     return pt_entry_compare(a, b);
 }
 
-/* Adds the keys in batches of random sizes. No allocation may happen once room is reserved. */
+/* Adds the keys in batches of random sizes. Once room is reserved, no failed allocation may lose one. */
 static void add_all(pt_memtable *memtable, uint64_t *random)
 {
     static uint8_t batch[ENTRIES * (sizeof(awkward_key) + PT_BATCH_OVERHEAD + 8)];
@@ -30,9 +30,10 @@ static void add_all(pt_memtable *memtable, uint64_t *random)
             end = pt_batch_encode(end, &sorted[i]);
         }
         EXPECT_OK(pt_memtable_reserve(memtable, (size_t)(end - batch), count, &error));
-        const uint64_t allocations = allocator_calls();
+        allocator_fail_at(test_below(random, 8), test_below(random, 2));
         pt_memtable_add(memtable, pt_slice(batch, (size_t)(end - batch)), count, first + 1);
-        EXPECT(allocator_calls() == allocations && memtable->front <= memtable->back);
+        allocator_fail_at(0, false);
+        EXPECT(memtable->front <= memtable->back);
     }
     qsort(sorted, ENTRIES, sizeof *sorted, in_order);
 }
@@ -70,7 +71,6 @@ START_TEST(keys_in_any_order_come_out_sorted_and_each_version_is_found)
             awkward_keys_draw_sorted(&random, seed % 3 ? seed % 20 : test_below(&random, 20), keys + first,
                                      count);
         }
-        /* One that is overfull has little room for its index. */
         pt_memtable *memtable = pt_memtable_new(seed % 5 ? 1 << 20 : 4096);
         add_all(memtable, &random);
         expect_walks(memtable);
@@ -148,10 +148,10 @@ END_TEST
 START_TEST(the_index_stays_within_its_share_and_estimates_a_range)
 {
     const uint64_t count = 100000;
-    pt_memtable *memtable = pt_memtable_new(32 << 20);
+    pt_memtable *memtable = pt_memtable_new(4096); /* Far overfull, as in a recovery. */
     for (uint64_t number = 1; number <= count; number++)
         add_numbered(memtable, number);
-    const uint64_t per_node = pt_memtable_written_bytes(memtable) / count - 48;
+    const uint64_t per_node = memtable->index.bytes / count;
     EXPECT(per_node >= 12 && per_node <= PT_INDEX_BYTES_PER_NODE);
 
     /* A quarter of the random keys, and two of the series. */

@@ -18,11 +18,6 @@ static inline void pt_list_init(pt_list *head)
     head->next = head->previous = head;
 }
 
-static inline bool pt_list_is_empty(const pt_list *head)
-{
-    return head->next == head;
-}
-
 static inline void pt_list_append(pt_list *head, pt_list *link)
 {
     *link = (pt_list){head, head->previous};

@@ -31,8 +31,7 @@ typedef struct pt_output {
     unsigned level;   /* Level 0 gets one table, however large. */
     uint64_t entries; /* About how many are coming, or 0. */
     double filter_bits;
-    uint64_t
-        visible; /* Later entries are left out. `rules` has every range delete up to here that matters. */
+    uint64_t visible; /* Later entries are left out. `rules` has the range deletes up to here. */
     pt_drop_rules rules;
 } pt_output;
 

@@ -4,8 +4,7 @@
  *
  *   heads:    for each restart, its key's 4 bytes after the block's common prefix, as a number (u32)
  *   offsets:  for each restart, where its key starts (u32) and where its value does (u32)
- *   key:      shared | unshared | value size | sequence and kind | expiry, if any (all varints) | unshared
- * bytes
+ *   key:      shared | unshared | value size | sequence and kind | expiry, if any (varints) | the rest
  *
  * A key stores only what differs from the one before, except at a restart, where it is whole. A search picks
  * a restart by the heads and walks on from there. Values lie apart, so it touches few cache lines.

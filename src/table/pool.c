@@ -14,7 +14,7 @@ uint64_t pt_pool_cache_size(const petal_options *options)
                                                  : DEFAULT_CACHE_SIZE;
 }
 
-uint32_t pt_pool_open_files(const petal_options *options)
+static uint32_t open_file_limit(const petal_options *options)
 {
     if (options->max_open_files)
         return options->max_open_files;
@@ -28,7 +28,7 @@ petal_status pt_pool_init(pt_pool *pool, const pt_folder *folder, uint64_t store
     *pool = (pt_pool){.folder = folder, .store_id = store_id, .next_number = 1, .mutex = PT_MUTEX_INIT};
     pt_list_init(&pool->tables);
     pt_file_cache_init(&pool->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
-                       pt_pool_open_files(options));
+                       open_file_limit(options));
     pool->blocks = pt_block_cache_new(pt_pool_cache_size(options));
     return pool->blocks ? PETAL_OK : pt_error_no_memory(error);
 }

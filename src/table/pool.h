@@ -37,9 +37,8 @@ static inline uint64_t pt_pool_take_number(pt_pool *pool)
     return atomic_fetch_add(&pool->next_number, 1);
 }
 
-/* The sizes that these options come to. */
+/* The size that these options come to. */
 uint64_t pt_pool_cache_size(const petal_options *options);
-uint32_t pt_pool_open_files(const petal_options *options);
 
 /* Removes from a list of pt_label, sorted by number, those of registered tables. */
 void pt_pool_strike_live(pt_pool *pool, pt_buffer *labels);

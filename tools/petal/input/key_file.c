@@ -35,7 +35,8 @@ const flag skip_bad_flag = {"skip-bad", .help = "Count bad rows and go on, inste
 
 /* ---- Opening ---- */
 
-file_format format_of_path(const char *path, file_format fallback)
+/* The format that a file's extension stands for. */
+static file_format format_of_path(const char *path)
 {
     static const struct {
         const char *extension;
@@ -46,7 +47,7 @@ file_format format_of_path(const char *path, file_format fallback)
     for (size_t i = 0; extension && i < COUNT_OF(known); i++)
         if (strcasecmp(extension, known[i].extension) == 0)
             return known[i].format;
-    return fallback;
+    return FORMAT_LINES;
 }
 
 /* Nobody who loads a dump means each of its lines as a key. */
@@ -101,7 +102,7 @@ static petal_status open_reader(key_file *file, const arguments *args, const cha
 {
     static const size_t max_lines[] = {MAX_KEY_LINE, MAX_TABLE_LINE, MAX_TABLE_LINE, MAX_JSON_LINE};
     TRY(text_source_open(&file->source, path, flag_text(args, &encoding_flag, NULL), error));
-    file->format = (file_format)flag_count(args, &format_flag, format_of_path(path, FORMAT_LINES));
+    file->format = (file_format)flag_count(args, &format_flag, format_of_path(path));
     if (file->wants_values && file->format == FORMAT_LINES && !flag_given(args, &format_flag))
         TRY(recognise_dump(file, error));
     file->source.max_line = (size_t)flag_count(args, &max_line_flag, max_lines[file->format]);

@@ -22,9 +22,6 @@ extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line
 #define FORMAT_NAMES "lines|csv|tsv|jsonl"
 typedef enum file_format { FORMAT_LINES, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL } file_format;
 
-/* The format that a file's extension stands for, or `fallback`. */
-file_format format_of_path(const char *path, file_format fallback);
-
 /* Its slices are good until the next row is read. */
 typedef struct key_row {
     petal_slice key, value;

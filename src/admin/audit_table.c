@@ -218,7 +218,7 @@ static petal_status check_properties(inspection *self, petal_slice raw, petal_er
                          pt_slice_equal(said.largest, pt_buffer_slice(&self->last_key))))
         return wrong(error, "their range of keys is not the table's");
     if (said.entries != is->entries || said.tombstones != is->tombstones || said.shadowed != is->shadowed ||
-        (said.expiring && said.expiring != is->expiring) || said.raw_bytes != is->raw_bytes ||
+        said.expiring != is->expiring || said.raw_bytes != is->raw_bytes ||
         said.range_deletes != is->range_deletes ||
         (self->property_bytes.size && said.filter_keys != is->filter_keys) ||
         said.smallest_sequence != is->smallest_sequence || said.largest_sequence != is->largest_sequence)

@@ -162,6 +162,29 @@ START_TEST(a_lost_expired_key_uncovers_no_older_value_however_few_keys_expire)
 }
 END_TEST
 
+START_TEST(a_very_large_value_beyond_the_damage_is_salvaged)
+{
+    enum { LARGE = 5 << 20 };
+    char *value = calloc(LARGE, 1);
+    EXPECT(value);
+    store s =
+        store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .compression = PETAL_COMPRESSION_NONE));
+    store_put(s.db, "a", "lost");
+    EXPECT_OK(petal_put(s.db, NULL, petal_str("b"), pt_slice(value, LARGE), &error));
+    store_put(s.db, "c", "kept");
+    store_close(&s);
+    disk_flip(s.disk, store_file(&s, ".sst", 0).text, 50, 1);
+    EXPECT_OK(repair(&s, NULL, &error));
+    store_open(&s, NULL);
+    petal_buffer found = {0};
+    EXPECT_OK(petal_get(s.db, NULL, petal_str("b"), &found, &error));
+    EXPECT(found.size == LARGE && store_count_keys(s.db) == 2);
+    petal_buffer_free(&found);
+    store_free(&s);
+    free(value);
+}
+END_TEST
+
 START_TEST(records_beyond_a_damaged_one_are_salvaged)
 {
     store s = sample_killed();
@@ -302,7 +325,8 @@ TEST_SUITE(a_healthy_store_is_left_as_it_is, an_open_store_is_verified_but_not_r
            a_missing_table_brings_no_deleted_key_back_and_destroys_no_value,
            a_whole_filter_spares_the_keys_that_a_lost_block_never_had,
            a_lost_expired_key_uncovers_no_older_value_however_few_keys_expire,
-           records_beyond_a_damaged_one_are_salvaged, tables_that_an_old_manifest_does_not_list_are_kept,
+           a_very_large_value_beyond_the_damage_is_salvaged, records_beyond_a_damaged_one_are_salvaged,
+           tables_that_an_old_manifest_does_not_list_are_kept,
            settings_in_the_options_apply_only_if_the_manifest_is_lost,
            an_empty_store_survives_the_loss_of_its_label,
            in_any_tree_no_deleted_key_returns_and_only_reported_keys_differ)

@@ -42,6 +42,16 @@ START_TEST(options_of_an_older_or_a_later_release_work_unless_they_ask_for_the_u
     grown.later = 0;
     store s = store_new(&grown.known);
 
+    /* As C++ and bindings make them. */
+    petal_write_options write;
+    petal_read_options read;
+    petal_write_options_init(memset(&write, 0xff, sizeof write), sizeof write);
+    petal_read_options_init(memset(&read, 0xff, sizeof read), sizeof read);
+    EXPECT_OK(petal_put(s.db, &write, petal_str("k"), petal_str("v"), &error));
+    EXPECT_OK(petal_get(s.db, &read, petal_str("k"), NULL, &error));
+    read.reserved_pointer = &read;
+    EXPECT_STATUS(PETAL_UNSUPPORTED, petal_get(s.db, &read, petal_str("k"), NULL, &error));
+
     /* What lies past an older struct's end is not ours to read or to write. */
     petal_write_options older = {.struct_size = offsetof(petal_write_options, sync), .if_absent = true};
     for (int i = 0; i < 2; i++)

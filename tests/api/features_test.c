@@ -110,6 +110,46 @@ START_TEST(a_range_delete_is_one_record_and_whole_tables_go_unread)
 }
 END_TEST
 
+/* Of 20,000 keys, the first and the last hundred, and one in a thousand of the rest. */
+static bool survives(size_t key)
+{
+    return key < 100 || key >= 19900 || key % 1000 == 0;
+}
+
+static void expect_survivors(petal_db *db, bool backwards)
+{
+    petal_iter *iter = NULL;
+    EXPECT_OK(petal_iter_new(db, PETAL_READ(.skip_cache = true), &iter, &error));
+    petal_status status = (backwards ? petal_iter_last : petal_iter_first)(iter, NULL);
+    for (size_t i = 0; i < 20000; i++) {
+        const size_t key = backwards ? 19999 - i : i;
+        if (!survives(key))
+            continue;
+        const petal_slice found = petal_iter_key(iter);
+        EXPECT(status == PETAL_OK && strncmp(found.data, store_key(key).text, found.size + 1) == 0);
+        status = (backwards ? petal_iter_prev : petal_iter_next)(iter, NULL);
+    }
+    EXPECT(status == PETAL_NOT_FOUND);
+    petal_iter_free(iter);
+}
+
+START_TEST(an_iterator_jumps_a_deleted_range_in_both_directions_but_not_the_keys_put_back)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .manual_compaction = true));
+    store_put_keys(s.db, 0, 20000, 1, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    EXPECT_OK(petal_delete_range(s.db, NULL, KEY(100), KEY(19900), &error));
+    store_put_keys(s.db, 1000, 19900, 1000, 2);
+    for (int round = 0; round < 4; round++) {
+        const petal_store_stats before = store_stats(s.db);
+        expect_survivors(s.db, round % 2);
+        EXPECT(store_stats(s.db).reads.block_bytes - before.reads.block_bytes < before.table_bytes / 5);
+        EXPECT_OK(round == 1 ? petal_flush(s.db, &error) : PETAL_OK);
+    }
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(a_snapshot_keeps_what_a_range_delete_hides_until_it_is_freed)
 {
     store s = filled(5000);
@@ -198,6 +238,7 @@ END_TEST
 TEST_SUITE(inserting_a_new_key_reads_almost_nothing_and_an_old_one_is_refused,
            prefix_filters_save_the_reads_of_empty_scans_and_change_no_answer,
            a_range_delete_is_one_record_and_whole_tables_go_unread,
+           an_iterator_jumps_a_deleted_range_in_both_directions_but_not_the_keys_put_back,
            a_snapshot_keeps_what_a_range_delete_hides_until_it_is_freed,
            many_small_range_deletes_do_not_pile_up, expired_space_comes_back_by_itself_and_uncovers_nothing,
            a_range_is_sized_without_reading_its_data)

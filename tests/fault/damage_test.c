@@ -162,6 +162,30 @@ START_TEST(a_table_that_is_missing_or_has_the_wrong_size_fails_the_open_by_name)
 }
 END_TEST
 
+START_TEST(damage_that_stops_compaction_reaches_writers_and_loses_none_of_their_writes)
+{
+    store s = closed_store_of_tables();
+    const disk_path path = store_file(&s, ".sst", 0);
+    disk_flip(s.disk, path.text, 50, 1);
+    store_open(&s, NULL);
+    for (size_t key = 1000, refusals = 0; refusals < 100; key++) {
+        petal_error error = {0};
+        EXPECT(key < 100000);
+        const petal_status status = petal_put(s.db, NULL, petal_str(store_key(key).text),
+                                              petal_str(store_value(key, 1).text), &error);
+        refusals += caught(status, &error, path.text);
+        store_expect_keys(s.db, key, key + 1, 1, status == PETAL_OK);
+        (void)petal_delete(s.db, NULL, petal_str("a"),
+                           NULL); /* Makes each new table overlap the damaged one. */
+    }
+    EXPECT(store_stats(s.db).background_failures < 50);
+    EXPECT_STATUS(PETAL_CORRUPT, petal_close(s.db, &error));
+    s.db = NULL;
+    EXPECT(store_count_files(&s, ".wal") == 0);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(a_store_that_lost_its_manifest_is_not_taken_for_a_new_one)
 {
     store s = closed_store_of_tables();
@@ -196,5 +220,6 @@ END_TEST
 TEST_SUITE(any_changed_byte_gives_the_right_answer_or_corrupt,
            any_truncation_gives_the_right_answer_or_corrupt,
            a_table_that_is_missing_or_has_the_wrong_size_fails_the_open_by_name,
+           damage_that_stops_compaction_reaches_writers_and_loses_none_of_their_writes,
            a_store_that_lost_its_manifest_is_not_taken_for_a_new_one,
            a_whole_table_of_the_same_size_from_another_store_is_damage)

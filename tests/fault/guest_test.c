@@ -2,6 +2,7 @@
 #include "db/db.h"
 #include "support/store.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -108,6 +109,24 @@ static void expect_untouched(disk *d, const char *path)
     EXPECT(bytes.size == strlen(FOREIGN_TEXT) && memcmp(bytes.data, FOREIGN_TEXT, bytes.size) == 0);
 }
 
+static bool takes_no_standard_stream(const void *path)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        close(stream);
+    petal_db *db = NULL;
+    bool good = petal_open(path, TINY_OPTIONS(), &db, NULL) == PETAL_OK &&
+                petal_put(db, NULL, petal_str("key"), petal_str("value"), NULL) == PETAL_OK;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        good = good && fcntl(stream, F_GETFD) < 0;
+    return petal_close(db, NULL) == PETAL_OK && good;
+}
+
+START_TEST(a_host_that_closed_its_standard_streams_cannot_print_into_the_store)
+{
+    EXPECT(holds_in_child(takes_no_standard_stream, test_path("db")));
+}
+END_TEST
+
 START_TEST(create_and_destroy_refuse_a_folder_of_other_files)
 {
     for (size_t i = 0; i <= FOREIGN_FILES; i++) {
@@ -193,6 +212,7 @@ END_TEST
 TEST_SUITE(a_second_open_is_busy_by_any_path_and_the_first_lock_still_holds,
            a_forked_child_can_neither_use_the_store_nor_free_its_lock,
            a_forked_child_that_lives_on_holds_no_lock_once_the_parent_has_closed,
+           a_host_that_closed_its_standard_streams_cannot_print_into_the_store,
            create_and_destroy_refuse_a_folder_of_other_files,
            open_compaction_and_destroy_leave_other_files_alone,
            a_crash_during_destroy_never_leaves_part_of_the_data_looking_whole)

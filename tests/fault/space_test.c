@@ -306,6 +306,11 @@ START_TEST(open_files_stay_within_their_limit)
     EXPECT(store_count_keys(s.db) == 3000 && store_stats(s.db).tables > 20);
     EXPECT(disk_count(s.disk).most_open_files <=
            4 + 6); /* The folder, the lock, two logs and two new files. */
+
+    /* If the host has used up the descriptors, the store gives some of its own back. */
+    disk_fail(s.disk, (disk_fault){.error = EMFILE, .calls = DISK_OPEN});
+    store_expect_keys(s.db, 0, 3000, 100, 1);
+    EXPECT(disk_failures(s.disk) == 1);
     store_free(&s);
 }
 END_TEST

@@ -108,6 +108,10 @@ static void expect_steps_match_the_disk(petal_filter_kind filter)
     store_put_keys(s.db, 0, 1001, 2, 1);
     EXPECT_OK(petal_compact(s.db, &error));
     EXPECT_OK(petal_preload(s.db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, &error));
+    petal_stats *tree = NULL;
+    EXPECT_OK(petal_stats_new(s.db, &tree, &error));
+    const uint32_t level = petal_stats_run(tree, 0)->level;
+    petal_stats_free(tree);
     size_t verdicts[PETAL_STEP_NOT_REACHED + 1] = {0};
     for (size_t key = 0; key < 1000; key++) {
         const disk_counts before = disk_count(s.disk);
@@ -115,7 +119,8 @@ static void expect_steps_match_the_disk(petal_filter_kind filter)
         EXPECT_OK(petal_trace_new(s.db, PETAL_READ(.skip_cache = true), petal_str(store_key(key).text),
                                   &trace, &error));
         const petal_step *step = petal_trace_step(trace, 1);
-        EXPECT(step->filter == filter && petal_trace_found(trace) == (key % 2 == 0));
+        EXPECT(step->level == level && step->run == 0 && step->filter == filter &&
+               petal_trace_found(trace) == (key % 2 == 0));
         EXPECT(step->block_reads == disk_count(s.disk).reads - before.reads);
         EXPECT(step->block_size == disk_count(s.disk).read_bytes - before.read_bytes);
         expect_probe_explains(step, disk_get(s.disk, store_file(&s, ".sst", 0).text));

@@ -84,9 +84,11 @@ static void expect_strace_agrees(void)
 START_TEST(filters_save_98_percent_of_the_reads_on_a_dictionary_and_strace_agrees)
 {
     load_words();
-    const char *json = expect_json(PETAL("measure", "words.db", "--absent", "100000", "--json"), 0);
-    EXPECT(count_at(json, "absent") == 100000 && count_at(json, "present") == 0);
-    ck_assert_uint_ge(count_at(json, "filters_off.block_reads"), 99000);
+    const unsigned long long lookups = test_rounds(100000);
+    const char *json =
+        expect_json(PETAL("measure", "words.db", "--absent", text_of("%llu", lookups), "--json"), 0);
+    EXPECT(count_at(json, "absent") == lookups && count_at(json, "present") == 0);
+    ck_assert_uint_ge(count_at(json, "filters_off.block_reads"), lookups * 99 / 100);
     ck_assert_uint_le(count_at(json, "filters_on.block_reads"),
                       count_at(json, "filters_off.block_reads") / 50);
 

@@ -13,7 +13,8 @@
 /* One level of the index. */
 typedef struct level {
     pt_buffer children; /* Not yet indexed. Each is its handle, first key and last key, all sized. */
-    pt_buffer separator, last_key; /* Of the last child that was. */
+    pt_buffer separator, last_key; /* Of the last child that was, */
+    bool has_separator;            /* if any. */
 } level;
 
 typedef struct inspection {
@@ -132,13 +133,14 @@ static petal_status check_child(inspection *self, level *index, pt_reader *child
         return wrong(error, "it does not point to the blocks before it");
 
     const petal_slice before = pt_buffer_slice(&index->separator);
-    const int order = index->separator.data ? pt_slice_compare(before, first_key) : -1;
+    const int order = index->has_separator ? pt_slice_compare(before, first_key) : -1;
     const bool key_spans_both = order == 0 && pt_slice_equal(pt_buffer_slice(&index->last_key), first_key);
     if ((order >= 0 && !key_spans_both) || pt_slice_compare(entry->key, last_key) < 0 ||
         (index == &self->top && !pt_slice_equal(entry->key, last_key)))
         return wrong(error, "it sends a key to the wrong block");
     if (order < 0 || !pt_slice_equal(before, entry->key))
         TRY(check_search(self, error));
+    index->has_separator = true;
     TRY(pt_buffer_set(&index->separator, entry->key, error));
     return pt_buffer_set(&index->last_key, last_key, error);
 }

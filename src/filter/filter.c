@@ -84,8 +84,9 @@ petal_status pt_filter_build(petal_filter_kind kind, double bits_per_key, uint64
     uint8_t *trailer = out + pt_filter_size(kind, count, bits_per_key) - TRAILER_SIZE;
     if (kind == PETAL_FILTER_RIBBON) {
         const pt_ribbon shape = plan_ribbon(count, bits_per_key);
+        TRY(pt_ribbon_build(&shape, &seed, hashes, count, out, error));
         store_trailer(trailer, seed, shape.groups, STORED_RIBBON);
-        return pt_ribbon_build(&shape, seed, hashes, count, out, error);
+        return PETAL_OK;
     }
     const pt_blocked shape = plan_bloom(count, bits_per_key);
     store_trailer(trailer, seed, shape.probes, STORED_BLOOM);

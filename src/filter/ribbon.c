@@ -7,8 +7,10 @@
 #include <math.h>
 
 #define WIDTH 128
-#define END_ROWS                                                                                             \
-    32 /* No key starts in the last rows, so the others would be too crowded in a small filter. */
+/* No key starts in the last rows, so without these the others would be too crowded in a small filter. */
+#define END_ROWS 32
+#define MOST_SEEDS 4
+#define ROWS_PER_SAMPLE 32
 #define PREFETCH_AHEAD 8
 #define COLUMNS_PER_BRANCH 4
 
@@ -60,24 +62,56 @@ static inline band picks_of(uint64_t hash)
 }
 
 /* Gaussian elimination, a key at a time. Each row keeps at most one equation, which starts at that row. A new
- * equation that finds its place taken is XORed with the one there, and so starts further on. */
-static void add_equation(band *equations, uint64_t row, band picks)
+ * equation that finds its place taken is XORed with the one there, and so starts further on. Returns the free
+ * place that it reaches, or NULL if the others imply it, as they do for a repeated key. */
+static inline band *eliminate(band *equations, uint64_t row, band *picks)
 {
     while (equations[row].low) {
-        picks.low ^= equations[row].low;
-        picks.high ^= equations[row].high;
-        if (!picks.low) {
-            if (!picks.high)
-                return; /* The others imply it, as they do for a repeated key. */
-            picks = (band){picks.high, 0};
+        picks->low ^= equations[row].low;
+        picks->high ^= equations[row].high;
+        if (!picks->low) {
+            if (!picks->high)
+                return NULL;
+            *picks = (band){picks->high, 0};
             row += 64;
         }
-        const unsigned skip = (unsigned)__builtin_ctzll(picks.low);
-        picks.low = (picks.low >> skip) | (picks.high << 1 << (63 - skip));
-        picks.high >>= skip;
+        const unsigned skip = (unsigned)__builtin_ctzll(picks->low);
+        picks->low = (picks->low >> skip) | (picks->high << 1 << (63 - skip));
+        picks->high >>= skip;
         row += skip;
     }
-    equations[row] = picks;
+    return &equations[row];
+}
+
+static void add_equations(const pt_ribbon *shape, uint64_t seed, const uint64_t *hashes, size_t count,
+                          band *equations)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count) {
+            const band *soon =
+                &equations[pt_ribbon_first_row(shape, pt_mix(hashes[i + PREFETCH_AHEAD] ^ seed))];
+            __builtin_prefetch(soon, 1);
+            __builtin_prefetch(soon + (PT_CACHE_LINE / sizeof(band)), 1);
+        }
+        const uint64_t hash = pt_mix(hashes[i] ^ seed);
+        band picks = picks_of(hash);
+        band *place = eliminate(equations, pt_ribbon_first_row(shape, hash), &picks);
+        if (place)
+            *place = picks;
+    }
+}
+
+/* Now and then so many keys fall on one stretch of rows that they imply every equation there, and any absent
+ * key that falls there too is a "maybe". Whether such stretches would add over a quarter to the rate. */
+static bool is_crowded(const pt_ribbon *shape, band *equations)
+{
+    const uint64_t samples = pt_ribbon_first_row(shape, UINT64_MAX) / ROWS_PER_SAMPLE + 1;
+    uint64_t implied = 0;
+    for (uint64_t i = 0; i < samples; i++) {
+        band picks = picks_of(pt_mix(i + 1));
+        implied += !eliminate(equations, i * ROWS_PER_SAMPLE, &picks);
+    }
+    return (double)implied > (double)samples * pt_ribbon_rate(shape) / 4;
 }
 
 /* Back substitution, from the last row up. `solved` holds each column's bits from the current row on. */
@@ -103,21 +137,18 @@ static void solve(const pt_ribbon *shape, const band *equations, uint8_t *bits)
     }
 }
 
-petal_status pt_ribbon_build(const pt_ribbon *shape, uint64_t seed, const uint64_t *hashes, size_t count,
+petal_status pt_ribbon_build(const pt_ribbon *shape, uint64_t *seed, const uint64_t *hashes, size_t count,
                              uint8_t *bits, petal_error *error)
 {
-    band *equations = pt_alloc_zeroed(shape->groups, PT_RIBBON_GROUP_ROWS * sizeof(band));
+    const size_t group_size = PT_RIBBON_GROUP_ROWS * sizeof(band);
+    band *equations = pt_alloc_zeroed(shape->groups, group_size);
     if (!equations)
         return pt_error_no_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count) {
-            const band *soon =
-                &equations[pt_ribbon_first_row(shape, pt_mix(hashes[i + PREFETCH_AHEAD] ^ seed))];
-            __builtin_prefetch(soon, 1);
-            __builtin_prefetch(soon + (PT_CACHE_LINE / sizeof(band)), 1);
-        }
-        const uint64_t hash = pt_mix(hashes[i] ^ seed);
-        add_equation(equations, pt_ribbon_first_row(shape, hash), picks_of(hash));
+    add_equations(shape, *seed, hashes, count, equations);
+    for (unsigned seeds = 1; seeds < MOST_SEEDS && is_crowded(shape, equations); seeds++) {
+        *seed = pt_mix(*seed + 1);
+        memset(equations, 0, shape->groups * group_size);
+        add_equations(shape, *seed, hashes, count, equations);
     }
     solve(shape, equations, bits);
     pt_free(equations);

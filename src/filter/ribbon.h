@@ -43,8 +43,8 @@ static inline uint64_t pt_ribbon_first_row(const pt_ribbon *shape, uint64_t hash
     return pt_range(hash, (uint64_t)(shape->groups - (PT_RIBBON_SPAN - 1)) * PT_RIBBON_GROUP_ROWS);
 }
 
-/* Builds the filter of pt_mix(hashes[i] ^ seed). */
-PT_MUST_USE petal_status pt_ribbon_build(const pt_ribbon *shape, uint64_t seed, const uint64_t *hashes,
+/* Builds the filter of pt_mix(hashes[i] ^ seed). It replaces an unlucky seed. */
+PT_MUST_USE petal_status pt_ribbon_build(const pt_ribbon *shape, uint64_t *seed, const uint64_t *hashes,
                                          size_t count, uint8_t *bits, petal_error *error);
 
 bool pt_ribbon_may_contain(const pt_ribbon *shape, const uint8_t *bits, uint64_t hash);

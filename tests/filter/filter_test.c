@@ -94,6 +94,22 @@ START_TEST(a_table_of_millions_keeps_its_rate)
 }
 END_TEST
 
+START_TEST(a_ribbon_seed_that_crowds_its_keys_is_replaced)
+{
+    static const uint64_t unlucky[] = {577}; /* Of the first 700. */
+    const size_t count = 50000, lookups = 200000;
+    for (size_t i = 0; i < sizeof unlucky / sizeof *unlucky; i++) {
+        const built table = build(PETAL_FILTER_RIBBON, count, 10, unlucky[i], random_key);
+        double hits = 0;
+        for (uint64_t j = 0; j < lookups; j++)
+            hits += pt_filter_may_contain(&table.filter, random_key((2 * j) + 1));
+        EXPECT(hits < 1.3 * pt_filter_predicted_rate(PETAL_FILTER_RIBBON, count, 10) * (double)lookups);
+        EXPECT(table.filter.seed != unlucky[i]);
+        free(table.bytes);
+    }
+}
+END_TEST
+
 START_TEST(bits_per_key_is_the_memory_spent)
 {
     for (size_t k = 0; k < 2; k++) {
@@ -259,7 +275,8 @@ START_TEST(the_bytes_are_the_same_on_every_machine_and_in_every_release)
 END_TEST
 
 TEST_SUITE(measured_rates_agree_with_predicted_ones, a_table_of_millions_keeps_its_rate,
-           bits_per_key_is_the_memory_spent, a_bloom_filter_makes_the_best_number_of_probes,
+           a_ribbon_seed_that_crowds_its_keys_is_replaced, bits_per_key_is_the_memory_spent,
+           a_bloom_filter_makes_the_best_number_of_probes,
            a_key_that_fools_one_seed_is_no_likelier_to_fool_the_next,
            every_small_size_and_repeated_keys_are_held, vector_and_portable_kernels_agree,
            the_explanation_agrees_with_the_answer, any_bytes_are_refused_or_safe_to_ask,

@@ -10,7 +10,7 @@
 
 #define BRIEF_SIZE 60
 
-PRINTF_LIKE(1) static phrase phrase_of(const char *format, ...)
+phrase phrase_of(const char *format, ...)
 {
     phrase result;
     va_list list;

@@ -11,6 +11,8 @@ typedef struct phrase {
     char text[96];
 } phrase;
 
+__attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
+
 phrase format_count(uint64_t count);                     /* 39,120 */
 phrase format_counted(uint64_t count, const char *noun); /* 1 row; 2,000 rows; 3 entries */
 phrase format_size(uint64_t bytes);                      /* 212 B; 478 KiB; 86.1 MiB */

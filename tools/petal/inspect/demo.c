@@ -36,14 +36,16 @@ static void generate_keys(key_list *keys)
 {
     uint64_t random = 0;
     for (uint64_t i = 0; i < GENERATED_KEYS; i++)
-        key_list_add(keys, petal_str(say("user:%07" PRIu64, (i * 40) + random_below(&random, 40)).text));
+        key_list_add(keys,
+                     petal_str(phrase_of("user:%07" PRIu64, (i * 40) + random_below(&random, 40)).text));
 }
 
 static petal_status put_keys(petal_db *db, petal_batch *batch, const petal_slice *keys, size_t count,
                              petal_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        TRY(petal_batch_put(batch, NULL, keys[i], petal_str(say("row %zu of the demo", i).text), error));
+        TRY(petal_batch_put(batch, NULL, keys[i], petal_str(phrase_of("row %zu of the demo", i).text),
+                            error));
         if (petal_batch_count(batch) == BATCH_WRITES || i + 1 == count) {
             TRY(petal_write(db, NULL, batch, error));
             petal_batch_clear(batch);
@@ -134,7 +136,7 @@ static petal_status show_filter(const key_list *stored, const key_list *absent, 
         status = petal_bloom_add(toy, key_list_get(stored, i), NULL, error);
 
     print_title("1. Each key sets a few bits of a Bloom filter. One clear bit proves absence.");
-    print(INDENT "%-16s", say("%s added", format_counted(count, "key").text).text);
+    print(INDENT "%-16s", phrase_of("%s added", format_counted(count, "key").text).text);
     for (uint64_t bit = 0; bit < TOY_BITS; bit++) {
         const bool set = petal_bloom_cell(toy, 0, bit, NULL);
         print_styled(set ? STYLE_CYAN : STYLE_DIM, "%c", set ? '#' : '.');
@@ -153,8 +155,9 @@ static void show_tree(const trial *test)
 {
     const petal_store_stats *store = petal_stats_store(test->stats);
     print("\n");
-    print_title(say("2. Petal has just stored %s in %s. Each table has a filter.",
-                    format_counted(store->entries, "key").text, format_counted(store->tables, "table").text)
+    print_title(phrase_of("2. Petal has just stored %s in %s. Each table has a filter.",
+                          format_counted(store->entries, "key").text,
+                          format_counted(store->tables, "table").text)
                     .text);
     grid rows = tree_by_run(test->stats);
     rows.indent = sizeof INDENT - 1;
@@ -190,7 +193,8 @@ static void print_bar(const char *title, style look, const pass *cost, const tri
 static void show_reads(const trial *test)
 {
     print("\n");
-    print_title(say("4. Block reads for %s:", format_counted(test->absent.count, "absent key").text).text);
+    print_title(
+        phrase_of("4. Block reads for %s:", format_counted(test->absent.count, "absent key").text).text);
     print_bar("filters off", STYLE_RED, &test->absent_off, test);
     print_bar("filters on", STYLE_GREEN, &test->absent_on, test);
     if (test->absent_off.block_reads == 0) {

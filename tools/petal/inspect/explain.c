@@ -66,7 +66,7 @@ static void print_json(const story *lookup, petal_slice key)
     json out = {0};
     json_open_object(&out, NULL);
     json_data(&out, "key", key);
-    json_text(&out, "hash", say("%016" PRIx64, petal_trace_hash(lookup->trace)).text);
+    json_text(&out, "hash", phrase_of("%016" PRIx64, petal_trace_hash(lookup->trace)).text);
     json_bool(&out, "found", petal_trace_found(lookup->trace));
     if (petal_trace_found(lookup->trace))
         json_data(&out, "value", petal_trace_value(lookup->trace));

@@ -93,7 +93,7 @@ static void add_tally(grid *rows, const trial *test, const tally *counts, double
                       double predicted)
 {
     const bool asked = counts->false_positives + counts->filter_negatives > 0;
-    grid_text(rows, bits_per_key > 0 ? say("%.1f", bits_per_key).text : "none");
+    grid_text(rows, bits_per_key > 0 ? phrase_of("%.1f", bits_per_key).text : "none");
     grid_count(rows, counts->range_skips);
     grid_count(rows, counts->filter_negatives);
     findings_add_rate(rows, test, counts->false_positives, counts->filter_negatives);

@@ -4,18 +4,7 @@
 #include "cli/output.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
-
-phrase say(const char *format, ...)
-{
-    phrase result;
-    va_list list;
-    va_start(list, format);
-    vsnprintf(result.text, sizeof result.text, format, list);
-    va_end(list);
-    return result;
-}
 
 const char *filter_name(petal_filter_kind kind)
 {
@@ -24,13 +13,13 @@ const char *filter_name(petal_filter_kind kind)
 
 phrase table_name(uint64_t number)
 {
-    return say("%06" PRIu64 ".sst", number);
+    return phrase_of("%06" PRIu64 ".sst", number);
 }
 
 phrase run_name(const petal_stats *stats, const petal_run_stats *run)
 {
-    return run->level ? say("L%" PRIu32, run->level)
-                      : say("L0 #%" PRIu64, petal_stats_table(stats, (size_t)run->first_table)->number);
+    return run->level ? phrase_of("L%" PRIu32, run->level)
+                      : phrase_of("L0 #%" PRIu64, petal_stats_table(stats, (size_t)run->first_table)->number);
 }
 
 phrase format_key(petal_slice key)

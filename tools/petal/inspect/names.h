@@ -7,8 +7,6 @@
 
 #include <petal/inspect.h>
 
-phrase say(const char *format, ...) PRINTF_LIKE(1);
-
 const char *filter_name(petal_filter_kind kind); /* As `config` takes it. */
 phrase table_name(uint64_t number);              /* 000023.sst */
 

@@ -24,7 +24,7 @@ static void print_entry(const petal_entry *entry)
         print("%13s  up to %s -> offset %s\n", "", key.text, format_count(entry->block_offset).text);
         return;
     }
-    print_styled(STYLE_DIM, "%13s  ", say("#%s", format_count(entry->sequence).text).text);
+    print_styled(STYLE_DIM, "%13s  ", phrase_of("#%s", format_count(entry->sequence).text).text);
     if (entry->kind == PETAL_ENTRY_PUT)
         print("put %s = %s", key.text, format_key(entry->value).text);
     else if (entry->kind == PETAL_ENTRY_DELETE)
@@ -178,7 +178,7 @@ static petal_status describe_part(void *view, petal_layout *layout, const petal_
     else if (part->kind == PETAL_PART_PROPERTIES)
         print_properties(petal_layout_table(layout, 0));
     if (part->problem.size) {
-        const phrase extent = say(" of %s", format_counted(part->size, "byte").text);
+        const phrase extent = phrase_of(" of %s", format_counted(part->size, "byte").text);
         print("\n");
         print_styled(part_look_of(part->kind)->look, "%s%s at offset %s: %s.",
                      part->kind == PETAL_PART_DAMAGE ? "Damage" : "A torn tail",

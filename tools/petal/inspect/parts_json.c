@@ -41,7 +41,7 @@ static void json_filter(json *out, const petal_filter_layout *filter, bool with_
     json_count(out, "probes", filter->probes);
     json_count(out, "bits", 8 * (uint64_t)filter->bits.size);
     json_count(out, "set_bits", filter->set_bits);
-    json_text(out, "seed", say("%016" PRIx64, filter->seed).text);
+    json_text(out, "seed", phrase_of("%016" PRIx64, filter->seed).text);
     if (with_bits) {
         buffer digits = {0};
         hex_append(&digits, filter->bits);
@@ -146,7 +146,7 @@ petal_status parts_print_json(const inspection *view, petal_error *error)
     json_text(&to.out, "kind", file_kind_name(file->kind));
     json_count(&to.out, "number", file->number);
     json_count(&to.out, "size", file->size);
-    json_text(&to.out, "store_id", say("%016" PRIx64, file->store_id).text);
+    json_text(&to.out, "store_id", phrase_of("%016" PRIx64, file->store_id).text);
     json_count(&to.out, "format_version", file->format_version);
     json_bool(&to.out, "damaged", view->seen.totals[PETAL_PART_DAMAGE].count > 0);
     json_open_array(&to.out, "parts");

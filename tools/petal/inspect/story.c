@@ -40,16 +40,16 @@ void story_deinit(story *lookup)
 
 phrase story_ending(const story *lookup)
 {
-    return say("%s: %s; %s without filters", petal_trace_found(lookup->trace) ? "present" : "absent",
-               format_counted(lookup->block_reads, "block read").text,
-               format_count(lookup->block_reads_without_filters).text);
+    return phrase_of("%s: %s; %s without filters", petal_trace_found(lookup->trace) ? "present" : "absent",
+                     format_counted(lookup->block_reads, "block read").text,
+                     format_count(lookup->block_reads_without_filters).text);
 }
 
 phrase step_place(const petal_step *step)
 {
     if (step->table == 0)
-        return say("%s", step->run == 0 ? "memtable" : "older memtable");
-    return say("L%" PRIu32 "  %s", step->level, table_name(step->table).text);
+        return phrase_of("%s", step->run == 0 ? "memtable" : "older memtable");
+    return phrase_of("L%" PRIu32 "  %s", step->level, table_name(step->table).text);
 }
 
 const char *step_verdict(const petal_step *step)
@@ -64,43 +64,43 @@ phrase step_outcome(const petal_step *step)
     const phrase write = format_count(step->sequence);
     switch (step->verdict) {
     case PETAL_STEP_EMPTY:
-        return say("empty");
+        return phrase_of("empty");
     case PETAL_STEP_OUT_OF_RANGE:
-        return say("outside its key range");
+        return phrase_of("outside its key range");
     case PETAL_STEP_FILTER_NO:
-        return say("filter: no");
+        return phrase_of("filter: no");
     case PETAL_STEP_MISS:
-        return say("not there%s",
-                   step->table && step->filter == PETAL_FILTER_NONE ? "" : ": a false positive");
+        return phrase_of("not there%s",
+                         step->table && step->filter == PETAL_FILTER_NONE ? "" : ": a false positive");
     case PETAL_STEP_TOO_NEW:
-        return say("only versions later than the snapshot");
+        return phrase_of("only versions later than the snapshot");
     case PETAL_STEP_FOUND:
         return step->expires_at
-                   ? say("found: write %s, until %s", write.text, format_time(step->expires_at).text)
-                   : say("found: write %s", write.text);
+                   ? phrase_of("found: write %s, until %s", write.text, format_time(step->expires_at).text)
+                   : phrase_of("found: write %s", write.text);
     case PETAL_STEP_DELETED:
-        return say("a tombstone: deleted by write %s", write.text);
+        return phrase_of("a tombstone: deleted by write %s", write.text);
     case PETAL_STEP_RANGE_DELETED:
-        return say("write %s, hidden by a later range delete", write.text);
+        return phrase_of("write %s, hidden by a later range delete", write.text);
     case PETAL_STEP_EXPIRED:
-        return say("write %s, expired at %s", write.text, format_time(step->expires_at).text);
+        return phrase_of("write %s, expired at %s", write.text, format_time(step->expires_at).text);
     default:
-        return say("not asked: anything here is older");
+        return phrase_of("not asked: anything here is older");
     }
 }
 
 static phrase describe_probe(const petal_step *step)
 {
     const petal_filter_probe *probe = &step->probe;
-    const phrase line = say("%" PRIu64, probe->line);
+    const phrase line = phrase_of("%" PRIu64, probe->line);
     const bool passed = probe->passed == probe->probes;
     if (step->filter == PETAL_FILTER_RIBBON)
-        return passed ? say("row %s, all %" PRIu32 " columns give 0", line.text, probe->probes)
-                      : say("row %s, column %" PRIu32 " of %" PRIu32 " gives 1", line.text, probe->passed + 1,
-                            probe->probes);
-    return passed ? say("line %s, all %" PRIu32 " probes set", line.text, probe->probes)
-                  : say("line %s, probe %" PRIu32 " of %" PRIu32 " is clear", line.text, probe->passed + 1,
-                        probe->probes);
+        return passed ? phrase_of("row %s, all %" PRIu32 " columns give 0", line.text, probe->probes)
+                      : phrase_of("row %s, column %" PRIu32 " of %" PRIu32 " gives 1", line.text,
+                                  probe->passed + 1, probe->probes);
+    return passed ? phrase_of("line %s, all %" PRIu32 " probes set", line.text, probe->probes)
+                  : phrase_of("line %s, probe %" PRIu32 " of %" PRIu32 " is clear", line.text,
+                              probe->passed + 1, probe->probes);
 }
 
 static void start_line(const char *indent, const char *place)

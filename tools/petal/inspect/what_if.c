@@ -46,7 +46,7 @@ static petal_status parse_list(const arguments *args, const flag *which, const c
             return fail_usage(error, "--%s takes up to %d values", which->name, MAX_LISTED);
         text += strspn(text, " ");
         const size_t length = strcspn(text, ",");
-        const phrase item = say("%.*s", (int)length, text);
+        const phrase item = phrase_of("%.*s", (int)length, text);
         if (parse_item(item.text, names, &list->values[list->count++], error) != PETAL_OK) {
             error_prepend(error, "--%s: ", which->name);
             return PETAL_INVALID;

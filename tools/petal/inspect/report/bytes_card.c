@@ -77,8 +77,9 @@ petal_status add_bytes_card(buffer *page, const trial *test, petal_error *error)
     TRY(status);
 
     html_open_card(page, "bytes", false, "Inside a table",
-                   say("The largest, %s: %s in %s.", table_name(largest->number).text,
-                       format_counted(largest->entries, "entry").text, format_size(largest->file_bytes).text)
+                   phrase_of("The largest, %s: %s in %s.", table_name(largest->number).text,
+                             format_counted(largest->entries, "entry").text,
+                             format_size(largest->file_bytes).text)
                        .text);
     add_shares(page, &table.seen);
     if (table.bit_count)

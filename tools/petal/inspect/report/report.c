@@ -73,7 +73,8 @@ static void add_reads_card(buffer *page, const trial *test)
     const double lookups = (double)test->absent.count;
     html_open_card(
         page, "reads", false, "Reads with and without filters",
-        say("The same %s, looked up both ways.", format_counted(test->absent.count, "absent key").text).text);
+        phrase_of("The same %s, looked up both ways.", format_counted(test->absent.count, "absent key").text)
+            .text);
     add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
              format_count(off->block_reads), format_count(on->block_reads));
     add_bars(page, "Bytes read", (double)off->bytes_read, (double)on->bytes_read,

@@ -98,17 +98,18 @@ static phrase verdict_caption(const petal_step *step)
 {
     switch (step->verdict) {
     case PETAL_STEP_OUT_OF_RANGE:
-        return say("out of range");
+        return phrase_of("out of range");
     case PETAL_STEP_MISS:
-        return say("%s", step->table && step->filter == PETAL_FILTER_NONE ? "not there" : "false positive");
+        return phrase_of("%s",
+                         step->table && step->filter == PETAL_FILTER_NONE ? "not there" : "false positive");
     case PETAL_STEP_FOUND:
     case PETAL_STEP_DELETED:
     case PETAL_STEP_EXPIRED:
-        return say("%s", step_verdict(step));
+        return phrase_of("%s", step_verdict(step));
     case PETAL_STEP_RANGE_DELETED:
-        return say("range deleted");
+        return phrase_of("range deleted");
     case PETAL_STEP_NOT_REACHED:
-        return say("not asked");
+        return phrase_of("not asked");
     default:
         return step_outcome(step);
     }

@@ -1,5 +1,6 @@
 /* What the special writes and reads cost, and that their space comes back. The model test checks their
  * answers. */
+#include "base/slice.h"
 #include "support/store.h"
 
 #include <stdio.h>
@@ -125,8 +126,7 @@ static void expect_survivors(petal_db *db, bool backwards)
         const size_t key = backwards ? 19999 - i : i;
         if (!survives(key))
             continue;
-        const petal_slice found = petal_iter_key(iter);
-        EXPECT(status == PETAL_OK && strncmp(found.data, store_key(key).text, found.size + 1) == 0);
+        EXPECT(status == PETAL_OK && pt_slice_equal(petal_iter_key(iter), KEY(key)));
         status = (backwards ? petal_iter_prev : petal_iter_next)(iter, NULL);
     }
     EXPECT(status == PETAL_NOT_FOUND);

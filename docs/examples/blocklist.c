@@ -1,6 +1,6 @@
 /* A blocklist. The server keeps the bad addresses in a store, and gives its clients a filter of them. A
- * client asks the server only when its filter says "maybe", so nearly every good address costs no round trip.
- */
+ * client asks the server only when its filter says "maybe", so nearly every good address costs
+ * no round trip. */
 #include "example.h"
 
 #include <petal/bloom.h>

@@ -194,8 +194,8 @@ PETAL_API petal_status petal_bloom_get_stage_info(const petal_bloom *filter, uin
 PETAL_API uint32_t petal_bloom_positions(const petal_bloom *filter, uint32_t stage, petal_slice item,
                                          uint64_t positions[PETAL_BLOOM_MAX_PROBES]);
 
-/* A bit, or a counter's value; 0 for a bad argument. `stuck` may be NULL, and is as for petal_bloom_remove.
- */
+/* A bit, or a counter's value; 0 for a bad argument. `stuck` may be NULL, and is as
+ * for petal_bloom_remove. */
 PETAL_API uint32_t petal_bloom_cell(const petal_bloom *filter, uint32_t stage, uint64_t position,
                                     bool *stuck);
 

@@ -284,8 +284,8 @@ PETAL_API petal_status petal_get_many(petal_db *db, const petal_read_options *op
                                       petal_error *error);
 
 /* Answers from memory alone, with no I/O and no lock, so an event loop may call it. False means surely
- * absent; true means "ask petal_get". A filter that is not loaded yet means true (see .preload_filters), and
- * so does a bad argument. */
+ * absent; true means "ask petal_get". A filter that is not loaded yet means true (see .preload_filters). So
+ * does a bad argument, and a moment at which 64 other lookups are under way. */
 PETAL_API bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_slice key);
 
 /* Estimates the bytes that the keys within the options' bounds take in tables and memtables, from indexes

@@ -12,8 +12,8 @@ static petal_status look_for(const pt_folder *folder, const char *name, bool *ab
     return *absent ? PETAL_OK : status;
 }
 
-/* Looks before locking, so as to leave no lock file in a folder that is not ours; and again under the lock.
- */
+/* Looks before locking, so as to leave no lock file in a folder that is not ours; and again
+ * under the lock. */
 static petal_status claim(pt_fresh *fresh, petal_error *error)
 {
     const pt_folder *folder = &fresh->folder;

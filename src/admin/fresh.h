@@ -22,8 +22,8 @@ PT_MUST_USE petal_status pt_fresh_open(pt_fresh *fresh, const pt_system *system,
 PT_MUST_USE petal_status pt_fresh_commit(pt_fresh *fresh, const pt_settings *settings,
                                          const pt_version *version, petal_error *error);
 
-/* Unless it is whole, removes what pt_fresh_open made. The pool's tables must be gone. Accepts a zeroed one.
- */
+/* Unless it is whole, removes what pt_fresh_open made. The pool's tables must be gone. Accepts
+ * a zeroed one. */
 void pt_fresh_close(pt_fresh *fresh);
 
 /* ---- Steps that repair shares ---- */

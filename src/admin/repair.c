@@ -127,8 +127,8 @@ static petal_status link_aside(pt_repair_work *work, const char *name, petal_err
     return PETAL_OK;
 }
 
-/* Once the store is whole nothing else says which keys are at risk, and the caller may not live to hear it.
- */
+/* Once the store is whole nothing else says which keys are at risk, and the caller may not live
+ * to hear it. */
 static petal_status write_report(const pt_repair_work *work, pt_buffer *text, pt_file *file,
                                  petal_error *error)
 {

@@ -1,5 +1,5 @@
-/* A filter's figures. All come from its cells, so they stay true through repeated items, removals and merges.
- */
+/* A filter's figures. All come from its cells, so they stay true through repeated items,
+ * removals and merges. */
 #include "base/bytes.h"
 #include "base/sized.h"
 #include "bloom/filter.h"

@@ -15,8 +15,8 @@ PT_MUST_USE petal_status pt_plan_filter(const petal_bloom_options *given, petal_
 /* Whether options that came from outside, as bytes, are complete and within the limits. */
 PT_MUST_USE petal_status pt_plan_check_complete(const petal_bloom_options *options, petal_error *error);
 
-/* What a scalable filter asks of its stage at `level`. The capacity stops growing once it is past any limit.
- */
+/* What a scalable filter asks of its stage at `level`. The capacity stops growing once it is
+ * past any limit. */
 uint64_t pt_stage_capacity(const petal_bloom_options *options, uint32_t level);
 double pt_stage_rate(const petal_bloom_options *options, uint32_t level);
 

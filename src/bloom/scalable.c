@@ -52,8 +52,8 @@ static pt_stage *find_room(const petal_bloom *filter, const pt_stage *other)
     return NULL;
 }
 
-/* Laying two full stages over each other would multiply their rate many times. Side by side, it only doubles.
- */
+/* Laying two full stages over each other would multiply their rate many times. Side by side,
+ * it only doubles. */
 petal_status pt_scalable_merge(petal_bloom *filter, const petal_bloom *other, petal_error *error)
 {
     for (uint32_t i = 0; filter != other && i < other->stage_count; i++) {

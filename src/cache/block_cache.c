@@ -146,8 +146,8 @@ static bool make_slot(shard *part)
     return true;
 }
 
-/* Empties a slot, and moves up the blocks that had to probe past it. The caller gets the cache's reference.
- */
+/* Empties a slot, and moves up the blocks that had to probe past it. The caller gets the
+ * cache's reference. */
 static pt_block *remove_at(shard *part, size_t hole)
 {
     pt_block *removed = part->slots[hole].block;

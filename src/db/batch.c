@@ -1,5 +1,5 @@
-/* The public writes. Each is checked and encoded here, alone or in a petal_batch, and then joins the queue.
- */
+/* The public writes. Each is checked and encoded here, alone or in a petal_batch, and then
+ * joins the queue. */
 #include "entry/batch.h"
 
 #include "base/alloc.h"

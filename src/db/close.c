@@ -72,8 +72,8 @@ petal_status petal_close(petal_db *db, petal_error *error)
     return status;
 }
 
-/* The label is enough to tell the store's files by, so a store with a damaged manifest can be destroyed too.
- */
+/* The label is enough to tell the store's files by, so a store with a damaged manifest can
+ * be destroyed too. */
 static petal_status read_store_id(const pt_folder *folder, uint64_t *store_id, petal_error *error)
 {
     pt_label label = {0};

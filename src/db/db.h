@@ -76,8 +76,7 @@ struct petal_db {
     _Alignas(64) _Atomic uint64_t sequence;
     _Alignas(64) pt_counter iterators;
     _Atomic bool closing;
-    _Atomic bool
-        log_failed; /* Writes are refused until a manifest has retired the log. The leader sets it. */
+    _Atomic bool log_failed; /* Set by the leader. Writes are refused until a manifest retires the log. */
     pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
 
     struct {

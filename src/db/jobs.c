@@ -154,8 +154,8 @@ petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error)
             pt_condition_wait(&db->changed, &db->mutex);
             continue;
         }
-        /* A disk may have room again, but damage does not heal: trying at every write would only waste work.
-         */
+        /* A disk may have room again, but damage does not heal: trying at every write would
+         * only waste work. */
         if (db->compaction.failure.status == PETAL_CORRUPT && pt_stopwatch() < db->compaction.retry_at)
             return pt_error_copy(error, &db->compaction.failure);
         const petal_status status = pt_db_run_compaction(db, PT_COMPACT_AS_DUE, error);

@@ -20,8 +20,8 @@ PT_MUST_USE static inline petal_status pt_read_options_read(const petal_db *db,
     return given ? pt_read_options_copy(db, given, out, error) : PETAL_OK;
 }
 
-/* The keys that the options' lower, upper and prefix allow. The result borrows from them and from `storage`.
- */
+/* The keys that the options' lower, upper and prefix allow. The result borrows from them and
+ * from `storage`. */
 PT_MUST_USE petal_status pt_read_options_bounds(const petal_read_options *options, pt_buffer *storage,
                                                 pt_bounds *bounds, petal_error *error);
 

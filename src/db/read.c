@@ -38,8 +38,8 @@ void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint
     pt_readers_release(&db->readers, lookup->slot);
 }
 
-/* The key may lie in the buffer, from an earlier call, so its bytes are left alone until the lookup is over.
- */
+/* The key may lie in the buffer, from an earlier call, so its bytes are left alone until the
+ * lookup is over. */
 static inline petal_status answer(pt_lookup *lookup, pt_query *query, petal_buffer *value, petal_error *error)
 {
     query->value = value;

@@ -4,8 +4,8 @@
  * replaces a view frees it only once no slot shows it. Both store first and look second, in sequential
  * consistency, so at least one of them sees the other.
  *
- * While it has the slot, the reader is also the only writer of that slot's counters, here and in every table.
- */
+ * While it has the slot, the reader is also the only writer of that slot's counters, here and
+ * in every table. */
 #ifndef PT_DB_READERS_H
 #define PT_DB_READERS_H
 

@@ -1,5 +1,5 @@
-/* Making room for a write: a fresh memtable when the old is full, and a pace that background work can keep.
- */
+/* Making room for a write: a fresh memtable when the old is full, and a pace that background
+ * work can keep. */
 #include "compact/pick.h"
 #include "db/db.h"
 

@@ -6,8 +6,8 @@
 #include "db/db.h"
 #include "db/store.h"
 
-/* A lookup takes microseconds, so a short wait nearly always frees an old memtable now instead of next time.
- */
+/* A lookup takes microseconds, so a short wait nearly always frees an old memtable now instead
+ * of next time. */
 #define WAITS_FOR_READERS 8
 #define WAIT_NANOSECONDS (PT_MILLISECOND / 8)
 

@@ -9,8 +9,8 @@
 
 #define MAX_GROUP_BYTES ((size_t)1 << 20)
 
-/* A follower's conditions are checked by reading through the group, so one with many leads its own instead.
- */
+/* A follower's conditions are checked by reading through the group, so one with many leads
+ * its own instead. */
 #define MAX_CONDITION_WORK ((size_t)1 << 22)
 
 /* An unsynced commit takes less time than going to sleep and being woken. */

@@ -16,8 +16,8 @@
 /* Returns the byte after the write. */
 uint8_t *pt_batch_encode(uint8_t *out, const pt_entry *entry);
 
-/* Decodes the next write, all but its sequence. False at the end, and also, with `failed` set, on bad bytes.
- */
+/* Decodes the next write, all but its sequence. False at the end, and also, with `failed` set,
+ * on bad bytes. */
 bool pt_batch_next(pt_reader *reader, pt_entry *entry);
 
 /* Checks a batch from disk, and counts its writes. */

@@ -23,8 +23,8 @@ void pt_bounds_widen(pt_bounds *bounds, const pt_bounds *other)
 petal_status pt_bounds_of_prefix(petal_slice prefix, pt_buffer *storage, pt_bounds *bounds,
                                  petal_error *error)
 {
-    /* The first key past "ab" and all that extends it is "ac"; past "a\xff" it is "b"; past "\xff" is none.
-     */
+    /* The first key past "ab" and all that extends it is "ac"; past "a\xff" it is "b"; past
+     * "\xff" is none. */
     *bounds = (pt_bounds){.lower = prefix};
     while (prefix.size && ((const uint8_t *)prefix.data)[prefix.size - 1] == 0xff)
         prefix.size--;

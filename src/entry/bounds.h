@@ -26,8 +26,8 @@ void pt_bounds_intersect(pt_bounds *bounds, const pt_bounds *other);
 /* Stretches `bounds` until it holds `other` too. */
 void pt_bounds_widen(pt_bounds *bounds, const pt_bounds *other);
 
-/* The keys that start with `prefix`. The result borrows the prefix, and keeps its upper bound in `storage`.
- */
+/* The keys that start with `prefix`. The result borrows the prefix, and keeps its upper
+ * bound in `storage`. */
 PT_MUST_USE petal_status pt_bounds_of_prefix(petal_slice prefix, pt_buffer *storage, pt_bounds *bounds,
                                              petal_error *error);
 

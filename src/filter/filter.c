@@ -13,8 +13,8 @@ enum { STORED_BLOOM = 1, STORED_RIBBON = 2 };
 
 /* ---- Choosing a shape ---- */
 
-/* Held to the limits and rounded to 1/1024, so that the last digits of a machine's logarithms change no byte.
- */
+/* Held to the limits and rounded to 1/1024, so that the last digits of a machine's logarithms
+ * change no byte. */
 static double settle_bits(double bits_per_key)
 {
     return round(fmin(fmax(bits_per_key, PT_MIN_FILTER_BITS), PT_MAX_FILTER_BITS) * 1024) / 1024;

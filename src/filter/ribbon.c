@@ -35,8 +35,8 @@ pt_ribbon pt_ribbon_plan(uint64_t keys, double bits_per_key)
     const double rows_per_key = 1 + ((4 + (bits_per_key / 4)) / WIDTH);
     const double rows = ceil((double)keys * rows_per_key) + END_ROWS;
     const double groups = fmax(ceil(rows / PT_RIBBON_GROUP_ROWS), PT_RIBBON_SPAN);
-    /* A small filter has many rows for its keys. It overspends sooner than lose over a tenth of its columns.
-     */
+    /* A small filter has many rows for its keys. It overspends sooner than lose over a tenth
+     * of its columns. */
     const double words = fmax((double)keys * bits_per_key / 64, groups * 0.9 * bits_per_key / rows_per_key);
     return pt_ribbon_shape((uint32_t)groups, (uint64_t)ceil(words));
 }

@@ -87,8 +87,8 @@ static petal_status replay_log(pt_replay *replay, pt_log_extent extent, petal_er
     const pt_label label = {PT_FILE_LOG, replay->store_id, extent.number};
     const pt_name name = pt_label_name(label);
 
-    /* A torn label does not matter, since each record proves its own place. A whole one may rule the log out.
-     */
+    /* A torn label does not matter, since each record proves its own place. A whole one may rule
+     * the log out. */
     pt_label on_disk = label;
     petal_status status = pt_label_read(replay->folder, name.text, &on_disk, error);
     if (status != PETAL_CORRUPT)

@@ -7,8 +7,8 @@
 /* Asks for huge pages, which spare page faults and address translations. */
 void pt_pages_prefer_huge(void *memory, size_t size);
 
-/* Before freeing: gives the pages back now. The allocator might keep them for a thread that never asks again.
- */
+/* Before freeing: gives the pages back now. The allocator might keep them for a thread that
+ * never asks again. */
 void pt_pages_release(void *memory, size_t size);
 
 #endif

@@ -40,8 +40,8 @@ static petal_status check_range(const char *name, uint64_t value, uint64_t least
                         value, least, most);
 }
 
-/* `failure` is for a bad number. An unknown choice may come from a later release, and is always unsupported.
- */
+/* `failure` is for a bad number. An unknown choice may come from a later release, and is
+ * always unsupported. */
 static petal_status check(const pt_settings *settings, petal_status failure, petal_error *error)
 {
     TRY(check_range("memtable_size", settings->memtable_size, MIN_MEMTABLE_SIZE, MAX_MEMTABLE_SIZE, failure,

@@ -5,8 +5,8 @@
  *   1. Runs stand newest first: level 0's tables, then levels 1 to 6. Of two entries for one key, the newer
  *      is in the earlier run, so a lookup stops at its first hit.
  *   2. Within a run, no key is in two tables.
- *   3. All range deletes are in one table of their own, outside the runs, so skipping a table cannot skip
- * one. A range delete is forgotten once no table can hold an entry that it hides. */
+ *   3. All range deletes are in one table of their own, outside the runs, so that none can be skipped.
+ *      A range delete is forgotten once no table can hold an entry that it hides. */
 #ifndef PT_TREE_VERSION_H
 #define PT_TREE_VERSION_H
 

@@ -64,8 +64,8 @@ static void check_damaged(victim *v, disk *damaged, const char *path)
     if (noticed) {
         EXPECT(disk_fingerprint(damaged) == fingerprint);
     } else if (disk_name_ends_in(path, ".wal")) {
-        /* Past the last sync mark, damage looks like a torn tail. recovery_test.c says exactly where that is.
-         */
+        /* Past the last sync mark, damage looks like a torn tail. recovery_test.c says exactly
+         * where that is. */
         history_span span = w->history.span;
         span.current = 0;
         if (history_match(&w->history, span, &reader, &error) != PETAL_OK)

@@ -109,8 +109,8 @@ START_TEST(damage_to_a_synced_record_that_others_follow_is_corrupt_and_to_any_ot
 }
 END_TEST
 
-/* Writes until a second log has begun, while the flush of the first waits at the gate. Returns how many keys.
- */
+/* Writes until a second log has begun, while the flush of the first waits at the gate. Returns
+ * how many keys. */
 static size_t fill_two_logs(store *s, gate *g)
 {
     gate_shut(g, s->disk, DISK_CREATE, ".sst");

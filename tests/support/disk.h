@@ -125,8 +125,8 @@ typedef struct disk_path {
     char text[2 * DISK_NAME_SIZE];
 } disk_path;
 
-/* Counts the names in `folder` that end in `suffix`, and gives the first `room` of them in order, as paths.
- */
+/* Counts the names in `folder` that end in `suffix`, and gives the first `room` of them in
+ * order, as paths. */
 size_t disk_list(disk *d, const char *folder, const char *suffix, disk_path *paths, size_t room);
 
 /* A hash of every name and byte, to show that nothing changed. */

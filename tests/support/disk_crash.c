@@ -35,8 +35,8 @@ disk *disk_after_kill(disk *d)
 /* What a sector holds if its write never came. */
 typedef enum filling { FILL_ZEROS, FILL_NOISE, FILL_OTHER_FILE, FILLINGS } filling;
 
-/* Spoils some of the sectors from `from` to `to`. They may be smaller than a real disk's, to suit tiny files.
- */
+/* Spoils some of the sectors from `from` to `to`. They may be smaller than a real disk's, to
+ * suit tiny files. */
 static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64_t *random)
 {
     const size_t sector = (size_t)8 << test_below(random, 7);

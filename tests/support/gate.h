@@ -15,8 +15,8 @@ typedef struct gate {
     bool open;
 } gate;
 
-/* Becomes the disk's watcher, and stops these calls on names that end in `suffix`. It must outlive the store.
- */
+/* Becomes the disk's watcher, and stops these calls on names that end in `suffix`. It must
+ * outlive the store. */
 void gate_shut(gate *g, disk *d, unsigned calls, const char *suffix);
 void gate_await(gate *g); /* Returns once a thread has reached it. */
 void gate_await_many(gate *g, size_t threads);

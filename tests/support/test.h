@@ -25,8 +25,8 @@ void test_register(TCase *tests);
             tcase_add_test(tests, all[i]);                                                                   \
     }
 
-/* Check's own assertions make a system call each time they pass. These cost nothing, so loops may use them.
- */
+/* Check's own assertions make a system call each time they pass. These cost nothing, so loops
+ * may use them. */
 #define EXPECT(condition)                                                                                    \
     do {                                                                                                     \
         if (!(condition))                                                                                    \

@@ -1,5 +1,5 @@
-/* LevelDB, with Bloom filters and Snappy. It maps its tables and, by default, checks no checksum on a read.
- */
+/* LevelDB, with Bloom filters and Snappy. It maps its tables and, by default, checks no checksum
+ * on a read. */
 #include "engines/engine.h"
 #include "worker/gauges.h"
 

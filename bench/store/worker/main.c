@@ -1,5 +1,5 @@
-/* A worker: one engine, one store, and the order in which the workloads run on it. plan.h has its arguments.
- */
+/* A worker: one engine, one store, and the order in which the workloads run on it. plan.h
+ * has its arguments. */
 #include "worker/data.h"
 #include "worker/workloads.h"
 

@@ -48,8 +48,8 @@ void client_end(client *self);
 /* `count` operations, and their mean time in nanoseconds. `latencies` may be NULL. */
 double repeat(trial *self, operation *work, uint64_t count, histogram *latencies);
 
-/* As many as fit the plan's seconds, on each of the clients at once. The wall time over all the operations.
- */
+/* As many as fit the plan's seconds, on each of the clients at once. The wall time over all
+ * the operations. */
 double race(const trial *self, client *clients, size_t count, operation *work);
 
 /* A warm-up of `warm_up` operations, a rest, and a race. */

@@ -95,10 +95,9 @@ const verb bloom_calc_verb = {
     .name = "calc",
     .operands = "",
     .summary = "Work out a filter's size, rate, items or probes",
-    .details =
-        "Give two or three of the items, the rate, the bits and the probes, with items or bits among them. "
-        "It solves the textbook formula for the rest, and lists what each kind of filter needs to hold "
-        "those items at that rate.",
+    .details = "Give two or three of the items, the rate, the bits and the probes, with items or bits among "
+               "them. It solves the textbook formula for the rest, and lists what each kind of filter needs "
+               "to hold those items at that rate.",
     .example = "petal bloom calc --items 1M --rate 1%\npetal bloom calc --size 64KiB --rate 0.1%",
     .flags = FLAGS(SIZE_FLAGS, &json_flag),
     .run = calc,

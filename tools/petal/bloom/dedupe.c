@@ -92,8 +92,8 @@ static petal_status pass_through_new_filter(deduping *state, petal_error *error)
 static void report(const deduping *state)
 {
     const petal_bloom_info *info = &state->info;
-    /* The rate only grew, so its last value is the highest. An almost empty filter would give an absurd one.
-     */
+    /* The rate only grew, so its last value is the highest. An almost empty filter would give
+     * an absurd one. */
     const double rate = info->current_rate > 1e-9 ? info->current_rate : 1e-9;
     if (flag_given(state->source.args, &json_flag))
         note("{\"lines\":%" PRIu64 ",\"passed\":%" PRIu64 ",\"dropped\":%" PRIu64
@@ -123,13 +123,11 @@ const verb bloom_dedupe_verb = {
     .name = "dedupe",
     .operands = "[FILE]",
     .summary = "Pass each line of a stream the first time only",
-    .details =
-        "Memory is fixed: by default 34 MiB, for 10 million different lines. A repeat never passes, but a "
-        "new "
-        "line is wrongly dropped at the filter's rate, by default 1 in a million. The figures go to standard "
-        "error at the end, also with --json.\n"
-        "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a repeat "
-        "if its --key is. With --filter, the filter is saved when the input ends.",
+    .details = "Memory is fixed: by default 34 MiB, for 10 million different lines. A repeat never passes, "
+               "but a new line is wrongly dropped at the filter's rate, by default 1 in a million. The "
+               "figures go to standard error at the end, also with --json.\n"
+               "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a "
+               "repeat if its --key is. With --filter, the filter is saved when the input ends.",
     .example =
         "petal bloom dedupe < urls.txt\npetal bloom dedupe events.jsonl --key id --items 500M --rate 0.01%",
     .flags = FLAGS(SHAPE_FLAGS, &filter_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),

@@ -12,8 +12,8 @@
 
 petal_status filter_file_read(const char *path, petal_bloom **out, petal_error *error);
 
-/* Fails with PETAL_EXISTS if the file is there, unless `replace` is set. Asking first can save wasted work.
- */
+/* Fails with PETAL_EXISTS if the file is there, unless `replace` is set. Asking first can
+ * save wasted work. */
 petal_status filter_file_check_free(const char *path, bool replace, petal_error *error);
 petal_status filter_file_create(const char *path, const petal_bloom *filter, bool replace,
                                 petal_error *error);

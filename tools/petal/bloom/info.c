@@ -83,9 +83,8 @@ const verb bloom_info_verb = {
     .name = "info",
     .operands = "FILTER",
     .summary = "Print a filter's shape, fill and current rate",
-    .details =
-        "The count of items is estimated from the bits that are set. A filter is overfull once its current "
-        "rate is above the one that it was made for.",
+    .details = "The count of items is estimated from the bits that are set. A filter is overfull once its "
+               "current rate is above the one that it was made for.",
     .example = "petal bloom info words.bloom",
     .flags = FLAGS(&json_flag),
     .run = describe,

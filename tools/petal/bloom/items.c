@@ -121,9 +121,8 @@ const verb bloom_add_verb = {
     .name = "add",
     .operands = "FILTER [ITEM...]",
     .summary = "Add items to a filter",
-    .details = WHERE_ITEMS_COME_FROM
-    "The filter's file is replaced in one step at the end, so after a failure it is "
-    "as it was. A second writer waits its turn.",
+    .details = WHERE_ITEMS_COME_FROM "The filter's file is replaced in one step at the end, so after a "
+                                     "failure it is as it was. A second writer waits its turn.",
     .example =
         "petal bloom add fruit.bloom apple banana\npetal bloom add users.bloom --file users.csv --key email",
     .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
@@ -167,11 +166,11 @@ const verb bloom_remove_verb = {
     .name = "remove",
     .operands = "FILTER [ITEM...]",
     .summary = "Remove items from a counting or deletable filter",
-    .details = WHERE_ITEMS_COME_FROM
-    "The exit status is 1 if any was not there.\n"
-    "Remove only what you added: removing a false positive takes bits from real items, which then test "
-    "\"no\". An item is stuck if all its counters have reached 15, or all its bits lie in regions where "
-    "items collided.",
+    .details =
+        WHERE_ITEMS_COME_FROM "The exit status is 1 if any was not there.\n"
+                              "Remove only what you added: removing a false positive takes bits from real "
+                              "items, which then test \"no\". An item is stuck if all its counters have "
+                              "reached 15, or all its bits lie in regions where items collided.",
     .example = "petal bloom remove sessions.bloom 7f3a9c",
     .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = remove_from,
@@ -256,8 +255,8 @@ const verb bloom_check_verb = {
     .operands = "FILTER [ITEM...]",
     .summary = "Ask a filter about items: \"no\" or \"maybe\"",
     .details = WHERE_ITEMS_COME_FROM
-    "It prints the answer, a tab and the item. \"no\" is certain; \"maybe\" is also "
-    "given to a share of absent items, the filter's rate. The exit status is 1 if any answer is \"no\".",
+    "It prints the answer, a tab and the item. \"no\" is certain; \"maybe\" is also given to a share of "
+    "absent items, the filter's rate. The exit status is 1 if any answer is \"no\".",
     .example = "petal bloom check fruit.bloom apple cherry\npetal bloom check words.bloom --only no < "
                "essay-words.txt",
     .flags = FLAGS(&only_flag, &count_flag, &file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),

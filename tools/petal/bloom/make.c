@@ -68,11 +68,10 @@ const verb bloom_new_verb = {
     .name = "new",
     .operands = "FILTER",
     .summary = "Make an empty filter in a file",
-    .details =
-        "Give --items and --rate, which is 1% by default, or give --bits and --probes outright.\n"
-        "A classic filter is the smallest and a blocked one the fastest. A counting filter can remove any "
-        "item, and a deletable one most items in a third of the memory. A scalable filter grows past "
-        "--items and keeps its rate.",
+    .details = "Give --items and --rate, which is 1% by default, or give --bits and --probes outright.\n"
+               "A classic filter is the smallest and a blocked one the fastest. A counting filter can remove "
+               "any item, and a deletable one most items in a third of the memory. A scalable filter grows "
+               "past --items and keeps its rate.",
     .example = "petal bloom new words.bloom --items 100k --rate 0.1%\npetal bloom new fruit.bloom --bits 10 "
                "--probes 3",
     .flags = FLAGS(SHAPE_FLAGS, &force_flag, &json_flag),
@@ -123,9 +122,8 @@ const verb bloom_merge_verb = {
     .name = "merge",
     .operands = "FILTER OTHER...",
     .summary = "Add all that other filters hold to a filter",
-    .details =
-        "The filters must have been made with the same flags. Size each for the items of all, or the union "
-        "is overfull.",
+    .details = "The filters must have been made with the same flags. Size each for the items of all, or the "
+               "union is overfull.",
     .example = "petal bloom merge week.bloom monday.bloom tuesday.bloom\npetal bloom merge east.bloom "
                "west.bloom -o all.bloom",
     .flags = FLAGS(&merge_output_flag, &force_flag, &json_flag),
@@ -187,10 +185,9 @@ const verb bloom_export_verb = {
     .name = "export",
     .operands = "DB",
     .summary = "Write one filter of a store's live keys",
-    .details =
-        "The filter holds the keys that are in the store now, and none that were deleted or have expired. It "
-        "is sized for just those, at 1% by default; --items leaves room for more. Keys that are put later "
-        "test \"no\" until you export again.",
+    .details = "The filter holds the keys that are in the store now, and none that were deleted or have "
+               "expired. It is sized for just those, at 1% by default; --items leaves room for more. Keys "
+               "that are put later test \"no\" until you export again.",
     .example = "petal bloom export words.db -o words.bloom --rate 0.1%",
     .flags = FLAGS(&export_output_flag, &prefix_flag, SHAPE_FLAGS, &force_flag, &hex_flag, &json_flag),
     .run = export_store,

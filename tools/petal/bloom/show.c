@@ -211,11 +211,9 @@ const verb bloom_show_verb = {
     .name = "show",
     .operands = "FILTER [ITEM...]",
     .summary = "Draw a small filter's bits, and an item's probes",
-    .details =
-        "Each row starts with the number of its first bit. ^ marks an item's probes, and ~ what removal can "
-        "no "
-        "longer clear. Counters are hexadecimal digits. Of a filter with more than 4,096 bits, it draws only "
-        "the rows that an item probes.",
+    .details = "Each row starts with the number of its first bit. ^ marks an item's probes, and ~ what "
+               "removal can no longer clear. Counters are hexadecimal digits. Of a filter with more than "
+               "4,096 bits, it draws only the rows that an item probes.",
     .example = "petal bloom show fruit.bloom apple cherry",
     .flags = FLAGS(&hex_flag, &json_flag),
     .run = show,

@@ -11,9 +11,8 @@ static const verb_group looking_verbs = {"Looking inside", VERBS(&bloom_info_ver
 static const verb bloom_verb = {
     .name = "bloom",
     .summary = "Size, make and use Bloom filters, with no store",
-    .details =
-        "A filter remembers a set of items in a few bits each. It answers \"no\", which is certain, or "
-        "\"maybe\", which it also says to a small share of absent items: its rate.",
+    .details = "A filter remembers a set of items in a few bits each. It answers \"no\", which is certain, "
+               "or \"maybe\", which it also says to a small share of absent items: its rate.",
     .example = "petal bloom new fruit.bloom --items 1000 --rate 1%\npetal bloom add fruit.bloom apple "
                "banana\npetal bloom check fruit.bloom apple cherry",
     .groups = GROUPS(&making_verbs, &using_verbs, &looking_verbs),

@@ -17,8 +17,8 @@ bool character_is_control(uint32_t character);
 /* Writes \t, \n, \r and \\, and \xNN for each byte of any other control or of what is not UTF-8. */
 void escape_append(buffer *out, petal_slice bytes);
 
-/* The decoders give false for text that is not in their form. Hex may start with 0x, and be in either case.
- */
+/* The decoders give false for text that is not in their form. Hex may start with 0x, and be
+ * in either case. */
 int hex_digit_value(char digit); /* -1 if it is none. */
 void hex_append(buffer *out, petal_slice bytes);
 bool hex_decode(buffer *out, petal_slice text);

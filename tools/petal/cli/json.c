@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Escapes can make text six times as long. Past this size base64 is used, so that any line can be read back.
- */
+/* Escapes can make text six times as long. Past this size base64 is used, so that any line can
+ * be read back. */
 #define MAX_ESCAPED_SIZE PETAL_MAX_VALUE_SIZE
 
 void json_string_append(buffer *out, petal_slice text)

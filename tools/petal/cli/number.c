@@ -82,8 +82,8 @@ static uint64_t unit_factor(const unit *units, const char *name, size_t length)
     return 0;
 }
 
-/* Reads a number and its unit, if it has one of these. Returns what follows, or NULL if there is no number.
- */
+/* Reads a number and its unit, if it has one of these. Returns what follows, or NULL if there
+ * is no number. */
 static const char *read_quantity(const char *text, const unit *units, quantity *out)
 {
     buffer digits = {0};

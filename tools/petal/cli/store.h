@@ -10,8 +10,8 @@ petal_status store_open(const char *path, const petal_options *options, petal_db
 /* Read-only, so it changes nothing and works beside a writer. */
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error);
 
-/* Closes `db`, which may be NULL, after work that ended in `status`. The first failure is the one reported.
- */
+/* Closes `db`, which may be NULL, after work that ended in `status`. The first failure is
+ * the one reported. */
 petal_status store_close(petal_db *db, petal_status status, petal_error *error);
 
 /* For the other calls that take a store's path: treats their status as store_open does. */

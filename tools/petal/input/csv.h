@@ -1,6 +1,6 @@
 /* Splits lines into cells, as RFC 4180 has it, with any delimiter. A cell that starts with a quote runs to
- * its closing quote, over delimiters and line ends, and "" within it is one quote. Elsewhere a quote is text.
- */
+ * its closing quote, over delimiters and line ends, and "" within it is one quote. Elsewhere a
+ * quote is text. */
 #ifndef COMMAND_INPUT_CSV_H
 #define COMMAND_INPUT_CSV_H
 

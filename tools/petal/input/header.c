@@ -161,11 +161,10 @@ petal_status header_find(const sample *rows, const char *known_name, size_t *ind
     const sample_row *row = &rows->rows[*index];
     for (size_t column = 0; column < row->extent; column++)
         if (looks_like_data(rows, *index, column))
-            return fail_usage(
-                error,
-                "the header is in doubt, since %s looks like data; give --no-header if the file "
-                "has none, or --header-line %" PRIu64 " if this is it",
-                format_quoted(row->cells[column]).text, row->line);
+            return fail_usage(error,
+                              "the header is in doubt, since %s looks like data; give --no-header if the "
+                              "file has none, or --header-line %" PRIu64 " if this is it",
+                              format_quoted(row->cells[column]).text, row->line);
     if (has_rival(rows, *index))
         return fail_usage(error,
                           "the header is in doubt, since it could be this line or a later one; give "

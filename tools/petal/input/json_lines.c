@@ -124,10 +124,9 @@ petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *erro
     else if (reader->value.text.data)
         TRY(field_bytes(&reader->value, reader->hex, &row->value, error));
     else if (reader->value.name.data && reader->other_fields > 0)
-        return fail_usage(
-            error,
-            "the object has no field %s; --value names the value's field, and --key alone stores "
-            "the whole line",
-            format_quoted(reader->value.name).text);
+        return fail_usage(error,
+                          "the object has no field %s; --value names the value's field, and --key alone "
+                          "stores the whole line",
+                          format_quoted(reader->value.name).text);
     return read_expiry(&reader->expiry, &row->expires_at, error);
 }

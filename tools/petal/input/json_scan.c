@@ -155,8 +155,9 @@ petal_status json_scan_object(petal_slice text, json_visitor *visit, void *conte
 {
     scanner scan = {text.data, text.data, (const char *)text.data + text.size, error};
     if (take_after_spaces(&scan, '['))
-        return fail_usage(error, "this is a JSON array, but JSON Lines has one object on each line; "
-                                 "jq -c '.[]' converts it");
+        return fail_usage(
+            error,
+            "this is a JSON array, but JSON Lines has one object on each line; jq -c '.[]' converts it");
     if (!take(&scan, '{'))
         return expected(&scan, "an object's {");
     TRY(scan_members(&scan, 1, visit, context));

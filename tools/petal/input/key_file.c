@@ -25,10 +25,9 @@ const flag delimiter_flag = {"delimiter", FLAG_TEXT, "CHAR",
                              .help =
                                  "What separates cells, or \"tab\"; by default as the first rows suggest"};
 const flag no_quotes_flag = {"no-quotes", .help = "Quotes in the table are text like any other"};
-const flag encoding_flag = {"encoding", FLAG_TEXT, "NAME",
-                            .help =
-                                "Such as windows-1252, or \"bytes\" to take the file as it is; by default "
-                                "UTF-8 or UTF-16"};
+const flag encoding_flag = {
+    "encoding", FLAG_TEXT, "NAME",
+    .help = "Such as windows-1252, or \"bytes\" to take the file as it is; by default UTF-8 or UTF-16"};
 const flag max_line_flag = {"max-line", FLAG_SIZE, "SIZE",
                             .help = "The longest row; by default 32MiB in a table, 384MiB in JSON Lines"};
 const flag skip_bad_flag = {"skip-bad", .help = "Count bad rows and go on, instead of stopping"};

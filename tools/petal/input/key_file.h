@@ -51,8 +51,8 @@ uint64_t key_file_size(const key_file *file);
 bool key_file_can_rewind(const key_file *file);
 petal_status key_file_rewind(key_file *file, petal_error *error);
 
-/* Has `handler` called, from within key_file_next, whenever a pipe goes quiet. Stdout is flushed then anyway.
- */
+/* Has `handler` called, from within key_file_next, whenever a pipe goes quiet. Stdout is
+ * flushed then anyway. */
 void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, petal_error *error),
                       void *context);
 

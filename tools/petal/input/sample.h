@@ -31,8 +31,8 @@ void sample_deinit(sample *rows);
 /* The number of cells that most rows have; of two such, the earlier row's. */
 size_t sample_usual_count(const sample *rows);
 
-/* Changes the dialect's delimiter to the one that splits the rows most evenly, if another does that better.
- */
+/* Changes the dialect's delimiter to the one that splits the rows most evenly, if another
+ * does that better. */
 petal_status sample_guess_delimiter(text_source *source, csv_dialect *dialect, uint64_t first_line,
                                     petal_error *error);
 

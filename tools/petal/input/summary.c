@@ -116,9 +116,9 @@ void key_file_json_summary(const key_file *file, json *out)
 void key_file_note_oddities(const key_file *file)
 {
     static const char *const kinds[ODDITIES][2] = {
-        [ODD_NOT_UTF8] = {"not in UTF-8",
-                          "taken byte for byte; if it is text, name its encoding, as in --encoding "
-                          "windows-1252"},
+        [ODD_NOT_UTF8] =
+            {"not in UTF-8",
+             "taken byte for byte; if it is text, name its encoding, as in --encoding windows-1252"},
         [ODD_EDGE_SPACE] = {"with a space at an end of the key", "kept as typed"},
         [ODD_TAB] = {"with a tab in the key", "kept as typed; for columns, give --format tsv"},
         [ODD_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",

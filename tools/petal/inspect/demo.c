@@ -282,9 +282,8 @@ static petal_status demo(const arguments *args, petal_error *error)
 const verb demo_verb = {
     .name = "demo",
     .summary = "See filters at work, on a throwaway store",
-    .details =
-        "Builds a store in a temporary folder, looks up absent keys with filters and without, and deletes "
-        "the store. With --json it prints what `petal measure` would.",
+    .details = "Builds a store in a temporary folder, looks up absent keys with filters and without, and "
+               "deletes the store. With --json it prints what `petal measure` would.",
     .example = "petal demo\npetal demo --keys /usr/share/dict/words",
     .flags = FLAGS(&demo_keys_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = demo,

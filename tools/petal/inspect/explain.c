@@ -100,10 +100,9 @@ const verb explain_verb = {
     .name = "explain",
     .operands = "DB KEY",
     .summary = "Follow one lookup, step by step",
-    .details =
-        "Does a real lookup and shows what the memtable and each run did with it, down to the filter's bits. "
-        "A second lookup, which ignores the filters, counts the reads that they saved. The exit status is "
-        "0 whether or not the key is present.",
+    .details = "Does a real lookup and shows what the memtable and each run did with it, down to the "
+               "filter's bits. A second lookup, which ignores the filters, counts the reads that they saved. "
+               "The exit status is 0 whether or not the key is present.",
     .example = "petal explain words.db plumm\npetal explain words.db plum --draw",
     .flags = FLAGS(&draw_flag, &hex_flag, &json_flag),
     .run = explain,

@@ -69,10 +69,9 @@ const verb inspect_verb = {
     .name = "inspect",
     .operands = "FILE...",
     .summary = "Show what a table, a log or the manifest holds",
-    .details =
-        "For a table: a map of its bytes, its properties and its filter. For a log: its records. For a "
-        "manifest, or a store's folder: the settings and the live tables. The file may lie outside any "
-        "store. Of a damaged file it shows all that is readable, and exits with status 4.",
+    .details = "For a table: a map of its bytes, its properties and its filter. For a log: its records. For "
+               "a manifest, or a store's folder: the settings and the live tables. The file may lie outside "
+               "any store. Of a damaged file it shows all that is readable, and exits with status 4.",
     .example = "petal inspect words.db\npetal inspect words.db/000003.sst --index --entries",
     .flags = FLAGS(&blocks_flag, &index_flag, &entries_flag, &bits_flag, &hex_flag, &json_flag),
     .run = inspect,

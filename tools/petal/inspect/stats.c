@@ -72,10 +72,9 @@ const verb stats_verb = {
     .name = "stats",
     .operands = "DB",
     .summary = "Show the tree: its tables, sizes and filters",
-    .details =
-        "A run is one table of level 0, or a whole deeper level. A lookup asks the runs from the top down, "
-        "and one table of each. Entries include old versions and tombstones. The rate of false positives "
-        "is a prediction; `petal measure` gives the real one.",
+    .details = "A run is one table of level 0, or a whole deeper level. A lookup asks the runs from the top "
+               "down, and one table of each. Entries include old versions and tombstones. The rate of false "
+               "positives is a prediction; `petal measure` gives the real one.",
     .example = "petal stats words.db\npetal stats words.db --tables",
     .flags = FLAGS(&tables_flag, &hex_flag, &json_flag),
     .run = run_stats,

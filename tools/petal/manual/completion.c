@@ -225,9 +225,8 @@ const verb completion_verb = {
     .name = "completion",
     .operands = "bash|zsh",
     .summary = "Print a shell's completion script",
-    .details =
-        "Installing Petal puts both scripts where the shells look for them. This is for a copy that was not "
-        "installed.",
+    .details = "Installing Petal puts both scripts where the shells look for them. This is for a copy that "
+               "was not installed.",
     .example = "source <(petal completion bash)",
     .run = print_completion,
 };

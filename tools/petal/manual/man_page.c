@@ -2,19 +2,15 @@
 #include "cli/output.h"
 #include "manual/manual.h"
 
-static const char description[] = "A store is a folder of sorted tables, each with a Bloom or ribbon filter, "
-                                  "so that a lookup of an absent key "
-                                  "reads nothing. Keys and values are any bytes. Verbs that read never "
-                                  "write, never make a store, and work while "
-                                  "another process has it open.\n"
-                                  "Results go to standard output; notes, progress and errors go to standard "
-                                  "error. On a terminal, control bytes "
-                                  "in keys and values are escaped; in a pipe they are exact. A file named - "
-                                  "is standard input, and -- ends the "
-                                  "flags. Every verb takes --help.\n"
-                                  "Numbers are taken as people type them: counts as 10M, 1e6 or 1_000_000; "
-                                  "sizes as 64MiB or 64m (or 64MB, in "
-                                  "powers of ten); rates as 1% or 0.01; durations as 90s or 1h30m.";
+static const char description[] =
+    "A store is a folder of sorted tables, each with a Bloom or ribbon filter, so that a lookup of an absent "
+    "key reads nothing. Keys and values are any bytes. Verbs that read never write, never make a store, and "
+    "work while another process has it open.\n"
+    "Results go to standard output; notes, progress and errors go to standard error. On a terminal, control "
+    "bytes in keys and values are escaped; in a pipe they are exact. A file named - is standard input, and "
+    "-- ends the flags. Every verb takes --help.\n"
+    "Numbers are taken as people type them: counts as 10M, 1e6 or 1_000_000; sizes as 64MiB or 64m (or 64MB, "
+    "in powers of ten); rates as 1% or 0.01; durations as 90s or 1h30m.";
 
 static const char *const exit_meanings[] = {
     [EXIT_DONE] = "Done.",

@@ -1,5 +1,5 @@
-/* The man page and the shells' completion, written from the verbs' descriptions so that they cannot differ.
- */
+/* The man page and the shells' completion, written from the verbs' descriptions so that
+ * they cannot differ. */
 #ifndef COMMAND_MANUAL_MANUAL_H
 #define COMMAND_MANUAL_MANUAL_H
 

@@ -118,10 +118,9 @@ const verb verify_verb = {
     .name = "verify",
     .operands = "DB",
     .summary = "Check every byte of a store",
-    .details =
-        "It checks every checksum, the order of keys, the manifest against the files, and that every stored "
-        "key passes its table's filter. It names each damaged file and offset, and then exits with 4. It "
-        "changes nothing, and works beside a writer.",
+    .details = "It checks every checksum, the order of keys, the manifest against the files, and that every "
+               "stored key passes its table's filter. It names each damaged file and offset, and then exits "
+               "with 4. It changes nothing, and works beside a writer.",
     .example = "petal verify words.db",
     .flags = FLAGS(&hex_flag, &json_flag),
     .run = verify,
@@ -153,11 +152,10 @@ const verb repair_verb = {
     .name = "repair",
     .operands = "DB",
     .summary = "Salvage a damaged store",
-    .details =
-        "It keeps what is readable, also without a manifest, and rebuilds damaged filters. It moves damaged "
-        "files to the subfolder \"damaged\" and deletes none, and says which ranges of keys may be lost or "
-        "stale. On a healthy store it changes nothing.\n"
-        "The settings apply only if the manifest is lost.",
+    .details = "It keeps what is readable, also without a manifest, and rebuilds damaged filters. It moves "
+               "damaged files to the subfolder \"damaged\" and deletes none, and says which ranges of keys "
+               "may be lost or stale. On a healthy store it changes nothing.\n"
+               "The settings apply only if the manifest is lost.",
     .example = "petal repair words.db",
     .flags = FLAGS(&hex_flag, &json_flag, SETTING_FLAGS),
     .run = repair,

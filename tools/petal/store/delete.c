@@ -85,10 +85,9 @@ const verb delete_verb = {
     .name = "delete",
     .operands = "DB [KEY...]",
     .summary = "Delete keys, or a range of them",
-    .details =
-        "Deleting an absent key is no error. A KEY of - stands for the lines of standard input.\n"
-        "A range is one small record, whatever it holds. It includes --from and excludes --to. Deleting "
-        "to the end of the keys must be asked for by name, with --to-end.",
+    .details = "Deleting an absent key is no error. A KEY of - stands for the lines of standard input.\n"
+               "A range is one small record, whatever it holds. It includes --from and excludes --to. "
+               "Deleting to the end of the keys must be asked for by name, with --to-end.",
     .example = "petal delete fruit.db apple plum\n"
                "petal delete fruit.db --prefix session:\n"
                "petal delete fruit.db --from log:2023 --to log:2024",

@@ -15,8 +15,8 @@ typedef petal_status key_visitor(void *context, petal_slice key, petal_error *er
 /* Visits the operands after DB. For a "-" it visits the lines of stdin. */
 petal_status for_each_key(const arguments *args, key_visitor *visit, void *context, petal_error *error);
 
-/* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them, until stdout fails.
- */
+/* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them,
+ * until stdout fails. */
 typedef struct walk {
     bool reverse;
     uint64_t limit;

@@ -147,18 +147,14 @@ const verb load_verb = {
     .name = "load",
     .operands = "DB FILE",
     .summary = "Store the rows of a key list, CSV, TSV or JSON Lines file",
-    .details = "It makes the store if there is none, with the settings given. The format comes from "
-               "--format, else from the file's "
-               "name, else it "
-               "is one key a line. A FILE of - is standard input.\n"
-               "CSV and TSV have a header. The key is the first column, and the value is the second of two, "
-               "or a JSON "
-               "object of the other columns of more. In JSON Lines they are the fields \"key\" and "
-               "\"value\"; with --key "
-               "alone, the value is the whole line. Cells are stored as typed.\n"
-               "A file is checked before anything is stored. From a pipe, the rows above a bad one are "
-               "stored. It ends "
-               "by saying what it took as header, key and value, and what it passed over.",
+    .details =
+        "It makes the store if there is none, with the settings given. The format comes from --format, else "
+        "from the file's name, else it is one key a line. A FILE of - is standard input.\n"
+        "CSV and TSV have a header. The key is the first column, and the value is the second of two, or a "
+        "JSON object of the other columns of more. In JSON Lines they are the fields \"key\" and \"value\"; "
+        "with --key alone, the value is the whole line. Cells are stored as typed.\n"
+        "A file is checked before anything is stored. From a pipe, the rows above a bad one are stored. It "
+        "ends by saying what it took as header, key and value, and what it passed over.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
                "zcat events.jsonl.gz | petal load events.db - --format jsonl --key id",

@@ -1,6 +1,6 @@
 /* Writes a stream of rows into a store, a sorted batch at a time, and counts those whose key was there
- * already, since one value or the other is then lost. The filters make that cheap: a new key costs no read.
- */
+ * already, since one value or the other is then lost. The filters make that cheap: a new key
+ * costs no read. */
 #ifndef COMMAND_STORE_LOADER_H
 #define COMMAND_STORE_LOADER_H
 

@@ -77,8 +77,7 @@ const verb put_verb = {
     .operands = "DB KEY VALUE",
     .summary = "Store a value under a key",
     .details = "It makes the store if there is none, with the settings given. A VALUE of - is all of "
-               "standard input, byte for byte; after "
-               "-- it is only a dash.",
+               "standard input, byte for byte; after -- it is only a dash.",
     .example = "petal put fruit.db apple red\n"
                "petal put fruit.db session:42 token --ttl 10m --if-absent\n"
                "petal put fruit.db photo - < apple.jpg",

@@ -63,9 +63,8 @@ const verb scan_verb = {
     .name = "scan",
     .operands = "DB",
     .summary = "Print keys and values in order",
-    .details =
-        "Each line is a key, a tab and its value; with --json, an object. Keys are ordered by their bytes. "
-        "For keys and values that may hold tabs or newlines, use --json or --hex.",
+    .details = "Each line is a key, a tab and its value; with --json, an object. Keys are ordered by their "
+               "bytes. For keys and values that may hold tabs or newlines, use --json or --hex.",
     .example = "petal scan words.db --prefix plum\n"
                "petal scan words.db --from a --to b --count\n"
                "petal scan words.db --reverse --limit 10",
@@ -93,9 +92,8 @@ const verb size_verb = {
     .name = "size",
     .operands = "DB",
     .summary = "Estimate the space that a range of keys takes",
-    .details =
-        "The estimate comes from the indexes, without a scan. It counts whole blocks as they are on disk, "
-        "and old values that compaction has not yet dropped.",
+    .details = "The estimate comes from the indexes, without a scan. It counts whole blocks as they are on "
+               "disk, and old values that compaction has not yet dropped.",
     .example = "petal size words.db --prefix un",
     .flags = FLAGS(RANGE_FLAGS, &hex_flag, &json_flag),
     .run = size,

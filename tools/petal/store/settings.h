@@ -1,5 +1,5 @@
-/* The settings that a store keeps. Each has one name: a flag when the store is made, and a NAME for `config`.
- */
+/* The settings that a store keeps. Each has one name: a flag when the store is made, and a
+ * NAME for `config`. */
 #ifndef COMMAND_STORE_SETTINGS_H
 #define COMMAND_STORE_SETTINGS_H
 

@@ -151,10 +151,9 @@ const verb backup_verb = {
     .name = "backup",
     .operands = "DB DEST",
     .summary = "Copy a store, even while it is being written",
-    .details =
-        "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file system its "
-        "tables are hard links, which take no space but share any damage to the disk: for a copy that "
-        "outlives the disk, name a folder on another.",
+    .details = "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file "
+               "system its tables are hard links, which take no space but share any damage to the disk: for "
+               "a copy that outlives the disk, name a folder on another.",
     .example = "petal backup words.db words-monday.db",
     .flags = FLAGS(&json_flag),
     .run = backup,
@@ -170,8 +169,7 @@ const verb destroy_verb = {
     .operands = "DB",
     .summary = "Delete a store",
     .details = "It deletes the store's own files, and the folder if that leaves it empty. It refuses a store "
-               "that is "
-               "open. There is no undoing it.",
+               "that is open. There is no undoing it.",
     .example = "petal destroy words.db",
     .run = destroy,
 };

@@ -103,9 +103,8 @@ void add_chart_card(buffer *page, const trial *test, const petal_what_if *what_i
     const scale axes = fit_scale(test, what_if);
     html_open_card(page, "rates", false, "False positives against bits per key",
                    "Lines are theory; dots are real filters, with 95% intervals.");
-    buffer_printf(
-        page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives falls as "
-              "bits are added. The table of other filters has the figures.\">\n");
+    buffer_printf(page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives "
+                        "falls as bits are added. The table of other filters has the figures.\">\n");
     add_axes(page, axes);
     add_textbook(page, axes);
     for (size_t start = 0; petal_what_if_get(what_if, start);)

@@ -24,8 +24,8 @@ static void add_header(buffer *page, const trial *test)
     escape_append(&name, petal_str(test->path));
     buffer_printf(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                        "<meta http-equiv=\"Content-Security-Policy\" "
-                        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>Petal report: ");
+                        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                        "style-src 'unsafe-inline'\">\n<title>Petal report: ");
     html_text(page, buffer_text(&name));
     buffer_printf(page, "</title>\n");
     html_style(page);

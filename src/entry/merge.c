@@ -67,18 +67,28 @@ static petal_status merge_seek_before(pt_cursor *cursor, const petal_slice *key,
     return seek_all((pt_merge *)cursor, true, key, error);
 }
 
+__attribute__((noinline)) static petal_status place_first(pt_merge *merge, petal_status moved)
+{
+    TRY(place(merge, 0, moved));
+    return show_first(merge);
+}
+
 static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 {
     pt_merge *merge = (pt_merge *)cursor;
-    TRY(place(merge, 0, merge->sources[0]->calls->next(merge->sources[0], error)));
-    return show_first(merge);
+    pt_cursor *first = merge->sources[0];
+    const petal_status moved = first->calls->next(first, error);
+    /* One run holds most entries, so the first source usually stays first. */
+    if (moved == PETAL_OK &&
+        (merge->live == 1 || pt_slice_compare(first->entry->key, merge->sources[1]->entry->key) < 0))
+        return show_first(merge);
+    return place_first(merge, moved);
 }
 
 static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
 {
     pt_merge *merge = (pt_merge *)cursor;
-    TRY(place(merge, 0, merge->sources[0]->calls->prev(merge->sources[0], error)));
-    return show_first(merge);
+    return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
 }
 
 petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_error *error)

@@ -7,17 +7,16 @@ void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
     query->key = key;
     query->hash = hash;
     query->expires_at = 0;
-    for (unsigned m = 0; m < PT_MEMTABLES; m++)
-        if (pt_memtable_has_keys(view->memtables[m]))
-            __builtin_prefetch((const void *)pt_memtable_filter_word(view->memtables[m], hash));
-
-    const size_t planned = PT_MIN(view->version->run_count, PT_PLANNED_RUNS);
-    for (size_t r = 0; r < planned; r++) {
+    /* The oldest run first: its filter is the largest, and the least likely to be in the CPU's cache. */
+    for (size_t r = PT_MIN(view->version->run_count, PT_PLANNED_RUNS); r-- > 0;) {
         query->tables[r] = pt_run_find(&view->version->runs[r], key, &query->inside[r]);
         const pt_filter *filter = pt_table_filter(query->tables[r]);
         if (filter && query->inside[r])
             pt_filter_prefetch(filter, hash);
     }
+    for (unsigned m = 0; m < PT_MEMTABLES; m++)
+        if (pt_memtable_has_keys(view->memtables[m]))
+            __builtin_prefetch((const void *)pt_memtable_filter_word(view->memtables[m], hash));
 }
 
 static bool ends_lookup(petal_step_verdict verdict)

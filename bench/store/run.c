@@ -156,6 +156,19 @@ static bool run_scenario(results *self, const scenario *next, unsigned repeat)
     return all_well;
 }
 
+/* So that the report names no engine that had nothing to do, and no repeats that did not happen. */
+static void trim_plan(results *self)
+{
+    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
+        if (!(self->plan.workloads & ~left_out[engine]))
+            self->engines &= ~BIT(engine);
+    bool repeated = false;
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        repeated |= scenarios[i].repeated && (scenarios[i].workloads & self->plan.workloads);
+    if (!repeated)
+        self->repeats = 1;
+}
+
 bool run_workers(results *self)
 {
     /* An interrupt ends the worker, and still leaves no store behind and shows the figures so far. */
@@ -163,6 +176,7 @@ bool run_workers(results *self)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 
+    trim_plan(self);
     skip_what_is_missing(self);
     bool all_well = true;
     for (unsigned repeat = 1; repeat <= self->repeats; repeat++)

@@ -26,7 +26,6 @@ static void load(trial *self)
     engine.wait_idle(self->db);
     report_bytes_written(self, "written");
     trial_settle(self, get_absent);
-    report_bytes_written(self, "written_settled");
 }
 
 /* The percentiles have their own pass, since reading the clock takes a good part of the fastest lookups. */
@@ -70,6 +69,8 @@ static void run_loaded_store(trial *self)
     load(self);
     run_reads(self);
     const seek_record seeks = trial_wants(self, WORK_SEEK) ? run_seeks(self) : (seek_record){0};
+    engine.wait_idle(self->db); /* The timed reads cause merges too. */
+    report_bytes_written(self, "written_settled");
     report("memory", (double)memory_watch_stop() / (double)MIB);
     if (trial_wants(self, WORK_SEEK))
         check_seeks(self, seeks);

@@ -48,6 +48,11 @@ static inline pt_label pt_audit_label(const pt_audit *audit, pt_file_kind kind, 
     return (pt_label){kind, audit->manifest.state.store_id, number};
 }
 
+/* Opens each of `logs` in turn, oldest first, until `read` gives anything but PETAL_OK. */
+typedef petal_status pt_log_visitor(void *context, pt_log_reader *log, petal_error *error);
+PT_MUST_USE petal_status pt_audit_visit_logs(const pt_audit *audit, pt_log_visitor *read, void *context,
+                                             petal_error *error);
+
 /* ---- For the audit's own parts ---- */
 
 void pt_audit_mark_damaged(pt_audit *audit, pt_label label);

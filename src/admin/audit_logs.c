@@ -46,8 +46,9 @@ static petal_status take_record(history *self, const pt_log_reader *log, const p
     return PETAL_OK;
 }
 
-static petal_status read_log(history *self, pt_log_reader *log, petal_error *error)
+static petal_status read_log(void *context, pt_log_reader *log, petal_error *error)
 {
+    history *self = context;
     pt_label on_disk = {0};
     petal_status status = pt_label_read(&self->audit->folder, log->file.name.text, &on_disk, error);
     if (status != PETAL_CORRUPT)
@@ -88,9 +89,9 @@ static void judge(pt_audit *audit, const gap *found)
                         place.size);
 }
 
-petal_status pt_audit_logs(pt_audit *audit, petal_error *error)
+petal_status pt_audit_visit_logs(const pt_audit *audit, pt_log_visitor *read, void *context,
+                                 petal_error *error)
 {
-    history self = {.audit = audit, .next.sequence = audit->manifest.sequence + 1};
     petal_status status = PETAL_OK;
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&audit->logs, pt_log_extent); i++) {
         const pt_log_extent extent = PT_ARRAY(&audit->logs, const pt_log_extent)[i];
@@ -99,9 +100,16 @@ petal_status pt_audit_logs(pt_audit *audit, petal_error *error)
         status =
             pt_log_reader_open(&log, &audit->folder, pt_label_name(label).text, label, extent.size, error);
         if (status == PETAL_OK)
-            status = read_log(&self, &log, error);
+            status = read(context, &log, error);
         pt_log_reader_close(&log);
     }
+    return status;
+}
+
+petal_status pt_audit_logs(pt_audit *audit, petal_error *error)
+{
+    history self = {.audit = audit, .next.sequence = audit->manifest.sequence + 1};
+    petal_status status = pt_audit_visit_logs(audit, read_log, &self, error);
     if (status == PETAL_OK)
         status = pt_buffer_check(&self.gaps, error);
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&self.gaps, gap); i++)

@@ -28,17 +28,6 @@ static petal_status open_folder(petal_layout *layout, const pt_system *system, c
     return pt_folder_open(&layout->folder, system, slash ? folder : ".", false, error);
 }
 
-static petal_status read_start(const petal_layout *layout, uint8_t *bytes, size_t size, petal_error *error)
-{
-    if (size == 0)
-        return PETAL_OK;
-    pt_file file;
-    TRY(pt_file_open(&file, &layout->folder, layout->name, PT_OPEN_READ, error));
-    const petal_status status = pt_file_read(&file, 0, bytes, size, error);
-    pt_file_close(&file);
-    return status;
-}
-
 static bool kind_from_magic(const uint8_t *start, pt_file_kind *kind)
 {
     for (*kind = PT_FILE_TABLE; *kind <= PT_FILE_MANIFEST; (*kind)++) {
@@ -74,7 +63,8 @@ static petal_status open_file(petal_layout *layout, const pt_system *system, con
     TRY(open_folder(layout, system, path, error));
     TRY(pt_folder_file_size(&layout->folder, layout->name, &size, error));
     const size_t start_size = (size_t)PT_MIN(size, sizeof start);
-    TRY(read_start(layout, start, start_size, error));
+    if (start_size)
+        TRY(pt_folder_read(&layout->folder, layout->name, 0, start, start_size, error));
 
     const petal_status status = pt_label_decode(pt_slice(start, start_size), &layout->label, error);
     if (status == PETAL_UNSUPPORTED)

@@ -42,8 +42,7 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
     case PT_FRAME_RANGES:
         part->kind = PETAL_PART_RANGE_DELETES;
         pt_buffer_clear(&layout->ranges.array);
-        TRY(pt_ranges_decode(layout->contents, &layout->ranges, error));
-        return pt_buffer_check(&layout->ranges.array, error);
+        return pt_ranges_decode(layout->contents, &layout->ranges, error);
     case PT_FRAME_PROPERTIES:
         part->kind = PETAL_PART_PROPERTIES;
         return pt_layout_add_table(

@@ -50,20 +50,21 @@ petal_status pt_repair_finish_table(pt_builder *builder, unsigned level, pt_edit
 
 /* As replay would, but it steps over a gap that is damage. PETAL_NOT_FOUND at a torn tail. */
 static petal_status take_record(pt_repair_work *work, const pt_log_reader *log, const pt_log_record *record,
-                                uint64_t *sequence, petal_error *error)
+                                petal_error *error)
 {
     const pt_audit *audit = &work->audit;
+    const uint64_t last = PT_MAX(audit->manifest.sequence, pt_counter_get(&work->memtable->largest_sequence));
     uint64_t count = 0;
-    if (record->sequence <= *sequence || record->sequence > PT_MAX_SEQUENCE / 4)
+    if (record->sequence <= last || record->sequence > PT_MAX_SEQUENCE / 4)
         return PETAL_OK;
-    if (record->sequence > *sequence + 1 && audit->has_manifest) {
-        if (*sequence >= audit->synced_sequence && !pt_audit_is_damaged(audit, log->label))
+    if (record->sequence > last + 1 && audit->has_manifest) {
+        if (last >= audit->synced_sequence && !pt_audit_is_damaged(audit, log->label))
             return PETAL_NOT_FOUND;
         char message[160];
         (void)snprintf(message, sizeof message,
                        "writes %" PRIu64 " to %" PRIu64
                        " are lost, and nothing says which keys they put or deleted",
-                       *sequence + 1, record->sequence - 1);
+                       last + 1, record->sequence - 1);
         pt_findings_add_risk(audit->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
                              message);
     }
@@ -74,35 +75,24 @@ static petal_status take_record(pt_repair_work *work, const pt_log_reader *log, 
     }
     TRY(pt_memtable_reserve(work->memtable, record->batch.size, count, error));
     pt_memtable_add(work->memtable, record->batch, count, record->sequence);
-    *sequence = record->sequence + count - 1;
     return PETAL_OK;
 }
 
-static petal_status read_log(pt_repair_work *work, pt_log_reader *log, uint64_t *sequence, petal_error *error)
+static petal_status read_log(void *work, pt_log_reader *log, petal_error *error)
 {
     pt_log_record record;
     petal_status status = PETAL_OK;
     while ((status = pt_log_read(log, &record, error)) == PETAL_OK)
-        TRY(take_record(work, log, &record, sequence, error));
+        TRY(take_record(work, log, &record, error));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 static petal_status read_logs(pt_repair_work *work, petal_error *error)
 {
-    const pt_audit *audit = &work->audit;
     work->memtable = pt_memtable_new(work->settings.memtable_size);
-    petal_status status = work->memtable ? PETAL_OK : pt_error_no_memory(error);
-    uint64_t sequence = audit->manifest.sequence;
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&audit->logs, pt_log_extent); i++) {
-        const pt_log_extent extent = PT_ARRAY(&audit->logs, const pt_log_extent)[i];
-        const pt_label label = pt_audit_label(audit, PT_FILE_LOG, extent.number);
-        pt_log_reader log;
-        status =
-            pt_log_reader_open(&log, &audit->folder, pt_label_name(label).text, label, extent.size, error);
-        if (status == PETAL_OK)
-            status = read_log(work, &log, &sequence, error);
-        pt_log_reader_close(&log);
-    }
+    if (!work->memtable)
+        return pt_error_no_memory(error);
+    const petal_status status = pt_audit_visit_logs(&work->audit, read_log, work, error);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 

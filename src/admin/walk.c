@@ -24,16 +24,6 @@ void pt_walk_close(pt_walk *walk)
     pt_buffer_deinit(&walk->unpacked);
 }
 
-static petal_status read_part(const pt_walk *walk, uint64_t offset, uint8_t *bytes, size_t size,
-                              petal_error *error)
-{
-    pt_file file;
-    TRY(pt_file_open(&file, walk->folder, name_of(walk), PT_OPEN_READ, error));
-    const petal_status status = pt_file_read(&file, offset, bytes, size, error);
-    pt_file_close(&file);
-    return status;
-}
-
 /* Brings `size` bytes at `offset`, all within the file, into the window. */
 static petal_status see(pt_walk *walk, uint64_t offset, size_t size, const uint8_t **bytes,
                         petal_error *error)
@@ -43,7 +33,7 @@ static petal_status see(pt_walk *walk, uint64_t offset, size_t size, const uint8
         pt_buffer_clear(&walk->window);
         if (!pt_buffer_reserve(&walk->window, span))
             return pt_error_no_memory(error);
-        TRY(read_part(walk, offset, walk->window.data, span, error));
+        TRY(pt_folder_read(walk->folder, name_of(walk), offset, walk->window.data, span, error));
         walk->window.size = span;
         walk->window_offset = offset;
     }
@@ -107,7 +97,7 @@ static petal_status find_frame(pt_walk *walk, uint64_t offset, bool searching, p
     /* Noise that claims to be huge would make the search quadratic, so a header must follow it too. */
     if (searching && place.size > LARGE_FRAME && walk->size - offset - place.size >= PT_FRAME_OVERHEAD) {
         uint8_t next[PT_FRAME_HEADER_SIZE];
-        TRY(read_part(walk, offset + place.size, next, sizeof next, error));
+        TRY(pt_folder_read(walk->folder, name_of(walk), offset + place.size, next, sizeof next, error));
         if (!looks_like_a_header(next))
             return PETAL_NOT_FOUND;
     }

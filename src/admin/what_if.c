@@ -124,7 +124,7 @@ static petal_status try_choice(study *work, size_t run, const pt_table *table, p
         return pt_error_no_memory(error);
 
     pt_filter filter;
-    TRY(pt_filter_build(kind, bits, pt_mix(table->label.number), PT_ARRAY(&work->hashes, uint64_t), count,
+    TRY(pt_filter_build(kind, bits, pt_table_filter_seed(table), PT_ARRAY(&work->hashes, uint64_t), count,
                         work->filter.data, error));
     TRY(pt_filter_parse(pt_slice(work->filter.data, size), &filter, error));
     ask(work, &filter, pt_filter_predicted_rate(kind, count, bits), result);

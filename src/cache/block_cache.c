@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "filter/word.h"
 #include "os/thread.h"
 
 #define MAX_SHARDS 32
@@ -86,11 +87,9 @@ static shard *shard_of(pt_block_cache *cache, uint64_t hash)
 /* Whether the block missed recently. It has now, in any case. */
 static bool missed_before(doorkeeper *recent, uint64_t hash)
 {
-    const uint64_t one = 1;
     hash = pt_mix(hash);
-    const size_t word = (size_t)((hash >> 32) * recent->word_count >> 32);
-    const uint64_t bits =
-        one << (hash & 63) | one << (hash >> 6 & 63) | one << (hash >> 12 & 63) | one << (hash >> 18 & 63);
+    const size_t word = pt_word_index(hash, (uint32_t)recent->word_count);
+    const uint64_t bits = pt_word_bits(hash);
     if ((recent->words[0][word] & bits) == bits || (recent->words[1][word] & bits) == bits)
         return true;
     recent->words[0][word] |= bits;

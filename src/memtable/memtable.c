@@ -147,7 +147,7 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry)
     __builtin_prefetch((const void *)word, 1);
     pt_index_insert(&memtable->index, copy_entry(memtable, entry));
 
-    const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_memtable_filter_bits(hash);
+    const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_word_bits(hash);
     atomic_store_explicit(word, bits, memory_order_relaxed);
     if (!pt_memtable_has_keys(memtable))
         atomic_store_explicit(&memtable->has_keys, true, memory_order_relaxed);

@@ -12,6 +12,7 @@
 #include "base/refs.h"
 #include "entry/cursor.h"
 #include "entry/ranges.h"
+#include "filter/word.h"
 #include "memtable/index.h"
 
 typedef struct pt_chunk pt_chunk;
@@ -68,13 +69,7 @@ uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t coun
 
 static inline _Atomic uint64_t *pt_memtable_filter_word(const pt_memtable *memtable, uint64_t hash)
 {
-    return &memtable->filter[(hash >> 32) * memtable->filter_words >> 32];
-}
-
-static inline uint64_t pt_memtable_filter_bits(uint64_t hash)
-{
-    const uint64_t one = 1;
-    return one << (hash & 63) | one << (hash >> 6 & 63) | one << (hash >> 12 & 63) | one << (hash >> 18 & 63);
+    return &memtable->filter[pt_word_index(hash, memtable->filter_words)];
 }
 
 static inline bool pt_memtable_has_keys(const pt_memtable *memtable)
@@ -84,7 +79,7 @@ static inline bool pt_memtable_has_keys(const pt_memtable *memtable)
 
 static inline bool pt_memtable_may_contain(const pt_memtable *memtable, uint64_t hash)
 {
-    const uint64_t bits = pt_memtable_filter_bits(hash);
+    const uint64_t bits = pt_word_bits(hash);
     return (atomic_load_explicit(pt_memtable_filter_word(memtable, hash), memory_order_relaxed) & bits) ==
            bits;
 }

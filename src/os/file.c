@@ -208,6 +208,16 @@ petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, siz
     return status;
 }
 
+petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t offset, void *bytes,
+                            size_t size, petal_error *error)
+{
+    pt_file file;
+    TRY(pt_file_open(&file, folder, name, PT_OPEN_READ, error));
+    const petal_status status = pt_file_read(&file, offset, bytes, size, error);
+    pt_file_close(&file);
+    return status;
+}
+
 petal_status pt_file_read_all(const pt_file *file, uint64_t guess, uint64_t limit, pt_buffer *out,
                               petal_error *error)
 {

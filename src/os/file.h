@@ -54,6 +54,10 @@ PT_MUST_USE petal_status pt_file_open(pt_file *file, const pt_folder *folder, co
 PT_MUST_USE petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size,
                                       petal_error *error);
 
+/* The same, from a file that is open only for this one read. */
+PT_MUST_USE petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t offset,
+                                        void *bytes, size_t size, petal_error *error);
+
 /* Appends the whole file, which has about `guess` bytes, to `out`. Stops once that holds
  * more than `limit`. */
 PT_MUST_USE petal_status pt_file_read_all(const pt_file *file, uint64_t guess, uint64_t limit, pt_buffer *out,

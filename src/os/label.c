@@ -102,11 +102,7 @@ static petal_status read_start(const pt_folder *folder, const char *name, uint8_
     uint64_t file_size = 0;
     TRY(pt_folder_file_size(folder, name, &file_size, error));
     *size = (size_t)PT_MIN(file_size, PT_LABEL_SIZE);
-    pt_file file;
-    TRY(pt_file_open(&file, folder, name, PT_OPEN_READ, error));
-    const petal_status status = pt_file_read(&file, 0, bytes, *size, error);
-    pt_file_close(&file);
-    return status;
+    return pt_folder_read(folder, name, 0, bytes, *size, error);
 }
 
 petal_status pt_label_read(const pt_folder *folder, const char *name, pt_label *label, petal_error *error)

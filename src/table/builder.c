@@ -215,8 +215,7 @@ static petal_status emit_filter(pt_builder *builder, petal_error *error)
     if (!builder->filter || builder->hashes.failed)
         return pt_error_no_memory(error);
 
-    /* The seed differs from table to table, and yet the same writes always give the same filters. */
-    const uint64_t seed = pt_mix(builder->table->label.number);
+    const uint64_t seed = pt_table_filter_seed(builder->table);
     TRY(pt_filter_build(kind, builder->recipe.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
                         builder->filter, error));
     release(&builder->hashes);

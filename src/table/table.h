@@ -79,6 +79,13 @@ static inline bool pt_table_has_filter(const pt_table *table)
     return table->properties.filter_kind != PETAL_FILTER_NONE;
 }
 
+/* What its filter is built from. It differs from table to table, and yet the same writes always give the same
+ * filters. */
+static inline uint64_t pt_table_filter_seed(const pt_table *table)
+{
+    return pt_mix(table->label.number);
+}
+
 /* NULL if it has none, or that is not loaded. */
 static inline const pt_filter *pt_table_filter(const pt_table *table)
 {

@@ -194,7 +194,7 @@ static petal_status check_file(const pt_table *table, petal_error *error)
     return status;
 }
 
-petal_status pt_listing_open(const pt_listing *listing, pt_pool *pool, pt_table **out, petal_error *error)
+static petal_status open_listing(const pt_listing *listing, pt_pool *pool, pt_table **out, petal_error *error)
 {
     pt_table *table = pt_table_new(pool, listing->number);
     if (!table)
@@ -217,7 +217,7 @@ petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->listings, pt_listing); i++) {
         const pt_listing *listing = &PT_ARRAY(&manifest->listings, const pt_listing)[i];
         pt_table *table = NULL;
-        status = pt_listing_open(listing, pool, &table, error);
+        status = open_listing(listing, pool, &table, error);
         if (status == PETAL_OK)
             status = pt_edit_add(&edit, table, (unsigned)listing->level, error);
         pt_table_unref(table);

@@ -36,11 +36,7 @@ PT_MUST_USE petal_status pt_manifest_read(const pt_folder *folder, const char *n
                                           petal_error *error);
 void pt_manifest_deinit(pt_manifest *manifest);
 
-/* Makes a pt_table of a listing, once its file is there with the right size. */
-PT_MUST_USE petal_status pt_listing_open(const pt_listing *listing, pt_pool *pool, pt_table **out,
-                                         petal_error *error);
-
-/* The same for all of them. */
+/* Makes a pt_table of each listing, once its file is there with the right size. */
 PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool,
                                                   pt_version **out, petal_error *error);
 

@@ -3,7 +3,6 @@
 #include "cli/output.h"
 
 #include <math.h>
-#include <stdio.h>
 
 const flag bloom_items_flag = {"items", FLAG_COUNT, "N", .help = "How many different items it is to hold"};
 const flag bloom_capacity_flag = {"capacity", FLAG_COUNT, "N", .help = "The same as --items"};
@@ -90,17 +89,12 @@ petal_bloom_info info_of_stage(const petal_bloom *filter, uint32_t stage)
 
 phrase format_odds(double rate)
 {
-    phrase words;
     if (rate <= 0 || rate > 0.2)
         return format_percent(rate);
     if (rate < 1e-9)
-        snprintf(words.text, sizeof words.text, "1 in %.2g", 1 / rate);
-    else if (rate < 1e-6)
-        snprintf(words.text, sizeof words.text, "1 in %.30s", format_count((uint64_t)round(1 / rate)).text);
-    else
-        snprintf(words.text, sizeof words.text, "%.30s (1 in %.30s)", format_percent(rate).text,
-                 format_count((uint64_t)round(1 / rate)).text);
-    return words;
+        return phrase_of("1 in %.2g", 1 / rate);
+    const phrase odds = phrase_of("1 in %s", format_count((uint64_t)round(1 / rate)).text);
+    return rate < 1e-6 ? odds : phrase_of("%s (%s)", format_percent(rate).text, odds.text);
 }
 
 static double bits_per_item(const petal_bloom_info *info)
@@ -110,9 +104,7 @@ static double bits_per_item(const petal_bloom_info *info)
 
 phrase format_bits_per_item(const petal_bloom_info *info)
 {
-    phrase words;
-    snprintf(words.text, sizeof words.text, "%.2f", bits_per_item(info));
-    return words;
+    return phrase_of("%.2f", bits_per_item(info));
 }
 
 void print_brief_info(const char *path, const petal_bloom_info *info)

@@ -30,6 +30,11 @@ static inline bool slice_equal(petal_slice a, petal_slice b)
     return a.size == b.size && slice_compare(a, b) == 0;
 }
 
+static inline bool slice_starts_with(petal_slice bytes, petal_slice prefix)
+{
+    return bytes.size >= prefix.size && slice_equal(slice_of(bytes.data, prefix.size), prefix);
+}
+
 /* A zeroed buffer is empty. Setting `size` to zero empties one and keeps its memory. */
 typedef struct buffer {
     char *data;
@@ -53,6 +58,12 @@ static inline void buffer_append(buffer *bytes, petal_slice more)
     if (more.size)
         memcpy(end, more.data, more.size);
     bytes->size += more.size;
+}
+
+static inline void buffer_set(buffer *bytes, petal_slice contents)
+{
+    bytes->size = 0;
+    buffer_append(bytes, contents);
 }
 
 static inline void buffer_append_byte(buffer *bytes, char byte)

@@ -91,10 +91,10 @@ void json_close(json *out)
     }
 }
 
-void json_raw(json *out, const char *name, petal_slice valid_json)
+static void add_word(json *out, const char *name, const char *word)
 {
     begin_value(out, name, "");
-    buffer_append(&out->text, valid_json);
+    buffer_append(&out->text, petal_str(word));
 }
 
 void json_count(json *out, const char *name, uint64_t count)
@@ -114,12 +114,12 @@ void json_number(json *out, const char *name, double number)
 
 void json_bool(json *out, const char *name, bool truth)
 {
-    json_raw(out, name, petal_str(truth ? "true" : "false"));
+    add_word(out, name, truth ? "true" : "false");
 }
 
 void json_null(json *out, const char *name)
 {
-    json_raw(out, name, petal_str("null"));
+    add_word(out, name, "null");
 }
 
 void json_string(json *out, const char *name, petal_slice text)

@@ -30,7 +30,6 @@ void json_bool(json *out, const char *name, bool truth);
 void json_null(json *out, const char *name);
 void json_text(json *out, const char *name, const char *text); /* null for NULL. */
 void json_string(json *out, const char *name, petal_slice text);
-void json_raw(json *out, const char *name, petal_slice valid_json);
 
 /* A key, value or item, without loss, as a member of an object: NAME if the bytes are UTF-8, else
  * NAME_base64; with --hex, NAME_hex. */

@@ -56,9 +56,8 @@ static petal_status recognise_dump(key_file *file, petal_error *error)
     const petal_status status = text_source_next(&file->source, error);
     if (status != PETAL_OK && status != PETAL_NOT_FOUND && status != PETAL_INVALID)
         return status;
-    const buffer *text = &file->source.text;
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (text->size >= strlen(starts[i]) && memcmp(text->data, starts[i], strlen(starts[i])) == 0)
+        if (slice_starts_with(buffer_slice(&file->source.text), petal_str(starts[i])))
             file->format = FORMAT_JSONL;
     return PETAL_OK;
 }
@@ -321,7 +320,7 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         }
         if (status != PETAL_INVALID)
             return status;
-        if (file->source.line.size >= 3 && memcmp(file->source.line.data, "```", 3) == 0)
+        if (slice_starts_with(file->source.line, petal_str("```")))
             error_format(error, status, "this is a Markdown code fence, not a row; remove it");
         if (!file->skip_bad) {
             error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);

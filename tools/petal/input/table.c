@@ -209,8 +209,7 @@ petal_status table_pass_header(table *reader, text_source *source, petal_error *
     if (!reader->header_line)
         return PETAL_OK;
     TRY(csv_read(source, &reader->dialect, &reader->row, error));
-    reader->header.size = 0;
-    buffer_append(&reader->header, source->line);
+    buffer_set(&reader->header, source->line);
     return PETAL_OK;
 }
 

@@ -72,11 +72,6 @@ static void convert(text_source *source)
     source->raw.size = left;
 }
 
-static bool starts_with(const buffer *bytes, petal_slice prefix)
-{
-    return bytes->size >= prefix.size && memcmp(bytes->data, prefix.data, prefix.size) == 0;
-}
-
 static petal_status refuse_what_is_not_text(const text_source *source, petal_error *error)
 {
     static const struct {
@@ -92,7 +87,7 @@ static petal_status refuse_what_is_not_text(const text_source *source, petal_err
         {SIGNATURE("SQLite format 3\0"), "is an SQLite database; export a table as CSV"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (starts_with(&source->text, kinds[i].signature))
+        if (slice_starts_with(buffer_slice(&source->text), kinds[i].signature))
             return fail_usage(error, "%s %s", source->name, kinds[i].advice);
     return PETAL_OK;
 }
@@ -108,7 +103,7 @@ static const char *guess_encoding(const buffer *bytes)
                  {SIGNATURE("\xff\xfe"), "UTF-16LE"},
                  {SIGNATURE("\xfe\xff"), "UTF-16BE"}};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (starts_with(bytes, marks[i].mark))
+        if (slice_starts_with(buffer_slice(bytes), marks[i].mark))
             return marks[i].name;
     const char *first = bytes->data;
     if (bytes->size >= 4 && first[0] && !first[1] && first[2] && !first[3])
@@ -148,7 +143,7 @@ static petal_status read_start(text_source *source, const char *encoding, petal_
         text->size = 0;
         convert(source);
     }
-    if (starts_with(text, (petal_slice)SIGNATURE("\xef\xbb\xbf"))) {
+    if (slice_starts_with(buffer_slice(text), (petal_slice)SIGNATURE("\xef\xbb\xbf"))) {
         text->size -= 3;
         memmove(text->data, text->data + 3, text->size);
     }

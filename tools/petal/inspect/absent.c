@@ -30,19 +30,13 @@ uint64_t random_below(uint64_t *state, uint64_t limit)
     return ((*state ^ (*state >> 29)) * UINT64_C(0x2545f4914f6cdd1d) >> 11) % limit;
 }
 
-static void assign(buffer *target, petal_slice bytes)
-{
-    target->size = 0;
-    buffer_append(target, bytes);
-}
-
 /* Reservoir sampling: the nth gap replaces a kept one with a chance of capacity / n. */
 static void offer_gap(maker *work, uint64_t nth, petal_slice high)
 {
     const uint64_t place = nth <= work->gap_capacity ? work->gap_count++ : random_below(&work->random, nth);
     if (place < work->gap_capacity) {
-        assign(&work->gaps[place].low, buffer_slice(&work->last));
-        assign(&work->gaps[place].high, high);
+        buffer_set(&work->gaps[place].low, buffer_slice(&work->last));
+        buffer_set(&work->gaps[place].high, high);
     }
 }
 
@@ -55,7 +49,7 @@ static petal_status sample_gaps(maker *work, petal_db *db, const petal_snapshot 
     for (uint64_t seen = 0; status == PETAL_OK; status = petal_iter_next(iter, error)) {
         if (seen)
             offer_gap(work, seen, petal_iter_key(iter));
-        assign(&work->last, petal_iter_key(iter));
+        buffer_set(&work->last, petal_iter_key(iter));
         progress_update(&bar, ++seen);
     }
     progress_finish(&bar);
@@ -77,7 +71,7 @@ static char character_like(maker *work, petal_slice key, bool any)
 /* Leaves in `key` a variation on `low`, which is the longer the more tries have failed. */
 static void vary(maker *work, petal_slice low, unsigned tries)
 {
-    assign(&work->key, low);
+    buffer_set(&work->key, low);
     if (tries == 0 && low.size && ((const unsigned char *)low.data)[low.size - 1] < 0x80)
         work->key.size--;
     for (unsigned added = 0; added <= (tries % PATIENT_TRIES) / TRIES_PER_LENGTH; added++)

@@ -4,11 +4,15 @@
 #include "cli/output.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 const char *filter_name(petal_filter_kind kind)
 {
     return kind == PETAL_FILTER_BLOOM ? "bloom" : kind == PETAL_FILTER_RIBBON ? "ribbon" : "none";
+}
+
+const char *budget_name(petal_filter_budget budget)
+{
+    return budget == PETAL_BUDGET_UNIFORM ? "uniform" : "shared";
 }
 
 phrase table_name(uint64_t number)

@@ -7,8 +7,9 @@
 
 #include <petal/inspect.h>
 
-const char *filter_name(petal_filter_kind kind); /* As `config` takes it. */
-phrase table_name(uint64_t number);              /* 000023.sst */
+const char *filter_name(petal_filter_kind kind);     /* As `config` takes it. */
+const char *budget_name(petal_filter_budget budget); /* Likewise. */
+phrase table_name(uint64_t number);                  /* 000023.sst */
 
 /* "L6"; or "L0 #23", since each table of level 0 is a run of its own. */
 phrase run_name(const petal_stats *stats, const petal_run_stats *run);

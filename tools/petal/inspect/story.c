@@ -45,7 +45,7 @@ phrase story_ending(const story *lookup)
                      format_count(lookup->block_reads_without_filters).text);
 }
 
-phrase step_place(const petal_step *step)
+static phrase step_place(const petal_step *step)
 {
     if (step->table == 0)
         return phrase_of("%s", step->run == 0 ? "memtable" : "older memtable");

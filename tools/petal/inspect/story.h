@@ -29,7 +29,6 @@ void story_print(const story *lookup, const char *indent, story_detail detail);
 /* "absent: 1 block read; 2 without filters" */
 phrase story_ending(const story *lookup);
 
-phrase step_place(const petal_step *step);        /* "memtable"; "L0  000023.sst" */
 phrase step_outcome(const petal_step *step);      /* "not there: a false positive" */
 const char *step_verdict(const petal_step *step); /* One word, for programs. */
 

@@ -199,7 +199,7 @@ petal_status trial_run_on_absent(trial *test, size_t count, petal_error *error)
     return run_passes(test, error);
 }
 
-petal_status trial_run_on_keys(trial *test, const key_list *keys, petal_error *error)
+static petal_status run_on_keys(trial *test, const key_list *keys, petal_error *error)
 {
     TRY(open_store(test, error));
     const petal_read_options *options = PETAL_READ(.snapshot = test->snapshot, .skip_cache = true);
@@ -232,7 +232,7 @@ petal_status trial_run(trial *test, const arguments *args, petal_error *error)
     key_list keys = {0};
     petal_status status = key_list_read(&keys, args, flag_text(args, &keys_flag, NULL), error);
     if (status == PETAL_OK)
-        status = trial_run_on_keys(test, &keys, error);
+        status = run_on_keys(test, &keys, error);
     key_list_deinit(&keys);
     return status;
 }

@@ -50,10 +50,9 @@ typedef struct trial {
     uint64_t closed_reads; /* Those of handles that have been closed. */
 } trial;
 
-/* Each does the whole experiment, and leaves the store open. */
+/* Each does the whole experiment, and leaves the store open: on absent keys, or as the four flags above say.
+ */
 petal_status trial_run_on_absent(trial *test, size_t count, petal_error *error);
-petal_status trial_run_on_keys(trial *test, const key_list *keys, petal_error *error);
-/* One of those two, as the four flags above say. */
 petal_status trial_run(trial *test, const arguments *args, petal_error *error);
 
 /* Ends a trial whose work came to `status`. */

@@ -64,19 +64,20 @@ static void json_runs(json *out, const trial *test)
 
 static void json_what_if(json *out, const trial *test, const petal_what_if *what_if)
 {
+    const petal_what_if_result *best = what_if_best(test, what_if);
     json_open_array(out, "what_if");
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
         json_open_object(out, NULL);
         json_text(out, "filter", filter_name(result->filter));
         json_number(out, "bits", result->filter_bits_per_key);
-        json_text(out, "filter_budget", result->filter_budget == PETAL_BUDGET_UNIFORM ? "uniform" : "shared");
+        json_text(out, "filter_budget", budget_name(result->filter_budget));
         json_count(out, "filter_bytes", result->filter_bytes);
         json_number(out, "bits_per_key", result->bits_per_key);
         json_count(out, "block_reads", result->false_positives + result->true_positives);
         json_number(out, "saved", what_if_saved(result));
         json_rates(out, test, result->false_positives, result->filter_negatives, result->predicted_rate);
-        json_bool(out, "recommended", result == what_if_best(test, what_if));
+        json_bool(out, "recommended", result == best);
         json_close(out);
     }
     json_close(out);

@@ -210,8 +210,7 @@ void what_if_recommend(const trial *test, const petal_what_if *what_if, buffer *
     append_word(out, test->path);
     buffer_printf(out, " filter=%s bits=%g", filter_name(best->filter), best->filter_bits_per_key);
     if (now.filter_budget != best->filter_budget)
-        buffer_printf(out, " filter-budget=%s",
-                      best->filter_budget == PETAL_BUDGET_UNIFORM ? "uniform" : "shared");
+        buffer_printf(out, " filter-budget=%s", budget_name(best->filter_budget));
     buffer_printf(out, " && petal compact ");
     append_word(out, test->path);
     buffer_printf(out, "`\n");

@@ -63,8 +63,7 @@ static void print_cell(dumping *run, petal_slice cell, const char *after)
     const bool quoted = is_formula || holds_any(cell, "\",;\t\r\n") || text_trim(cell).size < cell.size;
     run->formulas += is_formula;
     run->not_text += !utf8_is_valid(cell);
-    run->cell.size = 0;
-    buffer_append(&run->cell, petal_str(is_formula ? "\"'" : quoted ? "\"" : ""));
+    buffer_set(&run->cell, petal_str(is_formula ? "\"'" : quoted ? "\"" : ""));
     for (size_t i = 0; i < cell.size; i++) {
         const char byte = ((const char *)cell.data)[i];
         if (byte == '"')

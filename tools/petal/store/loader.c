@@ -68,10 +68,8 @@ petal_status loader_drain(loader *load, petal_error *error)
     TRY(petal_write(load->db, PETAL_WRITE(.sync = load->sync), load->batch, error));
 
     const petal_slice last = row_batch_get(&load->rows, load->rows.count - 1).key;
-    if (slice_compare(last, buffer_slice(&load->largest)) > 0) {
-        load->largest.size = 0;
-        buffer_append(&load->largest, last);
-    }
+    if (slice_compare(last, buffer_slice(&load->largest)) > 0)
+        buffer_set(&load->largest, last);
     load->written += load->rows.count;
     row_batch_clear(&load->rows);
     return PETAL_OK;

@@ -1,6 +1,6 @@
-/* Rows on their way into a store, gathered so that they can be written in key order. The memtable is a skip
- * list: a key that follows the last one costs a few steps through warm memory, where a random key costs a
- * cache miss at each level. */
+/* Rows on their way into a store, gathered so that they can be written in key order. In the memtable, a key
+ * that follows the last one costs a few steps through warm memory, where a random key costs several cache
+ * misses. */
 #ifndef COMMAND_STORE_ROW_BATCH_H
 #define COMMAND_STORE_ROW_BATCH_H
 

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <strings.h>
 
 _Static_assert(COUNT_OF(FLAGS(SETTING_FLAGS)) == SETTINGS + 1, "SETTING_FLAGS lists every setting");
@@ -163,45 +162,55 @@ petal_status setting_assign(const char *assignment, petal_options *options, peta
     return fail_usage(error, "unknown setting %s; \"petal config DB\" lists them", typed.text);
 }
 
-static void write_choice(phrase *out, setting which, unsigned value)
+static phrase choice_text(setting which, unsigned value)
 {
     const char *choice = setting_flags[which].value_name;
     for (; value > 1 && strchr(choice, '|'); value--)
         choice = strchr(choice, '|') + 1;
-    snprintf(out->text, sizeof out->text, "%.*s", (int)strcspn(choice, "|"), choice);
+    return phrase_of("%.*s", (int)strcspn(choice, "|"), choice);
 }
 
-static void write_exact_size(phrase *out, uint64_t size)
+static phrase exact_size_text(uint64_t size)
 {
     static const char *const units[] = {"", "KiB", "MiB", "GiB"};
     size_t unit = 0;
     for (; size % 1024 == 0 && unit + 1 < COUNT_OF(units); unit++)
         size /= 1024;
-    snprintf(out->text, sizeof out->text, "%" PRIu64 "%s", size, units[unit]);
+    return phrase_of("%" PRIu64 "%s", size, units[unit]);
+}
+
+static phrase delimiter_text(uint32_t delimiter)
+{
+    return delimiter > ' ' && delimiter <= '~' ? phrase_of("%c", (char)delimiter)
+                                               : phrase_of("0x%02" PRIx32, delimiter % PETAL_ZERO_BYTE);
+}
+
+static bool has_prefix_length(const petal_options *options)
+{
+    return options->prefix_length && options->prefix_length != PETAL_NO_PREFIX;
 }
 
 phrase setting_text(setting which, const petal_options *options)
 {
-    phrase result = {"none"};
-    const uint32_t delimiter = options->prefix_delimiter;
-    if (which == SETTING_FILTER)
-        write_choice(&result, which, options->filter);
-    else if (which == SETTING_FILTER_BUDGET)
-        write_choice(&result, which, options->filter_budget);
-    else if (which == SETTING_COMPRESSION)
-        write_choice(&result, which, options->compression);
-    else if (which == SETTING_BITS)
-        snprintf(result.text, sizeof result.text, "%.15g", options->filter_bits_per_key);
-    else if (which == SETTING_MEMTABLE_SIZE || which == SETTING_BLOCK_SIZE)
-        write_exact_size(&result, which == SETTING_BLOCK_SIZE ? options->block_size : options->memtable_size);
-    else if (which == SETTING_PREFIX_LENGTH && options->prefix_length &&
-             options->prefix_length != PETAL_NO_PREFIX)
-        snprintf(result.text, sizeof result.text, "%" PRIu32, options->prefix_length);
-    else if (which == SETTING_PREFIX_DELIMITER && delimiter > ' ' && delimiter <= '~')
-        snprintf(result.text, sizeof result.text, "%c", (char)delimiter);
-    else if (which == SETTING_PREFIX_DELIMITER && delimiter)
-        snprintf(result.text, sizeof result.text, "0x%02" PRIx32, delimiter % PETAL_ZERO_BYTE);
-    return result;
+    const phrase none = {"none"};
+    switch (which) {
+    case SETTING_FILTER:
+        return choice_text(which, options->filter);
+    case SETTING_FILTER_BUDGET:
+        return choice_text(which, options->filter_budget);
+    case SETTING_COMPRESSION:
+        return choice_text(which, options->compression);
+    case SETTING_BITS:
+        return phrase_of("%.15g", options->filter_bits_per_key);
+    case SETTING_MEMTABLE_SIZE:
+        return exact_size_text(options->memtable_size);
+    case SETTING_BLOCK_SIZE:
+        return exact_size_text(options->block_size);
+    case SETTING_PREFIX_LENGTH:
+        return has_prefix_length(options) ? phrase_of("%" PRIu32, options->prefix_length) : none;
+    default:
+        return options->prefix_delimiter ? delimiter_text(options->prefix_delimiter) : none;
+    }
 }
 
 void settings_json(json *out, const char *name, const petal_options *options)
@@ -210,7 +219,7 @@ void settings_json(json *out, const char *name, const petal_options *options)
     json_text(out, "filter", setting_text(SETTING_FILTER, options).text);
     json_number(out, "bits", options->filter_bits_per_key);
     json_text(out, "filter_budget", setting_text(SETTING_FILTER_BUDGET, options).text);
-    if (options->prefix_length && options->prefix_length != PETAL_NO_PREFIX)
+    if (has_prefix_length(options))
         json_count(out, "prefix_length", options->prefix_length);
     else
         json_null(out, "prefix_length");

@@ -161,13 +161,13 @@ END_TEST
 START_TEST(manual_compaction_leaves_tables_alone_until_asked)
 {
     store s = store_new(TINY_OPTIONS(.manual_compaction = true));
-    put_shuffled(s.db, 0, 600);
+    put_shuffled(s.db, 0, 1200);
     EXPECT_OK(petal_wait_idle(s.db, &error));
-    EXPECT(store_stats(s.db).runs > PT_LEVEL0_STOP);
-    put_shuffled(s.db, 600, 601);
+    EXPECT(store_stats(s.db).runs > 2 * PT_LEVEL0_STOP);
+    put_shuffled(s.db, 1200, 1201);
     store_expect_keys(s.db, 0, 1, 1, 1); /* In the oldest run of them all. */
     EXPECT_OK(petal_compact(s.db, &error));
-    EXPECT(store_stats(s.db).runs == 1 && store_count_keys(s.db) == 601);
+    EXPECT(store_stats(s.db).runs == 1 && store_count_keys(s.db) == 1201);
     store_free(&s);
 }
 END_TEST

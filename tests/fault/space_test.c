@@ -279,7 +279,7 @@ END_TEST
 
 START_TEST(thousands_of_open_put_close_cycles_leave_few_files_and_a_quick_open)
 {
-    const size_t cycles = 2000 / test_stride();
+    const size_t cycles = 3000 / test_stride();
     for (int threads = 0; threads < 2; threads++) {
         store s = {disk_new(1), NULL};
         for (size_t cycle = 0; cycle < cycles; cycle++) {

@@ -47,8 +47,7 @@ typedef struct pt_worker {
 /* What a power cut would leave as the manifest. Unless that is certain, nothing is deleted. */
 typedef enum pt_manifest_state {
     PT_MANIFEST_DURABLE,
-    PT_MANIFEST_INHERITED, /* It is as the open found it, but its writer may have died before the last sync.
-                            */
+    PT_MANIFEST_INHERITED, /* As the open found it, but its writer may have died before the last sync. */
     PT_MANIFEST_IN_DOUBT   /* A commit failed: the disk may list tables that the version does not. */
 } pt_manifest_state;
 

@@ -2,16 +2,13 @@
 #include "cli/buffer.h"
 #include "cli/harness.h"
 
-#include <glob.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static void expect_no_temporary_file(void)
 {
-    glob_t found;
-    EXPECT(glob(".petal-bloom-*", 0, NULL, &found) == GLOB_NOMATCH);
-    globfree(&found);
+    EXPECT(count_files(".petal-bloom-*") == 0);
 }
 
 static bool is_waiting(const process *writer)

@@ -3,6 +3,7 @@
 #include "cli/buffer.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -90,6 +91,25 @@ petal_slice read_file(const char *path)
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+size_t count_files(const char *pattern)
+{
+    glob_t found;
+    const int result = glob(pattern, 0, NULL, &found);
+    EXPECT(result == 0 || result == GLOB_NOMATCH);
+    const size_t count = result == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
+const char *file_like(const char *pattern, size_t index)
+{
+    glob_t found;
+    EXPECT(glob(pattern, 0, NULL, &found) == 0 && index < found.gl_pathc);
+    const char *path = text_of("%s", found.gl_pathv[index]);
+    globfree(&found);
+    return path;
 }
 
 double json_number_at(const char *text, const char *path)

@@ -70,6 +70,8 @@ void write_file(const char *path, petal_slice contents);
 void write_text(const char *path, const char *text);
 petal_slice read_file(const char *path); /* A zero follows the data. */
 bool file_exists(const char *path);
+size_t count_files(const char *pattern);                  /* A shell's pattern. */
+const char *file_like(const char *pattern, size_t index); /* The matches are in order of name. */
 const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void harness_enter(void);

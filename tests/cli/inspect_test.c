@@ -1,20 +1,10 @@
 /* stats, explain, inspect and report. The tour holds their usual screens; these are the other cases. */
 #include "cli/valid_json.h"
 
-#include <glob.h>
 #include <stdio.h>
 
 #define HOSTILE "\033[2J\xff\"'><img src=x>&amp;\n"
 #define HOSTILE_SHOWN "\\x1b[2J\\xff\"'><img src=x>&amp;\\n"
-
-static const char *file_like(const char *pattern, size_t index)
-{
-    glob_t found;
-    EXPECT(glob(pattern, 0, NULL, &found) == 0 && index < found.gl_pathc);
-    const char *path = text_of("%s", found.gl_pathv[index]);
-    globfree(&found);
-    return path;
-}
 
 /* A table of 1,000 keys, one of a tombstone and one of a range delete; and a write in the log. */
 static void make_store(const char *filter)

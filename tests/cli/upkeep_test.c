@@ -2,19 +2,8 @@
 #include "cli/buffer.h"
 #include "cli/harness.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-static size_t count_files(const char *pattern, const char **first)
-{
-    glob_t found;
-    const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    if (first && count > 0)
-        *first = text_of("%s", found.gl_pathv[0]);
-    globfree(&found);
-    return count;
-}
 
 static void load_numbers(void)
 {
@@ -58,9 +47,9 @@ START_TEST(no_close_leaves_the_writes_in_the_log)
 {
     EXPECT_EXIT(PETAL_FED("a\nb\n", "load", "db", "-", "--no-close"), 0);
     EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "2\n");
-    EXPECT(count_files("db/*.wal", NULL) == 1 && count_files("db/*.sst", NULL) == 0);
+    EXPECT(count_files("db/*.wal") == 1 && count_files("db/*.sst") == 0);
     EXPECT_OUTPUT(PETAL("flush", "db"), "Flushed 2 writes from the log.\n");
-    EXPECT(count_files("db/*.wal", NULL) == 0 && count_files("db/*.sst", NULL) == 1);
+    EXPECT(count_files("db/*.wal") == 0 && count_files("db/*.sst") == 1);
     EXPECT_PRINTS(PETAL("flush", "db"), "Nothing to flush");
 }
 END_TEST
@@ -72,7 +61,7 @@ START_TEST(tables_pile_up_only_when_compaction_is_held_back)
         EXPECT_EXIT(PETAL("put", "held", "k", text_of("%d", i), "--no-compaction"), 0);
         EXPECT_EXIT(PETAL("put", "free", "k", text_of("%d", i)), 0);
     }
-    EXPECT(count_files("held/*.sst", NULL) == PUTS && count_files("free/*.sst", NULL) < PUTS / 2);
+    EXPECT(count_files("held/*.sst") == PUTS && count_files("free/*.sst") < PUTS / 2);
     const char *totals = EXPECT_EXIT(PETAL("compact", "held", "--json"), 0)->out;
     EXPECT(json_number_at(totals, "entries") == 1 && json_number_at(totals, "before.tables") == PUTS);
     EXPECT_OUTPUT(PETAL("get", "held", "k"), "14\n");
@@ -103,8 +92,8 @@ START_TEST(damage_is_named_and_then_repaired)
     EXPECT_PRINTS(PETAL("verify", "db"), "No damage");
     EXPECT_OUTPUT(PETAL("repair", "db"), "No damage: nothing was changed.\n");
 
-    const char *table = "";
-    EXPECT(count_files("db/*.sst", &table) == 1);
+    EXPECT(count_files("db/*.sst") == 1);
+    const char *table = file_like("db/*.sst", 0);
     FILE *file = fopen(table, "r+b");
     EXPECT(file && fseek(file, 200, SEEK_SET) == 0 && fputs("damage", file) >= 0 && fclose(file) == 0);
     EXPECT_FAILURE(PETAL("get", "db", "key0000"), 4, "petal repair");
@@ -117,7 +106,7 @@ START_TEST(damage_is_named_and_then_repaired)
     EXPECT_PRINTS(PETAL("repair", "db"), "from \"key0000\" to \"key");
     EXPECT_EXIT(PETAL("verify", "db"), 0);
     EXPECT_EXIT(PETAL("get", "db", "key4999"), 0);
-    EXPECT(count_files("db/damaged/*", NULL) > 0);
+    EXPECT(count_files("db/damaged/*") > 0);
 }
 END_TEST
 
@@ -129,14 +118,14 @@ START_TEST(other_peoples_files_are_left_alone)
     EXPECT_EXIT(PETAL("put", "home/notes.txt", "k", "v"), 2);
     EXPECT_EXIT(PETAL("get", "home/notes.txt", "k"), 2);
     EXPECT_EXIT(PETAL("destroy", "home"), 2);
-    EXPECT(count_files("home/*", NULL) == 1);
+    EXPECT(count_files("home/*") == 1);
 
     EXPECT_EXIT(PETAL("put", "db", "k", "v"), 0);
     EXPECT_EXIT(PETAL("backup", "db", "copy"), 0);
     write_text("db/notes.txt", "mine");
     EXPECT_OUTPUT(PETAL("destroy", "db"), "");
     EXPECT_OUTPUT(PETAL("destroy", "copy"), "");
-    EXPECT(count_files("db/*", NULL) == 1 && file_exists("db/notes.txt") && !file_exists("copy"));
+    EXPECT(count_files("db/*") == 1 && file_exists("db/notes.txt") && !file_exists("copy"));
 }
 END_TEST
 

@@ -5,19 +5,13 @@
 #include "cli/harness.h"
 #include "input/json_scan.h"
 
-static inline petal_status accept_member(void *context, json_member member, petal_error *error)
-{
-    (void)context, (void)member, (void)error;
-    return PETAL_OK;
-}
-
 /* The command has exited with `status` and printed one line, which is a JSON object. Returns that. */
 static inline const char *expect_json(const outcome *run, int status)
 {
     EXPECT_EXIT(run, status);
     EXPECT(run->out_size > 0 && strchr(run->out, '\n') == run->out + run->out_size - 1);
     EXPECT(utf8_is_valid(slice_of(run->out, run->out_size)));
-    EXPECT_OK(json_scan_object(slice_of(run->out, run->out_size - 1), accept_member, NULL, &error));
+    EXPECT_OK(json_scan_object(slice_of(run->out, run->out_size - 1), NULL, NULL, &error));
     return run->out;
 }
 

@@ -96,17 +96,15 @@ END_TEST
 
 START_TEST(a_ribbon_seed_that_crowds_its_keys_is_replaced)
 {
-    static const uint64_t unlucky[] = {577}; /* Of the first 700. */
+    const uint64_t unlucky = 577; /* Of the first 700. */
     const size_t count = 50000, lookups = 200000;
-    for (size_t i = 0; i < sizeof unlucky / sizeof *unlucky; i++) {
-        const built table = build(PETAL_FILTER_RIBBON, count, 10, unlucky[i], random_key);
-        double hits = 0;
-        for (uint64_t j = 0; j < lookups; j++)
-            hits += pt_filter_may_contain(&table.filter, random_key((2 * j) + 1));
-        EXPECT(hits < 1.3 * pt_filter_predicted_rate(PETAL_FILTER_RIBBON, count, 10) * (double)lookups);
-        EXPECT(table.filter.seed != unlucky[i]);
-        free(table.bytes);
-    }
+    const built table = build(PETAL_FILTER_RIBBON, count, 10, unlucky, random_key);
+    double hits = 0;
+    for (uint64_t j = 0; j < lookups; j++)
+        hits += pt_filter_may_contain(&table.filter, random_key((2 * j) + 1));
+    EXPECT(hits < 1.3 * pt_filter_predicted_rate(PETAL_FILTER_RIBBON, count, 10) * (double)lookups);
+    EXPECT(table.filter.seed != unlucky);
+    free(table.bytes);
 }
 END_TEST
 

@@ -70,8 +70,7 @@ phrase step_outcome(const petal_step *step)
     case PETAL_STEP_FILTER_NO:
         return phrase_of("filter: no");
     case PETAL_STEP_MISS:
-        return phrase_of("not there%s",
-                         step->table && step->filter == PETAL_FILTER_NONE ? "" : ": a false positive");
+        return phrase_of("not there%s", step_had_no_filter(step) ? "" : ": a false positive");
     case PETAL_STEP_TOO_NEW:
         return phrase_of("only versions later than the snapshot");
     case PETAL_STEP_FOUND:

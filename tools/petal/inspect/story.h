@@ -37,6 +37,12 @@ static inline bool step_searched(const petal_step *step)
     return step->verdict >= PETAL_STEP_MISS && step->verdict != PETAL_STEP_NOT_REACHED;
 }
 
+/* Its miss is then no false positive. A memtable always has a filter. */
+static inline bool step_had_no_filter(const petal_step *step)
+{
+    return step->table && step->filter == PETAL_FILTER_NONE;
+}
+
 static inline bool probe_bit(const petal_filter_probe *probe, unsigned position)
 {
     return probe->bits[position / 8] >> (position % 8) & 1;

@@ -50,8 +50,7 @@ typedef struct trial {
     uint64_t closed_reads; /* Those of handles that have been closed. */
 } trial;
 
-/* Each does the whole experiment, and leaves the store open: on absent keys, or as the four flags above say.
- */
+/* Each does the whole experiment and leaves the store open: on absent keys, or as the flags above say. */
 petal_status trial_run_on_absent(trial *test, size_t count, petal_error *error);
 petal_status trial_run(trial *test, const arguments *args, petal_error *error);
 

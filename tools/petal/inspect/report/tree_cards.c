@@ -100,8 +100,7 @@ static phrase verdict_caption(const petal_step *step)
     case PETAL_STEP_OUT_OF_RANGE:
         return phrase_of("out of range");
     case PETAL_STEP_MISS:
-        return phrase_of("%s",
-                         step->table && step->filter == PETAL_FILTER_NONE ? "not there" : "false positive");
+        return phrase_of("%s", step_had_no_filter(step) ? "not there" : "false positive");
     case PETAL_STEP_FOUND:
     case PETAL_STEP_DELETED:
     case PETAL_STEP_EXPIRED:

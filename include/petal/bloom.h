@@ -1,6 +1,6 @@
 /* Bloom filters on their own, with no store. A filter remembers a set of items in a few bits each, and
  * answers "surely not in the set" or "maybe". It never says no to an item that it holds. It says maybe to a
- * share of all other items: its error rate.
+ * share of all other items: its false positive rate, here called the error rate.
  *
  *     petal_bloom *seen;
  *     if (petal_bloom_new(PETAL_BLOOM(.capacity = 1000000, .error_rate = 0.01), &seen, &error) != PETAL_OK)
@@ -24,7 +24,7 @@
 extern "C" {
 #endif
 
-/* Past a limit, a call gives PETAL_INVALID. */
+/* A call that exceeds a limit gives PETAL_INVALID. */
 #define PETAL_BLOOM_MAX_BITS (UINT64_C(1) << 48)
 #define PETAL_BLOOM_MAX_PROBES 64 /* A blocked filter makes at most 32. */
 #define PETAL_BLOOM_MIN_RATE 1e-15
@@ -33,7 +33,7 @@ extern "C" {
 
 typedef struct petal_bloom petal_bloom;
 
-/* With the bits per item that each needs for a rate of 1%. Later releases may append kinds. */
+/* Each comment starts with the bits per item needed for a rate of 1%. Later releases may append kinds. */
 typedef enum petal_bloom_kind {
     /* 9.6. Each item sets a few bits anywhere in one array, as in the textbooks. */
     PETAL_BLOOM_CLASSIC = 0,
@@ -75,7 +75,7 @@ typedef struct petal_bloom_options {
     /* Deletable only: the bits in a region; by default 4, with which 9 in 10 items of a full 1% filter can be
      * removed. Each region takes one more bit. */
     uint32_t region_bits;
-    uint32_t growth; /* Scalable only: each stage holds so many times the last; 2 to 16, by default 2. */
+    uint32_t growth; /* Scalable only: each stage's capacity over the last's; 2 to 16, by default 2. */
 } petal_bloom_options;
 
 #define PETAL_BLOOM(...) (&(petal_bloom_options){.struct_size = sizeof(petal_bloom_options), __VA_ARGS__})
@@ -88,7 +88,7 @@ PETAL_API void petal_bloom_free(petal_bloom *filter);
 /* Makes the filter as it was when new. */
 PETAL_API void petal_bloom_clear(petal_bloom *filter);
 
-/* ---- Adding, asking and removing ---- */
+/* ---- Adding, querying and removing ---- */
 
 /* `was_new`, which may be NULL, is the opposite of what petal_bloom_may_contain would have said just before:
  * so true is certain, and false is wrong at the error rate. Given good arguments only a scalable filter can
@@ -102,8 +102,9 @@ PETAL_API petal_status petal_bloom_add(petal_bloom *filter, petal_slice item, bo
 /* False means surely absent. A bad argument gives true. */
 PETAL_API bool petal_bloom_may_contain(const petal_bloom *filter, petal_slice item);
 
-/* The same as one call for each item in turn, and faster, since the waits for memory overlap. `was_new` is
- * NULL or has `count` places, as `results` has. After a failure, some of the items may have been added. */
+/* The same as one call for each item in turn, but faster, since the cache misses overlap. `results` has
+ * `count` elements, and so has `was_new` unless it is NULL. After a failure, some of the items may have been
+ * added. */
 PETAL_API petal_status petal_bloom_add_many(petal_bloom *filter, size_t count, const petal_slice *items,
                                             bool *was_new, petal_error *error);
 PETAL_API petal_status petal_bloom_may_contain_many(const petal_bloom *filter, size_t count,
@@ -121,12 +122,12 @@ PETAL_API petal_status petal_bloom_may_contain_many(const petal_bloom *filter, s
 PETAL_API petal_status petal_bloom_remove(petal_bloom *filter, petal_slice item, bool *removed,
                                           petal_error *error);
 
-/* Adds all that `other` holds to `filter`. Both must have the same kind, seed and shape,
- * as filters made from the same options do; if not, the error names the difference and nothing changes.
- * Size them for the union, or the result is overfull.
+/* Adds all that `other` holds to `filter`. Both must have the same kind, seed and shape, as filters made from
+ * the same options do. If not, the error names the difference and nothing changes. Size them for the union,
+ * or the result is overfull.
  *
  * A scalable filter takes over the other's stages where its own have no room, so its rate can reach the sum
- * of the two. If it fails to, it keeps its own items and may have some of the other's. */
+ * of the two. If that fails, it keeps its own items and may have some of the other's. */
 PETAL_API petal_status petal_bloom_merge(petal_bloom *filter, const petal_bloom *other, petal_error *error);
 
 /* ---- To and from bytes ----
@@ -136,7 +137,7 @@ PETAL_API petal_status petal_bloom_merge(petal_bloom *filter, const petal_bloom 
 /* Replaces the buffer's contents. */
 PETAL_API petal_status petal_bloom_to_bytes(const petal_bloom *filter, petal_buffer *out, petal_error *error);
 
-/* Copies the bytes, and is safe on any. Gives PETAL_CORRUPT if they are damaged or not a filter, and
+/* Copies the bytes, which need not be trusted. Gives PETAL_CORRUPT if they are damaged or not a filter, and
  * PETAL_UNSUPPORTED if they need a later release. */
 PETAL_API petal_status petal_bloom_from_bytes(petal_slice bytes, petal_bloom **out, petal_error *error);
 

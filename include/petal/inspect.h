@@ -3,8 +3,8 @@
  *
  * The rules at the top of petal.h hold here too, and these:
  *
- * Lending   Every struct here is the library's, and is lent by pointer. It and all that it points to are good
- *           until its petal_stats, petal_trace or petal_what_if is freed; a layout says how long it lends.
+ * Lifetime  The library owns every struct here. A struct, and all that it points to, is valid until its
+ *           petal_stats, petal_trace or petal_what_if is freed. For a layout, see petal_layout.
  * Growth    Later releases may append fields and take `reserved` ones, so never step from one struct to the
  *           next by its size. They may also append enum values: be ready for one that you do not know.
  * Threads   A petal_stats, a petal_trace and a petal_what_if never change. They may be shared between
@@ -26,18 +26,18 @@ extern "C" {
  * that they count is one read call, as strace shows it. While other threads are at work, each counter is
  * taken at a slightly different moment. */
 
-/* What reads did with one table, or with all of them. A lookup that reaches a run adds one to exactly one of
- * the first five. */
+/* What reads did with one table, or with all of them. A lookup that reaches a sorted run increments exactly
+ * one of the first five counters. */
 typedef struct petal_read_counts {
     uint64_t range_skips;      /* The key lay outside the run's tables; counted for the nearest one. */
     uint64_t filter_negatives; /* The filter said "no". */
     uint64_t false_positives;  /* The filter said "maybe", and the table had no such key. */
     uint64_t true_positives;   /* The filter said "maybe", and the table had the key or its tombstone. */
     uint64_t unfiltered;       /* Searched without a filter: it has none, or .ignore_filters was set. */
-    uint64_t prefix_skips;     /* An iterator passed the table over, because of its prefix filter. */
+    uint64_t prefix_skips;     /* An iterator skipped the table, because of its prefix filter. */
     uint64_t cache_hits;       /* Data blocks that came from the block cache. */
     uint64_t block_reads, block_bytes;   /* Data blocks, for lookups and iterators. */
-    uint64_t index_reads, index_bytes;   /* Footers, indexes and range deletes. */
+    uint64_t index_reads, index_bytes;   /* Footers, indexes and range tombstones. */
     uint64_t filter_reads, filter_bytes; /* Filter blocks. */
     uint64_t merge_reads, merge_bytes;   /* Data and index blocks, for compactions. */
     uint64_t reserved[5];
@@ -48,13 +48,13 @@ typedef struct petal_store_stats {
     uint64_t tables, runs;
     uint64_t entries;       /* In tables, old versions and tombstones included. */
     uint64_t tombstones;    /* Of those entries. */
-    uint64_t range_deletes; /* That still hide entries, in tables and memtables. */
+    uint64_t range_deletes; /* Range tombstones that still hide entries, in tables and memtables. */
     uint64_t table_bytes;
     uint64_t filter_bytes;
     uint64_t filter_keys; /* The distinct keys and prefixes of each filtered table, added up. */
     double bits_per_key;  /* The real mean: the bits of filter_bytes over filter_keys. */
-    /* The runs' rates added up, so it may pass 1: the block reads that an absent key wastes, if it lies
-     * within every run. */
+    /* The block reads that an absent key is expected to waste, if it lies within the key range of every run.
+     * This is the sum of the runs' false positive rates, so it may exceed 1. */
     double predicted_rate;
     uint64_t memtable_entries;
     uint64_t sequence; /* Writes in the store's whole life. */
@@ -62,18 +62,18 @@ typedef struct petal_store_stats {
 
     /* Lookups. */
     uint64_t lookups, found;
-    uint64_t memtable_hits;  /* Lookups that a memtable settled. */
+    uint64_t memtable_hits;  /* Lookups that a memtable answered. */
     petal_read_counts reads; /* Of all tables, those since deleted included. */
 
     /* Writes. */
     uint64_t writes;     /* Puts and deletes. */
     uint64_t user_bytes; /* Their keys and values. */
-    uint64_t commits;    /* Log records; concurrent writes share one. */
+    uint64_t commits;    /* WAL records; concurrent writes share one. */
     uint64_t log_syncs, log_bytes;
     uint64_t flushes, flush_bytes;
     uint64_t compactions, compaction_bytes;
-    double write_amplification; /* Log, flush and compaction bytes over user_bytes. */
-    /* Writers slowed or stopped so that background work could catch up. */
+    double write_amplification; /* WAL, flush and compaction bytes over user_bytes. */
+    /* Write stalls: writers were slowed or stopped so that background work could catch up. */
     uint64_t stalls, stall_nanoseconds;
     uint64_t background_failures; /* Flushes and compactions that failed. The store retries them. */
 
@@ -85,7 +85,7 @@ typedef struct petal_store_stats {
     uint64_t open_files;
 
     /* What the open found. */
-    uint64_t recovered_writes;  /* Replayed from logs. */
+    uint64_t recovered_writes;  /* Replayed from the WAL. */
     uint64_t dropped_log_bytes; /* A torn tail: writes that a crash cut short. */
     bool closed_cleanly;
     uint8_t reserved[7];
@@ -95,10 +95,10 @@ typedef struct petal_table_stats {
     uint64_t number; /* Its file is NNNNNN.sst. */
     uint32_t level;
     /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for the table
-     * that holds the range deletes, which has no entries. */
+     * that holds the range tombstones, which has no entries. */
     uint32_t run;
-    /* Both included. For the table of range deletes, the bounds around them all: from `smallest` to before
-     * `largest`, which is empty for "to the end". */
+    /* Both inclusive. For the table of range tombstones, the bounds around them all: from `smallest` to
+     * before `largest`, which is empty for "to the end". */
     petal_slice smallest, largest;
     uint64_t smallest_sequence, largest_sequence;
     uint64_t entries, tombstones, range_deletes;
@@ -116,8 +116,8 @@ typedef struct petal_table_stats {
 
 #define PETAL_NO_RUN UINT32_MAX
 
-/* A run is one table of level 0, or a whole deeper level. A lookup asks at most one table of each. The fields
- * are those of its tables, taken together. */
+/* A sorted run is one table of level 0, or a whole deeper level. A lookup checks at most one table of each.
+ * The fields are those of its tables, taken together. */
 typedef struct petal_run_stats {
     uint64_t first_table, tables; /* As indexes for petal_stats_table. */
     uint32_t level;
@@ -136,7 +136,7 @@ typedef struct petal_stats petal_stats;
 
 PETAL_API petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error);
 PETAL_API const petal_store_stats *petal_stats_store(const petal_stats *stats);
-/* The tables by run, and within a run by key; then the table of range deletes. NULL past the end. */
+/* The tables by run, and within a run by key; then the table of range tombstones. NULL past the end. */
 PETAL_API const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index);
 /* The runs, newest first. NULL past the end. */
 PETAL_API const petal_run_stats *petal_stats_run(const petal_stats *stats, size_t index);
@@ -164,7 +164,7 @@ typedef enum petal_step_verdict {
     /* Each of the rest ends the lookup. */
     PETAL_STEP_FOUND,
     PETAL_STEP_DELETED,       /* A tombstone. */
-    PETAL_STEP_RANGE_DELETED, /* A value that a later range delete hides. */
+    PETAL_STEP_RANGE_DELETED, /* A value that a later range tombstone hides. */
     PETAL_STEP_EXPIRED,
     /* An older run that the lookup never asked, since an earlier step had ended it. */
     PETAL_STEP_NOT_REACHED
@@ -195,7 +195,7 @@ typedef struct petal_step {
     uint64_t block_offset, block_size;
     uint64_t block_reads, cache_hits; /* Data blocks from disk, and from the cache. */
     uint64_t index_reads;             /* Index leaves from disk. */
-    /* Of the entry that ended the lookup. A store numbers its writes from 1, and that is their sequence. */
+    /* Of the entry that ended the lookup. Sequence numbers count the store's writes, from 1. */
     uint64_t sequence, expires_at, value_size;
 } petal_step;
 
@@ -214,7 +214,7 @@ PETAL_API void petal_trace_free(petal_trace *trace);
 
 /* ---- What if the filters were different? ---- */
 
-/* What one choice of filters did with the keys. Lookups that a memtable settles, and keys outside a run's
+/* What one choice of filters did with the keys. Lookups that a memtable answers, and keys outside a run's
  * tables, never reach a filter and are not counted. */
 typedef struct petal_what_if_result {
     petal_filter_kind filter;
@@ -231,9 +231,9 @@ typedef struct petal_what_if_result {
 typedef struct petal_what_if petal_what_if;
 
 /* For each of `choices`, builds real filters in memory over the keys of today's tables, and looks `keys` up
- * through them. Of a choice, only .filter, .filter_bits_per_key and .filter_budget count; zero means "as this
- * store has it". Under a shared budget, each run gets its ideal share. The store is unchanged. The call reads
- * every table once, which the statistics count, and holds one table's hashes at a time. */
+ * through them. Of a choice, only .filter, .filter_bits_per_key and .filter_budget count; zero means the
+ * store's setting. Under a shared budget, each run gets its ideal share. The store is unchanged. The call
+ * reads every table once, which the statistics count, and holds one table's hashes at a time. */
 PETAL_API petal_status petal_what_if_new(petal_db *db, size_t choice_count,
                                          const petal_options *const *choices, size_t key_count,
                                          const petal_slice *keys, petal_what_if **out, petal_error *error);
@@ -243,12 +243,12 @@ PETAL_API void petal_what_if_free(petal_what_if *what_if);
 
 /* ---- The layout of a file ----
  *
- * A layout goes through a table, a log or a manifest from its first byte to its last. The parts lie end to
- * end. Damage is a kind of part, not a failure, and whatever passes its checksum after it is still given. */
+ * A layout lists the parts of a table, a WAL or a manifest, from its first byte to its last, with no gaps.
+ * Damage is reported as a part, not as a failure, and the intact parts after it are still listed. */
 
 typedef enum petal_file_kind { PETAL_FILE_TABLE = 0, PETAL_FILE_LOG, PETAL_FILE_MANIFEST } petal_file_kind;
 
-/* What the label says. If that is damaged, a guess from the file's name and the manifest beside it. */
+/* What the file header says. If that is damaged, a guess from the file's name and the manifest beside it. */
 typedef struct petal_file_info {
     uint64_t store_id;
     uint64_t number; /* 0 for a manifest. */
@@ -258,7 +258,7 @@ typedef struct petal_file_info {
 } petal_file_info;
 
 typedef enum petal_part_kind {
-    PETAL_PART_LABEL = 0,
+    PETAL_PART_LABEL = 0,  /* The file header. */
     PETAL_PART_DATA,       /* A table's data block. */
     PETAL_PART_INDEX_LEAF, /* It points to data blocks. */
     PETAL_PART_TOP_INDEX,  /* It points to index leaves. */
@@ -266,13 +266,13 @@ typedef enum petal_part_kind {
     PETAL_PART_RANGE_DELETES,
     PETAL_PART_PROPERTIES,
     PETAL_PART_FOOTER,
-    PETAL_PART_RECORD,    /* One commit in a log. */
-    PETAL_PART_MANIFEST,  /* All of a manifest after its label. */
-    PETAL_PART_TORN_TAIL, /* Bytes at a log's end that are no whole record, as a crash leaves them. */
-    /* Its size is 0 if what is wrong is that the file ends here. Within a log, a power cut can leave it among
-     * records that were not yet synced, which petal_verify does not hold against the store. */
+    PETAL_PART_RECORD,    /* One commit in a WAL. */
+    PETAL_PART_MANIFEST,  /* All of a manifest after its file header. */
+    PETAL_PART_TORN_TAIL, /* An incomplete record that a crash left at the end of a WAL. */
+    /* Its size is 0 if the file ends too early. In a WAL, a power cut can leave such a part among records
+     * that were not yet synced; petal_verify does not count that as damage. */
     PETAL_PART_DAMAGE,
-    PETAL_PART_UNKNOWN /* A sound block that a later release wrote. */
+    PETAL_PART_UNKNOWN /* An intact block that a later release wrote. */
 } petal_part_kind;
 
 typedef struct petal_filter_layout {
@@ -324,8 +324,8 @@ typedef struct petal_entry {
     uint32_t reserved;
 } petal_entry;
 
-/* For one thread at a time. A part, and the tables that it describes, are good until the next part is asked
- * for; an entry, until the next entry or part is; the file's info, until the layout is closed. */
+/* For one thread at a time. A part, and the tables that it describes, are valid until you ask for the next
+ * part. An entry is valid until you ask for the next entry or part, and the file's info until the close. */
 typedef struct petal_layout petal_layout;
 
 /* The file may have any name and lie anywhere, and is not changed. Gives PETAL_NOT_FOUND, with a message, if

@@ -1,14 +1,18 @@
 /* Petal: an embedded, ordered key-value store that answers "not here" without reading the disk.
  *
+ * It is a log-structured merge (LSM) tree. A write goes to the write-ahead log (WAL) and the memtable. A full
+ * memtable is flushed to an SSTable, "table" for short, and compaction merges the tables in the background.
+ * docs/glossary.md defines these terms.
+ *
  * This header is the reference. These rules hold for every call, unless its comment says otherwise:
  *
- * Errors    A call returns a status. Its last argument may be NULL; if not, a failure describes itself
- *           there. The library never prints, exits, aborts or touches a signal.
+ * Errors    A call returns a status. If it fails, it describes the failure in its last argument, which may
+ *           be NULL. The library never prints, exits, aborts or touches a signal.
  * Options   An options pointer may be NULL, and a zero field means "default". In C, write
  *           PETAL_OPTIONS(.create = true); the result lives to the end of the enclosing block. In C++ and
  *           in bindings, call petal_options_init(&options, sizeof options) and then set fields. A nonzero
  *           field that this release does not know gives PETAL_UNSUPPORTED.
- * Memory    Arguments are borrowed for the length of the call. What arrives through `T **out` is yours, and
+ * Memory    Arguments are borrowed until the call returns. You own what arrives through `T **out`, which
  *           is NULL after a failure. Every function that frees or closes accepts NULL.
  * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch or a buffer
  *           is for one thread at a time.
@@ -41,7 +45,7 @@ extern "C" {
 /* The version of the library in use, which may be later than this header's PETAL_VERSION. */
 PETAL_API const char *petal_version(void);
 
-/* Past a limit, a call gives PETAL_INVALID and writes nothing. */
+/* A call that exceeds a limit gives PETAL_INVALID and writes nothing. */
 #define PETAL_MAX_KEY_SIZE ((size_t)65535)
 #define PETAL_MAX_VALUE_SIZE ((size_t)256 << 20)
 #define PETAL_MAX_BATCH_SIZE ((size_t)1 << 30)
@@ -52,10 +56,10 @@ PETAL_API const char *petal_version(void);
 typedef enum petal_status {
     PETAL_OK = 0,
     PETAL_NOT_FOUND,  /* No such key, entry or store. For keys and entries, the error is left untouched. */
-    PETAL_EXISTS,     /* An .if_absent write met its key, or a destination is already in use. */
+    PETAL_EXISTS,     /* The key of an .if_absent write is present, or a destination is already in use. */
     PETAL_INVALID,    /* A bad argument, or one past a limit. */
     PETAL_NO_MEMORY,  /* An allocation failed. */
-    PETAL_IO,         /* The system refused; os_error has its errno. */
+    PETAL_IO,         /* A system call failed; os_error has its errno. */
     PETAL_NO_SPACE,   /* The disk or quota is full. Reads go on, and writes resume once there is room. */
     PETAL_CORRUPT,    /* A file is damaged or missing; the message has its name and the offset. */
     PETAL_BUSY,       /* Another handle has the store open for writing, or this one is still in use. */
@@ -98,14 +102,14 @@ typedef struct petal_db petal_db;
 
 typedef enum petal_filter_kind {
     PETAL_FILTER_DEFAULT = 0,
-    PETAL_FILTER_BLOOM,  /* The fastest to build and to ask. */
+    PETAL_FILTER_BLOOM,  /* The fastest to build and to query. */
     PETAL_FILTER_RIBBON, /* Fewer false positives for the same memory, at more CPU time. */
     PETAL_FILTER_NONE
 } petal_filter_kind;
 
 typedef enum petal_filter_budget {
     PETAL_BUDGET_DEFAULT = 0,
-    PETAL_BUDGET_SHARED, /* Bits per key is the store's mean. Small runs get more, to waste fewer reads. */
+    PETAL_BUDGET_SHARED, /* Bits per key is a mean: small sorted runs get more, to waste fewer reads. */
     PETAL_BUDGET_UNIFORM /* Every table gets the same bits per key. */
 } petal_filter_budget;
 
@@ -122,18 +126,20 @@ typedef enum petal_compression {
 typedef struct petal_options {
     uint64_t struct_size;
 
-    /* Settings. The store keeps them: zero means "as this store has it", and any other value changes the
-     * store's setting from now on. Existing tables follow as they are rewritten, which a change of bits
-     * brings about once writes pause; petal_compact does it at once. A read-only open changes none. */
-    uint64_t memtable_size;            /* Bytes, 1 KiB to 16 GiB; at first 32 MiB. Two may be in memory. */
-    double filter_bits_per_key;        /* 1 to 24; at first 10, for about 1% false positives. */
-    petal_filter_kind filter;          /* At first Bloom. */
-    petal_filter_budget filter_budget; /* At first shared. */
-    petal_compression compression;     /* At first LZ4. */
-    uint32_t block_size;               /* Bytes before compression, 64 to 1 MiB; at first 4 KiB. */
-    /* Prefix filters, at first off. Set one of these two, and each key's prefix joins its table's filter:
-     * its first prefix_length bytes, or all up to and including its first prefix_delimiter. An iterator
-     * whose .prefix is at least that long then skips the tables that have no such key. */
+    /* Settings, which are saved in the store. Zero keeps the saved value, or in a new store gives the
+     * default. Any other value replaces the saved one, unless the open is read-only.
+     *
+     * New tables use a new setting at once, and existing tables when compaction rewrites them. After a change
+     * of filter_bits_per_key, the store rewrites them when writes pause. petal_compact does it now. */
+    uint64_t memtable_size;            /* Bytes, 1 KiB to 16 GiB; by default 32 MiB. Two may exist at once. */
+    double filter_bits_per_key;        /* 1 to 24; by default 10, for about 1% false positives. */
+    petal_filter_kind filter;          /* By default Bloom. */
+    petal_filter_budget filter_budget; /* By default shared. */
+    petal_compression compression;     /* By default LZ4. */
+    uint32_t block_size;               /* Bytes before compression, 64 to 1 MiB; by default 4 KiB. */
+    /* Prefix filters, off by default. Set one of these two, and each key's prefix is added to its table's
+     * filter. The prefix is the key's first prefix_length bytes, or everything up to and including its first
+     * prefix_delimiter. An iterator whose .prefix is at least that long skips tables with no such key. */
     uint32_t prefix_length;
     uint32_t prefix_delimiter;
 
@@ -141,15 +147,15 @@ typedef struct petal_options {
     uint64_t cache_size;     /* Bytes of block cache; by default 64 MiB. */
     uint32_t max_open_files; /* Tables kept open; by default a quarter of RLIMIT_NOFILE. */
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
-    /* A view of this moment that changes no byte on disk. It works on read-only media, on a full disk and
-     * beside a writer, which puts off deleting files until the view is closed. */
+    /* See the store as it is at the time of the open, and change nothing on disk. This works on read-only
+     * media, on a full disk and beside a writer, which deletes no files until this handle is closed. */
     bool read_only;
     bool preload_filters; /* Load every filter now, not on first use. */
-    bool direct_reads;    /* Read tables past the page cache, to measure the device. */
+    bool direct_reads;    /* Bypass the page cache for tables, to measure the device. */
     /* Start no threads. Flushes and compactions run inside the write that makes them due, or inside
      * petal_wait_idle, so the same calls always leave the same tables. */
     bool no_threads;
-    bool manual_compaction; /* Merge tables only in petal_compact. Lookups slow down as tables pile up. */
+    bool manual_compaction; /* Compact only in petal_compact. Lookups slow down as tables pile up. */
     uint8_t reserved[6];
 } petal_options;
 
@@ -163,8 +169,8 @@ PETAL_API petal_status petal_open(const char *path, const petal_options *options
                                   petal_error *error);
 
 /* Makes every write durable and frees the handle. No other call on it may be running. With a live iterator
- * or snapshot it gives PETAL_BUSY and the handle stays usable. After any other failure the handle is freed
- * all the same, and the next open recovers the writes from the log. */
+ * or snapshot it gives PETAL_BUSY and the handle stays usable. After any other failure the handle is still
+ * freed, and the next open recovers the writes from the WAL. */
 PETAL_API petal_status petal_close(petal_db *db, petal_error *error);
 
 /* Fills `options`, set up by petal_options_init, with the values in force: no setting is left "default". */
@@ -177,13 +183,13 @@ PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
 /* ---- Writing ----
  *
  * A write that returned PETAL_OK survives the death of the process. With .sync it survives a power cut, and
- * so does every write before it. After PETAL_IO or PETAL_NO_SPACE the outcome is unknown until it is read
- * back; the handle stays usable. */
+ * so does every write before it. After PETAL_IO or PETAL_NO_SPACE the write may or may not have happened:
+ * read the key to find out. The handle stays usable. */
 
 typedef struct petal_write_options {
     uint64_t struct_size;
     /* For puts: the Unix time, in seconds, from which the key is absent; 0 for never. An expired key never
-     * uncovers an older value, and its space comes back by itself. If the system's clock steps back, an
+     * uncovers an older value, and compaction reclaims its space. If the system's clock steps back, an
      * open store's time stands still until it has caught up. */
     uint64_t expires_at;
     bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
@@ -199,13 +205,14 @@ PETAL_API void petal_write_options_init(petal_write_options *options, size_t siz
 PETAL_API petal_status petal_put(petal_db *db, const petal_write_options *options, petal_slice key,
                                  petal_slice value, petal_error *error);
 
-/* Deleting an absent key is no error. */
+/* Writes a tombstone for the key. Deleting an absent key is not an error. */
 PETAL_API petal_status petal_delete(petal_db *db, const petal_write_options *options, petal_slice key,
                                     petal_error *error);
 
-/* Deletes the keys with lower <= key < upper, as one small record whatever the range holds. Snapshots taken
- * earlier still see them, and the space comes back by itself. Equal bounds delete nothing; lower > upper is
- * PETAL_INVALID. An empty `upper` is the empty key, not "to the end": that is petal_delete_from. */
+/* Deletes the keys with lower <= key < upper, by writing one small range tombstone however many there are.
+ * Earlier snapshots still see them. Compaction reclaims their space. Equal bounds delete nothing, and
+ * lower > upper is PETAL_INVALID. An empty `upper` is the empty key: to delete to the end, use
+ * petal_delete_from. */
 PETAL_API petal_status petal_delete_range(petal_db *db, const petal_write_options *options, petal_slice lower,
                                           petal_slice upper, petal_error *error);
 
@@ -217,9 +224,9 @@ PETAL_API petal_status petal_delete_from(petal_db *db, const petal_write_options
 PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_options *options,
                                            petal_slice prefix, petal_error *error);
 
-/* A batch holds copies of writes that are applied in order and together: no reader and no crash sees a part.
- * It belongs to no store. Give .expires_at and .if_absent with each put; .sync on any write is for all. A
- * call that fails leaves the batch as it was. */
+/* A batch holds copies of writes that are applied in order and atomically: no reader sees part of a batch,
+ * and no crash leaves part of one. It is not tied to a store. Give .expires_at and .if_absent with each put.
+ * If any of its writes has .sync, the whole batch is synced. A call that fails leaves the batch as it was. */
 typedef struct petal_batch petal_batch;
 
 PETAL_API petal_status petal_batch_new(petal_batch **out, petal_error *error);
@@ -246,7 +253,8 @@ PETAL_API petal_status petal_write(petal_db *db, const petal_write_options *opti
 
 /* ---- Reading ---- */
 
-/* The store at one moment, its time for expiry included. It keeps old values on disk while it lives. */
+/* A snapshot is a fixed view of the store, by multi-version concurrency control (MVCC): compaction keeps the
+ * versions that it sees until it is freed. It judges expiry by the time at which it was taken. */
 typedef struct petal_snapshot petal_snapshot;
 
 PETAL_API petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error);
@@ -255,8 +263,8 @@ PETAL_API void petal_snapshot_free(petal_snapshot *snapshot);
 typedef struct petal_read_options {
     uint64_t struct_size;
     const petal_snapshot *snapshot; /* Read as of this snapshot, not now. */
-    /* For iterators and petal_estimate_size, which copy them: only keys with lower <= key < upper that start
-     * with prefix. One whose data is NULL is no bound. */
+    /* Bounds for iterators and petal_estimate_size, which copy them. They select the keys that start with
+     * prefix and have lower <= key < upper. A slice whose data is NULL sets no bound. */
     petal_slice lower, upper, prefix;
     void *reserved_pointer;
     bool ignore_filters; /* Read as if no table had a filter: the same answers, at more I/O. */
@@ -284,8 +292,8 @@ PETAL_API petal_status petal_get_many(petal_db *db, const petal_read_options *op
                                       petal_error *error);
 
 /* Answers from memory alone, with no I/O and no lock, so an event loop may call it. False means surely
- * absent; true means "ask petal_get". A filter that is not loaded yet means true (see .preload_filters). So
- * does a bad argument, and a moment at which 64 other lookups are under way. */
+ * absent; true means "ask petal_get". It also returns true if a filter is not loaded yet (see
+ * .preload_filters), if an argument is bad, or if 64 other lookups are running. */
 PETAL_API bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_slice key);
 
 /* Estimates the bytes that the keys within the options' bounds take in tables and memtables, from indexes
@@ -316,20 +324,20 @@ PETAL_API petal_status petal_iter_seek(petal_iter *iter, petal_slice key, petal_
 PETAL_API petal_status petal_iter_seek_before(petal_iter *iter, petal_slice key, petal_error *error);
 PETAL_API petal_status petal_iter_next(petal_iter *iter, petal_error *error);
 PETAL_API petal_status petal_iter_prev(petal_iter *iter, petal_error *error);
-/* The current entry's parts, good until the next move; empty, or 0, on no entry. */
+/* The current entry's parts, valid until the next move. They are empty, or 0, if there is no entry. */
 PETAL_API petal_slice petal_iter_key(const petal_iter *iter);
 PETAL_API petal_slice petal_iter_value(const petal_iter *iter);
 PETAL_API uint64_t petal_iter_expiry(const petal_iter *iter);
 PETAL_API void petal_iter_free(petal_iter *iter);
 
-/* ---- Upkeep ----
+/* ---- Flushing and compaction ----
  *
- * The store does this work by itself. These calls do it now, and wait. */
+ * The store does this work in the background. These calls do it now, and wait until it is done. */
 
 /* Writes the memtable to a table, which also makes every earlier write durable. */
 PETAL_API petal_status petal_flush(petal_db *db, petal_error *error);
 
-/* Rewrites everything into one run, under the current settings. It needs room for a second copy. */
+/* Rewrites everything into one sorted run, with the current settings. It needs room for a second copy. */
 PETAL_API petal_status petal_compact(petal_db *db, petal_error *error);
 
 /* Returns once no background work is due, including the work that waits for a pause in writes. */
@@ -346,14 +354,14 @@ typedef enum petal_finding_kind {
     PETAL_FINDING_DAMAGE = 0, /* `file` is missing, or damaged at `offset`. */
     PETAL_FINDING_REPAIRED,   /* What repair did about `file`. */
     PETAL_FINDING_AT_RISK,    /* Keys from `smallest` to `largest` may be lost, or show an older value. */
-    PETAL_FINDING_NOTE        /* Worth knowing but no damage, such as a log's torn tail. */
+    PETAL_FINDING_NOTE        /* Worth knowing but not damage, such as a WAL's torn tail. */
 } petal_finding_kind;
 
 /* Owned by its list. Later releases may append fields and kinds. */
 typedef struct petal_finding {
     const char *file;    /* A name within the store's folder, or "". */
     const char *message; /* One line. */
-    /* For PETAL_FINDING_AT_RISK, both included. One whose data is NULL is no bound. */
+    /* For PETAL_FINDING_AT_RISK, both inclusive. A slice whose data is NULL sets no bound. */
     petal_slice smallest, largest;
     uint64_t offset;
     petal_finding_kind kind;
@@ -374,7 +382,7 @@ PETAL_API void petal_findings_free(petal_findings *findings);
 PETAL_API petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,
                                     petal_error *error);
 
-/* Makes a damaged store, which must not be open, whole again: salvages what is readable, also without a
+/* Repairs a damaged store, which must not be open. It salvages what is readable, even without a
  * manifest, and rebuilds damaged filters. It moves damaged files to the subfolder "damaged" and deletes none.
  * The findings say what it did and which keys are at risk. On a healthy store it changes nothing. Settings in
  * `options` apply only if the manifest is lost. `out` may be NULL. */

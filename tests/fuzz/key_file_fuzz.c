@@ -3,7 +3,8 @@
 
 #include "cli/encoding.h"
 #include "input/json_scan.h"
-#include "input/reader.h"
+#include "input/key_file.h"
+#include "input/key_file_internal.h"
 
 #include <stdio.h>
 #include <unistd.h>

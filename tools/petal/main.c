@@ -1,13 +1,29 @@
 /* petal: finds the verb, parses its arguments, runs it, and turns its status into the exit status. */
+#include "bloom/bloom_verbs.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/output.h"
-#include "verbs.h"
+#include "inspect/inspect_verbs.h"
+#include "manual/manual.h"
+#include "measure/measure_verbs.h"
+#include "report/report_verbs.h"
+#include "store/store_verbs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
+
+/* The groups in which --help and the man page list the verbs. */
+static const verb_group data_verbs = {"Keys and values", VERBS(&put_verb, &get_verb, &delete_verb, &scan_verb,
+                                                               &size_verb, &load_verb, &dump_verb)};
+static const verb_group inspect_verbs = {"Looking inside", VERBS(&demo_verb, &stats_verb, &explain_verb,
+                                                                 &measure_verb, &inspect_verb, &report_verb)};
+static const verb_group upkeep_verbs = {
+    "Upkeep",
+    VERBS(&config_verb, &flush_verb, &compact_verb, &verify_verb, &repair_verb, &backup_verb, &destroy_verb)};
+static const verb_group bloom_verbs = {"Filters on their own", VERBS(&bloom_verb)};
+static const verb_group manual_verbs = {"The command itself", VERBS(&completion_verb, &manual_verb)};
 
 static const verb petal = {
     .name = "petal",

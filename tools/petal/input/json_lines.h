@@ -3,7 +3,7 @@
 #ifndef COMMAND_INPUT_JSON_LINES_H
 #define COMMAND_INPUT_JSON_LINES_H
 
-#include "input/key_file.h"
+#include "input/key_row.h"
 
 typedef enum json_form { FORM_PLAIN, FORM_BASE64, FORM_HEX } json_form;
 

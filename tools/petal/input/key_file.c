@@ -2,8 +2,8 @@
 
 #include "cli/encoding.h"
 #include "cli/format.h"
+#include "input/key_file_internal.h"
 #include "input/names.h"
-#include "input/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

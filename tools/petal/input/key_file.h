@@ -10,6 +10,8 @@
 
 #include "cli/arguments.h"
 #include "cli/json.h"
+#include "input/file_format.h"
+#include "input/key_row.h"
 
 /* A verb lists KEY_FILE_FLAGS among its own. If it also lists value_flag, it gets values; if not, they are
  * empty. With hex_flag, keys and values in the file are hex. */
@@ -18,17 +20,6 @@ extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line
 #define KEY_FILE_FLAGS                                                                                       \
     &format_flag, &key_flag, &no_header_flag, &header_line_flag, &delimiter_flag, &no_quotes_flag,           \
         &encoding_flag, &max_line_flag, &skip_bad_flag
-
-#define FORMAT_NAMES "lines|csv|tsv|jsonl"
-typedef enum file_format { FORMAT_LINES, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL } file_format;
-
-/* Its slices are good until the next row is read. */
-typedef struct key_row {
-    petal_slice key, value;
-    petal_slice text;    /* The whole row, without its line end. */
-    uint64_t expires_at; /* Or 0. */
-    uint64_t line;       /* Where it starts, from 1. */
-} key_row;
 
 typedef struct key_file key_file;
 

@@ -3,9 +3,9 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/store.h"
+#include "inspect/display_names.h"
 #include "inspect/inspect_verbs.h"
-#include "inspect/names.h"
-#include "inspect/story.h"
+#include "inspect/lookup_trace.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/store.h"
 #include "inspect/inspect_verbs.h"
-#include "inspect/tree.h"
+#include "inspect/level_summary.h"
 
 static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every table, with its range of keys"};
 

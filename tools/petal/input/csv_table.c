@@ -1,0 +1,253 @@
+#include "input/csv_table.h"
+
+#include "cli/format.h"
+#include "cli/json.h"
+#include "input/csv_header.h"
+#include "input/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* ---- The layout ---- */
+
+/* Excel's way to state the delimiter: a first line such as sep=; which may be quoted, or padded as a row. */
+static petal_status read_sep_line(table *reader, text_source *source, char *delimiter, petal_error *error)
+{
+    const petal_status status = text_source_next(source, error);
+    if (status != PETAL_OK)
+        return status == PETAL_NOT_FOUND || status == PETAL_INVALID ? PETAL_OK : status;
+    const char *line = source->line.data;
+    const size_t start = source->line.size > 0 && line[0] == '"';
+    if (source->line.size < start + 5 || !text_same_name(slice_of(line + start, 4), petal_str("sep=")))
+        return PETAL_OK;
+    for (size_t i = start + 5; i < source->line.size; i++)
+        if (line[i] != line[start + 4] && line[i] != '"' && line[i] != ' ')
+            return PETAL_OK;
+    *delimiter = line[start + 4];
+    reader->sep_lines = 1;
+    return PETAL_OK;
+}
+
+static bool is_column_number(const char *text)
+{
+    return *text && text[strspn(text, "0123456789")] == '\0';
+}
+
+static petal_status at_line(const text_source *source, uint64_t line, petal_error *error)
+{
+    error_prepend(error, "%s, line %" PRIu64 ": ", source->name, line);
+    return PETAL_INVALID;
+}
+
+/* Sets `header` to its row in the sample. It stays NULL for an empty file. */
+static petal_status choose_header(const text_source *source, const sample *rows, const table_options *options,
+                                  const sample_row **header, petal_error *error)
+{
+    const char *known_name = options->key && !is_column_number(options->key)       ? options->key
+                             : options->value && !is_column_number(options->value) ? options->value
+                                                                                   : NULL;
+    size_t index = 0;
+    petal_status status = PETAL_OK;
+    if (rows->count > 0 && !options->header_line)
+        status = header_find(rows, known_name, &index, error);
+    /* A line that could not be read may have been the header. */
+    if (rows->first_bad_line && (rows->count == 0 || rows->first_bad_line < rows->rows[index].line)) {
+        *error = rows->first_bad;
+        error_append(error, "; if the header is further down, give --header-line");
+        return at_line(source, rows->first_bad_line, error);
+    }
+    if (status != PETAL_OK)
+        return at_line(source, rows->rows[index].line, error);
+    if (options->header_line && (rows->count == 0 || rows->rows[0].line != options->header_line))
+        return fail_usage(error, "%s has no header on line %" PRIu64 "; check --header-line", source->name,
+                          options->header_line);
+    *header = rows->count > 0 ? &rows->rows[index] : NULL;
+    return PETAL_OK;
+}
+
+/* Without a header: the usual row's cells, less the columns that a delimiter at the end of each row adds. */
+static size_t width_of_rows(const sample *rows)
+{
+    const size_t usual = sample_usual_count(rows);
+    size_t width = usual >= 2 ? 2 : 1;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->rows[i].count == usual && rows->rows[i].extent > width)
+            width = rows->rows[i].extent;
+    return width;
+}
+
+static void name_columns(table *reader, const sample_row *header)
+{
+    reader->names = allocate(reader->width, sizeof *reader->names);
+    reader->json_names = allocate(reader->width, sizeof *reader->json_names);
+    for (size_t i = 0; i < reader->width; i++) {
+        buffer *name = &reader->names[i];
+        if (header && header->cells[i].size > 0)
+            buffer_append(name, header->cells[i]);
+        else
+            buffer_printf(name, "%zu", i + 1);
+        buffer *quoted = &reader->json_names[i];
+        json_string_append(quoted, buffer_slice(name));
+        /* Of two members with one name, a reader of the JSON would see only one. */
+        size_t earlier = 0;
+        while (earlier < i && !slice_equal(buffer_slice(&reader->names[earlier]), buffer_slice(name)))
+            earlier++;
+        if (earlier < i) {
+            quoted->size--;
+            buffer_printf(quoted, "_%zu\"", i + 1);
+        }
+        buffer_append_byte(quoted, ':');
+    }
+}
+
+/* Counts the columns with this name, exactly or in any case, and notes the last. */
+static size_t match_name(const table *reader, petal_slice name, bool exactly, size_t *column)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < reader->width; i++) {
+        if ((exactly ? slice_equal : text_same_name)(buffer_slice(&reader->names[i]), name)) {
+            *column = i;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static petal_status find_column(const table *reader, const char *file, const char *flag_name,
+                                const char *wanted, size_t *column, petal_error *error)
+{
+    const petal_slice name = text_trim(petal_str(wanted));
+    size_t matches = match_name(reader, name, true, column);
+    if (matches == 0)
+        matches = match_name(reader, name, false, column);
+    if (matches == 1)
+        return PETAL_OK;
+    if (matches > 1)
+        return fail_usage(error, "%s has %zu columns named %s; give %s a number instead", file, matches,
+                          format_quoted(name).text, flag_name);
+    *column = is_column_number(wanted) ? (size_t)strtoull(wanted, NULL, 10) - 1 : SIZE_MAX;
+    if (*column < reader->width)
+        return PETAL_OK;
+    error_format(error, PETAL_INVALID, "%s has no column %s; give %s a number from 1 to %zu", file,
+                 format_quoted(name).text, flag_name, reader->width);
+    for (size_t i = 0; reader->header_line && i < reader->width && strlen(error->message) < 400; i++)
+        error_append(error, "%s%s", i ? ", " : ", or one of ",
+                     format_quoted(buffer_slice(&reader->names[i])).text);
+    return PETAL_INVALID;
+}
+
+static petal_status choose_columns(table *reader, const char *file, const table_options *options,
+                                   petal_error *error)
+{
+    if (options->key)
+        TRY(find_column(reader, file, "--key", options->key, &reader->key_column, error));
+    if (options->value)
+        return find_column(reader, file, "--value", options->value, &reader->value_column, error);
+    if (options->wants_values && reader->width > 1)
+        reader->value_column = reader->width == 2 ? 1 - reader->key_column : TABLE_OTHER_COLUMNS;
+    return PETAL_OK;
+}
+
+static petal_status study_rows(table *reader, text_source *source, const table_options *options, sample *rows,
+                               petal_error *error)
+{
+    char stated = 0;
+    TRY(read_sep_line(reader, source, &stated, error));
+    const uint64_t first_line = options->header_line ? options->header_line : reader->sep_lines + 1;
+    if (options->guess_delimiter && stated)
+        reader->dialect.delimiter = stated;
+    else if (options->guess_delimiter)
+        TRY(sample_guess_delimiter(source, &reader->dialect, first_line, error));
+    TRY(sample_take(rows, source, &reader->dialect, first_line, error));
+
+    const sample_row *header = NULL;
+    if (!options->no_header)
+        TRY(choose_header(source, rows, options, &header, error));
+    if (header && header->spaced) { /* A quote may follow that space, which changes how rows split. */
+        reader->dialect.space_after = true;
+        TRY(sample_take(rows, source, &reader->dialect, first_line, error));
+        TRY(choose_header(source, rows, options, &header, error));
+    }
+    reader->header_line = header ? header->line : 0;
+    reader->width = header ? header->extent : width_of_rows(rows);
+    name_columns(reader, header);
+    return rows->count > 0 ? choose_columns(reader, source->name, options, error) : PETAL_OK;
+}
+
+petal_status table_init(table *reader, text_source *source, const table_options *options, petal_error *error)
+{
+    *reader =
+        (table){.dialect = options->dialect, .value_column = TABLE_NO_VALUE, .key_by_default = !options->key};
+    sample *rows = allocate(1, sizeof *rows);
+    petal_status status = study_rows(reader, source, options, rows, error);
+    if (status == PETAL_OK && rows->count == 0 && !rows->first_bad_line && !source->at_end)
+        status = fail_usage(error, "%s starts with a megabyte of empty rows; remove them", source->name);
+    sample_deinit(rows);
+    free(rows);
+    return status;
+}
+
+void table_deinit(table *reader)
+{
+    for (size_t i = 0; i < reader->width; i++) {
+        buffer_deinit(&reader->names[i]);
+        buffer_deinit(&reader->json_names[i]);
+    }
+    free(reader->names);
+    free(reader->json_names);
+    csv_row_deinit(&reader->row);
+    buffer_deinit(&reader->header);
+    buffer_deinit(&reader->object);
+}
+
+/* ---- The rows ---- */
+
+petal_status table_pass_header(table *reader, text_source *source, petal_error *error)
+{
+    while (source->lines_read < (reader->header_line ? reader->header_line - 1 : reader->sep_lines))
+        TRY(text_source_next(source, error));
+    if (!reader->header_line)
+        return PETAL_OK;
+    TRY(csv_read(source, &reader->dialect, &reader->row, error));
+    buffer_set(&reader->header, source->line);
+    return PETAL_OK;
+}
+
+static petal_slice other_columns(table *reader)
+{
+    buffer *object = &reader->object;
+    object->size = 0;
+    for (size_t i = 0; i < reader->width; i++) {
+        if (i == reader->key_column)
+            continue;
+        buffer_append_byte(object, object->size ? ',' : '{');
+        buffer_append(object, buffer_slice(&reader->json_names[i]));
+        json_string_append(object, reader->row.cells[i]);
+    }
+    buffer_append_byte(object, '}');
+    return buffer_slice(object);
+}
+
+petal_status table_read(table *reader, text_source *source, petal_slice *key, petal_slice *value,
+                        petal_error *error)
+{
+    const csv_row *row = &reader->row;
+    TRY(csv_read(source, &reader->dialect, &reader->row, error));
+    const size_t extent = csv_row_extent(row);
+    if (extent == 0)
+        return PETAL_OK;
+    if (row->count < reader->width || extent > reader->width)
+        return fail_usage(error, "the row has %s, but %s %zu%s",
+                          format_counted(extent > reader->width ? extent : row->count, "cell").text,
+                          reader->header_line ? "the header has" : "the first rows have", reader->width,
+                          extent > reader->width ? "; a cell that holds the delimiter needs quotes" : "");
+    if (row->cells[reader->key_column].size == 0)
+        return fail_usage(error, "the key, in column %s, is empty",
+                          format_quoted(buffer_slice(&reader->names[reader->key_column])).text);
+    *key = row->cells[reader->key_column];
+    if (reader->value_column == TABLE_OTHER_COLUMNS)
+        *value = other_columns(reader);
+    else if (reader->value_column != TABLE_NO_VALUE)
+        *value = row->cells[reader->value_column];
+    return PETAL_OK;
+}

@@ -1,0 +1,53 @@
+/* The inside of a key_file: key_file.c reads it, and summary.c says what was read. */
+#ifndef COMMAND_INPUT_KEY_FILE_INTERNAL_H
+#define COMMAND_INPUT_KEY_FILE_INTERNAL_H
+
+#include "input/csv_table.h"
+#include "input/file_format.h"
+#include "input/json_lines.h"
+
+/* What is stored as typed, but may not be what its author thinks that it is. */
+typedef enum oddity {
+    ODD_NOT_UTF8,
+    ODD_EDGE_SPACE,
+    ODD_TAB,
+    ODD_LOOKALIKE,
+    ODD_MANY_LINES,
+    ODD_TOTALS,
+    ODDITIES
+} oddity;
+
+typedef struct tally {
+    uint64_t count, first_line;
+} tally;
+
+typedef struct reading_counts {
+    uint64_t empty_rows;
+    uint64_t bad_lines; /* Between two stray quotes, one bad row may be many. */
+    tally bad_rows, odd[ODDITIES];
+    petal_error first_bad;
+} reading_counts;
+
+struct key_file {
+    text_source source;
+    file_format format;
+    bool skip_bad, hex, wants_values;
+    table table;     /* For CSV and TSV. */
+    json_lines json; /* For JSON Lines. */
+    buffer decoded_key, decoded_value;
+    reading_counts counts;
+};
+
+static inline bool is_table(file_format format)
+{
+    return format == FORMAT_CSV || format == FORMAT_TSV;
+}
+
+#define ENCODING_ADVICE "name its encoding, as in --encoding windows-1252, or give --encoding bytes"
+
+static inline const char *encoding_name(const text_source *source)
+{
+    return source->encoding ? source->encoding : "UTF-8";
+}
+
+#endif

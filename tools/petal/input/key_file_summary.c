@@ -1,0 +1,162 @@
+/* Says what a key_file was taken to be, so that a wrong guess or a row passed over is never silent. */
+#include "cli/format.h"
+#include "cli/output.h"
+#include "input/key_file.h"
+#include "input/key_file_internal.h"
+#include "input/names.h"
+
+#include <inttypes.h>
+
+static uint64_t lines_above_header(const key_file *file)
+{
+    return file->table.header_line ? file->table.header_line - 1 : file->table.sep_lines;
+}
+
+static void describe_column(const table *reader, size_t column, buffer *out)
+{
+    if (column == TABLE_NO_VALUE)
+        buffer_printf(out, "empty");
+    else if (column == TABLE_OTHER_COLUMNS)
+        buffer_printf(out, "a JSON object of the other %zu columns", reader->width - 1);
+    else if (reader->header_line)
+        buffer_printf(out, "column %zu, %s", column + 1,
+                      format_quoted(buffer_slice(&reader->names[column])).text);
+    else
+        buffer_printf(out, "column %zu", column + 1);
+}
+
+static void describe_part(const key_file *file, bool is_key, buffer *out)
+{
+    const json_field *field = is_key ? &file->json.key : &file->json.value;
+    if (is_table(file->format))
+        describe_column(&file->table, is_key ? file->table.key_column : file->table.value_column, out);
+    else if (field->name.data)
+        buffer_printf(out, "field %s", format_quoted(field->name).text);
+    else
+        buffer_printf(out, "%s", is_key || file->json.whole_line ? "the whole line" : "empty");
+}
+
+static void describe_header(const key_file *file, buffer *out)
+{
+    const table *reader = &file->table;
+    if (reader->header_line)
+        buffer_printf(out, "line %" PRIu64 " (", reader->header_line);
+    else
+        buffer_printf(out, "none");
+    for (size_t i = 0; reader->header_line && i < reader->width; i++) {
+        const bool is_cut = i == 8;
+        buffer_printf(out, "%s%s", is_cut ? "..." : format_brief(buffer_slice(&reader->names[i])).text,
+                      is_cut || i + 1 == reader->width ? ")" : ", ");
+        if (is_cut)
+            break;
+    }
+    const uint64_t above = lines_above_header(file);
+    if (above == 1)
+        buffer_printf(out, "; passed over line 1");
+    else if (above > 1)
+        buffer_printf(out, "; passed over lines 1 to %" PRIu64, above);
+}
+
+static void describe_format(const key_file *file, buffer *out)
+{
+    static const char *const titles[] = {"one key a line", "CSV", "TSV", "JSON Lines"};
+    const char delimiter = file->table.dialect.delimiter;
+    buffer_printf(out, "%s", titles[file->format]);
+    if (is_table(file->format) && delimiter != (file->format == FORMAT_CSV ? ',' : '\t'))
+        buffer_printf(out, ", split at %s", format_quoted(slice_of(&delimiter, 1)).text);
+    if (file->source.encoding)
+        buffer_printf(out, ", in %s", format_brief(petal_str(file->source.encoding)).text);
+}
+
+void key_file_print_summary(const key_file *file)
+{
+    buffer text = {0};
+    buffer_printf(&text, "format   ");
+    describe_format(file, &text);
+    if (is_table(file->format)) {
+        buffer_printf(&text, "\nheader   ");
+        describe_header(file, &text);
+    }
+    buffer_printf(&text, "\nkey      ");
+    describe_part(file, true, &text);
+    buffer_printf(&text, "\nvalue    ");
+    describe_part(file, false, &text);
+    const reading_counts *counts = &file->counts;
+    if (counts->bad_rows.count || counts->empty_rows)
+        buffer_printf(&text, "\nskipped  %s and %s", format_counted(counts->bad_rows.count, "bad row").text,
+                      format_counted(counts->empty_rows, "empty row").text);
+    print("%s\n", buffer_text(&text));
+    buffer_deinit(&text);
+}
+
+void key_file_json_summary(const key_file *file, json *out)
+{
+    static const char *const formats[] = {"lines", "csv", "tsv", "jsonl"};
+    json_count(out, "bad_rows", file->counts.bad_rows.count);
+    json_count(out, "empty_rows", file->counts.empty_rows);
+    json_text(out, "format", formats[file->format]);
+    json_text(out, "encoding", file->source.any_bytes ? "bytes" : encoding_name(&file->source));
+    buffer text = {0};
+    describe_part(file, true, &text);
+    json_string(out, "key", buffer_slice(&text));
+    text.size = 0;
+    describe_part(file, false, &text);
+    json_string(out, "value", buffer_slice(&text));
+    buffer_deinit(&text);
+    if (!is_table(file->format))
+        return;
+    json_string(out, "delimiter", slice_of(&file->table.dialect.delimiter, 1));
+    json_count(out, "header_line", file->table.header_line);
+    json_count(out, "lines_above_header", lines_above_header(file));
+    json_open_array(out, "columns");
+    for (size_t i = 0; i < file->table.width; i++)
+        json_string(out, NULL, buffer_slice(&file->table.names[i]));
+    json_close(out);
+}
+
+void key_file_note_oddities(const key_file *file)
+{
+    static const char *const kinds[ODDITIES][2] = {
+        [ODD_NOT_UTF8] =
+            {"not in UTF-8",
+             "taken byte for byte; if it is text, name its encoding, as in --encoding windows-1252"},
+        [ODD_EDGE_SPACE] = {"with a space at an end of the key", "kept as typed"},
+        [ODD_TAB] = {"with a tab in the key", "kept as typed; for columns, give --format tsv"},
+        [ODD_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
+                           "kept as typed, so a key that only looks the same will not match"},
+        [ODD_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
+        [ODD_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
+    };
+    const reading_counts *counts = &file->counts;
+    for (size_t i = 0; i < file->table.width; i++)
+        if (file->table.key_by_default && i > 0 &&
+            text_same_name(buffer_slice(&file->table.names[i]), petal_str("key")))
+            note("%s: the keys are the first column, though column %zu is named \"key\"; --key key takes "
+                 "that one",
+                 file->source.name, i + 1);
+    if (counts->bad_rows.count)
+        note("%s: skipped %s, first on line %" PRIu64 ": %s", file->source.name,
+             format_counted(counts->bad_rows.count, "bad row").text, counts->bad_rows.first_line,
+             counts->first_bad.message);
+    if (counts->bad_lines > counts->bad_rows.count)
+        note("%s: with the line breaks inside their quotes, the bad rows took up %s", file->source.name,
+             format_counted(counts->bad_lines, "line").text);
+    for (size_t i = 0; i < ODDITIES; i++)
+        if (counts->odd[i].count)
+            note("%s: %s %s, %son line %" PRIu64 ": %s", file->source.name,
+                 format_counted(counts->odd[i].count, "row").text, kinds[i][0],
+                 counts->odd[i].count > 1 ? "first " : "", counts->odd[i].first_line, kinds[i][1]);
+}
+
+void key_file_note(const key_file *file)
+{
+    if (file->table.header_line) {
+        buffer text = {0};
+        describe_part(file, true, &text);
+        buffer_printf(&text, "; the header is ");
+        describe_header(file, &text);
+        note("%s: the keys are %s", file->source.name, buffer_text(&text));
+        buffer_deinit(&text);
+    }
+    key_file_note_oddities(file);
+}

@@ -1,0 +1,28 @@
+/* How the verbs that look inside a store name its parts. */
+#ifndef COMMAND_INSPECT_DISPLAY_NAMES_H
+#define COMMAND_INSPECT_DISPLAY_NAMES_H
+
+#include "cli/fail.h"
+#include "cli/format.h"
+
+#include <petal/inspect.h>
+
+const char *filter_name(petal_filter_kind kind);     /* As `config` takes it. */
+const char *budget_name(petal_filter_budget budget); /* Likewise. */
+phrase table_name(uint64_t number);                  /* 000023.sst */
+
+/* "L6"; or "L0 #23", since each table of level 0 is a run of its own. */
+phrase run_name(const petal_stats *stats, const petal_run_stats *run);
+
+/* A key or a value, cut short and safe to print; in hex with --hex. */
+phrase format_key(petal_slice key);
+
+/* A predicted rate. That of a nearly empty filter is too small to be worth its digits. */
+phrase format_rate(double rate);
+
+static inline double share_of(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+#endif

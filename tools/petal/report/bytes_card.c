@@ -1,0 +1,89 @@
+/* One table's file: where its bytes go, and what its filter looks like. */
+#include "inspect/display_names.h"
+#include "inspect/layout_summary.h"
+#include "report/cards.h"
+
+#define ROW_BITS 64
+#define BITS_SHOWN 1024
+
+typedef struct sample {
+    survey seen;
+    petal_filter_layout filter; /* Without its bits. */
+    uint8_t bits[BITS_SHOWN / 8];
+    size_t bit_count;
+} sample;
+
+static petal_status take_part(void *context, petal_layout *layout, const petal_part *part, petal_error *error)
+{
+    (void)layout;
+    (void)error;
+    sample *table = context;
+    survey_add(&table->seen, part);
+    if (part->filter) {
+        const petal_slice bits = part->filter->bits;
+        table->filter = *part->filter;
+        table->filter.bits.data = NULL;
+        table->bit_count = 8 * (bits.size < sizeof table->bits ? bits.size : sizeof table->bits);
+        memcpy(table->bits, bits.data, table->bit_count / 8);
+    }
+    return PETAL_OK;
+}
+
+static void add_shares(buffer *page, const survey *seen)
+{
+    buffer legend = {0};
+    buffer_printf(page, "<div class=\"bytes\">");
+    for (size_t kind = 0; kind < PART_KINDS; kind++) {
+        const part_look *look = part_look_of((petal_part_kind)kind);
+        const uint64_t bytes = seen->totals[kind].bytes;
+        if (bytes == 0)
+            continue;
+        buffer_printf(page, "<i class=\"%s\" style=\"flex:%.3f\" title=\"%s\"></i>", look->word,
+                      100 * share_of(bytes, seen->file.size), look->name);
+        buffer_printf(&legend, "<span><i class=\"%s\">&#9632;</i> %s %s</span>\n", look->word,
+                      seen->totals[kind].count > 1 ? look->plural : look->name, format_size(bytes).text);
+    }
+    buffer_printf(page, "</div>\n<div class=\"legend\">%s</div>\n", buffer_text(&legend));
+    buffer_deinit(&legend);
+}
+
+static void add_bits(buffer *page, const sample *table)
+{
+    buffer_printf(
+        page, "<p>The first %s of its filter's %s bits. Of them all, %s are set.</p>\n",
+        format_count(table->bit_count).text, format_count(8 * (uint64_t)table->filter.bits.size).text,
+        format_percent(share_of(table->filter.set_bits, 8 * (uint64_t)table->filter.bits.size)).text);
+    buffer_printf(
+        page, "<svg class=\"bits\" viewBox=\"0 0 %d %zu\" role=\"img\" aria-label=\"The bits\"><path d=\"",
+        ROW_BITS, table->bit_count / ROW_BITS);
+    for (size_t bit = 0; bit < table->bit_count; bit++)
+        if (table->bits[bit / 8] >> (bit % 8) & 1)
+            buffer_printf(page, "M%zu.1 %zu.1h.8v.8h-.8z", bit % ROW_BITS, bit / ROW_BITS);
+    buffer_printf(page, "\"/></svg>\n");
+}
+
+petal_status add_bytes_card(buffer *page, const trial *test, petal_error *error)
+{
+    const petal_table_stats *largest = petal_stats_table(test->stats, 0);
+    for (size_t i = 1; petal_stats_table(test->stats, i); i++)
+        if (petal_stats_table(test->stats, i)->file_bytes > largest->file_bytes)
+            largest = petal_stats_table(test->stats, i);
+
+    sample table = {0};
+    buffer path = {0};
+    buffer_printf(&path, "%s/%s", test->path, table_name(largest->number).text);
+    const petal_status status = visit_parts(buffer_text(&path), &table.seen.file, take_part, &table, error);
+    buffer_deinit(&path);
+    TRY(status);
+
+    html_open_card(page, "bytes", false, "Inside a table",
+                   phrase_of("The largest, %s: %s in %s.", table_name(largest->number).text,
+                             format_counted(largest->entries, "entry").text,
+                             format_size(largest->file_bytes).text)
+                       .text);
+    add_shares(page, &table.seen);
+    if (table.bit_count)
+        add_bits(page, &table);
+    html_close_card(page);
+    return PETAL_OK;
+}

@@ -1,0 +1,227 @@
+/* petal report: what stats, measure, explain and inspect show, as one page of HTML.
+ *
+ * Invariant: the page runs no script and fetches nothing, and its security policy tells the browser so. */
+#include "cli/encoding.h"
+#include "input/key_file.h"
+#include "inspect/display_names.h"
+#include "measure/measurement_json.h"
+#include "measure/measurement_text.h"
+#include "measure/what_if.h"
+#include "report/cards.h"
+#include "report/report_verbs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static const flag output_flag = {"output", FLAG_PATH, "FILE",
+                                 .help = "Write the page here, or to stdout with -", .letter = 'o'};
+static const flag explain_flag = {"explain", FLAG_DATA, "KEY", .help = "Draw this key's lookup too"};
+
+static void add_header(buffer *page, const trial *test)
+{
+    buffer name = {0};
+    escape_append(&name, petal_str(test->path));
+    buffer_printf(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                        "style-src 'unsafe-inline'\">\n<title>Petal report: ");
+    html_text(page, buffer_text(&name));
+    buffer_printf(page, "</title>\n");
+    html_style(page);
+    buffer_printf(page, "</head>\n<body>\n<header><h1><span>Petal</span> ");
+    html_text(page, buffer_text(&name));
+    buffer_printf(page, "</h1>\n");
+    buffer_deinit(&name);
+
+    buffer lines = {0};
+    findings_heading(test, &lines);
+    html_lines(page, &lines);
+    buffer_printf(page, "</header>\n");
+}
+
+static void add_tiles(buffer *page, const trial *test)
+{
+    const petal_store_stats *store = petal_stats_store(test->stats);
+    const tally *all = &test->all_runs;
+    const uint64_t chances = all->false_positives + all->filter_negatives;
+    buffer_printf(page, "<div class=\"tiles\">\n<div><b>%s</b>of block reads saved</div>\n",
+                  test->absent_off.block_reads ? format_percent(trial_saved(test)).text : "&ndash;");
+    buffer_printf(page, "<div><b>%s</b>false positives</div>\n",
+                  chances ? format_percent(share_of(all->false_positives, chances)).text : "&ndash;");
+    buffer_printf(page, "<div><b>%s</b>of filters in memory</div>\n", format_size(store->filter_bytes).text);
+    buffer_printf(page, "<div><b>%s</b>%s in %s</div>\n</div>\n", format_count(store->entries).text,
+                  store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "table").text);
+}
+
+static void add_bars(buffer *page, const char *title, double off, double on, phrase off_text, phrase on_text)
+{
+    const double longest = off > on ? off : on;
+    const double scale = longest > 0 ? 1 / longest : 0;
+    buffer_printf(
+        page,
+        "<div class=\"pair\"><h3>%s</h3>\n"
+        "<div class=\"bar\"><span>filters off</span><i style=\"--share:%.4f\"></i><b>%s</b></div>\n"
+        "<div class=\"bar on\"><span>filters on</span><i style=\"--share:%.4f\"></i><b>%s</b></div></div>\n",
+        title, off * scale, off_text.text, on * scale, on_text.text);
+}
+
+static void add_reads_card(buffer *page, const trial *test)
+{
+    const pass *off = &test->absent_off;
+    const pass *on = &test->absent_on;
+    const double lookups = (double)test->absent.count;
+    html_open_card(
+        page, "reads", false, "Reads with and without filters",
+        phrase_of("The same %s, looked up both ways.", format_counted(test->absent.count, "absent key").text)
+            .text);
+    add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
+             format_count(off->block_reads), format_count(on->block_reads));
+    add_bars(page, "Bytes read", (double)off->bytes_read, (double)on->bytes_read,
+             format_size(off->bytes_read), format_size(on->bytes_read));
+    add_bars(page, "Time per lookup", off->seconds, on->seconds, format_duration(off->seconds / lookups),
+             format_duration(on->seconds / lookups));
+    buffer_printf(page, "<p class=\"caption\">A block read is one read call, which the page cache may serve. "
+                        "Keys outside a table's range need no filter, and count on neither side.</p>\n");
+    html_close_card(page);
+}
+
+static void add_figures_card(buffer *page, const trial *test)
+{
+    html_open_card(page, "figures", false, "The measurement", "Both passes gave the same answers.");
+    if (test->absent.count)
+        html_table(page, findings_absent(test));
+    if (test->present.count)
+        html_table(page, findings_present(test));
+    buffer lines = {0};
+    findings_remarks(test, &lines);
+    html_lines(page, &lines);
+    html_close_card(page);
+}
+
+static void add_what_if_card(buffer *page, const trial *test, const petal_what_if *what_if)
+{
+    html_open_card(page, "what-if", true, "Other filters",
+                   "Built in memory over the store's keys, and asked about the same absent keys.");
+    buffer lines = {0};
+    what_if_recommend(test, what_if, &lines);
+    html_lines(page, &lines);
+    html_table(page, what_if_table(test, what_if));
+    if (what_if_shares_bits(test, what_if))
+        buffer_printf(page, "<p class=\"caption\">" WHAT_IF_SHARES "</p>\n");
+    html_close_card(page);
+}
+
+static void add_table_cards(buffer *page, const trial *test)
+{
+    html_open_card(page, "runs", true, "Runs",
+                   "What each run did with the absent keys. One that is out of range needs no filter.");
+    html_table(page, findings_by_run(test));
+    html_close_card(page);
+
+    html_open_card(page, "tables", true, "Tables",
+                   "The same for each table. A key that is out of range counts for the nearest one.");
+    html_table(page, findings_by_table(test));
+    html_close_card(page);
+}
+
+static petal_status build_page(buffer *page, const trial *test, const petal_what_if *what_if, petal_slice key,
+                               petal_error *error)
+{
+    const bool has_runs = petal_stats_run(test->stats, 0) != NULL;
+    add_header(page, test);
+    add_tiles(page, test);
+    buffer_printf(page, "<main>\n");
+    if (what_if_best(test, what_if)) {
+        add_reads_card(page, test);
+        add_chart_card(page, test, what_if);
+    }
+    if (has_runs)
+        TRY(add_tree_cards(page, test, key, error));
+    add_figures_card(page, test);
+    if (has_runs)
+        TRY(add_bytes_card(page, test, error));
+    if (what_if_best(test, what_if))
+        add_what_if_card(page, test, what_if);
+    if (has_runs)
+        add_table_cards(page, test);
+    buffer_printf(page, "</main>\n<footer>Made by Petal %s.</footer>\n</body>\n</html>\n", petal_version());
+    return PETAL_OK;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static petal_status check_output(const arguments *args, const char *path, petal_error *error)
+{
+    if (!path)
+        return fail_usage(error, "name the page to write, as in: petal report DB -o report.html");
+    if (strcmp(path, "-") == 0)
+        return flag_given(args, &json_flag)
+                   ? fail_usage(error, "--json and -o - both want stdout; name a file")
+                   : PETAL_OK;
+    if (is_same_file(path, flag_text(args, &keys_flag, "")))
+        return fail_usage(error, "%s is the file of keys; give -o another name", path);
+    petal_layout *layout = NULL;
+    const bool is_ours = petal_layout_open(path, &layout, NULL) == PETAL_OK;
+    petal_layout_close(layout);
+    return is_ours ? fail_usage(error, "%s is a file of a store; give -o another name", path) : PETAL_OK;
+}
+
+static petal_status write_page(const char *path, petal_slice page, petal_error *error)
+{
+    if (strcmp(path, "-") == 0) {
+        print_exact(page);
+        return PETAL_OK;
+    }
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return fail_os(error, errno, "cannot create %s", path);
+    const int write_error = fwrite(page.data, 1, page.size, file) == page.size ? 0 : errno;
+    if (fclose(file) != 0 || write_error)
+        return fail_os(error, write_error ? write_error : errno, "cannot write %s", path);
+    note("wrote %s (%s); open it in a browser", path, format_size(page.size).text);
+    return PETAL_OK;
+}
+
+static petal_status report(const arguments *args, petal_error *error)
+{
+    const char *path = flag_text(args, &output_flag, NULL);
+    choices list;
+    TRY(check_output(args, path, error));
+    TRY(choices_from_flags(args, "2,4,6,8,10,12,14,16", "bloom,ribbon", &list, error));
+
+    trial test;
+    petal_what_if *what_if = NULL;
+    buffer page = {0};
+    petal_status status = trial_run(&test, args, error);
+    if (status == PETAL_OK)
+        status = what_if_run(&test, &list, &what_if, error);
+    if (status == PETAL_OK)
+        status = build_page(&page, &test, what_if, flag_data(args, &explain_flag), error);
+    if (status == PETAL_OK)
+        status = write_page(path, buffer_slice(&page), error);
+    if (status == PETAL_OK && flag_given(args, &json_flag))
+        status = trial_print_json(&test, what_if, error);
+    buffer_deinit(&page);
+    petal_what_if_free(what_if);
+    return trial_finish(&test, status, error);
+}
+
+const verb report_verb = {
+    .name = "report",
+    .operands = "DB",
+    .summary = "Draw the tree and its filters at work, as a web page",
+    .details = "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that "
+               "needs no network. The page shows some of the store's keys, and no values. With --json it "
+               "also prints what `petal measure` would.",
+    .example = "petal report words.db -o report.html\n"
+               "petal report words.db -o report.html --keys typos.txt --explain plumm",
+    .flags = FLAGS(&output_flag, &explain_flag, &keys_flag, &absent_flag, &what_if_bits_flag,
+                   &what_if_filter_flag, &direct_flag, &cache_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .run = report,
+};

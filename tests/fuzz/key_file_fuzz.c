@@ -44,7 +44,7 @@ static petal_status read_all(key_file *file, buffer *rows)
     while ((status = key_file_next(file, &row, &error)) == PETAL_OK) {
         EXPECT(row.key.data && row.key.size <= PETAL_MAX_KEY_SIZE && row.line > lines);
         lines += file->source.lines_read - row.line + 1;
-        if (is_table(file->format) && file->table.value_column == TABLE_OTHER_COLUMNS)
+        if (is_delimited(file->format) && file->csv.value_column == CSV_TABLE_OTHER_COLUMNS)
             EXPECT(utf8_is_valid(row.value) && json_scan_object(row.value, NULL, NULL, &error) == PETAL_OK);
         buffer_printf(rows, "%zu %zu ", row.key.size, row.value.size);
         buffer_append(rows, row.key);

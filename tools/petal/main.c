@@ -19,7 +19,7 @@ static const verb_group data_verbs = {"Keys and values", VERBS(&put_verb, &get_v
                                                                &size_verb, &load_verb, &dump_verb)};
 static const verb_group inspect_verbs = {"Looking inside", VERBS(&demo_verb, &stats_verb, &explain_verb,
                                                                  &measure_verb, &inspect_verb, &report_verb)};
-static const verb_group upkeep_verbs = {
+static const verb_group maintenance_verbs = {
     "Upkeep",
     VERBS(&config_verb, &flush_verb, &compact_verb, &verify_verb, &repair_verb, &backup_verb, &destroy_verb)};
 static const verb_group bloom_verbs = {"Filters on their own", VERBS(&bloom_verb)};
@@ -31,7 +31,7 @@ static const verb petal = {
     .example = "petal demo\n"
                "petal load words.db /usr/share/dict/words\n"
                "petal measure words.db --absent 100k",
-    .groups = GROUPS(&data_verbs, &inspect_verbs, &upkeep_verbs, &bloom_verbs, &manual_verbs),
+    .groups = GROUPS(&data_verbs, &inspect_verbs, &maintenance_verbs, &bloom_verbs, &manual_verbs),
 };
 
 /* If stdout were closed, the next file opened would become it, and results would be printed into a store. */

@@ -6,14 +6,14 @@
 
 #define GAP 2
 
-static void add_cell(grid *table, style look, petal_slice text)
+static void add_cell(text_table *table, style look, petal_slice text)
 {
     buffer_append_byte(&table->cells, (char)look);
     buffer_append(&table->cells, text);
     buffer_append_byte(&table->cells, '\0');
 }
 
-void grid_header(grid *table, const char *titles)
+void text_table_header(text_table *table, const char *titles)
 {
     for (size_t column = 0; table->align[column]; column++) {
         const size_t length = strcspn(titles, "|");
@@ -22,32 +22,32 @@ void grid_header(grid *table, const char *titles)
     }
 }
 
-void grid_cell(grid *table, const char *format, ...)
+void text_table_cell(text_table *table, const char *format, ...)
 {
     char text[512];
     va_list list;
     va_start(list, format);
     vsnprintf(text, sizeof text, format, list);
     va_end(list);
-    grid_text(table, text);
+    text_table_text(table, text);
 }
 
-void grid_text(grid *table, const char *text)
+void text_table_text(text_table *table, const char *text)
 {
     add_cell(table, table->look, petal_str(text));
 }
 
-void grid_phrase(grid *table, phrase text)
+void text_table_phrase(text_table *table, phrase text)
 {
-    grid_text(table, text.text);
+    text_table_text(table, text.text);
 }
 
-void grid_count(grid *table, uint64_t count)
+void text_table_count(text_table *table, uint64_t count)
 {
-    grid_phrase(table, format_count(count));
+    text_table_phrase(table, format_count(count));
 }
 
-const char *grid_next(const grid *table, const char *cell)
+const char *text_table_next(const text_table *table, const char *cell)
 {
     const size_t start = cell ? (size_t)(cell - table->cells.data) + strlen(cell) + 1 : 0;
     return start < table->cells.size ? table->cells.data + start + 1 : NULL;
@@ -62,12 +62,12 @@ static int width_of(const char *text)
     return width;
 }
 
-void grid_print(grid *table)
+void text_table_print(text_table *table)
 {
     const size_t columns = strlen(table->align);
     int *widths = allocate(columns, sizeof *widths);
     size_t column = 0;
-    for (const char *cell = grid_next(table, NULL); cell; cell = grid_next(table, cell)) {
+    for (const char *cell = text_table_next(table, NULL); cell; cell = text_table_next(table, cell)) {
         if (width_of(cell) > widths[column])
             widths[column] = width_of(cell);
         column = column + 1 < columns ? column + 1 : 0;
@@ -75,13 +75,13 @@ void grid_print(grid *table)
 
     int owed = table->indent; /* Spaces go out only before text, so that no line ends in any. */
     column = 0;
-    for (const char *cell = grid_next(table, NULL); cell; cell = grid_next(table, cell)) {
+    for (const char *cell = text_table_next(table, NULL); cell; cell = text_table_next(table, cell)) {
         const int slack = widths[column] - width_of(cell);
         const int before = table->align[column] == '>' ? slack : 0;
         owed += before;
         if (*cell) {
             print("%*s", owed, "");
-            print_styled(grid_style_of(cell), "%s", cell);
+            print_styled(text_table_style_of(cell), "%s", cell);
             owed = 0;
         }
         owed += slack - before + GAP;

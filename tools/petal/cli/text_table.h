@@ -1,10 +1,10 @@
 /* A table of text whose columns are as wide as their cells need:
  *
- *     grid table = {.align = "<>"};
- *     grid_header(&table, "run|entries");
- *     grid_cell(&table, "L%u", level);
- *     grid_count(&table, entries);
- *     grid_print(&table);
+ *     text_table table = {.align = "<>"};
+ *     text_table_header(&table, "run|entries");
+ *     text_table_cell(&table, "L%u", level);
+ *     text_table_count(&table, entries);
+ *     text_table_print(&table);
  *
  * Cells fill the rows from left to right. They must be safe to print: a key goes through format_key. */
 #ifndef COMMAND_CLI_TEXT_TABLE_H
@@ -14,28 +14,28 @@
 #include "cli/format.h"
 #include "cli/output.h"
 
-typedef struct grid {
+typedef struct text_table {
     const char *align; /* For each column, '<' or '>'. */
     int indent;
     style look;   /* Of the cells that are added next. */
     buffer cells; /* For each: its style (a byte), its text, and a zero. */
-} grid;
+} text_table;
 
-void grid_header(grid *table, const char *titles); /* With '|' between them. */
-void grid_cell(grid *table, const char *format, ...) PRINTF_LIKE(2);
-void grid_text(grid *table, const char *text);
-void grid_phrase(grid *table, phrase text);
-void grid_count(grid *table, uint64_t count);
+void text_table_header(text_table *table, const char *titles); /* With '|' between them. */
+void text_table_cell(text_table *table, const char *format, ...) PRINTF_LIKE(2);
+void text_table_text(text_table *table, const char *text);
+void text_table_phrase(text_table *table, phrase text);
+void text_table_count(text_table *table, uint64_t count);
 
 /* Steps through the cells, from NULL and back to NULL. */
-const char *grid_next(const grid *table, const char *cell);
+const char *text_table_next(const text_table *table, const char *cell);
 
-static inline style grid_style_of(const char *cell)
+static inline style text_table_style_of(const char *cell)
 {
     return (style)cell[-1];
 }
 
 /* Prints it, and frees it. */
-void grid_print(grid *table);
+void text_table_print(text_table *table);
 
 #endif

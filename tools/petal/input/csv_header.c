@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-static petal_slice cell_at(const sample_row *row, size_t column)
+static petal_slice cell_at(const csv_sample_row *row, size_t column)
 {
     return column < row->count ? row->cells[column] : slice_of("", 0);
 }
@@ -62,7 +62,7 @@ static bool is_identifier(petal_slice text)
     return text.size >= 8 && has_digit(text);
 }
 
-static bool looks_like_data(const sample *rows, size_t index, size_t column)
+static bool looks_like_data(const csv_sample *rows, size_t index, size_t column)
 {
     const petal_slice cell = cell_at(&rows->rows[index], column);
     size_t alike = 0;
@@ -75,9 +75,9 @@ static bool looks_like_data(const sample *rows, size_t index, size_t column)
 }
 
 /* Words, at the top of a column of figures. */
-static bool names_figures(const sample *rows, size_t index)
+static bool names_figures(const csv_sample *rows, size_t index)
 {
-    const sample_row *row = &rows->rows[index];
+    const csv_sample_row *row = &rows->rows[index];
     for (size_t column = 0; column < row->extent && index + 1 < rows->count; column++) {
         bool found = row->cells[column].size > 0 && !is_figure(row->cells[column]);
         for (size_t i = index + 1; i < rows->count && found; i++)
@@ -89,7 +89,7 @@ static bool names_figures(const sample *rows, size_t index)
 }
 
 /* Most rows below it, and at least two, reach further. */
-static bool is_narrow(const sample *rows, size_t index)
+static bool is_narrow(const csv_sample *rows, size_t index)
 {
     size_t wider = 0;
     for (size_t i = index + 1; i < rows->count; i++)
@@ -97,16 +97,16 @@ static bool is_narrow(const sample *rows, size_t index)
     return wider >= 2 && 2 * wider > rows->count - index - 1;
 }
 
-static bool is_comment(const sample_row *row)
+static bool is_comment(const csv_sample_row *row)
 {
     const petal_slice first = row->cells[0];
     return first.size > 2 && memcmp(first.data, "# ", 2) == 0;
 }
 
 /* A title, a comment, or one of a block of notes that an empty row sets apart from the table. */
-static bool is_preamble(const sample *rows, size_t index)
+static bool is_preamble(const csv_sample *rows, size_t index)
 {
-    const sample_row *row = &rows->rows[index];
+    const csv_sample_row *row = &rows->rows[index];
     size_t next = index + 1; /* The first row that reaches further. */
     while (next < rows->count && rows->rows[next].extent <= row->extent)
         next++;
@@ -123,12 +123,12 @@ static bool is_preamble(const sample *rows, size_t index)
 }
 
 /* Whether the row below could as well be the header. */
-static bool has_rival(const sample *rows, size_t index)
+static bool has_rival(const csv_sample *rows, size_t index)
 {
     if (index + 1 == rows->count)
         return false;
-    const sample_row *row = &rows->rows[index];
-    const sample_row *below = row + 1;
+    const csv_sample_row *row = &rows->rows[index];
+    const csv_sample_row *below = row + 1;
     if (is_narrow(rows, index) || ((below->after_gap || is_comment(row)) && names_figures(rows, index + 1)))
         return true;
     /* Group names leave gaps. An unnamed first column is only a table's index. */
@@ -138,7 +138,7 @@ static bool has_rival(const sample *rows, size_t index)
     return false;
 }
 
-static bool has_name(const sample_row *row, const char *name)
+static bool has_name(const csv_sample_row *row, const char *name)
 {
     for (size_t column = 0; column < row->extent; column++)
         if (text_same_name(row->cells[column], text_trim(petal_str(name))))
@@ -146,7 +146,8 @@ static bool has_name(const sample_row *row, const char *name)
     return false;
 }
 
-petal_status header_find(const sample *rows, const char *known_name, size_t *index, petal_error *error)
+petal_status csv_header_find(const csv_sample *rows, const char *known_name, size_t *index,
+                             petal_error *error)
 {
     *index = 0;
     while (is_preamble(rows, *index))
@@ -158,7 +159,7 @@ petal_status header_find(const sample *rows, const char *known_name, size_t *ind
             return PETAL_OK;
         }
     }
-    const sample_row *row = &rows->rows[*index];
+    const csv_sample_row *row = &rows->rows[*index];
     for (size_t column = 0; column < row->extent; column++)
         if (looks_like_data(rows, *index, column))
             return fail_usage(error,

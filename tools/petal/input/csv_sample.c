@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#define SAMPLE_BYTES ((size_t)1 << 20)
+#define CSV_SAMPLE_BYTES ((size_t)1 << 20)
 
-void sample_deinit(sample *rows)
+void csv_sample_deinit(csv_sample *rows)
 {
     for (size_t i = 0; i < rows->count; i++)
         free(rows->rows[i].cells);
@@ -15,12 +15,12 @@ void sample_deinit(sample *rows)
 }
 
 /* The cells and their bytes share one allocation. */
-static sample_row copy_row(const csv_row *row)
+static csv_sample_row copy_row(const csv_row *row)
 {
     size_t size = row->count * sizeof *row->cells;
     for (size_t i = 0; i < row->count; i++)
         size += row->cells[i].size;
-    sample_row copy = {
+    csv_sample_row copy = {
         .cells = allocate(size, 1), .count = row->count, .extent = csv_row_extent(row), .spaced = true};
     char *place = (char *)(copy.cells + row->count);
     for (size_t i = 0; i < row->count; i++) {
@@ -35,17 +35,17 @@ static sample_row copy_row(const csv_row *row)
     return copy;
 }
 
-petal_status sample_take(sample *rows, text_source *source, const csv_dialect *dialect, uint64_t first_line,
-                         petal_error *error)
+petal_status csv_sample_take(csv_sample *rows, text_source *source, const csv_dialect *dialect,
+                             uint64_t first_line, petal_error *error)
 {
-    sample_deinit(rows);
+    csv_sample_deinit(rows);
     text_source_restart(source);
     csv_row row = {0};
     petal_error problem;
     petal_status status = PETAL_OK;
     bool after_gap = false;
-    while (rows->count < SAMPLE_ROWS && text_source_held(source) < SAMPLE_BYTES && !source->in_long_line &&
-           (status == PETAL_OK || status == PETAL_INVALID)) {
+    while (rows->count < CSV_SAMPLE_ROWS && text_source_held(source) < CSV_SAMPLE_BYTES &&
+           !source->in_long_line && (status == PETAL_OK || status == PETAL_INVALID)) {
         const bool wanted = source->lines_read + 1 >= first_line;
         status = wanted ? csv_read(source, dialect, &row, &problem) : text_source_next(source, &problem);
         if (wanted && status == PETAL_INVALID && !rows->first_bad_line) {
@@ -56,7 +56,7 @@ petal_status sample_take(sample *rows, text_source *source, const csv_dialect *d
             continue;
         const bool is_empty = csv_row_extent(&row) == 0;
         if (!is_empty) {
-            sample_row *copy = &rows->rows[rows->count++];
+            csv_sample_row *copy = &rows->rows[rows->count++];
             *copy = copy_row(&row);
             copy->line = source->line_number;
             copy->after_gap = after_gap;
@@ -70,7 +70,7 @@ petal_status sample_take(sample *rows, text_source *source, const csv_dialect *d
     return status;
 }
 
-static size_t rows_with(const sample *rows, size_t cell_count)
+static size_t rows_with(const csv_sample *rows, size_t cell_count)
 {
     size_t votes = 0;
     for (size_t i = 0; i < rows->count; i++)
@@ -78,7 +78,7 @@ static size_t rows_with(const sample *rows, size_t cell_count)
     return votes;
 }
 
-static size_t usual_count_from(const sample *rows, size_t least)
+static size_t usual_count_from(const csv_sample *rows, size_t least)
 {
     size_t usual = 0;
     for (size_t i = 0; i < rows->count; i++)
@@ -87,7 +87,7 @@ static size_t usual_count_from(const sample *rows, size_t least)
     return usual;
 }
 
-size_t sample_usual_count(const sample *rows)
+size_t csv_sample_usual_count(const csv_sample *rows)
 {
     return usual_count_from(rows, 1);
 }
@@ -95,7 +95,7 @@ size_t sample_usual_count(const sample *rows)
 /* How well a delimiter fits: the rows that it splits alike, and then the cells in each. A rival to the
  * format's own must split every row after the first that it splits, but for a few, since one column of text
  * may well hold a semicolon here and there. */
-static size_t fit_of(const sample *rows, bool is_rival)
+static size_t fit_of(const csv_sample *rows, bool is_rival)
 {
     const size_t usual = usual_count_from(rows, 2);
     const size_t votes = rows_with(rows, usual);
@@ -106,11 +106,11 @@ static size_t fit_of(const sample *rows, bool is_rival)
     return is_rival && !convincing ? 0 : votes * (CSV_MAX_CELLS + 1) + usual;
 }
 
-petal_status sample_guess_delimiter(text_source *source, csv_dialect *dialect, uint64_t first_line,
-                                    petal_error *error)
+petal_status csv_sample_guess_delimiter(text_source *source, csv_dialect *dialect, uint64_t first_line,
+                                        petal_error *error)
 {
     const char candidates[] = {dialect->delimiter, '\t', ';', ',', '|'};
-    sample *rows = allocate(1, sizeof *rows);
+    csv_sample *rows = allocate(1, sizeof *rows);
     size_t best = 0;
     petal_status status = PETAL_OK;
     for (size_t i = 0; i < COUNT_OF(candidates) && status == PETAL_OK; i++) {
@@ -118,7 +118,7 @@ petal_status sample_guess_delimiter(text_source *source, csv_dialect *dialect, u
             continue;
         csv_dialect tried = *dialect;
         tried.delimiter = candidates[i];
-        status = sample_take(rows, source, &tried, first_line, error);
+        status = csv_sample_take(rows, source, &tried, first_line, error);
         const size_t fit = fit_of(rows, i > 0);
         /* The format's own delimiter wins among those that split as many rows. */
         const bool own_is_best = i > 0 && dialect->delimiter == candidates[0];
@@ -127,7 +127,7 @@ petal_status sample_guess_delimiter(text_source *source, csv_dialect *dialect, u
             dialect->delimiter = candidates[i];
         }
     }
-    sample_deinit(rows);
+    csv_sample_deinit(rows);
     free(rows);
     return status;
 }

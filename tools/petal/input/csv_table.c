@@ -11,7 +11,7 @@
 /* ---- The layout ---- */
 
 /* Excel's way to state the delimiter: a first line such as sep=; which may be quoted, or padded as a row. */
-static petal_status read_sep_line(table *reader, text_source *source, char *delimiter, petal_error *error)
+static petal_status read_sep_line(csv_table *reader, text_source *source, char *delimiter, petal_error *error)
 {
     const petal_status status = text_source_next(source, error);
     if (status != PETAL_OK)
@@ -40,8 +40,9 @@ static petal_status at_line(const text_source *source, uint64_t line, petal_erro
 }
 
 /* Sets `header` to its row in the sample. It stays NULL for an empty file. */
-static petal_status choose_header(const text_source *source, const sample *rows, const table_options *options,
-                                  const sample_row **header, petal_error *error)
+static petal_status choose_header(const text_source *source, const csv_sample *rows,
+                                  const csv_table_options *options, const csv_sample_row **header,
+                                  petal_error *error)
 {
     const char *known_name = options->key && !is_column_number(options->key)       ? options->key
                              : options->value && !is_column_number(options->value) ? options->value
@@ -49,7 +50,7 @@ static petal_status choose_header(const text_source *source, const sample *rows,
     size_t index = 0;
     petal_status status = PETAL_OK;
     if (rows->count > 0 && !options->header_line)
-        status = header_find(rows, known_name, &index, error);
+        status = csv_header_find(rows, known_name, &index, error);
     /* A line that could not be read may have been the header. */
     if (rows->first_bad_line && (rows->count == 0 || rows->first_bad_line < rows->rows[index].line)) {
         *error = rows->first_bad;
@@ -66,9 +67,9 @@ static petal_status choose_header(const text_source *source, const sample *rows,
 }
 
 /* Without a header: the usual row's cells, less the columns that a delimiter at the end of each row adds. */
-static size_t width_of_rows(const sample *rows)
+static size_t width_of_rows(const csv_sample *rows)
 {
-    const size_t usual = sample_usual_count(rows);
+    const size_t usual = csv_sample_usual_count(rows);
     size_t width = usual >= 2 ? 2 : 1;
     for (size_t i = 0; i < rows->count; i++)
         if (rows->rows[i].count == usual && rows->rows[i].extent > width)
@@ -76,7 +77,7 @@ static size_t width_of_rows(const sample *rows)
     return width;
 }
 
-static void name_columns(table *reader, const sample_row *header)
+static void name_columns(csv_table *reader, const csv_sample_row *header)
 {
     reader->names = allocate(reader->width, sizeof *reader->names);
     reader->json_names = allocate(reader->width, sizeof *reader->json_names);
@@ -101,7 +102,7 @@ static void name_columns(table *reader, const sample_row *header)
 }
 
 /* Counts the columns with this name, exactly or in any case, and notes the last. */
-static size_t match_name(const table *reader, petal_slice name, bool exactly, size_t *column)
+static size_t match_name(const csv_table *reader, petal_slice name, bool exactly, size_t *column)
 {
     size_t matches = 0;
     for (size_t i = 0; i < reader->width; i++) {
@@ -113,7 +114,7 @@ static size_t match_name(const table *reader, petal_slice name, bool exactly, si
     return matches;
 }
 
-static petal_status find_column(const table *reader, const char *file, const char *flag_name,
+static petal_status find_column(const csv_table *reader, const char *file, const char *flag_name,
                                 const char *wanted, size_t *column, petal_error *error)
 {
     const petal_slice name = text_trim(petal_str(wanted));
@@ -136,7 +137,7 @@ static petal_status find_column(const table *reader, const char *file, const cha
     return PETAL_INVALID;
 }
 
-static petal_status choose_columns(table *reader, const char *file, const table_options *options,
+static petal_status choose_columns(csv_table *reader, const char *file, const csv_table_options *options,
                                    petal_error *error)
 {
     if (options->key)
@@ -144,12 +145,12 @@ static petal_status choose_columns(table *reader, const char *file, const table_
     if (options->value)
         return find_column(reader, file, "--value", options->value, &reader->value_column, error);
     if (options->wants_values && reader->width > 1)
-        reader->value_column = reader->width == 2 ? 1 - reader->key_column : TABLE_OTHER_COLUMNS;
+        reader->value_column = reader->width == 2 ? 1 - reader->key_column : CSV_TABLE_OTHER_COLUMNS;
     return PETAL_OK;
 }
 
-static petal_status study_rows(table *reader, text_source *source, const table_options *options, sample *rows,
-                               petal_error *error)
+static petal_status detect_layout(csv_table *reader, text_source *source, const csv_table_options *options,
+                                  csv_sample *rows, petal_error *error)
 {
     char stated = 0;
     TRY(read_sep_line(reader, source, &stated, error));
@@ -157,15 +158,15 @@ static petal_status study_rows(table *reader, text_source *source, const table_o
     if (options->guess_delimiter && stated)
         reader->dialect.delimiter = stated;
     else if (options->guess_delimiter)
-        TRY(sample_guess_delimiter(source, &reader->dialect, first_line, error));
-    TRY(sample_take(rows, source, &reader->dialect, first_line, error));
+        TRY(csv_sample_guess_delimiter(source, &reader->dialect, first_line, error));
+    TRY(csv_sample_take(rows, source, &reader->dialect, first_line, error));
 
-    const sample_row *header = NULL;
+    const csv_sample_row *header = NULL;
     if (!options->no_header)
         TRY(choose_header(source, rows, options, &header, error));
     if (header && header->spaced) { /* A quote may follow that space, which changes how rows split. */
         reader->dialect.space_after = true;
-        TRY(sample_take(rows, source, &reader->dialect, first_line, error));
+        TRY(csv_sample_take(rows, source, &reader->dialect, first_line, error));
         TRY(choose_header(source, rows, options, &header, error));
     }
     reader->header_line = header ? header->line : 0;
@@ -174,20 +175,21 @@ static petal_status study_rows(table *reader, text_source *source, const table_o
     return rows->count > 0 ? choose_columns(reader, source->name, options, error) : PETAL_OK;
 }
 
-petal_status table_init(table *reader, text_source *source, const table_options *options, petal_error *error)
+petal_status csv_table_init(csv_table *reader, text_source *source, const csv_table_options *options,
+                            petal_error *error)
 {
-    *reader =
-        (table){.dialect = options->dialect, .value_column = TABLE_NO_VALUE, .key_by_default = !options->key};
-    sample *rows = allocate(1, sizeof *rows);
-    petal_status status = study_rows(reader, source, options, rows, error);
+    *reader = (csv_table){
+        .dialect = options->dialect, .value_column = CSV_TABLE_NO_VALUE, .key_by_default = !options->key};
+    csv_sample *rows = allocate(1, sizeof *rows);
+    petal_status status = detect_layout(reader, source, options, rows, error);
     if (status == PETAL_OK && rows->count == 0 && !rows->first_bad_line && !source->at_end)
         status = fail_usage(error, "%s starts with a megabyte of empty rows; remove them", source->name);
-    sample_deinit(rows);
+    csv_sample_deinit(rows);
     free(rows);
     return status;
 }
 
-void table_deinit(table *reader)
+void csv_table_deinit(csv_table *reader)
 {
     for (size_t i = 0; i < reader->width; i++) {
         buffer_deinit(&reader->names[i]);
@@ -202,7 +204,7 @@ void table_deinit(table *reader)
 
 /* ---- The rows ---- */
 
-petal_status table_pass_header(table *reader, text_source *source, petal_error *error)
+petal_status csv_table_skip_header(csv_table *reader, text_source *source, petal_error *error)
 {
     while (source->lines_read < (reader->header_line ? reader->header_line - 1 : reader->sep_lines))
         TRY(text_source_next(source, error));
@@ -213,7 +215,7 @@ petal_status table_pass_header(table *reader, text_source *source, petal_error *
     return PETAL_OK;
 }
 
-static petal_slice other_columns(table *reader)
+static petal_slice other_columns(csv_table *reader)
 {
     buffer *object = &reader->object;
     object->size = 0;
@@ -228,8 +230,8 @@ static petal_slice other_columns(table *reader)
     return buffer_slice(object);
 }
 
-petal_status table_read(table *reader, text_source *source, petal_slice *key, petal_slice *value,
-                        petal_error *error)
+petal_status csv_table_read(csv_table *reader, text_source *source, petal_slice *key, petal_slice *value,
+                            petal_error *error)
 {
     const csv_row *row = &reader->row;
     TRY(csv_read(source, &reader->dialect, &reader->row, error));
@@ -245,9 +247,9 @@ petal_status table_read(table *reader, text_source *source, petal_slice *key, pe
         return fail_usage(error, "the key, in column %s, is empty",
                           format_quoted(buffer_slice(&reader->names[reader->key_column])).text);
     *key = row->cells[reader->key_column];
-    if (reader->value_column == TABLE_OTHER_COLUMNS)
+    if (reader->value_column == CSV_TABLE_OTHER_COLUMNS)
         *value = other_columns(reader);
-    else if (reader->value_column != TABLE_NO_VALUE)
+    else if (reader->value_column != CSV_TABLE_NO_VALUE)
         *value = row->cells[reader->value_column];
     return PETAL_OK;
 }

@@ -85,7 +85,7 @@ static petal_status open_table(key_file *file, const arguments *args, petal_erro
         return fail_usage(error,
                           "--delimiter: %s will not do; give one ASCII character, such as ; or the word tab",
                           format_quoted(petal_str(delimiter)).text);
-    const table_options options = {
+    const csv_table_options options = {
         .dialect = {.delimiter = *delimiter, .no_quotes = flag_given(args, &no_quotes_flag)},
         .guess_delimiter = !flag_given(args, &delimiter_flag),
         .no_header = flag_given(args, &no_header_flag),
@@ -93,7 +93,7 @@ static petal_status open_table(key_file *file, const arguments *args, petal_erro
         .key = flag_text(args, &key_flag, NULL),
         .value = flag_text(args, &value_flag, NULL),
         .wants_values = file->wants_values};
-    return table_init(&file->table, &file->source, &options, error);
+    return csv_table_init(&file->csv, &file->source, &options, error);
 }
 
 static petal_status open_reader(key_file *file, const arguments *args, const char *path, petal_error *error)
@@ -104,7 +104,7 @@ static petal_status open_reader(key_file *file, const arguments *args, const cha
     if (file->wants_values && file->format == FORMAT_LINES && !flag_given(args, &format_flag))
         TRY(recognise_dump(file, error));
     file->source.max_line = (size_t)flag_count(args, &max_line_flag, max_lines[file->format]);
-    if (is_table(file->format))
+    if (is_delimited(file->format))
         return open_table(file, args, error);
     TRY(refuse_flags(file, args, FLAGS(&header_line_flag, &delimiter_flag), "CSV and TSV", error));
     if (file->format == FORMAT_LINES)
@@ -118,15 +118,15 @@ static petal_status go_to_first_row(key_file *file, petal_error *error)
 {
     file->counts = (reading_counts){0};
     error->message[0] = '\0';
-    if (!is_table(file->format))
+    if (!is_delimited(file->format))
         return PETAL_OK;
-    const petal_status status = table_pass_header(&file->table, &file->source, error);
+    const petal_status status = csv_table_skip_header(&file->csv, &file->source, error);
     if (status == PETAL_NOT_FOUND)
         return fail_usage(error, "%s changed while it was being read; try again", file->source.name);
-    if (status == PETAL_OK && file->table.header_line && !file->source.any_bytes &&
+    if (status == PETAL_OK && file->csv.header_line && !file->source.any_bytes &&
         !utf8_is_valid(file->source.line))
         return fail_usage(error, "%s, line %" PRIu64 ": the header is not %s; " ENCODING_ADVICE,
-                          file->source.name, file->table.header_line, encoding_name(&file->source));
+                          file->source.name, file->csv.header_line, encoding_name(&file->source));
     if (status == PETAL_INVALID)
         error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);
     return status;
@@ -156,7 +156,7 @@ void key_file_close(key_file *file)
     if (!file)
         return;
     text_source_close(&file->source);
-    table_deinit(&file->table);
+    csv_table_deinit(&file->csv);
     json_lines_deinit(&file->json);
     buffer_deinit(&file->decoded_key);
     buffer_deinit(&file->decoded_value);
@@ -165,7 +165,7 @@ void key_file_close(key_file *file)
 
 petal_slice key_file_header(const key_file *file)
 {
-    return slice_of(file->table.header.data, file->table.header.size);
+    return slice_of(file->csv.header.data, file->csv.header.size);
 }
 
 uint64_t key_file_position(const key_file *file)
@@ -198,7 +198,7 @@ void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, pet
 
 /* ---- Reading ---- */
 
-static void count_line(tally *lines, uint64_t line)
+static void count_line(row_count *lines, uint64_t line)
 {
     if (lines->count++ == 0)
         lines->first_line = line;
@@ -227,27 +227,27 @@ static bool is_totals_label(petal_slice key)
     return false;
 }
 
-static void count_oddities(key_file *file, const key_row *row, bool is_ascii)
+static void count_warnings(key_file *file, const key_row *row, bool is_ascii)
 {
-    tally *odd = file->counts.odd;
+    row_count *warnings = file->counts.warnings;
     if (file->source.lines_read > row->line)
-        count_line(&odd[ODD_MANY_LINES], row->line);
-    if (is_table(file->format)) /* Each row overwrites this, so that it ends up telling of the last. */
-        odd[ODD_TOTALS] = (tally){is_totals_label(row->key), row->line};
+        count_line(&warnings[WARN_MANY_LINES], row->line);
+    if (is_delimited(file->format)) /* Each row overwrites this, so that it ends up telling of the last. */
+        warnings[WARN_TOTALS] = (row_count){is_totals_label(row->key), row->line};
     if (file->format == FORMAT_JSONL || file->hex || file->source.any_bytes)
         return;
     if (text_trim(row->key).size < row->key.size)
-        count_line(&odd[ODD_EDGE_SPACE], row->line);
+        count_line(&warnings[WARN_EDGE_SPACE], row->line);
     else if (file->format == FORMAT_LINES && memchr(row->key.data, '\t', row->key.size))
-        count_line(&odd[ODD_TAB], row->line);
+        count_line(&warnings[WARN_TAB], row->line);
     if (!is_ascii && has_lookalike(row->key))
-        count_line(&odd[ODD_LOOKALIKE], row->line);
+        count_line(&warnings[WARN_LOOKALIKE], row->line);
 }
 
 static petal_status check_encoding(key_file *file, const key_row *row, petal_error *error)
 {
     if (file->source.any_bytes || utf8_is_valid(row->text)) {
-        const bool in_json = is_table(file->format) && file->table.value_column == TABLE_OTHER_COLUMNS;
+        const bool in_json = is_delimited(file->format) && file->csv.value_column == CSV_TABLE_OTHER_COLUMNS;
         if (in_json && file->source.any_bytes && !utf8_is_valid(row->text))
             return fail_usage(error,
                               "the row is not UTF-8, so no JSON object can hold its cells; give --value");
@@ -255,7 +255,7 @@ static petal_status check_encoding(key_file *file, const key_row *row, petal_err
     }
     /* A key may be any bytes, and a list of keys makes no claim to be text. */
     if (file->format == FORMAT_LINES && !file->source.encoding) {
-        count_line(&file->counts.odd[ODD_NOT_UTF8], row->line);
+        count_line(&file->counts.warnings[WARN_NOT_UTF8], row->line);
         return PETAL_OK;
     }
     return fail_usage(error, "the row is not %s; " ENCODING_ADVICE, encoding_name(&file->source));
@@ -284,8 +284,8 @@ static petal_status read_row(key_file *file, key_row *row, petal_error *error)
 {
     text_source *source = &file->source;
     *row = (key_row){.value = slice_of("", 0)};
-    if (is_table(file->format)) {
-        TRY(table_read(&file->table, source, &row->key, &row->value, error));
+    if (is_delimited(file->format)) {
+        TRY(csv_table_read(&file->csv, source, &row->key, &row->value, error));
     } else {
         TRY(text_source_next(source, error));
         row->key = text_trim(source->line).size > 0 ? source->line : row->key;
@@ -301,12 +301,12 @@ static petal_status read_row(key_file *file, key_row *row, petal_error *error)
         TRY(json_lines_read(&file->json, row, error));
     } else if (file->hex) {
         TRY(decode_hex(&row->key, &file->decoded_key, error));
-        if (file->table.value_column != TABLE_OTHER_COLUMNS)
+        if (file->csv.value_column != CSV_TABLE_OTHER_COLUMNS)
             TRY(decode_hex(&row->value, &file->decoded_value, error));
     }
     TRY(check_size("key", row->key, PETAL_MAX_KEY_SIZE, error));
     TRY(check_size("value", row->value, PETAL_MAX_VALUE_SIZE, error));
-    count_oddities(file, row, is_ascii);
+    count_warnings(file, row, is_ascii);
     return PETAL_OK;
 }
 

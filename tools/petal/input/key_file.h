@@ -28,7 +28,7 @@ petal_status key_file_open(const arguments *args, const char *path, key_file **o
 void key_file_close(key_file *file);
 
 /* Gives PETAL_NOT_FOUND, with no message, after the last row. A bad row gives PETAL_INVALID with file, line
- * and cause, or with --skip-bad is counted and passed over. Empty rows are passed over. */
+ * and cause, or with --skip-bad is counted and skipped. Empty rows are skipped. */
 petal_status key_file_next(key_file *file, key_row *row, petal_error *error);
 
 /* The header row's text. Its data is NULL if there is none. */
@@ -47,7 +47,7 @@ petal_status key_file_rewind(key_file *file, petal_error *error);
 void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, petal_error *error),
                       void *context);
 
-/* Says what was taken as header, key and value, and what was passed over: as lines on stdout, or as members
+/* Says what was taken as header, key and value, and what was skipped: as lines on stdout, or as members
  * of an open object. */
 void key_file_print_summary(const key_file *file);
 void key_file_json_summary(const key_file *file, json *out);
@@ -55,6 +55,6 @@ void key_file_json_summary(const key_file *file, json *out);
 /* Says on stderr what a user would not expect, if anything: bad rows skipped, and keys that may not be what
  * they seem. key_file_note also names the header, which a verb that prints the summary has done already. */
 void key_file_note(const key_file *file);
-void key_file_note_oddities(const key_file *file);
+void key_file_note_warnings(const key_file *file);
 
 #endif

@@ -1,4 +1,4 @@
-/* The inside of a key_file: key_file.c reads it, and summary.c says what was read. */
+/* The inside of a key_file: key_file.c reads it, and key_file_summary.c says what was read. */
 #ifndef COMMAND_INPUT_KEY_FILE_INTERNAL_H
 #define COMMAND_INPUT_KEY_FILE_INTERNAL_H
 
@@ -7,24 +7,24 @@
 #include "input/json_lines.h"
 
 /* What is stored as typed, but may not be what its author thinks that it is. */
-typedef enum oddity {
-    ODD_NOT_UTF8,
-    ODD_EDGE_SPACE,
-    ODD_TAB,
-    ODD_LOOKALIKE,
-    ODD_MANY_LINES,
-    ODD_TOTALS,
-    ODDITIES
-} oddity;
+typedef enum row_warning {
+    WARN_NOT_UTF8,
+    WARN_EDGE_SPACE,
+    WARN_TAB,
+    WARN_LOOKALIKE,
+    WARN_MANY_LINES,
+    WARN_TOTALS,
+    WARNING_KINDS
+} row_warning;
 
-typedef struct tally {
+typedef struct row_count {
     uint64_t count, first_line;
-} tally;
+} row_count;
 
 typedef struct reading_counts {
     uint64_t empty_rows;
     uint64_t bad_lines; /* Between two stray quotes, one bad row may be many. */
-    tally bad_rows, odd[ODDITIES];
+    row_count bad_rows, warnings[WARNING_KINDS];
     petal_error first_bad;
 } reading_counts;
 
@@ -32,13 +32,13 @@ struct key_file {
     text_source source;
     file_format format;
     bool skip_bad, hex, wants_values;
-    table table;     /* For CSV and TSV. */
+    csv_table csv;   /* For CSV and TSV. */
     json_lines json; /* For JSON Lines. */
     buffer decoded_key, decoded_value;
     reading_counts counts;
 };
 
-static inline bool is_table(file_format format)
+static inline bool is_delimited(file_format format)
 {
     return format == FORMAT_CSV || format == FORMAT_TSV;
 }

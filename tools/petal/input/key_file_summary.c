@@ -1,4 +1,4 @@
-/* Says what a key_file was taken to be, so that a wrong guess or a row passed over is never silent. */
+/* Says what a key_file was taken to be, so that a wrong guess or a skipped row is never silent. */
 #include "cli/format.h"
 #include "cli/output.h"
 #include "input/key_file.h"
@@ -9,14 +9,14 @@
 
 static uint64_t lines_above_header(const key_file *file)
 {
-    return file->table.header_line ? file->table.header_line - 1 : file->table.sep_lines;
+    return file->csv.header_line ? file->csv.header_line - 1 : file->csv.sep_lines;
 }
 
-static void describe_column(const table *reader, size_t column, buffer *out)
+static void describe_column(const csv_table *reader, size_t column, buffer *out)
 {
-    if (column == TABLE_NO_VALUE)
+    if (column == CSV_TABLE_NO_VALUE)
         buffer_printf(out, "empty");
-    else if (column == TABLE_OTHER_COLUMNS)
+    else if (column == CSV_TABLE_OTHER_COLUMNS)
         buffer_printf(out, "a JSON object of the other %zu columns", reader->width - 1);
     else if (reader->header_line)
         buffer_printf(out, "column %zu, %s", column + 1,
@@ -28,8 +28,8 @@ static void describe_column(const table *reader, size_t column, buffer *out)
 static void describe_part(const key_file *file, bool is_key, buffer *out)
 {
     const json_field *field = is_key ? &file->json.key : &file->json.value;
-    if (is_table(file->format))
-        describe_column(&file->table, is_key ? file->table.key_column : file->table.value_column, out);
+    if (is_delimited(file->format))
+        describe_column(&file->csv, is_key ? file->csv.key_column : file->csv.value_column, out);
     else if (field->name.data)
         buffer_printf(out, "field %s", format_quoted(field->name).text);
     else
@@ -38,7 +38,7 @@ static void describe_part(const key_file *file, bool is_key, buffer *out)
 
 static void describe_header(const key_file *file, buffer *out)
 {
-    const table *reader = &file->table;
+    const csv_table *reader = &file->csv;
     if (reader->header_line)
         buffer_printf(out, "line %" PRIu64 " (", reader->header_line);
     else
@@ -60,9 +60,9 @@ static void describe_header(const key_file *file, buffer *out)
 static void describe_format(const key_file *file, buffer *out)
 {
     static const char *const titles[] = {"one key a line", "CSV", "TSV", "JSON Lines"};
-    const char delimiter = file->table.dialect.delimiter;
+    const char delimiter = file->csv.dialect.delimiter;
     buffer_printf(out, "%s", titles[file->format]);
-    if (is_table(file->format) && delimiter != (file->format == FORMAT_CSV ? ',' : '\t'))
+    if (is_delimited(file->format) && delimiter != (file->format == FORMAT_CSV ? ',' : '\t'))
         buffer_printf(out, ", split at %s", format_quoted(slice_of(&delimiter, 1)).text);
     if (file->source.encoding)
         buffer_printf(out, ", in %s", format_brief(petal_str(file->source.encoding)).text);
@@ -73,7 +73,7 @@ void key_file_print_summary(const key_file *file)
     buffer text = {0};
     buffer_printf(&text, "format   ");
     describe_format(file, &text);
-    if (is_table(file->format)) {
+    if (is_delimited(file->format)) {
         buffer_printf(&text, "\nheader   ");
         describe_header(file, &text);
     }
@@ -103,34 +103,34 @@ void key_file_json_summary(const key_file *file, json *out)
     describe_part(file, false, &text);
     json_string(out, "value", buffer_slice(&text));
     buffer_deinit(&text);
-    if (!is_table(file->format))
+    if (!is_delimited(file->format))
         return;
-    json_string(out, "delimiter", slice_of(&file->table.dialect.delimiter, 1));
-    json_count(out, "header_line", file->table.header_line);
+    json_string(out, "delimiter", slice_of(&file->csv.dialect.delimiter, 1));
+    json_count(out, "header_line", file->csv.header_line);
     json_count(out, "lines_above_header", lines_above_header(file));
     json_open_array(out, "columns");
-    for (size_t i = 0; i < file->table.width; i++)
-        json_string(out, NULL, buffer_slice(&file->table.names[i]));
+    for (size_t i = 0; i < file->csv.width; i++)
+        json_string(out, NULL, buffer_slice(&file->csv.names[i]));
     json_close(out);
 }
 
-void key_file_note_oddities(const key_file *file)
+void key_file_note_warnings(const key_file *file)
 {
-    static const char *const kinds[ODDITIES][2] = {
-        [ODD_NOT_UTF8] =
+    static const char *const kinds[WARNING_KINDS][2] = {
+        [WARN_NOT_UTF8] =
             {"not in UTF-8",
              "taken byte for byte; if it is text, name its encoding, as in --encoding windows-1252"},
-        [ODD_EDGE_SPACE] = {"with a space at an end of the key", "kept as typed"},
-        [ODD_TAB] = {"with a tab in the key", "kept as typed; for columns, give --format tsv"},
-        [ODD_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
-                           "kept as typed, so a key that only looks the same will not match"},
-        [ODD_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
-        [ODD_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
+        [WARN_EDGE_SPACE] = {"with a space at an end of the key", "kept as typed"},
+        [WARN_TAB] = {"with a tab in the key", "kept as typed; for columns, give --format tsv"},
+        [WARN_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
+                            "kept as typed, so a key that only looks the same will not match"},
+        [WARN_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
+        [WARN_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
     };
     const reading_counts *counts = &file->counts;
-    for (size_t i = 0; i < file->table.width; i++)
-        if (file->table.key_by_default && i > 0 &&
-            text_same_name(buffer_slice(&file->table.names[i]), petal_str("key")))
+    for (size_t i = 0; i < file->csv.width; i++)
+        if (file->csv.key_by_default && i > 0 &&
+            text_same_name(buffer_slice(&file->csv.names[i]), petal_str("key")))
             note("%s: the keys are the first column, though column %zu is named \"key\"; --key key takes "
                  "that one",
                  file->source.name, i + 1);
@@ -141,16 +141,16 @@ void key_file_note_oddities(const key_file *file)
     if (counts->bad_lines > counts->bad_rows.count)
         note("%s: with the line breaks inside their quotes, the bad rows took up %s", file->source.name,
              format_counted(counts->bad_lines, "line").text);
-    for (size_t i = 0; i < ODDITIES; i++)
-        if (counts->odd[i].count)
+    for (size_t i = 0; i < WARNING_KINDS; i++)
+        if (counts->warnings[i].count)
             note("%s: %s %s, %son line %" PRIu64 ": %s", file->source.name,
-                 format_counted(counts->odd[i].count, "row").text, kinds[i][0],
-                 counts->odd[i].count > 1 ? "first " : "", counts->odd[i].first_line, kinds[i][1]);
+                 format_counted(counts->warnings[i].count, "row").text, kinds[i][0],
+                 counts->warnings[i].count > 1 ? "first " : "", counts->warnings[i].first_line, kinds[i][1]);
 }
 
 void key_file_note(const key_file *file)
 {
-    if (file->table.header_line) {
+    if (file->csv.header_line) {
         buffer text = {0};
         describe_part(file, true, &text);
         buffer_printf(&text, "; the header is ");
@@ -158,5 +158,5 @@ void key_file_note(const key_file *file)
         note("%s: the keys are %s", file->source.name, buffer_text(&text));
         buffer_deinit(&text);
     }
-    key_file_note_oddities(file);
+    key_file_note_warnings(file);
 }

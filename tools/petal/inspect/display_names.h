@@ -1,4 +1,4 @@
-/* How the verbs that look inside a store name its parts. */
+/* The names and short forms under which SSTables, runs, filters and keys are shown. */
 #ifndef COMMAND_INSPECT_DISPLAY_NAMES_H
 #define COMMAND_INSPECT_DISPLAY_NAMES_H
 

@@ -61,7 +61,7 @@ static void json_step(json *out, const petal_step *step)
     json_close(out);
 }
 
-static void print_json(const story *lookup, petal_slice key)
+static void print_json(const lookup_trace *lookup, petal_slice key)
 {
     json out = {0};
     json_open_object(&out, NULL);
@@ -86,13 +86,13 @@ static petal_status explain(const arguments *args, petal_error *error)
     petal_db *db = NULL;
     TRY(operand_data(args, 1, &key, error));
     TRY(store_open_to_read(args->operands[0], &db, error));
-    story lookup;
-    const petal_status status = story_init(&lookup, db, NULL, key, error);
+    lookup_trace lookup;
+    const petal_status status = lookup_trace_init(&lookup, db, NULL, key, error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
         print_json(&lookup, key);
     else if (status == PETAL_OK)
-        story_print(&lookup, "", flag_given(args, &draw_flag) ? STORY_LINES : STORY_PROBES);
-    story_deinit(&lookup);
+        lookup_trace_print(&lookup, "", flag_given(args, &draw_flag) ? TRACE_LINES : TRACE_PROBES);
+    lookup_trace_deinit(&lookup);
     return store_close(db, status, error);
 }
 

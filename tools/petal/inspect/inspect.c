@@ -14,14 +14,14 @@ static const flag bits_flag = {"bits", FLAG_SWITCH, .help = "Draw all of the fil
 
 static petal_status inspect_file(const arguments *args, const char *path, petal_error *error)
 {
-    inspection view = {.path = path,
-                       .blocks = flag_given(args, &blocks_flag),
-                       .index = flag_given(args, &index_flag),
-                       .entries = flag_given(args, &entries_flag),
-                       .all_bits = flag_given(args, &bits_flag)};
-    TRY(survey_file(&view.seen, path, error));
-    TRY(flag_given(args, &json_flag) ? parts_print_json(&view, error) : parts_print(&view, error));
-    const part_total *damage = &view.seen.totals[PETAL_PART_DAMAGE];
+    inspect_request request = {.path = path,
+                               .blocks = flag_given(args, &blocks_flag),
+                               .index = flag_given(args, &index_flag),
+                               .entries = flag_given(args, &entries_flag),
+                               .all_bits = flag_given(args, &bits_flag)};
+    TRY(layout_summary_read(&request.summary, path, error));
+    TRY(flag_given(args, &json_flag) ? layout_print_json(&request, error) : layout_print(&request, error));
+    const part_total *damage = &request.summary.totals[PETAL_PART_DAMAGE];
     if (damage->count == 0)
         return PETAL_OK;
     return fail_with(error, PETAL_CORRUPT,

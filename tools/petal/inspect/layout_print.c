@@ -12,10 +12,10 @@
 
 /* ---- The list of parts and entries. It may be of any length, so its columns are fixed. ---- */
 
-typedef struct lister {
-    inspection view;
+typedef struct part_printer {
+    inspect_request request;
     uint64_t parts_left;
-} lister;
+} part_printer;
 
 static void print_entry(const petal_entry *entry)
 {
@@ -40,10 +40,10 @@ static void print_entry(const petal_entry *entry)
 
 static petal_status list_part(void *context, petal_layout *layout, const petal_part *part, petal_error *error)
 {
-    lister *list = context;
-    const part_look *look = part_look_of(part->kind);
-    const bool with_entries = wants_entries_of(&list->view, part) && part->entries;
-    if (!with_entries && !list->view.blocks)
+    part_printer *list = context;
+    const part_display *look = part_display_of(part->kind);
+    const bool with_entries = wants_entries_of(&list->request, part) && part->entries;
+    if (!with_entries && !list->request.blocks)
         return PETAL_OK;
     if (list->parts_left-- == 0) {
         print("%13s  --entries lists the rest\n", "...");
@@ -71,22 +71,22 @@ static petal_status list_part(void *context, petal_layout *layout, const petal_p
 }
 
 /* A log is listed unasked, as far as that fits on a few screens. */
-static petal_status print_list(const inspection *view, petal_error *error)
+static petal_status print_list(const inspect_request *request, petal_error *error)
 {
-    lister list = {*view, UINT64_MAX};
-    if (view->seen.file.kind == PETAL_FILE_LOG) {
-        list.view.blocks = true;
-        if (!view->blocks && !view->entries) {
-            list.view.entries = view->seen.totals[PETAL_PART_RECORD].entries <= RECORDS_SHOWN;
-            list.parts_left = list.view.entries ? UINT64_MAX : RECORDS_SHOWN;
+    part_printer list = {*request, UINT64_MAX};
+    if (request->summary.file.kind == PETAL_FILE_LOG) {
+        list.request.blocks = true;
+        if (!request->blocks && !request->entries) {
+            list.request.entries = request->summary.totals[PETAL_PART_RECORD].entries <= RECORDS_SHOWN;
+            list.parts_left = list.request.entries ? UINT64_MAX : RECORDS_SHOWN;
         }
     }
-    if (!list.view.blocks && !list.view.index && !list.view.entries)
+    if (!list.request.blocks && !list.request.index && !list.request.entries)
         return PETAL_OK;
     print("\n");
     print_styled(STYLE_BOLD, "%13s  %s", "offset", "part");
     print("\n");
-    return visit_parts(view->path, NULL, list_part, &list, error);
+    return visit_parts(request->path, NULL, list_part, &list, error);
 }
 
 /* ---- The parts that are described in full ---- */
@@ -104,7 +104,7 @@ static void print_bits(petal_slice bits, uint64_t count)
     }
 }
 
-static void print_filter(const inspection *view, const petal_filter_layout *filter)
+static void print_filter(const inspect_request *request, const petal_filter_layout *filter)
 {
     const uint64_t bits = 8 * (uint64_t)filter->bits.size;
     if (filter->kind == PETAL_FILTER_BLOOM)
@@ -114,7 +114,7 @@ static void print_filter(const inspection *view, const petal_filter_layout *filt
         print("\nRibbon filter: %s of %.1f bits, ", format_counted(filter->lines, "row").text,
               share_of(bits, filter->lines));
     print("%s of the bits set\n", format_percent(share_of(filter->set_bits, bits)).text);
-    const bool all = view->all_bits || bits <= BITS_SHOWN;
+    const bool all = request->all_bits || bits <= BITS_SHOWN;
     print_bits(filter->bits, all ? bits : BITS_SHOWN);
     if (!all)
         print("%9s  --bits draws all %s\n", "...", format_count(bits).text);
@@ -141,38 +141,38 @@ static void print_properties(const petal_table_stats *table)
 
 static void print_manifest(const petal_layout *layout, const petal_manifest_layout *manifest)
 {
-    grid facts = {.align = "<<"};
+    text_table facts = {.align = "<<"};
     for (int which = 0; which < SETTINGS; which++) {
-        grid_text(&facts, setting_flags[which].name);
-        grid_phrase(&facts, setting_text((setting)which, manifest->settings));
+        text_table_text(&facts, setting_flags[which].name);
+        text_table_phrase(&facts, setting_text((setting)which, manifest->settings));
     }
-    grid_text(&facts, "writes in tables");
-    grid_count(&facts, manifest->sequence);
-    grid_text(&facts, "first log");
-    grid_cell(&facts, "%06" PRIu64 ".wal", manifest->first_log);
-    grid_text(&facts, "next file number");
-    grid_cell(&facts, "%" PRIu64, manifest->next_number);
-    grid_text(&facts, "closed cleanly");
-    grid_text(&facts, manifest->closed_cleanly ? "yes" : "no");
+    text_table_text(&facts, "writes in tables");
+    text_table_count(&facts, manifest->sequence);
+    text_table_text(&facts, "first log");
+    text_table_cell(&facts, "%06" PRIu64 ".wal", manifest->first_log);
+    text_table_text(&facts, "next file number");
+    text_table_cell(&facts, "%" PRIu64, manifest->next_number);
+    text_table_text(&facts, "closed cleanly");
+    text_table_text(&facts, manifest->closed_cleanly ? "yes" : "no");
     print("\n");
-    grid_print(&facts);
+    text_table_print(&facts);
 
     if (!petal_layout_table(layout, 0)) {
         print("\nNo tables.\n");
         return;
     }
-    grid rows = tree_by_table();
+    text_table rows = level_summary_by_table();
     for (size_t i = 0; petal_layout_table(layout, i); i++)
-        tree_add_table(&rows, petal_layout_table(layout, i));
+        level_summary_add_table(&rows, petal_layout_table(layout, i));
     print("\n");
-    grid_print(&rows);
+    text_table_print(&rows);
 }
 
-static petal_status describe_part(void *view, petal_layout *layout, const petal_part *part,
+static petal_status describe_part(void *request, petal_layout *layout, const petal_part *part,
                                   petal_error *error)
 {
     if (part->filter)
-        print_filter(view, part->filter);
+        print_filter(request, part->filter);
     else if (part->manifest)
         print_manifest(layout, part->manifest);
     else if (part->kind == PETAL_PART_PROPERTIES)
@@ -180,7 +180,7 @@ static petal_status describe_part(void *view, petal_layout *layout, const petal_
     if (part->problem.size) {
         const phrase extent = phrase_of(" of %s", format_counted(part->size, "byte").text);
         print("\n");
-        print_styled(part_look_of(part->kind)->look, "%s%s at offset %s: %s.",
+        print_styled(part_display_of(part->kind)->look, "%s%s at offset %s: %s.",
                      part->kind == PETAL_PART_DAMAGE ? "Damage" : "A torn tail",
                      part->size ? extent.text : "", format_count(part->offset).text,
                      (const char *)part->problem.data);
@@ -189,10 +189,10 @@ static petal_status describe_part(void *view, petal_layout *layout, const petal_
     return output_check(error);
 }
 
-petal_status parts_print(const inspection *view, petal_error *error)
+petal_status layout_print(const inspect_request *request, petal_error *error)
 {
-    const petal_file_info *file = &view->seen.file;
-    print_text(petal_str(view->path));
+    const petal_file_info *file = &request->summary.file;
+    print_text(petal_str(request->path));
     if (file->size == 0) {
         print(": an empty %s\n", file_kind_name(file->kind));
         return PETAL_OK;
@@ -201,11 +201,11 @@ petal_status parts_print(const inspection *view, petal_error *error)
           format_counted(file->size, "byte").text, file->store_id);
     if (file->kind == PETAL_FILE_TABLE) {
         print("\n");
-        survey_print_map(&view->seen);
-        grid totals = survey_totals(&view->seen);
-        grid_print(&totals);
+        layout_summary_print_map(&request->summary);
+        text_table totals = layout_summary_totals(&request->summary);
+        text_table_print(&totals);
     }
-    TRY(print_list(view, error));
-    inspection context = *view;
-    return visit_parts(view->path, NULL, describe_part, &context, error);
+    TRY(print_list(request, error));
+    inspect_request context = *request;
+    return visit_parts(request->path, NULL, describe_part, &context, error);
 }

@@ -4,20 +4,20 @@
 
 #include "inspect/layout_summary.h"
 
-typedef struct inspection {
+typedef struct inspect_request {
     const char *path;
     bool blocks, index, entries, all_bits; /* What was asked for beyond the summary. */
-    survey seen;
-} inspection;
+    layout_summary summary;
+} inspect_request;
 
-/* Each goes through the file again, once `seen` has been filled. */
-petal_status parts_print(const inspection *view, petal_error *error);
-petal_status parts_print_json(const inspection *view, petal_error *error);
+/* Each goes through the file again, once `summary` has been filled. */
+petal_status layout_print(const inspect_request *request, petal_error *error);
+petal_status layout_print_json(const inspect_request *request, petal_error *error);
 
-static inline bool wants_entries_of(const inspection *view, const petal_part *part)
+static inline bool wants_entries_of(const inspect_request *request, const petal_part *part)
 {
-    return part->kind == PETAL_PART_INDEX_LEAF || part->kind == PETAL_PART_TOP_INDEX ? view->index
-                                                                                     : view->entries;
+    return part->kind == PETAL_PART_INDEX_LEAF || part->kind == PETAL_PART_TOP_INDEX ? request->index
+                                                                                     : request->entries;
 }
 
 static inline const char *file_kind_name(petal_file_kind kind)

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 typedef struct printer {
-    const inspection *view;
+    const inspect_request *request;
     json out;
 } printer;
 
@@ -93,7 +93,7 @@ static petal_status json_entries(printer *to, petal_layout *layout, const petal_
     json_count(out, "entries", part->entries);
     json_data(out, "first_key", part->first_key);
     json_data(out, "last_key", part->last_key);
-    if (!wants_entries_of(to->view, part))
+    if (!wants_entries_of(to->request, part))
         return PETAL_OK;
     json_open_array(out, "contents");
     const petal_entry *entry = NULL;
@@ -110,7 +110,7 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
     printer *to = context;
     json *out = &to->out;
     json_open_object(out, NULL);
-    json_text(out, "kind", part_look_of(part->kind)->word);
+    json_text(out, "kind", part_display_of(part->kind)->word);
     json_count(out, "offset", part->offset);
     json_count(out, "size", part->size);
     if (part->raw_size) {
@@ -124,7 +124,7 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
     if (part->entries)
         TRY(json_entries(to, layout, part, error));
     if (part->filter)
-        json_filter(out, part->filter, to->view->all_bits);
+        json_filter(out, part->filter, to->request->all_bits);
     if (part->kind == PETAL_PART_PROPERTIES)
         json_table(out, petal_layout_table(layout, 0));
     if (part->manifest)
@@ -137,20 +137,20 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
     return output_check(error);
 }
 
-petal_status parts_print_json(const inspection *view, petal_error *error)
+petal_status layout_print_json(const inspect_request *request, petal_error *error)
 {
-    const petal_file_info *file = &view->seen.file;
-    printer to = {.view = view};
+    const petal_file_info *file = &request->summary.file;
+    printer to = {.request = request};
     json_open_object(&to.out, NULL);
-    json_text(&to.out, "file", view->path);
+    json_text(&to.out, "file", request->path);
     json_text(&to.out, "kind", file_kind_name(file->kind));
     json_count(&to.out, "number", file->number);
     json_count(&to.out, "size", file->size);
     json_text(&to.out, "store_id", phrase_of("%016" PRIx64, file->store_id).text);
     json_count(&to.out, "format_version", file->format_version);
-    json_bool(&to.out, "damaged", view->seen.totals[PETAL_PART_DAMAGE].count > 0);
+    json_bool(&to.out, "damaged", request->summary.totals[PETAL_PART_DAMAGE].count > 0);
     json_open_array(&to.out, "parts");
-    const petal_status status = visit_parts(view->path, NULL, json_part, &to, error);
+    const petal_status status = visit_parts(request->path, NULL, json_part, &to, error);
     if (status == PETAL_OK) {
         json_close(&to.out);
         json_close(&to.out);

@@ -1,4 +1,4 @@
-/* The tree of a store, as tables of text. */
+/* Lists a store's runs or its SSTables, with their sizes and filters. */
 #ifndef COMMAND_INSPECT_LEVEL_SUMMARY_H
 #define COMMAND_INSPECT_LEVEL_SUMMARY_H
 
@@ -7,10 +7,10 @@
 #include <petal/inspect.h>
 
 /* A row for each run, newest first, and their total. */
-grid tree_by_run(const petal_stats *stats);
+text_table level_summary_by_run(const petal_stats *stats);
 
-/* A grid that is ready for a row for each table, and such a row. */
-grid tree_by_table(void);
-void tree_add_table(grid *rows, const petal_table_stats *table);
+/* Starts a list with one row for each SSTable, and adds such a row. */
+text_table level_summary_by_table(void);
+void level_summary_add_table(text_table *rows, const petal_table_stats *table);
 
 #endif

@@ -17,10 +17,10 @@ static uint64_t count_block_reads(const petal_trace *trace)
     return reads;
 }
 
-petal_status story_init(story *lookup, petal_db *db, const petal_snapshot *snapshot, petal_slice key,
-                        petal_error *error)
+petal_status lookup_trace_init(lookup_trace *lookup, petal_db *db, const petal_snapshot *snapshot,
+                               petal_slice key, petal_error *error)
 {
-    *lookup = (story){0};
+    *lookup = (lookup_trace){0};
     petal_trace *unfiltered = NULL;
     TRY(petal_trace_new(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true), key, &lookup->trace,
                         error));
@@ -32,13 +32,13 @@ petal_status story_init(story *lookup, petal_db *db, const petal_snapshot *snaps
     return PETAL_OK;
 }
 
-void story_deinit(story *lookup)
+void lookup_trace_deinit(lookup_trace *lookup)
 {
     petal_trace_free(lookup->trace);
     lookup->trace = NULL;
 }
 
-phrase story_ending(const story *lookup)
+phrase lookup_trace_summary(const lookup_trace *lookup)
 {
     return phrase_of("%s: %s; %s without filters", petal_trace_found(lookup->trace) ? "present" : "absent",
                      format_counted(lookup->block_reads, "block read").text,
@@ -138,7 +138,7 @@ static void print_line_of_bits(const petal_filter_probe *probe, const char *inde
     }
 }
 
-static void print_filter(const petal_step *step, const char *indent, story_detail detail)
+static void print_filter(const petal_step *step, const char *indent, trace_detail detail)
 {
     if (step->filter == PETAL_FILTER_NONE) {
         print("no filter\n");
@@ -153,13 +153,13 @@ static void print_filter(const petal_step *step, const char *indent, story_detai
         print_styled(STYLE_GREEN, "read avoided");
         print("\n");
     }
-    if (step->filter == PETAL_FILTER_BLOOM && detail >= STORY_PROBES)
+    if (step->filter == PETAL_FILTER_BLOOM && detail >= TRACE_PROBES)
         print_probes(&step->probe, indent);
-    if (step->filter == PETAL_FILTER_BLOOM && detail >= STORY_LINES)
+    if (step->filter == PETAL_FILTER_BLOOM && detail >= TRACE_LINES)
         print_line_of_bits(&step->probe, indent);
 }
 
-static void print_step(const petal_step *step, const char *indent, story_detail detail)
+static void print_step(const petal_step *step, const char *indent, trace_detail detail)
 {
     start_line(indent, step_place(step).text);
     if (step->table && (step_searched(step) || step->verdict == PETAL_STEP_FILTER_NO)) {
@@ -183,7 +183,7 @@ static void print_step(const petal_step *step, const char *indent, story_detail 
     print("\n");
 }
 
-void story_print(const story *lookup, const char *indent, story_detail detail)
+void lookup_trace_print(const lookup_trace *lookup, const char *indent, trace_detail detail)
 {
     for (size_t i = 0; petal_trace_step(lookup->trace, i); i++)
         print_step(petal_trace_step(lookup->trace, i), indent, detail);
@@ -192,6 +192,6 @@ void story_print(const story *lookup, const char *indent, story_detail detail)
         print("%s\n", format_key(petal_trace_value(lookup->trace)).text);
     }
     print("%s", indent);
-    print_styled(STYLE_BOLD, "%s", story_ending(lookup).text);
+    print_styled(STYLE_BOLD, "%s", lookup_trace_summary(lookup).text);
     print("\n");
 }

@@ -1,4 +1,4 @@
-/* The story of one lookup: its trace, put into words. */
+/* Traces one lookup, with filters and without, and prints its steps. */
 #ifndef COMMAND_INSPECT_LOOKUP_TRACE_H
 #define COMMAND_INSPECT_LOOKUP_TRACE_H
 
@@ -7,27 +7,27 @@
 
 #include <petal/inspect.h>
 
-typedef struct story {
+typedef struct lookup_trace {
     petal_trace *trace;
     uint64_t block_reads;
     uint64_t block_reads_without_filters; /* From a second real lookup. */
-} story;
+} lookup_trace;
 
-/* Neither lookup uses the data cache. Call story_deinit also after a failure. */
-petal_status story_init(story *lookup, petal_db *db, const petal_snapshot *snapshot, petal_slice key,
-                        petal_error *error);
-void story_deinit(story *lookup);
+/* Neither lookup uses the data cache. Call lookup_trace_deinit also after a failure. */
+petal_status lookup_trace_init(lookup_trace *lookup, petal_db *db, const petal_snapshot *snapshot,
+                               petal_slice key, petal_error *error);
+void lookup_trace_deinit(lookup_trace *lookup);
 
-typedef enum story_detail {
-    STORY_BRIEF,
-    STORY_PROBES, /* Each probed bit. */
-    STORY_LINES   /* And a picture of the filter's line. */
-} story_detail;
+typedef enum trace_detail {
+    TRACE_BRIEF,
+    TRACE_PROBES, /* Each probed bit. */
+    TRACE_LINES   /* And a picture of the filter's line. */
+} trace_detail;
 
-void story_print(const story *lookup, const char *indent, story_detail detail);
+void lookup_trace_print(const lookup_trace *lookup, const char *indent, trace_detail detail);
 
 /* "absent: 1 block read; 2 without filters" */
-phrase story_ending(const story *lookup);
+phrase lookup_trace_summary(const lookup_trace *lookup);
 
 phrase step_outcome(const petal_step *step);      /* "not there: a false positive" */
 const char *step_verdict(const petal_step *step); /* One word, for programs. */

@@ -8,10 +8,10 @@ static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every tabl
 
 static void print_tables(const petal_stats *stats)
 {
-    grid rows = tree_by_table();
+    text_table rows = level_summary_by_table();
     for (size_t i = 0; petal_stats_table(stats, i); i++)
-        tree_add_table(&rows, petal_stats_table(stats, i));
-    grid_print(&rows);
+        level_summary_add_table(&rows, petal_stats_table(stats, i));
+    text_table_print(&rows);
 }
 
 static void print_summary(const petal_store_stats *store)
@@ -42,8 +42,8 @@ static petal_status print_stats(const arguments *args, petal_db *db, petal_error
     } else if (flag_given(args, &tables_flag)) {
         print_tables(stats);
     } else {
-        grid rows = tree_by_run(stats);
-        grid_print(&rows);
+        text_table rows = level_summary_by_run(stats);
+        text_table_print(&rows);
     }
     print_summary(petal_stats_store(stats));
     petal_stats_free(stats);

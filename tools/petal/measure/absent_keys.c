@@ -14,7 +14,7 @@ typedef struct gap {
     buffer low, high;
 } gap;
 
-typedef struct maker {
+typedef struct key_generator {
     uint64_t random;
     gap *gaps; /* An even sample of the store's. */
     size_t gap_count, gap_capacity;
@@ -22,7 +22,7 @@ typedef struct maker {
     uint64_t *made; /* A hash set of the keys so far, at most half full. */
     size_t made_capacity;
     buffer key;
-} maker;
+} key_generator;
 
 uint64_t random_below(uint64_t *state, uint64_t limit)
 {
@@ -31,7 +31,7 @@ uint64_t random_below(uint64_t *state, uint64_t limit)
 }
 
 /* Reservoir sampling: the nth gap replaces a kept one with a chance of capacity / n. */
-static void offer_gap(maker *work, uint64_t nth, petal_slice high)
+static void offer_gap(key_generator *work, uint64_t nth, petal_slice high)
 {
     const uint64_t place = nth <= work->gap_capacity ? work->gap_count++ : random_below(&work->random, nth);
     if (place < work->gap_capacity) {
@@ -40,7 +40,8 @@ static void offer_gap(maker *work, uint64_t nth, petal_slice high)
     }
 }
 
-static petal_status sample_gaps(maker *work, petal_db *db, const petal_snapshot *snapshot, petal_error *error)
+static petal_status sample_gaps(key_generator *work, petal_db *db, const petal_snapshot *snapshot,
+                                petal_error *error)
 {
     petal_iter *iter = NULL;
     TRY(petal_iter_new(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true), &iter, error));
@@ -58,7 +59,7 @@ static petal_status sample_gaps(maker *work, petal_db *db, const petal_snapshot 
 }
 
 /* A character of the same sort as the key's last: a digit, a capital, a small letter, or any byte. */
-static char character_like(maker *work, petal_slice key, bool any)
+static char character_like(key_generator *work, petal_slice key, bool any)
 {
     const unsigned char last = key.size ? ((const unsigned char *)key.data)[key.size - 1] : 'a';
     if (any || last < ' ')
@@ -69,7 +70,7 @@ static char character_like(maker *work, petal_slice key, bool any)
 }
 
 /* Leaves in `key` a variation on `low`, which is the longer the more tries have failed. */
-static void vary(maker *work, petal_slice low, unsigned tries)
+static void vary(key_generator *work, petal_slice low, unsigned tries)
 {
     buffer_set(&work->key, low);
     if (tries == 0 && low.size && ((const unsigned char *)low.data)[low.size - 1] < 0x80)
@@ -78,7 +79,7 @@ static void vary(maker *work, petal_slice low, unsigned tries)
         buffer_append_byte(&work->key, character_like(work, low, tries >= PATIENT_TRIES));
 }
 
-static bool remember(maker *work, petal_slice key)
+static bool remember(key_generator *work, petal_slice key)
 {
     uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a. */
     for (size_t i = 0; i < key.size; i++)
@@ -93,7 +94,7 @@ static bool remember(maker *work, petal_slice key)
 }
 
 /* Only a store with no room between its keys gets keys beyond its last. */
-static bool make_key(maker *work)
+static bool make_key(key_generator *work)
 {
     const gap *place = NULL;
     for (unsigned tries = 0; tries < MAX_TRIES; tries++) {
@@ -114,7 +115,8 @@ static bool make_key(maker *work)
 petal_status absent_keys_make(petal_db *db, const petal_snapshot *snapshot, size_t count, key_list *keys,
                               petal_error *error)
 {
-    maker work = {.gap_capacity = count < MAX_GAPS ? count : MAX_GAPS, .made_capacity = (2 * count) + 1};
+    key_generator work = {.gap_capacity = count < MAX_GAPS ? count : MAX_GAPS,
+                          .made_capacity = (2 * count) + 1};
     work.gaps = allocate(work.gap_capacity, sizeof *work.gaps);
     work.made = allocate(work.made_capacity, sizeof *work.made);
     petal_status status = sample_gaps(&work, db, snapshot, error);

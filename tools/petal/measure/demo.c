@@ -151,68 +151,68 @@ static petal_status show_filter(const key_list *stored, const key_list *absent, 
     return status;
 }
 
-static void show_tree(const trial *test)
+static void show_tree(const measurement *measured)
 {
-    const petal_store_stats *store = petal_stats_store(test->stats);
+    const petal_store_stats *store = petal_stats_store(measured->stats);
     print("\n");
     print_title(phrase_of("2. Petal has just stored %s in %s. Each table has a filter.",
                           format_counted(store->entries, "key").text,
                           format_counted(store->tables, "table").text)
                     .text);
-    grid rows = tree_by_run(test->stats);
+    text_table rows = level_summary_by_run(measured->stats);
     rows.indent = sizeof INDENT - 1;
-    grid_print(&rows);
+    text_table_print(&rows);
 }
 
-static petal_status show_lookup(const trial *test, petal_error *error)
+static petal_status show_lookup(const measurement *measured, petal_error *error)
 {
-    const petal_slice key = key_list_get(&test->absent, 0);
-    story lookup;
-    const petal_status status = story_init(&lookup, test->db, test->snapshot, key, error);
+    const petal_slice key = key_list_get(&measured->absent, 0);
+    lookup_trace lookup;
+    const petal_status status = lookup_trace_init(&lookup, measured->db, measured->snapshot, key, error);
     if (status == PETAL_OK) {
         print("\n");
         print_styled(STYLE_BOLD, "3. A lookup of \"%s\" asks each filter before it touches the disk.",
                      format_key(key).text);
         print("\n");
-        story_print(&lookup, INDENT, STORY_BRIEF);
+        lookup_trace_print(&lookup, INDENT, TRACE_BRIEF);
     }
-    story_deinit(&lookup);
+    lookup_trace_deinit(&lookup);
     return status;
 }
 
-static void print_bar(const char *title, style look, const pass *cost, const trial *test)
+static void print_bar(const char *title, style look, const pass *cost, const measurement *measured)
 {
-    const int length = (int)ceil(BAR_WIDTH * share_of(cost->block_reads, test->absent_off.block_reads));
+    const int length = (int)ceil(BAR_WIDTH * share_of(cost->block_reads, measured->absent_off.block_reads));
     print(INDENT "%-13s%s", title, style_code(look));
     for (int i = 0; i < BAR_WIDTH; i++)
         print("%c", i < length ? '#' : ' ');
     print("%s %7s %7s each\n", style_code(STYLE_PLAIN), format_count(cost->block_reads).text,
-          format_duration(cost->seconds / (double)test->absent.count).text);
+          format_duration(cost->seconds / (double)measured->absent.count).text);
 }
 
-static void show_reads(const trial *test)
+static void show_reads(const measurement *measured)
 {
     print("\n");
     print_title(
-        phrase_of("4. Block reads for %s:", format_counted(test->absent.count, "absent key").text).text);
-    print_bar("filters off", STYLE_RED, &test->absent_off, test);
-    print_bar("filters on", STYLE_GREEN, &test->absent_on, test);
-    if (test->absent_off.block_reads == 0) {
+        phrase_of("4. Block reads for %s:", format_counted(measured->absent.count, "absent key").text).text);
+    print_bar("filters off", STYLE_RED, &measured->absent_off, measured);
+    print_bar("filters on", STYLE_GREEN, &measured->absent_on, measured);
+    if (measured->absent_off.block_reads == 0) {
         print(INDENT "With so few keys, the tables' ranges rule every lookup out. Try a longer list.\n");
         return;
     }
     print(INDENT);
-    print_styled(STYLE_GREEN, "%s saved", format_percent(trial_saved(test)).text);
+    print_styled(STYLE_GREEN, "%s saved", format_percent(measurement_saved(measured)).text);
     print(", for %s of memory. The answers were the same.\n",
-          format_size(petal_stats_store(test->stats)->filter_bytes).text);
+          format_size(petal_stats_store(measured->stats)->filter_bytes).text);
 }
 
-static petal_status show(const trial *test, const key_list *keys, petal_error *error)
+static petal_status show(const measurement *measured, const key_list *keys, petal_error *error)
 {
-    TRY(show_filter(keys, &test->absent, error));
-    show_tree(test);
-    TRY(show_lookup(test, error));
-    show_reads(test);
+    TRY(show_filter(keys, &measured->absent, error));
+    show_tree(measured);
+    TRY(show_lookup(measured, error));
+    show_reads(measured);
     print("\n");
     print_title("Now with your own keys, from a list, a CSV file or JSON Lines:");
     print(INDENT "petal load my.db FILE\n" INDENT "petal measure my.db --bits 4,10,16\n" INDENT
@@ -226,12 +226,12 @@ static petal_status demonstrate(const arguments *args, const char *path, const k
                                 petal_error *error)
 {
     TRY(build_store(path, keys, error));
-    trial test = {.path = path};
-    petal_status status = trial_run_on_absent(&test, LOOKUPS, error);
+    measurement measured = {.path = path};
+    petal_status status = measurement_run_on_absent(&measured, LOOKUPS, error);
     if (status == PETAL_OK)
-        status =
-            flag_given(args, &json_flag) ? trial_print_json(&test, NULL, error) : show(&test, keys, error);
-    return trial_finish(&test, status, error);
+        status = flag_given(args, &json_flag) ? measurement_print_json(&measured, NULL, error)
+                                              : show(&measured, keys, error);
+    return measurement_finish(&measured, status, error);
 }
 
 /* Signals wait for these few seconds, so that Ctrl-C leaves no store behind. */

@@ -1,4 +1,4 @@
-/* The kernel's own count of what this process has read: a witness that owes nothing to the store's counters.
+/* The kernel's own count of what this process has read: a check that is independent of the store's counters.
  * Linux keeps it in /proc/self/io. */
 #ifndef COMMAND_MEASURE_KERNEL_COUNTS_H
 #define COMMAND_MEASURE_KERNEL_COUNTS_H

@@ -1,40 +1,40 @@
-/* petal measure: a trial, and what other filters would have done with its keys. */
+/* petal measure: the reads that filters save, and what other filters would do with the same keys. */
 #include "input/key_file.h"
 #include "measure/measure_verbs.h"
 #include "measure/measurement_json.h"
 #include "measure/measurement_text.h"
 #include "measure/what_if.h"
 
-static void print_below(grid rows)
+static void print_below(text_table rows)
 {
     print("\n");
-    grid_print(&rows);
+    text_table_print(&rows);
 }
 
-static void print_findings(const trial *test, const petal_what_if *what_if)
+static void print_measurement(const measurement *measured, const petal_what_if *what_if)
 {
     buffer lines = {0};
-    findings_heading(test, &lines);
+    measurement_heading(measured, &lines);
     print("%s", buffer_text(&lines));
-    const bool has_runs = petal_stats_run(test->stats, 0) != NULL;
-    if (has_runs && test->absent.count) {
-        print_below(findings_absent(test));
-        print_below(findings_by_run(test));
+    const bool has_runs = petal_stats_run(measured->stats, 0) != NULL;
+    if (has_runs && measured->absent.count) {
+        print_below(measurement_absent_table(measured));
+        print_below(measurement_by_run(measured));
     }
-    if (has_runs && test->present.count)
-        print_below(findings_present(test));
+    if (has_runs && measured->present.count)
+        print_below(measurement_present_table(measured));
 
     lines.size = 0;
-    findings_remarks(test, &lines);
+    measurement_notes(measured, &lines);
     print("\n%s", buffer_text(&lines));
-    if (what_if_best(test, what_if)) {
-        print_below(what_if_table(test, what_if));
-        if (what_if_shares_bits(test, what_if))
+    if (what_if_best(measured, what_if)) {
+        print_below(what_if_table(measured, what_if));
+        if (what_if_shares_bits(measured, what_if))
             print(WHAT_IF_SHARES "\n");
     }
     if (what_if) {
         lines.size = 0;
-        what_if_recommend(test, what_if, &lines);
+        what_if_recommend(measured, what_if, &lines);
         print("\n%s", buffer_text(&lines));
     }
     buffer_deinit(&lines);
@@ -42,19 +42,19 @@ static void print_findings(const trial *test, const petal_what_if *what_if)
 
 static petal_status measure(const arguments *args, petal_error *error)
 {
-    choices list;
-    TRY(choices_from_flags(args, NULL, NULL, &list, error));
-    trial test;
+    filter_choices list;
+    TRY(filter_choices_from_flags(args, NULL, NULL, &list, error));
+    measurement measured;
     petal_what_if *what_if = NULL;
-    petal_status status = trial_run(&test, args, error);
+    petal_status status = measurement_run(&measured, args, error);
     if (status == PETAL_OK && list.count)
-        status = what_if_run(&test, &list, &what_if, error);
+        status = what_if_run(&measured, &list, &what_if, error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
-        status = trial_print_json(&test, what_if, error);
+        status = measurement_print_json(&measured, what_if, error);
     else if (status == PETAL_OK)
-        print_findings(&test, what_if);
+        print_measurement(&measured, what_if);
     petal_what_if_free(what_if);
-    return trial_finish(&test, status, error);
+    return measurement_finish(&measured, status, error);
 }
 
 const verb measure_verb = {

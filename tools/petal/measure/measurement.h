@@ -3,7 +3,7 @@
  *
  *   1. Load every filter and index. That is the loading cost, and afterwards a lookup reads only data blocks.
  *   2. Make absent keys; or look a file's keys up once, to tell the absent from the present.
- *   3. Look each sort up with filters and without, and check that the answers agree.
+ *   3. Look up both groups of keys with filters and without, and check that the answers agree.
  *
  * Invariant: no pass finds a data block that another has left in the store's cache. */
 #ifndef COMMAND_MEASURE_MEASUREMENT_H
@@ -26,14 +26,15 @@ typedef struct pass {
 } pass;
 
 /* What one table's filter did with the absent keys; or the filters of a run, or of all runs. */
-typedef struct tally {
+typedef struct filter_counts {
     uint64_t range_skips, filter_negatives, false_positives;
-    uint64_t dead;       /* The table had the key, but deleted or expired: a read that no filter can save. */
+    uint64_t
+        true_positives;  /* The table had the key, but deleted or expired: a read that no filter can save. */
     uint64_t unfiltered; /* The table has no filter. */
     double predicted_false_positives;
-} tally;
+} filter_counts;
 
-typedef struct trial {
+typedef struct measurement {
     /* Set these and zero the rest. */
     const char *path;
     uint64_t cache_size; /* 0 for no data cache. */
@@ -45,35 +46,35 @@ typedef struct trial {
     key_list absent, present;
     size_t distinct_absent;
     pass absent_on, absent_off, present_on, present_off;
-    tally *tables, *runs, all_runs;
+    filter_counts *tables, *runs, all_runs;
     uint64_t loading_reads, loading_bytes;
     uint64_t closed_reads; /* Those of handles that have been closed. */
-} trial;
+} measurement;
 
 /* Each does the whole experiment and leaves the store open: on absent keys, or as the flags above say. */
-petal_status trial_run_on_absent(trial *test, size_t count, petal_error *error);
-petal_status trial_run(trial *test, const arguments *args, petal_error *error);
+petal_status measurement_run_on_absent(measurement *measured, size_t count, petal_error *error);
+petal_status measurement_run(measurement *measured, const arguments *args, petal_error *error);
 
-/* Ends a trial whose work came to `status`. */
-petal_status trial_finish(trial *test, petal_status status, petal_error *error);
+/* Frees a measurement and closes its store. `status` is the outcome of the work so far. */
+petal_status measurement_finish(measurement *measured, petal_status status, petal_error *error);
 
-/* Every read of a table since the trial began, whatever it was for. */
-petal_status trial_count_reads(const trial *test, uint64_t *reads, petal_error *error);
+/* Every read of a table since the measurement began, whatever it was for. */
+petal_status measurement_count_reads(const measurement *measured, uint64_t *reads, petal_error *error);
 
 /* The share of the absent keys' block reads that filters saved. */
-double trial_saved(const trial *test);
+double measurement_saved(const measurement *measured);
 
 /* After how many absent keys the saved reads and bytes have both paid for loading; 0 for never. */
-uint64_t trial_break_even(const trial *test);
+uint64_t measurement_break_even(const measurement *measured);
 
 /* A rate of false positives and its 95% interval. */
-typedef struct estimate {
+typedef struct rate_estimate {
     double rate, low, high;
-} estimate;
+} rate_estimate;
 
-estimate trial_estimate(const trial *test, uint64_t false_positives, uint64_t negatives);
+rate_estimate measurement_estimate(const measurement *measured, uint64_t false_positives, uint64_t negatives);
 
-static inline double tally_predicted_rate(const tally *counts)
+static inline double filter_counts_predicted_rate(const filter_counts *counts)
 {
     const uint64_t chances = counts->false_positives + counts->filter_negatives;
     return chances ? counts->predicted_false_positives / (double)chances : 0;

@@ -28,10 +28,10 @@ static void json_pass(json *out, const char *name, const pass *cost)
     json_close(out);
 }
 
-static void json_rates(json *out, const trial *test, uint64_t false_positives, uint64_t negatives,
+static void json_rates(json *out, const measurement *measured, uint64_t false_positives, uint64_t negatives,
                        double predicted)
 {
-    const estimate found = trial_estimate(test, false_positives, negatives);
+    const rate_estimate found = measurement_estimate(measured, false_positives, negatives);
     const bool asked = false_positives + negatives > 0;
     json_count(out, "filter_negatives", negatives);
     json_count(out, "false_positives", false_positives);
@@ -41,30 +41,30 @@ static void json_rates(json *out, const trial *test, uint64_t false_positives, u
     json_number(out, "predicted_rate", asked ? predicted : NAN);
 }
 
-static void json_runs(json *out, const trial *test)
+static void json_runs(json *out, const measurement *measured)
 {
     json_open_array(out, "by_run");
     const petal_run_stats *run = NULL;
-    for (size_t i = 0; (run = petal_stats_run(test->stats, i)); i++) {
-        const tally *counts = &test->runs[i];
+    for (size_t i = 0; (run = petal_stats_run(measured->stats, i)); i++) {
+        const filter_counts *counts = &measured->runs[i];
         json_open_object(out, NULL);
-        json_text(out, "name", run_name(test->stats, run).text);
+        json_text(out, "name", run_name(measured->stats, run).text);
         json_count(out, "level", run->level);
         json_count(out, "entries", run->entries);
         json_number(out, "bits_per_key", run->bits_per_key);
         json_count(out, "range_skips", counts->range_skips);
-        json_count(out, "true_positives", counts->dead);
+        json_count(out, "true_positives", counts->true_positives);
         json_count(out, "unfiltered", counts->unfiltered);
-        json_rates(out, test, counts->false_positives, counts->filter_negatives,
-                   tally_predicted_rate(counts));
+        json_rates(out, measured, counts->false_positives, counts->filter_negatives,
+                   filter_counts_predicted_rate(counts));
         json_close(out);
     }
     json_close(out);
 }
 
-static void json_what_if(json *out, const trial *test, const petal_what_if *what_if)
+static void json_what_if(json *out, const measurement *measured, const petal_what_if *what_if)
 {
-    const petal_what_if_result *best = what_if_best(test, what_if);
+    const petal_what_if_result *best = what_if_best(measured, what_if);
     json_open_array(out, "what_if");
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
@@ -76,43 +76,44 @@ static void json_what_if(json *out, const trial *test, const petal_what_if *what
         json_number(out, "bits_per_key", result->bits_per_key);
         json_count(out, "block_reads", result->false_positives + result->true_positives);
         json_number(out, "saved", what_if_saved(result));
-        json_rates(out, test, result->false_positives, result->filter_negatives, result->predicted_rate);
+        json_rates(out, measured, result->false_positives, result->filter_negatives, result->predicted_rate);
         json_bool(out, "recommended", result == best);
         json_close(out);
     }
     json_close(out);
 }
 
-petal_status trial_print_json(const trial *test, const petal_what_if *what_if, petal_error *error)
+petal_status measurement_print_json(const measurement *measured, const petal_what_if *what_if,
+                                    petal_error *error)
 {
     uint64_t table_reads = 0;
-    TRY(trial_count_reads(test, &table_reads, error));
-    const petal_store_stats *store = petal_stats_store(test->stats);
+    TRY(measurement_count_reads(measured, &table_reads, error));
+    const petal_store_stats *store = petal_stats_store(measured->stats);
     json out = {0};
     json_open_object(&out, NULL);
-    json_count(&out, "lookups", test->absent.count + test->present.count);
-    json_count(&out, "absent", test->absent.count);
-    json_count(&out, "present", test->present.count);
-    json_count(&out, "distinct_absent", test->distinct_absent);
+    json_count(&out, "lookups", measured->absent.count + measured->present.count);
+    json_count(&out, "absent", measured->absent.count);
+    json_count(&out, "present", measured->present.count);
+    json_count(&out, "distinct_absent", measured->distinct_absent);
     json_count(&out, "runs", store->runs);
     json_number(&out, "bits_per_key", store->bits_per_key);
     json_count(&out, "memtable_entries", store->memtable_entries);
-    json_count(&out, "cache_size", test->cache_size);
-    json_bool(&out, "direct", test->direct);
-    json_pass(&out, "filters_on", &test->absent_on);
-    json_pass(&out, "filters_off", &test->absent_off);
-    json_number(&out, "saved", test->absent_off.block_reads ? trial_saved(test) : NAN);
-    json_pass(&out, "present_filters_on", &test->present_on);
-    json_pass(&out, "present_filters_off", &test->present_off);
+    json_count(&out, "cache_size", measured->cache_size);
+    json_bool(&out, "direct", measured->direct);
+    json_pass(&out, "filters_on", &measured->absent_on);
+    json_pass(&out, "filters_off", &measured->absent_off);
+    json_number(&out, "saved", measured->absent_off.block_reads ? measurement_saved(measured) : NAN);
+    json_pass(&out, "present_filters_on", &measured->present_on);
+    json_pass(&out, "present_filters_off", &measured->present_off);
 
     json_open_object(&out, "loading");
-    json_count(&out, "reads", test->loading_reads);
-    json_count(&out, "bytes_read", test->loading_bytes);
-    json_count_if(&out, "break_even", trial_break_even(test) > 0, trial_break_even(test));
+    json_count(&out, "reads", measured->loading_reads);
+    json_count(&out, "bytes_read", measured->loading_bytes);
+    json_count_if(&out, "break_even", measurement_break_even(measured) > 0, measurement_break_even(measured));
     json_close(&out);
     json_count(&out, "table_reads", table_reads);
-    json_runs(&out, test);
-    json_what_if(&out, test, what_if);
+    json_runs(&out, measured);
+    json_what_if(&out, measured, what_if);
     json_close(&out);
     json_deinit(&out);
     return PETAL_OK;

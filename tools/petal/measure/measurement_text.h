@@ -1,4 +1,4 @@
-/* What a trial found, in tables and sentences. The terminal and the report show the same ones. */
+/* A measurement's results as tables and sentences. The terminal and the report show the same ones. */
 #ifndef COMMAND_MEASURE_MEASUREMENT_TEXT_H
 #define COMMAND_MEASURE_MEASUREMENT_TEXT_H
 
@@ -6,18 +6,20 @@
 #include "measure/measurement.h"
 
 /* Each of these appends lines of text. */
-void findings_heading(const trial *test, buffer *out);
-void findings_remarks(const trial *test, buffer *out); /* The loading cost, and whatever might mislead. */
+void measurement_heading(const measurement *measured, buffer *out);
+void measurement_notes(const measurement *measured,
+                       buffer *out); /* The loading cost, and whatever might mislead. */
 
 /* Filters off against filters on. */
-grid findings_absent(const trial *test);
-grid findings_present(const trial *test);
+text_table measurement_absent_table(const measurement *measured);
+text_table measurement_present_table(const measurement *measured);
 
 /* What the filters did with the absent keys. */
-grid findings_by_run(const trial *test);
-grid findings_by_table(const trial *test);
+text_table measurement_by_run(const measurement *measured);
+text_table measurement_by_table(const measurement *measured);
 
 /* Two cells: a rate of false positives, and its interval. */
-void findings_add_rate(grid *rows, const trial *test, uint64_t false_positives, uint64_t negatives);
+void measurement_add_rate(text_table *rows, const measurement *measured, uint64_t false_positives,
+                          uint64_t negatives);
 
 #endif

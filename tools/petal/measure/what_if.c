@@ -17,10 +17,10 @@ const flag what_if_budget_flag = {"filter-budget", FLAG_TEXT, "WAY,WAY",
                                   .help = "Try these budgets of bits: shared, uniform"};
 
 /* What one flag lists. A flag that is not given lists one zero, which means "as the store has it". */
-typedef struct listing {
+typedef struct value_list {
     double values[MAX_LISTED];
     size_t count;
-} listing;
+} value_list;
 
 /* One of `names`, counted from 1 as their enums are; or without names, a number of bits. */
 static petal_status parse_item(const char *item, const char *names, double *value, petal_error *error)
@@ -37,10 +37,10 @@ static petal_status parse_item(const char *item, const char *names, double *valu
 }
 
 static petal_status parse_list(const arguments *args, const flag *which, const char *fallback,
-                               const char *names, listing *list, petal_error *error)
+                               const char *names, value_list *list, petal_error *error)
 {
     const char *text = flag_text(args, which, fallback);
-    *list = (listing){.count = text ? 0 : 1};
+    *list = (value_list){.count = text ? 0 : 1};
     while (text) {
         if (list->count == MAX_LISTED)
             return fail_usage(error, "--%s takes up to %d values", which->name, MAX_LISTED);
@@ -62,16 +62,16 @@ static int number_order(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-petal_status choices_from_flags(const arguments *args, const char *bits, const char *filters, choices *out,
-                                petal_error *error)
+petal_status filter_choices_from_flags(const arguments *args, const char *bits, const char *filters,
+                                       filter_choices *out, petal_error *error)
 {
     out->count = 0;
     if (!bits && !filters && !flag_given(args, &what_if_bits_flag) &&
         !flag_given(args, &what_if_filter_flag) && !flag_given(args, &what_if_budget_flag))
         return PETAL_OK;
-    listing sizes;
-    listing kinds;
-    listing budgets;
+    value_list sizes;
+    value_list kinds;
+    value_list budgets;
     TRY(parse_list(args, &what_if_bits_flag, bits, NULL, &sizes, error));
     TRY(parse_list(args, &what_if_filter_flag, filters, "bloom|ribbon", &kinds, error));
     TRY(parse_list(args, &what_if_budget_flag, NULL, "shared|uniform", &budgets, error));
@@ -88,11 +88,12 @@ petal_status choices_from_flags(const arguments *args, const char *bits, const c
     return PETAL_OK;
 }
 
-petal_status what_if_run(const trial *test, const choices *list, petal_what_if **out, petal_error *error)
+petal_status what_if_run(const measurement *measured, const filter_choices *list, petal_what_if **out,
+                         petal_error *error)
 {
     petal_options settings = *PETAL_OPTIONS(.read_only = true);
-    TRY(petal_get_options(test->db, &settings, error));
-    choices tried = *list;
+    TRY(petal_get_options(measured->db, &settings, error));
+    filter_choices tried = *list;
     const petal_options *pointers[MAX_CHOICES];
     for (size_t i = 0; i < tried.count; i++) {
         /* Asked about bits, a store without filters should not answer that they change nothing. */
@@ -100,10 +101,10 @@ petal_status what_if_run(const trial *test, const choices *list, petal_what_if *
             tried.each[i].filter = PETAL_FILTER_BLOOM;
         pointers[i] = &tried.each[i];
     }
-    petal_slice *keys = key_list_slices(&test->absent);
+    petal_slice *keys = key_list_slices(&measured->absent);
     ticker *clock = ticker_start("Building other filters");
     const petal_status status =
-        petal_what_if_new(test->db, tried.count, pointers, test->absent.count, keys, out, error);
+        petal_what_if_new(measured->db, tried.count, pointers, measured->absent.count, keys, out, error);
     ticker_stop(clock);
     free(keys);
     return status;
@@ -116,15 +117,17 @@ double what_if_saved(const petal_what_if_result *result)
 }
 
 /* An absent key meets a filter in each run, so it is the sum of their rates that costs reads. */
-static double wasted_reads(const trial *test, const petal_what_if_result *result)
+static double wasted_reads(const measurement *measured, const petal_what_if_result *result)
 {
     return result->predicted_rate *
-           share_of(result->false_positives + result->filter_negatives, test->absent.count);
+           share_of(result->false_positives + result->filter_negatives, measured->absent.count);
 }
 
-static bool is_better(const trial *test, const petal_what_if_result *one, const petal_what_if_result *other)
+static bool is_better(const measurement *measured, const petal_what_if_result *one,
+                      const petal_what_if_result *other)
 {
-    const bool both_good = wasted_reads(test, one) <= GOOD_WASTE && wasted_reads(test, other) <= GOOD_WASTE;
+    const bool both_good =
+        wasted_reads(measured, one) <= GOOD_WASTE && wasted_reads(measured, other) <= GOOD_WASTE;
     if (both_good && one->filter_bits_per_key != other->filter_bits_per_key)
         return one->filter_bits_per_key < other->filter_bits_per_key;
     if (both_good && one->filter != other->filter)
@@ -132,23 +135,23 @@ static bool is_better(const trial *test, const petal_what_if_result *one, const 
     return one->predicted_rate < other->predicted_rate;
 }
 
-const petal_what_if_result *what_if_best(const trial *test, const petal_what_if *what_if)
+const petal_what_if_result *what_if_best(const measurement *measured, const petal_what_if *what_if)
 {
     const petal_what_if_result *best = NULL;
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++)
         if (result->filter_negatives + result->false_positives > 0 &&
-            (!best || is_better(test, result, best)))
+            (!best || is_better(measured, result, best)))
             best = result;
     return best;
 }
 
-bool what_if_shares_bits(const trial *test, const petal_what_if *what_if)
+bool what_if_shares_bits(const measurement *measured, const petal_what_if *what_if)
 {
     bool shared = false;
     for (size_t i = 0; petal_what_if_get(what_if, i); i++)
         shared |= petal_what_if_get(what_if, i)->filter_budget == PETAL_BUDGET_SHARED;
-    return shared && petal_stats_store(test->stats)->runs > 1;
+    return shared && petal_stats_store(measured->stats)->runs > 1;
 }
 
 static const char *budget_remark(const petal_what_if_result *result)
@@ -156,21 +159,21 @@ static const char *budget_remark(const petal_what_if_result *result)
     return result->filter_budget == PETAL_BUDGET_UNIFORM ? " uniform" : "";
 }
 
-grid what_if_table(const trial *test, const petal_what_if *what_if)
+text_table what_if_table(const measurement *measured, const petal_what_if *what_if)
 {
-    grid rows = {.align = "<>>>>>>>"};
-    grid_header(&rows, "what if|bits|memory|block reads|saved|false pos.|95% interval|predicted");
-    const petal_what_if_result *best = what_if_best(test, what_if);
+    text_table rows = {.align = "<>>>>>>>"};
+    text_table_header(&rows, "what if|bits|memory|block reads|saved|false pos.|95% interval|predicted");
+    const petal_what_if_result *best = what_if_best(measured, what_if);
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
         rows.look = result == best ? STYLE_GREEN : STYLE_PLAIN;
-        grid_cell(&rows, "%s%s", filter_name(result->filter), budget_remark(result));
-        grid_cell(&rows, "%g", result->filter_bits_per_key);
-        grid_phrase(&rows, format_size(result->filter_bytes));
-        grid_count(&rows, result->false_positives + result->true_positives);
-        grid_phrase(&rows, format_percent(what_if_saved(result)));
-        findings_add_rate(&rows, test, result->false_positives, result->filter_negatives);
-        grid_phrase(&rows, format_rate(result->predicted_rate));
+        text_table_cell(&rows, "%s%s", filter_name(result->filter), budget_remark(result));
+        text_table_cell(&rows, "%g", result->filter_bits_per_key);
+        text_table_phrase(&rows, format_size(result->filter_bytes));
+        text_table_count(&rows, result->false_positives + result->true_positives);
+        text_table_phrase(&rows, format_percent(what_if_saved(result)));
+        measurement_add_rate(&rows, measured, result->false_positives, result->filter_negatives);
+        text_table_phrase(&rows, format_rate(result->predicted_rate));
     }
     return rows;
 }
@@ -183,16 +186,16 @@ static void append_word(buffer *out, const char *path)
     buffer_printf(out, "%s", plain && strcmp(shown.text, path) == 0 ? path : "DB");
 }
 
-void what_if_recommend(const trial *test, const petal_what_if *what_if, buffer *out)
+void what_if_recommend(const measurement *measured, const petal_what_if *what_if, buffer *out)
 {
-    const petal_what_if_result *best = what_if_best(test, what_if);
+    const petal_what_if_result *best = what_if_best(measured, what_if);
     if (!best) {
         buffer_printf(out, "No recommendation: none of these keys would meet a filter.\n");
         return;
     }
     buffer_printf(out, "Recommendation: %s%s at %g bits per key, %s.\n", filter_name(best->filter),
                   budget_remark(best), best->filter_bits_per_key, format_size(best->filter_bytes).text);
-    if (wasted_reads(test, best) <= GOOD_WASTE)
+    if (wasted_reads(measured, best) <= GOOD_WASTE)
         buffer_printf(out, "It is the least memory here that wastes at most 1 read per 100 absent keys.\n");
     else
         buffer_printf(out,
@@ -201,17 +204,17 @@ void what_if_recommend(const trial *test, const petal_what_if *what_if, buffer *
         buffer_printf(out, "Ribbon filters take more CPU time than Bloom filters to build and to ask.\n");
 
     petal_options now = *PETAL_OPTIONS(.read_only = true);
-    if (petal_get_options(test->db, &now, NULL) == PETAL_OK && now.filter == best->filter &&
+    if (petal_get_options(measured->db, &now, NULL) == PETAL_OK && now.filter == best->filter &&
         now.filter_bits_per_key == best->filter_bits_per_key && now.filter_budget == best->filter_budget) {
         buffer_printf(out, "That is the store's setting already.\n");
         return;
     }
     buffer_printf(out, "To switch: `petal config ");
-    append_word(out, test->path);
+    append_word(out, measured->path);
     buffer_printf(out, " filter=%s bits=%g", filter_name(best->filter), best->filter_bits_per_key);
     if (now.filter_budget != best->filter_budget)
         buffer_printf(out, " filter-budget=%s", budget_name(best->filter_budget));
     buffer_printf(out, " && petal compact ");
-    append_word(out, test->path);
+    append_word(out, measured->path);
     buffer_printf(out, "`\n");
 }

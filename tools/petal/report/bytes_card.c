@@ -7,7 +7,7 @@
 #define BITS_SHOWN 1024
 
 typedef struct sample {
-    survey seen;
+    layout_summary summary;
     petal_filter_layout filter; /* Without its bits. */
     uint8_t bits[BITS_SHOWN / 8];
     size_t bit_count;
@@ -18,7 +18,7 @@ static petal_status take_part(void *context, petal_layout *layout, const petal_p
     (void)layout;
     (void)error;
     sample *table = context;
-    survey_add(&table->seen, part);
+    layout_summary_add(&table->summary, part);
     if (part->filter) {
         const petal_slice bits = part->filter->bits;
         table->filter = *part->filter;
@@ -29,19 +29,19 @@ static petal_status take_part(void *context, petal_layout *layout, const petal_p
     return PETAL_OK;
 }
 
-static void add_shares(buffer *page, const survey *seen)
+static void add_shares(buffer *page, const layout_summary *summary)
 {
     buffer legend = {0};
     buffer_printf(page, "<div class=\"bytes\">");
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
-        const part_look *look = part_look_of((petal_part_kind)kind);
-        const uint64_t bytes = seen->totals[kind].bytes;
+        const part_display *look = part_display_of((petal_part_kind)kind);
+        const uint64_t bytes = summary->totals[kind].bytes;
         if (bytes == 0)
             continue;
         buffer_printf(page, "<i class=\"%s\" style=\"flex:%.3f\" title=\"%s\"></i>", look->word,
-                      100 * share_of(bytes, seen->file.size), look->name);
+                      100 * share_of(bytes, summary->file.size), look->name);
         buffer_printf(&legend, "<span><i class=\"%s\">&#9632;</i> %s %s</span>\n", look->word,
-                      seen->totals[kind].count > 1 ? look->plural : look->name, format_size(bytes).text);
+                      summary->totals[kind].count > 1 ? look->plural : look->name, format_size(bytes).text);
     }
     buffer_printf(page, "</div>\n<div class=\"legend\">%s</div>\n", buffer_text(&legend));
     buffer_deinit(&legend);
@@ -62,17 +62,18 @@ static void add_bits(buffer *page, const sample *table)
     buffer_printf(page, "\"/></svg>\n");
 }
 
-petal_status add_bytes_card(buffer *page, const trial *test, petal_error *error)
+petal_status add_bytes_card(buffer *page, const measurement *measured, petal_error *error)
 {
-    const petal_table_stats *largest = petal_stats_table(test->stats, 0);
-    for (size_t i = 1; petal_stats_table(test->stats, i); i++)
-        if (petal_stats_table(test->stats, i)->file_bytes > largest->file_bytes)
-            largest = petal_stats_table(test->stats, i);
+    const petal_table_stats *largest = petal_stats_table(measured->stats, 0);
+    for (size_t i = 1; petal_stats_table(measured->stats, i); i++)
+        if (petal_stats_table(measured->stats, i)->file_bytes > largest->file_bytes)
+            largest = petal_stats_table(measured->stats, i);
 
     sample table = {0};
     buffer path = {0};
-    buffer_printf(&path, "%s/%s", test->path, table_name(largest->number).text);
-    const petal_status status = visit_parts(buffer_text(&path), &table.seen.file, take_part, &table, error);
+    buffer_printf(&path, "%s/%s", measured->path, table_name(largest->number).text);
+    const petal_status status =
+        visit_parts(buffer_text(&path), &table.summary.file, take_part, &table, error);
     buffer_deinit(&path);
     TRY(status);
 
@@ -81,7 +82,7 @@ petal_status add_bytes_card(buffer *page, const trial *test, petal_error *error)
                              format_counted(largest->entries, "entry").text,
                              format_size(largest->file_bytes).text)
                        .text);
-    add_shares(page, &table.seen);
+    add_shares(page, &table.summary);
     if (table.bit_count)
         add_bits(page, &table);
     html_close_card(page);

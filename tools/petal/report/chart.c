@@ -27,9 +27,9 @@ static double y_of(scale axes, double rate)
     return TOP + ((BOTTOM - TOP) * (rate > 0 ? fmin(-log10(rate) / axes.decades, 1) : 1));
 }
 
-static scale fit_scale(const trial *test, const petal_what_if *what_if)
+static scale fit_scale(const measurement *measured, const petal_what_if *what_if)
 {
-    double bits = fmin(petal_stats_store(test->stats)->bits_per_key, 24);
+    double bits = fmin(petal_stats_store(measured->stats)->bits_per_key, 24);
     double lowest = 0.1;
     const petal_what_if_result *result = NULL;
     for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
@@ -65,9 +65,11 @@ static void add_textbook(buffer *page, scale axes)
 }
 
 /* With no false positive there is no dot, and the interval shows how high the rate could still be. */
-static void add_point(buffer *page, scale axes, const trial *test, const petal_what_if_result *result)
+static void add_point(buffer *page, scale axes, const measurement *measured,
+                      const petal_what_if_result *result)
 {
-    const estimate found = trial_estimate(test, result->false_positives, result->filter_negatives);
+    const rate_estimate found =
+        measurement_estimate(measured, result->false_positives, result->filter_negatives);
     const double x = x_of(axes, result->filter_bits_per_key);
     buffer_printf(page, "<path class=\"range\" d=\"M%.1f %.1fV%.1f\"/>", x, y_of(axes, found.high),
                   y_of(axes, found.low));
@@ -79,7 +81,7 @@ static void add_point(buffer *page, scale axes, const trial *test, const petal_w
 }
 
 /* A series is the choices from `start` that differ only in their bits. Returns where the next begins. */
-static size_t add_series(buffer *page, scale axes, const trial *test, const petal_what_if *what_if,
+static size_t add_series(buffer *page, scale axes, const measurement *measured, const petal_what_if *what_if,
                          size_t start)
 {
     const petal_what_if_result *first = petal_what_if_get(what_if, start);
@@ -93,14 +95,14 @@ static size_t add_series(buffer *page, scale axes, const trial *test, const peta
                       y_of(axes, result->predicted_rate));
     buffer_printf(page, "\"/>\n");
     for (size_t i = start; i < end; i++)
-        add_point(page, axes, test, petal_what_if_get(what_if, i));
+        add_point(page, axes, measured, petal_what_if_get(what_if, i));
     buffer_printf(page, "</g>\n");
     return end;
 }
 
-void add_chart_card(buffer *page, const trial *test, const petal_what_if *what_if)
+void add_chart_card(buffer *page, const measurement *measured, const petal_what_if *what_if)
 {
-    const scale axes = fit_scale(test, what_if);
+    const scale axes = fit_scale(measured, what_if);
     html_open_card(page, "rates", false, "False positives against bits per key",
                    "Lines are theory; dots are real filters, with 95% intervals.");
     buffer_printf(page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives "
@@ -108,20 +110,20 @@ void add_chart_card(buffer *page, const trial *test, const petal_what_if *what_i
     add_axes(page, axes);
     add_textbook(page, axes);
     for (size_t start = 0; petal_what_if_get(what_if, start);)
-        start = add_series(page, axes, test, what_if, start);
+        start = add_series(page, axes, measured, what_if, start);
 
-    const tally *now = &test->all_runs;
+    const filter_counts *now = &measured->all_runs;
     if (now->false_positives)
         buffer_printf(
             page, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"8\"/>\n",
-            x_of(axes, petal_stats_store(test->stats)->bits_per_key),
+            x_of(axes, petal_stats_store(measured->stats)->bits_per_key),
             y_of(axes, share_of(now->false_positives, now->false_positives + now->filter_negatives)));
     buffer_printf(page,
                   "</svg>\n<div class=\"legend\"><span><i class=\"bloom\">&#9679;</i> Bloom</span>"
                   "<span><i class=\"ribbon\">&#9679;</i> ribbon</span>"
                   "<span><i class=\"textbook\">- -</i> textbook Bloom</span>%s</div>\n",
                   now->false_positives ? "<span>&#9711; this store</span>" : "");
-    if (what_if_shares_bits(test, what_if))
+    if (what_if_shares_bits(measured, what_if))
         buffer_printf(page, "<p class=\"caption\">Bits are the store's mean. Small runs get more, which is "
                             "how a filter can beat the textbook.</p>\n");
     html_close_card(page);

@@ -41,17 +41,18 @@ void html_lines(buffer *page, buffer *lines)
     buffer_deinit(lines);
 }
 
-void html_table(buffer *page, grid rows)
+void html_table(buffer *page, text_table rows)
 {
     const size_t columns = strlen(rows.align);
     size_t place = 0;
     buffer_printf(page, "<div class=\"scroll\" tabindex=\"0\"><table>\n");
-    for (const char *cell = grid_next(&rows, NULL); cell; cell = grid_next(&rows, cell), place++) {
+    for (const char *cell = text_table_next(&rows, NULL); cell;
+         cell = text_table_next(&rows, cell), place++) {
         const size_t column = place % columns;
         const char *tag = place < columns ? "th" : "td";
         buffer_printf(page, "%s<%s class=\"%s%s\">", column == 0 ? "<tr>" : "", tag,
                       rows.align[column] == '>' ? "right" : "left",
-                      grid_style_of(cell) == STYLE_GREEN ? " good" : "");
+                      text_table_style_of(cell) == STYLE_GREEN ? " good" : "");
         html_text(page, cell);
         buffer_printf(page, "</%s>%s", tag, column + 1 == columns ? "</tr>\n" : "");
     }

@@ -12,8 +12,8 @@ void html_key(buffer *page, petal_slice key);
 /* A paragraph for each line, with `code` in backquotes. It frees the lines. */
 void html_lines(buffer *page, buffer *lines);
 
-/* It frees the grid. */
-void html_table(buffer *page, grid rows);
+/* It frees the table. */
+void html_table(buffer *page, text_table rows);
 
 /* A card has a title, a sentence on how to read it, and half of a wide page or all of it. */
 void html_open_card(buffer *page, const char *id, bool wide, const char *title, const char *caption);

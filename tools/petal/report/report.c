@@ -18,10 +18,10 @@ static const flag output_flag = {"output", FLAG_PATH, "FILE",
                                  .help = "Write the page here, or to stdout with -", .letter = 'o'};
 static const flag explain_flag = {"explain", FLAG_DATA, "KEY", .help = "Draw this key's lookup too"};
 
-static void add_header(buffer *page, const trial *test)
+static void add_header(buffer *page, const measurement *measured)
 {
     buffer name = {0};
-    escape_append(&name, petal_str(test->path));
+    escape_append(&name, petal_str(measured->path));
     buffer_printf(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -35,18 +35,19 @@ static void add_header(buffer *page, const trial *test)
     buffer_deinit(&name);
 
     buffer lines = {0};
-    findings_heading(test, &lines);
+    measurement_heading(measured, &lines);
     html_lines(page, &lines);
     buffer_printf(page, "</header>\n");
 }
 
-static void add_tiles(buffer *page, const trial *test)
+static void add_tiles(buffer *page, const measurement *measured)
 {
-    const petal_store_stats *store = petal_stats_store(test->stats);
-    const tally *all = &test->all_runs;
+    const petal_store_stats *store = petal_stats_store(measured->stats);
+    const filter_counts *all = &measured->all_runs;
     const uint64_t chances = all->false_positives + all->filter_negatives;
     buffer_printf(page, "<div class=\"tiles\">\n<div><b>%s</b>of block reads saved</div>\n",
-                  test->absent_off.block_reads ? format_percent(trial_saved(test)).text : "&ndash;");
+                  measured->absent_off.block_reads ? format_percent(measurement_saved(measured)).text
+                                                   : "&ndash;");
     buffer_printf(page, "<div><b>%s</b>false positives</div>\n",
                   chances ? format_percent(share_of(all->false_positives, chances)).text : "&ndash;");
     buffer_printf(page, "<div><b>%s</b>of filters in memory</div>\n", format_size(store->filter_bytes).text);
@@ -66,15 +67,15 @@ static void add_bars(buffer *page, const char *title, double off, double on, phr
         title, off * scale, off_text.text, on * scale, on_text.text);
 }
 
-static void add_reads_card(buffer *page, const trial *test)
+static void add_reads_card(buffer *page, const measurement *measured)
 {
-    const pass *off = &test->absent_off;
-    const pass *on = &test->absent_on;
-    const double lookups = (double)test->absent.count;
-    html_open_card(
-        page, "reads", false, "Reads with and without filters",
-        phrase_of("The same %s, looked up both ways.", format_counted(test->absent.count, "absent key").text)
-            .text);
+    const pass *off = &measured->absent_off;
+    const pass *on = &measured->absent_on;
+    const double lookups = (double)measured->absent.count;
+    html_open_card(page, "reads", false, "Reads with and without filters",
+                   phrase_of("The same %s, looked up both ways.",
+                             format_counted(measured->absent.count, "absent key").text)
+                       .text);
     add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
              format_count(off->block_reads), format_count(on->block_reads));
     add_bars(page, "Bytes read", (double)off->bytes_read, (double)on->bytes_read,
@@ -86,65 +87,65 @@ static void add_reads_card(buffer *page, const trial *test)
     html_close_card(page);
 }
 
-static void add_figures_card(buffer *page, const trial *test)
+static void add_figures_card(buffer *page, const measurement *measured)
 {
     html_open_card(page, "figures", false, "The measurement", "Both passes gave the same answers.");
-    if (test->absent.count)
-        html_table(page, findings_absent(test));
-    if (test->present.count)
-        html_table(page, findings_present(test));
+    if (measured->absent.count)
+        html_table(page, measurement_absent_table(measured));
+    if (measured->present.count)
+        html_table(page, measurement_present_table(measured));
     buffer lines = {0};
-    findings_remarks(test, &lines);
+    measurement_notes(measured, &lines);
     html_lines(page, &lines);
     html_close_card(page);
 }
 
-static void add_what_if_card(buffer *page, const trial *test, const petal_what_if *what_if)
+static void add_what_if_card(buffer *page, const measurement *measured, const petal_what_if *what_if)
 {
     html_open_card(page, "what-if", true, "Other filters",
                    "Built in memory over the store's keys, and asked about the same absent keys.");
     buffer lines = {0};
-    what_if_recommend(test, what_if, &lines);
+    what_if_recommend(measured, what_if, &lines);
     html_lines(page, &lines);
-    html_table(page, what_if_table(test, what_if));
-    if (what_if_shares_bits(test, what_if))
+    html_table(page, what_if_table(measured, what_if));
+    if (what_if_shares_bits(measured, what_if))
         buffer_printf(page, "<p class=\"caption\">" WHAT_IF_SHARES "</p>\n");
     html_close_card(page);
 }
 
-static void add_table_cards(buffer *page, const trial *test)
+static void add_table_cards(buffer *page, const measurement *measured)
 {
     html_open_card(page, "runs", true, "Runs",
                    "What each run did with the absent keys. One that is out of range needs no filter.");
-    html_table(page, findings_by_run(test));
+    html_table(page, measurement_by_run(measured));
     html_close_card(page);
 
     html_open_card(page, "tables", true, "Tables",
                    "The same for each table. A key that is out of range counts for the nearest one.");
-    html_table(page, findings_by_table(test));
+    html_table(page, measurement_by_table(measured));
     html_close_card(page);
 }
 
-static petal_status build_page(buffer *page, const trial *test, const petal_what_if *what_if, petal_slice key,
-                               petal_error *error)
+static petal_status build_page(buffer *page, const measurement *measured, const petal_what_if *what_if,
+                               petal_slice key, petal_error *error)
 {
-    const bool has_runs = petal_stats_run(test->stats, 0) != NULL;
-    add_header(page, test);
-    add_tiles(page, test);
+    const bool has_runs = petal_stats_run(measured->stats, 0) != NULL;
+    add_header(page, measured);
+    add_tiles(page, measured);
     buffer_printf(page, "<main>\n");
-    if (what_if_best(test, what_if)) {
-        add_reads_card(page, test);
-        add_chart_card(page, test, what_if);
+    if (what_if_best(measured, what_if)) {
+        add_reads_card(page, measured);
+        add_chart_card(page, measured, what_if);
     }
     if (has_runs)
-        TRY(add_tree_cards(page, test, key, error));
-    add_figures_card(page, test);
+        TRY(add_tree_cards(page, measured, key, error));
+    add_figures_card(page, measured);
     if (has_runs)
-        TRY(add_bytes_card(page, test, error));
-    if (what_if_best(test, what_if))
-        add_what_if_card(page, test, what_if);
+        TRY(add_bytes_card(page, measured, error));
+    if (what_if_best(measured, what_if))
+        add_what_if_card(page, measured, what_if);
     if (has_runs)
-        add_table_cards(page, test);
+        add_table_cards(page, measured);
     buffer_printf(page, "</main>\n<footer>Made by Petal %s.</footer>\n</body>\n</html>\n", petal_version());
     return PETAL_OK;
 }
@@ -191,25 +192,25 @@ static petal_status write_page(const char *path, petal_slice page, petal_error *
 static petal_status report(const arguments *args, petal_error *error)
 {
     const char *path = flag_text(args, &output_flag, NULL);
-    choices list;
+    filter_choices list;
     TRY(check_output(args, path, error));
-    TRY(choices_from_flags(args, "2,4,6,8,10,12,14,16", "bloom,ribbon", &list, error));
+    TRY(filter_choices_from_flags(args, "2,4,6,8,10,12,14,16", "bloom,ribbon", &list, error));
 
-    trial test;
+    measurement measured;
     petal_what_if *what_if = NULL;
     buffer page = {0};
-    petal_status status = trial_run(&test, args, error);
+    petal_status status = measurement_run(&measured, args, error);
     if (status == PETAL_OK)
-        status = what_if_run(&test, &list, &what_if, error);
+        status = what_if_run(&measured, &list, &what_if, error);
     if (status == PETAL_OK)
-        status = build_page(&page, &test, what_if, flag_data(args, &explain_flag), error);
+        status = build_page(&page, &measured, what_if, flag_data(args, &explain_flag), error);
     if (status == PETAL_OK)
         status = write_page(path, buffer_slice(&page), error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
-        status = trial_print_json(&test, what_if, error);
+        status = measurement_print_json(&measured, what_if, error);
     buffer_deinit(&page);
     petal_what_if_free(what_if);
-    return trial_finish(&test, status, error);
+    return measurement_finish(&measured, status, error);
 }
 
 const verb report_verb = {

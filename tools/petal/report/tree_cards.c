@@ -134,11 +134,11 @@ static void add_step(buffer *page, const petal_stats *stats, const axis *line, p
     buffer_printf(page, "</div><span>%s</span></div>\n", verdict_caption(step).text);
 }
 
-static petal_status add_lookup(buffer *page, const trial *test, const axis *line, petal_slice key,
+static petal_status add_lookup(buffer *page, const measurement *measured, const axis *line, petal_slice key,
                                petal_error *error)
 {
-    story lookup;
-    const petal_status status = story_init(&lookup, test->db, test->snapshot, key, error);
+    lookup_trace lookup;
+    const petal_status status = lookup_trace_init(&lookup, measured->db, measured->snapshot, key, error);
     if (status == PETAL_OK) {
         buffer_printf(page, "<article><h3>");
         html_key(page, key);
@@ -146,34 +146,35 @@ static petal_status add_lookup(buffer *page, const trial *test, const axis *line
         const petal_step *step = NULL;
         for (size_t i = 0; (step = petal_trace_step(lookup.trace, i)); i++)
             if (step->verdict != PETAL_STEP_EMPTY)
-                add_step(page, test->stats, line, key, step);
-        buffer_printf(page, "<p>%s</p></article>\n", story_ending(&lookup).text);
+                add_step(page, measured->stats, line, key, step);
+        buffer_printf(page, "<p>%s</p></article>\n", lookup_trace_summary(&lookup).text);
     }
-    story_deinit(&lookup);
+    lookup_trace_deinit(&lookup);
     return status;
 }
 
 /* The first absent key that every filter rules out, or the first that one lets through. */
-static void pick_absent(const trial *test, bool let_through, key_list *lookups)
+static void pick_absent(const measurement *measured, bool let_through, key_list *lookups)
 {
-    for (size_t i = 0; i < test->absent.count; i++) {
-        if (petal_may_contain(test->db, NULL, key_list_get(&test->absent, i)) == let_through) {
-            key_list_add(lookups, key_list_get(&test->absent, i));
+    for (size_t i = 0; i < measured->absent.count; i++) {
+        if (petal_may_contain(measured->db, NULL, key_list_get(&measured->absent, i)) == let_through) {
+            key_list_add(lookups, key_list_get(&measured->absent, i));
             return;
         }
     }
 }
 
 /* A present key of the user's; or else the stored key that follows the last absent one. */
-static petal_status pick_present(const trial *test, key_list *lookups, petal_error *error)
+static petal_status pick_present(const measurement *measured, key_list *lookups, petal_error *error)
 {
-    if (test->present.count) {
-        key_list_add(lookups, key_list_get(&test->present, 0));
+    if (measured->present.count) {
+        key_list_add(lookups, key_list_get(&measured->present, 0));
         return PETAL_OK;
     }
     petal_iter *iter = NULL;
-    TRY(petal_iter_new(test->db, PETAL_READ(.snapshot = test->snapshot), &iter, error));
-    petal_status status = petal_iter_seek(iter, key_list_get(&test->absent, test->absent.count - 1), error);
+    TRY(petal_iter_new(measured->db, PETAL_READ(.snapshot = measured->snapshot), &iter, error));
+    petal_status status =
+        petal_iter_seek(iter, key_list_get(&measured->absent, measured->absent.count - 1), error);
     if (status == PETAL_NOT_FOUND)
         status = petal_iter_first(iter, error);
     if (status == PETAL_OK)
@@ -182,33 +183,34 @@ static petal_status pick_present(const trial *test, key_list *lookups, petal_err
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status draw(buffer *page, const trial *test, key_list *lookups, axis *line, petal_error *error)
+static petal_status draw(buffer *page, const measurement *measured, key_list *lookups, axis *line,
+                         petal_error *error)
 {
-    pick_absent(test, false, lookups);
-    pick_absent(test, true, lookups);
-    TRY(pick_present(test, lookups, error));
-    collect_marks(line, test->stats, lookups);
-    TRY(place_marks(line, test->db, error));
+    pick_absent(measured, false, lookups);
+    pick_absent(measured, true, lookups);
+    TRY(pick_present(measured, lookups, error));
+    collect_marks(line, measured->stats, lookups);
+    TRY(place_marks(line, measured->db, error));
 
-    add_tree(page, test->stats, line);
+    add_tree(page, measured->stats, line);
     html_open_card(page, "lookups", true, "Lookups through the tree",
                    "The line is the key. A filter's &ldquo;no&rdquo; saves a block read, and a false "
                    "positive wastes one.");
     buffer_printf(page, "<div class=\"lookups\">\n");
     for (size_t i = 0; i < lookups->count; i++)
-        TRY(add_lookup(page, test, line, key_list_get(lookups, i), error));
+        TRY(add_lookup(page, measured, line, key_list_get(lookups, i), error));
     buffer_printf(page, "</div>\n");
     html_close_card(page);
     return PETAL_OK;
 }
 
-petal_status add_tree_cards(buffer *page, const trial *test, petal_slice key, petal_error *error)
+petal_status add_tree_cards(buffer *page, const measurement *measured, petal_slice key, petal_error *error)
 {
     key_list lookups = {0};
     axis line = {0};
     if (key.data)
         key_list_add(&lookups, key);
-    const petal_status status = draw(page, test, &lookups, &line, error);
+    const petal_status status = draw(page, measured, &lookups, &line, error);
     free(line.marks);
     key_list_deinit(&lookups);
     return status;

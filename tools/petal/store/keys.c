@@ -51,31 +51,31 @@ petal_status for_each_key(const arguments *args, key_visitor *visit, void *conte
     return PETAL_OK;
 }
 
-static petal_status walk_entries(petal_iter *iter, walk *plan, petal_error *error)
+static petal_status scan_entries(petal_iter *iter, range_scan *range, petal_error *error)
 {
     /* Lines that scroll past on a terminal are progress enough. */
-    const bool shows_progress = !plan->visit || !output_is_terminal();
+    const bool shows_progress = !range->visit || !output_is_terminal();
     progress bar = progress_start("Reading keys", 0);
     petal_status status = PETAL_OK;
-    while (status == PETAL_OK && plan->visited < plan->limit) {
-        if (plan->visited == 0)
-            status = plan->reverse ? petal_iter_last(iter, error) : petal_iter_first(iter, error);
+    while (status == PETAL_OK && range->visited < range->limit) {
+        if (range->visited == 0)
+            status = range->reverse ? petal_iter_last(iter, error) : petal_iter_first(iter, error);
         else
-            status = plan->reverse ? petal_iter_prev(iter, error) : petal_iter_next(iter, error);
+            status = range->reverse ? petal_iter_prev(iter, error) : petal_iter_next(iter, error);
         if (status != PETAL_OK)
             break;
-        plan->visited++;
-        if (plan->visit)
-            plan->visit(plan->context, iter);
+        range->visited++;
+        if (range->visit)
+            range->visit(range->context, iter);
         if (shows_progress)
-            progress_update(&bar, plan->visited);
+            progress_update(&bar, range->visited);
         status = output_check(error);
     }
     progress_finish(&bar);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-petal_status walk_store(const arguments *args, walk *plan, petal_error *error)
+petal_status range_scan_run(const arguments *args, range_scan *range, petal_error *error)
 {
     petal_read_options options;
     TRY(range_from_flags(args, &options, error));
@@ -85,7 +85,7 @@ petal_status walk_store(const arguments *args, walk *plan, petal_error *error)
     petal_iter *iter = NULL;
     petal_status status = petal_iter_new(db, &options, &iter, error);
     if (status == PETAL_OK)
-        status = walk_entries(iter, plan, error);
+        status = scan_entries(iter, range, error);
     petal_iter_free(iter);
     return store_close(db, status, error);
 }

@@ -17,14 +17,14 @@ petal_status for_each_key(const arguments *args, key_visitor *visit, void *conte
 
 /* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them,
  * until stdout fails. */
-typedef struct walk {
+typedef struct range_scan {
     bool reverse;
     uint64_t limit;
     void (*visit)(void *context, const petal_iter *entry); /* May be NULL. */
     void *context;
     uint64_t visited;
-} walk;
+} range_scan;
 
-petal_status walk_store(const arguments *args, walk *plan, petal_error *error);
+petal_status range_scan_run(const arguments *args, range_scan *range, petal_error *error);
 
 #endif

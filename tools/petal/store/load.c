@@ -135,7 +135,7 @@ static petal_status load(const arguments *args, petal_error *error)
     TRY(opened);
     const petal_status status = load_file(&run, error);
     if (status == PETAL_OK) {
-        key_file_note_oddities(run.file);
+        key_file_note_warnings(run.file);
         print_summary(&run);
     }
     loader_deinit(&run.sink);

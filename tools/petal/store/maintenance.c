@@ -1,4 +1,4 @@
-/* The verbs that act on a whole, healthy store. */
+/* petal flush, compact, backup and destroy: the verbs that act on a whole, healthy store. */
 #include "cli/format.h"
 #include "cli/json.h"
 #include "cli/output.h"

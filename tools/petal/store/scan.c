@@ -13,15 +13,15 @@ static const flag limit_flag = {"limit", FLAG_COUNT, "N", .help = "Stop after N 
 static const flag count_flag = {"count", .help = "Print only how many keys there are"};
 static const flag keys_only_flag = {"keys-only", .help = "Leave the values out"};
 
-typedef struct listing {
+typedef struct scan_output {
     entry_parts parts;
     bool as_json;
     json out;
-} listing;
+} scan_output;
 
 static void list_entry(void *context, const petal_iter *iter)
 {
-    listing *list = context;
+    scan_output *list = context;
     const entry item = entry_at(iter);
     if (!list->as_json) {
         entry_print(&item, list->parts);
@@ -44,18 +44,18 @@ static void print_figure(const char *name, uint64_t figure)
 static petal_status scan(const arguments *args, petal_error *error)
 {
     const bool counts = flag_given(args, &count_flag);
-    listing list = {.parts = {true, !flag_given(args, &keys_only_flag), flag_given(args, &expiry_flag)},
-                    .as_json = flag_given(args, &json_flag)};
-    walk plan = {.reverse = flag_given(args, &reverse_flag),
-                 .limit = flag_count(args, &limit_flag, UINT64_MAX),
-                 .visit = counts ? NULL : list_entry,
-                 .context = &list};
-    const petal_status status = walk_store(args, &plan, error);
+    scan_output list = {.parts = {true, !flag_given(args, &keys_only_flag), flag_given(args, &expiry_flag)},
+                        .as_json = flag_given(args, &json_flag)};
+    range_scan range = {.reverse = flag_given(args, &reverse_flag),
+                        .limit = flag_count(args, &limit_flag, UINT64_MAX),
+                        .visit = counts ? NULL : list_entry,
+                        .context = &list};
+    const petal_status status = range_scan_run(args, &range, error);
     json_deinit(&list.out);
     if (status == PETAL_OK && counts && list.as_json)
-        print_figure("count", plan.visited);
+        print_figure("count", range.visited);
     else if (status == PETAL_OK && counts)
-        print("%" PRIu64 "\n", plan.visited);
+        print("%" PRIu64 "\n", range.visited);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* The verbs that find and mend damage. Both end in a list of findings. */
+/* petal verify and repair. Both print a list of findings. */
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/progress.h"

@@ -47,7 +47,7 @@ START_TEST(stats_adds_up_to_the_files)
     EXPECT_PRINTS(PETAL("stats", "db", "--tables", "--hex"), "6b6579303030 .. 6b6579393939");
 
     EXPECT_EXIT(PETAL("put", "new", "apple", "red", "--no-close"), 0);
-    EXPECT_PRINTS(PETAL("stats", "new"), "No tables yet");
+    EXPECT_PRINTS(PETAL("stats", "new"), "No SSTables yet");
     EXPECT(strstr(expect_json(PETAL("stats", "new", "--json"), 0), "\"by_run\":[],\"by_table\":[]}"));
 }
 END_TEST
@@ -83,7 +83,7 @@ START_TEST(the_json_of_stats_has_every_field)
 }
 END_TEST
 
-static void expect_story(const char *key, const char *words, const char *verdict)
+static void expect_explanation(const char *key, const char *words, const char *verdict)
 {
     EXPECT_PRINTS(PETAL("explain", "db", key, "--draw"), words);
     const outcome *run = PETAL("explain", "db", key, "--json");
@@ -94,23 +94,23 @@ static void expect_story(const char *key, const char *words, const char *verdict
 START_TEST(explain_names_each_fate_of_a_key)
 {
     make_store("ribbon");
-    expect_story("key002", "columns give 0", "found");
-    expect_story("key002x", "absent: 0 block reads; 1 without filters", "filter_no");
-    expect_story("key001", "until 2999-01-01", "not_reached");
-    expect_story("key500", "a tombstone: deleted by write 1,001", "deleted");
-    expect_story("key950", "write 951, hidden by a later range delete", "range_deleted");
-    expect_story("", "outside its key range", "out_of_range");
+    expect_explanation("key002", "columns give 0", "found");
+    expect_explanation("key002x", "absent: 0 block reads; 1 without filters", "filter_no");
+    expect_explanation("key001", "until 2999-01-01", "not_reached");
+    expect_explanation("key500", "a tombstone: sequence 1,001", "deleted");
+    expect_explanation("key950", "sequence 951, hidden by a later range delete", "range_deleted");
+    expect_explanation("", "outside its key range", "out_of_range");
     EXPECT_PRINTS(PETAL("explain", "db", "6b6579303031", "--hex"), "6e6577\npresent");
 
     petal_db *db = NULL; /* The command refuses a time that has passed. */
     EXPECT_OK(petal_open("db", PETAL_OPTIONS(.no_threads = true, .manual_compaction = true), &db, &error));
     EXPECT_OK(petal_put(db, PETAL_WRITE(.expires_at = 86400), petal_str("key003"), petal_str(""), &error));
-    expect_story("key003", "expired at 1970-01-02", "expired");
+    expect_explanation("key003", "expired at 1970-01-02", "expired");
     EXPECT_OK(petal_close(db, &error));
 
     EXPECT_EXIT(PETAL("config", "db", "filter=none"), 0);
     EXPECT_EXIT(PETAL("compact", "db"), 0);
-    expect_story("key002x", "absent: 1 block read; 1 without filters", "miss");
+    expect_explanation("key002x", "absent: 1 block read; 1 without filters", "miss");
     EXPECT(!strstr(PETAL("explain", "db", "key002x")->out, "false positive"));
 }
 END_TEST

@@ -16,7 +16,7 @@ START_TEST(load_says_how_it_read_the_file)
     EXPECT_OUTPUT(
         PETAL("load", "db", "staff.csv"),
         "format   CSV, split at \";\"\n"
-        "header   line 3 (Id, Name, Pay); passed over lines 1 to 2\n"
+        "header   line 3 (Id, Name, Pay); skipped lines 1 to 2\n"
         "key      column 1, \"Id\"\n"
         "value    a JSON object of the other 2 columns\n"
         "skipped  0 bad rows and 1 empty row\n"

@@ -48,7 +48,7 @@ START_TEST(no_close_leaves_the_writes_in_the_log)
     EXPECT_EXIT(PETAL_FED("a\nb\n", "load", "db", "-", "--no-close"), 0);
     EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "2\n");
     EXPECT(count_files("db/*.wal") == 1 && count_files("db/*.sst") == 0);
-    EXPECT_OUTPUT(PETAL("flush", "db"), "Flushed 2 writes from the log.\n");
+    EXPECT_OUTPUT(PETAL("flush", "db"), "Flushed 2 writes from the WAL.\n");
     EXPECT(count_files("db/*.wal") == 0 && count_files("db/*.sst") == 1);
     EXPECT_PRINTS(PETAL("flush", "db"), "Nothing to flush");
 }

@@ -1,4 +1,4 @@
-/* measure and demo: their figures, and strace as a witness. */
+/* measure and demo: their figures, checked against strace. */
 #include "cli/valid_json.h"
 
 #include <math.h>
@@ -152,7 +152,7 @@ START_TEST(the_recommended_command_gives_the_promised_saving)
     const petal_slice manifest = read_file("db/MANIFEST");
     const outcome *run =
         PETAL("measure", "db", "--absent", "20000", "--bits", "16,4,10", "--filter", "ribbon,bloom");
-    EXPECT_PRINTS(run, "No table has a filter");
+    EXPECT_PRINTS(run, "No SSTable has a filter");
     EXPECT_PRINTS(run, "Recommendation: bloom at 10 bits per key");
     EXPECT_PRINTS(run, "`petal config db filter=bloom bits=10 && petal compact db`");
     EXPECT_PRINTS(PETAL("measure", "db", "--absent", "100", "--bits", "8,10", "--filter", "bloom,ribbon"),
@@ -184,13 +184,14 @@ END_TEST
 START_TEST(a_store_with_nothing_to_measure_says_why)
 {
     EXPECT_EXIT(PETAL("put", "db", "apple", "red", "--no-close"), 0);
-    const outcome *run = EXPECT_PRINTS(PETAL("measure", "db", "--absent", "10", "--bits", "8"), "no tables");
-    EXPECT_PRINTS(run, "Still in the log");
+    const outcome *run =
+        EXPECT_PRINTS(PETAL("measure", "db", "--absent", "10", "--bits", "8"), "no SSTables");
+    EXPECT_PRINTS(run, "Still in the WAL");
     EXPECT_PRINTS(run, "No recommendation");
     EXPECT(strstr(expect_json(PETAL("measure", "db", "--absent", "10", "--bits", "8", "--json"), 0),
                   "\"saved\":null"));
     EXPECT_EXIT(PETAL("flush", "db"), 0);
-    EXPECT_PRINTS(PETAL("measure", "db", "--absent", "10"), "all lie outside the tables' ranges");
+    EXPECT_PRINTS(PETAL("measure", "db", "--absent", "10"), "all lie outside the SSTables' ranges");
     EXPECT_PRINTS(PETAL_FED("apple\n", "measure", "db", "--keys", "-"), "Every key was present");
     EXPECT_PRINTS(PETAL_FED("fig\nfig\n", "measure", "db", "--keys", "-"), "only 1 distinct absent key");
 }
@@ -214,7 +215,7 @@ START_TEST(the_demo_fits_a_screen_and_leaves_nothing)
 {
     EXPECT(mkdir("scratch", 0700) == 0);
     const outcome *run =
-        EXPECT_PRINTS(PETAL_WITH((.environment = "TMPDIR=scratch"), "demo"), "200,000 keys in 4 tables");
+        EXPECT_PRINTS(PETAL_WITH((.environment = "TMPDIR=scratch"), "demo"), "200,000 keys in 4 SSTables");
     EXPECT_PRINTS(run, "read avoided");
     EXPECT(strtod(strrchr(run->out, '%') - strlen("99.9"), NULL) > 98);
     size_t lines = 0;

@@ -117,10 +117,10 @@ START_TEST(columns_are_chosen_by_name_or_number)
 }
 END_TEST
 
-START_TEST(a_doubtful_header_names_the_flag_that_settles_it)
+START_TEST(an_ambiguous_header_names_the_flag_that_settles_it)
 {
     static const example examples[] = {
-        {"apple,1\nplum,2\n", "", "t.csv, line 1: the header is in doubt, since \"1\" looks like data"},
+        {"apple,1\nplum,2\n", "", "t.csv, line 1: the header is ambiguous, since \"1\" looks like data"},
         {"user1,Ann\nuser2,Bob\n", "", "--no-header"},
         {"a@x.org,Ann\nb@y.org,Bob\n", "", "--no-header"},
         {"Title\napple,1\nplum,2\n", "", "--header-line 2"},
@@ -266,6 +266,6 @@ START_TEST(no_character_or_line_end_is_cut_between_reads)
 END_TEST
 
 CLI_SUITE(a_table_is_the_same_however_it_was_saved, columns_are_chosen_by_name_or_number,
-          a_doubtful_header_names_the_flag_that_settles_it, a_bad_row_gives_its_file_line_and_cause,
+          an_ambiguous_header_names_the_flag_that_settles_it, a_bad_row_gives_its_file_line_and_cause,
           json_lines_keep_their_spelling, a_key_list_is_taken_as_typed,
           no_character_or_line_end_is_cut_between_reads)

@@ -20,9 +20,9 @@ static const verb_group data_verbs = {"Keys and values", VERBS(&put_verb, &get_v
 static const verb_group inspect_verbs = {"Looking inside", VERBS(&demo_verb, &stats_verb, &explain_verb,
                                                                  &measure_verb, &inspect_verb, &report_verb)};
 static const verb_group maintenance_verbs = {
-    "Upkeep",
+    "Maintenance",
     VERBS(&config_verb, &flush_verb, &compact_verb, &verify_verb, &repair_verb, &backup_verb, &destroy_verb)};
-static const verb_group bloom_verbs = {"Filters on their own", VERBS(&bloom_verb)};
+static const verb_group bloom_verbs = {"Standalone filters", VERBS(&bloom_verb)};
 static const verb_group manual_verbs = {"The command itself", VERBS(&completion_verb, &manual_verb)};
 
 static const verb petal = {

@@ -163,12 +163,12 @@ petal_status csv_header_find(const csv_sample *rows, const char *known_name, siz
     for (size_t column = 0; column < row->extent; column++)
         if (looks_like_data(rows, *index, column))
             return fail_usage(error,
-                              "the header is in doubt, since %s looks like data; give --no-header if the "
+                              "the header is ambiguous, since %s looks like data; give --no-header if the "
                               "file has none, or --header-line %" PRIu64 " if this is it",
                               format_quoted(row->cells[column]).text, row->line);
     if (has_rival(rows, *index))
         return fail_usage(error,
-                          "the header is in doubt, since it could be this line or a later one; give "
+                          "the header is ambiguous, since it could be this line or a later one; give "
                           "--header-line with its number, such as --header-line %" PRIu64 ", or --no-header",
                           row[1].line);
     return PETAL_OK;

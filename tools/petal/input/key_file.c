@@ -19,17 +19,17 @@ const flag format_flag = {"format", FLAG_CHOICE, FORMAT_NAMES,
 const flag key_flag = {"key", FLAG_TEXT, "COLUMN",
                        .help = "The key's column, by name or number, or its field"};
 const flag value_flag = {"value", FLAG_TEXT, "COLUMN", .help = "The value's column or field"};
-const flag no_header_flag = {"no-header", .help = "The table has no header; every row is data"};
-const flag header_line_flag = {"header-line", FLAG_COUNT, "N", .help = "The table's header is on line N"};
+const flag no_header_flag = {"no-header", .help = "The CSV or TSV file has no header; every row is data"};
+const flag header_line_flag = {"header-line", FLAG_COUNT, "N", .help = "The header is on line N"};
 const flag delimiter_flag = {"delimiter", FLAG_TEXT, "CHAR",
                              .help =
                                  "What separates cells, or \"tab\"; by default as the first rows suggest"};
-const flag no_quotes_flag = {"no-quotes", .help = "Quotes in the table are text like any other"};
+const flag no_quotes_flag = {"no-quotes", .help = "Treat quotes in CSV or TSV as ordinary text"};
 const flag encoding_flag = {
     "encoding", FLAG_TEXT, "NAME",
     .help = "Such as windows-1252, or \"bytes\" to take the file as it is; by default UTF-8 or UTF-16"};
 const flag max_line_flag = {"max-line", FLAG_SIZE, "SIZE",
-                            .help = "The longest row; by default 32MiB in a table, 384MiB in JSON Lines"};
+                            .help = "The longest row; by default 32MiB in CSV or TSV, 384MiB in JSON Lines"};
 const flag skip_bad_flag = {"skip-bad", .help = "Count bad rows and go on, instead of stopping"};
 
 /* ---- Opening ---- */
@@ -77,7 +77,7 @@ static petal_status open_table(key_file *file, const arguments *args, petal_erro
 {
     TRY(flags_exclude(args, &no_header_flag, &header_line_flag, error));
     if (flag_count(args, &header_line_flag, 1) == 0)
-        return fail_usage(error, "--header-line counts from 1; for a table without one, give --no-header");
+        return fail_usage(error, "--header-line counts from 1; for a file without one, give --no-header");
     const char *delimiter = flag_text(args, &delimiter_flag, file->format == FORMAT_TSV ? "\t" : ",");
     if (strcasecmp(delimiter, "tab") == 0 || strcmp(delimiter, "\\t") == 0)
         delimiter = "\t";

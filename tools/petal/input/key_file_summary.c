@@ -52,9 +52,9 @@ static void describe_header(const key_file *file, buffer *out)
     }
     const uint64_t above = lines_above_header(file);
     if (above == 1)
-        buffer_printf(out, "; passed over line 1");
+        buffer_printf(out, "; skipped line 1");
     else if (above > 1)
-        buffer_printf(out, "; passed over lines 1 to %" PRIu64, above);
+        buffer_printf(out, "; skipped lines 1 to %" PRIu64, above);
 }
 
 static void describe_format(const key_file *file, buffer *out)
@@ -125,7 +125,7 @@ void key_file_note_warnings(const key_file *file)
         [WARN_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
                             "kept as typed, so a key that only looks the same will not match"},
         [WARN_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
-        [WARN_TOTALS] = {"that looks like the table's totals", "read as data; if it is none, remove it"},
+        [WARN_TOTALS] = {"that looks like a row of totals", "read as data; if it is none, remove it"},
     };
     const reading_counts *counts = &file->counts;
     for (size_t i = 0; i < file->csv.width; i++)

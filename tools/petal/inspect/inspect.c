@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 static const flag blocks_flag = {"blocks", FLAG_SWITCH, .help = "List every block or record"};
-static const flag index_flag = {"index", FLAG_SWITCH, .help = "List the entries of a table's index"};
+static const flag index_flag = {"index", FLAG_SWITCH, .help = "List the entries of an SSTable's index"};
 static const flag entries_flag = {"entries", FLAG_SWITCH, .help = "List every put and delete"};
 static const flag bits_flag = {"bits", FLAG_SWITCH, .help = "Draw all of the filter's bits"};
 
@@ -41,7 +41,7 @@ static petal_status inspect_operand(const arguments *args, const char *operand, 
     buffer_printf(&path, "%s%sMANIFEST", operand, operand[strlen(operand) - 1] == '/' ? "" : "/");
     petal_status status;
     if (stat(buffer_text(&path), &facts) != 0 && errno == ENOENT)
-        status = fail_usage(error, "%s has no MANIFEST; name a store, a table or a log", operand);
+        status = fail_usage(error, "%s has no MANIFEST; name a store, an SSTable or a WAL", operand);
     else
         status = inspect_file(args, buffer_text(&path), error);
     buffer_deinit(&path);
@@ -68,10 +68,12 @@ static petal_status inspect(const arguments *args, petal_error *error)
 const verb inspect_verb = {
     .name = "inspect",
     .operands = "FILE...",
-    .summary = "Show what a table, a log or the manifest holds",
-    .details = "For a table: a map of its bytes, its properties and its filter. For a log: its records. For "
-               "a manifest, or a store's folder: the settings and the live tables. The file may lie outside "
-               "any store. Of a damaged file it shows all that is readable, and exits with status 4.",
+    .summary = "Show what an SSTable, a WAL or the manifest holds",
+    .details =
+        "For an SSTable: a map of its bytes, its properties and its filter. For a write-ahead log (WAL): its "
+        "records. For "
+        "a manifest, or a store's folder: the settings and the live SSTables. The file may lie outside "
+        "any store. Of a damaged file it shows all that is readable, and exits with status 4.",
     .example = "petal inspect words.db\npetal inspect words.db/000003.sst --index --entries",
     .flags = FLAGS(&blocks_flag, &index_flag, &entries_flag, &bits_flag, &hex_flag, &json_flag),
     .run = inspect,

@@ -70,7 +70,7 @@ static petal_status list_part(void *context, petal_layout *layout, const petal_p
     return output_check(error);
 }
 
-/* A log is listed unasked, as far as that fits on a few screens. */
+/* A WAL is listed by default, as far as that fits on a few screens. */
 static petal_status print_list(const inspect_request *request, petal_error *error)
 {
     part_printer list = {*request, UINT64_MAX};
@@ -130,7 +130,7 @@ static void print_properties(const petal_table_stats *table)
               format_counted(table->entries, "entry").text,
               format_counted(table->tombstones, "tombstone").text, format_size(table->raw_bytes).text,
               format_key(table->smallest).text, format_key(table->largest).text);
-    print("Writes   #%s .. #%s\n", format_count(table->smallest_sequence).text,
+    print("Sequence #%s .. #%s\n", format_count(table->smallest_sequence).text,
           format_count(table->largest_sequence).text);
     if (table->filter_bytes)
         print("Filter   %.1f bits per key, for a predicted %s false positives\n", table->bits_per_key,
@@ -146,9 +146,9 @@ static void print_manifest(const petal_layout *layout, const petal_manifest_layo
         text_table_text(&facts, setting_flags[which].name);
         text_table_phrase(&facts, setting_text((setting)which, manifest->settings));
     }
-    text_table_text(&facts, "writes in tables");
+    text_table_text(&facts, "last sequence");
     text_table_count(&facts, manifest->sequence);
-    text_table_text(&facts, "first log");
+    text_table_text(&facts, "first WAL");
     text_table_cell(&facts, "%06" PRIu64 ".wal", manifest->first_log);
     text_table_text(&facts, "next file number");
     text_table_cell(&facts, "%" PRIu64, manifest->next_number);
@@ -158,7 +158,7 @@ static void print_manifest(const petal_layout *layout, const petal_manifest_layo
     text_table_print(&facts);
 
     if (!petal_layout_table(layout, 0)) {
-        print("\nNo tables.\n");
+        print("\nNo SSTables.\n");
         return;
     }
     text_table rows = level_summary_by_table();
@@ -192,14 +192,16 @@ static petal_status describe_part(void *request, petal_layout *layout, const pet
 petal_status layout_print(const inspect_request *request, petal_error *error)
 {
     const petal_file_info *file = &request->summary.file;
+    const bool is_table = file->kind == PETAL_FILE_TABLE;
+    const char *kind = is_table ? "SSTable" : file->kind == PETAL_FILE_LOG ? "WAL" : "manifest";
     print_text(petal_str(request->path));
     if (file->size == 0) {
-        print(": an empty %s\n", file_kind_name(file->kind));
+        print(": an empty %s\n", kind);
         return PETAL_OK;
     }
-    print(": a %s of %s, from store %016" PRIx64 "\n", file_kind_name(file->kind),
+    print(": %s %s of %s, from store %016" PRIx64 "\n", is_table ? "an" : "a", kind,
           format_counted(file->size, "byte").text, file->store_id);
-    if (file->kind == PETAL_FILE_TABLE) {
+    if (is_table) {
         print("\n");
         layout_summary_print_map(&request->summary);
         text_table totals = layout_summary_totals(&request->summary);

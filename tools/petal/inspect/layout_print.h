@@ -20,9 +20,4 @@ static inline bool wants_entries_of(const inspect_request *request, const petal_
                                                                                      : request->entries;
 }
 
-static inline const char *file_kind_name(petal_file_kind kind)
-{
-    return kind == PETAL_FILE_TABLE ? "table" : kind == PETAL_FILE_LOG ? "log" : "manifest";
-}
-
 #endif

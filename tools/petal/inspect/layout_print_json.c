@@ -13,6 +13,11 @@ typedef struct printer {
     json out;
 } printer;
 
+static const char *file_kind_name(petal_file_kind kind)
+{
+    return kind == PETAL_FILE_TABLE ? "table" : kind == PETAL_FILE_LOG ? "log" : "manifest";
+}
+
 static void json_entry(json *out, const petal_entry *entry)
 {
     static const char *const kinds[] = {"put", "delete", "delete_range", "index"};

@@ -5,7 +5,7 @@
 const part_display *part_display_of(petal_part_kind kind)
 {
     static const part_display displays[PART_KINDS] = {
-        [PETAL_PART_LABEL] = {"label", "labels", "label", 'L', STYLE_DIM},
+        [PETAL_PART_LABEL] = {"file header", "file headers", "label", 'H', STYLE_DIM},
         [PETAL_PART_DATA] = {"data block", "data blocks", "data", 'D', STYLE_BLUE},
         [PETAL_PART_INDEX_LEAF] = {"index leaf", "index leaves", "index_leaf", 'i', STYLE_YELLOW},
         [PETAL_PART_TOP_INDEX] = {"top index", "top indexes", "top_index", 'T', STYLE_YELLOW},

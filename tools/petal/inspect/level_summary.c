@@ -16,7 +16,7 @@ static void add_filter(text_table *rows, uint64_t bytes, double bits_per_key)
 text_table level_summary_by_run(const petal_stats *stats)
 {
     text_table rows = {.align = "<>>>>>>"};
-    text_table_header(&rows, "run|tables|entries|size|filters|bits/key|false positives");
+    text_table_header(&rows, "run|SSTables|entries|size|filters|bits/key|false positives");
     const petal_run_stats *run = NULL;
     for (size_t i = 0; (run = petal_stats_run(stats, i)); i++) {
         text_table_phrase(&rows, run_name(stats, run));
@@ -43,7 +43,7 @@ text_table level_summary_by_run(const petal_stats *stats)
 text_table level_summary_by_table(void)
 {
     text_table rows = {.align = "<<>><>>><"};
-    text_table_header(&rows, "level|table|entries|size|filter||bits/key|false pos.|keys");
+    text_table_header(&rows, "level|SSTable|entries|size|filter||bits/key|false pos.|keys");
     return rows;
 }
 

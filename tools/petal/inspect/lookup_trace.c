@@ -61,7 +61,7 @@ const char *step_verdict(const petal_step *step)
 
 phrase step_outcome(const petal_step *step)
 {
-    const phrase write = format_count(step->sequence);
+    const phrase sequence = format_count(step->sequence);
     switch (step->verdict) {
     case PETAL_STEP_EMPTY:
         return phrase_of("empty");
@@ -74,15 +74,15 @@ phrase step_outcome(const petal_step *step)
     case PETAL_STEP_TOO_NEW:
         return phrase_of("only versions later than the snapshot");
     case PETAL_STEP_FOUND:
-        return step->expires_at
-                   ? phrase_of("found: write %s, until %s", write.text, format_time(step->expires_at).text)
-                   : phrase_of("found: write %s", write.text);
+        return step->expires_at ? phrase_of("found: sequence %s, until %s", sequence.text,
+                                            format_time(step->expires_at).text)
+                                : phrase_of("found: sequence %s", sequence.text);
     case PETAL_STEP_DELETED:
-        return phrase_of("a tombstone: deleted by write %s", write.text);
+        return phrase_of("a tombstone: sequence %s", sequence.text);
     case PETAL_STEP_RANGE_DELETED:
-        return phrase_of("write %s, hidden by a later range delete", write.text);
+        return phrase_of("sequence %s, hidden by a later range delete", sequence.text);
     case PETAL_STEP_EXPIRED:
-        return phrase_of("write %s, expired at %s", write.text, format_time(step->expires_at).text);
+        return phrase_of("sequence %s, expired at %s", sequence.text, format_time(step->expires_at).text);
     default:
         return phrase_of("not asked: anything here is older");
     }

@@ -1,10 +1,10 @@
-/* petal stats: the shape of the tree. It reads the manifest and the logs, and no table's entries. */
+/* petal stats: the shape of the tree. It reads the manifest and the WALs, and no SSTable's entries. */
 #include "cli/arguments.h"
 #include "cli/store.h"
 #include "inspect/inspect_verbs.h"
 #include "inspect/level_summary.h"
 
-static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every table, with its range of keys"};
+static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every SSTable, with its range of keys"};
 
 static void print_tables(const petal_stats *stats)
 {
@@ -17,10 +17,10 @@ static void print_tables(const petal_stats *stats)
 static void print_summary(const petal_store_stats *store)
 {
     if (store->memtable_entries)
-        print("Memtable: %s, replayed from the log.\n",
+        print("Memtable: %s, replayed from the WAL.\n",
               format_counted(store->memtable_entries, "entry").text);
     if (store->dropped_log_bytes)
-        print("The log ends in a torn write of %s, which was dropped.\n",
+        print("The WAL ends in a torn write of %s, which was dropped.\n",
               format_size(store->dropped_log_bytes).text);
     if (store->tombstones || store->range_deletes)
         print("Waiting for compaction: %s and %s.\n", format_counted(store->tombstones, "tombstone").text,
@@ -29,7 +29,7 @@ static void print_summary(const petal_store_stats *store)
         print("Predicted block reads for 1,000 absent keys: %.0f; without filters, up to %s.\n",
               1000 * store->predicted_rate, format_count(1000 * store->runs).text);
     else if (store->runs)
-        print("No table has a filter: an absent key costs up to %s.\n",
+        print("No SSTable has a filter: an absent key costs up to %s.\n",
               format_counted(store->runs, "block read").text);
 }
 
@@ -38,7 +38,7 @@ static petal_status print_stats(const arguments *args, petal_db *db, petal_error
     petal_stats *stats = NULL;
     TRY(petal_stats_new(db, &stats, error));
     if (petal_stats_store(stats)->tables == 0) {
-        print("No tables yet.\n");
+        print("No SSTables yet.\n");
     } else if (flag_given(args, &tables_flag)) {
         print_tables(stats);
     } else {
@@ -71,9 +71,11 @@ static petal_status run_stats(const arguments *args, petal_error *error)
 const verb stats_verb = {
     .name = "stats",
     .operands = "DB",
-    .summary = "Show the tree: its tables, sizes and filters",
-    .details = "A run is one table of level 0, or a whole deeper level. A lookup asks the runs from the top "
-               "down, and one table of each. Entries include old versions and tombstones. The rate of false "
+    .summary = "Show the LSM tree: its levels, SSTables and filters",
+    .details = "A sorted run is one SSTable of level 0, or a whole deeper level. A lookup asks the runs from "
+               "the top "
+               "down, and at most one SSTable of each. Entries include old versions and tombstones. The rate "
+               "of false "
                "positives is a prediction; `petal measure` gives the real one.",
     .example = "petal stats words.db\npetal stats words.db --tables",
     .flags = FLAGS(&tables_flag, &hex_flag, &json_flag),

@@ -3,8 +3,9 @@
 #include "manual/manual.h"
 
 static const char description[] =
-    "A store is a folder of sorted tables, each with a Bloom or ribbon filter, so that a lookup of an absent "
-    "key reads nothing. Keys and values are any bytes. Verbs that read never write, never make a store, and "
+    "A store is a log-structured merge (LSM) tree in a folder: a write-ahead log (WAL), and sorted files "
+    "called SSTables. Each SSTable has a Bloom or ribbon filter, so a lookup of an absent key rarely reads "
+    "the disk. Keys and values are any bytes. Verbs that read never write, never make a store, and "
     "work while another process has it open.\n"
     "Results go to standard output; notes, progress and errors go to standard error. On a terminal, control "
     "bytes in keys and values are escaped; in a pipe they are exact. A file named - is standard input, and "

@@ -155,9 +155,9 @@ static void show_tree(const measurement *measured)
 {
     const petal_store_stats *store = petal_stats_store(measured->stats);
     print("\n");
-    print_title(phrase_of("2. Petal has just stored %s in %s. Each table has a filter.",
+    print_title(phrase_of("2. Petal has just stored %s in %s. Each has a filter.",
                           format_counted(store->entries, "key").text,
-                          format_counted(store->tables, "table").text)
+                          format_counted(store->tables, "SSTable").text)
                     .text);
     text_table rows = level_summary_by_run(measured->stats);
     rows.indent = sizeof INDENT - 1;
@@ -198,7 +198,7 @@ static void show_reads(const measurement *measured)
     print_bar("filters off", STYLE_RED, &measured->absent_off, measured);
     print_bar("filters on", STYLE_GREEN, &measured->absent_on, measured);
     if (measured->absent_off.block_reads == 0) {
-        print(INDENT "With so few keys, the tables' ranges rule every lookup out. Try a longer list.\n");
+        print(INDENT "With so few keys, the key ranges rule every lookup out. Try a longer list.\n");
         return;
     }
     print(INDENT);

@@ -63,7 +63,7 @@ const verb measure_verb = {
     .summary = "Measure the reads that filters save, and try other filters",
     .details = "Looks the same keys up with filters and without, and checks that the answers agree. A block "
                "read is one read call, which the page cache may serve; --direct goes to the device. Keys "
-               "outside a table's range need no filter, and are never credited to one.\n"
+               "outside an SSTable's range need no filter, and are never credited to one.\n"
                "--bits and --filter build real filters over the store's keys, in memory, and ask them about "
                "the same absent keys. The store is not changed.",
     .example = "petal measure words.db --keys typos.txt\n"

@@ -16,7 +16,7 @@
 const flag keys_flag = {"keys", FLAG_PATH, "FILE",
                         .help = "Look up the keys of this file, or of stdin with -"};
 const flag absent_flag = {"absent", FLAG_COUNT, "N",
-                          .help = "Look up N absent keys that resemble the stored ones (default 100,000)"};
+                          .help = "Look up N absent keys that resemble the stored ones (100,000 by default)"};
 const flag direct_flag = {"direct", FLAG_SWITCH,
                           .help = "Read past the page cache, and count the device's bytes"};
 const flag cache_flag = {"cache", FLAG_SIZE, "SIZE",

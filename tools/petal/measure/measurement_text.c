@@ -15,7 +15,7 @@ void measurement_heading(const measurement *measured, buffer *out)
         buffer_printf(out, "%.1f filter bits per key, ", store->bits_per_key);
     else
         buffer_printf(out, "no filters, ");
-    buffer_printf(out, "data cache %s%s.\n",
+    buffer_printf(out, "block cache %s%s.\n",
                   measured->cache_size ? format_size(measured->cache_size).text : "off",
                   measured->direct ? ", direct reads" : "");
 }
@@ -121,7 +121,7 @@ text_table measurement_by_run(const measurement *measured)
 text_table measurement_by_table(const measurement *measured)
 {
     text_table rows = {.align = "<<>>>>>>>>>"};
-    text_table_header(&rows, "level|table|size|filter|" FILTER_COUNT_TITLES);
+    text_table_header(&rows, "level|SSTable|size|filter|" FILTER_COUNT_TITLES);
     const petal_table_stats *table = NULL;
     for (size_t i = 0; (table = petal_stats_table(measured->stats, i)) && table->run != PETAL_NO_RUN; i++) {
         text_table_cell(&rows, "L%" PRIu32, table->level);
@@ -140,7 +140,7 @@ static void add_store_notes(const measurement *measured, buffer *out)
     const petal_store_stats *store = petal_stats_store(measured->stats);
     const uint64_t break_even = measurement_break_even(measured);
     if (store->runs == 0)
-        buffer_printf(out, "The store has no tables, so there are no block reads to save.\n");
+        buffer_printf(out, "The store has no SSTables, so there are no block reads to save.\n");
     else
         buffer_printf(out, "Loading %s: %s, %s", store->filter_bytes ? "filters and indexes" : "indexes",
                       format_counted(measured->loading_reads, "read").text,
@@ -151,13 +151,13 @@ static void add_store_notes(const measurement *measured, buffer *out)
         buffer_printf(out, ".\n");
 
     if (store->memtable_entries)
-        buffer_printf(out, "Still in the log, and so answered from memory: %s. See `petal flush`.\n",
+        buffer_printf(out, "Still in the WAL, and so answered from memory: %s. See `petal flush`.\n",
                       format_counted(store->memtable_entries, "entry").text);
     if (store->runs && !store->filter_bytes)
         buffer_printf(out,
-                      "No table has a filter, so both passes do the same. `--bits` tries filters out.\n");
+                      "No SSTable has a filter, so both passes do the same. `--bits` tries filters out.\n");
     else if (measured->all_runs.unfiltered)
-        buffer_printf(out, "Tables without a filter were searched %s.\n",
+        buffer_printf(out, "SSTables without a filter were searched %s.\n",
                       format_counted(measured->all_runs.unfiltered, "time").text);
 }
 
@@ -170,7 +170,8 @@ void measurement_notes(const measurement *measured, buffer *out)
                       "Every key was present. Filters save most on absent ones: try `--absent 100000`.\n");
     else if (all->range_skips && !all->filter_negatives && !all->false_positives && !all->unfiltered &&
              !all->true_positives)
-        buffer_printf(out, "The absent keys all lie outside the tables' ranges, so no filter was needed.\n");
+        buffer_printf(out,
+                      "The absent keys all lie outside the SSTables' ranges, so no filter was needed.\n");
     if (all->true_positives)
         buffer_printf(out, "Deleted or expired: %s, whose read no filter can save.\n",
                       format_counted(all->true_positives, "absent key").text);

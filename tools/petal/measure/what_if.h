@@ -30,7 +30,7 @@ double what_if_saved(const petal_what_if_result *result);
 const petal_what_if_result *what_if_best(const measurement *measured, const petal_what_if *what_if);
 
 /* Whether some choice gave the runs different bits per key, and what to say under the table if so. */
-#define WHAT_IF_SHARES "Each run got its ideal share of the bits, which today's tables may not have."
+#define WHAT_IF_SHARES "Each run got its ideal share of the bits, which today's SSTables may not have."
 bool what_if_shares_bits(const measurement *measured, const petal_what_if *what_if);
 
 text_table what_if_table(const measurement *measured, const petal_what_if *what_if);

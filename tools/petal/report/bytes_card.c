@@ -77,7 +77,7 @@ petal_status add_bytes_card(buffer *page, const measurement *measured, petal_err
     buffer_deinit(&path);
     TRY(status);
 
-    html_open_card(page, "bytes", false, "Inside a table",
+    html_open_card(page, "bytes", false, "Inside an SSTable",
                    phrase_of("The largest, %s: %s in %s.", table_name(largest->number).text,
                              format_counted(largest->entries, "entry").text,
                              format_size(largest->file_bytes).text)

@@ -52,7 +52,7 @@ static void add_tiles(buffer *page, const measurement *measured)
                   chances ? format_percent(share_of(all->false_positives, chances)).text : "&ndash;");
     buffer_printf(page, "<div><b>%s</b>of filters in memory</div>\n", format_size(store->filter_bytes).text);
     buffer_printf(page, "<div><b>%s</b>%s in %s</div>\n</div>\n", format_count(store->entries).text,
-                  store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "table").text);
+                  store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "SSTable").text);
 }
 
 static void add_bars(buffer *page, const char *title, double off, double on, phrase off_text, phrase on_text)
@@ -83,7 +83,7 @@ static void add_reads_card(buffer *page, const measurement *measured)
     add_bars(page, "Time per lookup", off->seconds, on->seconds, format_duration(off->seconds / lookups),
              format_duration(on->seconds / lookups));
     buffer_printf(page, "<p class=\"caption\">A block read is one read call, which the page cache may serve. "
-                        "Keys outside a table's range need no filter, and count on neither side.</p>\n");
+                        "Keys outside an SSTable's range need no filter, and count on neither side.</p>\n");
     html_close_card(page);
 }
 
@@ -115,13 +115,13 @@ static void add_what_if_card(buffer *page, const measurement *measured, const pe
 
 static void add_table_cards(buffer *page, const measurement *measured)
 {
-    html_open_card(page, "runs", true, "Runs",
+    html_open_card(page, "runs", true, "Sorted runs",
                    "What each run did with the absent keys. One that is out of range needs no filter.");
     html_table(page, measurement_by_run(measured));
     html_close_card(page);
 
-    html_open_card(page, "tables", true, "Tables",
-                   "The same for each table. A key that is out of range counts for the nearest one.");
+    html_open_card(page, "tables", true, "SSTables",
+                   "The same for each SSTable. A key that is out of range counts for the nearest one.");
     html_table(page, measurement_by_table(measured));
     html_close_card(page);
 }
@@ -216,7 +216,7 @@ static petal_status report(const arguments *args, petal_error *error)
 const verb report_verb = {
     .name = "report",
     .operands = "DB",
-    .summary = "Draw the tree and its filters at work, as a web page",
+    .summary = "Draw the LSM tree and its filters at work, as a web page",
     .details = "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that "
                "needs no network. The page shows some of the store's keys, and no values. With --json it "
                "also prints what `petal measure` would.",

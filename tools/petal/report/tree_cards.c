@@ -72,8 +72,8 @@ static void start_table(buffer *page, const axis *line, const petal_table_stats 
 static void add_tree(buffer *page, const petal_stats *stats, const axis *line)
 {
     html_open_card(
-        page, "tree", true, "The tree",
-        "Each box is a table, drawn over its range of keys. A lookup asks the runs from the top down.");
+        page, "tree", true, "The LSM tree",
+        "Each box is an SSTable, drawn over its range of keys. A lookup asks the runs from the top down.");
     const petal_run_stats *run = NULL;
     for (size_t r = 0; (run = petal_stats_run(stats, r)); r++) {
         buffer_printf(page, "<div class=\"run\"><b>%s</b><div class=\"track\">\n", run_name(stats, run).text);

@@ -30,7 +30,7 @@ static petal_status config(const arguments *args, petal_error *error)
         for (setting which = 0; which < SETTINGS; which++)
             print("%s=%s\n", setting_flags[which].name, setting_text(which, options).text);
     if (changes)
-        note("New tables follow these settings; \"petal compact\" rewrites the others now.");
+        note("New SSTables follow these settings; \"petal compact\" rewrites the others now.");
     return PETAL_OK;
 }
 
@@ -42,7 +42,8 @@ const verb config_verb = {
                "(shared or uniform), prefix-length (bytes, or none), prefix-delimiter (one byte, or none), "
                "memtable-size, block-size and compression (lz4 or none). put and load take the same names as "
                "flags when they make a store.\n"
-               "A change holds for tables written from then on. compact rewrites the others.",
+               "A change applies to the SSTables that are written from then on; `petal compact` rewrites the "
+               "others. A larger memtable lowers write amplification, and takes more memory.",
     .example = "petal config words.db\n"
                "petal config words.db filter=ribbon bits=12",
     .flags = FLAGS(&json_flag, SETTING_FLAGS),

@@ -154,7 +154,7 @@ const verb load_verb = {
         "JSON object of the other columns of more. In JSON Lines they are the fields \"key\" and \"value\"; "
         "with --key alone, the value is the whole line. Cells are stored as typed.\n"
         "A file is checked before anything is stored. From a pipe, the rows above a bad one are stored. It "
-        "ends by saying what it took as header, key and value, and what it passed over.",
+        "ends by saying what it took as header, key and value, and what it skipped.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
                "zcat events.jsonl.gz | petal load events.db - --format jsonl --key id",

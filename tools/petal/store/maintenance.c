@@ -20,7 +20,7 @@ static petal_status take_totals(petal_db *db, petal_store_stats *totals, petal_e
 
 static void print_totals(const petal_store_stats *totals)
 {
-    print("%s, %s, %s", format_counted(totals->tables, "table").text,
+    print("%s, %s, %s", format_counted(totals->tables, "SSTable").text,
           format_counted(totals->entries, "entry").text, format_size(totals->table_bytes).text);
 }
 
@@ -31,7 +31,7 @@ static void json_totals(json *out, const petal_store_stats *totals)
     json_count(out, "table_bytes", totals->table_bytes);
 }
 
-/* Opening a store for writing already moves its log into a table, so there is only the outcome to tell. */
+/* Opening a store for writing already flushes its WAL to an SSTable, so this only reports the outcome. */
 static petal_status flush(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
@@ -48,11 +48,11 @@ static petal_status flush(const arguments *args, petal_error *error)
         return PETAL_OK;
     }
     if (totals.recovered_writes > 0)
-        print("Flushed %s from the log.\n", format_counted(totals.recovered_writes, "write").text);
+        print("Flushed %s from the WAL.\n", format_counted(totals.recovered_writes, "write").text);
     else
-        print("Nothing to flush: every write is in a table.\n");
+        print("Nothing to flush: every write is in an SSTable.\n");
     if (totals.dropped_log_bytes > 0)
-        print("Dropped %s at the log's end: a write that a crash cut short.\n",
+        print("Dropped %s at the WAL's end: a write that a crash cut short.\n",
               format_counted(totals.dropped_log_bytes, "byte").text);
     return PETAL_OK;
 }
@@ -60,7 +60,7 @@ static petal_status flush(const arguments *args, petal_error *error)
 const verb flush_verb = {
     .name = "flush",
     .operands = "DB",
-    .summary = "Move the writes that are in the log into a table",
+    .summary = "Move the writes in the write-ahead log (WAL) into an SSTable",
     .details = "Closing a store does the same, so there is only something to flush after a crash, or after "
                "--no-close.",
     .example = "petal flush words.db",
@@ -107,9 +107,9 @@ static petal_status compact(const arguments *args, petal_error *error)
 const verb compact_verb = {
     .name = "compact",
     .operands = "DB",
-    .summary = "Rewrite everything into one run, under the current settings",
-    .details =
-        "It drops old values and deleted or expired keys. It needs room for a second copy of the store.",
+    .summary = "Compact all SSTables into one sorted run",
+    .details = "It rewrites every SSTable under the current settings, and drops old values, tombstones and "
+               "expired keys. It needs disk space for a second copy of the store.",
     .example = "petal compact words.db",
     .flags = FLAGS(&no_threads_flag, &json_flag),
     .run = compact,
@@ -142,7 +142,7 @@ static petal_status backup(const arguments *args, petal_error *error)
     print("Copied ");
     print_totals(&totals);
     if (totals.memtable_entries > 0)
-        print(", and %s from the log", format_counted(totals.memtable_entries, "write").text);
+        print(", and %s from the WAL", format_counted(totals.memtable_entries, "write").text);
     print(".\n");
     return PETAL_OK;
 }
@@ -151,9 +151,10 @@ const verb backup_verb = {
     .name = "backup",
     .operands = "DB DEST",
     .summary = "Copy a store, even while it is being written",
-    .details = "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file "
-               "system its tables are hard links, which take no space but share any damage to the disk: for "
-               "a copy that outlives the disk, name a folder on another.",
+    .details =
+        "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file "
+        "system its SSTables are hard links, which take no space but share any damage to the disk: for "
+        "a copy that outlives the disk, name a folder on another.",
     .example = "petal backup words.db words-monday.db",
     .flags = FLAGS(&json_flag),
     .run = backup,

@@ -16,8 +16,9 @@ const flag setting_flags[SETTINGS] = {
                         .help = "Setting: the kind of filter; bloom by default"},
     [SETTING_BITS] = {"bits", FLAG_NUMBER, "N",
                       .help = "Setting: filter bits per key, 1 to 24; 10 by default"},
-    [SETTING_FILTER_BUDGET] = {"filter-budget", FLAG_CHOICE, "shared|uniform",
-                               .help = "Setting: whether small runs get more bits; shared by default"},
+    [SETTING_FILTER_BUDGET] =
+        {"filter-budget", FLAG_CHOICE, "shared|uniform",
+         .help = "Setting: divide the bits among the runs by their sizes, or equally; shared by default"},
     [SETTING_PREFIX_LENGTH] = {"prefix-length", FLAG_TEXT, "N",
                                .help = "Setting: also filter each key's first N bytes; none by default"},
     [SETTING_PREFIX_DELIMITER] =
@@ -26,7 +27,7 @@ const flag setting_flags[SETTINGS] = {
     [SETTING_MEMTABLE_SIZE] = {"memtable-size", FLAG_SIZE, "SIZE",
                                .help = "Setting: the write buffer, 1KiB to 16GiB; 32MiB by default"},
     [SETTING_BLOCK_SIZE] = {"block-size", FLAG_SIZE, "SIZE",
-                            .help = "Setting: a block's bytes, 64 to 1MiB; 4KiB by default"},
+                            .help = "Setting: the size of a data block, 64 to 1MiB; 4KiB by default"},
     [SETTING_COMPRESSION] = {"compression", FLAG_CHOICE, "lz4|none",
                              .help = "Setting: how blocks are compressed; lz4 by default"},
 };

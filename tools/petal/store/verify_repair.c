@@ -118,9 +118,10 @@ const verb verify_verb = {
     .name = "verify",
     .operands = "DB",
     .summary = "Check every byte of a store",
-    .details = "It checks every checksum, the order of keys, the manifest against the files, and that every "
-               "stored key passes its table's filter. It names each damaged file and offset, and then exits "
-               "with 4. It changes nothing, and works beside a writer.",
+    .details =
+        "It checks every checksum, the order of keys, the manifest against the files, and that every "
+        "stored key passes its SSTable's filter. It names each damaged file and offset, and then exits "
+        "with 4. It changes nothing, and works beside a writer.",
     .example = "petal verify words.db",
     .flags = FLAGS(&hex_flag, &json_flag),
     .run = verify,

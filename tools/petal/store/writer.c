@@ -6,11 +6,11 @@
 
 #include <time.h>
 
-const flag sync_flag = {"sync",
-                        .help = "Put the log on the device at each write; closing makes all durable anyway"};
-const flag no_close_flag = {"no-close", .help = "Exit as if killed, so that the writes stay in the log"};
-const flag no_compaction_flag = {"no-compaction", .help = "Merge no tables"};
-const flag no_threads_flag = {"no-threads", .help = "Work on one thread, so that a run repeats exactly"};
+const flag sync_flag = {
+    "sync", .help = "Sync the WAL after each write; closing the store makes every write durable anyway"};
+const flag no_close_flag = {"no-close", .help = "Exit as if killed, so that the writes stay in the WAL"};
+const flag no_compaction_flag = {"no-compaction", .help = "Run no compactions"};
+const flag no_threads_flag = {"no-threads", .help = "Work on one thread, so that the result is repeatable"};
 const flag ttl_flag = {"ttl", FLAG_DURATION, "DURATION",
                        .help = "Expire after this long, such as 90s, 10m or 7d"};
 const flag expires_at_flag = {"expires-at", FLAG_TIME, "TIME",
@@ -79,7 +79,7 @@ petal_status writer_close(const arguments *args, petal_db *db, petal_status stat
         abandoned = db;
         return status;
     }
-    ticker *clock = ticker_start("Merging tables");
+    ticker *clock = ticker_start("Compacting");
     if (status == PETAL_OK)
         status = petal_flush(db, error);
     if (status == PETAL_OK)

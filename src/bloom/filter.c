@@ -2,7 +2,7 @@
 #include "bloom/filter.h"
 
 #include "base/alloc.h"
-#include "base/sized.h"
+#include "base/options_abi.h"
 #include "bloom/plan.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* A filter's figures. All come from its cells, so they stay true through repeated items,
  * removals and merges. */
 #include "base/bytes.h"
-#include "base/sized.h"
+#include "base/options_abi.h"
 #include "bloom/filter.h"
 #include "bloom/plan.h"
 

@@ -4,7 +4,7 @@
 #include "bloom/plan.h"
 
 #include "base/bytes.h"
-#include "base/sized.h"
+#include "base/options_abi.h"
 #include "bloom/filter.h"
 #include "filter/maths.h"
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "filter/word.h"
+#include "filter/word_bloom.h"
 #include "os/thread.h"
 
 #define MAX_SHARDS 32

@@ -1,8 +1,8 @@
 /* Closing a store, which leaves a manifest and tables and no log; and destroying one. */
 #include "base/alloc.h"
-#include "compact/pick.h"
+#include "compaction/picker.h"
 #include "db/db.h"
-#include "db/store.h"
+#include "db/directory.h"
 
 #include <inttypes.h>
 

@@ -13,8 +13,8 @@
 #ifndef PT_DB_DB_H
 #define PT_DB_DB_H
 
-#include "db/readers.h"
-#include "log/log.h"
+#include "db/reader_slots.h"
+#include "wal/log.h"
 #include "tree/lookup.h"
 #include "tree/manifest.h"
 

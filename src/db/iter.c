@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
-#include "entry/merge.h"
+#include "entry/merging_iterator.h"
 
 /* After this many dead entries in a row it is worth seeking past the rest, and telling compaction. */
 #define MANY_STEPS 32

@@ -1,8 +1,8 @@
 /* Running one flush or one compaction: take what it needs under the mutex, work without it, install the
  * result, and note how it went. A failed job leaves nothing behind, and can simply be run again. */
 #include "base/alloc.h"
-#include "compact/job.h"
-#include "compact/pick.h"
+#include "compaction/job.h"
+#include "compaction/picker.h"
 #include "db/db.h"
 
 #define FIRST_BACKOFF (100 * PT_MILLISECOND)

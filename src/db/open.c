@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
-#include "db/store.h"
-#include "log/replay.h"
+#include "db/directory.h"
+#include "wal/replay.h"
 
 static petal_db *db_new(const pt_system *system, const petal_options *options)
 {

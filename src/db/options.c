@@ -1,6 +1,6 @@
 #include "db/options.h"
 
-#include "base/sized.h"
+#include "base/options_abi.h"
 #include "db/db.h"
 
 const char *petal_version(void)

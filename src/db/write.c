@@ -5,7 +5,7 @@
  * sequence lets any reader see it. */
 #include "db/db.h"
 #include "entry/batch.h"
-#include "entry/ranges.h"
+#include "entry/range_tombstones.h"
 
 #define MAX_GROUP_BYTES ((size_t)1 << 20)
 

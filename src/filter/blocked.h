@@ -6,7 +6,7 @@
 #ifndef PT_FILTER_BLOCKED_H
 #define PT_FILTER_BLOCKED_H
 
-#include "filter/range.h"
+#include "filter/fastrange.h"
 
 #include <petal/inspect.h>
 

@@ -11,7 +11,7 @@
 #define PT_FILTER_RIBBON_H
 
 #include "base/error.h"
-#include "filter/range.h"
+#include "filter/fastrange.h"
 
 #include <petal/inspect.h>
 

@@ -11,8 +11,8 @@
 
 #include "base/refs.h"
 #include "entry/cursor.h"
-#include "entry/ranges.h"
-#include "filter/word.h"
+#include "entry/range_tombstones.h"
+#include "filter/word_bloom.h"
 #include "memtable/index.h"
 
 typedef struct pt_chunk pt_chunk;

@@ -5,7 +5,7 @@
 #ifndef PT_OS_CLOCK_H
 #define PT_OS_CLOCK_H
 
-#include "os/system.h"
+#include "os/vfs.h"
 
 #include <stdatomic.h>
 

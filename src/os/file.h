@@ -4,7 +4,7 @@
 #define PT_OS_FILE_H
 
 #include "base/buffer.h"
-#include "os/system.h"
+#include "os/vfs.h"
 
 typedef struct pt_folder {
     const pt_system *system;

@@ -1,6 +1,6 @@
 /* The file-system table in its real form. Nothing is mapped: a mapping turns a failing disk into SIGBUS in
  * the host, and hides reads from strace. */
-#include "os/system.h"
+#include "os/vfs.h"
 
 #include "base/hash.h"
 

@@ -13,7 +13,7 @@
 #ifndef PT_TABLE_FRAME_H
 #define PT_TABLE_FRAME_H
 
-#include "os/label.h"
+#include "format/file_header.h"
 
 #define PT_FRAME_HEADER_SIZE 10
 #define PT_FRAME_OVERHEAD (PT_FRAME_HEADER_SIZE + 8)

@@ -2,7 +2,7 @@
 #ifndef PT_TABLE_SETTINGS_H
 #define PT_TABLE_SETTINGS_H
 
-#include "base/tagged.h"
+#include "format/tagged.h"
 
 /* Which start of a key joins a filter beside the key itself. At most one of the two is set. */
 typedef struct pt_prefix_rule {

@@ -5,9 +5,9 @@
 #ifndef PT_TABLE_TABLE_H
 #define PT_TABLE_TABLE_H
 
-#include "entry/ranges.h"
+#include "entry/range_tombstones.h"
 #include "filter/filter.h"
-#include "table/pool.h"
+#include "table/table_set.h"
 #include "table/properties.h"
 
 typedef struct pt_table {

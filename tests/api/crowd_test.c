@@ -1,7 +1,7 @@
 /* More lookups at once than the store has reader slots, all of them waiting for the disk. */
 #include "support/gate.h"
 #include "support/store.h"
-#include "table/counts.h"
+#include "table/read_counts.h"
 
 #define CROWD (PT_READER_SLOTS + 8)
 

@@ -1,6 +1,6 @@
 /* Particular crashes and failures, each arranged on purpose, and exactly what the next open must make of
  * them. */
-#include "log/log.h"
+#include "wal/log.h"
 #include "support/gate.h"
 #include "support/store.h"
 

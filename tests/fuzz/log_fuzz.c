@@ -3,7 +3,7 @@
  *   what (u8) | sequence (varint) | synced sequence (varint) | bytes (sized) */
 #include "fuzz/samples.h"
 
-#include "log/log.h"
+#include "wal/log.h"
 
 enum { RECORD, RECORD_IN_NEW_LOG, RAW_BYTES, PIECE_KINDS };
 

@@ -1,8 +1,8 @@
 /* A manifest's fields, put in place of those of a real store. */
 #include "fuzz/samples.h"
 
-#include "base/tagged.h"
-#include "os/label.h"
+#include "format/tagged.h"
+#include "format/file_header.h"
 
 #define MANIFEST_PATH STORE_PATH "/" PT_MANIFEST_NAME
 #define CHECKSUM_SIZE 8

@@ -12,7 +12,7 @@
 #ifndef TESTS_SUPPORT_DISK_H
 #define TESTS_SUPPORT_DISK_H
 
-#include "os/system.h"
+#include "os/vfs.h"
 
 #include <petal/petal.h>
 

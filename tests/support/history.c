@@ -1,10 +1,10 @@
 #include "support/history.h"
 
-#include "admin/admin.h"
+#include "verify/verify.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "db/db.h"
-#include "os/label.h"
+#include "format/file_header.h"
 #include "support/store.h"
 
 /* The first key on which `seen` rules `state` out, or the number of keys. */

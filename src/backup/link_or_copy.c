@@ -1,0 +1,52 @@
+#include "backup/link_or_copy.h"
+
+#include "base/alloc.h"
+
+#include <errno.h>
+
+#define CHUNK_SIZE ((size_t)1 << 20)
+
+static petal_status copy_bytes(const pt_file *source, uint64_t size, pt_file *target, petal_error *error)
+{
+    uint8_t *chunk = pt_alloc((size_t)PT_MIN(size + 1, CHUNK_SIZE));
+    petal_status status = chunk ? PETAL_OK : pt_error_no_memory(error);
+    for (uint64_t offset = 0; status == PETAL_OK && offset < size; offset += CHUNK_SIZE) {
+        const size_t part = (size_t)PT_MIN(size - offset, CHUNK_SIZE);
+        status = pt_file_read(source, offset, chunk, part, error);
+        if (status == PETAL_OK)
+            status = pt_file_append(target, pt_slice(chunk, part), error);
+    }
+    pt_free(chunk);
+    return status == PETAL_OK ? pt_file_finish(target, error) : status;
+}
+
+static petal_status copy_to(const pt_file *source, const pt_folder *to, const char *new_name,
+                            petal_error *error)
+{
+    uint64_t size = 0;
+    pt_file target;
+    TRY(pt_folder_file_size(source->folder, source->name.text, &size, error));
+    TRY(pt_file_open(&target, to, new_name, PT_OPEN_CREATE, error));
+    const petal_status status = copy_bytes(source, size, &target, error);
+    pt_file_close(&target);
+    if (status != PETAL_OK)
+        pt_ignore(pt_folder_remove(to, new_name, NULL)); /* The first failure is the one to report. */
+    return status;
+}
+
+petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
+                             const char *new_name, bool *copied, petal_error *error)
+{
+    int failure = EINTR;
+    while (failure == EINTR)
+        failure = from->system->link(from->system, from->descriptor, name, to->descriptor, new_name);
+    /* Systems refuse links in many words. If the cause is more than that, the copy will meet it too. */
+    *copied = failure != 0;
+    if (!*copied)
+        return PETAL_OK;
+    pt_file source;
+    TRY(pt_file_open(&source, from, name, PT_OPEN_READ, error));
+    const petal_status status = copy_to(&source, to, new_name, error);
+    pt_file_close(&source);
+    return status;
+}

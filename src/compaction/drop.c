@@ -1,0 +1,39 @@
+#include "compaction/drop.h"
+
+/* A stripe is known by its oldest reader: the first snapshot that can see this sequence. */
+static uint64_t stripe_of(const pt_horizon *horizon, uint64_t sequence)
+{
+    size_t low = 0;
+    for (size_t high = horizon->snapshot_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (horizon->snapshots[middle] < sequence)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < horizon->snapshot_count ? horizon->snapshots[low] : PT_MAX_SEQUENCE;
+}
+
+static bool may_lie_beneath(const pt_drop_rules *rules, petal_slice key)
+{
+    bool inside = false;
+    for (size_t r = 0; r < rules->older_count && !inside; r++)
+        pt_run_find(&rules->older_runs[r], key, &inside);
+    return inside;
+}
+
+pt_fate pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe)
+{
+    const uint64_t newer_stripe = *stripe;
+    *stripe = stripe_of(&rules->horizon, entry->sequence);
+    if (*stripe == newer_stripe)
+        return PT_DROP; /* Overwritten. */
+    if (pt_ranges_count(rules->ranges) && pt_ranges_find(rules->ranges, entry, *stripe))
+        return PT_DROP; /* The range delete stays until the older entries have gone too. */
+    if (entry->kind != PT_DELETE && !pt_entry_expired(entry, rules->horizon.now))
+        return PT_KEEP;
+    /* A tombstone, or an expired value, is needed for as long as there may be something for it to hide. */
+    const bool hides =
+        entry->sequence > pt_horizon_oldest(&rules->horizon) || may_lie_beneath(rules, entry->key);
+    return hides ? PT_KEEP_AS_TOMBSTONE : PT_DROP;
+}

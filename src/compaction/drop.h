@@ -1,0 +1,39 @@
+/* What to drop: a pure function of an entry, the one before it, and who may still be reading.
+ *
+ * Snapshots cut history into stripes. All readers of a stripe see a key's newest entry in it or before it, so
+ * the others in that stripe are dead:
+ *
+ *   sequence:   3    7  | snapshot 8 |  9    12    15  | the present
+ *                  kept                           kept
+ *
+ * Invariant: no reader, at any snapshot or in the present, can tell that anything was dropped. */
+#ifndef PT_COMPACTION_DROP_H
+#define PT_COMPACTION_DROP_H
+
+#include "tree/version.h"
+
+/* Who may still be reading. */
+typedef struct pt_horizon {
+    const uint64_t *snapshots; /* Their sequences, oldest first. */
+    size_t snapshot_count;
+    uint64_t now; /* The oldest snapshot's time, or the present. What has expired by then has for everyone. */
+} pt_horizon;
+
+static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)
+{
+    return horizon->snapshot_count ? horizon->snapshots[0] : PT_MAX_SEQUENCE;
+}
+
+typedef struct pt_drop_rules {
+    pt_horizon horizon;
+    const pt_ranges *ranges;
+    const pt_run *older_runs; /* Those that stay beneath the output. */
+    size_t older_count;
+} pt_drop_rules;
+
+typedef enum pt_fate { PT_KEEP, PT_KEEP_AS_TOMBSTONE, PT_DROP } pt_fate;
+
+/* `*stripe` is carried from each of a key's entries to the next. Set it to 0 before the first. */
+pt_fate pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe);
+
+#endif

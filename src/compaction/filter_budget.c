@@ -1,0 +1,101 @@
+#include "compaction/filter_budget.h"
+
+#include "filter/budget.h"
+
+#define AIM 0.03       /* New tables keep the mean within this share of the budget. */
+#define TOLERANCE 0.04 /* Beyond this, old ones are rewritten. */
+
+/* Only held-back compaction makes more runs than this. The newest, and smallest, then count as one. */
+#define MAX_RUNS 40
+
+/* The tree as a plan will leave it. Run 0 is the output's. */
+typedef struct census {
+    uint64_t run_keys[MAX_RUNS + 1];
+    size_t run_count;
+    double new_keys;             /* In the output. */
+    double kept_keys, kept_bits; /* In the filters that stay. */
+} census;
+
+static census take_census(const pt_version *version, const pt_plan *plan, uint64_t new_keys)
+{
+    census result = {.run_keys = {new_keys},
+                     .run_count = 1 + PT_MIN(version->run_count, MAX_RUNS),
+                     .new_keys = (double)new_keys};
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_run *run = &version->runs[r];
+        const pt_span inputs = plan ? pt_plan_span(plan, version, r) : (pt_span){0, 0};
+        const bool is_output = plan && plan->level > 0 && run->level == plan->level;
+        /* A flush need not pay for the generous filters of tables that are already due to be merged. */
+        const bool is_leaving = !plan && new_keys && run->level == 0 &&
+                                version->level0_count >= PT_LEVEL0_MERGE &&
+                                r + PT_LEVEL0_MERGE >= version->level0_count;
+        for (size_t i = 0; i < run->count; i++) {
+            const pt_properties *properties = &run->tables[i]->properties;
+            const bool is_input = i >= inputs.begin && i < inputs.end;
+            result.run_keys[is_input || is_output ? 0 : PT_MIN(version->run_count - r, MAX_RUNS)] +=
+                properties->filter_keys;
+            if (is_input) {
+                result.new_keys += (double)properties->filter_keys;
+            } else if (pt_table_has_filter(run->tables[i]) && !is_leaving) {
+                result.kept_keys += (double)properties->filter_keys;
+                result.kept_bits += (double)properties->filter_keys * properties->filter_bits;
+            }
+        }
+    }
+    return result;
+}
+
+double pt_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
+                          uint64_t new_keys)
+{
+    const double budget = settings->bits_per_key;
+    if (settings->filter == PETAL_FILTER_NONE || settings->budget == PETAL_BUDGET_UNIFORM)
+        return budget;
+    const census tree = take_census(version, plan, new_keys);
+    if (tree.new_keys == 0)
+        return budget;
+    const double ideal =
+        pt_budget_bits((petal_filter_kind)settings->filter, budget, tree.run_keys, tree.run_count, 0);
+    const double affordable =
+        (budget * (1 + AIM) * (tree.kept_keys + tree.new_keys) - tree.kept_bits) / tree.new_keys;
+    /* The floor is for the largest run, which may soon be the only one. */
+    return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)), budget * (1 - AIM));
+}
+
+pt_plan pt_bits_rebalance(const pt_version *version, const pt_settings *settings)
+{
+    pt_plan best = {.action = PT_DO_NOTHING};
+    const census tree = take_census(version, NULL, 0);
+    if (settings->filter == PETAL_FILTER_NONE || tree.kept_keys == 0)
+        return best;
+    const double excess = tree.kept_bits / tree.kept_keys / settings->bits_per_key - 1;
+    if (excess <= TOLERANCE && excess >= -TOLERANCE)
+        return best;
+
+    /* Each run offers its table that is furthest out. A rewrite must bring a real gain, so this ends. */
+    const double direction = excess > 0 ? 1 : -1;
+    double best_gain = settings->bits_per_key * (TOLERANCE - AIM) / 2;
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_run *run = &version->runs[r];
+        const pt_table *worst = NULL;
+        pt_span span = {0, 0};
+        for (size_t i = 0; i < run->count; i++) {
+            const pt_table *table = run->tables[i];
+            if (pt_table_has_filter(table) &&
+                (!worst || direction * (table->properties.filter_bits - worst->properties.filter_bits) > 0)) {
+                worst = table;
+                span = (pt_span){i, i + 1};
+            }
+        }
+        if (!worst)
+            continue;
+        const pt_plan plan = pt_plan_merge(version, r, span, r, run->level);
+        const double gain =
+            direction * (worst->properties.filter_bits - pt_bits_for_output(version, settings, &plan, 0));
+        if (gain > best_gain) {
+            best_gain = gain;
+            best = plan;
+        }
+    }
+    return best;
+}

@@ -1,0 +1,42 @@
+/* The work itself: entries stream from a cursor, past the drop rules, into new tables. A job changes nothing
+ * that a reader can see. It only fills in an edit, and if that is never installed, its files go with it. */
+#ifndef PT_COMPACTION_JOB_H
+#define PT_COMPACTION_JOB_H
+
+#include "compaction/drop.h"
+#include "compaction/plan.h"
+#include "memtable/memtable.h"
+#include "table/builder.h"
+
+typedef struct pt_job {
+    pt_pool *pool; /* Where the new tables go. */
+    const pt_settings *settings;
+    const pt_version *version; /* What the job starts from. */
+    pt_horizon horizon;
+    const _Atomic bool *cancelled; /* May be NULL. Once it is set, the job gives up with PETAL_BUSY. */
+
+    pt_edit edit; /* The caller deinits it, whatever happens. */
+    uint64_t bytes_written;
+} pt_job;
+
+/* Writes a memtable's entries, up to sequence `visible`, as one table of level 0. If it has range deletes,
+ * also writes a new range table with those and the version's. */
+PT_MUST_USE petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible,
+                                      petal_error *error);
+
+PT_MUST_USE petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error);
+
+/* The steps that those two are made of. */
+typedef struct pt_output {
+    unsigned level;   /* Level 0 gets one table, however large. */
+    uint64_t entries; /* About how many are coming, or 0. */
+    double filter_bits;
+    uint64_t visible; /* Later entries are left out. `rules` has the range deletes up to here. */
+    pt_drop_rules rules;
+} pt_output;
+
+PT_MUST_USE petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_output *output,
+                                              petal_error *error);
+PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_ranges *ranges, petal_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+#include "compaction/plan.h"
+
+#define TABLES_PER_STORE 16
+
+pt_span pt_plan_span(const pt_plan *plan, const pt_version *version, size_t run)
+{
+    if (plan->action == PT_DO_NOTHING || run < plan->first_run || run > plan->last_run)
+        return (pt_span){0, 0};
+    return run == plan->first_run  ? plan->first
+           : run == plan->last_run ? plan->last
+                                   : (pt_span){0, version->runs[run].count};
+}
+
+pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first, size_t last_run,
+                      unsigned level)
+{
+    const pt_run *last = &version->runs[last_run];
+    pt_plan plan = {PT_DO_MERGE, first_run, last_run, first, {0, last->count}, level};
+    if (first_run == last_run || last->level != level || level == 0)
+        return plan;
+
+    petal_slice smallest = version->runs[first_run].tables[first.begin]->properties.smallest;
+    petal_slice largest = smallest;
+    for (size_t r = first_run; r < last_run; r++) {
+        const pt_span span = pt_plan_span(&plan, version, r);
+        const petal_slice start = version->runs[r].tables[span.begin]->properties.smallest;
+        const petal_slice end = version->runs[r].tables[span.end - 1]->properties.largest;
+        smallest = pt_slice_compare(start, smallest) < 0 ? start : smallest;
+        largest = pt_slice_compare(end, largest) > 0 ? end : largest;
+    }
+    plan.last = pt_run_overlap(last, smallest, largest);
+    return plan;
+}
+
+pt_plan pt_plan_everything(const pt_version *version)
+{
+    if (version->run_count == 0)
+        return (pt_plan){.action = PT_DO_NOTHING};
+    const size_t last = version->run_count - 1;
+    return (pt_plan){PT_DO_MERGE,  0, last, {0, version->runs[0].count}, {0, version->runs[last].count},
+                     PT_LAST_LEVEL};
+}
+
+uint64_t pt_plan_table_bytes(const pt_version *version, const pt_settings *settings)
+{
+    uint64_t bytes = 0;
+    for (size_t r = 0; r < version->run_count; r++)
+        bytes += version->runs[r].bytes;
+    return PT_MIN(PT_MAX(bytes / TABLES_PER_STORE, settings->memtable_size), PT_MAX_TABLE_BYTES);
+}

@@ -1,0 +1,48 @@
+/* A plan names some tables, and what is to become of them.
+ *
+ * Invariant: its inputs are in neighbouring runs, and whatever overlaps them in the output level is among
+ * them. So after it, newer entries still come before older ones, and no two tables of a level overlap. */
+#ifndef PT_COMPACTION_PLAN_H
+#define PT_COMPACTION_PLAN_H
+
+#include "tree/version.h"
+
+/* A table ends at whichever comes first. That keeps the manifest short, and the builder small. */
+#define PT_MAX_TABLE_BYTES (UINT64_C(256) << 20)
+#define PT_MAX_TABLE_KEYS (UINT64_C(1) << 20)
+
+/* Tables in level 0 at which a merge is due, writers begin to be slowed, and they stop. Filters make a table
+ * there cheap for lookups, and each one more that a merge takes saves writing. */
+#define PT_LEVEL0_MERGE 7
+#define PT_LEVEL0_SLOW 14
+#define PT_LEVEL0_STOP 24
+
+typedef enum pt_action {
+    PT_DO_NOTHING,
+    PT_DO_MERGE,
+    PT_DO_MOVE,  /* The tables change level, and keep their files. */
+    PT_DO_DELETE /* The tables hold nothing that anyone can see. */
+} pt_action;
+
+typedef struct pt_plan {
+    pt_action action;
+    size_t first_run, last_run; /* Any runs between these two are taken whole. */
+    pt_span first, last;        /* If there is one run, `first` counts. */
+    unsigned level;             /* Of the output. */
+} pt_plan;
+
+/* A plan's tables in one run. */
+pt_span pt_plan_span(const pt_plan *plan, const pt_version *version, size_t run);
+
+/* Merges a span of one run, and all the later runs up to `last_run`, into `level`. If the last run is that
+ * level, only the part of it that overlaps the others is taken. */
+pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first, size_t last_run,
+                      unsigned level);
+
+/* Merges every table into the last level. */
+pt_plan pt_plan_everything(const pt_version *version);
+
+/* The size at which to end a table. It grows with the store. */
+uint64_t pt_plan_table_bytes(const pt_version *version, const pt_settings *settings);
+
+#endif

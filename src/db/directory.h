@@ -1,0 +1,28 @@
+/* A store's folder: is there a store in it, may one be made there, and who has it open? */
+#ifndef PT_DB_DIRECTORY_H
+#define PT_DB_DIRECTORY_H
+
+#include "tree/manifest.h"
+
+/* As pt_folder_open, but for a store's folder: says "no store" if it is missing. */
+PT_MUST_USE petal_status pt_store_open_folder(pt_folder *folder, const pt_system *system, const char *path,
+                                              bool create, petal_error *error);
+
+/* As pt_manifest_read. Without a manifest it gives PETAL_CORRUPT if the folder has a store's other files, and
+ * otherwise PETAL_NOT_FOUND, with a message. */
+PT_MUST_USE petal_status pt_store_read_manifest(const pt_folder *folder, pt_manifest *manifest,
+                                                petal_error *error);
+
+/* Gives `refusal`, naming a file, unless the folder is empty but for what an interrupted create leaves. */
+PT_MUST_USE petal_status pt_store_check_empty(const pt_folder *folder, petal_status refusal,
+                                              petal_error *error);
+
+/* The writer's lock. Unlocking is explicit, since a forked child shares the descriptor and closing ours would
+ * not release it. Unlock even after a failure. */
+PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error);
+void pt_store_unlock(pt_file *lock);
+
+/* Deletes a table or a log, if the file of that name is really this store's. */
+PT_MUST_USE petal_status pt_store_delete_file(const pt_folder *folder, pt_label label, petal_error *error);
+
+#endif

@@ -1,0 +1,75 @@
+/* Giving memory and disk space back. One rule covers old tables and logs, the leavings of failed jobs and
+ * those of a crash: list the folder, and delete what is ours and no longer needed.
+ *
+ * Invariant: a file is deleted only if no table in memory reads it, the last durable manifest does not need
+ * it, and no read-only handle, in any process, may have read an earlier one. */
+#include "db/db.h"
+#include "db/directory.h"
+
+/* A lookup takes microseconds, so a short wait nearly always frees an old memtable now instead
+ * of next time. */
+#define WAITS_FOR_READERS 8
+#define WAIT_NANOSECONDS (PT_MILLISECOND / 8)
+
+/* True if some are still held. */
+static bool free_retired_views(petal_db *db)
+{
+    pt_view *unread = NULL;
+    pt_mutex_lock(&db->mutex);
+    for (pt_view **link = &db->retired; *link;) {
+        pt_view *view = *link;
+        if (pt_readers_hold(&db->readers, view)) {
+            link = &view->next_retired;
+        } else {
+            *link = view->next_retired;
+            view->next_retired = unread;
+            unread = view;
+        }
+    }
+    const bool held = db->retired != NULL;
+    pt_mutex_unlock(&db->mutex);
+
+    while (unread) {
+        pt_view *view = unread;
+        unread = view->next_retired;
+        pt_view_unref(view);
+    }
+    return held;
+}
+
+static petal_status delete_garbage(petal_db *db, pt_buffer *labels)
+{
+    /* 1. List first. A table joins the register before its file is made, so one that is listed here and is
+     *    not in the register afterwards is dead, not unborn. */
+    const uint64_t first_log = db->first_log;
+    TRY(pt_label_list(&db->folder, db->pool.store_id, labels, NULL));
+    pt_pool_strike_live(&db->pool, labels);
+    /* 2. A failed commit says so before it lets go of its tables. */
+    if (db->manifest_state != PT_MANIFEST_DURABLE)
+        return PETAL_BUSY;
+    /* 3. If no reader has the folder now, any later one will read a manifest that needs none of these. */
+    TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));
+    petal_status status = pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL);
+
+    for (size_t i = 0; i < PT_ARRAY_COUNT(labels, pt_label); i++) {
+        const pt_label label = PT_ARRAY(labels, pt_label)[i];
+        if ((label.kind == PT_FILE_TABLE || label.number < first_log) &&
+            pt_store_delete_file(&db->folder, label, NULL) != PETAL_OK)
+            status = PETAL_IO;
+    }
+    return status;
+}
+
+void pt_db_sweep(petal_db *db)
+{
+    pt_mutex_lock(&db->sweep_mutex);
+    for (unsigned waits = 0; free_retired_views(db) && waits < WAITS_FOR_READERS; waits++)
+        pt_thread_sleep(WAIT_NANOSECONDS);
+    if (atomic_exchange(&db->pool.has_garbage, false)) {
+        pt_buffer labels = {0};
+        if (delete_garbage(db, &labels) != PETAL_OK)
+            db->pool.has_garbage = true;
+        pt_buffer_deinit(&labels);
+    }
+    pt_mutex_unlock(&db->sweep_mutex);
+}

@@ -1,0 +1,81 @@
+#include "db/reader_slots.h"
+
+#define SLOTS_TO_TRY 4
+#define FIRST_NAP (PT_MILLISECOND / 32)
+#define LONGEST_NAP PT_MILLISECOND
+#define PROBES_PER_SEEK 8 /* A seek reads a block, where a probe reads a cache line. */
+
+/* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
+static unsigned usual_slot(pt_readers *readers)
+{
+    const uintptr_t self = pt_thread_self();
+    const unsigned home = (unsigned)((uint64_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    for (unsigned i = 0; i < SLOTS_TO_TRY; i++) {
+        const unsigned slot = (home + i) % PT_READER_SLOTS;
+        const uintptr_t regular = atomic_load_explicit(&readers->regulars[slot], memory_order_relaxed);
+        if (regular == 0)
+            atomic_store_explicit(&readers->regulars[slot], self, memory_order_relaxed);
+        if (regular == 0 || regular == self)
+            return slot;
+    }
+    return home % PT_READER_SLOTS;
+}
+
+static inline bool occupy(pt_readers *readers, unsigned slot, pt_view **view)
+{
+    pt_view *unclaimed = NULL;
+    pt_view *claimed = atomic_load(&readers->current);
+    if (!atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
+        return false;
+    while ((*view = atomic_load(&readers->current)) != claimed) {
+        claimed = *view;
+        atomic_store(&readers->slots[slot].view, claimed);
+    }
+    return true;
+}
+
+unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view)
+{
+    unsigned slot = usual_slot(readers);
+    for (unsigned tries = 0; tries < PT_READER_SLOTS; tries++, slot = (slot + 1) % PT_READER_SLOTS)
+        if (occupy(readers, slot, view))
+            return slot;
+    return PT_NO_SLOT;
+}
+
+unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
+{
+    unsigned slot = PT_NO_SLOT;
+    for (uint64_t nap = FIRST_NAP; slot == PT_NO_SLOT; nap = PT_MIN(2 * nap, LONGEST_NAP)) {
+        pt_thread_sleep(nap);
+        slot = pt_readers_try_claim(readers, view);
+    }
+    return slot;
+}
+
+pt_view *pt_readers_ref_view(pt_readers *readers)
+{
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_try_claim(readers, &view);
+    while (slot == PT_NO_SLOT && !occupy(readers, PT_NO_SLOT, &view))
+        pt_thread_yield();
+    pt_view_ref(view);
+    pt_readers_release(readers, slot);
+    return view;
+}
+
+bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
+{
+    for (unsigned slot = 0; slot <= PT_NO_SLOT; slot++)
+        if (atomic_load(&readers->slots[slot].view) == view)
+            return true;
+    return false;
+}
+
+uint64_t pt_readers_extra_probes(const pt_readers *readers)
+{
+    uint64_t total = PROBES_PER_SEEK * pt_counter_get(&readers->extra_seeks);
+    for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
+        total += pt_counter_get(&readers->slots[slot].extra_probes);
+    return total;
+}

@@ -1,0 +1,52 @@
+/* How a lookup holds the current view without a lock, and without writing to memory that others use.
+ *
+ * A reader claims a slot by storing the view there, and then checks that the view is still current. Whoever
+ * replaces a view frees it only once no slot shows it. Both store first and look second, in sequential
+ * consistency, so at least one of them sees the other.
+ *
+ * While it has the slot, the reader is also the only writer of that slot's counters, here and
+ * in every table. */
+#ifndef PT_DB_READER_SLOTS_H
+#define PT_DB_READER_SLOTS_H
+
+#include "tree/view.h"
+
+typedef struct pt_reader_slot {
+    _Alignas(128) _Atomic(pt_view *) view; /* NULL if free. Two lines, since CPUs fetch them in pairs. */
+    pt_counter lookups, found, memtable_hits, extra_probes;
+} pt_reader_slot;
+
+typedef struct pt_readers {
+    _Atomic(pt_view *) current;
+    _Atomic uintptr_t regulars[PT_READER_SLOTS]; /* The thread that tries each slot first. Only a hint. */
+    pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
+    pt_counter extra_seeks;                      /* Runs that iterators have sought in beyond their first. */
+} pt_readers;
+
+/* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */
+unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view);
+
+/* Waits for a slot, asleep: lookups that fill them all are most likely waiting for the disk. */
+unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view);
+
+static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
+{
+    const unsigned slot = pt_readers_try_claim(readers, view);
+    return slot != PT_NO_SLOT ? slot : pt_readers_await_slot(readers, view);
+}
+
+static inline void pt_readers_release(pt_readers *readers, unsigned slot)
+{
+    atomic_store_explicit(&readers->slots[slot].view, NULL, memory_order_release);
+}
+
+/* The current view, with a reference for the caller. It never waits for another reader's I/O. */
+pt_view *pt_readers_ref_view(pt_readers *readers);
+
+/* For a view that is no longer current. */
+bool pt_readers_hold(const pt_readers *readers, const pt_view *view);
+
+/* What having several runs has cost all readers so far, in filter probes. */
+uint64_t pt_readers_extra_probes(const pt_readers *readers);
+
+#endif

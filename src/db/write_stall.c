@@ -1,0 +1,146 @@
+/* Making room for a write: a fresh memtable when the old is full, and a pace that background
+ * work can keep. */
+#include "compaction/picker.h"
+#include "db/db.h"
+
+/* At a pressure of one half, each byte costs this long. The cost grows without bound as pressure nears 1. */
+#define NANOSECONDS_PER_BYTE 4.0
+#define MOST_PRESSURE 0.98
+#define SHORTEST_SLEEP PT_MILLISECOND
+#define LONGEST_SLEEP (20 * PT_MILLISECOND)
+
+static void count_stall(petal_db *db, uint64_t since)
+{
+    pt_counter_bump(&db->leader.stalls, 1);
+    pt_counter_bump(&db->leader.stall_nanoseconds, pt_stopwatch() - since);
+}
+
+/* How near writers are to being stopped, from 0 to 1: by a flush that lags, or by level 0. */
+static double pressure(const petal_db *db)
+{
+    const pt_memtable *memtable = db->leader.memtable;
+    const uint64_t level0 = db->options.manual_compaction ? 0 : pt_counter_get(&db->level0_count);
+    const double by_level0 =
+        level0 > PT_LEVEL0_SLOW ? (double)(level0 - PT_LEVEL0_SLOW) / (PT_LEVEL0_STOP - PT_LEVEL0_SLOW) : 0;
+    if (!pt_counter_get(&db->flush_pending))
+        return by_level0;
+    const double by_flush = 2 * (double)pt_counter_get(&memtable->bytes) / (double)memtable->capacity - 1;
+    return PT_MAX(by_flush, by_level0);
+}
+
+/* Many short sleeps, in place of one long stop. */
+static void pace(petal_db *db, size_t batch_size)
+{
+    double level = pressure(db);
+    if (level <= 0 || db->options.no_threads)
+        return;
+    level = PT_MIN(level, MOST_PRESSURE);
+    db->leader.delay_owed += (uint64_t)((double)batch_size * NANOSECONDS_PER_BYTE * level / (1 - level));
+    if (db->leader.delay_owed < SHORTEST_SLEEP)
+        return;
+    const uint64_t start = pt_stopwatch();
+    pt_thread_sleep(PT_MIN(db->leader.delay_owed, LONGEST_SLEEP));
+    db->leader.delay_owed = 0;
+    count_stall(db, start);
+}
+
+/* Its writes are not yet in a table, so a later .sync write must still be able to sync it. */
+static void set_log_aside(petal_db *db)
+{
+    pt_mutex_lock(&db->old_log_mutex);
+    pt_log_writer_close(&db->old_log);
+    db->old_log = db->leader.log;
+    pt_mutex_unlock(&db->old_log_mutex);
+    db->leader.log = (pt_log_writer){0};
+}
+
+petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
+{
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = pt_db_finish_flushes(db, error);
+    pt_mutex_unlock(&db->mutex);
+    return status;
+}
+
+petal_status pt_db_rotate(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_await_flushes(db, error));
+    pt_memtable *fresh = pt_memtable_new(db->settings.memtable_size);
+    pt_view *view = fresh ? pt_view_new() : NULL;
+    if (view) {
+        set_log_aside(db);
+        pt_mutex_lock(&db->mutex);
+        db->rotations++;
+        db->flush_sequence = pt_db_sequence(db);
+        db->flush_first_log = db->pool.next_number; /* The next log is made by the next write. */
+        pt_db_publish(db, view, fresh, db->leader.memtable, pt_db_view(db)->version);
+        pt_mutex_unlock(&db->mutex);
+        db->leader.memtable = fresh;
+    }
+    pt_memtable_unref(fresh);
+    return view ? PETAL_OK : pt_error_no_memory(error);
+}
+
+/* What a failed log holds is unknown, so no write may follow it until a durable manifest has put it behind
+ * us. */
+static petal_status retire_failed_log(petal_db *db, petal_error *error)
+{
+    if (pt_log_writer_is_open(&db->leader.log))
+        TRY(pt_db_rotate(db, error));
+    TRY(pt_db_await_flushes(db, error));
+    db->log_failed = false;
+    return PETAL_OK;
+}
+
+petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error)
+{
+    if (db->log_failed)
+        TRY(retire_failed_log(db, error));
+    if (pt_memtable_is_empty(db->leader.memtable))
+        return PETAL_OK;
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = pt_db_shrink_level0(db, PT_LEVEL0_STOP, error);
+    pt_mutex_unlock(&db->mutex);
+    TRY(status);
+    return pt_db_rotate(db, error);
+}
+
+static petal_status work_without_threads(petal_db *db, petal_error *error)
+{
+    pt_mutex_lock(&db->mutex);
+    petal_status status = pt_db_finish_flushes(db, error);
+    while (status == PETAL_OK)
+        status = pt_db_run_compaction(db, PT_COMPACT_AS_DUE, error);
+    pt_mutex_unlock(&db->mutex);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+static petal_status replace_full_memtable(petal_db *db, petal_error *error)
+{
+    const bool must_wait =
+        pt_counter_get(&db->flush_pending) ||
+        (pt_counter_get(&db->level0_count) >= PT_LEVEL0_STOP && !db->options.manual_compaction);
+    const uint64_t start = pt_stopwatch();
+    const petal_status status = pt_db_rotate_if_used(db, error);
+    if (must_wait)
+        count_stall(db, start);
+    TRY(status);
+    return db->options.no_threads ? work_without_threads(db, error) : PETAL_OK;
+}
+
+petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)
+{
+    if (db->log_failed)
+        TRY(retire_failed_log(db, error));
+    if (count == 0)
+        return PETAL_OK;
+    pace(db, batch_size);
+    if (pt_memtable_is_full(db->leader.memtable, batch_size, count))
+        TRY(replace_full_memtable(db, error));
+    TRY(pt_memtable_reserve(db->leader.memtable, batch_size, count, error));
+    if (pt_log_writer_is_open(&db->leader.log))
+        return PETAL_OK;
+    db->leader.log_name_unsynced = true;
+    const pt_label label = {PT_FILE_LOG, db->pool.store_id, pt_pool_take_number(&db->pool)};
+    return pt_log_writer_open(&db->leader.log, &db->folder, label, error);
+}

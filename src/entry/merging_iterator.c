@@ -1,0 +1,131 @@
+#include "entry/merging_iterator.h"
+
+#include "base/alloc.h"
+
+/* Moves source `index` back among the live ones, past those that are due before it. */
+static inline void slide(pt_merge *merge, size_t index)
+{
+    pt_cursor *moved = merge->sources[index];
+    for (; index + 1 < merge->live; index++) {
+        const int order = pt_entry_compare(moved->entry, merge->sources[index + 1]->entry);
+        if (merge->backward ? order >= 0 : order <= 0)
+            break;
+        merge->sources[index] = merge->sources[index + 1];
+    }
+    merge->sources[index] = moved;
+}
+
+/* Takes note of how a move of source `index` ended. The live sources behind it must be in order. */
+static inline petal_status place(pt_merge *merge, size_t index, petal_status moved)
+{
+    if (moved == PETAL_OK) {
+        slide(merge, index);
+        return PETAL_OK;
+    }
+    if (moved != PETAL_NOT_FOUND)
+        return moved;
+    pt_cursor *ended = merge->sources[index];
+    merge->live--;
+    memmove(&merge->sources[index], &merge->sources[index + 1], (merge->live - index) * sizeof(pt_cursor *));
+    merge->sources[merge->live] = ended;
+    return PETAL_OK;
+}
+
+static inline petal_status show_first(pt_merge *merge)
+{
+    if (merge->live == 0)
+        return PETAL_NOT_FOUND;
+    merge->cursor.entry = merge->sources[0]->entry;
+    merge->cursor.stepped_over = merge->sources[0]->stepped_over;
+    return PETAL_OK;
+}
+
+static petal_status seek_source(const pt_merge *merge, pt_cursor *source, const petal_slice *key,
+                                petal_error *error)
+{
+    if (merge->backward)
+        return source->calls->seek_before(source, key, error);
+    return key ? source->calls->seek(source, *key, error) : PETAL_NOT_FOUND;
+}
+
+static petal_status seek_all(pt_merge *merge, bool backward, const petal_slice *key, petal_error *error)
+{
+    merge->backward = backward;
+    merge->live = merge->count;
+    for (size_t i = merge->count; i-- > 0;)
+        TRY(place(merge, i, seek_source(merge, merge->sources[i], key, error)));
+    return show_first(merge);
+}
+
+static petal_status merge_seek(pt_cursor *cursor, petal_slice key, petal_error *error)
+{
+    return seek_all((pt_merge *)cursor, false, &key, error);
+}
+
+static petal_status merge_seek_before(pt_cursor *cursor, const petal_slice *key, petal_error *error)
+{
+    return seek_all((pt_merge *)cursor, true, key, error);
+}
+
+__attribute__((noinline)) static petal_status place_first(pt_merge *merge, petal_status moved)
+{
+    TRY(place(merge, 0, moved));
+    return show_first(merge);
+}
+
+static petal_status merge_next(pt_cursor *cursor, petal_error *error)
+{
+    pt_merge *merge = (pt_merge *)cursor;
+    pt_cursor *first = merge->sources[0];
+    const petal_status moved = first->calls->next(first, error);
+    /* One run holds most entries, so the first source usually stays first. */
+    if (moved == PETAL_OK &&
+        (merge->live == 1 || pt_slice_compare(first->entry->key, merge->sources[1]->entry->key) < 0))
+        return show_first(merge);
+    return place_first(merge, moved);
+}
+
+static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
+{
+    pt_merge *merge = (pt_merge *)cursor;
+    return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
+}
+
+petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_error *error)
+{
+    const pt_bounds *bounds = &range->bounds;
+    const petal_slice *far_end = merge->backward ? &bounds->lower : bounds->has_upper ? &bounds->upper : NULL;
+    for (size_t i = merge->live; i-- > 0;) {
+        pt_cursor *source = merge->sources[i];
+        const bool jumps =
+            source->largest_sequence < range->sequence && pt_bounds_contain(bounds, source->entry->key);
+        TRY(place(merge, i, jumps ? seek_source(merge, source, far_end, error) : PETAL_OK));
+    }
+    return show_first(merge);
+}
+
+static void merge_free(pt_cursor *cursor)
+{
+    pt_merge *merge = (pt_merge *)cursor;
+    for (size_t i = 0; i < merge->count; i++)
+        pt_cursor_free(merge->sources[i]);
+    pt_free(merge);
+}
+
+pt_merge *pt_merge_new(size_t capacity)
+{
+    static const pt_cursor_calls calls = {merge_seek, merge_seek_before, merge_next, merge_prev, merge_free};
+    pt_merge *merge = pt_alloc_zeroed(1, sizeof *merge + capacity * sizeof(pt_cursor *));
+    if (merge)
+        merge->cursor.calls = &calls;
+    return merge;
+}
+
+petal_status pt_merge_take(pt_merge *merge, pt_cursor *source, petal_error *error)
+{
+    if (!source)
+        return pt_error_no_memory(error);
+    merge->sources[merge->count++] = source;
+    merge->cursor.largest_sequence = PT_MAX(merge->cursor.largest_sequence, source->largest_sequence);
+    return PETAL_OK;
+}

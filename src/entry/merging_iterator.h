@@ -1,0 +1,30 @@
+/* The k-way merge: one cursor over the entries of many.
+ *
+ * Invariant: the sources that are on an entry stand in the order in which their entries are due. A move
+ * advances the first and slides it back into place. Most entries lie in the largest run, so that is usually
+ * one comparison, where a heap needs two. */
+#ifndef PT_ENTRY_MERGING_ITERATOR_H
+#define PT_ENTRY_MERGING_ITERATOR_H
+
+#include "entry/cursor.h"
+#include "entry/range_tombstones.h"
+
+typedef struct pt_merge {
+    pt_cursor cursor;
+    bool backward;
+    size_t count;
+    size_t live; /* The first `live` sources are on an entry. */
+    pt_cursor *sources[];
+} pt_merge;
+
+/* With room for `capacity` sources. Free it as a cursor. NULL if memory is short. */
+pt_merge *pt_merge_new(size_t capacity);
+
+/* Takes a source. NULL, which a cursor's _new gives when memory is short, becomes that error. */
+PT_MUST_USE petal_status pt_merge_take(pt_merge *merge, pt_cursor *source, petal_error *error);
+
+/* A move, for when the current entry lies in a range delete: each source that is wholly older than the range
+ * jumps to its far end. Newer sources stay, so the merge may still be on the same entry. */
+PT_MUST_USE petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_error *error);
+
+#endif

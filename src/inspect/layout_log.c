@@ -1,0 +1,55 @@
+/* The parts of a log, and the writes in its records. */
+#include "inspect/layout.h"
+
+#include "entry/batch.h"
+
+static petal_status torn_tail(petal_layout *layout)
+{
+    layout->part.kind = PETAL_PART_TORN_TAIL;
+    layout->part.size = layout->file.size - layout->part.offset;
+    layout->part.problem = petal_str("no whole record");
+    return PETAL_OK;
+}
+
+petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
+{
+    petal_part *part = &layout->part;
+    if (part->offset >= layout->file.size)
+        return PETAL_NOT_FOUND;
+    if (part->offset == 0 && layout->label_is_sound) {
+        part->size = PT_LABEL_SIZE;
+        return PETAL_OK;
+    }
+
+    pt_log_record record;
+    layout->log.offset = PT_MAX(part->offset, PT_LABEL_SIZE);
+    const petal_status status = pt_log_read(&layout->log, &record, error);
+    if (status == PETAL_NOT_FOUND)
+        return torn_tail(layout);
+    TRY(status);
+    if (record.offset > part->offset) { /* The next call finds that record again. */
+        part->size = record.offset - part->offset;
+        return pt_error_set(error, PETAL_CORRUPT, "no checksum passes");
+    }
+
+    part->kind = PETAL_PART_RECORD;
+    part->size = PT_LOG_HEADER_SIZE + record.batch.size;
+    part->raw_size = record.batch.size;
+    part->sequence = record.sequence;
+    part->synced_sequence = record.synced_sequence;
+    layout->contents = record.batch;
+    uint64_t count = 0;
+    return pt_batch_check(record.batch, &count, error);
+}
+
+petal_status pt_layout_log_entry(petal_layout *layout)
+{
+    if (layout->entries_given == 0)
+        layout->batch = pt_reader_over(layout->contents);
+    pt_entry entry;
+    if (layout->part.kind != PETAL_PART_RECORD || !pt_batch_next(&layout->batch, &entry))
+        return PETAL_NOT_FOUND;
+    entry.sequence = layout->part.sequence + layout->entries_given;
+    layout->entry = pt_layout_entry_of(&entry);
+    return PETAL_OK;
+}

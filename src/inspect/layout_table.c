@@ -1,0 +1,109 @@
+/* The parts of a table file, and the entries of its blocks. */
+#include "inspect/layout.h"
+
+static petal_status describe_filter(petal_layout *layout, petal_error *error)
+{
+    pt_filter filter;
+    TRY(pt_filter_parse(layout->contents, &filter, error));
+    petal_filter_layout *out = &layout->filter;
+    *out = (petal_filter_layout){.seed = filter.seed, .kind = filter.kind};
+    if (filter.kind == PETAL_FILTER_BLOOM) {
+        out->bits = pt_slice(filter.bits, (size_t)filter.bloom.lines * PT_LINE_BYTES);
+        out->lines = filter.bloom.lines;
+        out->probes = filter.bloom.probes;
+    } else {
+        out->bits = pt_slice(filter.bits, pt_ribbon_offset(&filter.ribbon, filter.ribbon.groups));
+        out->lines = (uint64_t)filter.ribbon.groups * PT_RIBBON_GROUP_ROWS;
+        out->probes = filter.ribbon.columns;
+    }
+    for (size_t i = 0; i < out->bits.size; i += sizeof(uint64_t))
+        out->set_bits += (uint64_t)__builtin_popcountll(pt_load_u64(filter.bits + i));
+    layout->part.filter = out;
+    return PETAL_OK;
+}
+
+static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, petal_error *error)
+{
+    petal_part *part = &layout->part;
+    part->raw_size = frame->raw_size;
+    part->compressed = frame->codec != PT_CODEC_NONE;
+    TRY(pt_walk_unpack(&layout->walk, frame, &layout->contents, error));
+    switch (frame->kind) {
+    case PT_FRAME_DATA:
+    case PT_FRAME_LEAF:
+    case PT_FRAME_TOP_INDEX:
+        part->kind = frame->kind == PT_FRAME_DATA   ? PETAL_PART_DATA
+                     : frame->kind == PT_FRAME_LEAF ? PETAL_PART_INDEX_LEAF
+                                                    : PETAL_PART_TOP_INDEX;
+        return pt_block_open(&layout->block, layout->contents, error);
+    case PT_FRAME_FILTER:
+        part->kind = PETAL_PART_FILTER;
+        return describe_filter(layout, error);
+    case PT_FRAME_RANGES:
+        part->kind = PETAL_PART_RANGE_DELETES;
+        pt_buffer_clear(&layout->ranges.array);
+        return pt_ranges_decode(layout->contents, &layout->ranges, error);
+    case PT_FRAME_PROPERTIES:
+        part->kind = PETAL_PART_PROPERTIES;
+        return pt_layout_add_table(
+            layout, &(pt_listing){layout->label.number, 0, layout->file.size, layout->contents}, error);
+    default:
+        part->kind = PETAL_PART_UNKNOWN;
+        return PETAL_OK;
+    }
+}
+
+petal_status pt_layout_table_part(petal_layout *layout, petal_error *error)
+{
+    pt_piece piece;
+    const petal_status status = pt_walk_next(&layout->walk, &piece, error);
+    if (status == PETAL_NOT_FOUND && !layout->ended) {
+        layout->ended = true;
+        return pt_error_set(error, PETAL_CORRUPT, "the file ends before its footer");
+    }
+    TRY(status);
+    layout->part.size = piece.place.size;
+    layout->ended = layout->walk.offset == layout->file.size && piece.kind != PT_PIECE_FRAME &&
+                    piece.kind != PT_PIECE_LABEL;
+    if (piece.kind == PT_PIECE_DAMAGE)
+        return pt_error_set(error, PETAL_CORRUPT, "no checksum passes");
+    if (piece.kind == PT_PIECE_FRAME)
+        return describe_frame(layout, &piece.frame, error);
+    layout->part.kind = piece.kind == PT_PIECE_LABEL ? PETAL_PART_LABEL : PETAL_PART_FOOTER;
+    return PETAL_OK;
+}
+
+static petal_status range_entry(petal_layout *layout)
+{
+    if (layout->entries_given == pt_ranges_count(&layout->ranges))
+        return PETAL_NOT_FOUND;
+    const pt_range_delete *range = pt_ranges_get(&layout->ranges, (size_t)layout->entries_given);
+    layout->entry = (petal_entry){.key = range->bounds.lower,
+                                  .value = range->bounds.upper,
+                                  .sequence = range->sequence,
+                                  .kind = PETAL_ENTRY_DELETE_RANGE};
+    return PETAL_OK;
+}
+
+petal_status pt_layout_table_entry(petal_layout *layout, petal_error *error)
+{
+    const petal_part_kind kind = layout->part.kind;
+    if (kind == PETAL_PART_RANGE_DELETES)
+        return range_entry(layout);
+    if (kind != PETAL_PART_DATA && kind != PETAL_PART_INDEX_LEAF && kind != PETAL_PART_TOP_INDEX)
+        return PETAL_NOT_FOUND;
+
+    TRY(layout->entries_given ? pt_block_next(&layout->block, error) : pt_block_first(&layout->block, error));
+    const pt_entry *entry = &layout->block.entry;
+    if (kind == PETAL_PART_DATA) {
+        layout->entry = pt_layout_entry_of(entry);
+        return PETAL_OK;
+    }
+    pt_handle handle;
+    TRY(pt_handle_decode(entry->value, layout->file.size, &handle, error));
+    layout->entry = (petal_entry){.key = entry->key,
+                                  .block_offset = handle.offset,
+                                  .block_size = handle.size,
+                                  .kind = PETAL_ENTRY_INDEX};
+    return PETAL_OK;
+}

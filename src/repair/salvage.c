@@ -1,0 +1,120 @@
+#include "repair/salvage.h"
+
+#include "base/alloc.h"
+
+/* To the first entry of the next data block. PETAL_CORRUPT for damage that may have been one. */
+static petal_status enter_block(pt_salvage *self, petal_error *error)
+{
+    const uint64_t data_end = self->properties ? self->properties->top_index.offset : UINT64_MAX;
+    for (;;) {
+        pt_piece piece;
+        TRY(pt_walk_next(&self->walk, &piece, error));
+        if (piece.kind == PT_PIECE_DAMAGE && self->walk.offset > PT_LABEL_SIZE &&
+            piece.place.offset < data_end)
+            return PETAL_CORRUPT;
+        if (piece.kind == PT_PIECE_FRAME && piece.frame.kind == PT_FRAME_DATA) {
+            petal_slice raw;
+            TRY(pt_walk_unpack(&self->walk, &piece.frame, &raw, error));
+            TRY(pt_block_open(&self->block, raw, error));
+            self->in_block = true;
+            return pt_block_first(&self->block, error);
+        }
+    }
+}
+
+static bool belongs(const pt_salvage *self, const pt_entry *entry)
+{
+    const pt_properties *properties = self->properties;
+    const pt_entry last = {.key = pt_buffer_slice(&self->last_key), .sequence = self->last_sequence};
+    if (entry->sequence == 0 || (self->entries && pt_entry_compare(&last, entry) >= 0))
+        return false;
+    /* Otherwise the new table might not fit in the old one's place. */
+    return !properties || (pt_slice_compare(properties->smallest, entry->key) <= 0 &&
+                           pt_slice_compare(entry->key, properties->largest) <= 0 &&
+                           properties->smallest_sequence <= entry->sequence &&
+                           entry->sequence <= properties->largest_sequence);
+}
+
+static petal_status end_gap(pt_salvage *self, petal_slice next_key, petal_error *error)
+{
+    if (self->in_gap && self->properties) {
+        pt_buffer_append_sized(&self->gaps,
+                               self->entries ? pt_buffer_slice(&self->last_key) : self->properties->smallest);
+        pt_buffer_append_sized(&self->gaps, next_key);
+    }
+    self->in_gap = false;
+    return pt_buffer_check(&self->gaps, error);
+}
+
+static petal_status finish(pt_salvage *self, petal_error *error)
+{
+    pt_walk_close(&self->walk);
+    if (self->properties) {
+        self->in_gap = self->in_gap || self->walk.size < self->properties->top_index.offset;
+        TRY(end_gap(self, self->properties->largest, error));
+    }
+    return PETAL_NOT_FOUND;
+}
+
+static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
+{
+    pt_salvage *self = (pt_salvage *)cursor;
+    const pt_entry *entry = &self->block.entry;
+    for (;;) {
+        const uint64_t offset = self->walk.offset;
+        const bool was_in_block = self->in_block;
+        const petal_status status =
+            was_in_block ? pt_block_next(&self->block, error) : enter_block(self, error);
+        if (status == PETAL_OK && belongs(self, entry))
+            break;
+        if (status == PETAL_NOT_FOUND && !was_in_block)
+            return finish(self, error);
+        if (status == PETAL_CORRUPT ? !was_in_block && self->walk.offset == offset /* The file is changing. */
+                                    : status != PETAL_OK && status != PETAL_NOT_FOUND)
+            return status;
+        self->in_gap = self->in_gap || status != PETAL_NOT_FOUND;
+        self->in_block = status == PETAL_OK;
+    }
+    TRY(end_gap(self, entry->key, error));
+    self->entries++;
+    self->tombstones += entry->kind == PT_DELETE;
+    self->expiring += entry->kind == PT_PUT_EXPIRING;
+    self->last_sequence = entry->sequence;
+    return pt_buffer_set(&self->last_key, entry->key, error);
+}
+
+static petal_status salvage_start(pt_cursor *cursor, petal_slice key, petal_error *error)
+{
+    (void)key;
+    return salvage_next(cursor, error);
+}
+
+static void salvage_free(pt_cursor *cursor)
+{
+    pt_salvage *self = (pt_salvage *)cursor;
+    pt_walk_close(&self->walk);
+    pt_block_cursor_deinit(&self->block);
+    pt_buffer_deinit(&self->last_key);
+    pt_buffer_deinit(&self->gaps);
+    pt_free(self);
+}
+
+petal_status pt_salvage_new(const pt_folder *folder, pt_label label, const pt_properties *properties,
+                            pt_salvage **out, petal_error *error)
+{
+    static const pt_cursor_calls calls = {.seek = salvage_start, .next = salvage_next, .free = salvage_free};
+    pt_walk walk;
+    const petal_status status = pt_walk_open(&walk, folder, label, error);
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    pt_salvage *self = pt_alloc_zeroed(1, sizeof *self);
+    if (!self)
+        return pt_error_no_memory(error);
+    self->cursor =
+        (pt_cursor){.calls = &calls, .entry = &self->block.entry, .largest_sequence = PT_MAX_SEQUENCE};
+    self->properties = properties;
+    self->walk = walk;
+    pt_block_cursor_init(&self->block);
+    *out = self;
+    return PETAL_OK;
+}

@@ -1,0 +1,377 @@
+/* The audit of one table, in one walk. The builder writes each part after what it describes, so the audit
+ * gathers what the part ought to say and then compares: blocks for a leaf, leaves for the top index, hashes
+ * for the filter, and counts for the properties.
+ *
+ * After damage those tallies are incomplete. From there on only what can be judged by itself is reported:
+ * checksums, the order of keys, and the filter. */
+#include "verify/verifier.h"
+#include "table/frame_scanner.h"
+#include "table/block.h"
+
+#include <inttypes.h>
+
+/* One level of the index. */
+typedef struct level {
+    pt_buffer children; /* Not yet indexed. Each is its handle, first key and last key, all sized. */
+    pt_buffer separator, last_key; /* Of the last child that was, */
+    bool has_separator;            /* if any. */
+} level;
+
+typedef struct inspection {
+    pt_audit *audit;
+    const pt_listing *listing;
+    pt_walk walk;
+    pt_piece piece;
+    bool damaged;
+
+    pt_buffer property_bytes;
+    pt_properties claimed; /* Zeroed if neither the manifest nor the file can say. */
+    pt_properties actual;
+    pt_handle properties_place;
+    uint64_t footer_end;
+
+    pt_block_cursor block, probe;
+    pt_buffer smallest, first_key, last_key;
+    uint64_t last_sequence;
+    level leaves, top;
+    pt_buffer hashes;
+} inspection;
+
+static petal_status wrong(petal_error *error, const char *what)
+{
+    return pt_error_set(error, PETAL_CORRUPT, "%s", what);
+}
+
+/* ---- Data blocks ---- */
+
+static void add_child(level *parent, pt_handle place, petal_slice first_key, petal_slice last_key)
+{
+    uint8_t storage[2 * PT_MAX_VARINT];
+    pt_buffer_append_sized(&parent->children, pt_handle_encode(place, storage));
+    pt_buffer_append_sized(&parent->children, first_key);
+    pt_buffer_append_sized(&parent->children, last_key);
+}
+
+/* A scan uses no restart but the first, so each key is also searched for, as a lookup would. */
+static petal_status check_search(inspection *self, petal_error *error)
+{
+    const pt_entry *entry = &self->block.entry;
+    const petal_status status = pt_block_seek(&self->probe, entry->key, error);
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    if (status != PETAL_OK || self->probe.record != self->block.record ||
+        self->probe.entry.value.data != entry->value.data)
+        return wrong(error, "a search misses one of its keys");
+    return PETAL_OK;
+}
+
+static void add_hash(inspection *self, uint64_t hash)
+{
+    self->actual.filter_keys++;
+    PT_ARRAY_PUSH(&self->hashes, uint64_t, &hash);
+}
+
+static void note_sequence(inspection *self, uint64_t sequence)
+{
+    self->actual.smallest_sequence = PT_MIN(self->actual.smallest_sequence, sequence);
+    self->actual.largest_sequence = PT_MAX(self->actual.largest_sequence, sequence);
+    self->audit->largest_sequence = PT_MAX(self->audit->largest_sequence, sequence);
+}
+
+static petal_status take_entry(inspection *self, const pt_entry *entry, petal_error *error)
+{
+    pt_properties *actual = &self->actual;
+    const pt_entry last = {.key = pt_buffer_slice(&self->last_key), .sequence = self->last_sequence};
+    if (entry->sequence == 0 || (actual->entries && pt_entry_compare(&last, entry) >= 0))
+        return wrong(error, "its entries are out of order");
+    const bool new_key = actual->entries == 0 || !pt_slice_equal(last.key, entry->key);
+    if (actual->entries++ == 0)
+        TRY(pt_buffer_set(&self->smallest, entry->key, error));
+    actual->tombstones += entry->kind == PT_DELETE;
+    actual->expiring += entry->kind == PT_PUT_EXPIRING;
+    actual->shadowed += !new_key;
+    actual->raw_bytes += entry->key.size + entry->value.size;
+    note_sequence(self, entry->sequence);
+    self->last_sequence = entry->sequence;
+    if (!new_key)
+        return PETAL_OK;
+
+    add_hash(self, pt_hash(entry->key));
+    petal_slice prefix;
+    if (pt_prefix_of(self->claimed.prefix, entry->key, &prefix) && !pt_slice_starts_with(last.key, prefix))
+        add_hash(self, pt_prefix_hash(prefix));
+    TRY(check_search(self, error));
+    return pt_buffer_set(&self->last_key, entry->key, error);
+}
+
+static petal_status check_data(inspection *self, petal_slice raw, petal_error *error)
+{
+    TRY(pt_block_open(&self->block, raw, error));
+    TRY(pt_block_open(&self->probe, raw, error));
+    petal_status status = pt_block_first(&self->block, error);
+    if (status == PETAL_OK)
+        status = pt_buffer_set(&self->first_key, self->block.entry.key, error);
+    for (; status == PETAL_OK; status = pt_block_next(&self->block, error))
+        TRY(take_entry(self, &self->block.entry, error));
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    add_child(&self->leaves, self->piece.place, pt_buffer_slice(&self->first_key),
+              pt_buffer_slice(&self->last_key));
+    return pt_buffer_check(&self->leaves.children, error);
+}
+
+/* ---- The index ---- */
+
+/* The invariant of table/reader.h, for the index entry at the cursor. */
+static petal_status check_child(inspection *self, level *index, pt_reader *children, petal_error *error)
+{
+    const pt_entry *entry = &self->block.entry;
+    const petal_slice handle = pt_read_sized(children);
+    const petal_slice first_key = pt_read_sized(children);
+    const petal_slice last_key = pt_read_sized(children);
+    if (children->failed || !pt_slice_starts_with(entry->value, handle))
+        return wrong(error, "it does not point to the blocks before it");
+
+    const petal_slice before = pt_buffer_slice(&index->separator);
+    const int order = index->has_separator ? pt_slice_compare(before, first_key) : -1;
+    const bool key_spans_both = order == 0 && pt_slice_equal(pt_buffer_slice(&index->last_key), first_key);
+    if ((order >= 0 && !key_spans_both) || pt_slice_compare(entry->key, last_key) < 0 ||
+        (index == &self->top && !pt_slice_equal(entry->key, last_key)))
+        return wrong(error, "it sends a key to the wrong block");
+    if (order < 0 || !pt_slice_equal(before, entry->key))
+        TRY(check_search(self, error));
+    index->has_separator = true;
+    TRY(pt_buffer_set(&index->separator, entry->key, error));
+    return pt_buffer_set(&index->last_key, last_key, error);
+}
+
+static petal_status check_index(inspection *self, level *index, petal_slice raw, petal_error *error)
+{
+    TRY(pt_block_open(&self->block, raw, error));
+    TRY(pt_block_open(&self->probe, raw, error));
+    pt_reader children = pt_reader_over(pt_buffer_slice(&index->children));
+    pt_reader first = children;
+    petal_status status = pt_block_first(&self->block, error);
+    for (; status == PETAL_OK; status = pt_block_next(&self->block, error))
+        TRY(check_child(self, index, &children, error));
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    if (children.left)
+        return wrong(error, "it leaves blocks out");
+    pt_read_sized(&first);
+    if (index == &self->leaves)
+        add_child(&self->top, self->piece.place, pt_read_sized(&first), pt_buffer_slice(&index->separator));
+    pt_buffer_clear(&index->children);
+    return pt_buffer_check(&self->top.children, error);
+}
+
+/* ---- The other frames ---- */
+
+static petal_status check_filter(inspection *self, petal_error *error)
+{
+    pt_filter filter;
+    TRY(pt_buffer_check(&self->hashes, error));
+    TRY(pt_filter_parse(self->piece.frame.payload, &filter, error));
+    self->actual.filter = self->piece.place;
+    self->actual.filter_kind = filter.kind;
+    size_t hidden = 0;
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&self->hashes, uint64_t); i++)
+        hidden += !pt_filter_may_contain(&filter, PT_ARRAY(&self->hashes, const uint64_t)[i]);
+    if (hidden)
+        return pt_error_set(error, PETAL_CORRUPT, "it hides %zu of the table's keys or prefixes", hidden);
+    return PETAL_OK;
+}
+
+static petal_status check_ranges(inspection *self, petal_slice raw, petal_error *error)
+{
+    pt_ranges ranges = {0};
+    const petal_status status = pt_ranges_decode(raw, &ranges, error);
+    if (status == PETAL_OK) {
+        self->actual.ranges = self->piece.place;
+        self->actual.range_deletes = pt_ranges_count(&ranges);
+        for (size_t i = 0; i < pt_ranges_count(&ranges); i++)
+            note_sequence(self, pt_ranges_get(&ranges, i)->sequence);
+        pt_buffer_append(&self->audit->ranges, raw);
+    }
+    pt_ranges_deinit(&ranges);
+    return status;
+}
+
+static bool same_place(pt_handle a, pt_handle b)
+{
+    return a.offset == b.offset && a.size == b.size;
+}
+
+static petal_status check_properties(inspection *self, petal_slice raw, petal_error *error)
+{
+    self->properties_place = self->piece.place;
+    if (self->listing && !pt_slice_equal(raw, self->listing->properties))
+        return wrong(error, "they differ from the manifest's copy");
+    if (self->damaged)
+        return PETAL_OK;
+    pt_properties said;
+    const pt_properties *is = &self->actual;
+    TRY(pt_properties_decode(raw, self->walk.size, &said, error));
+    if (!same_place(said.top_index, is->top_index) || !same_place(said.filter, is->filter) ||
+        !same_place(said.ranges, is->ranges) || said.filter_kind != is->filter_kind ||
+        self->leaves.children.size || self->top.children.size)
+        return wrong(error, "they do not lead to all of the table's blocks");
+    if (is->entries && !(pt_slice_equal(said.smallest, pt_buffer_slice(&self->smallest)) &&
+                         pt_slice_equal(said.largest, pt_buffer_slice(&self->last_key))))
+        return wrong(error, "their range of keys is not the table's");
+    if (said.entries != is->entries || said.tombstones != is->tombstones || said.shadowed != is->shadowed ||
+        said.expiring != is->expiring || said.raw_bytes != is->raw_bytes ||
+        said.range_deletes != is->range_deletes ||
+        (self->property_bytes.size && said.filter_keys != is->filter_keys) ||
+        said.smallest_sequence != is->smallest_sequence || said.largest_sequence != is->largest_sequence)
+        return wrong(error, "their counts or sequences are not the table's");
+    return PETAL_OK;
+}
+
+static petal_status check_frame(inspection *self, petal_error *error)
+{
+    petal_slice raw;
+    TRY(pt_walk_unpack(&self->walk, &self->piece.frame, &raw, error));
+    switch (self->piece.frame.kind) {
+    case PT_FRAME_DATA:
+        return check_data(self, raw, error);
+    case PT_FRAME_LEAF:
+        return self->damaged ? PETAL_OK : check_index(self, &self->leaves, raw, error);
+    case PT_FRAME_TOP_INDEX:
+        self->actual.top_index = self->piece.place;
+        return self->damaged ? PETAL_OK : check_index(self, &self->top, raw, error);
+    case PT_FRAME_FILTER:
+        return check_filter(self, error);
+    case PT_FRAME_RANGES:
+        return check_ranges(self, raw, error);
+    case PT_FRAME_PROPERTIES:
+        return check_properties(self, raw, error);
+    default:
+        return PETAL_OK; /* A later release's. If it mattered, a required property would say so. */
+    }
+}
+
+/* ---- The walk ---- */
+
+#define report(self, offset, ...)                                                                            \
+    ((self)->damaged = true, pt_audit_damage((self)->audit, (self)->walk.label, offset, __VA_ARGS__))
+
+/* What should start at an offset. */
+static const char *part_at(const inspection *self, uint64_t offset)
+{
+    const pt_properties *claimed = &self->claimed;
+    if (offset == 0)
+        return "label";
+    if (self->properties_place.size)
+        return self->footer_end ? "after the footer" : "footer";
+    if (self->property_bytes.size == 0)
+        return "block";
+    if (offset < claimed->top_index.offset)
+        return "data block or index leaf";
+    return pt_frame_kind_name(offset == claimed->top_index.offset ? PT_FRAME_TOP_INDEX
+                              : offset == claimed->filter.offset  ? PT_FRAME_FILTER
+                              : offset == claimed->ranges.offset  ? PT_FRAME_RANGES
+                                                                  : PT_FRAME_PROPERTIES);
+}
+
+static petal_status check_piece(inspection *self, petal_error *error)
+{
+    const pt_piece *piece = &self->piece;
+    const uint64_t offset = piece->place.offset;
+    if (piece->kind == PT_PIECE_DAMAGE) {
+        report(self, offset, "%s: no checksum passes in these %" PRIu64 " bytes", part_at(self, offset),
+               piece->place.size);
+    } else if (piece->kind == PT_PIECE_FOOTER) {
+        self->footer_end = self->walk.offset;
+        if (!self->damaged && !same_place(piece->properties, self->properties_place))
+            report(self, offset, "footer: it does not point to the properties");
+    } else if (piece->kind == PT_PIECE_FRAME) {
+        petal_error cause;
+        const petal_status status = check_frame(self, &cause);
+        if (status == PETAL_CORRUPT) {
+            report(self, offset, "%s: %s", pt_frame_kind_name(piece->frame.kind), cause.message);
+        } else if (status != PETAL_OK) {
+            pt_error_copy(error, &cause);
+            return pt_error_in_file(error, status, self->walk.folder, pt_label_name(self->walk.label).text);
+        }
+    }
+    return PETAL_OK;
+}
+
+/* Without a manifest, the prefix rule must come from the file's end. PETAL_CORRUPT if it cannot. */
+static petal_status read_own_properties(inspection *self, petal_slice *raw, petal_error *error)
+{
+    pt_walk *walk = &self->walk;
+    const pt_piece *piece = &self->piece;
+    if (walk->size <= PT_FOOTER_SIZE)
+        return PETAL_CORRUPT;
+    walk->offset = walk->size - PT_FOOTER_SIZE;
+    TRY(pt_walk_next(walk, &self->piece, error));
+    if (piece->kind != PT_PIECE_FOOTER)
+        return PETAL_CORRUPT;
+    walk->offset = piece->properties.offset;
+    TRY(pt_walk_next(walk, &self->piece, error));
+    if (piece->kind != PT_PIECE_FRAME || piece->frame.kind != PT_FRAME_PROPERTIES)
+        return PETAL_CORRUPT;
+    return pt_walk_unpack(walk, &piece->frame, raw, error);
+}
+
+static petal_status learn_properties(inspection *self, petal_error *error)
+{
+    const pt_listing *listing = self->listing;
+    petal_slice raw = listing ? listing->properties : (petal_slice){0};
+    if (!listing)
+        TRY(read_own_properties(self, &raw, error));
+    TRY(pt_buffer_set(&self->property_bytes, raw, error));
+    const petal_status status =
+        pt_properties_decode(pt_buffer_slice(&self->property_bytes),
+                             listing ? listing->file_size : self->walk.size, &self->claimed, error);
+    return pt_error_in_file(error, status, self->walk.folder, pt_label_name(self->walk.label).text);
+}
+
+static petal_status check_file(inspection *self, pt_label label, petal_error *error)
+{
+    petal_status status = pt_walk_open(&self->walk, &self->audit->folder, label, error);
+    if (status == PETAL_NOT_FOUND) {
+        report(self, 0, "missing");
+        return PETAL_OK;
+    }
+    TRY(status);
+    status = learn_properties(self, error);
+    if (status != PETAL_CORRUPT) /* The walk will come to that. */
+        TRY(status);
+
+    self->walk.offset = 0;
+    while ((status = pt_walk_next(&self->walk, &self->piece, error)) == PETAL_OK)
+        TRY(check_piece(self, error));
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    const uint64_t size = self->walk.size;
+    if (self->listing && size != self->listing->file_size)
+        report(self, PT_MIN(size, self->listing->file_size),
+               "the file has %" PRIu64 " bytes, and should have %" PRIu64, size, self->listing->file_size);
+    else if (!self->damaged && (size == 0 || self->footer_end != size))
+        report(self, size, "the file does not end in a footer");
+    return PETAL_OK;
+}
+
+petal_status pt_audit_table(pt_audit *audit, pt_label label, const pt_listing *listing, petal_error *error)
+{
+    inspection self = {.audit = audit,
+                       .listing = listing,
+                       .actual = {.smallest_sequence = UINT64_MAX, .filter_kind = PETAL_FILTER_NONE}};
+    pt_block_cursor_init(&self.block);
+    pt_block_cursor_init(&self.probe);
+    const petal_status status = check_file(&self, label, error);
+
+    pt_buffer *const buffers[] = {&self.property_bytes,   &self.smallest,        &self.first_key,
+                                  &self.last_key,         &self.hashes,          &self.leaves.children,
+                                  &self.leaves.separator, &self.leaves.last_key, &self.top.children,
+                                  &self.top.separator,    &self.top.last_key};
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
+        pt_buffer_deinit(buffers[i]);
+    pt_block_cursor_deinit(&self.block);
+    pt_block_cursor_deinit(&self.probe);
+    pt_walk_close(&self.walk);
+    return status;
+}

@@ -1,0 +1,119 @@
+#include "wal/log.h"
+
+/* A larger batch is not copied behind its header, but follows it in a write of its own. */
+#define MAX_COPIED_BATCH ((size_t)1 << 20)
+#define WINDOW_SIZE ((size_t)256 << 10)
+#define NO_MARK UINT32_MAX
+
+static uint32_t header_checksum(pt_label label, uint64_t offset, const uint8_t *header)
+{
+    return (uint32_t)pt_hash_seeded(pt_slice(header + 4, PT_LOG_HEADER_SIZE - 4),
+                                    pt_label_seed(label, offset));
+}
+
+static void encode_header(pt_label label, uint64_t offset, const pt_log_record *record, uint8_t *header)
+{
+    pt_store_u32(header + 4, (uint32_t)pt_hash(record->batch));
+    pt_store_u32(header + 8, (uint32_t)record->batch.size);
+    pt_store_u32(header + 12, (uint32_t)PT_MIN(record->sequence - 1 - record->synced_sequence, NO_MARK));
+    pt_store_u64(header + 16, record->sequence);
+    pt_store_u32(header, header_checksum(label, offset, header));
+}
+
+/* All but the batch's bytes. False if no record starts here. */
+static bool decode_header(const pt_log_reader *log, const uint8_t *header, pt_log_record *record,
+                          uint32_t *batch_checksum)
+{
+    pt_reader reader = pt_reader_over(pt_slice(header, PT_LOG_HEADER_SIZE));
+    const uint32_t checksum = pt_read_u32(&reader);
+    *batch_checksum = pt_read_u32(&reader);
+    record->batch.size = pt_read_u32(&reader);
+    const uint32_t unsynced = pt_read_u32(&reader);
+    record->sequence = pt_read_u64(&reader);
+    record->synced_sequence = unsynced == NO_MARK ? 0 : record->sequence - 1 - unsynced;
+    return record->batch.size > 0 && record->batch.size <= log->size - record->offset - PT_LOG_HEADER_SIZE &&
+           record->synced_sequence < record->sequence &&
+           checksum == header_checksum(log->label, record->offset, header);
+}
+
+petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_label label,
+                                petal_error *error)
+{
+    *log = (pt_log_writer){.label = label};
+    return pt_file_open(&log->file, folder, pt_label_name(label).text, PT_OPEN_CREATE, error);
+}
+
+petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error)
+{
+    const size_t label_size = log->size == 0 ? PT_LABEL_SIZE : 0; /* It goes out with the first record. */
+    const size_t lead = label_size + PT_LOG_HEADER_SIZE;
+    const bool copied = record->batch.size <= MAX_COPIED_BATCH;
+    const size_t size = lead + (copied ? record->batch.size : 0);
+    if (!pt_buffer_reserve(&log->bytes, size))
+        return pt_error_no_memory(error);
+
+    if (label_size)
+        pt_label_encode(log->label, log->bytes.data);
+    encode_header(log->label, log->size + label_size, record, log->bytes.data + label_size);
+    if (copied)
+        pt_store_bytes(log->bytes.data + lead, record->batch);
+    TRY(pt_file_append(&log->file, pt_slice(log->bytes.data, size), error));
+    if (!copied)
+        TRY(pt_file_append(&log->file, record->batch, error));
+    log->size += lead + record->batch.size;
+    return PETAL_OK;
+}
+
+void pt_log_writer_close(pt_log_writer *log)
+{
+    pt_file_close(&log->file);
+    pt_buffer_deinit(&log->bytes);
+}
+
+petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name, pt_label label,
+                                uint64_t size, petal_error *error)
+{
+    *log = (pt_log_reader){.label = label, .size = size, .offset = PT_LABEL_SIZE};
+    return pt_file_open(&log->file, folder, name, PT_OPEN_READ, error);
+}
+
+/* Brings `size` bytes at `offset`, all within the log, into the window. */
+static petal_status see(pt_log_reader *log, uint64_t offset, size_t size, const uint8_t **bytes,
+                        petal_error *error)
+{
+    if (offset < log->window_offset || offset + size > log->window_offset + log->window.size) {
+        const size_t span = (size_t)PT_MIN(PT_MAX(size, WINDOW_SIZE), log->size - offset);
+        pt_buffer_clear(&log->window);
+        if (!pt_buffer_reserve(&log->window, span))
+            return pt_error_no_memory(error);
+        TRY(pt_file_read(&log->file, offset, log->window.data, span, error));
+        log->window.size = span;
+        log->window_offset = offset;
+    }
+    *bytes = log->window.data + (offset - log->window_offset);
+    return PETAL_OK;
+}
+
+petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error)
+{
+    for (record->offset = log->offset; record->offset + PT_LOG_HEADER_SIZE < log->size; record->offset++) {
+        const uint8_t *bytes = NULL;
+        uint32_t batch_checksum = 0;
+        TRY(see(log, record->offset, PT_LOG_HEADER_SIZE, &bytes, error));
+        if (!decode_header(log, bytes, record, &batch_checksum))
+            continue;
+        TRY(see(log, record->offset + PT_LOG_HEADER_SIZE, record->batch.size, &bytes, error));
+        record->batch.data = bytes;
+        if (batch_checksum != (uint32_t)pt_hash(record->batch))
+            continue;
+        log->offset = record->offset + PT_LOG_HEADER_SIZE + record->batch.size;
+        return PETAL_OK;
+    }
+    return PETAL_NOT_FOUND;
+}
+
+void pt_log_reader_close(pt_log_reader *log)
+{
+    pt_file_close(&log->file);
+    pt_buffer_deinit(&log->window);
+}

@@ -1,0 +1,61 @@
+/* The write-ahead log holds the writes that are so far only in a memtable. It is a label, then records:
+ *
+ *   header checksum (u32) | batch checksum (u32) | batch size (u32) | unsynced (u32) | sequence (u64) | batch
+ *
+ * `sequence` is that of the batch's first write. `unsynced` is the sync mark: how many of the writes before
+ * it were not yet known to be on the device, or 2^32 - 1 for "that many or more". The header's checksum
+ * covers its other 20 bytes and is seeded with its place, so a reader can find the next record after any
+ * damage.
+ *
+ * Invariant: a log is written by one handle, from its start, and never after a failure. */
+#ifndef PT_WAL_LOG_H
+#define PT_WAL_LOG_H
+
+#include "format/file_header.h"
+
+#define PT_LOG_HEADER_SIZE 24
+
+typedef struct pt_log_record {
+    petal_slice batch;
+    uint64_t sequence;
+    uint64_t synced_sequence; /* Every write up to this one was durable before the record was written. */
+    uint64_t offset;          /* Set by the reader. */
+} pt_log_record;
+
+/* A zeroed one is closed. */
+typedef struct pt_log_writer {
+    pt_file file;
+    pt_label label;
+    uint64_t size;
+    pt_buffer bytes;
+} pt_log_writer;
+
+PT_MUST_USE petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_label label,
+                                            petal_error *error);
+PT_MUST_USE petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error);
+void pt_log_writer_close(pt_log_writer *log);
+
+static inline bool pt_log_writer_is_open(const pt_log_writer *log)
+{
+    return log->file.folder != NULL;
+}
+
+typedef struct pt_log_reader {
+    pt_file file;
+    pt_label label;
+    uint64_t size;   /* Read no further, even if a writer has since added more. */
+    uint64_t offset; /* Where the next record should start. */
+    pt_buffer window;
+    uint64_t window_offset;
+} pt_log_reader;
+
+/* Does not look at the label on disk. Close the reader even after a failure. */
+PT_MUST_USE petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name,
+                                            pt_label label, uint64_t size, petal_error *error);
+
+/* The next record whose checksums pass, good until the next call; PETAL_NOT_FOUND if there is none. Damage is
+ * passed over: it shows as a record that does not start where `log->offset` stood before the call. */
+PT_MUST_USE petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error);
+void pt_log_reader_close(pt_log_reader *log);
+
+#endif

@@ -1,0 +1,36 @@
+/* Replay turns a store's logs back into its history.
+ *
+ * Invariant: the result is a prefix of the history, in whole batches. Each record must carry the very next
+ * sequence number, and the first gap ends the replay. A crash can tear only what was not yet synced, so the
+ * gap is a torn tail, unless some later record's mark says that the missing write had been synced. Then it
+ * is damage. */
+#ifndef PT_WAL_REPLAY_H
+#define PT_WAL_REPLAY_H
+
+#include "wal/log.h"
+
+typedef struct pt_log_extent {
+    uint64_t number, size;
+} pt_log_extent;
+
+/* Fills `extents` with a pt_log_extent for each log, oldest first. Beside a live writer, they still describe
+ * a prefix of its history. */
+PT_MUST_USE petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *extents, petal_error *error);
+
+typedef struct pt_replay {
+    const pt_folder *folder;
+    uint64_t store_id;
+    uint64_t first_log; /* Logs before this one are already in tables. */
+    /* Gets each batch, checked, with the number of its writes. */
+    petal_status (*apply)(void *context, const pt_log_record *record, uint64_t count, petal_error *error);
+    void *context;
+
+    uint64_t sequence; /* Before: the last write that is in tables. After: the last one replayed. */
+    uint64_t found_bytes, used_bytes; /* Not counting labels. The difference is a torn tail. */
+    uint64_t gap_log, gap_offset;     /* Where the first missing write should have been, if there was one. */
+    bool stopped;
+} pt_replay;
+
+PT_MUST_USE petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *extents, petal_error *error);
+
+#endif

@@ -1,0 +1,181 @@
+/* The shape that compaction gives a store. */
+#include "compaction/plan.h"
+#include "support/store.h"
+
+#define OPTIONS(...) PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 32 << 10, __VA_ARGS__)
+
+/* Puts the even keys that come `first` to `end` in a fixed shuffle of half a million. */
+static void put_shuffled(petal_db *db, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        const size_t number = 2 * (size_t)(i * UINT64_C(194867) % 500009);
+        store_put_keys(db, number, number + 1, 1, 1);
+    }
+}
+
+/* The bits per key of the newest table and of the oldest. */
+static void bits_at_the_ends(petal_db *db, double *newest, double *oldest)
+{
+    petal_stats *stats = NULL;
+    EXPECT_OK(petal_stats_new(db, &stats, &error));
+    *newest = petal_stats_table(stats, 0)->bits_per_key;
+    *oldest = petal_stats_table(stats, (size_t)petal_stats_store(stats)->tables - 1)->bits_per_key;
+    petal_stats_free(stats);
+}
+
+START_TEST(whenever_it_is_idle_the_mean_is_within_five_percent_of_the_budget)
+{
+    const double budgets[] = {4, 10, 16.5};
+    for (size_t b = 0; b < 3; b++) {
+        const petal_filter_kind kind = b == 1 ? PETAL_FILTER_RIBBON : PETAL_FILTER_BLOOM;
+        store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 512 << 10,
+                                          .filter = kind, .filter_bits_per_key = budgets[b]));
+        for (size_t step = 0; step < 12; step++) {
+            put_shuffled(s.db, step * 11000, (step + 1) * 11000);
+            EXPECT_OK(petal_wait_idle(s.db, &error));
+            const double mean = store_stats(s.db).bits_per_key;
+            test_context("budget %g, step %zu: %g", budgets[b], step, mean);
+            EXPECT(mean > 0.95 * budgets[b] && mean < 1.05 * budgets[b]);
+        }
+        store_free(&s);
+    }
+}
+END_TEST
+
+START_TEST(a_shared_budget_favours_small_runs_and_wastes_fewer_reads_than_a_uniform_one)
+{
+    uint64_t wasted[2];
+    for (size_t uniform = 0; uniform < 2; uniform++) {
+        store s =
+            store_new(PETAL_OPTIONS(.create = true, .no_threads = true,
+                                    .filter_budget = uniform ? PETAL_BUDGET_UNIFORM : PETAL_BUDGET_SHARED));
+        put_shuffled(s.db, 0, 100000);
+        EXPECT_OK(petal_compact(s.db, &error));
+        for (size_t run = 0; run < 3; run++) {
+            put_shuffled(s.db, 100000 + 1000 * run, 101000 + 1000 * run);
+            EXPECT_OK(petal_flush(s.db, &error));
+        }
+        double newest = 0;
+        double oldest = 0;
+        bits_at_the_ends(s.db, &newest, &oldest);
+        EXPECT(oldest < 10.1 && (uniform ? newest < 10.6 : newest > 16));
+        store_expect_keys(s.db, 1, 1000000, 10, 0);
+        wasted[uniform] = store_stats(s.db).reads.false_positives;
+        store_free(&s);
+    }
+    EXPECT(wasted[0] * 3 < wasted[1]);
+}
+END_TEST
+
+START_TEST(a_new_budget_is_met_once_idle_and_kinds_of_filter_mix)
+{
+    store s = store_new(OPTIONS(.cache_size = 0));
+    put_shuffled(s.db, 0, 30000);
+    store_close(&s);
+    store_open(&s, OPTIONS(.filter = PETAL_FILTER_RIBBON, .filter_bits_per_key = 14));
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    const double mean = store_stats(s.db).bits_per_key;
+    EXPECT(mean > 14 * 0.95 && mean < 14 * 1.05 && store_count_keys(s.db) == 30000);
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(runs_are_merged_in_a_pause_only_once_lookups_have_paid_for_it)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true));
+    put_shuffled(s.db, 0, 100000);
+    EXPECT_OK(petal_compact(s.db, &error));
+    for (size_t run = 0; run < 3; run++) {
+        put_shuffled(s.db, 100000 + 1000 * run, 101000 + 1000 * run);
+        EXPECT_OK(petal_flush(s.db, &error));
+    }
+    const struct {
+        size_t lookups, runs;
+    } steps[] = {{100, 4}, {3000, 2}, {3000, 2}, {30000, 1}};
+    for (size_t i = 0; i < 4; i++) {
+        store_expect_keys(s.db, 100001, 100001 + 2 * steps[i].lookups, 2, 0);
+        EXPECT_OK(petal_wait_idle(s.db, &error));
+        EXPECT(store_stats(s.db).runs == steps[i].runs);
+    }
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(the_last_level_holds_most_of_the_data)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 8 << 10));
+    put_shuffled(s.db, 0, 60000);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    uint64_t bytes[PT_LEVELS] = {0};
+    petal_stats *stats = NULL;
+    EXPECT_OK(petal_stats_new(s.db, &stats, &error));
+    for (size_t i = 0; petal_stats_table(stats, i); i++)
+        bytes[petal_stats_table(stats, i)->level] += petal_stats_table(stats, i)->file_bytes;
+    const petal_store_stats *store_totals = petal_stats_store(stats);
+    EXPECT(bytes[5] > 0 && bytes[3] == 0 && bytes[PT_LAST_LEVEL] > store_totals->table_bytes * 8 / 10 &&
+           store_totals->tables < 60);
+    petal_stats_free(stats);
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(keys_that_arrive_in_order_are_hardly_rewritten)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 256 << 10));
+    store_put_keys(s.db, 0, 150000, 1, 1);
+    const petal_store_stats stats = store_stats(s.db);
+    EXPECT(stats.compactions > 0 && stats.compaction_bytes < stats.flush_bytes);
+    store_free(&s);
+}
+END_TEST
+
+static void seek_first(petal_db *db, unsigned times)
+{
+    for (unsigned i = 0; i < times; i++) {
+        petal_iter *iter = NULL;
+        EXPECT_OK(petal_iter_new(db, NULL, &iter, &error));
+        EXPECT_OK(petal_iter_first(iter, &error));
+        petal_iter_free(iter);
+    }
+}
+
+START_TEST(tombstones_that_iterators_keep_stepping_over_are_cleared_away)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true));
+    store_put_keys(s.db, 0, 50000, 1, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    store_put_keys(s.db, 0, 1000, 1, 0); /* As at the head of a queue. Too few to be dense. */
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).memtable_entries == 1000);
+
+    seek_first(s.db, 60);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).memtable_entries == 0 && store_stats(s.db).tombstones == 1000);
+    seek_first(s.db, 30);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).tombstones == 0 && store_stats(s.db).entries == 49000);
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(manual_compaction_leaves_tables_alone_until_asked)
+{
+    store s = store_new(TINY_OPTIONS(.manual_compaction = true));
+    put_shuffled(s.db, 0, 1200);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).runs > 2 * PT_LEVEL0_STOP);
+    put_shuffled(s.db, 1200, 1201);
+    store_expect_keys(s.db, 0, 1, 1, 1); /* In the oldest run of them all. */
+    EXPECT_OK(petal_compact(s.db, &error));
+    EXPECT(store_stats(s.db).runs == 1 && store_count_keys(s.db) == 1201);
+    store_free(&s);
+}
+END_TEST
+
+TEST_SUITE(whenever_it_is_idle_the_mean_is_within_five_percent_of_the_budget,
+           a_shared_budget_favours_small_runs_and_wastes_fewer_reads_than_a_uniform_one,
+           a_new_budget_is_met_once_idle_and_kinds_of_filter_mix,
+           runs_are_merged_in_a_pause_only_once_lookups_have_paid_for_it,
+           the_last_level_holds_most_of_the_data, keys_that_arrive_in_order_are_hardly_rewritten,
+           tombstones_that_iterators_keep_stepping_over_are_cleared_away,
+           manual_compaction_leaves_tables_alone_until_asked)

@@ -1,0 +1,75 @@
+#include "entry/range_tombstones.h"
+#include "support/keys.h"
+#include "support/test.h"
+
+#define MOST_RANGES 60
+
+static bool any_hides(const pt_range_delete *ranges, size_t count, const pt_entry *entry, uint64_t visible)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].sequence > entry->sequence && ranges[i].sequence <= visible &&
+            pt_bounds_contain(&ranges[i].bounds, entry->key))
+            return true;
+    return false;
+}
+
+START_TEST(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes)
+{
+    FOR_EACH_SEED(seed, 300)
+    {
+        uint64_t random = seed;
+        awkward_key keys[MOST_RANGES][2];
+        pt_range_delete plain[MOST_RANGES];
+        pt_ranges written = {0};
+        size_t count = 0;
+        for (size_t tries = test_below(&random, MOST_RANGES); tries > 0; tries--) {
+            awkward_keys_draw_sorted(&random, 1, keys[count], 2);
+            const pt_entry entry = {awkward_slice(&keys[count][0]),
+                                    test_below(&random, 20) ? awkward_slice(&keys[count][1])
+                                                            : pt_slice("", 0),
+                                    1 + test_below(&random, 100), 0, PT_DELETE_RANGE};
+            if (!pt_slice_equal(entry.key, entry.value)) {
+                plain[count] = pt_range_of(&entry);
+                pt_ranges_add(&written, &plain[count++]);
+            }
+        }
+        pt_buffer bytes = {0};
+        pt_ranges ranges = {0};
+        pt_ranges_encode(&written, &bytes);
+        EXPECT_OK(pt_ranges_decode(pt_buffer_slice(&bytes), &ranges, &error));
+        EXPECT_OK(pt_ranges_seal(&ranges, &error));
+
+        for (unsigned round = 0; round < 200; round++) {
+            const awkward_key key = count && round % 3 == 0 ? keys[test_below(&random, count)][round % 2]
+                                                            : awkward_key_draw(&random, 1);
+            const pt_entry entry = {.key = awkward_slice(&key), .sequence = test_below(&random, 100)};
+            const uint64_t visible = entry.sequence + test_below(&random, 12);
+            const pt_range_delete *found = pt_ranges_find(&ranges, &entry, visible);
+            EXPECT(found ? any_hides(found, 1, &entry, visible) : !any_hides(plain, count, &entry, visible));
+        }
+        pt_ranges_deinit(&ranges);
+        pt_ranges_deinit(&written);
+        pt_buffer_deinit(&bytes);
+    }
+}
+END_TEST
+
+START_TEST(the_bounds_of_a_prefix_hold_exactly_the_keys_that_start_with_it)
+{
+    uint64_t random = 1;
+    pt_buffer storage = {0};
+    for (unsigned round = 0; round < 100000; round++) {
+        awkward_key prefix = awkward_key_draw(&random, 0);
+        const awkward_key key = awkward_key_draw(&random, 0);
+        prefix.size %= 4;
+        pt_bounds bounds;
+        EXPECT_OK(pt_bounds_of_prefix(awkward_slice(&prefix), &storage, &bounds, &error));
+        EXPECT(pt_bounds_contain(&bounds, awkward_slice(&key)) ==
+               pt_slice_starts_with(awkward_slice(&key), awkward_slice(&prefix)));
+    }
+    pt_buffer_deinit(&storage);
+}
+END_TEST
+
+TEST_SUITE(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes,
+           the_bounds_of_a_prefix_hold_exactly_the_keys_that_start_with_it)

@@ -39,7 +39,7 @@ petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_f
 {
     int failure = EINTR;
     while (failure == EINTR)
-        failure = from->system->link(from->system, from->descriptor, name, to->descriptor, new_name);
+        failure = from->vfs->link(from->vfs, from->descriptor, name, to->descriptor, new_name);
     /* Systems refuse links in many words. If the cause is more than that, the copy will meet it too. */
     *copied = failure != 0;
     if (!*copied)

@@ -6,36 +6,37 @@
 
 #include "tree/manifest.h"
 
-typedef struct pt_fresh {
+typedef struct pt_store_builder {
     pt_folder folder;
     pt_file lock;
-    pt_pool pool; /* For building its tables. */
+    pt_table_set table_set; /* For building its tables. */
     bool made_folder, made_lock;
     bool whole;
-} pt_fresh;
+} pt_store_builder;
 
 /* Claims a new or empty folder; any other gives PETAL_EXISTS. Close it even after a failure. */
-PT_MUST_USE petal_status pt_fresh_open(pt_fresh *fresh, const pt_system *system, const char *path,
-                                       uint64_t store_id, petal_error *error);
+PT_MUST_USE petal_status pt_store_builder_open(pt_store_builder *builder, const pt_vfs *vfs, const char *path,
+                                               uint64_t store_id, petal_error *error);
 
 /* Makes it a cleanly closed store of these tables, whose files must be in the folder and synced. */
-PT_MUST_USE petal_status pt_fresh_commit(pt_fresh *fresh, const pt_settings *settings,
-                                         const pt_version *version, petal_error *error);
+PT_MUST_USE petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
+                                                 const pt_version *version, petal_error *error);
 
-/* Unless it is whole, removes what pt_fresh_open made. The pool's tables must be gone. Accepts
+/* Unless it is whole, removes what pt_store_builder_open made. The table set's tables must be gone. Accepts
  * a zeroed one. */
-void pt_fresh_close(pt_fresh *fresh);
+void pt_store_builder_close(pt_store_builder *builder);
 
 /* ---- Steps that repair shares ---- */
 
 /* Replaces `*version`, which may be NULL, with its successor. */
-PT_MUST_USE petal_status pt_fresh_apply(pt_version **version, const pt_edit *edit, petal_error *error);
+PT_MUST_USE petal_status pt_version_apply(pt_version **version, const pt_edit *edit, petal_error *error);
 
 /* The first half of replacing a manifest, with one that needs no log. */
-PT_MUST_USE petal_status pt_fresh_prepare_manifest(const pt_pool *pool, const pt_settings *settings,
-                                                   const pt_version *version, petal_error *error);
+PT_MUST_USE petal_status pt_prepare_closed_manifest(const pt_table_set *table_set,
+                                                    const pt_settings *settings, const pt_version *version,
+                                                    petal_error *error);
 
-/* Keeps the files of the version's tables that were built in `pool` from going when the tables do. */
-void pt_fresh_keep_tables(const pt_pool *pool, const pt_version *version);
+/* Keeps the files of the version's tables that were built in `table_set` from going when the tables do. */
+void pt_keep_table_files(const pt_table_set *table_set, const pt_version *version);
 
 #endif

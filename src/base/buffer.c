@@ -50,7 +50,7 @@ void pt_buffer_append_varint(pt_buffer *buffer, uint64_t value)
     pt_buffer_append(buffer, pt_slice(bytes, (size_t)(pt_store_varint(bytes, value) - bytes)));
 }
 
-void pt_buffer_append_sized(pt_buffer *buffer, petal_slice bytes)
+void pt_buffer_append_length_prefixed(pt_buffer *buffer, petal_slice bytes)
 {
     pt_buffer_append_varint(buffer, bytes.size);
     pt_buffer_append(buffer, bytes);

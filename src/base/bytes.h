@@ -126,7 +126,7 @@ static inline uint64_t pt_read_varint(pt_reader *reader)
 }
 
 /* A varint size, then that many bytes. */
-static inline petal_slice pt_read_sized(pt_reader *reader)
+static inline petal_slice pt_read_length_prefixed(pt_reader *reader)
 {
     return pt_read_bytes(reader, pt_read_varint(reader));
 }

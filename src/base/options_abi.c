@@ -6,7 +6,7 @@
 
 #define MAX_STRUCT_SIZE 4096
 
-void pt_sized_init(void *options, size_t size)
+void pt_options_abi_init(void *options, size_t size)
 {
     const uint64_t struct_size = size;
     if (!options || size < sizeof struct_size)
@@ -27,7 +27,8 @@ static petal_status read_size(const void *options, size_t *size, petal_error *er
     return PETAL_OK;
 }
 
-petal_status pt_sized_read(const void *options, void *out, size_t size, size_t known, petal_error *error)
+petal_status pt_options_abi_import(const void *options, void *out, size_t size, size_t known,
+                                   petal_error *error)
 {
     memset(out, 0, size);
     if (!options)
@@ -43,11 +44,11 @@ petal_status pt_sized_read(const void *options, void *out, size_t size, size_t k
     return PETAL_OK;
 }
 
-petal_status pt_sized_write(const void *ours, size_t size, void *options, petal_error *error)
+petal_status pt_options_abi_export(const void *ours, size_t size, void *options, petal_error *error)
 {
     size_t given = 0;
     TRY(read_size(options, &given, error));
-    pt_sized_init(options, given);
+    pt_options_abi_init(options, given);
     const size_t skip = sizeof(uint64_t);
     memcpy((uint8_t *)options + skip, (const uint8_t *)ours + skip, PT_MIN(given, size) - skip);
     return PETAL_OK;

@@ -10,7 +10,7 @@
 
 void petal_bloom_options_init(petal_bloom_options *options, size_t size)
 {
-    pt_sized_init(options, size);
+    pt_options_abi_init(options, size);
 }
 
 const char *petal_bloom_kind_name(petal_bloom_kind kind)

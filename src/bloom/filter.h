@@ -54,7 +54,7 @@ static inline uint64_t pt_stage_hash(const pt_stage *stage, uint64_t hash)
 static inline uint64_t pt_next_position(const pt_stage *stage, uint64_t *hash)
 {
     *hash = (*hash * UINT64_C(0xd1342543de82ef95)) + 1;
-    return pt_range(*hash, stage->bits);
+    return pt_fastrange(*hash, stage->bits);
 }
 
 static inline bool pt_bit(const uint8_t *bits, uint64_t position)

@@ -11,7 +11,7 @@ _Static_assert(sizeof(petal_bloom_info) == (10 * 8) + (5 * 4) + 4, "no hidden pa
 
 void petal_bloom_info_init(petal_bloom_info *info, size_t size)
 {
-    pt_sized_init(info, size);
+    pt_options_abi_init(info, size);
 }
 
 static petal_bloom_info describe(const petal_bloom_options *options, uint64_t bits, uint32_t probes)
@@ -97,7 +97,7 @@ static petal_status hand_over(petal_bloom_info *ours, petal_bloom_info *info, pe
     if (!info)
         return pt_error_null(error, "info");
     ours->overfull = ours->current_rate > ours->error_rate * PT_RATE_ROUNDING;
-    return pt_sized_write(ours, sizeof *ours, info, error);
+    return pt_options_abi_export(ours, sizeof *ours, info, error);
 }
 
 petal_status petal_bloom_get_stage_info(const petal_bloom *filter, uint32_t stage, petal_bloom_info *info,

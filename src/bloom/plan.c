@@ -1,6 +1,6 @@
 /* Sizes come from searching a model of the rate, not from the textbook formula. That formula gives the rate
- * of a huge filter with average luck; a filter of ten items that is sized by it misses its rate half the
- * time. */
+ * of a huge filter with average luck; a filter of ten items that is length-prefixed by it misses its rate
+ * half the time. */
 #include "bloom/plan.h"
 
 #include "base/bytes.h"
@@ -211,7 +211,7 @@ petal_status pt_plan_check_complete(const petal_bloom_options *options, petal_er
 
 petal_status pt_plan_filter(const petal_bloom_options *given, petal_bloom_options *out, petal_error *error)
 {
-    TRY(pt_sized_read(given, out, sizeof *out, sizeof *out, error));
+    TRY(pt_options_abi_import(given, out, sizeof *out, sizeof *out, error));
     TRY(check_limits(out, error));
     if (out->error_rate != 0 && !(out->error_rate >= PETAL_BLOOM_MIN_RATE && out->error_rate < 1))
         return pt_error_set(error, PETAL_INVALID, "the error rate must be at least %g and below 1, not %g",

@@ -26,14 +26,14 @@ static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)
 
 typedef struct pt_drop_rules {
     pt_horizon horizon;
-    const pt_ranges *ranges;
+    const pt_range_tombstones *ranges;
     const pt_run *older_runs; /* Those that stay beneath the output. */
     size_t older_count;
 } pt_drop_rules;
 
-typedef enum pt_fate { PT_KEEP, PT_KEEP_AS_TOMBSTONE, PT_DROP } pt_fate;
+typedef enum pt_drop_decision { PT_KEEP, PT_KEEP_AS_TOMBSTONE, PT_DROP } pt_drop_decision;
 
 /* `*stripe` is carried from each of a key's entries to the next. Set it to 0 before the first. */
-pt_fate pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe);
+pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe);
 
 #endif

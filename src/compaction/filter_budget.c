@@ -9,26 +9,26 @@
 #define MAX_RUNS 40
 
 /* The tree as a plan will leave it. Run 0 is the output's. */
-typedef struct census {
+typedef struct filter_totals {
     uint64_t run_keys[MAX_RUNS + 1];
     size_t run_count;
     double new_keys;             /* In the output. */
     double kept_keys, kept_bits; /* In the filters that stay. */
-} census;
+} filter_totals;
 
-static census take_census(const pt_version *version, const pt_plan *plan, uint64_t new_keys)
+static filter_totals add_up_filters(const pt_version *version, const pt_plan *plan, uint64_t new_keys)
 {
-    census result = {.run_keys = {new_keys},
-                     .run_count = 1 + PT_MIN(version->run_count, MAX_RUNS),
-                     .new_keys = (double)new_keys};
+    filter_totals result = {.run_keys = {new_keys},
+                            .run_count = 1 + PT_MIN(version->run_count, MAX_RUNS),
+                            .new_keys = (double)new_keys};
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];
         const pt_span inputs = plan ? pt_plan_span(plan, version, r) : (pt_span){0, 0};
         const bool is_output = plan && plan->level > 0 && run->level == plan->level;
         /* A flush need not pay for the generous filters of tables that are already due to be merged. */
         const bool is_leaving = !plan && new_keys && run->level == 0 &&
-                                version->level0_count >= PT_LEVEL0_MERGE &&
-                                r + PT_LEVEL0_MERGE >= version->level0_count;
+                                version->level0_count >= PT_LEVEL0_COMPACT &&
+                                r + PT_LEVEL0_COMPACT >= version->level0_count;
         for (size_t i = 0; i < run->count; i++) {
             const pt_properties *properties = &run->tables[i]->properties;
             const bool is_input = i >= inputs.begin && i < inputs.end;
@@ -45,13 +45,13 @@ static census take_census(const pt_version *version, const pt_plan *plan, uint64
     return result;
 }
 
-double pt_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
-                          uint64_t new_keys)
+double pt_filter_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
+                                 uint64_t new_keys)
 {
     const double budget = settings->bits_per_key;
     if (settings->filter == PETAL_FILTER_NONE || settings->budget == PETAL_BUDGET_UNIFORM)
         return budget;
-    const census tree = take_census(version, plan, new_keys);
+    const filter_totals tree = add_up_filters(version, plan, new_keys);
     if (tree.new_keys == 0)
         return budget;
     const double ideal =
@@ -62,10 +62,10 @@ double pt_bits_for_output(const pt_version *version, const pt_settings *settings
     return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)), budget * (1 - AIM));
 }
 
-pt_plan pt_bits_rebalance(const pt_version *version, const pt_settings *settings)
+pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings)
 {
     pt_plan best = {.action = PT_DO_NOTHING};
-    const census tree = take_census(version, NULL, 0);
+    const filter_totals tree = add_up_filters(version, NULL, 0);
     if (settings->filter == PETAL_FILTER_NONE || tree.kept_keys == 0)
         return best;
     const double excess = tree.kept_bits / tree.kept_keys / settings->bits_per_key - 1;
@@ -90,8 +90,8 @@ pt_plan pt_bits_rebalance(const pt_version *version, const pt_settings *settings
         if (!worst)
             continue;
         const pt_plan plan = pt_plan_merge(version, r, span, r, run->level);
-        const double gain =
-            direction * (worst->properties.filter_bits - pt_bits_for_output(version, settings, &plan, 0));
+        const double gain = direction * (worst->properties.filter_bits -
+                                         pt_filter_bits_for_output(version, settings, &plan, 0));
         if (gain > best_gain) {
             best_gain = gain;
             best = plan;

@@ -9,10 +9,10 @@
 #include "compaction/plan.h"
 
 /* For the output of a plan. A flush has no plan, and `new_keys` from its memtable. */
-double pt_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
-                          uint64_t new_keys);
+double pt_filter_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
+                                 uint64_t new_keys);
 
 /* If the store's mean has strayed from the budget, rewrites the table that is most to blame. */
-pt_plan pt_bits_rebalance(const pt_version *version, const pt_settings *settings);
+pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings);
 
 #endif

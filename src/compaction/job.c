@@ -7,15 +7,15 @@
 typedef struct stream {
     pt_job *job;
     const pt_output *output;
-    pt_recipe recipe;
+    pt_builder_options builder_options;
     uint64_t table_bytes;
     pt_builder *builder; /* NULL between tables. */
     pt_buffer key;       /* The last one seen. */
     uint64_t stripe;
 } stream;
 
-static petal_status finish_table(pt_job *job, pt_builder **builder, const pt_ranges *ranges, unsigned level,
-                                 petal_error *error)
+static petal_status finish_table(pt_job *job, pt_builder **builder, const pt_range_tombstones *ranges,
+                                 unsigned level, petal_error *error)
 {
     pt_table *table = NULL;
     petal_status status = pt_builder_finish(*builder, ranges, &table, error);
@@ -40,13 +40,13 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
             pt_builder_is_full(self->builder, self->table_bytes, PT_MAX_TABLE_KEYS))
             TRY(finish_table(self->job, &self->builder, NULL, output->level, error));
     }
-    const pt_fate fate =
+    const pt_drop_decision decision =
         entry->sequence > output->visible ? PT_DROP : pt_drop_decide(&output->rules, entry, &self->stripe);
-    if (fate == PT_DROP)
+    if (decision == PT_DROP)
         return PETAL_OK;
     if (!self->builder)
-        TRY(pt_builder_new(self->job->pool, &self->recipe, &self->builder, error));
-    if (fate == PT_KEEP)
+        TRY(pt_builder_new(self->job->table_set, &self->builder_options, &self->builder, error));
+    if (decision == PT_KEEP)
         return pt_builder_add(self->builder, entry, error);
     const pt_entry tombstone = {.key = entry->key, .sequence = entry->sequence, .kind = PT_DELETE};
     return pt_builder_add(self->builder, &tombstone, error);
@@ -72,42 +72,42 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
     const uint64_t ranges_applied = PT_MIN(pt_horizon_oldest(&job->horizon), output->visible);
     const uint64_t expected_keys =
         output->level ? PT_MIN(output->entries, PT_MAX_TABLE_KEYS + 1) : output->entries;
-    stream self = {
-        .job = job,
-        .output = output,
-        .recipe = {job->settings, output->filter_bits, expected_keys, job->horizon.now, ranges_applied},
-        .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
+    stream self = {.job = job,
+                   .output = output,
+                   .builder_options = {job->settings, output->filter_bits, expected_keys, job->horizon.now,
+                                       ranges_applied},
+                   .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);
     pt_buffer_deinit(&self.key);
     return status;
 }
 
-petal_status pt_job_write_ranges(pt_job *job, const pt_ranges *ranges, petal_error *error)
+petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, petal_error *error)
 {
-    const pt_recipe recipe = {.settings = job->settings};
+    const pt_builder_options builder_options = {.settings = job->settings};
     pt_builder *builder = NULL;
-    TRY(pt_builder_new(job->pool, &recipe, &builder, error));
+    TRY(pt_builder_new(job->table_set, &builder_options, &builder, error));
     return finish_table(job, &builder, ranges, 0, error);
 }
 
 static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visible, pt_cursor *source,
-                               pt_ranges *ranges, petal_error *error)
+                               pt_range_tombstones *ranges, petal_error *error)
 {
     const pt_version *version = job->version;
     pt_memtable_add_ranges(memtable, visible, ranges);
-    if (pt_ranges_count(ranges))
-        pt_ranges_add_all(ranges, &version->ranges);
-    TRY(pt_ranges_seal(ranges, error));
+    if (pt_range_tombstones_count(ranges))
+        pt_range_tombstones_add_all(ranges, &version->ranges);
+    TRY(pt_range_tombstones_seal(ranges, error));
 
     const uint64_t entries = pt_counter_get(&memtable->entries);
     const pt_output output = {.entries = entries,
-                              .filter_bits = pt_bits_for_output(version, job->settings, NULL, entries),
+                              .filter_bits = pt_filter_bits_for_output(version, job->settings, NULL, entries),
                               .visible = visible,
                               .rules = {job->horizon, ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
     job->edit.sequence = visible;
-    return pt_ranges_count(ranges) ? pt_job_write_ranges(job, ranges, error) : PETAL_OK;
+    return pt_range_tombstones_count(ranges) ? pt_job_write_ranges(job, ranges, error) : PETAL_OK;
 }
 
 petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, petal_error *error)
@@ -115,26 +115,27 @@ petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, 
     pt_cursor *source = pt_memtable_cursor_new(memtable);
     if (!source)
         return pt_error_no_memory(error);
-    pt_ranges ranges = {0};
+    pt_range_tombstones ranges = {0};
     const petal_status status = flush_with(job, memtable, visible, source, &ranges, error);
-    pt_ranges_deinit(&ranges);
+    pt_range_tombstones_deinit(&ranges);
     pt_cursor_free(source);
     return status;
 }
 
-static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entries, pt_merge *merge,
+static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entries, pt_merging_iter *merge,
                                petal_error *error)
 {
     const pt_version *version = job->version;
     for (size_t r = plan->first_run; r <= plan->last_run; r++)
-        TRY(pt_merge_take(
-            merge, pt_run_cursor_new(&version->runs[r], pt_plan_span(plan, version, r), PT_READ_MERGE, NULL),
+        TRY(pt_merging_iter_take(
+            merge,
+            pt_run_cursor_new(&version->runs[r], pt_plan_span(plan, version, r), PT_READ_COMPACTION, NULL),
             error));
     const size_t older = plan->last_run + 1;
     const pt_output output = {
         .level = plan->level,
         .entries = entries,
-        .filter_bits = pt_bits_for_output(version, job->settings, plan, 0),
+        .filter_bits = pt_filter_bits_for_output(version, job->settings, plan, 0),
         .visible = version->sequence,
         .rules = {job->horizon, &version->ranges, version->runs + older, version->run_count - older}};
     return pt_job_write_entries(job, &merge->cursor, &output, error);
@@ -156,7 +157,7 @@ petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error
     if (plan->action != PT_DO_MERGE)
         return PETAL_OK;
 
-    pt_merge *merge = pt_merge_new(plan->last_run + 1 - plan->first_run);
+    pt_merging_iter *merge = pt_merging_iter_new(plan->last_run + 1 - plan->first_run);
     if (!merge)
         return pt_error_no_memory(error);
     const petal_status status = merge_with(job, plan, entries, merge, error);

@@ -9,7 +9,7 @@
 #include "table/builder.h"
 
 typedef struct pt_job {
-    pt_pool *pool; /* Where the new tables go. */
+    pt_table_set *table_set; /* Where the new tables go. */
     const pt_settings *settings;
     const pt_version *version; /* What the job starts from. */
     pt_horizon horizon;
@@ -37,6 +37,7 @@ typedef struct pt_output {
 
 PT_MUST_USE petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_output *output,
                                               petal_error *error);
-PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_ranges *ranges, petal_error *error);
+PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges,
+                                             petal_error *error);
 
 #endif

@@ -117,7 +117,7 @@ static pt_plan empty_level0(const pt_version *version, const pt_settings *settin
  * joined. */
 static pt_plan move_if_possible(const pt_version *version, const pt_settings *settings, pt_plan plan)
 {
-    const double bits = pt_bits_for_output(version, settings, &plan, 0);
+    const double bits = pt_filter_bits_for_output(version, settings, &plan, 0);
     const uint64_t full = pt_plan_table_bytes(version, settings);
     for (size_t r = plan.first_run; r <= plan.last_run; r++) {
         const pt_span span = pt_plan_span(&plan, version, r);
@@ -167,7 +167,7 @@ static pt_plan relieve_level(const pt_version *version, const pt_settings *setti
 static pt_plan pick_by_size(const pt_version *version, const pt_settings *settings)
 {
     size_t fullest = 0;
-    double most = (double)version->level0_count / PT_LEVEL0_MERGE;
+    double most = (double)version->level0_count / PT_LEVEL0_COMPACT;
     for (size_t r = version->level0_count; r < version->run_count && version->runs[r].level < PT_LAST_LEVEL;
          r++) {
         const uint64_t limit = level_limit(version, settings, version->runs[r].level);
@@ -187,8 +187,8 @@ static pt_plan pick_by_size(const pt_version *version, const pt_settings *settin
 
 static bool wholly_hidden(const pt_version *version, const pt_table *table, uint64_t oldest)
 {
-    for (size_t i = 0; table->survey.ranges && i < pt_ranges_count(&version->ranges); i++) {
-        const pt_range_delete *range = pt_ranges_get(&version->ranges, i);
+    for (size_t i = 0; table->coverage.ranges && i < pt_range_tombstones_count(&version->ranges); i++) {
+        const pt_range_tombstone *range = pt_range_tombstones_get(&version->ranges, i);
         if (range->sequence > table->properties.largest_sequence && range->sequence <= oldest &&
             pt_bounds_contain(&range->bounds, table->properties.smallest) &&
             pt_bounds_contain(&range->bounds, table->properties.largest))
@@ -224,16 +224,16 @@ static pt_plan sink_tombstones(const pt_version *version, const pt_settings *set
 
 /* `store_is_dense` stands in for tables that are each small beside what they overlap, though all together
  * they hide much of it. */
-static pt_plan clean_table(const pt_version *version, const pt_outlook *outlook, size_t r, size_t i,
+static pt_plan clean_table(const pt_version *version, const pt_picker_state *state, size_t r, size_t i,
                            uint64_t share, bool store_is_dense)
 {
     const pt_table *table = version->runs[r].tables[i];
     const pt_properties *properties = &table->properties;
-    if ((properties->expiry_due && properties->expiry_due <= outlook->horizon.now) ||
-        table->survey.covered_bytes * DEAD_SHARE >= table->file_size ||
-        (table->survey.ranges && pt_ranges_count(&version->ranges) >= MANY_RANGE_DELETES))
+    if ((properties->expiry_due && properties->expiry_due <= state->horizon.now) ||
+        table->coverage.covered_bytes * DEAD_SHARE >= table->file_size ||
+        (table->coverage.ranges && pt_range_tombstones_count(&version->ranges) >= MANY_RANGE_DELETES))
         return rewrite(version, r, one(i));
-    if (properties->largest_sequence > pt_horizon_oldest(&outlook->horizon))
+    if (properties->largest_sequence > pt_horizon_oldest(&state->horizon))
         return nothing; /* A snapshot may still need what looks dead. */
 
     /* Renting and buying: clean up once stepping over the dead has cost as much as cleaning up would. */
@@ -242,16 +242,16 @@ static pt_plan clean_table(const pt_version *version, const pt_outlook *outlook,
     if (properties->tombstones &&
         (store_is_dense || (worth >= properties->entries &&
                             worth >= properties->entries + beneath(version, table, r + 1, SIZE_MAX).entries)))
-        return sink_tombstones(version, outlook->settings, r, i);
+        return sink_tombstones(version, state->settings, r, i);
     if (properties->shadowed * DEAD_SHARE >= properties->entries ||
         (!properties->tombstones && worth >= properties->entries))
         return rewrite(version, r, one(i));
     return nothing;
 }
 
-static pt_plan pick_dead(const pt_version *version, const pt_outlook *outlook)
+static pt_plan pick_dead(const pt_version *version, const pt_picker_state *state)
 {
-    const uint64_t share = outlook->writes_paused ? DEAD_SHARE : BUSY_DEAD_SHARE;
+    const uint64_t share = state->writes_paused ? DEAD_SHARE : BUSY_DEAD_SHARE;
     uint64_t entries = 0;
     uint64_t tombstones = 0;
     for (size_t r = 0; r < version->run_count; r++) {
@@ -260,7 +260,7 @@ static pt_plan pick_dead(const pt_version *version, const pt_outlook *outlook)
     }
     for (size_t r = 0; r < version->run_count; r++) {
         for (size_t i = 0; i < version->runs[r].count; i++) {
-            const pt_plan plan = clean_table(version, outlook, r, i, share, tombstones * share >= entries);
+            const pt_plan plan = clean_table(version, state, r, i, share, tombstones * share >= entries);
             if (plan.action != PT_DO_NOTHING)
                 return plan;
         }
@@ -300,13 +300,13 @@ static pt_plan pick_small(const pt_version *version, const pt_settings *settings
 }
 
 /* Merges as many of the newest runs as the probes that it would have saved can pay for. */
-static pt_plan pick_by_probes(const pt_version *version, const pt_outlook *outlook)
+static pt_plan pick_by_probes(const pt_version *version, const pt_picker_state *state)
 {
     size_t last = 0;
     uint64_t entries = version->runs[0].entries;
     for (size_t r = 1; r < version->run_count; r++) {
         entries += version->runs[r].entries;
-        const uint64_t saved = outlook->extra_probes / (version->run_count - 1) * r;
+        const uint64_t saved = state->extra_probes / (version->run_count - 1) * r;
         if (saved >= LEAST_STEPS && saved * ENTRIES_PER_PROBE >= entries)
             last = r;
     }
@@ -315,21 +315,21 @@ static pt_plan pick_by_probes(const pt_version *version, const pt_outlook *outlo
     return pt_plan_merge(version, 0, (pt_span){0, version->runs[0].count}, last, version->runs[last].level);
 }
 
-pt_plan pt_pick(const pt_version *version, const pt_outlook *outlook, bool *spent)
+pt_plan pt_pick_compaction(const pt_version *version, const pt_picker_state *state, bool *spent)
 {
     *spent = false;
     if (version->run_count == 0)
         return nothing;
-    pt_plan plan = pick_hidden(version, pt_horizon_oldest(&outlook->horizon));
+    pt_plan plan = pick_hidden(version, pt_horizon_oldest(&state->horizon));
     if (plan.action == PT_DO_NOTHING)
-        plan = pick_by_size(version, outlook->settings);
+        plan = pick_by_size(version, state->settings);
     if (plan.action == PT_DO_NOTHING)
-        plan = pick_dead(version, outlook);
+        plan = pick_dead(version, state);
     if (plan.action == PT_DO_NOTHING)
-        plan = pick_small(version, outlook->settings);
-    if (plan.action != PT_DO_NOTHING || !outlook->writes_paused)
+        plan = pick_small(version, state->settings);
+    if (plan.action != PT_DO_NOTHING || !state->writes_paused)
         return plan;
-    plan = pick_by_probes(version, outlook);
+    plan = pick_by_probes(version, state);
     *spent = plan.action != PT_DO_NOTHING;
-    return *spent ? plan : pt_bits_rebalance(version, outlook->settings);
+    return *spent ? plan : pt_filter_bits_rebalance(version, state->settings);
 }

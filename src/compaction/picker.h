@@ -14,21 +14,22 @@
 #include "compaction/plan.h"
 #include "memtable/memtable.h"
 
-typedef struct pt_outlook {
+typedef struct pt_picker_state {
     const pt_settings *settings;
     pt_horizon horizon;
     bool writes_paused;
     uint64_t extra_probes; /* Tables that recent lookups asked beyond their first. */
-} pt_outlook;
+} pt_picker_state;
 
-/* Sets `*spent` if the plan is paid for by the outlook's extra probes. */
-pt_plan pt_pick(const pt_version *version, const pt_outlook *outlook, bool *spent);
+/* Sets `*spent` if the plan is paid for by the state's extra probes. */
+pt_plan pt_pick_compaction(const pt_version *version, const pt_picker_state *state, bool *spent);
 
 /* Whether a memtable that is not full should be flushed, so that compaction can give space back. */
 bool pt_pick_flush(const pt_memtable *memtable, const pt_version *version, uint64_t now);
 
 /* The one impure step, before picking: measures, from their indexes, how much of each table the range deletes
  * hide from everyone, and notes that in the tables. */
-PT_MUST_USE petal_status pt_survey(const pt_version *version, const pt_horizon *horizon, petal_error *error);
+PT_MUST_USE petal_status pt_measure_range_coverage(const pt_version *version, const pt_horizon *horizon,
+                                                   petal_error *error);
 
 #endif

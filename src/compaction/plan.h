@@ -13,7 +13,7 @@
 
 /* Tables in level 0 at which a merge is due, writers begin to be slowed, and they stop. Filters make a table
  * there cheap for lookups, and each one more that a merge takes saves writing. */
-#define PT_LEVEL0_MERGE 7
+#define PT_LEVEL0_COMPACT 7
 #define PT_LEVEL0_SLOW 14
 #define PT_LEVEL0_STOP 24
 

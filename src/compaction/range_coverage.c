@@ -1,18 +1,19 @@
 #include "compaction/picker.h"
 
 /* Adds what one range delete hides, in the tables that have not yet been measured against it. */
-static petal_status survey_range(const pt_version *version, const pt_range_delete *range, petal_error *error)
+static petal_status measure_range(const pt_version *version, const pt_range_tombstone *range,
+                                  petal_error *error)
 {
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_span span = pt_run_within(&version->runs[r], &range->bounds);
         for (size_t i = span.begin; i < span.end; i++) {
             pt_table *table = version->runs[r].tables[i];
-            if (range->sequence <= table->survey.sequence || !pt_range_may_hide(range, table))
+            if (range->sequence <= table->coverage.sequence || !pt_range_may_hide(range, table))
                 continue;
             uint64_t bytes = 0;
             TRY(pt_table_estimate_size(table, &range->bounds, &bytes, error));
-            table->survey.ranges++;
-            table->survey.covered_bytes += bytes;
+            table->coverage.ranges++;
+            table->coverage.covered_bytes += bytes;
         }
     }
     return PETAL_OK;
@@ -20,13 +21,14 @@ static petal_status survey_range(const pt_version *version, const pt_range_delet
 
 /* Ranges that overlap, or that a failure makes us measure again, count twice. That only brings a rewrite
  * forward. */
-petal_status pt_survey(const pt_version *version, const pt_horizon *horizon, petal_error *error)
+petal_status pt_measure_range_coverage(const pt_version *version, const pt_horizon *horizon,
+                                       petal_error *error)
 {
     const uint64_t through = PT_MIN(pt_horizon_oldest(horizon), version->sequence);
-    for (size_t i = 0; i < pt_ranges_count(&version->ranges); i++)
-        if (pt_ranges_get(&version->ranges, i)->sequence <= through)
-            TRY(survey_range(version, pt_ranges_get(&version->ranges, i), error));
+    for (size_t i = 0; i < pt_range_tombstones_count(&version->ranges); i++)
+        if (pt_range_tombstones_get(&version->ranges, i)->sequence <= through)
+            TRY(measure_range(version, pt_range_tombstones_get(&version->ranges, i), error));
     for (size_t i = 0; i < version->table_count; i++)
-        version->tables[i]->survey.sequence = PT_MAX(version->tables[i]->survey.sequence, through);
+        version->tables[i]->coverage.sequence = PT_MAX(version->tables[i]->coverage.sequence, through);
     return PETAL_OK;
 }

@@ -73,7 +73,7 @@ static void tick(petal_db *db, uint64_t probes[2])
     pt_mutex_unlock(&db->mutex);
     if (rotate)
         pt_ignore(request_rotation(db, NULL));
-    pt_db_sweep(db);
+    pt_db_delete_obsolete_files(db);
     pt_mutex_lock(&db->mutex);
 }
 
@@ -165,6 +165,6 @@ petal_status petal_wait_idle(petal_db *db, petal_error *error)
     while (status == PETAL_OK)
         status = do_what_is_due(db, error);
     pt_mutex_unlock(&db->mutex);
-    pt_db_sweep(db);
+    pt_db_delete_obsolete_files(db);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

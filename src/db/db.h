@@ -1,7 +1,7 @@
 /* The open store. Four kinds of work go on at once, and each has its own way of staying out of the others':
  *
- *   readers      hold a view, and no lock                                   read.c, iter.c, readers.c
- *   writers      queue up; the first writes for all, as their leader        write.c, room.c
+ *   readers      hold a view, and no lock                                   read.c, iter.c, reader_slots.c
+ *   writers      queue up; the first writes for all, as their leader        write.c, write_stall.c
  *   a flush      turns the older memtable into a table                      jobs.c
  *   a compaction merges tables                                              jobs.c
  *
@@ -14,9 +14,9 @@
 #define PT_DB_DB_H
 
 #include "db/reader_slots.h"
-#include "wal/log.h"
 #include "tree/lookup.h"
 #include "tree/manifest.h"
+#include "wal/log.h"
 
 /* One call's place in the queue. It lives on the caller's stack. */
 typedef struct pt_writer {
@@ -24,7 +24,7 @@ typedef struct pt_writer {
     uint64_t count;
     bool sync;
     bool rotate;            /* No write: a request for a fresh memtable. */
-    petal_slice conditions; /* Sized keys that must be absent. */
+    petal_slice conditions; /* Length-prefixed keys that must be absent. */
     bool has_probed;        /* They were, */
     uint64_t probed;        /* as of this sequence. */
 
@@ -69,7 +69,7 @@ struct petal_db {
 
     /* Each looks after its own threads. */
     pt_clock clock;
-    pt_pool pool;
+    pt_table_set table_set;
     pt_readers readers;
     /* The last write that readers may see. The leader releases it once the memtable has the whole batch. */
     _Alignas(64) _Atomic uint64_t sequence;
@@ -99,7 +99,7 @@ struct petal_db {
     pt_mutex old_log_mutex;
     pt_log_writer old_log;
 
-    pt_mutex mutex; /* Guards this group, and changes to readers.current. */
+    pt_mutex mutex; /* Guards this group, and changes to reader_slots.current. */
     pt_condition changed;
     pt_view *retired;  /* Old views that a reader slot may still show. */
     pt_list snapshots; /* Oldest first. */
@@ -118,13 +118,13 @@ struct petal_db {
     _Atomic uint64_t first_log; /* As the last durable manifest has it. */
     _Atomic pt_manifest_state manifest_state;
 
-    pt_mutex sweep_mutex;
+    pt_mutex obsolete_files_mutex;
 };
 
-/* petal_open and petal_destroy, over any file-system table. */
-PT_MUST_USE petal_status pt_db_open(const pt_system *system, const char *path, const petal_options *options,
+/* petal_open and petal_destroy, over any VFS. */
+PT_MUST_USE petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options *options,
                                     petal_db **out, petal_error *error);
-PT_MUST_USE petal_status pt_db_destroy(const pt_system *system, const char *path, petal_error *error);
+PT_MUST_USE petal_status pt_db_destroy(const pt_vfs *vfs, const char *path, petal_error *error);
 
 /* ---- Every public call starts with one of these. ---- */
 
@@ -177,10 +177,11 @@ PT_MUST_USE petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_erro
 /* Queues a writer, and returns once it has been dealt with. */
 PT_MUST_USE petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error);
 
-/* ---- room.c: for the leader ---- */
+/* ---- write_stall.c: for the leader ---- */
 
 /* Sees to it that there is a sound log, and room in the memtable for this batch. */
-PT_MUST_USE petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64_t count, petal_error *error);
+PT_MUST_USE petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count,
+                                                   petal_error *error);
 
 /* Starts a fresh memtable and log, and makes the old ones' flush due. pt_db_rotate_if_used does that only if
  * there is something to flush, and first waits for room in level 0. */
@@ -205,11 +206,11 @@ PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64
  * would leave more. */
 PT_MUST_USE petal_status pt_db_settle_manifest(petal_db *db, petal_error *error);
 
-/* ---- sweep.c ---- */
+/* ---- obsolete_files.c ---- */
 
 /* Frees the views that no one reads any more, and deletes the files that no one needs. What cannot go now
  * goes on a later call. */
-void pt_db_sweep(petal_db *db);
+void pt_db_delete_obsolete_files(petal_db *db);
 
 /* ---- jobs.c: called under `mutex`, which they let go of while they work ---- */
 
@@ -231,7 +232,7 @@ PT_MUST_USE petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal g
 /* Sees level 0 brought below `limit` tables, by waiting or by doing it. */
 PT_MUST_USE petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error);
 
-/* ---- upkeep.c ---- */
+/* ---- background.c ---- */
 
 PT_MUST_USE petal_status pt_db_start_threads(petal_db *db, petal_error *error);
 void pt_db_stop_threads(petal_db *db);

@@ -5,7 +5,7 @@
 #include "tree/manifest.h"
 
 /* As pt_folder_open, but for a store's folder: says "no store" if it is missing. */
-PT_MUST_USE petal_status pt_store_open_folder(pt_folder *folder, const pt_system *system, const char *path,
+PT_MUST_USE petal_status pt_store_open_folder(pt_folder *folder, const pt_vfs *vfs, const char *path,
                                               bool create, petal_error *error);
 
 /* As pt_manifest_read. Without a manifest it gives PETAL_CORRUPT if the folder has a store's other files, and
@@ -23,6 +23,6 @@ PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, p
 void pt_store_unlock(pt_file *lock);
 
 /* Deletes a table or a log, if the file of that name is really this store's. */
-PT_MUST_USE petal_status pt_store_delete_file(const pt_folder *folder, pt_label label, petal_error *error);
+PT_MUST_USE petal_status pt_store_delete_file(const pt_folder *folder, pt_file_id id, petal_error *error);
 
 #endif

@@ -18,7 +18,8 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
 static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
                                    uint64_t first_log, bool last, petal_error *error)
 {
-    const pt_store_state state = {db->pool.store_id, db->settings, db->pool.next_number, first_log, last};
+    const pt_store_state state = {db->table_set.store_id, db->settings, db->table_set.next_number, first_log,
+                                  last};
     TRY(pt_manifest_prepare(&db->folder, &state, version, error));
 
     /* From here the new tables may be listed on disk, whatever we are told. */
@@ -28,7 +29,7 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
     db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
     db->first_log = first_log;
-    db->pool.has_garbage = true;
+    db->table_set.has_obsolete_files = true;
     return PETAL_OK;
 }
 
@@ -73,6 +74,6 @@ petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
     if (db->manifest_state == PT_MANIFEST_DURABLE)
         return PETAL_OK;
     TRY(pt_db_install(db, &(pt_edit){0}, 0, error));
-    pt_db_sweep(db);
+    pt_db_delete_obsolete_files(db);
     return PETAL_OK;
 }

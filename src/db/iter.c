@@ -14,10 +14,10 @@
 struct petal_iter {
     petal_db *db;
     pt_view *view;
-    pt_merge *merge;
+    pt_merging_iter *merge;
     size_t run_count; /* Among the merge's sources. */
     uint64_t visible, now;
-    pt_ranges memtable_ranges;
+    pt_range_tombstones memtable_ranges;
     bool has_ranges;
     pt_bounds bounds;
     petal_slice prefix;
@@ -33,32 +33,32 @@ struct petal_iter {
 };
 
 /* What one move has had to step over. */
-typedef struct debris {
+typedef struct skipped_entries {
     uint64_t steps;
     uint64_t steps_since_seek;
     pt_counter *blamed;
-    const pt_range_delete *range; /* That hid the last key, if one did. */
-} debris;
+    const pt_range_tombstone *range; /* That hid the last key, if one did. */
+} skipped_entries;
 
-static inline bool is_live(const petal_iter *iter, const pt_entry *entry, debris *passed)
+static inline bool is_live(const petal_iter *iter, const pt_entry *entry, skipped_entries *skipped)
 {
-    passed->range = NULL;
+    skipped->range = NULL;
     if (iter->has_ranges) {
-        passed->range = pt_ranges_find(&iter->memtable_ranges, entry, iter->visible);
-        if (!passed->range)
-            passed->range = pt_ranges_find(&iter->view->version->ranges, entry, iter->visible);
+        skipped->range = pt_range_tombstones_find(&iter->memtable_ranges, entry, iter->visible);
+        if (!skipped->range)
+            skipped->range = pt_range_tombstones_find(&iter->view->version->ranges, entry, iter->visible);
     }
-    if (entry->kind != PT_DELETE && !passed->range && !pt_entry_expired(entry, iter->now))
+    if (entry->kind != PT_DELETE && !skipped->range && !pt_entry_expired(entry, iter->now))
         return true;
-    passed->blamed = iter->merge->cursor.stepped_over;
+    skipped->blamed = iter->merge->cursor.stepped_over;
     return false;
 }
 
-static inline void report(const petal_iter *iter, const debris *passed)
+static inline void report(const petal_iter *iter, const skipped_entries *skipped)
 {
-    pt_counter *blamed = passed->blamed ? passed->blamed : iter->merge->cursor.stepped_over;
-    if (passed->steps >= MANY_STEPS && blamed)
-        pt_counter_add(blamed, passed->steps);
+    pt_counter *blamed = skipped->blamed ? skipped->blamed : iter->merge->cursor.stepped_over;
+    if (skipped->steps >= MANY_STEPS && blamed)
+        pt_counter_add(blamed, skipped->steps);
 }
 
 /* Seeks past the current key. The next that can exist is the same with a zero byte added. */
@@ -70,10 +70,11 @@ static petal_status seek_past_key(petal_iter *iter)
 }
 
 /* From where the merge is, to the next live key. With `has_key`, iter->key is already dealt with. */
-static inline petal_status settle_forward(petal_iter *iter, petal_status status, bool has_key, debris *passed)
+static inline petal_status settle_forward(petal_iter *iter, petal_status status, bool has_key,
+                                          skipped_entries *skipped)
 {
     pt_cursor *merge = &iter->merge->cursor;
-    for (unsigned same_key = 0; status == PETAL_OK; passed->steps++) {
+    for (unsigned same_key = 0; status == PETAL_OK; skipped->steps++) {
         const pt_entry *entry = merge->entry;
         if (!pt_bounds_end_after(&iter->bounds, entry->key))
             return PETAL_NOT_FOUND;
@@ -83,7 +84,7 @@ static inline petal_status settle_forward(petal_iter *iter, petal_status status,
             TRY(pt_buffer_set(&iter->key, entry->key, &iter->failure));
             has_key = true;
             same_key = 0;
-            if (is_live(iter, entry, passed)) {
+            if (is_live(iter, entry, skipped)) {
                 iter->value = entry->value;
                 iter->expires_at = entry->expires_at;
                 return PETAL_OK;
@@ -92,8 +93,8 @@ static inline petal_status settle_forward(petal_iter *iter, petal_status status,
         if (same_key == MANY_STEPS) {
             same_key = 0;
             status = seek_past_key(iter);
-        } else if (passed->range && ++passed->steps_since_seek % MANY_STEPS == 0) {
-            status = pt_merge_jump(iter->merge, passed->range, &iter->failure);
+        } else if (skipped->range && ++skipped->steps_since_seek % MANY_STEPS == 0) {
+            status = pt_merging_iter_skip_range(iter->merge, skipped->range, &iter->failure);
         } else {
             status = merge->calls->next(merge, &iter->failure);
         }
@@ -102,23 +103,23 @@ static inline petal_status settle_forward(petal_iter *iter, petal_status status,
 }
 
 /* From where the merge is, back to the next live key. */
-static petal_status settle_backward(petal_iter *iter, debris *passed)
+static petal_status settle_backward(petal_iter *iter, skipped_entries *skipped)
 {
     pt_cursor *merge = &iter->merge->cursor;
     bool live = false; /* The newest visible entry, so far, of iter->key. */
-    for (; iter->merge_status == PETAL_OK; passed->steps++) {
+    for (; iter->merge_status == PETAL_OK; skipped->steps++) {
         const pt_entry *entry = merge->entry;
         if ((live && !pt_slice_equal(entry->key, pt_buffer_slice(&iter->key))) ||
             pt_slice_compare(entry->key, iter->bounds.lower) < 0)
             return live ? PETAL_OK : PETAL_NOT_FOUND;
-        if (entry->sequence <= iter->visible && (live = is_live(iter, entry, passed))) {
+        if (entry->sequence <= iter->visible && (live = is_live(iter, entry, skipped))) {
             TRY(pt_buffer_set(&iter->key, entry->key, &iter->failure));
             TRY(pt_buffer_set(&iter->value_copy, entry->value, &iter->failure));
             iter->value = pt_buffer_slice(&iter->value_copy);
             iter->expires_at = entry->expires_at;
         }
-        if (passed->range && ++passed->steps_since_seek % MANY_STEPS == 0)
-            iter->merge_status = pt_merge_jump(iter->merge, passed->range, &iter->failure);
+        if (skipped->range && ++skipped->steps_since_seek % MANY_STEPS == 0)
+            iter->merge_status = pt_merging_iter_skip_range(iter->merge, skipped->range, &iter->failure);
         else
             iter->merge_status = merge->calls->prev(merge, &iter->failure);
     }
@@ -133,17 +134,17 @@ static inline petal_status finish_move(petal_iter *iter, petal_status status, pe
 
 static inline petal_status go_forward(petal_iter *iter, petal_status moved, bool has_key, petal_error *error)
 {
-    debris passed = {0};
-    const petal_status status = settle_forward(iter, moved, has_key, &passed);
-    report(iter, &passed);
+    skipped_entries skipped = {0};
+    const petal_status status = settle_forward(iter, moved, has_key, &skipped);
+    report(iter, &skipped);
     return finish_move(iter, status, error);
 }
 
 static petal_status go_backward(petal_iter *iter, petal_error *error)
 {
-    debris passed = {0};
-    const petal_status status = settle_backward(iter, &passed);
-    report(iter, &passed);
+    skipped_entries skipped = {0};
+    const petal_status status = settle_backward(iter, &skipped);
+    report(iter, &skipped);
     return finish_move(iter, status, error);
 }
 
@@ -279,14 +280,14 @@ static petal_status copy_bounds(petal_iter *iter, petal_read_options *options, p
 static petal_status add_sources(petal_iter *iter, const petal_read_options *options, petal_error *error)
 {
     const pt_version *version = iter->view->version;
-    iter->merge = pt_merge_new(PT_MEMTABLES + version->run_count);
+    iter->merge = pt_merging_iter_new(PT_MEMTABLES + version->run_count);
     if (!iter->merge)
         return pt_error_no_memory(error);
     for (unsigned m = 0; m < PT_MEMTABLES; m++) {
         pt_memtable *memtable = iter->view->memtables[m];
         pt_memtable_add_ranges(memtable, iter->visible, &iter->memtable_ranges);
         if (pt_memtable_has_keys(memtable))
-            TRY(pt_merge_take(iter->merge, pt_memtable_cursor_new(memtable), error));
+            TRY(pt_merging_iter_take(iter->merge, pt_memtable_cursor_new(memtable), error));
     }
     const pt_read_mode mode = options->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED;
     const petal_slice *prefix = iter->prefix.size && !options->ignore_filters ? &iter->prefix : NULL;
@@ -294,10 +295,12 @@ static petal_status add_sources(petal_iter *iter, const petal_read_options *opti
         const pt_span span = pt_run_within(&version->runs[r], &iter->bounds);
         iter->run_count += span.begin < span.end;
         if (span.begin < span.end)
-            TRY(pt_merge_take(iter->merge, pt_run_cursor_new(&version->runs[r], span, mode, prefix), error));
+            TRY(pt_merging_iter_take(iter->merge, pt_run_cursor_new(&version->runs[r], span, mode, prefix),
+                                     error));
     }
-    iter->has_ranges = pt_ranges_count(&iter->memtable_ranges) || pt_ranges_count(&version->ranges);
-    return pt_ranges_seal(&iter->memtable_ranges, error);
+    iter->has_ranges =
+        pt_range_tombstones_count(&iter->memtable_ranges) || pt_range_tombstones_count(&version->ranges);
+    return pt_range_tombstones_seal(&iter->memtable_ranges, error);
 }
 
 petal_status petal_iter_new(petal_db *db, const petal_read_options *options, petal_iter **out,
@@ -334,7 +337,7 @@ void petal_iter_free(petal_iter *iter)
     if (check(iter, NULL) != PETAL_OK)
         return;
     pt_cursor_free(iter->merge ? &iter->merge->cursor : NULL);
-    pt_ranges_deinit(&iter->memtable_ranges);
+    pt_range_tombstones_deinit(&iter->memtable_ranges);
     pt_buffer *const buffers[] = {&iter->bound_bytes, &iter->prefix_end, &iter->target, &iter->key,
                                   &iter->value_copy};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)

@@ -29,8 +29,8 @@ static petal_status begin(petal_db *db, pt_worker *worker, task *self)
         self->snapshots[horizon.snapshot_count++] = snapshot->sequence;
         horizon.now = PT_MIN(horizon.now, snapshot->now);
     }
-    self->job =
-        (pt_job){.pool = &db->pool, .settings = &db->settings, .version = self->version, .horizon = horizon};
+    self->job = (pt_job){
+        .table_set = &db->table_set, .settings = &db->settings, .version = self->version, .horizon = horizon};
     pt_mutex_unlock(&db->mutex);
     return self->snapshots ? PETAL_OK : pt_error_no_memory(&self->error);
 }
@@ -41,7 +41,7 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     pt_edit_deinit(&self->job.edit);
     pt_version_unref(self->version);
     pt_free(self->snapshots);
-    pt_db_sweep(db);
+    pt_db_delete_obsolete_files(db);
 
     pt_mutex_lock(&db->mutex);
     pt_worker *worker = self->worker;
@@ -65,7 +65,7 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
 static void close_retired_log(petal_db *db, uint64_t first_log)
 {
     pt_mutex_lock(&db->old_log_mutex);
-    if (db->old_log.label.number < first_log) /* The leader may have put the next one there already. */
+    if (db->old_log.id.number < first_log) /* The leader may have put the next one there already. */
         pt_log_writer_close(&db->old_log);
     pt_mutex_unlock(&db->old_log_mutex);
 }
@@ -99,13 +99,13 @@ petal_status pt_db_finish_flushes(petal_db *db, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status compact(petal_db *db, task *self, pt_compaction_goal goal, const pt_outlook *outlook,
+static petal_status compact(petal_db *db, task *self, pt_compaction_goal goal, const pt_picker_state *state,
                             bool *spent)
 {
     pt_plan plan = pt_plan_everything(self->version);
     if (goal != PT_COMPACT_EVERYTHING) {
-        TRY(pt_survey(self->version, &outlook->horizon, &self->error));
-        plan = pt_pick(self->version, outlook, spent);
+        TRY(pt_measure_range_coverage(self->version, &state->horizon, &self->error));
+        plan = pt_pick_compaction(self->version, state, spent);
     }
     if (plan.action == PT_DO_NOTHING)
         return PETAL_NOT_FOUND;
@@ -128,16 +128,16 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, petal_e
     db->compaction_due = false;
 
     const uint64_t probes = pt_readers_extra_probes(&db->readers);
-    pt_outlook outlook = {.settings = &db->settings,
-                          .writes_paused = goal == PT_COMPACT_AS_IF_PAUSED ||
-                                           (db->writes_paused && db->pause_sequence == pt_db_sequence(db)),
-                          .extra_probes = probes - db->probes_paid};
+    pt_picker_state state = {.settings = &db->settings,
+                             .writes_paused = goal == PT_COMPACT_AS_IF_PAUSED ||
+                                              (db->writes_paused && db->pause_sequence == pt_db_sequence(db)),
+                             .extra_probes = probes - db->probes_paid};
     bool spent = false;
     task self;
     petal_status status = begin(db, &db->compaction, &self);
-    outlook.horizon = self.job.horizon;
+    state.horizon = self.job.horizon;
     if (status == PETAL_OK)
-        status = compact(db, &self, goal, &outlook, &spent);
+        status = compact(db, &self, goal, &state, &spent);
     status = end(db, &self, status, error);
 
     /* Probes that were made of the old runs say nothing about the new. */

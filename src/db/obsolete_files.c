@@ -37,13 +37,13 @@ static bool free_retired_views(petal_db *db)
     return held;
 }
 
-static petal_status delete_garbage(petal_db *db, pt_buffer *labels)
+static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
 {
     /* 1. List first. A table joins the register before its file is made, so one that is listed here and is
      *    not in the register afterwards is dead, not unborn. */
     const uint64_t first_log = db->first_log;
-    TRY(pt_label_list(&db->folder, db->pool.store_id, labels, NULL));
-    pt_pool_strike_live(&db->pool, labels);
+    TRY(pt_list_files(&db->folder, db->table_set.store_id, ids, NULL));
+    pt_table_set_exclude_live(&db->table_set, ids);
     /* 2. A failed commit says so before it lets go of its tables. */
     if (db->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
@@ -51,25 +51,25 @@ static petal_status delete_garbage(petal_db *db, pt_buffer *labels)
     TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));
     petal_status status = pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL);
 
-    for (size_t i = 0; i < PT_ARRAY_COUNT(labels, pt_label); i++) {
-        const pt_label label = PT_ARRAY(labels, pt_label)[i];
-        if ((label.kind == PT_FILE_TABLE || label.number < first_log) &&
-            pt_store_delete_file(&db->folder, label, NULL) != PETAL_OK)
+    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
+        if ((id.kind == PT_FILE_TABLE || id.number < first_log) &&
+            pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;
     }
     return status;
 }
 
-void pt_db_sweep(petal_db *db)
+void pt_db_delete_obsolete_files(petal_db *db)
 {
-    pt_mutex_lock(&db->sweep_mutex);
+    pt_mutex_lock(&db->obsolete_files_mutex);
     for (unsigned waits = 0; free_retired_views(db) && waits < WAITS_FOR_READERS; waits++)
         pt_thread_sleep(WAIT_NANOSECONDS);
-    if (atomic_exchange(&db->pool.has_garbage, false)) {
-        pt_buffer labels = {0};
-        if (delete_garbage(db, &labels) != PETAL_OK)
-            db->pool.has_garbage = true;
-        pt_buffer_deinit(&labels);
+    if (atomic_exchange(&db->table_set.has_obsolete_files, false)) {
+        pt_buffer ids = {0};
+        if (delete_unneeded_files(db, &ids) != PETAL_OK)
+            db->table_set.has_obsolete_files = true;
+        pt_buffer_deinit(&ids);
     }
-    pt_mutex_unlock(&db->sweep_mutex);
+    pt_mutex_unlock(&db->obsolete_files_mutex);
 }

@@ -4,11 +4,11 @@
  * manifest is durable the open has changed no data, so a crash during recovery is just another crash. */
 #include "base/alloc.h"
 #include "db/db.h"
-#include "db/options.h"
 #include "db/directory.h"
+#include "db/options.h"
 #include "wal/replay.h"
 
-static petal_db *db_new(const pt_system *system, const petal_options *options)
+static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
 {
     petal_db *db = pt_alloc_aligned(_Alignof(petal_db), sizeof *db);
     if (!db)
@@ -16,8 +16,9 @@ static petal_db *db_new(const pt_system *system, const petal_options *options)
     memset(db, 0, sizeof *db);
     pt_fork_guard_init(&db->fork_guard);
     db->options = *options;
-    db->clock.system = system;
-    db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->sweep_mutex = PT_MUTEX_INIT;
+    db->clock.vfs = vfs;
+    db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->obsolete_files_mutex =
+        PT_MUTEX_INIT;
     pt_condition_init(&db->queue.turn);
     pt_condition_init(&db->changed);
     pt_list_init(&db->snapshots);
@@ -49,7 +50,7 @@ static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_bu
     TRY(pt_store_lock(&db->folder, &db->lock, error));
     TRY(find_store(db, manifest, error));
     if (manifest->file.size == 0) {
-        manifest->state.store_id = db->folder.system->random(db->folder.system);
+        manifest->state.store_id = db->folder.vfs->random(db->folder.vfs);
         TRY(pt_folder_sync_parent(&db->folder, error));
     }
     TRY(pt_settings_apply(&manifest->state.settings, &db->options, error));
@@ -80,7 +81,7 @@ static petal_status apply_record(void *context, const pt_log_record *record, uin
 static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal_error *error)
 {
     pt_version *version = NULL;
-    TRY(pt_manifest_open_version(manifest, &db->pool, &version, error));
+    TRY(pt_manifest_open_version(manifest, &db->table_set, &version, error));
     pt_memtable *memtable = pt_memtable_new(db->settings.memtable_size);
     pt_view *view = memtable ? pt_view_new() : NULL;
     if (view) {
@@ -114,26 +115,26 @@ static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const
 /* Files may have been made after the manifest was written, and no number is ever used twice. */
 static petal_status pass_used_numbers(petal_db *db, petal_error *error)
 {
-    pt_buffer labels = {0};
-    const petal_status status = pt_label_list(&db->folder, 0, &labels, error);
-    const uint64_t known = db->pool.next_number;
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&labels, pt_label); i++) {
-        const uint64_t number = PT_ARRAY(&labels, pt_label)[i].number;
-        if (number >= known && pt_label_in_reach(number, known))
-            db->pool.next_number = number + 1;
+    pt_buffer ids = {0};
+    const petal_status status = pt_list_files(&db->folder, 0, &ids, error);
+    const uint64_t known = db->table_set.next_number;
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&ids, pt_file_id); i++) {
+        const uint64_t number = PT_ARRAY(&ids, pt_file_id)[i].number;
+        if (number >= known && pt_file_number_in_reach(number, known))
+            db->table_set.next_number = number + 1;
     }
-    pt_buffer_deinit(&labels);
+    pt_buffer_deinit(&ids);
     return status;
 }
 
-/* A crash can leave the disk too full of garbage even for a manifest. Syncing the folder makes the one that
- * is there durable, and takes no room. */
-static petal_status sweep_full_disk(petal_db *db, petal_error *error)
+/* A crash can leave the disk too full of obsolete files even for a manifest. Syncing the folder makes the one
+ * that is there durable, and takes no room. */
+static petal_status free_space_on_full_disk(petal_db *db, petal_error *error)
 {
     TRY(pt_folder_sync(&db->folder, error));
     db->manifest_state = PT_MANIFEST_DURABLE;
-    db->pool.has_garbage = true;
-    pt_db_sweep(db);
+    db->table_set.has_obsolete_files = true;
+    pt_db_delete_obsolete_files(db);
     return PETAL_OK;
 }
 
@@ -144,7 +145,7 @@ static petal_status start_writing(petal_db *db, petal_error *error)
     TRY(pt_db_rotate(db, error));
     petal_status status = pt_db_await_flushes(db, error);
     if (status == PETAL_NO_SPACE && db->manifest_state == PT_MANIFEST_INHERITED) {
-        TRY(sweep_full_disk(db, error));
+        TRY(free_space_on_full_disk(db, error));
         status = pt_db_await_flushes(db, error);
     }
     TRY(status);
@@ -154,14 +155,14 @@ static petal_status start_writing(petal_db *db, petal_error *error)
 static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, pt_buffer *logs,
                          petal_error *error)
 {
-    TRY(pt_store_open_folder(&db->folder, db->clock.system, path, db->options.create, error));
+    TRY(pt_store_open_folder(&db->folder, db->clock.vfs, path, db->options.create, error));
     TRY(db->options.read_only ? claim_for_reading(db, manifest, logs, error)
                               : claim_for_writing(db, manifest, logs, error));
     db->settings = manifest->state.settings;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
-    TRY(pt_pool_init(&db->pool, &db->folder, manifest->state.store_id, &db->options, error));
-    db->pool.next_number = manifest->state.next_number;
+    TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
+    db->table_set.next_number = manifest->state.next_number;
 
     TRY(load_tables(db, manifest, error));
     TRY(replay_logs(db, manifest, logs, error));
@@ -171,15 +172,15 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     return db->options.read_only ? PETAL_OK : start_writing(db, error);
 }
 
-petal_status pt_db_open(const pt_system *system, const char *path, const petal_options *options,
-                        petal_db **out, petal_error *error)
+petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options *options, petal_db **out,
+                        petal_error *error)
 {
     if (!out)
         return pt_error_null(error, "out");
     *out = NULL;
     petal_options checked;
     TRY(pt_options_read(options, &checked, error));
-    petal_db *db = db_new(system, &checked);
+    petal_db *db = db_new(vfs, &checked);
     if (!db)
         return pt_error_no_memory(error);
 
@@ -197,5 +198,5 @@ petal_status pt_db_open(const pt_system *system, const char *path, const petal_o
 
 petal_status petal_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
 {
-    return pt_db_open(pt_system_posix(), path, options, out, error);
+    return pt_db_open(pt_vfs_posix(), path, options, out, error);
 }

@@ -10,22 +10,22 @@ const char *petal_version(void)
 
 void petal_options_init(petal_options *options, size_t size)
 {
-    pt_sized_init(options, size);
+    pt_options_abi_init(options, size);
 }
 
 void petal_write_options_init(petal_write_options *options, size_t size)
 {
-    pt_sized_init(options, size);
+    pt_options_abi_init(options, size);
 }
 
 void petal_read_options_init(petal_read_options *options, size_t size)
 {
-    pt_sized_init(options, size);
+    pt_options_abi_init(options, size);
 }
 
 petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error)
 {
-    TRY(pt_sized_read(given, out, sizeof *out, offsetof(petal_options, reserved), error));
+    TRY(pt_options_abi_import(given, out, sizeof *out, offsetof(petal_options, reserved), error));
     if (out->create && out->read_only)
         return pt_error_set(error, PETAL_INVALID,
                             "a read-only open cannot create a store: set .create or .read_only, not both");
@@ -37,14 +37,15 @@ petal_status pt_write_options_read(const petal_write_options *given, petal_write
                                    petal_error *error)
 {
     *out = (petal_write_options){0};
-    return given ? pt_sized_read(given, out, sizeof *out, offsetof(petal_write_options, reserved), error)
+    return given ? pt_options_abi_import(given, out, sizeof *out, offsetof(petal_write_options, reserved),
+                                         error)
                  : PETAL_OK;
 }
 
 petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
                                   petal_read_options *out, petal_error *error)
 {
-    TRY(pt_sized_read(given, out, sizeof *out, offsetof(petal_read_options, reserved), error));
+    TRY(pt_options_abi_import(given, out, sizeof *out, offsetof(petal_read_options, reserved), error));
     if (out->reserved_pointer)
         return pt_error_set(error, PETAL_UNSUPPORTED,
                             "a read option needs a later release than Petal " PETAL_VERSION);
@@ -74,7 +75,7 @@ petal_status petal_get_options(petal_db *db, petal_options *options, petal_error
         return pt_error_null(error, "options");
     petal_options ours = db->options;
     pt_settings_export(&db->settings, &ours);
-    ours.cache_size = ours.cache_size ? ours.cache_size : pt_pool_cache_size(&ours);
-    ours.max_open_files = (uint32_t)db->pool.files.limit;
-    return pt_sized_write(&ours, sizeof ours, options, error);
+    ours.cache_size = ours.cache_size ? ours.cache_size : pt_block_cache_size(&ours);
+    ours.max_open_files = (uint32_t)db->table_set.files.limit;
+    return pt_options_abi_export(&ours, sizeof ours, options, error);
 }

@@ -157,7 +157,7 @@ petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_error *error)
     for (pt_reader keys = pt_reader_over(writer->conditions); keys.left && status == PETAL_NOT_FOUND;
          count++) {
         pt_query query;
-        pt_lookup_plan(&lookup, &query, pt_read_sized(&keys));
+        pt_lookup_plan(&lookup, &query, pt_read_length_prefixed(&keys));
         status = answer(&lookup, &query, NULL, error);
     }
     /* The sequence may have run ahead of the view, into a later memtable that was not looked at. */

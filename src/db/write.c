@@ -28,10 +28,10 @@ typedef struct group {
 static bool touches(petal_slice batch, petal_slice keys)
 {
     for (pt_reader key_reader = pt_reader_over(keys); key_reader.left;) {
-        const petal_slice key = pt_read_sized(&key_reader);
+        const petal_slice key = pt_read_length_prefixed(&key_reader);
         pt_entry entry = {0};
         for (pt_reader reader = pt_reader_over(batch); pt_batch_next(&reader, &entry);) {
-            const pt_range_delete range = pt_range_of(&entry);
+            const pt_range_tombstone range = pt_range_tombstone_of(&entry);
             if (entry.kind == PT_DELETE_RANGE ? pt_bounds_contain(&range.bounds, key)
                                               : pt_slice_equal(entry.key, key))
                 return true;
@@ -130,7 +130,7 @@ static petal_status log_and_apply(petal_db *db, const group *writes, bool sync, 
 
 static petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
 {
-    TRY(pt_db_make_room(db, writes->batch.size, writes->count, error));
+    TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
     const petal_status status = log_and_apply(db, writes, sync, error);
     if (status != PETAL_OK)
         db->log_failed = true;

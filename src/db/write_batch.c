@@ -11,7 +11,7 @@
 
 struct petal_batch {
     pt_buffer writes;
-    pt_buffer conditions; /* The sized keys of its .if_absent puts. */
+    pt_buffer conditions; /* The length-prefixed keys of its .if_absent puts. */
     uint64_t count;
     bool sync; /* One of its writes asked for it. */
 };
@@ -51,7 +51,7 @@ static petal_status add_to_batch(petal_batch *batch, const pt_entry *entry, bool
     batch->writes.size =
         (size_t)(pt_batch_encode(batch->writes.data + batch->writes.size, entry) - batch->writes.data);
     if (if_absent)
-        pt_buffer_append_sized(&batch->conditions, entry->key);
+        pt_buffer_append_length_prefixed(&batch->conditions, entry->key);
     batch->count++;
     return PETAL_OK;
 }

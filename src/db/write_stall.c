@@ -65,19 +65,19 @@ petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
 petal_status pt_db_rotate(petal_db *db, petal_error *error)
 {
     TRY(pt_db_await_flushes(db, error));
-    pt_memtable *fresh = pt_memtable_new(db->settings.memtable_size);
-    pt_view *view = fresh ? pt_view_new() : NULL;
+    pt_memtable *next = pt_memtable_new(db->settings.memtable_size);
+    pt_view *view = next ? pt_view_new() : NULL;
     if (view) {
         set_log_aside(db);
         pt_mutex_lock(&db->mutex);
         db->rotations++;
         db->flush_sequence = pt_db_sequence(db);
-        db->flush_first_log = db->pool.next_number; /* The next log is made by the next write. */
-        pt_db_publish(db, view, fresh, db->leader.memtable, pt_db_view(db)->version);
+        db->flush_first_log = db->table_set.next_number; /* The next log is made by the next write. */
+        pt_db_publish(db, view, next, db->leader.memtable, pt_db_view(db)->version);
         pt_mutex_unlock(&db->mutex);
-        db->leader.memtable = fresh;
+        db->leader.memtable = next;
     }
-    pt_memtable_unref(fresh);
+    pt_memtable_unref(next);
     return view ? PETAL_OK : pt_error_no_memory(error);
 }
 
@@ -128,7 +128,7 @@ static petal_status replace_full_memtable(petal_db *db, petal_error *error)
     return db->options.no_threads ? work_without_threads(db, error) : PETAL_OK;
 }
 
-petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)
+petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)
 {
     if (db->log_failed)
         TRY(retire_failed_log(db, error));
@@ -141,6 +141,6 @@ petal_status pt_db_make_room(petal_db *db, size_t batch_size, uint64_t count, pe
     if (pt_log_writer_is_open(&db->leader.log))
         return PETAL_OK;
     db->leader.log_name_unsynced = true;
-    const pt_label label = {PT_FILE_LOG, db->pool.store_id, pt_pool_take_number(&db->pool)};
-    return pt_log_writer_open(&db->leader.log, &db->folder, label, error);
+    const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, pt_next_file_number(&db->table_set)};
+    return pt_log_writer_open(&db->leader.log, &db->folder, id, error);
 }

@@ -18,7 +18,7 @@ bool pt_batch_next(pt_reader *reader, pt_entry *entry)
     const uint8_t kind = pt_read_u8(reader);
     entry->kind = (pt_kind)kind;
     entry->expires_at = kind == PT_PUT_EXPIRING ? pt_read_varint(reader) : 0;
-    entry->key = pt_read_sized(reader);
+    entry->key = pt_read_length_prefixed(reader);
     entry->value = pt_read_bytes(reader, kind == PT_DELETE ? 0 : pt_read_varint(reader));
     if (kind > PT_DELETE_RANGE || entry->key.size > PETAL_MAX_KEY_SIZE ||
         entry->value.size > PETAL_MAX_VALUE_SIZE)

@@ -1,7 +1,8 @@
 /* A batch is a series of writes as bytes. It is what the log stores, and its writes take consecutive
  * sequence numbers.
  *
- *   write:  kind (u8) | expiry (varint, if it expires) | key (sized) | value (sized, unless a tombstone)
+ *   write:  kind (u8) | expiry (varint, if it expires) | key (length-prefixed) | value (length-prefixed,
+ * unless a tombstone)
  *
  * Two batches joined end to end are a batch, which is how concurrent commits share one record. */
 #ifndef PT_ENTRY_BATCH_H

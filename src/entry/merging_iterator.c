@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 
 /* Moves source `index` back among the live ones, past those that are due before it. */
-static inline void slide(pt_merge *merge, size_t index)
+static inline void slide(pt_merging_iter *merge, size_t index)
 {
     pt_cursor *moved = merge->sources[index];
     for (; index + 1 < merge->live; index++) {
@@ -16,7 +16,7 @@ static inline void slide(pt_merge *merge, size_t index)
 }
 
 /* Takes note of how a move of source `index` ended. The live sources behind it must be in order. */
-static inline petal_status place(pt_merge *merge, size_t index, petal_status moved)
+static inline petal_status place(pt_merging_iter *merge, size_t index, petal_status moved)
 {
     if (moved == PETAL_OK) {
         slide(merge, index);
@@ -31,7 +31,7 @@ static inline petal_status place(pt_merge *merge, size_t index, petal_status mov
     return PETAL_OK;
 }
 
-static inline petal_status show_first(pt_merge *merge)
+static inline petal_status show_first(pt_merging_iter *merge)
 {
     if (merge->live == 0)
         return PETAL_NOT_FOUND;
@@ -40,7 +40,7 @@ static inline petal_status show_first(pt_merge *merge)
     return PETAL_OK;
 }
 
-static petal_status seek_source(const pt_merge *merge, pt_cursor *source, const petal_slice *key,
+static petal_status seek_source(const pt_merging_iter *merge, pt_cursor *source, const petal_slice *key,
                                 petal_error *error)
 {
     if (merge->backward)
@@ -48,7 +48,8 @@ static petal_status seek_source(const pt_merge *merge, pt_cursor *source, const 
     return key ? source->calls->seek(source, *key, error) : PETAL_NOT_FOUND;
 }
 
-static petal_status seek_all(pt_merge *merge, bool backward, const petal_slice *key, petal_error *error)
+static petal_status seek_all(pt_merging_iter *merge, bool backward, const petal_slice *key,
+                             petal_error *error)
 {
     merge->backward = backward;
     merge->live = merge->count;
@@ -59,15 +60,15 @@ static petal_status seek_all(pt_merge *merge, bool backward, const petal_slice *
 
 static petal_status merge_seek(pt_cursor *cursor, petal_slice key, petal_error *error)
 {
-    return seek_all((pt_merge *)cursor, false, &key, error);
+    return seek_all((pt_merging_iter *)cursor, false, &key, error);
 }
 
 static petal_status merge_seek_before(pt_cursor *cursor, const petal_slice *key, petal_error *error)
 {
-    return seek_all((pt_merge *)cursor, true, key, error);
+    return seek_all((pt_merging_iter *)cursor, true, key, error);
 }
 
-__attribute__((noinline)) static petal_status place_first(pt_merge *merge, petal_status moved)
+__attribute__((noinline)) static petal_status place_first(pt_merging_iter *merge, petal_status moved)
 {
     TRY(place(merge, 0, moved));
     return show_first(merge);
@@ -75,7 +76,7 @@ __attribute__((noinline)) static petal_status place_first(pt_merge *merge, petal
 
 static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 {
-    pt_merge *merge = (pt_merge *)cursor;
+    pt_merging_iter *merge = (pt_merging_iter *)cursor;
     pt_cursor *first = merge->sources[0];
     const petal_status moved = first->calls->next(first, error);
     /* One run holds most entries, so the first source usually stays first. */
@@ -87,11 +88,12 @@ static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 
 static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
 {
-    pt_merge *merge = (pt_merge *)cursor;
+    pt_merging_iter *merge = (pt_merging_iter *)cursor;
     return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
 }
 
-petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_error *error)
+petal_status pt_merging_iter_skip_range(pt_merging_iter *merge, const pt_range_tombstone *range,
+                                        petal_error *error)
 {
     const pt_bounds *bounds = &range->bounds;
     const petal_slice *far_end = merge->backward ? &bounds->lower : bounds->has_upper ? &bounds->upper : NULL;
@@ -106,22 +108,22 @@ petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_
 
 static void merge_free(pt_cursor *cursor)
 {
-    pt_merge *merge = (pt_merge *)cursor;
+    pt_merging_iter *merge = (pt_merging_iter *)cursor;
     for (size_t i = 0; i < merge->count; i++)
         pt_cursor_free(merge->sources[i]);
     pt_free(merge);
 }
 
-pt_merge *pt_merge_new(size_t capacity)
+pt_merging_iter *pt_merging_iter_new(size_t capacity)
 {
     static const pt_cursor_calls calls = {merge_seek, merge_seek_before, merge_next, merge_prev, merge_free};
-    pt_merge *merge = pt_alloc_zeroed(1, sizeof *merge + capacity * sizeof(pt_cursor *));
+    pt_merging_iter *merge = pt_alloc_zeroed(1, sizeof *merge + capacity * sizeof(pt_cursor *));
     if (merge)
         merge->cursor.calls = &calls;
     return merge;
 }
 
-petal_status pt_merge_take(pt_merge *merge, pt_cursor *source, petal_error *error)
+petal_status pt_merging_iter_take(pt_merging_iter *merge, pt_cursor *source, petal_error *error)
 {
     if (!source)
         return pt_error_no_memory(error);

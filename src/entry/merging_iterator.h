@@ -9,22 +9,23 @@
 #include "entry/cursor.h"
 #include "entry/range_tombstones.h"
 
-typedef struct pt_merge {
+typedef struct pt_merging_iter {
     pt_cursor cursor;
     bool backward;
     size_t count;
     size_t live; /* The first `live` sources are on an entry. */
     pt_cursor *sources[];
-} pt_merge;
+} pt_merging_iter;
 
 /* With room for `capacity` sources. Free it as a cursor. NULL if memory is short. */
-pt_merge *pt_merge_new(size_t capacity);
+pt_merging_iter *pt_merging_iter_new(size_t capacity);
 
 /* Takes a source. NULL, which a cursor's _new gives when memory is short, becomes that error. */
-PT_MUST_USE petal_status pt_merge_take(pt_merge *merge, pt_cursor *source, petal_error *error);
+PT_MUST_USE petal_status pt_merging_iter_take(pt_merging_iter *merge, pt_cursor *source, petal_error *error);
 
 /* A move, for when the current entry lies in a range delete: each source that is wholly older than the range
  * jumps to its far end. Newer sources stay, so the merge may still be on the same entry. */
-PT_MUST_USE petal_status pt_merge_jump(pt_merge *merge, const pt_range_delete *range, petal_error *error);
+PT_MUST_USE petal_status pt_merging_iter_skip_range(pt_merging_iter *merge, const pt_range_tombstone *range,
+                                                    petal_error *error);
 
 #endif

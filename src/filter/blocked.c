@@ -136,7 +136,7 @@ pt_blocked pt_blocked_shape(uint64_t lines, uint32_t probes)
 void pt_blocked_explain(const pt_blocked *shape, const uint8_t *bits, uint64_t hash, petal_filter_probe *out)
 {
     *out = (petal_filter_probe){
-        .line = pt_range(hash, shape->lines), .lines = shape->lines, .probes = shape->probes};
+        .line = pt_fastrange(hash, shape->lines), .lines = shape->lines, .probes = shape->probes};
     memcpy(out->bits, bits + pt_blocked_offset(shape, hash), PT_LINE_BYTES);
     for (uint32_t probe = 0; probe < shape->probes; probe++)
         out->positions[probe] = (uint16_t)position_of((uint32_t)hash, probe);

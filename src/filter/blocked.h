@@ -24,7 +24,7 @@ pt_blocked pt_blocked_shape(uint64_t lines, uint32_t probes);
 /* Where the hash's line starts, in bytes. */
 static inline size_t pt_blocked_offset(const pt_blocked *shape, uint64_t hash)
 {
-    return (size_t)pt_range(hash, shape->lines) * PT_LINE_BYTES;
+    return (size_t)pt_fastrange(hash, shape->lines) * PT_LINE_BYTES;
 }
 
 /* A probe's bit within the line. */

@@ -6,7 +6,7 @@
 
 /* A number below `count`: the hash, taken as a fraction of 2^64, times `count`. It is as even as the
  * remainder of a division, several times as fast, and rests on the hash's high bits. */
-static inline uint64_t pt_range(uint64_t hash, uint64_t count)
+static inline uint64_t pt_fastrange(uint64_t hash, uint64_t count)
 {
 #ifdef __SIZEOF_INT128__
     return (uint64_t)(((__uint128_t)hash * count) >> 64);

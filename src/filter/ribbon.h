@@ -40,7 +40,7 @@ static inline size_t pt_ribbon_offset(const pt_ribbon *shape, uint64_t group)
 
 static inline uint64_t pt_ribbon_first_row(const pt_ribbon *shape, uint64_t hash)
 {
-    return pt_range(hash, (uint64_t)(shape->groups - (PT_RIBBON_SPAN - 1)) * PT_RIBBON_GROUP_ROWS);
+    return pt_fastrange(hash, (uint64_t)(shape->groups - (PT_RIBBON_SPAN - 1)) * PT_RIBBON_GROUP_ROWS);
 }
 
 /* Builds the filter of pt_mix(hashes[i] ^ seed). It replaces an unlucky seed. */

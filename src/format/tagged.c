@@ -7,7 +7,7 @@ _Static_assert(sizeof(double) == sizeof(uint64_t), "a double is stored as its 64
 void pt_tagged_append(pt_buffer *out, unsigned tag, petal_slice bytes)
 {
     pt_buffer_append_varint(out, tag);
-    pt_buffer_append_sized(out, bytes);
+    pt_buffer_append_length_prefixed(out, bytes);
 }
 
 void pt_tagged_encode(pt_buffer *out, const pt_field *fields, const void *record)
@@ -52,7 +52,7 @@ petal_status pt_tagged_decode(petal_slice bytes, const pt_field *fields, void *r
     pt_reader reader = pt_reader_over(bytes);
     while (reader.left) {
         const uint64_t tag = pt_read_varint(&reader);
-        const petal_slice content = pt_read_sized(&reader);
+        const petal_slice content = pt_read_length_prefixed(&reader);
         if (reader.failed)
             return pt_error_set(error, PETAL_CORRUPT, "a field runs past the end of its record");
         const pt_field *field = fields;

@@ -3,7 +3,7 @@
  *   field:  tag (varint) | size (varint) | bytes
  *
  * An odd tag is required: a release that does not know it answers PETAL_UNSUPPORTED. An even tag is optional,
- * and is passed over. A number is a varint in a field's bytes; one that is zero is left out. */
+ * and is skipped. A number is a varint in a field's bytes; one that is zero is left out. */
 #ifndef PT_FORMAT_TAGGED_H
 #define PT_FORMAT_TAGGED_H
 

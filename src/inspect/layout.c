@@ -1,7 +1,7 @@
 #include "inspect/layout.h"
 
-#include "inspect/stats.h"
 #include "base/alloc.h"
+#include "inspect/stats.h"
 
 #define MAGIC_SIZE 8
 
@@ -15,8 +15,7 @@ _Static_assert((int)PETAL_FILE_LOG == PT_FILE_LOG && (int)PETAL_FILE_MANIFEST ==
 
 /* ---- Opening ---- */
 
-static petal_status open_folder(petal_layout *layout, const pt_system *system, const char *path,
-                                petal_error *error)
+static petal_status open_folder(petal_layout *layout, const pt_vfs *vfs, const char *path, petal_error *error)
 {
     TRY(pt_buffer_set(&layout->path, pt_slice(path, strlen(path) + 1), error));
     char *copy = (char *)layout->path.data;
@@ -25,65 +24,64 @@ static petal_status open_folder(petal_layout *layout, const pt_system *system, c
     if (slash)
         *slash = '\0';
     const char *folder = slash == copy ? "/" : copy;
-    return pt_folder_open(&layout->folder, system, slash ? folder : ".", false, error);
+    return pt_folder_open(&layout->folder, vfs, slash ? folder : ".", false, error);
 }
 
 static bool kind_from_magic(const uint8_t *start, pt_file_kind *kind)
 {
     for (*kind = PT_FILE_TABLE; *kind <= PT_FILE_MANIFEST; (*kind)++) {
-        uint8_t sound[PT_LABEL_SIZE];
-        pt_label_encode((pt_label){*kind, 0, 0}, sound);
+        uint8_t sound[PT_FILE_HEADER_SIZE];
+        pt_file_header_encode((pt_file_id){*kind, 0, 0}, sound);
         if (memcmp(start, sound, MAGIC_SIZE) == 0)
             return true;
     }
     return false;
 }
 
-/* Every checksum is seeded with the label, so a good guess at a damaged one opens up the rest of the file. A
- * wrong guess does no harm: nothing passes. */
-static petal_status guess_label(petal_layout *layout, const uint8_t *start, petal_error *error)
+/* Every checksum is seeded with the file header, so a good guess at a damaged one opens up the rest of the
+ * file. A wrong guess does no harm: nothing passes. */
+static petal_status guess_file_id(petal_layout *layout, const uint8_t *start, petal_error *error)
 {
-    pt_label label = {PT_FILE_MANIFEST, 0, pt_load_u64(start + MAGIC_SIZE + 8)};
-    if (!pt_label_parse_name(layout->name, &label) && strcmp(layout->name, PT_MANIFEST_NAME) != 0 &&
-        !kind_from_magic(start, &label.kind))
+    pt_file_id id = {PT_FILE_MANIFEST, 0, pt_load_u64(start + MAGIC_SIZE + 8)};
+    if (!pt_file_name_parse(layout->name, &id) && strcmp(layout->name, PT_MANIFEST_NAME) != 0 &&
+        !kind_from_magic(start, &id.kind))
         return pt_error_set(error, PETAL_INVALID, "%s/%s is not a table, a log or a manifest",
                             layout->folder.path, layout->name);
-    pt_label beside;
-    const petal_status status = pt_label_read(&layout->folder, PT_MANIFEST_NAME, &beside, NULL);
-    label.store_id = status == PETAL_OK ? beside.store_id : pt_load_u64(start + MAGIC_SIZE);
-    layout->label = label;
+    pt_file_id beside;
+    const petal_status status = pt_file_header_read(&layout->folder, PT_MANIFEST_NAME, &beside, NULL);
+    id.store_id = status == PETAL_OK ? beside.store_id : pt_load_u64(start + MAGIC_SIZE);
+    layout->id = id;
     return PETAL_OK;
 }
 
-static petal_status open_file(petal_layout *layout, const pt_system *system, const char *path,
-                              petal_error *error)
+static petal_status open_file(petal_layout *layout, const pt_vfs *vfs, const char *path, petal_error *error)
 {
     uint64_t size = 0;
-    uint8_t start[PT_LABEL_SIZE] = {0};
-    TRY(open_folder(layout, system, path, error));
+    uint8_t start[PT_FILE_HEADER_SIZE] = {0};
+    TRY(open_folder(layout, vfs, path, error));
     TRY(pt_folder_file_size(&layout->folder, layout->name, &size, error));
     const size_t start_size = (size_t)PT_MIN(size, sizeof start);
     if (start_size)
         TRY(pt_folder_read(&layout->folder, layout->name, 0, start, start_size, error));
 
-    const petal_status status = pt_label_decode(pt_slice(start, start_size), &layout->label, error);
+    const petal_status status = pt_file_header_decode(pt_slice(start, start_size), &layout->id, error);
     if (status == PETAL_UNSUPPORTED)
         return pt_error_in_file(error, status, &layout->folder, layout->name);
-    layout->label_is_sound = status == PETAL_OK;
-    if (!layout->label_is_sound)
-        TRY(guess_label(layout, start, error));
+    layout->header_is_sound = status == PETAL_OK;
+    if (!layout->header_is_sound)
+        TRY(guess_file_id(layout, start, error));
 
-    const pt_label label = layout->label;
+    const pt_file_id id = layout->id;
     layout->file =
-        (petal_file_info){label.store_id, label.number, size, (petal_file_kind)label.kind, PT_FORMAT_VERSION};
-    layout->walk =
-        (pt_walk){.folder = &layout->folder, .other_name = layout->name, .label = label, .size = size};
-    return label.kind == PT_FILE_LOG
-               ? pt_log_reader_open(&layout->log, &layout->folder, layout->name, label, size, error)
+        (petal_file_info){id.store_id, id.number, size, (petal_file_kind)id.kind, PT_FORMAT_VERSION};
+    layout->scanner =
+        (pt_frame_scanner){.folder = &layout->folder, .other_name = layout->name, .id = id, .size = size};
+    return id.kind == PT_FILE_LOG
+               ? pt_log_reader_open(&layout->log, &layout->folder, layout->name, id, size, error)
                : PETAL_OK;
 }
 
-petal_status pt_layout_open(const pt_system *system, const char *path, petal_layout **out, petal_error *error)
+petal_status pt_layout_open(const pt_vfs *vfs, const char *path, petal_layout **out, petal_error *error)
 {
     if (!out)
         return pt_error_null(error, "out");
@@ -94,7 +92,7 @@ petal_status pt_layout_open(const pt_system *system, const char *path, petal_lay
     if (!layout)
         return pt_error_no_memory(error);
     pt_block_cursor_init(&layout->block);
-    const petal_status status = open_file(layout, system, path, error);
+    const petal_status status = open_file(layout, vfs, path, error);
     if (status == PETAL_OK)
         *out = layout;
     else
@@ -104,7 +102,7 @@ petal_status pt_layout_open(const pt_system *system, const char *path, petal_lay
 
 petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error)
 {
-    return pt_layout_open(pt_system_posix(), path, out, error);
+    return pt_layout_open(pt_vfs_posix(), path, out, error);
 }
 
 void petal_layout_close(petal_layout *layout)
@@ -113,9 +111,9 @@ void petal_layout_close(petal_layout *layout)
         return;
     pt_manifest_deinit(&layout->manifest);
     pt_log_reader_close(&layout->log);
-    pt_ranges_deinit(&layout->ranges);
+    pt_range_tombstones_deinit(&layout->ranges);
     pt_block_cursor_deinit(&layout->block);
-    pt_walk_close(&layout->walk);
+    pt_frame_scanner_close(&layout->scanner);
     pt_buffer_deinit(&layout->tables);
     pt_buffer_deinit(&layout->first_key);
     pt_buffer_deinit(&layout->last_key);
@@ -131,12 +129,12 @@ const petal_file_info *petal_layout_file(const petal_layout *layout)
 
 /* ---- The manifest ---- */
 
-petal_status pt_layout_add_table(petal_layout *layout, const pt_listing *listing, petal_error *error)
+petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *metadata, petal_error *error)
 {
     pt_properties properties;
-    TRY(pt_properties_decode(listing->properties, listing->file_size, &properties, error));
-    petal_table_stats table = pt_describe_table(listing->number, listing->file_size, &properties);
-    table.level = (uint32_t)listing->level;
+    TRY(pt_properties_decode(metadata->properties, metadata->file_size, &properties, error));
+    petal_table_stats table = pt_describe_table(metadata->number, metadata->file_size, &properties);
+    table.level = (uint32_t)metadata->level;
     PT_ARRAY_PUSH(&layout->tables, petal_table_stats, &table);
     return pt_buffer_check(&layout->tables, error);
 }
@@ -155,21 +153,21 @@ static petal_status manifest_part(petal_layout *layout, petal_error *error)
     pt_manifest *manifest = &layout->manifest;
     if (layout->ended)
         return PETAL_NOT_FOUND;
-    if (part->offset == 0 && layout->label_is_sound) {
-        part->size = PT_LABEL_SIZE;
+    if (part->offset == 0 && layout->header_is_sound) {
+        part->size = PT_FILE_HEADER_SIZE;
         return PETAL_OK;
     }
     layout->ended = true;
     part->size = layout->file.size - part->offset;
-    if (!layout->label_is_sound)
-        return pt_error_set(error, PETAL_CORRUPT, "a bad label");
+    if (!layout->header_is_sound)
+        return pt_error_set(error, PETAL_CORRUPT, "a bad file header");
     const petal_status status = pt_manifest_read(&layout->folder, layout->name, manifest, error);
     if (status == PETAL_CORRUPT)
         return pt_error_set(error, PETAL_CORRUPT, "a bad checksum, or impossible fields");
     TRY(status);
 
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->listings, pt_listing); i++)
-        TRY(pt_layout_add_table(layout, &PT_ARRAY(&manifest->listings, pt_listing)[i], error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
+        TRY(pt_layout_add_table(layout, &PT_ARRAY(&manifest->tables, pt_table_metadata)[i], error));
     petal_options_init(&layout->settings, sizeof layout->settings);
     pt_settings_export(&manifest->state.settings, &layout->settings);
     layout->state = (petal_manifest_layout){.settings = &layout->settings,
@@ -186,8 +184,7 @@ static petal_status manifest_part(petal_layout *layout, petal_error *error)
 
 static petal_status next_entry(petal_layout *layout, petal_error *error)
 {
-    TRY(layout->label.kind == PT_FILE_LOG ? pt_layout_log_entry(layout)
-                                          : pt_layout_table_entry(layout, error));
+    TRY(layout->id.kind == PT_FILE_LOG ? pt_layout_log_entry(layout) : pt_layout_table_entry(layout, error));
     layout->entries_given++;
     return PETAL_OK;
 }
@@ -195,9 +192,9 @@ static petal_status next_entry(petal_layout *layout, petal_error *error)
 static petal_status read_part(petal_layout *layout, petal_error *error)
 {
     petal_part *part = &layout->part;
-    TRY(layout->label.kind == PT_FILE_TABLE ? pt_layout_table_part(layout, error)
-        : layout->label.kind == PT_FILE_LOG ? pt_layout_log_part(layout, error)
-                                            : manifest_part(layout, error));
+    TRY(layout->id.kind == PT_FILE_TABLE ? pt_layout_table_part(layout, error)
+        : layout->id.kind == PT_FILE_LOG ? pt_layout_log_part(layout, error)
+                                         : manifest_part(layout, error));
     petal_status status;
     while ((status = next_entry(layout, error)) == PETAL_OK) {
         if (layout->entries_given == 1)
@@ -217,7 +214,7 @@ static void clear_part(petal_layout *layout, petal_part blank)
     pt_buffer_clear(&layout->tables);
 }
 
-/* A move that went on after a failure would pass over the bytes that it had not read. */
+/* A move that went on after a failure would skip the bytes that it had not read. */
 static petal_status fail_for_good(petal_layout *layout, petal_error *error)
 {
     layout->failed = true;

@@ -6,18 +6,18 @@
 #ifndef PT_INSPECT_LAYOUT_H
 #define PT_INSPECT_LAYOUT_H
 
-#include "table/frame_scanner.h"
 #include "entry/range_tombstones.h"
-#include "wal/log.h"
 #include "table/block.h"
+#include "table/frame_scanner.h"
 #include "tree/manifest.h"
+#include "wal/log.h"
 
 struct petal_layout {
     pt_folder folder;
     pt_buffer path;
     const char *name; /* Within `path`. */
-    pt_label label;
-    bool label_is_sound;
+    pt_file_id id;
+    bool header_is_sound;
     petal_file_info file;
 
     /* The current part, and what it points to. */
@@ -37,16 +37,16 @@ struct petal_layout {
     petal_slice contents;
 
     /* Each kind of file uses its own of these. */
-    pt_walk walk;
+    pt_frame_scanner scanner;
     pt_block_cursor block;
-    pt_ranges ranges;
+    pt_range_tombstones ranges;
     pt_log_reader log;
     pt_reader batch;
     pt_manifest manifest;
 };
 
 /* petal_layout_open, on any file system. */
-PT_MUST_USE petal_status pt_layout_open(const pt_system *system, const char *path, petal_layout **out,
+PT_MUST_USE petal_status pt_layout_open(const pt_vfs *vfs, const char *path, petal_layout **out,
                                         petal_error *error);
 
 /* Each fills `part`, whose offset is set, or gives PETAL_NOT_FOUND at the end of the file. After
@@ -59,7 +59,7 @@ PT_MUST_USE petal_status pt_layout_table_entry(petal_layout *layout, petal_error
 PT_MUST_USE petal_status pt_layout_log_entry(petal_layout *layout);
 
 /* Adds one to what petal_layout_table gives. */
-PT_MUST_USE petal_status pt_layout_add_table(petal_layout *layout, const pt_listing *listing,
+PT_MUST_USE petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *metadata,
                                              petal_error *error);
 
 static inline petal_entry pt_layout_entry_of(const pt_entry *entry)

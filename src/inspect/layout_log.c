@@ -16,13 +16,13 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
     petal_part *part = &layout->part;
     if (part->offset >= layout->file.size)
         return PETAL_NOT_FOUND;
-    if (part->offset == 0 && layout->label_is_sound) {
-        part->size = PT_LABEL_SIZE;
+    if (part->offset == 0 && layout->header_is_sound) {
+        part->size = PT_FILE_HEADER_SIZE;
         return PETAL_OK;
     }
 
     pt_log_record record;
-    layout->log.offset = PT_MAX(part->offset, PT_LABEL_SIZE);
+    layout->log.offset = PT_MAX(part->offset, PT_FILE_HEADER_SIZE);
     const petal_status status = pt_log_read(&layout->log, &record, error);
     if (status == PETAL_NOT_FOUND)
         return torn_tail(layout);

@@ -27,7 +27,7 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
     petal_part *part = &layout->part;
     part->raw_size = frame->raw_size;
     part->compressed = frame->codec != PT_CODEC_NONE;
-    TRY(pt_walk_unpack(&layout->walk, frame, &layout->contents, error));
+    TRY(pt_frame_scanner_unpack(&layout->scanner, frame, &layout->contents, error));
     switch (frame->kind) {
     case PT_FRAME_DATA:
     case PT_FRAME_LEAF:
@@ -42,11 +42,11 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
     case PT_FRAME_RANGES:
         part->kind = PETAL_PART_RANGE_DELETES;
         pt_buffer_clear(&layout->ranges.array);
-        return pt_ranges_decode(layout->contents, &layout->ranges, error);
+        return pt_range_tombstones_decode(layout->contents, &layout->ranges, error);
     case PT_FRAME_PROPERTIES:
         part->kind = PETAL_PART_PROPERTIES;
         return pt_layout_add_table(
-            layout, &(pt_listing){layout->label.number, 0, layout->file.size, layout->contents}, error);
+            layout, &(pt_table_metadata){layout->id.number, 0, layout->file.size, layout->contents}, error);
     default:
         part->kind = PETAL_PART_UNKNOWN;
         return PETAL_OK;
@@ -55,29 +55,29 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
 
 petal_status pt_layout_table_part(petal_layout *layout, petal_error *error)
 {
-    pt_piece piece;
-    const petal_status status = pt_walk_next(&layout->walk, &piece, error);
+    pt_extent extent;
+    const petal_status status = pt_frame_scanner_next(&layout->scanner, &extent, error);
     if (status == PETAL_NOT_FOUND && !layout->ended) {
         layout->ended = true;
         return pt_error_set(error, PETAL_CORRUPT, "the file ends before its footer");
     }
     TRY(status);
-    layout->part.size = piece.place.size;
-    layout->ended = layout->walk.offset == layout->file.size && piece.kind != PT_PIECE_FRAME &&
-                    piece.kind != PT_PIECE_LABEL;
-    if (piece.kind == PT_PIECE_DAMAGE)
+    layout->part.size = extent.place.size;
+    layout->ended = layout->scanner.offset == layout->file.size && extent.kind != PT_EXTENT_FRAME &&
+                    extent.kind != PT_EXTENT_HEADER;
+    if (extent.kind == PT_EXTENT_DAMAGE)
         return pt_error_set(error, PETAL_CORRUPT, "no checksum passes");
-    if (piece.kind == PT_PIECE_FRAME)
-        return describe_frame(layout, &piece.frame, error);
-    layout->part.kind = piece.kind == PT_PIECE_LABEL ? PETAL_PART_LABEL : PETAL_PART_FOOTER;
+    if (extent.kind == PT_EXTENT_FRAME)
+        return describe_frame(layout, &extent.frame, error);
+    layout->part.kind = extent.kind == PT_EXTENT_HEADER ? PETAL_PART_LABEL : PETAL_PART_FOOTER;
     return PETAL_OK;
 }
 
 static petal_status range_entry(petal_layout *layout)
 {
-    if (layout->entries_given == pt_ranges_count(&layout->ranges))
+    if (layout->entries_given == pt_range_tombstones_count(&layout->ranges))
         return PETAL_NOT_FOUND;
-    const pt_range_delete *range = pt_ranges_get(&layout->ranges, (size_t)layout->entries_given);
+    const pt_range_tombstone *range = pt_range_tombstones_get(&layout->ranges, (size_t)layout->entries_given);
     layout->entry = (petal_entry){.key = range->bounds.lower,
                                   .value = range->bounds.upper,
                                   .sequence = range->sequence,

@@ -59,7 +59,7 @@ static petal_table_stats *add_table(petal_stats *stats, const pt_table *table)
 {
     petal_store_stats *store = &stats->store;
     petal_table_stats *out = &stats->tables[store->tables++];
-    *out = pt_describe_table(table->label.number, table->file_size, &table->properties);
+    *out = pt_describe_table(table->id.number, table->file_size, &table->properties);
     out->smallest = copy_key(stats, out->smallest);
     out->largest = copy_key(stats, out->largest);
     out->filter_loaded = pt_table_filter(table) != NULL;
@@ -108,7 +108,7 @@ static void describe_tree(const pt_view *view, petal_stats *stats)
         add_table(stats, version->range_table);
 
     store->bits_per_key = pt_ratio(8 * store->filter_bytes, store->filter_keys);
-    store->range_deletes = pt_ranges_count(&version->ranges);
+    store->range_deletes = pt_range_tombstones_count(&version->ranges);
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++) {
         store->memtable_entries += pt_counter_get(&view->memtables[m]->entries);
         store->range_deletes += pt_counter_get(&view->memtables[m]->range_deletes);
@@ -124,17 +124,17 @@ static void count_reads(petal_db *db, petal_store_stats *store)
         store->found += pt_counter_get(&slot->found);
         store->memtable_hits += pt_counter_get(&slot->memtable_hits);
     }
-    store->reads = pt_pool_counts(&db->pool);
+    store->reads = pt_table_set_counts(&db->table_set);
     store->iterators = pt_counter_get(&db->iterators);
 
-    const pt_cache_stats cache = pt_block_cache_stats(db->pool.blocks);
+    const pt_cache_stats cache = pt_block_cache_stats(db->table_set.blocks);
     store->cache_memory = cache.bytes;
     store->cache_evictions = cache.evictions;
     store->cache_rejections = cache.rejections;
-    store->cache_capacity = pt_pool_cache_size(&db->options);
-    store->filter_memory = pt_counter_get(&db->pool.filter_memory);
-    store->index_memory = pt_counter_get(&db->pool.index_memory);
-    store->open_files = pt_file_cache_count(&db->pool.files);
+    store->cache_capacity = pt_block_cache_size(&db->options);
+    store->filter_memory = pt_counter_get(&db->table_set.filter_memory);
+    store->index_memory = pt_counter_get(&db->table_set.index_memory);
+    store->open_files = pt_file_cache_count(&db->table_set.files);
 }
 
 static void count_writes(petal_db *db, petal_store_stats *store)

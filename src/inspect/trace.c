@@ -28,7 +28,7 @@ static petal_trace *trace_new(const pt_view *view, petal_slice key)
         petal_step *step = &trace->steps[trace->count++];
         bool inside = false;
         *step = blank;
-        step->table = pt_run_find(&version->runs[r], key, &inside)->label.number;
+        step->table = pt_run_find(&version->runs[r], key, &inside)->id.number;
         step->level = version->runs[r].level;
         step->run = (uint32_t)r;
     }

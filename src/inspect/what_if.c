@@ -2,14 +2,14 @@
  *
  * A lookup goes through the runs for one key. This goes through them once for all keys: it reads a table's
  * hashes, builds each choice's filter, and asks it about the keys in that table's range. The keys are sorted,
- * so the same pass over the table tells which of them it really holds.
+ * so the same skip the table tells which of them it really holds.
  *
  * Invariant: a choice equal to what a table was built with gives that table's filter, bit for bit. */
-#include "inspect/stats.h"
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
 #include "filter/budget.h"
+#include "inspect/stats.h"
 
 #include <stdlib.h>
 

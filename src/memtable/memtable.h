@@ -91,7 +91,7 @@ pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t
 bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint64_t visible);
 
 /* Adds its range deletes up to `visible` to a set. */
-void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_ranges *ranges);
+void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_range_tombstones *ranges);
 
 /* It borrows the memtable. NULL if memory is short. */
 pt_cursor *pt_memtable_cursor_new(pt_memtable *memtable);

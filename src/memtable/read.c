@@ -31,17 +31,17 @@ static const pt_node *newest_range(const pt_memtable *memtable)
     return memtable ? pt_link_get(&memtable->ranges) : NULL;
 }
 
-static pt_range_delete range_of(const pt_node *node)
+static pt_range_tombstone range_of(const pt_node *node)
 {
     pt_entry entry;
     decode(node, &entry);
-    return pt_range_of(&entry);
+    return pt_range_tombstone_of(&entry);
 }
 
 bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint64_t visible)
 {
     for (const pt_node *node = newest_range(memtable); node; node = pt_link_get(&node->next)) {
-        const pt_range_delete range = range_of(node);
+        const pt_range_tombstone range = range_of(node);
         if (range.sequence < entry->sequence)
             break;
         if (range.sequence <= visible && pt_bounds_contain(&range.bounds, entry->key))
@@ -50,12 +50,12 @@ bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint6
     return false;
 }
 
-void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_ranges *ranges)
+void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_range_tombstones *ranges)
 {
     for (const pt_node *node = newest_range(memtable); node; node = pt_link_get(&node->next)) {
-        const pt_range_delete range = range_of(node);
+        const pt_range_tombstone range = range_of(node);
         if (range.sequence <= visible)
-            pt_ranges_add(ranges, &range);
+            pt_range_tombstones_add(ranges, &range);
     }
 }
 

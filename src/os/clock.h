@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 typedef struct pt_clock {
-    const pt_system *system;
+    const pt_vfs *vfs;
     _Atomic uint64_t latest;
 } pt_clock;
 

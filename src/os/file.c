@@ -8,9 +8,9 @@
 #include <stdio.h>
 
 /* Calls the table until no signal interrupts it, and leaves the errno in `result`. */
-#define CALL(result, system, function, ...)                                                                  \
+#define CALL(result, vfs, function, ...)                                                                     \
     do                                                                                                       \
-        (result) = (system)->function(system, __VA_ARGS__);                                                  \
+        (result) = (vfs)->function(vfs, __VA_ARGS__);                                                        \
     while ((result) == EINTR)
 
 static petal_status outcome(int failure, const char *doing, const pt_folder *folder, const char *name,
@@ -32,14 +32,14 @@ static petal_status restate(petal_status status, petal_error *error)
 static petal_status open_folder(pt_folder *folder, bool create, petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER, &folder->descriptor);
+    CALL(failure, folder->vfs, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER, &folder->descriptor);
     if (failure == ENOENT && create) {
-        CALL(failure, folder->system, make_folder, PT_CURRENT_FOLDER, folder->path);
+        CALL(failure, folder->vfs, make_folder, PT_CURRENT_FOLDER, folder->path);
         if (failure && failure != EEXIST) {
             const petal_status status = outcome(failure, "making the folder", folder, "", error);
             return failure == ENOENT ? restate(PETAL_INVALID, error) : status;
         }
-        CALL(failure, folder->system, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER,
+        CALL(failure, folder->vfs, open, PT_CURRENT_FOLDER, folder->path, PT_OPEN_FOLDER,
              &folder->descriptor);
     }
     const petal_status status = outcome(failure, "opening the folder", folder, "", error);
@@ -48,13 +48,13 @@ static petal_status open_folder(pt_folder *folder, bool create, petal_error *err
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }
 
-petal_status pt_folder_open(pt_folder *folder, const pt_system *system, const char *path, bool create,
+petal_status pt_folder_open(pt_folder *folder, const pt_vfs *vfs, const char *path, bool create,
                             petal_error *error)
 {
     size_t size = strlen(path);
     while (size > 1 && path[size - 1] == '/')
         size--;
-    *folder = (pt_folder){.system = system, .path = pt_alloc_zeroed(size + 1, 1)};
+    *folder = (pt_folder){.vfs = vfs, .path = pt_alloc_zeroed(size + 1, 1)};
     if (!folder->path)
         return pt_error_no_memory(error);
     memcpy(folder->path, path, size);
@@ -69,7 +69,7 @@ petal_status pt_folder_open(pt_folder *folder, const pt_system *system, const ch
 void pt_folder_close(pt_folder *folder)
 {
     if (folder->path)
-        folder->system->close(folder->system, folder->descriptor);
+        folder->vfs->close(folder->vfs, folder->descriptor);
     pt_free(folder->path);
     *folder = (pt_folder){0};
 }
@@ -77,7 +77,7 @@ void pt_folder_close(pt_folder *folder)
 static petal_status sync_folder(const pt_folder *folder, int descriptor, const char *name, petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, sync, descriptor);
+    CALL(failure, folder->vfs, sync, descriptor);
     /* EINVAL: this file system has no such thing as syncing a folder. */
     return outcome(failure == EINVAL ? 0 : failure, "syncing the folder", folder, name, error);
 }
@@ -91,12 +91,12 @@ petal_status pt_folder_sync_parent(const pt_folder *folder, petal_error *error)
 {
     int parent = -1;
     int failure = 0;
-    CALL(failure, folder->system, open, folder->descriptor, "..", PT_OPEN_FOLDER, &parent);
+    CALL(failure, folder->vfs, open, folder->descriptor, "..", PT_OPEN_FOLDER, &parent);
     if (failure == EACCES)
         return PETAL_OK; /* We were given this folder and no more; its name is its owner's business. */
     TRY(outcome(failure, "opening the folder", folder, "..", error));
     const petal_status status = sync_folder(folder, parent, "..", error);
-    folder->system->close(folder->system, parent);
+    folder->vfs->close(folder->vfs, parent);
     return status;
 }
 
@@ -104,7 +104,7 @@ static petal_status lock(const pt_folder *folder, int descriptor, const char *na
                          petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, lock, descriptor, mode);
+    CALL(failure, folder->vfs, lock, descriptor, mode);
     if (failure == EWOULDBLOCK)
         return pt_error_set(error, PETAL_BUSY, "%s is in use: another handle or process has it open%s",
                             folder->path, *name ? " for writing" : "");
@@ -121,7 +121,7 @@ petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, voi
                             petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, list, folder->descriptor, visit, context);
+    CALL(failure, folder->vfs, list, folder->descriptor, visit, context);
     return outcome(failure, "listing", folder, "", error);
 }
 
@@ -129,7 +129,7 @@ petal_status pt_folder_file_size(const pt_folder *folder, const char *name, uint
                                  petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, size, folder->descriptor, name, size);
+    CALL(failure, folder->vfs, size, folder->descriptor, name, size);
     const petal_status status = outcome(failure, "looking for", folder, name, error);
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }
@@ -138,14 +138,14 @@ petal_status pt_folder_rename(const pt_folder *folder, const char *name, const c
                               petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, rename, folder->descriptor, name, folder->descriptor, new_name);
+    CALL(failure, folder->vfs, rename, folder->descriptor, name, folder->descriptor, new_name);
     return outcome(failure, "renaming", folder, name, error);
 }
 
 petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->system, remove, folder->descriptor, name);
+    CALL(failure, folder->vfs, remove, folder->descriptor, name);
     return outcome(failure == ENOENT ? 0 : failure, "deleting", folder, name, error);
 }
 
@@ -154,7 +154,7 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
 {
     *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
     int failure = 0;
-    CALL(failure, folder->system, open, folder->descriptor, name, mode, &file->descriptor);
+    CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
     if (!failure) {
         file->folder = folder;
         (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
@@ -172,7 +172,7 @@ static petal_status read_some(const pt_file *file, uint64_t offset, uint8_t *byt
                               petal_error *error)
 {
     int failure = 0;
-    CALL(failure, file->folder->system, read, file->descriptor, offset, bytes, size, done);
+    CALL(failure, file->folder->vfs, read, file->descriptor, offset, bytes, size, done);
     return outcome(failure, "reading", file->folder, file->name.text, error);
 }
 
@@ -234,7 +234,7 @@ petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error 
     for (size_t total = 0; total < bytes.size;) {
         size_t done = 0;
         int failure = 0;
-        CALL(failure, file->folder->system, append, file->descriptor, (const uint8_t *)bytes.data + total,
+        CALL(failure, file->folder->vfs, append, file->descriptor, (const uint8_t *)bytes.data + total,
              bytes.size - total, &done);
         TRY(outcome(failure || done ? failure : ENOSPC, "writing", file->folder, file->name.text, error));
         total += done;
@@ -244,13 +244,13 @@ petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error 
 
 void pt_file_start_writeback(const pt_file *file)
 {
-    file->folder->system->start_writeback(file->folder->system, file->descriptor);
+    file->folder->vfs->start_writeback(file->folder->vfs, file->descriptor);
 }
 
 petal_status pt_file_sync(const pt_file *file, petal_error *error)
 {
     int failure = 0;
-    CALL(failure, file->folder->system, sync, file->descriptor);
+    CALL(failure, file->folder->vfs, sync, file->descriptor);
     return outcome(failure, "syncing", file->folder, file->name.text, error);
 }
 
@@ -264,13 +264,13 @@ petal_status pt_file_finish(pt_file *file, petal_error *error)
     TRY(pt_file_sync(file, error));
     const pt_folder *folder = file->folder;
     file->folder = NULL;
-    const int failure = folder->system->close(folder->system, file->descriptor);
+    const int failure = folder->vfs->close(folder->vfs, file->descriptor);
     return outcome(failure == EINTR ? 0 : failure, "closing", folder, file->name.text, error);
 }
 
 void pt_file_close(pt_file *file)
 {
     if (file->folder)
-        file->folder->system->close(file->folder->system, file->descriptor);
+        file->folder->vfs->close(file->folder->vfs, file->descriptor);
     file->folder = NULL;
 }

@@ -1,4 +1,4 @@
-/* Folders and files over the file-system table: whole transfers, and errors that name the file.
+/* Folders and files over the VFS: whole transfers, and errors that name the file.
  * A zeroed folder or file is closed, and may be closed again. */
 #ifndef PT_OS_FILE_H
 #define PT_OS_FILE_H
@@ -7,7 +7,7 @@
 #include "os/vfs.h"
 
 typedef struct pt_folder {
-    const pt_system *system;
+    const pt_vfs *vfs;
     char *path; /* For messages only. */
     int descriptor;
 } pt_folder;
@@ -25,8 +25,8 @@ typedef struct pt_file {
 } pt_file;
 
 /* Gives PETAL_NOT_FOUND, with a message, if there is no such folder and `create` is not set. */
-PT_MUST_USE petal_status pt_folder_open(pt_folder *folder, const pt_system *system, const char *path,
-                                        bool create, petal_error *error);
+PT_MUST_USE petal_status pt_folder_open(pt_folder *folder, const pt_vfs *vfs, const char *path, bool create,
+                                        petal_error *error);
 void pt_folder_close(pt_folder *folder);
 
 /* Makes the folder's creates, renames and deletes durable; or the folder's own name in its parent. */

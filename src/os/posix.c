@@ -1,4 +1,4 @@
-/* The file-system table in its real form. Nothing is mapped: a mapping turns a failing disk into SIGBUS in
+/* The VFS in its real form. Nothing is mapped: a mapping turns a failing disk into SIGBUS in
  * the host, and hides reads from strace. */
 #include "os/vfs.h"
 
@@ -49,7 +49,7 @@ static int open_flags(pt_open_mode mode)
     }
 }
 
-static int posix_open(const pt_system *self, int folder, const char *name, pt_open_mode mode, int *file)
+static int posix_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
 {
     (void)self;
     int opened = openat(at(folder), name, open_flags(mode) | O_CLOEXEC, 0666);
@@ -72,14 +72,13 @@ static int posix_open(const pt_system *self, int folder, const char *name, pt_op
     return 0;
 }
 
-static int posix_close_file(const pt_system *self, int file)
+static int posix_close_file(const pt_vfs *self, int file)
 {
     (void)self;
     return result_of(close(file));
 }
 
-static int posix_read(const pt_system *self, int file, uint64_t offset, void *bytes, size_t size,
-                      size_t *done)
+static int posix_read(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done)
 {
     (void)self;
     const ssize_t count = pread(file, bytes, size < MAX_TRANSFER ? size : MAX_TRANSFER, (off_t)offset);
@@ -87,7 +86,7 @@ static int posix_read(const pt_system *self, int file, uint64_t offset, void *by
     return count < 0 ? errno : 0;
 }
 
-static int posix_append(const pt_system *self, int file, const void *bytes, size_t size, size_t *done)
+static int posix_append(const pt_vfs *self, int file, const void *bytes, size_t size, size_t *done)
 {
     (void)self;
     const ssize_t count = write(file, bytes, size < MAX_TRANSFER ? size : MAX_TRANSFER);
@@ -95,7 +94,7 @@ static int posix_append(const pt_system *self, int file, const void *bytes, size
     return count < 0 ? errno : 0;
 }
 
-static int posix_sync(const pt_system *self, int file)
+static int posix_sync(const pt_vfs *self, int file)
 {
     (void)self;
 #ifdef F_FULLFSYNC
@@ -105,7 +104,7 @@ static int posix_sync(const pt_system *self, int file)
 #endif
 }
 
-static void posix_start_writeback(const pt_system *self, int file)
+static void posix_start_writeback(const pt_vfs *self, int file)
 {
     (void)self;
 #ifdef SYNC_FILE_RANGE_WRITE
@@ -115,7 +114,7 @@ static void posix_start_writeback(const pt_system *self, int file)
 #endif
 }
 
-static int posix_lock(const pt_system *self, int file, pt_lock_mode mode)
+static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     (void)self;
     static const int operations[] = {
@@ -123,7 +122,7 @@ static int posix_lock(const pt_system *self, int file, pt_lock_mode mode)
     return result_of(flock(file, operations[mode]));
 }
 
-static int posix_size(const pt_system *self, int folder, const char *name, uint64_t *size)
+static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
 {
     (void)self;
     struct stat facts;
@@ -133,7 +132,7 @@ static int posix_size(const pt_system *self, int folder, const char *name, uint6
     return S_ISDIR(facts.st_mode) ? EISDIR : 0;
 }
 
-static int posix_list(const pt_system *self, int folder, pt_name_visitor *visit, void *context)
+static int posix_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context)
 {
     int file = -1;
     int failure = posix_open(self, folder, ".", PT_OPEN_FOLDER, &file);
@@ -158,38 +157,37 @@ static int posix_list(const pt_system *self, int folder, pt_name_visitor *visit,
     return failure;
 }
 
-static int posix_rename(const pt_system *self, int folder, const char *name, int to_folder,
-                        const char *to_name)
+static int posix_rename(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
     (void)self;
     return result_of(renameat(at(folder), name, at(to_folder), to_name));
 }
 
-static int posix_link(const pt_system *self, int folder, const char *name, int to_folder, const char *to_name)
+static int posix_link(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
     (void)self;
     return result_of(linkat(at(folder), name, at(to_folder), to_name, AT_SYMLINK_FOLLOW));
 }
 
-static int posix_remove(const pt_system *self, int folder, const char *name)
+static int posix_remove(const pt_vfs *self, int folder, const char *name)
 {
     (void)self;
     return result_of(unlinkat(at(folder), name, 0));
 }
 
-static int posix_make_folder(const pt_system *self, int folder, const char *name)
+static int posix_make_folder(const pt_vfs *self, int folder, const char *name)
 {
     (void)self;
     return result_of(mkdirat(at(folder), name, 0777));
 }
 
-static int posix_remove_folder(const pt_system *self, int folder, const char *name)
+static int posix_remove_folder(const pt_vfs *self, int folder, const char *name)
 {
     (void)self;
     return result_of(unlinkat(at(folder), name, AT_REMOVEDIR));
 }
 
-static uint64_t posix_now(const pt_system *self)
+static uint64_t posix_now(const pt_vfs *self)
 {
     (void)self;
     struct timespec time = {0};
@@ -197,7 +195,7 @@ static uint64_t posix_now(const pt_system *self)
     return time.tv_sec > 0 ? (uint64_t)time.tv_sec : 0;
 }
 
-static uint64_t posix_random(const pt_system *self)
+static uint64_t posix_random(const pt_vfs *self)
 {
     (void)self;
     uint64_t value = 0;
@@ -209,9 +207,9 @@ static uint64_t posix_random(const pt_system *self)
     return pt_mix(pt_mix((uint64_t)time.tv_sec << 30 | (uint64_t)time.tv_nsec) ^ (uint64_t)getpid());
 }
 
-const pt_system *pt_system_posix(void)
+const pt_vfs *pt_vfs_posix(void)
 {
-    static const pt_system posix = {
+    static const pt_vfs posix = {
         .open = posix_open,
         .close = posix_close_file,
         .read = posix_read,

@@ -1,4 +1,4 @@
-/* The file-system table: everything that the store asks of the world, as function pointers, so that a test
+/* The VFS: everything that the store asks of the world, as function pointers, so that a test
  * can put a failing disk or a false clock in its place.
  *
  * The calls are as raw as POSIX's. Each gives 0 or an errno; a transfer may be short, and a call may give
@@ -34,29 +34,29 @@ typedef enum pt_lock_mode {
 typedef void pt_name_visitor(void *context, const char *name);
 
 /* A replacement puts this struct first in its own, and finds itself through `self`. */
-typedef struct pt_system pt_system;
-struct pt_system {
-    int (*open)(const pt_system *self, int folder, const char *name, pt_open_mode mode, int *file);
-    int (*close)(const pt_system *self, int file); /* The descriptor is gone, whatever the result. */
-    int (*read)(const pt_system *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done);
-    int (*append)(const pt_system *self, int file, const void *bytes, size_t size, size_t *done);
-    int (*sync)(const pt_system *self, int file);             /* A file's bytes, or a folder's names. */
-    void (*start_writeback)(const pt_system *self, int file); /* A hint that promises nothing. */
-    int (*lock)(const pt_system *self, int file, pt_lock_mode mode);
+typedef struct pt_vfs pt_vfs;
+struct pt_vfs {
+    int (*open)(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file);
+    int (*close)(const pt_vfs *self, int file); /* The descriptor is gone, whatever the result. */
+    int (*read)(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done);
+    int (*append)(const pt_vfs *self, int file, const void *bytes, size_t size, size_t *done);
+    int (*sync)(const pt_vfs *self, int file);             /* A file's bytes, or a folder's names. */
+    void (*start_writeback)(const pt_vfs *self, int file); /* A hint that promises nothing. */
+    int (*lock)(const pt_vfs *self, int file, pt_lock_mode mode);
 
-    int (*size)(const pt_system *self, int folder, const char *name, uint64_t *size);
-    int (*list)(const pt_system *self, int folder, pt_name_visitor *visit, void *context); /* No . or .. */
-    int (*rename)(const pt_system *self, int folder, const char *name, int to_folder, const char *to_name);
-    int (*link)(const pt_system *self, int folder, const char *name, int to_folder, const char *to_name);
-    int (*remove)(const pt_system *self, int folder, const char *name);
-    int (*make_folder)(const pt_system *self, int folder, const char *name);
-    int (*remove_folder)(const pt_system *self, int folder, const char *name);
+    int (*size)(const pt_vfs *self, int folder, const char *name, uint64_t *size);
+    int (*list)(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context); /* No . or .. */
+    int (*rename)(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name);
+    int (*link)(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name);
+    int (*remove)(const pt_vfs *self, int folder, const char *name);
+    int (*make_folder)(const pt_vfs *self, int folder, const char *name);
+    int (*remove_folder)(const pt_vfs *self, int folder, const char *name);
 
-    uint64_t (*now)(const pt_system *self);    /* Unix time, in seconds. It may step backwards. */
-    uint64_t (*random)(const pt_system *self); /* For a new store's id. */
+    uint64_t (*now)(const pt_vfs *self);    /* Unix time, in seconds. It may step backwards. */
+    uint64_t (*random)(const pt_vfs *self); /* For a new store's id. */
 };
 
-const pt_system *pt_system_posix(void);
+const pt_vfs *pt_vfs_posix(void);
 
 /* How many files the process may have open. */
 uint64_t pt_open_file_limit(void);

@@ -4,25 +4,25 @@
  *
  * Some of those were never deleted, and no readable value may be destroyed. So they all go into a store of
  * their own, "damaged/withheld", from which their owner can take them back. */
-#include "repair/repair.h"
 #include "base/alloc.h"
 #include "entry/merging_iterator.h"
+#include "repair/repair.h"
 
 #include <inttypes.h>
 
 #define WITHHELD_NAME "withheld"
 
 typedef struct withholding {
-    pt_repair_work *work;
-    pt_doubt *doubts;
-    size_t doubt_count;
+    pt_repairer *repairer;
+    pt_lost_tombstones *losses;
+    size_t loss_count;
 
-    pt_merge *merge;
+    pt_merging_iter *merge;
     pt_cursor **sources; /* One for each run. The merge owns them. */
     pt_buffer last_key;
 
     pt_name name;
-    pt_fresh store;
+    pt_store_builder store;
     pt_builder *values, *tombstones; /* NULL until the first key. */
     uint64_t count;
 } withholding;
@@ -36,44 +36,44 @@ static bool lost_range_may_hide(const pt_properties *lost, const pt_table *table
 }
 
 /* Keys come in order, so the gaps that end before one are done with. */
-static bool lost_entry_may_hide(pt_doubt *doubt, unsigned level, const pt_entry *entry)
+static bool lost_entry_may_hide(pt_lost_tombstones *loss, unsigned level, const pt_entry *entry)
 {
-    const pt_properties *lost = &doubt->table->properties;
-    if (level < doubt->level || entry->sequence >= lost->largest_sequence)
+    const pt_properties *lost = &loss->table->properties;
+    if (level < loss->level || entry->sequence >= lost->largest_sequence)
         return false;
-    for (pt_reader gaps = doubt->gaps_ahead; gaps.left; doubt->gaps_ahead = gaps) {
-        const petal_slice smallest = pt_read_sized(&gaps);
-        const int order = pt_slice_compare(entry->key, pt_read_sized(&gaps));
+    for (pt_reader gaps = loss->gaps_ahead; gaps.left; loss->gaps_ahead = gaps) {
+        const petal_slice smallest = pt_read_length_prefixed(&gaps);
+        const int order = pt_slice_compare(entry->key, pt_read_length_prefixed(&gaps));
         if (order > 0)
             continue;
         if (pt_slice_compare(entry->key, smallest) < 0)
             return false;
         /* Salvaged from this very table. Only just after a gap can a newer version of it have been lost. */
-        if (level == doubt->level && entry->sequence >= lost->smallest_sequence)
+        if (level == loss->level && entry->sequence >= lost->smallest_sequence)
             return order == 0 && lost->shadowed > 0;
-        const pt_filter *filter = pt_table_filter(doubt->table);
+        const pt_filter *filter = pt_table_filter(loss->table);
         return !filter || pt_filter_may_contain(filter, pt_hash(entry->key));
     }
     return false;
 }
 
 /* For a key's newest entry, which the merge is on. */
-static bool is_in_doubt(withholding *self, const pt_entry *entry)
+static bool may_be_deleted(withholding *self, const pt_entry *entry)
 {
-    const pt_version *version = self->work->version;
-    if (entry->kind == PT_DELETE || pt_entry_expired(entry, self->work->now) ||
-        pt_ranges_find(&version->ranges, entry, PT_MAX_SEQUENCE))
+    const pt_version *version = self->repairer->version;
+    if (entry->kind == PT_DELETE || pt_entry_expired(entry, self->repairer->now) ||
+        pt_range_tombstones_find(&version->ranges, entry, PT_MAX_SEQUENCE))
         return false;
     size_t r = 0;
     while (self->sources[r]->entry != entry)
         r++;
     const pt_run *run = &version->runs[r];
-    for (size_t i = 0; i < self->doubt_count; i++) {
-        pt_doubt *doubt = &self->doubts[i];
-        const pt_properties *lost = &doubt->table->properties;
+    for (size_t i = 0; i < self->loss_count; i++) {
+        pt_lost_tombstones *loss = &self->losses[i];
+        const pt_properties *lost = &loss->table->properties;
         bool inside = false;
         if (lost->range_deletes ? lost_range_may_hide(lost, pt_run_find(run, entry->key, &inside), entry)
-                                : lost_entry_may_hide(doubt, run->level, entry))
+                                : lost_entry_may_hide(loss, run->level, entry))
             return true;
     }
     return false;
@@ -81,45 +81,45 @@ static bool is_in_doubt(withholding *self, const pt_entry *entry)
 
 static petal_status start_tables(withholding *self, petal_error *error)
 {
-    pt_repair_work *work = self->work;
-    const pt_system *system = work->aside.system;
-    TRY(pt_repair_free_name(work, WITHHELD_NAME, &self->name, error));
+    pt_repairer *repairer = self->repairer;
+    const pt_vfs *vfs = repairer->aside.vfs;
+    TRY(pt_repair_free_name(repairer, WITHHELD_NAME, &self->name, error));
     pt_buffer path = {0};
-    petal_status status = pt_repair_path(&work->aside, self->name.text, &path, error);
+    petal_status status = pt_repair_path(&repairer->aside, self->name.text, &path, error);
     if (status == PETAL_OK)
-        status = pt_fresh_open(&self->store, system, (const char *)path.data, system->random(system), error);
+        status = pt_store_builder_open(&self->store, vfs, (const char *)path.data, vfs->random(vfs), error);
     pt_buffer_deinit(&path);
     TRY(status);
-    const pt_recipe recipe = {.settings = &work->settings,
-                              .filter_bits = work->settings.bits_per_key,
-                              .now = work->now,
-                              .ranges_applied = work->version->sequence};
-    TRY(pt_builder_new(&self->store.pool, &recipe, &self->values, error));
-    return pt_builder_new(&work->pool, &recipe, &self->tombstones, error);
+    const pt_builder_options builder_options = {.settings = &repairer->settings,
+                                                .filter_bits = repairer->settings.bits_per_key,
+                                                .now = repairer->now,
+                                                .ranges_applied = repairer->version->sequence};
+    TRY(pt_builder_new(&self->store.table_set, &builder_options, &self->values, error));
+    return pt_builder_new(&repairer->table_set, &builder_options, &self->tombstones, error);
 }
 
 static petal_status take_key(withholding *self, const pt_entry *entry, petal_error *error)
 {
     TRY(pt_buffer_set(&self->last_key, entry->key, error));
-    if (!is_in_doubt(self, entry))
+    if (!may_be_deleted(self, entry))
         return PETAL_OK;
     if (self->count++ == 0)
         TRY(start_tables(self, error));
     const pt_entry tombstone = {
-        .key = entry->key, .sequence = self->work->version->sequence + 1, .kind = PT_DELETE};
+        .key = entry->key, .sequence = self->repairer->version->sequence + 1, .kind = PT_DELETE};
     TRY(pt_builder_add(self->values, entry, error));
     return pt_builder_add(self->tombstones, &tombstone, error);
 }
 
 static petal_status scan(withholding *self, petal_error *error)
 {
-    const pt_version *version = self->work->version;
+    const pt_version *version = self->repairer->version;
     if (!self->merge || !self->sources)
         return pt_error_no_memory(error);
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];
-        self->sources[r] = pt_run_cursor_new(run, (pt_span){0, run->count}, PT_READ_MERGE, NULL);
-        TRY(pt_merge_take(self->merge, self->sources[r], error));
+        self->sources[r] = pt_run_cursor_new(run, (pt_span){0, run->count}, PT_READ_COMPACTION, NULL);
+        TRY(pt_merging_iter_take(self->merge, self->sources[r], error));
     }
     pt_cursor *all = &self->merge->cursor;
     petal_status status = all->calls->seek(all, pt_slice("", 0), error);
@@ -135,31 +135,32 @@ static petal_status add_table(pt_builder *builder, unsigned level, uint64_t sequ
     pt_edit edit = {.sequence = sequence};
     petal_status status = pt_repair_finish_table(builder, level, &edit, error);
     if (status == PETAL_OK)
-        status = pt_fresh_apply(version, &edit, error);
+        status = pt_version_apply(version, &edit, error);
     pt_edit_deinit(&edit);
     return status;
 }
 
 static petal_status finish(withholding *self, pt_version **withheld, petal_error *error)
 {
-    pt_repair_work *work = self->work;
-    const uint64_t sequence = work->version->sequence;
+    pt_repairer *repairer = self->repairer;
+    const uint64_t sequence = repairer->version->sequence;
     TRY(add_table(self->values, PT_LAST_LEVEL, sequence, withheld, error));
-    TRY(pt_fresh_commit(&self->store, &work->settings, *withheld, error));
-    pt_findings_say(work->audit.findings, PETAL_FINDING_REPAIRED, pt_table_name(self->doubts[0].table), 0,
-                    "withheld %" PRIu64 " key%s that may have been deleted: see the store " PT_DAMAGED_NAME
-                    "/%s",
-                    self->count, self->count == 1 ? "" : "s", self->name.text);
-    return add_table(self->tombstones, 0, sequence + 1, &work->version, error);
+    TRY(pt_store_builder_commit(&self->store, &repairer->settings, *withheld, error));
+    pt_findings_say(
+        repairer->verifier.findings, PETAL_FINDING_REPAIRED, pt_table_name(self->losses[0].table), 0,
+        "withheld %" PRIu64 " key%s that may have been deleted: see the store " PT_DAMAGED_NAME "/%s",
+        self->count, self->count == 1 ? "" : "s", self->name.text);
+    return add_table(self->tombstones, 0, sequence + 1, &repairer->version, error);
 }
 
-petal_status pt_repair_withhold(pt_repair_work *work, pt_doubt *doubts, size_t count, petal_error *error)
+petal_status pt_repair_withhold(pt_repairer *repairer, pt_lost_tombstones *losses, size_t count,
+                                petal_error *error)
 {
-    const size_t runs = work->version->run_count;
-    withholding self = {.work = work,
-                        .doubts = doubts,
-                        .doubt_count = count,
-                        .merge = pt_merge_new(runs),
+    const size_t runs = repairer->version->run_count;
+    withholding self = {.repairer = repairer,
+                        .losses = losses,
+                        .loss_count = count,
+                        .merge = pt_merging_iter_new(runs),
                         .sources = pt_alloc_zeroed(runs + 1, sizeof(pt_cursor *))};
     petal_status status = scan(&self, error);
     if (self.merge)
@@ -173,6 +174,6 @@ petal_status pt_repair_withhold(pt_repair_work *work, pt_doubt *doubts, size_t c
     pt_version_unref(withheld);
     pt_builder_free(self.values);
     pt_builder_free(self.tombstones);
-    pt_fresh_close(&self.store);
+    pt_store_builder_close(&self.store);
     return status;
 }

@@ -1,9 +1,9 @@
 #include "repair/repair.h"
 
-#include "verify/verify.h"
 #include "backup/link_or_copy.h"
 #include "db/directory.h"
 #include "entry/batch.h"
+#include "verify/verify.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,14 +11,14 @@
 
 #define REPORT_NAME "REPORT"
 
-petal_status pt_repair_free_name(const pt_repair_work *work, const char *wanted, pt_name *name,
+petal_status pt_repair_free_name(const pt_repairer *repairer, const char *wanted, pt_name *name,
                                  petal_error *error)
 {
     (void)snprintf(name->text, sizeof name->text, "%s", wanted);
     for (unsigned suffix = 1;; suffix++) {
         uint64_t size = 0;
         petal_error cause;
-        const petal_status status = pt_folder_file_size(&work->aside, name->text, &size, &cause);
+        const petal_status status = pt_folder_file_size(&repairer->aside, name->text, &size, &cause);
         if (status == PETAL_NOT_FOUND)
             return PETAL_OK;
         if (status != PETAL_OK && cause.os_error != EISDIR)
@@ -49,192 +49,193 @@ petal_status pt_repair_finish_table(pt_builder *builder, unsigned level, pt_edit
 /* ---- The logs ---- */
 
 /* As replay would, but it steps over a gap that is damage. PETAL_NOT_FOUND at a torn tail. */
-static petal_status take_record(pt_repair_work *work, const pt_log_reader *log, const pt_log_record *record,
+static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log, const pt_log_record *record,
                                 petal_error *error)
 {
-    const pt_audit *audit = &work->audit;
-    const uint64_t last = PT_MAX(audit->manifest.sequence, pt_counter_get(&work->memtable->largest_sequence));
+    const pt_verifier *verifier = &repairer->verifier;
+    const uint64_t last =
+        PT_MAX(verifier->manifest.sequence, pt_counter_get(&repairer->memtable->largest_sequence));
     uint64_t count = 0;
     if (record->sequence <= last || record->sequence > PT_MAX_SEQUENCE / 4)
         return PETAL_OK;
-    if (record->sequence > last + 1 && audit->has_manifest) {
-        if (last >= audit->synced_sequence && !pt_audit_is_damaged(audit, log->label))
+    if (record->sequence > last + 1 && verifier->has_manifest) {
+        if (last >= verifier->synced_sequence && !pt_verifier_is_damaged(verifier, log->id))
             return PETAL_NOT_FOUND;
         char message[160];
         (void)snprintf(message, sizeof message,
                        "writes %" PRIu64 " to %" PRIu64
                        " are lost, and nothing says which keys they put or deleted",
                        last + 1, record->sequence - 1);
-        pt_findings_add_risk(audit->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
+        pt_findings_add_risk(verifier->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
                              message);
     }
     if (pt_batch_check(record->batch, &count, NULL) != PETAL_OK) {
-        pt_findings_add_risk(audit->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
+        pt_findings_add_risk(verifier->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
                              "a batch is lost, and nothing says which keys it put or deleted");
         return PETAL_OK;
     }
-    TRY(pt_memtable_reserve(work->memtable, record->batch.size, count, error));
-    pt_memtable_add(work->memtable, record->batch, count, record->sequence);
+    TRY(pt_memtable_reserve(repairer->memtable, record->batch.size, count, error));
+    pt_memtable_add(repairer->memtable, record->batch, count, record->sequence);
     return PETAL_OK;
 }
 
-static petal_status read_log(void *work, pt_log_reader *log, petal_error *error)
+static petal_status read_log(void *repairer, pt_log_reader *log, petal_error *error)
 {
     pt_log_record record;
     petal_status status = PETAL_OK;
     while ((status = pt_log_read(log, &record, error)) == PETAL_OK)
-        TRY(take_record(work, log, &record, error));
+        TRY(take_record(repairer, log, &record, error));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status read_logs(pt_repair_work *work, petal_error *error)
+static petal_status read_logs(pt_repairer *repairer, petal_error *error)
 {
-    work->memtable = pt_memtable_new(work->settings.memtable_size);
-    if (!work->memtable)
+    repairer->memtable = pt_memtable_new(repairer->settings.memtable_size);
+    if (!repairer->memtable)
         return pt_error_no_memory(error);
-    const petal_status status = pt_audit_visit_logs(&work->audit, read_log, work, error);
+    const petal_status status = pt_verifier_visit_logs(&repairer->verifier, read_log, repairer, error);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 /* ---- The commit ---- */
 
-static bool is_needed(const pt_version *version, pt_label label)
+static bool is_needed(const pt_version *version, pt_file_id id)
 {
     for (size_t i = 0; i < pt_version_file_count(version); i++)
-        if (pt_label_order(&version->tables[i]->label, &label) == 0)
+        if (pt_file_id_compare(&version->tables[i]->id, &id) == 0)
             return true;
     return false;
 }
 
-static petal_status link_aside(pt_repair_work *work, const char *name, petal_error *error)
+static petal_status link_aside(pt_repairer *repairer, const char *name, petal_error *error)
 {
     pt_name new_name;
     bool copied = false;
-    TRY(pt_repair_free_name(work, name, &new_name, error));
-    TRY(pt_link_or_copy(&work->audit.folder, name, &work->aside, new_name.text, &copied, error));
-    pt_findings_say(work->audit.findings, PETAL_FINDING_REPAIRED, name, 0, "moved to " PT_DAMAGED_NAME "/%s",
-                    new_name.text);
+    TRY(pt_repair_free_name(repairer, name, &new_name, error));
+    TRY(pt_link_or_copy(&repairer->verifier.folder, name, &repairer->aside, new_name.text, &copied, error));
+    pt_findings_say(repairer->verifier.findings, PETAL_FINDING_REPAIRED, name, 0,
+                    "moved to " PT_DAMAGED_NAME "/%s", new_name.text);
     return PETAL_OK;
 }
 
 /* Once the store is whole nothing else says which keys are at risk, and the caller may not live
  * to hear it. */
-static petal_status write_report(const pt_repair_work *work, pt_buffer *text, pt_file *file,
+static petal_status write_report(const pt_repairer *repairer, pt_buffer *text, pt_file *file,
                                  petal_error *error)
 {
     pt_name name;
-    TRY(pt_buffer_check(&work->audit.findings->items, error));
-    pt_findings_print(work->audit.findings, text);
+    TRY(pt_buffer_check(&repairer->verifier.findings->items, error));
+    pt_findings_print(repairer->verifier.findings, text);
     TRY(pt_buffer_check(text, error));
-    TRY(pt_repair_free_name(work, REPORT_NAME, &name, error));
-    TRY(pt_file_open(file, &work->aside, name.text, PT_OPEN_CREATE, error));
+    TRY(pt_repair_free_name(repairer, REPORT_NAME, &name, error));
+    TRY(pt_file_open(file, &repairer->aside, name.text, PT_OPEN_CREATE, error));
     TRY(pt_file_append(file, pt_buffer_slice(text), error));
     return pt_file_finish(file, error);
 }
 
 /* All that the new version does not list, damaged or not: the next writer would delete it. */
-static petal_status set_aside(pt_repair_work *work, petal_error *error)
+static petal_status set_aside(pt_repairer *repairer, petal_error *error)
 {
-    const pt_audit *audit = &work->audit;
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&audit->files, pt_label); i++) {
-        const pt_label label = PT_ARRAY(&audit->files, const pt_label)[i];
-        if (!is_needed(work->version, label))
-            TRY(link_aside(work, pt_label_name(label).text, error));
+    const pt_verifier *verifier = &repairer->verifier;
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&verifier->files, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
+        if (!is_needed(repairer->version, id))
+            TRY(link_aside(repairer, pt_file_name(id).text, error));
     }
     uint64_t size = 0;
-    petal_status status = pt_folder_file_size(&audit->folder, PT_MANIFEST_NAME, &size, error);
+    petal_status status = pt_folder_file_size(&verifier->folder, PT_MANIFEST_NAME, &size, error);
     if (status != PETAL_NOT_FOUND)
-        TRY(status == PETAL_OK ? link_aside(work, PT_MANIFEST_NAME, error) : status);
+        TRY(status == PETAL_OK ? link_aside(repairer, PT_MANIFEST_NAME, error) : status);
 
     pt_buffer text = {0};
     pt_file file = {0};
-    status = write_report(work, &text, &file, error);
+    status = write_report(repairer, &text, &file, error);
     pt_file_close(&file);
     pt_buffer_deinit(&text);
-    return status == PETAL_OK ? pt_folder_sync(&work->aside, error) : status;
+    return status == PETAL_OK ? pt_folder_sync(&repairer->aside, error) : status;
 }
 
-static petal_status commit(pt_repair_work *work, petal_error *error)
+static petal_status commit(pt_repairer *repairer, petal_error *error)
 {
-    const pt_audit *audit = &work->audit;
+    const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
-    TRY(set_aside(work, error));
-    TRY(pt_fresh_prepare_manifest(&work->pool, &work->settings, work->version, error));
+    TRY(set_aside(repairer, error));
+    TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version, error));
     /* 2. The commit point. From here the new tables may be listed on disk, whatever we are told. */
-    pt_fresh_keep_tables(&work->pool, work->version);
-    TRY(pt_manifest_commit(&audit->folder, error));
+    pt_keep_table_files(&repairer->table_set, repairer->version);
+    TRY(pt_manifest_commit(&verifier->folder, error));
     /* 3. A crash or a failure here leaves files that are no longer needed, and are safe in "damaged". */
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&audit->files, pt_label); i++) {
-        const pt_label label = PT_ARRAY(&audit->files, const pt_label)[i];
-        if (!is_needed(work->version, label))
-            pt_ignore(pt_folder_remove(&audit->folder, pt_label_name(label).text, NULL));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&verifier->files, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
+        if (!is_needed(repairer->version, id))
+            pt_ignore(pt_folder_remove(&verifier->folder, pt_file_name(id).text, NULL));
     }
     return PETAL_OK;
 }
 
 /* ---- The whole ---- */
 
-static petal_status prepare(pt_repair_work *work, petal_error *error)
+static petal_status prepare(pt_repairer *repairer, petal_error *error)
 {
-    const pt_audit *audit = &work->audit;
-    const pt_system *system = audit->folder.system;
-    work->now = system->now(system);
-    work->settings = audit->has_manifest ? audit->manifest.state.settings : pt_settings_default();
-    if (!audit->has_manifest)
-        TRY(pt_settings_apply(&work->settings, &audit->options, error));
-    TRY(pt_pool_init(&work->pool, &audit->folder, audit->manifest.state.store_id,
-                     PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error));
-    work->pool.next_number = audit->next_number;
+    const pt_verifier *verifier = &repairer->verifier;
+    const pt_vfs *vfs = verifier->folder.vfs;
+    repairer->now = vfs->now(vfs);
+    repairer->settings = verifier->has_manifest ? verifier->manifest.state.settings : pt_settings_default();
+    if (!verifier->has_manifest)
+        TRY(pt_settings_apply(&repairer->settings, &verifier->options, error));
+    TRY(pt_table_set_init(&repairer->table_set, &verifier->folder, verifier->manifest.state.store_id,
+                          PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error));
+    repairer->table_set.next_number = verifier->next_number;
 
     pt_buffer path = {0};
-    petal_status status = pt_repair_path(&audit->folder, PT_DAMAGED_NAME, &path, error);
+    petal_status status = pt_repair_path(&verifier->folder, PT_DAMAGED_NAME, &path, error);
     if (status == PETAL_OK)
-        status = pt_folder_open(&work->aside, system, (const char *)path.data, true, error);
+        status = pt_folder_open(&repairer->aside, vfs, (const char *)path.data, true, error);
     pt_buffer_deinit(&path);
     return status;
 }
 
-static petal_status repair(pt_repair_work *work, petal_error *error)
+static petal_status repair(pt_repairer *repairer, petal_error *error)
 {
-    pt_audit *audit = &work->audit;
-    if (audit->options.read_only)
+    pt_verifier *verifier = &repairer->verifier;
+    if (verifier->options.read_only)
         return pt_error_set(error, PETAL_READ_ONLY, "a repair cannot be read-only: verify the store instead");
     /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
      * lock. */
-    TRY(pt_audit_find_files(audit, error));
-    TRY(pt_store_lock(&audit->folder, &work->lock, error));
-    TRY(pt_folder_lock(&audit->folder, PT_LOCK_TRY_EXCLUSIVE, error));
-    TRY(pt_audit_find_files(audit, error));
-    TRY(pt_audit_read_files(audit, error));
-    if (audit->damaged.size == 0)
+    TRY(pt_verify_find_files(verifier, error));
+    TRY(pt_store_lock(&verifier->folder, &repairer->lock, error));
+    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_TRY_EXCLUSIVE, error));
+    TRY(pt_verify_find_files(verifier, error));
+    TRY(pt_verify_contents(verifier, error));
+    if (verifier->damaged.size == 0)
         return PETAL_OK;
 
-    TRY(prepare(work, error));
-    TRY(read_logs(work, error));
-    TRY(audit->has_manifest ? pt_repair_mend(work, error) : pt_repair_rebuild(work, error));
-    return commit(work, error);
+    TRY(prepare(repairer, error));
+    TRY(read_logs(repairer, error));
+    TRY(verifier->has_manifest ? pt_repair_rewrite(repairer, error) : pt_repair_rebuild(repairer, error));
+    return commit(repairer, error);
 }
 
-petal_status pt_repair(const pt_system *system, const char *path, const petal_options *options,
+petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options *options,
                        petal_findings **out, petal_error *error)
 {
     if (out)
         *out = NULL;
-    pt_repair_work work = {0};
-    petal_status status = pt_audit_begin(&work.audit, system, path, options, error);
+    pt_repairer repairer = {0};
+    petal_status status = pt_verifier_init(&repairer.verifier, vfs, path, options, error);
     if (status == PETAL_OK)
-        status = repair(&work, error);
-    pt_memtable_unref(work.memtable);
-    pt_version_unref(work.version);
-    pt_pool_deinit(&work.pool);
-    pt_folder_close(&work.aside);
-    pt_store_unlock(&work.lock);
-    pt_audit_end(&work.audit, status == PETAL_OK ? out : NULL);
+        status = repair(&repairer, error);
+    pt_memtable_unref(repairer.memtable);
+    pt_version_unref(repairer.version);
+    pt_table_set_deinit(&repairer.table_set);
+    pt_folder_close(&repairer.aside);
+    pt_store_unlock(&repairer.lock);
+    pt_verifier_deinit(&repairer.verifier, status == PETAL_OK ? out : NULL);
     return status;
 }
 
 petal_status petal_repair(const char *path, const petal_options *options, petal_findings **out,
                           petal_error *error)
 {
-    return pt_repair(pt_system_posix(), path, options, out, error);
+    return pt_repair(pt_vfs_posix(), path, options, out, error);
 }

@@ -7,14 +7,14 @@ static petal_status enter_block(pt_salvage *self, petal_error *error)
 {
     const uint64_t data_end = self->properties ? self->properties->top_index.offset : UINT64_MAX;
     for (;;) {
-        pt_piece piece;
-        TRY(pt_walk_next(&self->walk, &piece, error));
-        if (piece.kind == PT_PIECE_DAMAGE && self->walk.offset > PT_LABEL_SIZE &&
-            piece.place.offset < data_end)
+        pt_extent extent;
+        TRY(pt_frame_scanner_next(&self->scanner, &extent, error));
+        if (extent.kind == PT_EXTENT_DAMAGE && self->scanner.offset > PT_FILE_HEADER_SIZE &&
+            extent.place.offset < data_end)
             return PETAL_CORRUPT;
-        if (piece.kind == PT_PIECE_FRAME && piece.frame.kind == PT_FRAME_DATA) {
+        if (extent.kind == PT_EXTENT_FRAME && extent.frame.kind == PT_FRAME_DATA) {
             petal_slice raw;
-            TRY(pt_walk_unpack(&self->walk, &piece.frame, &raw, error));
+            TRY(pt_frame_scanner_unpack(&self->scanner, &extent.frame, &raw, error));
             TRY(pt_block_open(&self->block, raw, error));
             self->in_block = true;
             return pt_block_first(&self->block, error);
@@ -38,9 +38,9 @@ static bool belongs(const pt_salvage *self, const pt_entry *entry)
 static petal_status end_gap(pt_salvage *self, petal_slice next_key, petal_error *error)
 {
     if (self->in_gap && self->properties) {
-        pt_buffer_append_sized(&self->gaps,
-                               self->entries ? pt_buffer_slice(&self->last_key) : self->properties->smallest);
-        pt_buffer_append_sized(&self->gaps, next_key);
+        pt_buffer_append_length_prefixed(&self->gaps, self->entries ? pt_buffer_slice(&self->last_key)
+                                                                    : self->properties->smallest);
+        pt_buffer_append_length_prefixed(&self->gaps, next_key);
     }
     self->in_gap = false;
     return pt_buffer_check(&self->gaps, error);
@@ -48,9 +48,9 @@ static petal_status end_gap(pt_salvage *self, petal_slice next_key, petal_error 
 
 static petal_status finish(pt_salvage *self, petal_error *error)
 {
-    pt_walk_close(&self->walk);
+    pt_frame_scanner_close(&self->scanner);
     if (self->properties) {
-        self->in_gap = self->in_gap || self->walk.size < self->properties->top_index.offset;
+        self->in_gap = self->in_gap || self->scanner.size < self->properties->top_index.offset;
         TRY(end_gap(self, self->properties->largest, error));
     }
     return PETAL_NOT_FOUND;
@@ -61,7 +61,7 @@ static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
     pt_salvage *self = (pt_salvage *)cursor;
     const pt_entry *entry = &self->block.entry;
     for (;;) {
-        const uint64_t offset = self->walk.offset;
+        const uint64_t offset = self->scanner.offset;
         const bool was_in_block = self->in_block;
         const petal_status status =
             was_in_block ? pt_block_next(&self->block, error) : enter_block(self, error);
@@ -69,8 +69,9 @@ static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
             break;
         if (status == PETAL_NOT_FOUND && !was_in_block)
             return finish(self, error);
-        if (status == PETAL_CORRUPT ? !was_in_block && self->walk.offset == offset /* The file is changing. */
-                                    : status != PETAL_OK && status != PETAL_NOT_FOUND)
+        if (status == PETAL_CORRUPT
+                ? !was_in_block && self->scanner.offset == offset /* The file is changing. */
+                : status != PETAL_OK && status != PETAL_NOT_FOUND)
             return status;
         self->in_gap = self->in_gap || status != PETAL_NOT_FOUND;
         self->in_block = status == PETAL_OK;
@@ -92,19 +93,19 @@ static petal_status salvage_start(pt_cursor *cursor, petal_slice key, petal_erro
 static void salvage_free(pt_cursor *cursor)
 {
     pt_salvage *self = (pt_salvage *)cursor;
-    pt_walk_close(&self->walk);
+    pt_frame_scanner_close(&self->scanner);
     pt_block_cursor_deinit(&self->block);
     pt_buffer_deinit(&self->last_key);
     pt_buffer_deinit(&self->gaps);
     pt_free(self);
 }
 
-petal_status pt_salvage_new(const pt_folder *folder, pt_label label, const pt_properties *properties,
+petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id, const pt_properties *properties,
                             pt_salvage **out, petal_error *error)
 {
     static const pt_cursor_calls calls = {.seek = salvage_start, .next = salvage_next, .free = salvage_free};
-    pt_walk walk;
-    const petal_status status = pt_walk_open(&walk, folder, label, error);
+    pt_frame_scanner scanner;
+    const petal_status status = pt_frame_scanner_open(&scanner, folder, id, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     pt_salvage *self = pt_alloc_zeroed(1, sizeof *self);
@@ -113,7 +114,7 @@ petal_status pt_salvage_new(const pt_folder *folder, pt_label label, const pt_pr
     self->cursor =
         (pt_cursor){.calls = &calls, .entry = &self->block.entry, .largest_sequence = PT_MAX_SEQUENCE};
     self->properties = properties;
-    self->walk = walk;
+    self->scanner = scanner;
     pt_block_cursor_init(&self->block);
     *out = self;
     return PETAL_OK;

@@ -5,20 +5,20 @@
 #ifndef PT_REPAIR_SALVAGE_H
 #define PT_REPAIR_SALVAGE_H
 
-#include "table/frame_scanner.h"
 #include "entry/cursor.h"
 #include "table/block.h"
+#include "table/frame_scanner.h"
 #include "table/properties.h"
 
 typedef struct pt_salvage {
     pt_cursor cursor;
     uint64_t entries, tombstones, expiring; /* Given so far. */
-    /* For each stretch of damage among the data blocks, the keys on either side of it, both sized. It is
-     * filled only if the properties are known. */
+    /* For each stretch of damage among the data blocks, the keys on either side of it, both length-prefixed.
+     * It is filled only if the properties are known. */
     pt_buffer gaps;
 
     const pt_properties *properties;
-    pt_walk walk;
+    pt_frame_scanner scanner;
     pt_block_cursor block;
     bool in_block, in_gap;
     pt_buffer last_key;
@@ -26,7 +26,7 @@ typedef struct pt_salvage {
 } pt_salvage;
 
 /* It borrows `properties`, which may be NULL. A missing file has no entries. Free it as a cursor. */
-PT_MUST_USE petal_status pt_salvage_new(const pt_folder *folder, pt_label label,
+PT_MUST_USE petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id,
                                         const pt_properties *properties, pt_salvage **out,
                                         petal_error *error);
 

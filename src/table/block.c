@@ -247,7 +247,7 @@ petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error
     pt_reader keys = cursor->keys;
     uint64_t passed_values = 0;
 
-    /* The keys passed over are never put together. `matched` is what the last of them shared with the target.
+    /* The keys skipped are never put together. `matched` is what the last of them shared with the target.
      * The next is also too small if it keeps more than that, and is too large if it keeps less. */
     for (size_t matched = 0; keys.left;) {
         const uint8_t *start = keys.next;

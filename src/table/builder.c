@@ -14,7 +14,7 @@
 
 struct pt_builder {
     pt_table *table;
-    pt_recipe recipe;
+    pt_builder_options builder_options;
     pt_properties properties;
     pt_buffer smallest;
 
@@ -29,34 +29,37 @@ struct pt_builder {
     uint64_t written;
 };
 
-static petal_status start_file(pt_builder *builder, pt_pool *pool, petal_error *error)
+static petal_status start_file(pt_builder *builder, pt_table_set *table_set, petal_error *error)
 {
-    builder->table = pt_table_new(pool, pt_pool_take_number(pool));
-    const size_t hashes =
-        builder->recipe.settings->filter == PETAL_FILTER_NONE ? 0 : (size_t)builder->recipe.expected_keys;
-    if (!builder->table || !pt_buffer_reserve(&builder->output, PT_LABEL_SIZE) ||
+    builder->table = pt_table_new(table_set, pt_next_file_number(table_set));
+    const size_t hashes = builder->builder_options.settings->filter == PETAL_FILTER_NONE
+                              ? 0
+                              : (size_t)builder->builder_options.expected_keys;
+    if (!builder->table || !pt_buffer_reserve(&builder->output, PT_FILE_HEADER_SIZE) ||
         !pt_buffer_reserve(&builder->hashes, hashes * sizeof(uint64_t)))
         return pt_error_no_memory(error);
-    pt_label_encode(builder->table->label, builder->output.data);
-    builder->output.size = PT_LABEL_SIZE;
-    TRY(pt_file_open(&builder->file, pool->folder, pt_table_name(builder->table), PT_OPEN_CREATE, error));
+    pt_file_header_encode(builder->table->id, builder->output.data);
+    builder->output.size = PT_FILE_HEADER_SIZE;
+    TRY(pt_file_open(&builder->file, table_set->folder, pt_table_name(builder->table), PT_OPEN_CREATE,
+                     error));
     builder->table->disposable = true;
     return PETAL_OK;
 }
 
-petal_status pt_builder_new(pt_pool *pool, const pt_recipe *recipe, pt_builder **out, petal_error *error)
+petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *builder_options,
+                            pt_builder **out, petal_error *error)
 {
     pt_builder *builder = pt_alloc_zeroed(1, sizeof *builder);
     if (!builder)
         return pt_error_no_memory(error);
-    builder->recipe = *recipe;
-    builder->properties = (pt_properties){.ranges_applied = recipe->ranges_applied,
+    builder->builder_options = *builder_options;
+    builder->properties = (pt_properties){.ranges_applied = builder_options->ranges_applied,
                                           .filter_kind = PETAL_FILTER_NONE,
-                                          .prefix = recipe->settings->prefix};
+                                          .prefix = builder_options->settings->prefix};
     builder->data.interval = DATA_RESTART_INTERVAL;
     builder->leaf.interval = builder->top.interval = INDEX_RESTART_INTERVAL;
-    builder->expiry.now = recipe->now;
-    const petal_status status = start_file(builder, pool, error);
+    builder->expiry.now = builder_options->now;
+    const petal_status status = start_file(builder, table_set, error);
     if (status == PETAL_OK)
         *out = builder;
     else
@@ -112,9 +115,9 @@ static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice ra
                          petal_error *error)
 {
     const bool compress =
-        kind == PT_FRAME_DATA && builder->recipe.settings->compression == PETAL_COMPRESSION_LZ4;
+        kind == PT_FRAME_DATA && builder->builder_options.settings->compression == PETAL_COMPRESSION_LZ4;
     handle->offset = size_so_far(builder);
-    pt_frame_encode(&builder->output, builder->table->label, handle->offset, kind, raw, compress);
+    pt_frame_encode(&builder->output, builder->table->id, handle->offset, kind, raw, compress);
     handle->size = size_so_far(builder) - handle->offset;
     return builder->output.size >= WRITE_SIZE ? write_output(builder, error)
                                               : pt_buffer_check(&builder->output, error);
@@ -142,7 +145,7 @@ static petal_status end_data_block(pt_builder *builder, petal_slice separator, b
     pt_handle handle;
     TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
     TRY(add_to_index(&builder->leaf, separator, handle, error));
-    if (!last && (pt_block_builder_size(&builder->leaf) < builder->recipe.settings->block_size ||
+    if (!last && (pt_block_builder_size(&builder->leaf) < builder->builder_options.settings->block_size ||
                   builder->leaf.count < 2))
         return PETAL_OK;
     TRY(emit_block(builder, PT_FRAME_LEAF, &builder->leaf, &handle, error));
@@ -159,7 +162,7 @@ static petal_slice separator_of(petal_slice last, petal_slice next, size_t share
 static void add_hash(pt_builder *builder, uint64_t hash)
 {
     builder->properties.filter_keys++;
-    if (builder->recipe.settings->filter != PETAL_FILTER_NONE)
+    if (builder->builder_options.settings->filter != PETAL_FILTER_NONE)
         PT_ARRAY_PUSH(&builder->hashes, uint64_t, &hash);
 }
 
@@ -194,10 +197,10 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
     if (shared < last.size &&
         (shared == key.size || ((const uint8_t *)key.data)[shared] < builder->data.last_key.data[shared]))
         return pt_error_set(error, PETAL_CORRUPT, "%s: a table's keys are out of order",
-                            builder->table->pool->folder->path);
+                            builder->table->table_set->folder->path);
 
     /* A large value starts a block of its own, so that its neighbours can be read without it. */
-    const size_t block_size = (size_t)builder->recipe.settings->block_size;
+    const size_t block_size = (size_t)builder->builder_options.settings->block_size;
     if (builder->data.count &&
         (pt_block_builder_size(&builder->data) >= block_size || entry->value.size >= block_size))
         TRY(end_data_block(builder, separator_of(last, key, shared), false, error));
@@ -208,19 +211,19 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
 static petal_status emit_filter(pt_builder *builder, petal_error *error)
 {
     pt_properties *properties = &builder->properties;
-    const petal_filter_kind kind = (petal_filter_kind)builder->recipe.settings->filter;
+    const petal_filter_kind kind = (petal_filter_kind)builder->builder_options.settings->filter;
     const size_t count = PT_ARRAY_COUNT(&builder->hashes, uint64_t);
-    const size_t size = pt_filter_size(kind, count, builder->recipe.filter_bits);
+    const size_t size = pt_filter_size(kind, count, builder->builder_options.filter_bits);
     builder->filter = pt_alloc_aligned(PT_CACHE_LINE, size);
     if (!builder->filter || builder->hashes.failed)
         return pt_error_no_memory(error);
 
     const uint64_t seed = pt_table_filter_seed(builder->table);
-    TRY(pt_filter_build(kind, builder->recipe.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
-                        builder->filter, error));
+    TRY(pt_filter_build(kind, builder->builder_options.filter_bits, seed,
+                        PT_ARRAY(&builder->hashes, uint64_t), count, builder->filter, error));
     release(&builder->hashes);
     properties->filter_kind = kind;
-    properties->filter_bits = builder->recipe.filter_bits;
+    properties->filter_bits = builder->builder_options.filter_bits;
     return emit(builder, PT_FRAME_FILTER, pt_slice(builder->filter, size), &properties->filter, error);
 }
 
@@ -235,24 +238,25 @@ static petal_status finish_entries(pt_builder *builder, petal_error *error)
     TRY(emit_block(builder, PT_FRAME_TOP_INDEX, &builder->top, &properties->top_index, error));
     pt_table_offer_index(builder->table, PT_FRAME_TOP_INDEX, properties->top_index,
                          pt_buffer_slice(&builder->block));
-    return builder->recipe.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filter(builder, error);
+    return builder->builder_options.settings->filter == PETAL_FILTER_NONE ? PETAL_OK
+                                                                          : emit_filter(builder, error);
 }
 
-static petal_status finish_ranges(pt_builder *builder, const pt_ranges *ranges, petal_error *error)
+static petal_status finish_ranges(pt_builder *builder, const pt_range_tombstones *ranges, petal_error *error)
 {
     pt_properties *properties = &builder->properties;
-    properties->range_deletes = pt_ranges_count(ranges);
+    properties->range_deletes = pt_range_tombstones_count(ranges);
     properties->smallest_sequence = UINT64_MAX;
-    pt_bounds all = pt_ranges_get(ranges, 0)->bounds;
-    for (size_t i = 0; i < pt_ranges_count(ranges); i++) {
-        const pt_range_delete *range = pt_ranges_get(ranges, i);
+    pt_bounds all = pt_range_tombstones_get(ranges, 0)->bounds;
+    for (size_t i = 0; i < pt_range_tombstones_count(ranges); i++) {
+        const pt_range_tombstone *range = pt_range_tombstones_get(ranges, i);
         properties->smallest_sequence = PT_MIN(properties->smallest_sequence, range->sequence);
         properties->largest_sequence = PT_MAX(properties->largest_sequence, range->sequence);
         pt_bounds_widen(&all, &range->bounds);
     }
     properties->smallest = all.lower;
     properties->largest = all.upper;
-    pt_ranges_encode(ranges, &builder->block);
+    pt_range_tombstones_encode(ranges, &builder->block);
     TRY(pt_buffer_check(&builder->block, error));
     if (builder->block.size > INT32_MAX)
         return pt_error_set(error, PETAL_NO_MEMORY,
@@ -260,7 +264,7 @@ static petal_status finish_ranges(pt_builder *builder, const pt_ranges *ranges, 
     return emit(builder, PT_FRAME_RANGES, pt_buffer_slice(&builder->block), &properties->ranges, error);
 }
 
-petal_status pt_builder_finish(pt_builder *builder, const pt_ranges *ranges, pt_table **out,
+petal_status pt_builder_finish(pt_builder *builder, const pt_range_tombstones *ranges, pt_table **out,
                                petal_error *error)
 {
     pt_table *table = builder->table;
@@ -271,7 +275,7 @@ petal_status pt_builder_finish(pt_builder *builder, const pt_ranges *ranges, pt_
     pt_properties_encode(&builder->properties, &builder->block);
     TRY(pt_buffer_check(&builder->block, error));
     TRY(emit(builder, PT_FRAME_PROPERTIES, pt_buffer_slice(&builder->block), &handle, error));
-    pt_footer_encode(&builder->output, table->label, handle);
+    pt_footer_encode(&builder->output, table->id, handle);
     TRY(write_output(builder, error));
     TRY(pt_file_finish(&builder->file, error));
 

@@ -10,17 +10,17 @@
 
 typedef struct pt_builder pt_builder;
 
-typedef struct pt_recipe {
+typedef struct pt_builder_options {
     const pt_settings *settings;
     double filter_bits;      /* Per key, for this table. */
     uint64_t expected_keys;  /* A guess, so that the hashes need not be moved as they grow. */
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
-} pt_recipe;
+} pt_builder_options;
 
-/* Makes a file, with the pool's next number. */
-PT_MUST_USE petal_status pt_builder_new(pt_pool *pool, const pt_recipe *recipe, pt_builder **out,
-                                        petal_error *error);
+/* Makes a file, with the table set's next number. */
+PT_MUST_USE petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *builder_options,
+                                        pt_builder **out, petal_error *error);
 
 /* Accepts NULL. A file that was not finished is removed. */
 void pt_builder_free(pt_builder *builder);
@@ -33,7 +33,7 @@ bool pt_builder_is_full(const pt_builder *builder, uint64_t bytes, uint64_t keys
 
 /* Writes the rest and syncs the file. The table has its filter and index loaded, and is disposable. It needs
  * either entries, and then `ranges` is NULL, or range deletes. */
-PT_MUST_USE petal_status pt_builder_finish(pt_builder *builder, const pt_ranges *ranges, pt_table **out,
-                                           petal_error *error);
+PT_MUST_USE petal_status pt_builder_finish(pt_builder *builder, const pt_range_tombstones *ranges,
+                                           pt_table **out, petal_error *error);
 
 #endif

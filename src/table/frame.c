@@ -9,7 +9,7 @@ const char *pt_frame_kind_name(pt_frame_kind kind)
     return names[kind <= PT_FRAME_PROPERTIES ? kind : 0];
 }
 
-void pt_frame_encode(pt_buffer *out, pt_label label, uint64_t offset, pt_frame_kind kind, petal_slice raw,
+void pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
                      bool compress)
 {
     if (!pt_buffer_reserve(out, PT_FRAME_OVERHEAD + pt_compress_bound(raw.size)))
@@ -25,11 +25,11 @@ void pt_frame_encode(pt_buffer *out, pt_label label, uint64_t offset, pt_frame_k
     pt_store_u32(frame + 2, (uint32_t)stored);
     pt_store_u32(frame + 6, (uint32_t)raw.size);
     pt_store_u64(payload + stored, pt_hash_seeded(pt_slice(frame, PT_FRAME_HEADER_SIZE + stored),
-                                                  pt_label_seed(label, offset)));
+                                                  pt_checksum_seed(id, offset)));
     out->size += PT_FRAME_OVERHEAD + stored;
 }
 
-petal_status pt_frame_decode(petal_slice bytes, pt_label label, uint64_t offset, pt_frame *frame,
+petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint64_t offset, pt_frame *frame,
                              petal_error *error)
 {
     pt_reader reader = pt_reader_over(bytes);
@@ -41,7 +41,7 @@ petal_status pt_frame_decode(petal_slice bytes, pt_label label, uint64_t offset,
     const uint64_t checksum = pt_read_u64(&reader);
     if (reader.failed || reader.left ||
         checksum !=
-            pt_hash_seeded(pt_slice(bytes.data, bytes.size - sizeof checksum), pt_label_seed(label, offset)))
+            pt_hash_seeded(pt_slice(bytes.data, bytes.size - sizeof checksum), pt_checksum_seed(id, offset)))
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
 
     if (frame->codec > PT_CODEC_LZ4)
@@ -80,26 +80,26 @@ petal_status pt_handle_decode(petal_slice bytes, uint64_t file_size, pt_handle *
     return PETAL_OK;
 }
 
-static uint64_t footer_checksum(pt_label label, uint64_t footer_offset, uint64_t properties_offset)
+static uint64_t footer_checksum(pt_file_id id, uint64_t footer_offset, uint64_t properties_offset)
 {
     uint8_t bytes[8];
     pt_store_u64(bytes, properties_offset);
-    return pt_hash_seeded(pt_slice(bytes, sizeof bytes), pt_label_seed(label, footer_offset));
+    return pt_hash_seeded(pt_slice(bytes, sizeof bytes), pt_checksum_seed(id, footer_offset));
 }
 
-void pt_footer_encode(pt_buffer *out, pt_label label, pt_handle properties)
+void pt_footer_encode(pt_buffer *out, pt_file_id id, pt_handle properties)
 {
     pt_buffer_append_u64(out, properties.offset);
-    pt_buffer_append_u64(out, footer_checksum(label, properties.offset + properties.size, properties.offset));
+    pt_buffer_append_u64(out, footer_checksum(id, properties.offset + properties.size, properties.offset));
 }
 
-petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_label label, uint64_t file_size,
+petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_file_id id, uint64_t file_size,
                               pt_handle *properties, petal_error *error)
 {
     const uint64_t footer_offset = file_size - PT_FOOTER_SIZE;
     properties->offset = pt_load_u64(bytes);
     properties->size = footer_offset - properties->offset;
-    if (pt_load_u64(bytes + 8) != footer_checksum(label, footer_offset, properties->offset) ||
+    if (pt_load_u64(bytes + 8) != footer_checksum(id, footer_offset, properties->offset) ||
         !pt_handle_fits(*properties, footer_offset))
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
     return PETAL_OK;

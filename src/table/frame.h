@@ -1,7 +1,7 @@
-/* A table file is a label, frames end to end, and a footer:
+/* A table file is a file header, frames end to end, and a footer:
  *
- *   label | data blocks, with an index leaf after every few hundred | top index | filter | range deletes |
- *   properties | footer
+ *   file header | data blocks, with an index leaf after every few hundred | top index | filter | range
+ * deletes | properties | footer
  *
  *   frame:   kind (u8) | codec (u8) | stored size (u32) | raw size (u32) | payload | checksum (u64)
  *   footer:  offset of the properties (u64) | checksum (u64)
@@ -47,7 +47,7 @@ typedef struct pt_frame {
 const char *pt_frame_kind_name(pt_frame_kind kind);
 
 /* Appends the frame that will lie at `offset`. With `compress`, uses LZ4 where that saves an eighth. */
-void pt_frame_encode(pt_buffer *out, pt_label label, uint64_t offset, pt_frame_kind kind, petal_slice raw,
+void pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
                      bool compress);
 
 /* The size of the whole frame, as its header claims it. */
@@ -57,7 +57,7 @@ static inline uint64_t pt_frame_claimed_size(const uint8_t header[PT_FRAME_HEADE
 }
 
 /* Checks the frame that is exactly `bytes`. The caller adds file and offset to a failure's message. */
-PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_label label, uint64_t offset, pt_frame *frame,
+PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint64_t offset, pt_frame *frame,
                                          petal_error *error);
 
 /* Fills the frame's raw_size bytes at `out`. */
@@ -75,8 +75,8 @@ PT_MUST_USE petal_status pt_handle_decode(petal_slice bytes, uint64_t file_size,
                                           petal_error *error);
 
 /* The footer ends the file, straight after the properties. */
-void pt_footer_encode(pt_buffer *out, pt_label label, pt_handle properties);
-PT_MUST_USE petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_label label,
+void pt_footer_encode(pt_buffer *out, pt_file_id id, pt_handle properties);
+PT_MUST_USE petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_file_id id,
                                           uint64_t file_size, pt_handle *properties, petal_error *error);
 
 #endif

@@ -28,8 +28,8 @@ typedef enum pt_count {
     PT_INDEX_BYTES,
     PT_FILTER_READS,
     PT_FILTER_BYTES,
-    PT_MERGE_READS,
-    PT_MERGE_BYTES,
+    PT_COMPACTION_READS,
+    PT_COMPACTION_BYTES,
     PT_ALL_COUNTS
 } pt_count;
 

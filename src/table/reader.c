@@ -90,9 +90,9 @@ static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, pt_cou
 
 static petal_status read_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
 {
-    const pt_count reads = reader->mode == PT_READ_MERGE ? PT_MERGE_READS
-                           : depth == PT_LEAF            ? PT_INDEX_READS
-                                                         : PT_BLOCK_READS;
+    const pt_count reads = reader->mode == PT_READ_COMPACTION ? PT_COMPACTION_READS
+                           : depth == PT_LEAF                 ? PT_INDEX_READS
+                                                              : PT_BLOCK_READS;
     pt_block **out = &reader->blocks[depth];
     if (!in_window(reader, handle)) {
         reader->leaf_reads += depth == PT_LEAF;
@@ -113,7 +113,7 @@ static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle ha
     bool wanted = false;
     if (reader->mode == PT_READ_CACHED || (reader->mode == PT_READ_UNCACHED && is_index))
         reader->blocks[depth] = pt_block_cache_get(
-            table->pool->blocks, (pt_block_id){table->label.number, handle.offset}, is_index, &wanted);
+            table->table_set->blocks, (pt_block_id){table->id.number, handle.offset}, is_index, &wanted);
     if (reader->blocks[depth]) {
         if (!is_index)
             pt_counts_add(&table->counts, reader->slot, PT_CACHE_HITS, 1);

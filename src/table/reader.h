@@ -12,8 +12,8 @@
 
 typedef enum pt_read_mode {
     PT_READ_CACHED,
-    PT_READ_UNCACHED, /* Data blocks pass the cache by. */
-    PT_READ_MERGE     /* Leaves do too, and reads count as compaction's. */
+    PT_READ_UNCACHED,  /* Data blocks pass the cache by. */
+    PT_READ_COMPACTION /* Leaves do too, and reads count as compaction's. */
 } pt_read_mode;
 
 enum { PT_TOP, PT_LEAF, PT_DATA, PT_DEPTHS };

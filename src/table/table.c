@@ -8,19 +8,19 @@
 /* A frame up to this size is read onto the stack. */
 #define SMALL_FRAME 6144
 
-pt_table *pt_table_new(pt_pool *pool, uint64_t number)
+pt_table *pt_table_new(pt_table_set *table_set, uint64_t number)
 {
     pt_table *table = pt_alloc_lines(sizeof *table);
     if (!table)
         return NULL;
     atomic_init(&table->refs, 1);
     table->load_mutex = PT_MUTEX_INIT;
-    table->pool = pool;
-    table->label = (pt_label){PT_FILE_TABLE, pool->store_id, number};
-    table->file.name = pt_label_name(table->label);
-    pt_mutex_lock(&pool->mutex);
-    pt_list_append(&pool->tables, &table->link);
-    pt_mutex_unlock(&pool->mutex);
+    table->table_set = table_set;
+    table->id = (pt_file_id){PT_FILE_TABLE, table_set->store_id, number};
+    table->file.name = pt_file_name(table->id);
+    pt_mutex_lock(&table_set->mutex);
+    pt_list_append(&table_set->tables, &table->link);
+    pt_mutex_unlock(&table_set->mutex);
     return table;
 }
 
@@ -39,10 +39,10 @@ pt_table *pt_table_ref(pt_table *table)
     return table;
 }
 
-static void drop_resident(pt_pool *pool, pt_block *block)
+static void drop_resident(pt_table_set *table_set, pt_block *block)
 {
     if (block)
-        pt_counter_add(&pool->index_memory, -(uint64_t)block->size);
+        pt_counter_add(&table_set->index_memory, -(uint64_t)block->size);
     pt_block_unref(block);
 }
 
@@ -50,26 +50,26 @@ void pt_table_unref(pt_table *table)
 {
     if (!table || !pt_refs_drop(&table->refs))
         return;
-    pt_pool *pool = table->pool;
-    pt_file_cache_forget(&pool->files, &table->file);
+    pt_table_set *table_set = table->table_set;
+    pt_file_cache_forget(&table_set->files, &table->file);
     if (table->has_cached_blocks)
-        pt_block_cache_forget(pool->blocks, table->label.number);
+        pt_block_cache_forget(table_set->blocks, table->id.number);
     const bool removed =
-        table->disposable && pt_folder_remove(pool->folder, pt_table_name(table), NULL) == PETAL_OK;
+        table->disposable && pt_folder_remove(table_set->folder, pt_table_name(table), NULL) == PETAL_OK;
 
-    pt_mutex_lock(&pool->mutex);
+    pt_mutex_lock(&table_set->mutex);
     pt_list_remove(&table->link);
-    pt_counts_sum(&table->counts, &pool->past_counts);
-    pt_mutex_unlock(&pool->mutex);
+    pt_counts_sum(&table->counts, &table_set->past_counts);
+    pt_mutex_unlock(&table_set->mutex);
     if (!removed)
-        atomic_store(&pool->has_garbage, true);
+        atomic_store(&table_set->has_obsolete_files, true);
 
     const uint64_t filter_bytes = table->filter_memory ? pt_properties_filter_bytes(&table->properties) : 0;
-    pt_counter_add(&pool->filter_memory, -filter_bytes);
+    pt_counter_add(&table_set->filter_memory, -filter_bytes);
     pt_pages_release(table->filter_memory, (size_t)filter_bytes);
     pt_free(table->filter_memory);
-    drop_resident(pool, table->top_index);
-    drop_resident(pool, table->range_block);
+    drop_resident(table_set, table->top_index);
+    drop_resident(table_set, table->range_block);
     pt_buffer_deinit(&table->property_bytes);
     pt_mutex_deinit(&table->load_mutex);
     pt_free(table);
@@ -78,14 +78,15 @@ void pt_table_unref(pt_table *table)
 petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame_kind kind, uint64_t offset,
                             petal_error *error)
 {
-    return pt_error_wrap(error, status, "%s/%s: %s at offset %" PRIu64, table->pool->folder->path,
+    return pt_error_wrap(error, status, "%s/%s: %s at offset %" PRIu64, table->table_set->folder->path,
                          pt_table_name(table), pt_frame_kind_name(kind), offset);
 }
 
 petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot, pt_count reads,
                            petal_error *error)
 {
-    TRY(pt_file_cache_read(&table->pool->files, &table->file, part.offset, bytes, (size_t)part.size, error));
+    TRY(pt_file_cache_read(&table->table_set->files, &table->file, part.offset, bytes, (size_t)part.size,
+                           error));
     pt_counts_add(&table->counts, slot, reads, 1);
     pt_counts_add(&table->counts, slot, (pt_count)(reads + 1), part.size);
     return PETAL_OK;
@@ -94,7 +95,7 @@ petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigne
 static petal_status check_frame(const pt_table *table, pt_handle handle, pt_frame_kind kind,
                                 const uint8_t *bytes, pt_frame *frame, petal_error *error)
 {
-    TRY(pt_frame_decode(pt_slice(bytes, (size_t)handle.size), table->label, handle.offset, frame, error));
+    TRY(pt_frame_decode(pt_slice(bytes, (size_t)handle.size), table->id, handle.offset, frame, error));
     return frame->kind == kind ? PETAL_OK
                                : pt_error_set(error, PETAL_CORRUPT, "another kind of block lies there");
 }
@@ -106,7 +107,7 @@ petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_k
     pt_block *block = NULL;
     petal_status status = check_frame(table, handle, kind, bytes, &frame, error);
     if (status == PETAL_OK) {
-        block = pt_block_new((pt_block_id){table->label.number, handle.offset}, frame.raw_size);
+        block = pt_block_new((pt_block_id){table->id.number, handle.offset}, frame.raw_size);
         status = block ? pt_frame_unpack(&frame, block->bytes, error) : pt_error_no_memory(error);
     }
     if (status != PETAL_OK) {
@@ -142,7 +143,7 @@ petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offse
         return pt_table_blame(table, status, PT_FRAME_FILTER, table->properties.filter.offset, error);
     }
     table->filter_memory = memory;
-    pt_counter_add(&table->pool->filter_memory, size);
+    pt_counter_add(&table->table_set->filter_memory, size);
     atomic_store_explicit(&table->filter, &table->parsed_filter, memory_order_release);
     return PETAL_OK;
 }
@@ -179,7 +180,7 @@ petal_status pt_table_load_filter(pt_table *table, petal_error *error)
 
 static void keep_resident(pt_table *table, _Atomic(pt_block *) *resident, pt_block *block)
 {
-    pt_counter_add(&table->pool->index_memory, block->size);
+    pt_counter_add(&table->table_set->index_memory, block->size);
     atomic_store_explicit(resident, block, memory_order_release);
 }
 
@@ -205,12 +206,12 @@ void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index)
 {
     atomic_store_explicit(&table->has_cached_blocks, true,
                           memory_order_relaxed); /* Read by the last holder. */
-    pt_block_cache_insert(table->pool->blocks, block, is_index);
+    pt_block_cache_insert(table->table_set->blocks, block, is_index);
 }
 
 void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes)
 {
-    pt_block *block = pt_block_new((pt_block_id){table->label.number, handle.offset}, (uint32_t)bytes.size);
+    pt_block *block = pt_block_new((pt_block_id){table->id.number, handle.offset}, (uint32_t)bytes.size);
     if (!block)
         return;
     pt_store_bytes(block->bytes, bytes);
@@ -228,13 +229,13 @@ petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error
                          error);
 }
 
-petal_status pt_table_add_ranges(pt_table *table, pt_ranges *ranges, petal_error *error)
+petal_status pt_table_add_ranges(pt_table *table, pt_range_tombstones *ranges, petal_error *error)
 {
     petal_slice bytes;
     const pt_handle handle = table->properties.ranges;
     TRY(load_resident(table, &table->range_block, handle, PT_FRAME_RANGES, &bytes, error));
-    return pt_table_blame(table, pt_ranges_decode(bytes, ranges, error), PT_FRAME_RANGES, handle.offset,
-                          error);
+    return pt_table_blame(table, pt_range_tombstones_decode(bytes, ranges, error), PT_FRAME_RANGES,
+                          handle.offset, error);
 }
 
 petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe, petal_error *error)

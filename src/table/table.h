@@ -7,8 +7,8 @@
 
 #include "entry/range_tombstones.h"
 #include "filter/filter.h"
-#include "table/table_set.h"
 #include "table/properties.h"
+#include "table/table_set.h"
 
 typedef struct pt_table {
     /* NULL until loaded. A release store publishes each, with the bytes behind it. */
@@ -20,8 +20,8 @@ typedef struct pt_table {
     uint8_t *filter_memory;
 
     /* Fixed once the table is described. */
-    pt_pool *pool;
-    pt_label label;
+    pt_table_set *table_set;
+    pt_file_id id;
     uint64_t file_size;
     pt_properties properties;
     pt_buffer property_bytes;
@@ -32,18 +32,18 @@ typedef struct pt_table {
     _Atomic bool has_cached_blocks;
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
 
-    /* Hints for compaction. The survey's fields belong to whoever is compacting. */
+    /* Hints for compaction. The coverage fields belong to whoever is compacting. */
     pt_counter stepped_over;
     struct {
         uint64_t sequence; /* The range deletes up to this one are accounted for. */
         uint64_t ranges, covered_bytes;
-    } survey;
+    } coverage;
 
     pt_counts counts;
 } pt_table;
 
 /* A registered table that knows only its number. NULL if memory is short. */
-pt_table *pt_table_new(pt_pool *pool, uint64_t number);
+pt_table *pt_table_new(pt_table_set *table_set, uint64_t number);
 
 /* Gives it its size and a copy of its encoded properties. */
 PT_MUST_USE petal_status pt_table_describe(pt_table *table, uint64_t file_size, petal_slice properties,
@@ -83,7 +83,7 @@ static inline bool pt_table_has_filter(const pt_table *table)
  * filters. */
 static inline uint64_t pt_table_filter_seed(const pt_table *table)
 {
-    return pt_mix(table->label.number);
+    return pt_mix(table->id.number);
 }
 
 /* NULL if it has none, or that is not loaded. */
@@ -109,7 +109,8 @@ void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index);
 PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error);
 
 /* Adds its range deletes to a set, which then borrows from the table. */
-PT_MUST_USE petal_status pt_table_add_ranges(pt_table *table, pt_ranges *ranges, petal_error *error);
+PT_MUST_USE petal_status pt_table_add_ranges(pt_table *table, pt_range_tombstones *ranges,
+                                             petal_error *error);
 
 /* False only if the table surely has no key that starts with `prefix`. */
 PT_MUST_USE petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe,

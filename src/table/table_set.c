@@ -7,7 +7,7 @@
 #define DEFAULT_CACHE_SIZE (UINT64_C(64) << 20)
 #define MOST_OPEN_FILES 65536
 
-uint64_t pt_pool_cache_size(const petal_options *options)
+uint64_t pt_block_cache_size(const petal_options *options)
 {
     return options->cache_size == PETAL_NO_CACHE ? 0
            : options->cache_size                 ? options->cache_size
@@ -22,56 +22,57 @@ static uint32_t open_file_limit(const petal_options *options)
     return (uint32_t)PT_MAX(1, PT_MIN(quarter, MOST_OPEN_FILES));
 }
 
-petal_status pt_pool_init(pt_pool *pool, const pt_folder *folder, uint64_t store_id,
-                          const petal_options *options, petal_error *error)
+petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder, uint64_t store_id,
+                               const petal_options *options, petal_error *error)
 {
-    *pool = (pt_pool){.folder = folder, .store_id = store_id, .next_number = 1, .mutex = PT_MUTEX_INIT};
-    pt_list_init(&pool->tables);
-    pt_file_cache_init(&pool->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
+    *table_set =
+        (pt_table_set){.folder = folder, .store_id = store_id, .next_number = 1, .mutex = PT_MUTEX_INIT};
+    pt_list_init(&table_set->tables);
+    pt_file_cache_init(&table_set->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
                        open_file_limit(options));
-    pool->blocks = pt_block_cache_new(pt_pool_cache_size(options));
-    return pool->blocks ? PETAL_OK : pt_error_no_memory(error);
+    table_set->blocks = pt_block_cache_new(pt_block_cache_size(options));
+    return table_set->blocks ? PETAL_OK : pt_error_no_memory(error);
 }
 
-void pt_pool_deinit(pt_pool *pool)
+void pt_table_set_deinit(pt_table_set *table_set)
 {
-    if (!pool->folder)
+    if (!table_set->folder)
         return;
-    pt_block_cache_free(pool->blocks);
-    pt_file_cache_deinit(&pool->files);
-    pt_mutex_deinit(&pool->mutex);
-    pool->folder = NULL;
+    pt_block_cache_free(table_set->blocks);
+    pt_file_cache_deinit(&table_set->files);
+    pt_mutex_deinit(&table_set->mutex);
+    table_set->folder = NULL;
 }
 
-void pt_pool_strike_live(pt_pool *pool, pt_buffer *labels)
+void pt_table_set_exclude_live(pt_table_set *table_set, pt_buffer *ids)
 {
-    pt_label *all = PT_ARRAY(labels, pt_label);
-    const size_t count = PT_ARRAY_COUNT(labels, pt_label);
+    pt_file_id *all = PT_ARRAY(ids, pt_file_id);
+    const size_t count = PT_ARRAY_COUNT(ids, pt_file_id);
     if (count == 0)
         return;
-    /* A live table's label is marked by spoiling its store id, which the order ignores. */
-    pt_mutex_lock(&pool->mutex);
-    for (pt_list *link = pool->tables.next; link != &pool->tables; link = link->next) {
-        pt_label *live =
-            bsearch(&PT_LIST_OWNER(link, pt_table, link)->label, all, count, sizeof *all, pt_label_order);
+    /* A live table's file header is marked by spoiling its store id, which the order ignores. */
+    pt_mutex_lock(&table_set->mutex);
+    for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next) {
+        pt_file_id *live =
+            bsearch(&PT_LIST_OWNER(link, pt_table, link)->id, all, count, sizeof *all, pt_file_id_compare);
         if (live)
-            live->store_id = ~pool->store_id;
+            live->store_id = ~table_set->store_id;
     }
-    pt_mutex_unlock(&pool->mutex);
+    pt_mutex_unlock(&table_set->mutex);
 
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (all[i].store_id == pool->store_id)
+        if (all[i].store_id == table_set->store_id)
             all[kept++] = all[i];
-    labels->size = kept * sizeof *all;
+    ids->size = kept * sizeof *all;
 }
 
-petal_read_counts pt_pool_counts(pt_pool *pool)
+petal_read_counts pt_table_set_counts(pt_table_set *table_set)
 {
-    pt_mutex_lock(&pool->mutex);
-    petal_read_counts total = pool->past_counts;
-    for (pt_list *link = pool->tables.next; link != &pool->tables; link = link->next)
+    pt_mutex_lock(&table_set->mutex);
+    petal_read_counts total = table_set->past_counts;
+    for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next)
         pt_counts_sum(&PT_LIST_OWNER(link, pt_table, link)->counts, &total);
-    pt_mutex_unlock(&pool->mutex);
+    pt_mutex_unlock(&table_set->mutex);
     return total;
 }

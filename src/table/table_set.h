@@ -2,7 +2,7 @@
  * the tables that exist in memory.
  *
  * Invariant: a table is in the register from before its file is made until no one can read it any more. So a
- * table file that is not in the register is garbage. */
+ * table file that is not in the register is obsolete files. */
 #ifndef PT_TABLE_TABLE_SET_H
 #define PT_TABLE_TABLE_SET_H
 
@@ -11,39 +11,40 @@
 #include "cache/file_cache.h"
 #include "table/read_counts.h"
 
-typedef struct pt_pool {
+typedef struct pt_table_set {
     const pt_folder *folder;
     uint64_t store_id;
     pt_block_cache *blocks;
     pt_file_cache files;
-    _Atomic uint64_t next_number; /* For tables and logs. */
-    _Atomic bool has_garbage;     /* Some file may have become garbage since this was cleared. */
+    _Atomic uint64_t next_number;    /* For tables and logs. */
+    _Atomic bool has_obsolete_files; /* Some file may have become obsolete files since this was cleared. */
     pt_counter filter_memory, index_memory;
 
     pt_mutex mutex; /* Guards the rest. */
     pt_list tables;
     petal_read_counts past_counts; /* Of the tables that are gone. */
-} pt_pool;
+} pt_table_set;
 
 /* Uses the options' cache_size, max_open_files and direct_reads. */
-PT_MUST_USE petal_status pt_pool_init(pt_pool *pool, const pt_folder *folder, uint64_t store_id,
-                                      const petal_options *options, petal_error *error);
+PT_MUST_USE petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder,
+                                           uint64_t store_id, const petal_options *options,
+                                           petal_error *error);
 
-/* Its tables must be gone. Accepts a zeroed pool. */
-void pt_pool_deinit(pt_pool *pool);
+/* Its tables must be gone. Accepts a zeroed table set. */
+void pt_table_set_deinit(pt_table_set *table_set);
 
-static inline uint64_t pt_pool_take_number(pt_pool *pool)
+static inline uint64_t pt_next_file_number(pt_table_set *table_set)
 {
-    return atomic_fetch_add(&pool->next_number, 1);
+    return atomic_fetch_add(&table_set->next_number, 1);
 }
 
 /* The size that these options come to. */
-uint64_t pt_pool_cache_size(const petal_options *options);
+uint64_t pt_block_cache_size(const petal_options *options);
 
-/* Removes from a list of pt_label, sorted by number, those of registered tables. */
-void pt_pool_strike_live(pt_pool *pool, pt_buffer *labels);
+/* Removes from a list of pt_file_id, sorted by number, those of registered tables. */
+void pt_table_set_exclude_live(pt_table_set *table_set, pt_buffer *ids);
 
 /* Of all tables, past and present. */
-petal_read_counts pt_pool_counts(pt_pool *pool);
+petal_read_counts pt_table_set_counts(pt_table_set *table_set);
 
 #endif

@@ -33,7 +33,7 @@ static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
         return PETAL_STEP_DELETED;
     if (pt_memtable_hides(view->memtables[PT_ACTIVE], entry, lookup->visible) ||
         pt_memtable_hides(view->memtables[PT_FLUSHING], entry, lookup->visible) ||
-        pt_ranges_find(&view->version->ranges, entry, lookup->visible))
+        pt_range_tombstones_find(&view->version->ranges, entry, lookup->visible))
         return PETAL_STEP_RANGE_DELETED;
     if (entry->kind == PT_PUT_EXPIRING && lookup->now == 0)
         lookup->now = pt_clock_now(lookup->clock);

@@ -5,12 +5,12 @@
 #define CHECKSUM_SIZE 8
 #define MAX_MANIFEST_SIZE ((uint64_t)1 << 30)
 #define MAX_FILE_NUMBER UINT64_C(999999999999999999) /* What a name has digits for. */
-#define LISTING_TAG PT_REQUIRED_TAG(6)
+#define TABLE_TAG PT_REQUIRED_TAG(6)
 
 typedef struct record {
     petal_slice settings;
     uint64_t next_number, first_log, sequence, closed_cleanly;
-    pt_buffer listings;
+    pt_buffer tables;
 } record;
 
 static const pt_field record_fields[] = {
@@ -19,38 +19,39 @@ static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, first_log)},
     {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
     {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, closed_cleanly)},
-    {LISTING_TAG, PT_FIELD_LIST, offsetof(record, listings)},
+    {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
-static const pt_field listing_fields[] = {
-    {PT_REQUIRED_TAG(1), PT_FIELD_NUMBER, offsetof(pt_listing, number)},
-    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(pt_listing, level)},
-    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(pt_listing, file_size)},
-    {PT_REQUIRED_TAG(4), PT_FIELD_BYTES, offsetof(pt_listing, properties)},
+static const pt_field table_fields[] = {
+    {PT_REQUIRED_TAG(1), PT_FIELD_NUMBER, offsetof(pt_table_metadata, number)},
+    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(pt_table_metadata, level)},
+    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(pt_table_metadata, file_size)},
+    {PT_REQUIRED_TAG(4), PT_FIELD_BYTES, offsetof(pt_table_metadata, properties)},
     {0}};
 
 static uint64_t checksum_of(uint64_t store_id, petal_slice fields)
 {
-    return pt_hash_seeded(fields, pt_label_seed((pt_label){PT_FILE_MANIFEST, store_id, 0}, PT_LABEL_SIZE));
+    return pt_hash_seeded(fields,
+                          pt_checksum_seed((pt_file_id){PT_FILE_MANIFEST, store_id, 0}, PT_FILE_HEADER_SIZE));
 }
 
 /* ---- Writing ---- */
 
-static void encode_listing(pt_buffer *out, pt_buffer *scratch, const pt_table *table, unsigned level)
+static void encode_table(pt_buffer *out, pt_buffer *scratch, const pt_table *table, unsigned level)
 {
-    const pt_listing listing = {table->label.number, level, table->file_size,
-                                pt_buffer_slice(&table->property_bytes)};
+    const pt_table_metadata metadata = {table->id.number, level, table->file_size,
+                                        pt_buffer_slice(&table->property_bytes)};
     scratch->size = 0;
-    pt_tagged_encode(scratch, listing_fields, &listing);
-    pt_tagged_append(out, LISTING_TAG, pt_buffer_slice(scratch));
+    pt_tagged_encode(scratch, table_fields, &metadata);
+    pt_tagged_append(out, TABLE_TAG, pt_buffer_slice(scratch));
 }
 
 static petal_status encode(const pt_store_state *state, const pt_version *version, pt_buffer *out,
                            petal_error *error)
 {
-    uint8_t label[PT_LABEL_SIZE];
-    pt_label_encode((pt_label){PT_FILE_MANIFEST, state->store_id, 0}, label);
-    pt_buffer_append(out, pt_slice(label, sizeof label));
+    uint8_t id[PT_FILE_HEADER_SIZE];
+    pt_file_header_encode((pt_file_id){PT_FILE_MANIFEST, state->store_id, 0}, id);
+    pt_buffer_append(out, pt_slice(id, sizeof id));
 
     pt_buffer scratch = {0};
     pt_settings_encode(&state->settings, &scratch);
@@ -59,16 +60,16 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
-            encode_listing(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
+            encode_table(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
     if (version->range_table)
-        encode_listing(out, &scratch, version->range_table, 0);
+        encode_table(out, &scratch, version->range_table, 0);
     const bool failed = scratch.failed || out->failed;
     pt_buffer_deinit(&scratch);
     if (failed)
         return pt_error_no_memory(error);
 
-    pt_buffer_append_u64(
-        out, checksum_of(state->store_id, pt_slice(out->data + PT_LABEL_SIZE, out->size - PT_LABEL_SIZE)));
+    pt_buffer_append_u64(out, checksum_of(state->store_id, pt_slice(out->data + PT_FILE_HEADER_SIZE,
+                                                                    out->size - PT_FILE_HEADER_SIZE)));
     return pt_buffer_check(out, error);
 }
 
@@ -107,24 +108,24 @@ petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error)
 
 /* ---- Reading ---- */
 
-static petal_status decode_listing(petal_slice bytes, pt_manifest *manifest, petal_error *error)
+static petal_status decode_table(petal_slice bytes, pt_manifest *manifest, petal_error *error)
 {
-    pt_listing listing = {0};
+    pt_table_metadata metadata = {0};
     pt_properties properties;
-    TRY(pt_tagged_decode(bytes, listing_fields, &listing, error));
-    TRY(pt_properties_decode(listing.properties, listing.file_size, &properties, error));
-    if (listing.number >= manifest->state.next_number || listing.level >= PT_LEVELS ||
+    TRY(pt_tagged_decode(bytes, table_fields, &metadata, error));
+    TRY(pt_properties_decode(metadata.properties, metadata.file_size, &properties, error));
+    if (metadata.number >= manifest->state.next_number || metadata.level >= PT_LEVELS ||
         properties.largest_sequence > manifest->sequence)
         return pt_error_set(error, PETAL_CORRUPT,
-                            "table %" PRIu64 " has an impossible number, level or sequence", listing.number);
-    PT_ARRAY_PUSH(&manifest->listings, pt_listing, &listing);
-    return pt_buffer_check(&manifest->listings, error);
+                            "table %" PRIu64 " has an impossible number, level or sequence", metadata.number);
+    PT_ARRAY_PUSH(&manifest->tables, pt_table_metadata, &metadata);
+    return pt_buffer_check(&manifest->tables, error);
 }
 
 static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_error *error)
 {
     pt_reader reader = pt_reader_over(pt_buffer_slice(&manifest->file));
-    pt_read_bytes(&reader, PT_LABEL_SIZE);
+    pt_read_bytes(&reader, PT_FILE_HEADER_SIZE);
     const petal_slice bytes = pt_read_bytes(&reader, reader.left - PT_MIN(reader.left, CHECKSUM_SIZE));
     if (pt_read_u64(&reader) != checksum_of(manifest->state.store_id, bytes) || reader.failed)
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
@@ -138,22 +139,22 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     manifest->state.first_log = fields->first_log;
     manifest->state.closed_cleanly = fields->closed_cleanly;
     manifest->sequence = fields->sequence;
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->listings, petal_slice); i++)
-        TRY(decode_listing(PT_ARRAY(&fields->listings, petal_slice)[i], manifest, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
+        TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, error));
     return PETAL_OK;
 }
 
 static petal_status decode(pt_manifest *manifest, petal_error *error)
 {
-    pt_label label;
-    TRY(pt_label_decode(pt_buffer_slice(&manifest->file), &label, error));
-    if (label.kind != PT_FILE_MANIFEST)
-        return pt_error_set(error, PETAL_CORRUPT, "label at offset 0: not that of a manifest");
-    manifest->state.store_id = label.store_id;
+    pt_file_id id;
+    TRY(pt_file_header_decode(pt_buffer_slice(&manifest->file), &id, error));
+    if (id.kind != PT_FILE_MANIFEST)
+        return pt_error_set(error, PETAL_CORRUPT, "file header at offset 0: not that of a manifest");
+    manifest->state.store_id = id.store_id;
     record fields = {0};
     const petal_status status = decode_fields(manifest, &fields, error);
-    pt_buffer_deinit(&fields.listings);
-    return pt_error_wrap(error, status, "fields at offset %d", PT_LABEL_SIZE);
+    pt_buffer_deinit(&fields.tables);
+    return pt_error_wrap(error, status, "fields at offset %d", PT_FILE_HEADER_SIZE);
 }
 
 petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
@@ -175,13 +176,13 @@ petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_mani
 
 void pt_manifest_deinit(pt_manifest *manifest)
 {
-    pt_buffer_deinit(&manifest->listings);
+    pt_buffer_deinit(&manifest->tables);
     pt_buffer_deinit(&manifest->file);
 }
 
 static petal_status check_file(const pt_table *table, petal_error *error)
 {
-    const pt_folder *folder = table->pool->folder;
+    const pt_folder *folder = table->table_set->folder;
     uint64_t size = 0;
     const petal_status status = pt_folder_file_size(folder, pt_table_name(table), &size, error);
     if (status == PETAL_NOT_FOUND)
@@ -194,12 +195,13 @@ static petal_status check_file(const pt_table *table, petal_error *error)
     return status;
 }
 
-static petal_status open_listing(const pt_listing *listing, pt_pool *pool, pt_table **out, petal_error *error)
+static petal_status open_table(const pt_table_metadata *metadata, pt_table_set *table_set, pt_table **out,
+                               petal_error *error)
 {
-    pt_table *table = pt_table_new(pool, listing->number);
+    pt_table *table = pt_table_new(table_set, metadata->number);
     if (!table)
         return pt_error_no_memory(error);
-    petal_status status = pt_table_describe(table, listing->file_size, listing->properties, error);
+    petal_status status = pt_table_describe(table, metadata->file_size, metadata->properties, error);
     if (status == PETAL_OK)
         status = check_file(table, error);
     if (status == PETAL_OK)
@@ -209,17 +211,17 @@ static petal_status open_listing(const pt_listing *listing, pt_pool *pool, pt_ta
     return status;
 }
 
-petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool, pt_version **out,
+petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set, pt_version **out,
                                       petal_error *error)
 {
     pt_edit edit = {.sequence = manifest->sequence};
     petal_status status = PETAL_OK;
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->listings, pt_listing); i++) {
-        const pt_listing *listing = &PT_ARRAY(&manifest->listings, const pt_listing)[i];
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
+        const pt_table_metadata *metadata = &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i];
         pt_table *table = NULL;
-        status = open_listing(listing, pool, &table, error);
+        status = open_table(metadata, table_set, &table, error);
         if (status == PETAL_OK)
-            status = pt_edit_add(&edit, table, (unsigned)listing->level, error);
+            status = pt_edit_add(&edit, table, (unsigned)metadata->level, error);
         pt_table_unref(table);
     }
     if (status == PETAL_OK)

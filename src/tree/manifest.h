@@ -1,6 +1,6 @@
 /* The manifest is the whole list of live tables, and the store's settings:
  *
- *   label | tagged fields | checksum of the fields (u64)
+ *   file header | tagged fields | checksum of the fields (u64)
  *
  * It is rewritten on each change and renamed into place. So it cannot grow with history or be torn, and a
  * reader in another process always gets a whole one. */
@@ -18,17 +18,17 @@ typedef struct pt_store_state {
     uint64_t closed_cleanly;
 } pt_store_state;
 
-typedef struct pt_listing {
+typedef struct pt_table_metadata {
     uint64_t number, level, file_size;
     petal_slice properties; /* As the table's own file has them. */
-} pt_listing;
+} pt_table_metadata;
 
 /* A manifest as it was read. */
 typedef struct pt_manifest {
     pt_store_state state;
     uint64_t sequence;
-    pt_buffer listings; /* Of pt_listing. */
-    pt_buffer file;     /* What they borrow from. */
+    pt_buffer tables; /* Of pt_table_metadata. */
+    pt_buffer file;   /* What they borrow from. */
 } pt_manifest;
 
 /* PETAL_NOT_FOUND if there is no such file. Deinit the manifest even after a failure. */
@@ -37,7 +37,7 @@ PT_MUST_USE petal_status pt_manifest_read(const pt_folder *folder, const char *n
 void pt_manifest_deinit(pt_manifest *manifest);
 
 /* Makes a pt_table of each listing, once its file is there with the right size. */
-PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_pool *pool,
+PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,
                                                   pt_version **out, petal_error *error);
 
 /* Replacing the manifest takes two calls. If the first fails, the old manifest stands. If the second does,

@@ -53,7 +53,7 @@ static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *in
     return run->tables[PT_MIN(index, run->count - 1)];
 }
 
-/* A cursor over a span, which it borrows. With a `prefix`, which it borrows too, it passes over the tables
+/* A cursor over a span, which it borrows. With a `prefix`, which it borrows too, it skips the tables
  * whose filters rule that out. NULL if memory is short. */
 pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, const petal_slice *prefix);
 

@@ -92,14 +92,14 @@ static petal_status form_runs(pt_version *version, pt_placement *placements, siz
                    0) {
             return pt_error_set(error, PETAL_CORRUPT,
                                 "%s/" PT_MANIFEST_NAME ": %s and %s overlap in level %u",
-                                here->table->pool->folder->path, pt_table_name(here->table),
+                                here->table->table_set->folder->path, pt_table_name(here->table),
                                 pt_table_name(here[1].table), here->level);
         }
     }
     return PETAL_OK;
 }
 
-static bool still_hides(const pt_version *version, const pt_range_delete *range)
+static bool still_hides(const pt_version *version, const pt_range_tombstone *range)
 {
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_span span = pt_run_within(&version->runs[r], &range->bounds);
@@ -112,16 +112,16 @@ static bool still_hides(const pt_version *version, const pt_range_delete *range)
 
 static petal_status keep_live_ranges(pt_version *version, pt_table *range_table, petal_error *error)
 {
-    pt_ranges all = {0};
+    pt_range_tombstones all = {0};
     const petal_status status = pt_table_add_ranges(range_table, &all, error);
-    for (size_t i = 0; status == PETAL_OK && i < pt_ranges_count(&all); i++)
-        if (still_hides(version, pt_ranges_get(&all, i)))
-            pt_ranges_add(&version->ranges, pt_ranges_get(&all, i));
-    pt_ranges_deinit(&all);
+    for (size_t i = 0; status == PETAL_OK && i < pt_range_tombstones_count(&all); i++)
+        if (still_hides(version, pt_range_tombstones_get(&all, i)))
+            pt_range_tombstones_add(&version->ranges, pt_range_tombstones_get(&all, i));
+    pt_range_tombstones_deinit(&all);
     TRY(status);
-    if (pt_ranges_count(&version->ranges))
+    if (pt_range_tombstones_count(&version->ranges))
         version->tables[version->table_count] = version->range_table = pt_table_ref(range_table);
-    return pt_ranges_seal(&version->ranges, error);
+    return pt_range_tombstones_seal(&version->ranges, error);
 }
 
 petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_version **out, petal_error *error)
@@ -161,7 +161,7 @@ void pt_version_unref(pt_version *version)
         return;
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         pt_table_unref(version->tables[i]);
-    pt_ranges_deinit(&version->ranges);
+    pt_range_tombstones_deinit(&version->ranges);
     pt_free(version->tables);
     pt_free(version->fences);
     pt_free(version->runs);

@@ -24,7 +24,7 @@ typedef struct pt_version {
     pt_table **tables; /* Run by run; and last, not counted, the range table if there is one. */
     size_t table_count;
     pt_table *range_table;
-    pt_ranges ranges;
+    pt_range_tombstones ranges;
     uint64_t *fences;
 } pt_version;
 
@@ -57,7 +57,7 @@ static inline size_t pt_version_file_count(const pt_version *version)
 }
 
 /* Whether a table that overlaps a range delete may hold entries that it hides. */
-static inline bool pt_range_may_hide(const pt_range_delete *range, const pt_table *table)
+static inline bool pt_range_may_hide(const pt_range_tombstone *range, const pt_table *table)
 {
     return table->properties.smallest_sequence < range->sequence &&
            table->properties.ranges_applied < range->sequence;

@@ -1,27 +1,28 @@
-/* The audit of one table, in one walk. The builder writes each part after what it describes, so the audit
+/* Verifying one table, in one scan. The builder writes each part after what it describes, so the verifier
  * gathers what the part ought to say and then compares: blocks for a leaf, leaves for the top index, hashes
  * for the filter, and counts for the properties.
  *
  * After damage those tallies are incomplete. From there on only what can be judged by itself is reported:
  * checksums, the order of keys, and the filter. */
-#include "verify/verifier.h"
-#include "table/frame_scanner.h"
 #include "table/block.h"
+#include "table/frame_scanner.h"
+#include "verify/verifier.h"
 
 #include <inttypes.h>
 
 /* One level of the index. */
 typedef struct level {
-    pt_buffer children; /* Not yet indexed. Each is its handle, first key and last key, all sized. */
+    pt_buffer
+        children; /* Not yet indexed. Each is its handle, first key and last key, all length-prefixed. */
     pt_buffer separator, last_key; /* Of the last child that was, */
     bool has_separator;            /* if any. */
 } level;
 
-typedef struct inspection {
-    pt_audit *audit;
-    const pt_listing *listing;
-    pt_walk walk;
-    pt_piece piece;
+typedef struct table_check {
+    pt_verifier *verifier;
+    const pt_table_metadata *metadata;
+    pt_frame_scanner scanner;
+    pt_extent extent;
     bool damaged;
 
     pt_buffer property_bytes;
@@ -35,7 +36,7 @@ typedef struct inspection {
     uint64_t last_sequence;
     level leaves, top;
     pt_buffer hashes;
-} inspection;
+} table_check;
 
 static petal_status wrong(petal_error *error, const char *what)
 {
@@ -47,13 +48,13 @@ static petal_status wrong(petal_error *error, const char *what)
 static void add_child(level *parent, pt_handle place, petal_slice first_key, petal_slice last_key)
 {
     uint8_t storage[2 * PT_MAX_VARINT];
-    pt_buffer_append_sized(&parent->children, pt_handle_encode(place, storage));
-    pt_buffer_append_sized(&parent->children, first_key);
-    pt_buffer_append_sized(&parent->children, last_key);
+    pt_buffer_append_length_prefixed(&parent->children, pt_handle_encode(place, storage));
+    pt_buffer_append_length_prefixed(&parent->children, first_key);
+    pt_buffer_append_length_prefixed(&parent->children, last_key);
 }
 
 /* A scan uses no restart but the first, so each key is also searched for, as a lookup would. */
-static petal_status check_search(inspection *self, petal_error *error)
+static petal_status check_search(table_check *self, petal_error *error)
 {
     const pt_entry *entry = &self->block.entry;
     const petal_status status = pt_block_seek(&self->probe, entry->key, error);
@@ -65,20 +66,20 @@ static petal_status check_search(inspection *self, petal_error *error)
     return PETAL_OK;
 }
 
-static void add_hash(inspection *self, uint64_t hash)
+static void add_hash(table_check *self, uint64_t hash)
 {
     self->actual.filter_keys++;
     PT_ARRAY_PUSH(&self->hashes, uint64_t, &hash);
 }
 
-static void note_sequence(inspection *self, uint64_t sequence)
+static void note_sequence(table_check *self, uint64_t sequence)
 {
     self->actual.smallest_sequence = PT_MIN(self->actual.smallest_sequence, sequence);
     self->actual.largest_sequence = PT_MAX(self->actual.largest_sequence, sequence);
-    self->audit->largest_sequence = PT_MAX(self->audit->largest_sequence, sequence);
+    self->verifier->largest_sequence = PT_MAX(self->verifier->largest_sequence, sequence);
 }
 
-static petal_status take_entry(inspection *self, const pt_entry *entry, petal_error *error)
+static petal_status take_entry(table_check *self, const pt_entry *entry, petal_error *error)
 {
     pt_properties *actual = &self->actual;
     const pt_entry last = {.key = pt_buffer_slice(&self->last_key), .sequence = self->last_sequence};
@@ -104,7 +105,7 @@ static petal_status take_entry(inspection *self, const pt_entry *entry, petal_er
     return pt_buffer_set(&self->last_key, entry->key, error);
 }
 
-static petal_status check_data(inspection *self, petal_slice raw, petal_error *error)
+static petal_status check_data(table_check *self, petal_slice raw, petal_error *error)
 {
     TRY(pt_block_open(&self->block, raw, error));
     TRY(pt_block_open(&self->probe, raw, error));
@@ -115,7 +116,7 @@ static petal_status check_data(inspection *self, petal_slice raw, petal_error *e
         TRY(take_entry(self, &self->block.entry, error));
     if (status != PETAL_NOT_FOUND)
         return status;
-    add_child(&self->leaves, self->piece.place, pt_buffer_slice(&self->first_key),
+    add_child(&self->leaves, self->extent.place, pt_buffer_slice(&self->first_key),
               pt_buffer_slice(&self->last_key));
     return pt_buffer_check(&self->leaves.children, error);
 }
@@ -123,12 +124,12 @@ static petal_status check_data(inspection *self, petal_slice raw, petal_error *e
 /* ---- The index ---- */
 
 /* The invariant of table/reader.h, for the index entry at the cursor. */
-static petal_status check_child(inspection *self, level *index, pt_reader *children, petal_error *error)
+static petal_status check_child(table_check *self, level *index, pt_reader *children, petal_error *error)
 {
     const pt_entry *entry = &self->block.entry;
-    const petal_slice handle = pt_read_sized(children);
-    const petal_slice first_key = pt_read_sized(children);
-    const petal_slice last_key = pt_read_sized(children);
+    const petal_slice handle = pt_read_length_prefixed(children);
+    const petal_slice first_key = pt_read_length_prefixed(children);
+    const petal_slice last_key = pt_read_length_prefixed(children);
     if (children->failed || !pt_slice_starts_with(entry->value, handle))
         return wrong(error, "it does not point to the blocks before it");
 
@@ -145,7 +146,7 @@ static petal_status check_child(inspection *self, level *index, pt_reader *child
     return pt_buffer_set(&index->last_key, last_key, error);
 }
 
-static petal_status check_index(inspection *self, level *index, petal_slice raw, petal_error *error)
+static petal_status check_index(table_check *self, level *index, petal_slice raw, petal_error *error)
 {
     TRY(pt_block_open(&self->block, raw, error));
     TRY(pt_block_open(&self->probe, raw, error));
@@ -158,21 +159,22 @@ static petal_status check_index(inspection *self, level *index, petal_slice raw,
         return status;
     if (children.left)
         return wrong(error, "it leaves blocks out");
-    pt_read_sized(&first);
+    pt_read_length_prefixed(&first);
     if (index == &self->leaves)
-        add_child(&self->top, self->piece.place, pt_read_sized(&first), pt_buffer_slice(&index->separator));
+        add_child(&self->top, self->extent.place, pt_read_length_prefixed(&first),
+                  pt_buffer_slice(&index->separator));
     pt_buffer_clear(&index->children);
     return pt_buffer_check(&self->top.children, error);
 }
 
 /* ---- The other frames ---- */
 
-static petal_status check_filter(inspection *self, petal_error *error)
+static petal_status check_filter(table_check *self, petal_error *error)
 {
     pt_filter filter;
     TRY(pt_buffer_check(&self->hashes, error));
-    TRY(pt_filter_parse(self->piece.frame.payload, &filter, error));
-    self->actual.filter = self->piece.place;
+    TRY(pt_filter_parse(self->extent.frame.payload, &filter, error));
+    self->actual.filter = self->extent.place;
     self->actual.filter_kind = filter.kind;
     size_t hidden = 0;
     for (size_t i = 0; i < PT_ARRAY_COUNT(&self->hashes, uint64_t); i++)
@@ -182,18 +184,18 @@ static petal_status check_filter(inspection *self, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status check_ranges(inspection *self, petal_slice raw, petal_error *error)
+static petal_status check_ranges(table_check *self, petal_slice raw, petal_error *error)
 {
-    pt_ranges ranges = {0};
-    const petal_status status = pt_ranges_decode(raw, &ranges, error);
+    pt_range_tombstones ranges = {0};
+    const petal_status status = pt_range_tombstones_decode(raw, &ranges, error);
     if (status == PETAL_OK) {
-        self->actual.ranges = self->piece.place;
-        self->actual.range_deletes = pt_ranges_count(&ranges);
-        for (size_t i = 0; i < pt_ranges_count(&ranges); i++)
-            note_sequence(self, pt_ranges_get(&ranges, i)->sequence);
-        pt_buffer_append(&self->audit->ranges, raw);
+        self->actual.ranges = self->extent.place;
+        self->actual.range_deletes = pt_range_tombstones_count(&ranges);
+        for (size_t i = 0; i < pt_range_tombstones_count(&ranges); i++)
+            note_sequence(self, pt_range_tombstones_get(&ranges, i)->sequence);
+        pt_buffer_append(&self->verifier->ranges, raw);
     }
-    pt_ranges_deinit(&ranges);
+    pt_range_tombstones_deinit(&ranges);
     return status;
 }
 
@@ -202,16 +204,16 @@ static bool same_place(pt_handle a, pt_handle b)
     return a.offset == b.offset && a.size == b.size;
 }
 
-static petal_status check_properties(inspection *self, petal_slice raw, petal_error *error)
+static petal_status check_properties(table_check *self, petal_slice raw, petal_error *error)
 {
-    self->properties_place = self->piece.place;
-    if (self->listing && !pt_slice_equal(raw, self->listing->properties))
+    self->properties_place = self->extent.place;
+    if (self->metadata && !pt_slice_equal(raw, self->metadata->properties))
         return wrong(error, "they differ from the manifest's copy");
     if (self->damaged)
         return PETAL_OK;
     pt_properties said;
     const pt_properties *is = &self->actual;
-    TRY(pt_properties_decode(raw, self->walk.size, &said, error));
+    TRY(pt_properties_decode(raw, self->scanner.size, &said, error));
     if (!same_place(said.top_index, is->top_index) || !same_place(said.filter, is->filter) ||
         !same_place(said.ranges, is->ranges) || said.filter_kind != is->filter_kind ||
         self->leaves.children.size || self->top.children.size)
@@ -228,17 +230,17 @@ static petal_status check_properties(inspection *self, petal_slice raw, petal_er
     return PETAL_OK;
 }
 
-static petal_status check_frame(inspection *self, petal_error *error)
+static petal_status check_frame(table_check *self, petal_error *error)
 {
     petal_slice raw;
-    TRY(pt_walk_unpack(&self->walk, &self->piece.frame, &raw, error));
-    switch (self->piece.frame.kind) {
+    TRY(pt_frame_scanner_unpack(&self->scanner, &self->extent.frame, &raw, error));
+    switch (self->extent.frame.kind) {
     case PT_FRAME_DATA:
         return check_data(self, raw, error);
     case PT_FRAME_LEAF:
         return self->damaged ? PETAL_OK : check_index(self, &self->leaves, raw, error);
     case PT_FRAME_TOP_INDEX:
-        self->actual.top_index = self->piece.place;
+        self->actual.top_index = self->extent.place;
         return self->damaged ? PETAL_OK : check_index(self, &self->top, raw, error);
     case PT_FRAME_FILTER:
         return check_filter(self, error);
@@ -251,17 +253,17 @@ static petal_status check_frame(inspection *self, petal_error *error)
     }
 }
 
-/* ---- The walk ---- */
+/* ---- The scan ---- */
 
 #define report(self, offset, ...)                                                                            \
-    ((self)->damaged = true, pt_audit_damage((self)->audit, (self)->walk.label, offset, __VA_ARGS__))
+    ((self)->damaged = true, pt_verifier_damage((self)->verifier, (self)->scanner.id, offset, __VA_ARGS__))
 
 /* What should start at an offset. */
-static const char *part_at(const inspection *self, uint64_t offset)
+static const char *part_at(const table_check *self, uint64_t offset)
 {
     const pt_properties *claimed = &self->claimed;
     if (offset == 0)
-        return "label";
+        return "file header";
     if (self->properties_place.size)
         return self->footer_end ? "after the footer" : "footer";
     if (self->property_bytes.size == 0)
@@ -274,95 +276,96 @@ static const char *part_at(const inspection *self, uint64_t offset)
                                                                   : PT_FRAME_PROPERTIES);
 }
 
-static petal_status check_piece(inspection *self, petal_error *error)
+static petal_status check_extent(table_check *self, petal_error *error)
 {
-    const pt_piece *piece = &self->piece;
-    const uint64_t offset = piece->place.offset;
-    if (piece->kind == PT_PIECE_DAMAGE) {
+    const pt_extent *extent = &self->extent;
+    const uint64_t offset = extent->place.offset;
+    if (extent->kind == PT_EXTENT_DAMAGE) {
         report(self, offset, "%s: no checksum passes in these %" PRIu64 " bytes", part_at(self, offset),
-               piece->place.size);
-    } else if (piece->kind == PT_PIECE_FOOTER) {
-        self->footer_end = self->walk.offset;
-        if (!self->damaged && !same_place(piece->properties, self->properties_place))
+               extent->place.size);
+    } else if (extent->kind == PT_EXTENT_FOOTER) {
+        self->footer_end = self->scanner.offset;
+        if (!self->damaged && !same_place(extent->properties, self->properties_place))
             report(self, offset, "footer: it does not point to the properties");
-    } else if (piece->kind == PT_PIECE_FRAME) {
+    } else if (extent->kind == PT_EXTENT_FRAME) {
         petal_error cause;
         const petal_status status = check_frame(self, &cause);
         if (status == PETAL_CORRUPT) {
-            report(self, offset, "%s: %s", pt_frame_kind_name(piece->frame.kind), cause.message);
+            report(self, offset, "%s: %s", pt_frame_kind_name(extent->frame.kind), cause.message);
         } else if (status != PETAL_OK) {
             pt_error_copy(error, &cause);
-            return pt_error_in_file(error, status, self->walk.folder, pt_label_name(self->walk.label).text);
+            return pt_error_in_file(error, status, self->scanner.folder, pt_file_name(self->scanner.id).text);
         }
     }
     return PETAL_OK;
 }
 
 /* Without a manifest, the prefix rule must come from the file's end. PETAL_CORRUPT if it cannot. */
-static petal_status read_own_properties(inspection *self, petal_slice *raw, petal_error *error)
+static petal_status read_own_properties(table_check *self, petal_slice *raw, petal_error *error)
 {
-    pt_walk *walk = &self->walk;
-    const pt_piece *piece = &self->piece;
-    if (walk->size <= PT_FOOTER_SIZE)
+    pt_frame_scanner *scanner = &self->scanner;
+    const pt_extent *extent = &self->extent;
+    if (scanner->size <= PT_FOOTER_SIZE)
         return PETAL_CORRUPT;
-    walk->offset = walk->size - PT_FOOTER_SIZE;
-    TRY(pt_walk_next(walk, &self->piece, error));
-    if (piece->kind != PT_PIECE_FOOTER)
+    scanner->offset = scanner->size - PT_FOOTER_SIZE;
+    TRY(pt_frame_scanner_next(scanner, &self->extent, error));
+    if (extent->kind != PT_EXTENT_FOOTER)
         return PETAL_CORRUPT;
-    walk->offset = piece->properties.offset;
-    TRY(pt_walk_next(walk, &self->piece, error));
-    if (piece->kind != PT_PIECE_FRAME || piece->frame.kind != PT_FRAME_PROPERTIES)
+    scanner->offset = extent->properties.offset;
+    TRY(pt_frame_scanner_next(scanner, &self->extent, error));
+    if (extent->kind != PT_EXTENT_FRAME || extent->frame.kind != PT_FRAME_PROPERTIES)
         return PETAL_CORRUPT;
-    return pt_walk_unpack(walk, &piece->frame, raw, error);
+    return pt_frame_scanner_unpack(scanner, &extent->frame, raw, error);
 }
 
-static petal_status learn_properties(inspection *self, petal_error *error)
+static petal_status learn_properties(table_check *self, petal_error *error)
 {
-    const pt_listing *listing = self->listing;
-    petal_slice raw = listing ? listing->properties : (petal_slice){0};
-    if (!listing)
+    const pt_table_metadata *metadata = self->metadata;
+    petal_slice raw = metadata ? metadata->properties : (petal_slice){0};
+    if (!metadata)
         TRY(read_own_properties(self, &raw, error));
     TRY(pt_buffer_set(&self->property_bytes, raw, error));
     const petal_status status =
         pt_properties_decode(pt_buffer_slice(&self->property_bytes),
-                             listing ? listing->file_size : self->walk.size, &self->claimed, error);
-    return pt_error_in_file(error, status, self->walk.folder, pt_label_name(self->walk.label).text);
+                             metadata ? metadata->file_size : self->scanner.size, &self->claimed, error);
+    return pt_error_in_file(error, status, self->scanner.folder, pt_file_name(self->scanner.id).text);
 }
 
-static petal_status check_file(inspection *self, pt_label label, petal_error *error)
+static petal_status check_file(table_check *self, pt_file_id id, petal_error *error)
 {
-    petal_status status = pt_walk_open(&self->walk, &self->audit->folder, label, error);
+    petal_status status = pt_frame_scanner_open(&self->scanner, &self->verifier->folder, id, error);
     if (status == PETAL_NOT_FOUND) {
         report(self, 0, "missing");
         return PETAL_OK;
     }
     TRY(status);
     status = learn_properties(self, error);
-    if (status != PETAL_CORRUPT) /* The walk will come to that. */
+    if (status != PETAL_CORRUPT) /* The scan will come to that. */
         TRY(status);
 
-    self->walk.offset = 0;
-    while ((status = pt_walk_next(&self->walk, &self->piece, error)) == PETAL_OK)
-        TRY(check_piece(self, error));
+    self->scanner.offset = 0;
+    while ((status = pt_frame_scanner_next(&self->scanner, &self->extent, error)) == PETAL_OK)
+        TRY(check_extent(self, error));
     if (status != PETAL_NOT_FOUND)
         return status;
-    const uint64_t size = self->walk.size;
-    if (self->listing && size != self->listing->file_size)
-        report(self, PT_MIN(size, self->listing->file_size),
-               "the file has %" PRIu64 " bytes, and should have %" PRIu64, size, self->listing->file_size);
+    const uint64_t size = self->scanner.size;
+    if (self->metadata && size != self->metadata->file_size)
+        report(self, PT_MIN(size, self->metadata->file_size),
+               "the file has %" PRIu64 " bytes, and should have %" PRIu64, size, self->metadata->file_size);
     else if (!self->damaged && (size == 0 || self->footer_end != size))
         report(self, size, "the file does not end in a footer");
     return PETAL_OK;
 }
 
-petal_status pt_audit_table(pt_audit *audit, pt_label label, const pt_listing *listing, petal_error *error)
+petal_status pt_verify_table(pt_verifier *verifier, pt_file_id id, const pt_table_metadata *metadata,
+                             petal_error *error)
 {
-    inspection self = {.audit = audit,
-                       .listing = listing,
-                       .actual = {.smallest_sequence = UINT64_MAX, .filter_kind = PETAL_FILTER_NONE}};
+    table_check self = {.verifier = verifier,
+                        .metadata = metadata,
+                        .actual = {.smallest_sequence = UINT64_MAX, .filter_kind = PETAL_FILTER_NONE}};
     pt_block_cursor_init(&self.block);
     pt_block_cursor_init(&self.probe);
-    const petal_status status = check_file(&self, label, error);
+    const petal_status status = check_file(&self, id, error);
 
     pt_buffer *const buffers[] = {&self.property_bytes,   &self.smallest,        &self.first_key,
                                   &self.last_key,         &self.hashes,          &self.leaves.children,
@@ -372,6 +375,6 @@ petal_status pt_audit_table(pt_audit *audit, pt_label label, const pt_listing *l
         pt_buffer_deinit(buffers[i]);
     pt_block_cursor_deinit(&self.block);
     pt_block_cursor_deinit(&self.probe);
-    pt_walk_close(&self.walk);
+    pt_frame_scanner_close(&self.scanner);
     return status;
 }

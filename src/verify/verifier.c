@@ -1,107 +1,109 @@
 #include "verify/verifier.h"
 
-#include "verify/verify.h"
-#include "db/options.h"
 #include "db/directory.h"
+#include "db/options.h"
+#include "verify/verify.h"
 
 #include <inttypes.h>
 
-petal_status pt_audit_begin(pt_audit *audit, const pt_system *system, const char *path,
-                            const petal_options *options, petal_error *error)
+petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *vfs, const char *path,
+                              const petal_options *options, petal_error *error)
 {
-    *audit = (pt_audit){0};
-    TRY(pt_options_read(options, &audit->options, error));
-    return pt_store_open_folder(&audit->folder, system, path, false, error);
+    *verifier = (pt_verifier){0};
+    TRY(pt_options_read(options, &verifier->options, error));
+    return pt_store_open_folder(&verifier->folder, vfs, path, false, error);
 }
 
-void pt_audit_end(pt_audit *audit, petal_findings **out)
+void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out)
 {
     if (out)
-        *out = audit->findings;
+        *out = verifier->findings;
     else
-        petal_findings_free(audit->findings);
-    pt_manifest_deinit(&audit->manifest);
-    pt_buffer_deinit(&audit->files);
-    pt_buffer_deinit(&audit->logs);
-    pt_buffer_deinit(&audit->damaged);
-    pt_buffer_deinit(&audit->ranges);
-    if (audit->folder.path)
-        pt_ignore(pt_folder_lock(&audit->folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
-    pt_folder_close(&audit->folder);
+        petal_findings_free(verifier->findings);
+    pt_manifest_deinit(&verifier->manifest);
+    pt_buffer_deinit(&verifier->files);
+    pt_buffer_deinit(&verifier->logs);
+    pt_buffer_deinit(&verifier->damaged);
+    pt_buffer_deinit(&verifier->ranges);
+    if (verifier->folder.path)
+        pt_ignore(pt_folder_lock(&verifier->folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    pt_folder_close(&verifier->folder);
 }
 
-bool pt_audit_is_damaged(const pt_audit *audit, pt_label label)
+bool pt_verifier_is_damaged(const pt_verifier *verifier, pt_file_id id)
 {
-    for (size_t i = PT_ARRAY_COUNT(&audit->damaged, pt_label); i-- > 0;)
-        if (pt_label_order(&PT_ARRAY(&audit->damaged, const pt_label)[i], &label) == 0)
+    for (size_t i = PT_ARRAY_COUNT(&verifier->damaged, pt_file_id); i-- > 0;)
+        if (pt_file_id_compare(&PT_ARRAY(&verifier->damaged, const pt_file_id)[i], &id) == 0)
             return true;
     return false;
 }
 
-void pt_audit_mark_damaged(pt_audit *audit, pt_label label)
+void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id)
 {
-    if (!pt_audit_is_damaged(audit, label))
-        PT_ARRAY_PUSH(&audit->damaged, pt_label, &label);
+    if (!pt_verifier_is_damaged(verifier, id))
+        PT_ARRAY_PUSH(&verifier->damaged, pt_file_id, &id);
 }
 
-petal_status pt_audit_read_files(pt_audit *audit, petal_error *error)
+petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error)
 {
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&audit->manifest.listings, pt_listing); i++) {
-        const pt_listing *listing = &PT_ARRAY(&audit->manifest.listings, const pt_listing)[i];
-        TRY(pt_audit_table(audit, pt_audit_label(audit, PT_FILE_TABLE, listing->number), listing, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&verifier->manifest.tables, pt_table_metadata); i++) {
+        const pt_table_metadata *metadata = &PT_ARRAY(&verifier->manifest.tables, const pt_table_metadata)[i];
+        TRY(pt_verify_table(verifier, pt_verifier_file_id(verifier, PT_FILE_TABLE, metadata->number),
+                            metadata, error));
     }
-    for (size_t i = 0; !audit->has_manifest && i < PT_ARRAY_COUNT(&audit->files, pt_label); i++) {
-        const pt_label label = PT_ARRAY(&audit->files, const pt_label)[i];
-        if (label.kind == PT_FILE_TABLE)
-            TRY(pt_audit_table(audit, label, NULL, error));
+    for (size_t i = 0; !verifier->has_manifest && i < PT_ARRAY_COUNT(&verifier->files, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
+        if (id.kind == PT_FILE_TABLE)
+            TRY(pt_verify_table(verifier, id, NULL, error));
     }
-    TRY(pt_audit_logs(audit, error));
-    TRY(pt_buffer_check(&audit->damaged, error));
-    TRY(pt_buffer_check(&audit->ranges, error));
-    return pt_buffer_check(&audit->findings->items, error);
+    TRY(pt_verify_logs(verifier, error));
+    TRY(pt_buffer_check(&verifier->damaged, error));
+    TRY(pt_buffer_check(&verifier->ranges, error));
+    return pt_buffer_check(&verifier->findings->items, error);
 }
 
 /* ---- Verify ---- */
 
-static petal_status inspect(pt_audit *audit, petal_error *error)
+static petal_status inspect(pt_verifier *verifier, petal_error *error)
 {
     /* As for a read-only open: while we hold this, a writer deletes nothing. */
-    TRY(pt_folder_lock(&audit->folder, PT_LOCK_SHARED, error));
-    TRY(pt_audit_find_files(audit, error));
-    return pt_audit_read_files(audit, error);
+    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_SHARED, error));
+    TRY(pt_verify_find_files(verifier, error));
+    return pt_verify_contents(verifier, error);
 }
 
-static petal_status give_verdict(const pt_audit *audit, petal_error *error)
+static petal_status give_verdict(const pt_verifier *verifier, petal_error *error)
 {
-    const size_t files = PT_ARRAY_COUNT(&audit->damaged, pt_label);
-    for (size_t i = 0; i < petal_findings_count(audit->findings); i++) {
-        const petal_finding *first = petal_findings_get(audit->findings, i);
+    const size_t files = PT_ARRAY_COUNT(&verifier->damaged, pt_file_id);
+    for (size_t i = 0; i < petal_findings_count(verifier->findings); i++) {
+        const petal_finding *first = petal_findings_get(verifier->findings, i);
         if (first->kind == PETAL_FINDING_DAMAGE)
-            return pt_error_set(
-                error, PETAL_CORRUPT, "%s/%s: at offset %" PRIu64 ": %s (%zu damaged file%s in all)",
-                audit->folder.path, first->file, first->offset, first->message, files, files == 1 ? "" : "s");
+            return pt_error_set(error, PETAL_CORRUPT,
+                                "%s/%s: at offset %" PRIu64 ": %s (%zu damaged file%s in all)",
+                                verifier->folder.path, first->file, first->offset, first->message, files,
+                                files == 1 ? "" : "s");
     }
     return PETAL_OK;
 }
 
-petal_status pt_verify(const pt_system *system, const char *path, const petal_options *options,
+petal_status pt_verify(const pt_vfs *vfs, const char *path, const petal_options *options,
                        petal_findings **out, petal_error *error)
 {
     if (out)
         *out = NULL;
-    pt_audit audit;
-    petal_status status = pt_audit_begin(&audit, system, path, options, error);
+    pt_verifier verifier;
+    petal_status status = pt_verifier_init(&verifier, vfs, path, options, error);
     if (status == PETAL_OK)
-        status = inspect(&audit, error);
+        status = inspect(&verifier, error);
     const bool has_list = status == PETAL_OK || status == PETAL_CORRUPT;
     if (status == PETAL_OK)
-        status = give_verdict(&audit, error);
-    pt_audit_end(&audit, has_list ? out : NULL);
+        status = give_verdict(&verifier, error);
+    pt_verifier_deinit(&verifier, has_list ? out : NULL);
     return status;
 }
 
 petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,
                           petal_error *error)
 {
-    return pt_verify(pt_system_posix(), path, options, out, error);
+    return pt_verify(pt_vfs_posix(), path, options, out, error);
 }

@@ -5,19 +5,19 @@
 #define WINDOW_SIZE ((size_t)256 << 10)
 #define NO_MARK UINT32_MAX
 
-static uint32_t header_checksum(pt_label label, uint64_t offset, const uint8_t *header)
+static uint32_t header_checksum(pt_file_id id, uint64_t offset, const uint8_t *header)
 {
     return (uint32_t)pt_hash_seeded(pt_slice(header + 4, PT_LOG_HEADER_SIZE - 4),
-                                    pt_label_seed(label, offset));
+                                    pt_checksum_seed(id, offset));
 }
 
-static void encode_header(pt_label label, uint64_t offset, const pt_log_record *record, uint8_t *header)
+static void encode_header(pt_file_id id, uint64_t offset, const pt_log_record *record, uint8_t *header)
 {
     pt_store_u32(header + 4, (uint32_t)pt_hash(record->batch));
     pt_store_u32(header + 8, (uint32_t)record->batch.size);
     pt_store_u32(header + 12, (uint32_t)PT_MIN(record->sequence - 1 - record->synced_sequence, NO_MARK));
     pt_store_u64(header + 16, record->sequence);
-    pt_store_u32(header, header_checksum(label, offset, header));
+    pt_store_u32(header, header_checksum(id, offset, header));
 }
 
 /* All but the batch's bytes. False if no record starts here. */
@@ -33,28 +33,29 @@ static bool decode_header(const pt_log_reader *log, const uint8_t *header, pt_lo
     record->synced_sequence = unsynced == NO_MARK ? 0 : record->sequence - 1 - unsynced;
     return record->batch.size > 0 && record->batch.size <= log->size - record->offset - PT_LOG_HEADER_SIZE &&
            record->synced_sequence < record->sequence &&
-           checksum == header_checksum(log->label, record->offset, header);
+           checksum == header_checksum(log->id, record->offset, header);
 }
 
-petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_label label,
+petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
                                 petal_error *error)
 {
-    *log = (pt_log_writer){.label = label};
-    return pt_file_open(&log->file, folder, pt_label_name(label).text, PT_OPEN_CREATE, error);
+    *log = (pt_log_writer){.id = id};
+    return pt_file_open(&log->file, folder, pt_file_name(id).text, PT_OPEN_CREATE, error);
 }
 
 petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error)
 {
-    const size_t label_size = log->size == 0 ? PT_LABEL_SIZE : 0; /* It goes out with the first record. */
-    const size_t lead = label_size + PT_LOG_HEADER_SIZE;
+    const size_t file_header_size =
+        log->size == 0 ? PT_FILE_HEADER_SIZE : 0; /* It goes out with the first record. */
+    const size_t lead = file_header_size + PT_LOG_HEADER_SIZE;
     const bool copied = record->batch.size <= MAX_COPIED_BATCH;
     const size_t size = lead + (copied ? record->batch.size : 0);
     if (!pt_buffer_reserve(&log->bytes, size))
         return pt_error_no_memory(error);
 
-    if (label_size)
-        pt_label_encode(log->label, log->bytes.data);
-    encode_header(log->label, log->size + label_size, record, log->bytes.data + label_size);
+    if (file_header_size)
+        pt_file_header_encode(log->id, log->bytes.data);
+    encode_header(log->id, log->size + file_header_size, record, log->bytes.data + file_header_size);
     if (copied)
         pt_store_bytes(log->bytes.data + lead, record->batch);
     TRY(pt_file_append(&log->file, pt_slice(log->bytes.data, size), error));
@@ -70,10 +71,10 @@ void pt_log_writer_close(pt_log_writer *log)
     pt_buffer_deinit(&log->bytes);
 }
 
-petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name, pt_label label,
+petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name, pt_file_id id,
                                 uint64_t size, petal_error *error)
 {
-    *log = (pt_log_reader){.label = label, .size = size, .offset = PT_LABEL_SIZE};
+    *log = (pt_log_reader){.id = id, .size = size, .offset = PT_FILE_HEADER_SIZE};
     return pt_file_open(&log->file, folder, name, PT_OPEN_READ, error);
 }
 

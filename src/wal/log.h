@@ -1,4 +1,4 @@
-/* The write-ahead log holds the writes that are so far only in a memtable. It is a label, then records:
+/* The write-ahead log holds the writes that are so far only in a memtable. It is a file header, then records:
  *
  *   header checksum (u32) | batch checksum (u32) | batch size (u32) | unsynced (u32) | sequence (u64) | batch
  *
@@ -25,12 +25,12 @@ typedef struct pt_log_record {
 /* A zeroed one is closed. */
 typedef struct pt_log_writer {
     pt_file file;
-    pt_label label;
+    pt_file_id id;
     uint64_t size;
     pt_buffer bytes;
 } pt_log_writer;
 
-PT_MUST_USE petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_label label,
+PT_MUST_USE petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
                                             petal_error *error);
 PT_MUST_USE petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error);
 void pt_log_writer_close(pt_log_writer *log);
@@ -42,19 +42,19 @@ static inline bool pt_log_writer_is_open(const pt_log_writer *log)
 
 typedef struct pt_log_reader {
     pt_file file;
-    pt_label label;
+    pt_file_id id;
     uint64_t size;   /* Read no further, even if a writer has since added more. */
     uint64_t offset; /* Where the next record should start. */
     pt_buffer window;
     uint64_t window_offset;
 } pt_log_reader;
 
-/* Does not look at the label on disk. Close the reader even after a failure. */
+/* Does not look at the file header on disk. Close the reader even after a failure. */
 PT_MUST_USE petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name,
-                                            pt_label label, uint64_t size, petal_error *error);
+                                            pt_file_id id, uint64_t size, petal_error *error);
 
 /* The next record whose checksums pass, good until the next call; PETAL_NOT_FOUND if there is none. Damage is
- * passed over: it shows as a record that does not start where `log->offset` stood before the call. */
+ * skipped: it shows as a record that does not start where `log->offset` stood before the call. */
 PT_MUST_USE petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error);
 void pt_log_reader_close(pt_log_reader *log);
 

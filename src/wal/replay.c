@@ -5,40 +5,40 @@
 #include <inttypes.h>
 
 /* Finds the logs numbered up to `*newest`, and then lowers that to the newest one found. */
-static petal_status list_logs(const pt_folder *folder, uint64_t *newest, pt_buffer *extents,
+static petal_status list_logs(const pt_folder *folder, uint64_t *newest, pt_buffer *log_files,
                               petal_error *error)
 {
-    pt_buffer labels = {0};
-    const petal_status status = pt_label_list(folder, 0, &labels, error);
+    pt_buffer ids = {0};
+    const petal_status status = pt_list_files(folder, 0, &ids, error);
     const uint64_t limit = *newest;
     *newest = 0;
-    pt_buffer_clear(extents);
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&labels, pt_label); i++) {
-        const pt_label label = PT_ARRAY(&labels, pt_label)[i];
-        if (label.kind == PT_FILE_LOG && label.number <= limit) {
-            const pt_log_extent extent = {label.number, 0};
-            PT_ARRAY_PUSH(extents, pt_log_extent, &extent);
-            *newest = label.number;
+    pt_buffer_clear(log_files);
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&ids, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(&ids, pt_file_id)[i];
+        if (id.kind == PT_FILE_LOG && id.number <= limit) {
+            const pt_log_file log_file = {id.number, 0};
+            PT_ARRAY_PUSH(log_files, pt_log_file, &log_file);
+            *newest = id.number;
         }
     }
-    pt_buffer_deinit(&labels);
-    return status == PETAL_OK ? pt_buffer_check(extents, error) : status;
+    pt_buffer_deinit(&ids);
+    return status == PETAL_OK ? pt_buffer_check(log_files, error) : status;
 }
 
-petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *extents, petal_error *error)
+petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
 {
     /* A listing may miss a file that is made while it runs and yet show a later one. The second cannot miss
      * any up to the first one's newest. */
     uint64_t newest = UINT64_MAX;
-    TRY(list_logs(folder, &newest, extents, error));
+    TRY(list_logs(folder, &newest, log_files, error));
     if (newest)
-        TRY(list_logs(folder, &newest, extents, error));
+        TRY(list_logs(folder, &newest, log_files, error));
 
     /* Newest first: once a log has a successor, its own size is final. */
-    for (size_t i = PT_ARRAY_COUNT(extents, pt_log_extent); i-- > 0;) {
-        pt_log_extent *extent = &PT_ARRAY(extents, pt_log_extent)[i];
-        const pt_name name = pt_label_name((pt_label){PT_FILE_LOG, 0, extent->number});
-        const petal_status status = pt_folder_file_size(folder, name.text, &extent->size, error);
+    for (size_t i = PT_ARRAY_COUNT(log_files, pt_log_file); i-- > 0;) {
+        pt_log_file *log_file = &PT_ARRAY(log_files, pt_log_file)[i];
+        const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, log_file->number});
+        const petal_status status = pt_folder_file_size(folder, name.text, &log_file->size, error);
         if (status != PETAL_NOT_FOUND) /* One that is gone was already in tables, and stays at size 0. */
             TRY(status);
     }
@@ -47,7 +47,7 @@ petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *extents, petal_
 
 static petal_status report_gap(const pt_replay *replay, petal_error *error)
 {
-    const pt_name name = pt_label_name((pt_label){PT_FILE_LOG, 0, replay->gap_log});
+    const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, replay->gap_log});
     return pt_error_set(error, PETAL_CORRUPT,
                         "%s/%s: record at offset %" PRIu64 ": damaged or missing, though it had been synced",
                         replay->folder->path, name.text, replay->gap_offset);
@@ -59,9 +59,9 @@ static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, c
     if (!replay->stopped && record->sequence != replay->sequence + 1) {
         /* A gap before a log's first byte lies at the end of the log before; any other lies in this one. */
         if (replay->gap_log == 0 ||
-            (replay->gap_log != log->label.number && record->offset > PT_LABEL_SIZE)) {
-            replay->gap_log = log->label.number;
-            replay->gap_offset = PT_LABEL_SIZE;
+            (replay->gap_log != log->id.number && record->offset > PT_FILE_HEADER_SIZE)) {
+            replay->gap_log = log->id.number;
+            replay->gap_offset = PT_FILE_HEADER_SIZE;
         }
         replay->stopped = true;
     }
@@ -77,51 +77,51 @@ static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, c
     TRY(replay->apply(replay->context, record, count, error));
     replay->sequence += count;
     replay->used_bytes += PT_LOG_HEADER_SIZE + record->batch.size;
-    replay->gap_log = log->label.number;
+    replay->gap_log = log->id.number;
     replay->gap_offset = log->offset;
     return PETAL_OK;
 }
 
-static petal_status replay_log(pt_replay *replay, pt_log_extent extent, petal_error *error)
+static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_error *error)
 {
-    const pt_label label = {PT_FILE_LOG, replay->store_id, extent.number};
-    const pt_name name = pt_label_name(label);
+    const pt_file_id id = {PT_FILE_LOG, replay->store_id, log_file.number};
+    const pt_name name = pt_file_name(id);
 
-    /* A torn label does not matter, since each record proves its own place. A whole one may rule
+    /* A torn file header does not matter, since each record proves its own place. A whole one may rule
      * the log out. */
-    pt_label on_disk = label;
-    petal_status status = pt_label_read(replay->folder, name.text, &on_disk, error);
+    pt_file_id on_disk = id;
+    petal_status status = pt_file_header_read(replay->folder, name.text, &on_disk, error);
     if (status != PETAL_CORRUPT)
         TRY(status);
-    if (on_disk.store_id != label.store_id)
+    if (on_disk.store_id != id.store_id)
         return PETAL_OK;
 
     bool ours = status == PETAL_OK;
     if (!ours)
-        TRY(pt_label_is_ours(replay->folder, label, &ours, error));
+        TRY(pt_file_header_is_ours(replay->folder, id, &ours, error));
 
     pt_log_reader log;
     pt_log_record record;
-    status = pt_log_reader_open(&log, replay->folder, name.text, label, extent.size, error);
+    status = pt_log_reader_open(&log, replay->folder, name.text, id, log_file.size, error);
     while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
         status = replay_record(replay, &log, &record, error);
-    /* With neither our label nor a record it is a stranger's file, which the store leaves alone. */
-    if (ours || log.offset > PT_LABEL_SIZE)
-        replay->found_bytes += extent.size - PT_MIN(extent.size, PT_LABEL_SIZE);
+    /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
+    if (ours || log.offset > PT_FILE_HEADER_SIZE)
+        replay->found_bytes += log_file.size - PT_MIN(log_file.size, PT_FILE_HEADER_SIZE);
     if (!replay->stopped && log.offset < log.size) {
-        replay->gap_log = extent.number;
+        replay->gap_log = log_file.number;
         replay->gap_offset = log.offset;
     }
     pt_log_reader_close(&log);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *extents, petal_error *error)
+petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error)
 {
-    for (size_t i = 0; i < PT_ARRAY_COUNT(extents, pt_log_extent); i++) {
-        const pt_log_extent extent = PT_ARRAY(extents, const pt_log_extent)[i];
-        if (extent.number >= replay->first_log && extent.size > 0)
-            TRY(replay_log(replay, extent, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(log_files, pt_log_file); i++) {
+        const pt_log_file log_file = PT_ARRAY(log_files, const pt_log_file)[i];
+        if (log_file.number >= replay->first_log && log_file.size > 0)
+            TRY(replay_log(replay, log_file, error));
     }
     return PETAL_OK;
 }

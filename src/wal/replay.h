@@ -9,13 +9,13 @@
 
 #include "wal/log.h"
 
-typedef struct pt_log_extent {
+typedef struct pt_log_file {
     uint64_t number, size;
-} pt_log_extent;
+} pt_log_file;
 
-/* Fills `extents` with a pt_log_extent for each log, oldest first. Beside a live writer, they still describe
+/* Fills `log_files` with a pt_log_file for each log, oldest first. Beside a live writer, they still describe
  * a prefix of its history. */
-PT_MUST_USE petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *extents, petal_error *error);
+PT_MUST_USE petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error);
 
 typedef struct pt_replay {
     const pt_folder *folder;
@@ -26,11 +26,11 @@ typedef struct pt_replay {
     void *context;
 
     uint64_t sequence; /* Before: the last write that is in tables. After: the last one replayed. */
-    uint64_t found_bytes, used_bytes; /* Not counting labels. The difference is a torn tail. */
+    uint64_t found_bytes, used_bytes; /* Not counting file headers. The difference is a torn tail. */
     uint64_t gap_log, gap_offset;     /* Where the first missing write should have been, if there was one. */
     bool stopped;
 } pt_replay;
 
-PT_MUST_USE petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *extents, petal_error *error);
+PT_MUST_USE petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error);
 
 #endif

@@ -2,8 +2,14 @@
 #include "support/allocator.h"
 #include "support/workload.h"
 
-static const workload_mix everything = {
-    .write = 200, .read = 150, .snapshot = 8, .walk = 30, .view = 3, .clock = 10, .upkeep = 5, .reopen = 2};
+static const workload_mix everything = {.write = 200,
+                                        .read = 150,
+                                        .snapshot = 8,
+                                        .walk = 30,
+                                        .view = 3,
+                                        .clock = 10,
+                                        .background_work = 5,
+                                        .reopen = 2};
 
 static void run(workload_plan plan, uint64_t seed, size_t steps)
 {
@@ -47,7 +53,7 @@ static uint32_t count_levels(petal_db *db)
 START_TEST(a_tree_of_several_levels_agrees_with_the_model)
 {
     const workload_mix mix = {
-        .write = 600, .read = 300, .snapshot = 10, .walk = 30, .clock = 1, .upkeep = 1, .reopen = 2};
+        .write = 600, .read = 300, .snapshot = 10, .walk = 30, .clock = 1, .background_work = 1, .reopen = 2};
     FOR_EACH_SEED(seed, 6)
     {
         workload *w = workload_new(
@@ -66,7 +72,7 @@ END_TEST
 
 START_TEST(every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model)
 {
-    const workload_mix mix = {.write = 200, .read = 60, .snapshot = 40, .clock = 5, .upkeep = 4};
+    const workload_mix mix = {.write = 200, .read = 60, .snapshot = 40, .clock = 5, .background_work = 4};
     FOR_EACH_SEED(seed, 18)
     {
         run((workload_plan){.keys = 1 + seed % 6, .mix = mix}, seed, 2000);
@@ -76,7 +82,7 @@ END_TEST
 
 START_TEST(iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model)
 {
-    const workload_mix mix = {.write = 100, .snapshot = 10, .walk = 150, .clock = 3, .upkeep = 3};
+    const workload_mix mix = {.write = 100, .snapshot = 10, .walk = 150, .clock = 3, .background_work = 3};
     FOR_EACH_SEED(seed, 18)
     {
         run((workload_plan){.keys = 24, .mix = mix}, seed, 2000);
@@ -87,7 +93,7 @@ END_TEST
 START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
 {
     const workload_mix mix = {
-        .write = 60, .read = 40, .snapshot = 5, .view = 4, .clock = 30, .upkeep = 8, .reopen = 5};
+        .write = 60, .read = 40, .snapshot = 5, .view = 4, .clock = 30, .background_work = 8, .reopen = 5};
     FOR_EACH_SEED(seed, 18)
     {
         run((workload_plan){.keys = 32, .mix = mix}, seed, 1500);

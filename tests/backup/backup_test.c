@@ -9,11 +9,11 @@ START_TEST(a_backup_is_a_cleanly_closed_store_with_a_life_of_its_own)
     store_open(&s, READ_ONLY);
     EXPECT_OK(petal_backup(s.db, "copy", &error));
     store_close(&s);
-    EXPECT_OK(pt_db_destroy(disk_system(s.disk), STORE_PATH, &error));
+    EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
     expect_sample(&s, "copy", NULL);
     EXPECT(disk_list(s.disk, "copy", ".wal", NULL, 0) == 0);
 
-    EXPECT_OK(pt_db_open(disk_system(s.disk), "copy", NULL, &s.db, &error));
+    EXPECT_OK(pt_db_open(disk_vfs(s.disk), "copy", NULL, &s.db, &error));
     EXPECT(s.db->was_closed_cleanly && s.db->settings.block_size == 128);
     store_put_keys(s.db, 0, SAMPLE_KEYS, 1, 7);
     EXPECT_OK(petal_compact(s.db, &error));
@@ -40,7 +40,7 @@ START_TEST(both_memtables_and_their_range_deletes_are_in_the_backup)
                           : key < 4 || key >= 26 ? 0
                                                  : sample_version(key));
     petal_findings *findings = NULL;
-    EXPECT_OK(pt_verify(disk_system(s.disk), "copy", NULL, &findings, &error));
+    EXPECT_OK(pt_verify(disk_vfs(s.disk), "copy", NULL, &findings, &error));
     EXPECT(petal_findings_count(findings) == 0);
     petal_findings_free(findings);
     EXPECT_OK(petal_close(copy, &error));
@@ -156,9 +156,9 @@ START_TEST(beside_a_writer_a_backup_is_a_prefix_and_verify_finds_no_damage)
         seen = busy.done;
         EXPECT_OK(petal_backup(s.db, "copy", &error));
         EXPECT_OK(verify(&s, NULL, &error));
-        EXPECT_OK(pt_verify(disk_system(s.disk), "copy", NULL, NULL, &error));
+        EXPECT_OK(pt_verify(disk_vfs(s.disk), "copy", NULL, NULL, &error));
         expect_prefix(&s, (unsigned)seen);
-        EXPECT_OK(pt_db_destroy(disk_system(s.disk), "copy", &error));
+        EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), "copy", &error));
     }
     busy.stop = true;
     pthread_join(thread, NULL);

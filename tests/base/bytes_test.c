@@ -23,7 +23,7 @@ END_TEST
 START_TEST(a_reader_fails_instead_of_leaving_its_bytes)
 {
     pt_reader reader = pt_reader_over(petal_str("\x05xy"));
-    EXPECT(pt_read_sized(&reader).size == 0 && reader.failed);
+    EXPECT(pt_read_length_prefixed(&reader).size == 0 && reader.failed);
     reader = pt_reader_over(petal_str("\x80\x80"));
     EXPECT(pt_read_varint(&reader) == 0 && reader.failed);
     reader = pt_reader_over(petal_str("1234567"));

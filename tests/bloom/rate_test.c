@@ -146,7 +146,7 @@ START_TEST(positions_spread_over_more_than_32_bits)
     unsigned odd[2] = {0};
     for (uint64_t i = 0; i < 10000; i++) {
         uint64_t hash = pt_hash(ITEM(i));
-        const uint64_t line = pt_range(hash, blocked.lines);
+        const uint64_t line = pt_fastrange(hash, blocked.lines);
         const uint64_t position = pt_next_position(&stage, &hash);
         EXPECT(position < stage.bits && line < blocked.lines);
         high[0] += position >= stage.bits / 2;

@@ -4,7 +4,7 @@
 
 #define MOST_RANGES 60
 
-static bool any_hides(const pt_range_delete *ranges, size_t count, const pt_entry *entry, uint64_t visible)
+static bool any_hides(const pt_range_tombstone *ranges, size_t count, const pt_entry *entry, uint64_t visible)
 {
     for (size_t i = 0; i < count; i++)
         if (ranges[i].sequence > entry->sequence && ranges[i].sequence <= visible &&
@@ -19,8 +19,8 @@ START_TEST(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_thro
     {
         uint64_t random = seed;
         awkward_key keys[MOST_RANGES][2];
-        pt_range_delete plain[MOST_RANGES];
-        pt_ranges written = {0};
+        pt_range_tombstone plain[MOST_RANGES];
+        pt_range_tombstones written = {0};
         size_t count = 0;
         for (size_t tries = test_below(&random, MOST_RANGES); tries > 0; tries--) {
             awkward_keys_draw_sorted(&random, 1, keys[count], 2);
@@ -29,26 +29,26 @@ START_TEST(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_thro
                                                             : pt_slice("", 0),
                                     1 + test_below(&random, 100), 0, PT_DELETE_RANGE};
             if (!pt_slice_equal(entry.key, entry.value)) {
-                plain[count] = pt_range_of(&entry);
-                pt_ranges_add(&written, &plain[count++]);
+                plain[count] = pt_range_tombstone_of(&entry);
+                pt_range_tombstones_add(&written, &plain[count++]);
             }
         }
         pt_buffer bytes = {0};
-        pt_ranges ranges = {0};
-        pt_ranges_encode(&written, &bytes);
-        EXPECT_OK(pt_ranges_decode(pt_buffer_slice(&bytes), &ranges, &error));
-        EXPECT_OK(pt_ranges_seal(&ranges, &error));
+        pt_range_tombstones ranges = {0};
+        pt_range_tombstones_encode(&written, &bytes);
+        EXPECT_OK(pt_range_tombstones_decode(pt_buffer_slice(&bytes), &ranges, &error));
+        EXPECT_OK(pt_range_tombstones_seal(&ranges, &error));
 
         for (unsigned round = 0; round < 200; round++) {
             const awkward_key key = count && round % 3 == 0 ? keys[test_below(&random, count)][round % 2]
                                                             : awkward_key_draw(&random, 1);
             const pt_entry entry = {.key = awkward_slice(&key), .sequence = test_below(&random, 100)};
             const uint64_t visible = entry.sequence + test_below(&random, 12);
-            const pt_range_delete *found = pt_ranges_find(&ranges, &entry, visible);
+            const pt_range_tombstone *found = pt_range_tombstones_find(&ranges, &entry, visible);
             EXPECT(found ? any_hides(found, 1, &entry, visible) : !any_hides(plain, count, &entry, visible));
         }
-        pt_ranges_deinit(&ranges);
-        pt_ranges_deinit(&written);
+        pt_range_tombstones_deinit(&ranges);
+        pt_range_tombstones_deinit(&written);
         pt_buffer_deinit(&bytes);
     }
 }

@@ -10,7 +10,8 @@
 
 static workload *crash_workload(uint64_t seed, bool threads)
 {
-    const workload_mix mix = {.write = 100, .snapshot = 2, .view = 2, .clock = 4, .upkeep = 4, .reopen = 3};
+    const workload_mix mix = {
+        .write = 100, .snapshot = 2, .view = 2, .clock = 4, .background_work = 4, .reopen = 3};
     return workload_new(
         (workload_plan){
             .keys = (size_t)12 << seed % 3, .mix = mix, .threads = threads, .plain = seed % 4 == 0},

@@ -19,7 +19,8 @@ typedef struct victim {
 static victim victim_new(uint64_t seed)
 {
     workload *w = workload_new(
-        (workload_plan){.keys = 40, .mix = {.write = 30, .snapshot = 1, .upkeep = 1, .reopen = 1}}, seed);
+        (workload_plan){.keys = 40, .mix = {.write = 30, .snapshot = 1, .background_work = 1, .reopen = 1}},
+        seed);
     w->keep_history = true;
     workload_run(w, 80);
     for (;; workload_run(w, 1)) {

@@ -8,23 +8,23 @@
 
 #define HERE PT_CURRENT_FOLDER
 
-static int open_file(const pt_system *system, int folder, const char *name, pt_open_mode mode)
+static int open_file(const pt_vfs *vfs, int folder, const char *name, pt_open_mode mode)
 {
     int file = -1;
-    EXPECT(system->open(system, folder, name, mode, &file) == 0);
+    EXPECT(vfs->open(vfs, folder, name, mode, &file) == 0);
     return file;
 }
 
-static void append(const pt_system *system, int file, const char *text)
+static void append(const pt_vfs *vfs, int file, const char *text)
 {
     size_t done = 0;
-    EXPECT(system->append(system, file, text, strlen(text), &done) == 0 && done == strlen(text));
+    EXPECT(vfs->append(vfs, file, text, strlen(text), &done) == 0 && done == strlen(text));
 }
 
-static void sync_root(const pt_system *system)
+static void sync_root(const pt_vfs *vfs)
 {
-    const int root = open_file(system, HERE, ".", PT_OPEN_FOLDER);
-    EXPECT(system->sync(system, root) == 0 && system->close(system, root) == 0);
+    const int root = open_file(vfs, HERE, ".", PT_OPEN_FOLDER);
+    EXPECT(vfs->sync(vfs, root) == 0 && vfs->close(vfs, root) == 0);
 }
 
 static bool holds(disk *d, const char *path, const char *text)
@@ -38,7 +38,7 @@ static void add_name(void *sum, const char *name)
 }
 
 typedef struct player {
-    const pt_system *system;
+    const pt_vfs *vfs;
     int folder, files[3];
 } player;
 
@@ -46,7 +46,7 @@ typedef struct player {
 static uint64_t play(player *p, uint64_t random)
 {
     static const char *const names[] = {"a", "b", "sub/a", "sub/../b", "a/b", "none/a"};
-    const pt_system *system = p->system;
+    const pt_vfs *vfs = p->vfs;
     const char *name = names[test_below(&random, 6)];
     const char *other = names[test_below(&random, 3)];
     int *file = &p->files[test_below(&random, 3)];
@@ -55,44 +55,44 @@ static uint64_t play(player *p, uint64_t random)
     int result = 0;
     const size_t call = test_below(&random, 12);
     if (call < 6 && *file < 0)
-        result = system->open(system, p->folder, name, call % 2 ? PT_OPEN_CREATE : PT_OPEN_READ, file);
+        result = vfs->open(vfs, p->folder, name, call % 2 ? PT_OPEN_CREATE : PT_OPEN_READ, file);
     else if (call == 0) {
-        result = system->close(system, *file);
+        result = vfs->close(vfs, *file);
         *file = -1;
     } else if (call < 3)
-        result = system->append(system, *file, &random, 1 + random % 8, &done);
+        result = vfs->append(vfs, *file, &random, 1 + random % 8, &done);
     else if (call < 5)
-        result = system->read(system, *file, random % 12, &value, sizeof value, &done);
+        result = vfs->read(vfs, *file, random % 12, &value, sizeof value, &done);
     else if (call == 5)
-        result = system->lock(system, *file, random % 2 ? PT_LOCK_TRY_EXCLUSIVE : PT_LOCK_RELEASE);
+        result = vfs->lock(vfs, *file, random % 2 ? PT_LOCK_TRY_EXCLUSIVE : PT_LOCK_RELEASE);
     else if (call == 6)
-        result = system->size(system, p->folder, name, &value);
+        result = vfs->size(vfs, p->folder, name, &value);
     else if (call == 7)
-        result = system->rename(system, p->folder, name, p->folder, other);
+        result = vfs->rename(vfs, p->folder, name, p->folder, other);
     else if (call == 8)
-        result = system->link(system, p->folder, name, p->folder, other);
+        result = vfs->link(vfs, p->folder, name, p->folder, other);
     else if (call == 9)
-        result = system->remove(system, p->folder, name);
+        result = vfs->remove(vfs, p->folder, name);
     else if (call == 10)
-        result = system->list(system, p->folder, add_name, &value);
+        result = vfs->list(vfs, p->folder, add_name, &value);
     else
-        result = (random % 2 ? system->make_folder : system->remove_folder)(system, p->folder, "sub");
+        result = (random % 2 ? vfs->make_folder : vfs->remove_folder)(vfs, p->folder, "sub");
     return result ? 1 : pt_mix(value) + done; /* Systems differ in which of two errors they give. */
 }
 
 START_TEST(random_calls_give_what_the_real_system_gives)
 {
     disk *d = disk_new(1);
-    player players[] = {{disk_system(d), -1, {-1, -1, -1}}, {pt_system_posix(), -1, {-1, -1, -1}}};
-    players[0].folder = open_file(players[0].system, HERE, "/", PT_OPEN_FOLDER);
-    players[1].folder = open_file(players[1].system, HERE, test_path("."), PT_OPEN_FOLDER);
+    player players[] = {{disk_vfs(d), -1, {-1, -1, -1}}, {pt_vfs_posix(), -1, {-1, -1, -1}}};
+    players[0].folder = open_file(players[0].vfs, HERE, "/", PT_OPEN_FOLDER);
+    players[1].folder = open_file(players[1].vfs, HERE, test_path("."), PT_OPEN_FOLDER);
     for (uint64_t step = 0; step < 5000; step++)
         if (play(&players[0], step) != play(&players[1], step))
             FAIL("call %d differs", (int)step);
     for (player *p = players; p < players + 2; p++) {
         for (size_t i = 0; i < 3; i++)
-            EXPECT(p->files[i] < 0 || p->system->close(p->system, p->files[i]) == 0);
-        EXPECT(p->system->close(p->system, p->folder) == 0);
+            EXPECT(p->files[i] < 0 || p->vfs->close(p->vfs, p->files[i]) == 0);
+        EXPECT(p->vfs->close(p->vfs, p->folder) == 0);
     }
     disk_free(d);
 }
@@ -103,12 +103,12 @@ START_TEST(a_power_cut_keeps_synced_bytes_and_harms_the_rest_in_every_way)
     static const char all[] = "synced, and then a long tail of bytes that nobody has synced yet";
     const size_t synced = strlen("synced");
     disk *d = disk_new(1);
-    const pt_system *system = disk_system(d);
-    const int file = open_file(system, HERE, "f", PT_OPEN_CREATE);
-    append(system, file, "synced");
-    EXPECT(system->sync(system, file) == 0);
-    sync_root(system);
-    append(system, file, all + synced);
+    const pt_vfs *vfs = disk_vfs(d);
+    const int file = open_file(vfs, HERE, "f", PT_OPEN_CREATE);
+    append(vfs, file, "synced");
+    EXPECT(vfs->sync(vfs, file) == 0);
+    sync_root(vfs);
+    append(vfs, file, all + synced);
 
     size_t whole = 0, dropped = 0, torn = 0, zeroed = 0, garbled = 0, holed = 0;
     for (uint64_t seed = 0; seed < 500; seed++) {
@@ -126,7 +126,7 @@ START_TEST(a_power_cut_keeps_synced_bytes_and_harms_the_rest_in_every_way)
         disk_free(cut);
     }
     EXPECT(whole && dropped && torn && zeroed && garbled && holed);
-    EXPECT(system->close(system, file) == 0);
+    EXPECT(vfs->close(vfs, file) == 0);
     disk_free(d);
 }
 END_TEST
@@ -134,14 +134,14 @@ END_TEST
 START_TEST(unsynced_names_survive_in_any_combination_and_synced_ones_always)
 {
     disk *d = disk_new(1);
-    const pt_system *system = disk_system(d);
+    const pt_vfs *vfs = disk_vfs(d);
     disk_put(d, "old", petal_str("old"));
     disk_put(d, "new", petal_str("new"));
     disk_put(d, "doomed", petal_str("doomed"));
-    EXPECT(system->close(system, open_file(system, HERE, "made", PT_OPEN_CREATE)) == 0);
-    EXPECT(system->link(system, HERE, "old", HERE, "linked") == 0);
-    EXPECT(system->rename(system, HERE, "new", HERE, "old") == 0);
-    EXPECT(system->remove(system, HERE, "doomed") == 0);
+    EXPECT(vfs->close(vfs, open_file(vfs, HERE, "made", PT_OPEN_CREATE)) == 0);
+    EXPECT(vfs->link(vfs, HERE, "old", HERE, "linked") == 0);
+    EXPECT(vfs->rename(vfs, HERE, "new", HERE, "old") == 0);
+    EXPECT(vfs->remove(vfs, HERE, "doomed") == 0);
     for (int synced = 0; synced < 2; synced++) {
         unsigned outcomes = 0;
         for (uint64_t seed = 0; seed < 500; seed++) {
@@ -153,7 +153,7 @@ START_TEST(unsynced_names_survive_in_any_combination_and_synced_ones_always)
             disk_free(cut);
         }
         EXPECT(outcomes == (synced ? 0x8000U : 0xffffU));
-        sync_root(system);
+        sync_root(vfs);
     }
     disk_free(d);
 }
@@ -162,15 +162,15 @@ END_TEST
 START_TEST(a_kill_loses_nothing_and_makes_nothing_durable)
 {
     disk *d = disk_new(1);
-    const pt_system *system = disk_system(d);
-    const int file = open_file(system, HERE, "f", PT_OPEN_CREATE);
-    append(system, file, "bytes");
-    EXPECT(system->sync(system, file) == 0);
+    const pt_vfs *vfs = disk_vfs(d);
+    const int file = open_file(vfs, HERE, "f", PT_OPEN_CREATE);
+    append(vfs, file, "bytes");
+    EXPECT(vfs->sync(vfs, file) == 0);
     disk *killed = disk_after_kill(d);
     disk *cut = disk_after_power_cut(killed, DISK_LOSE_ALL);
     EXPECT(disk_fingerprint(killed) == disk_fingerprint(d) && holds(killed, "f", "bytes"));
     EXPECT(!disk_exists(cut, "f") && disk_count(cut).used_bytes == 0);
-    EXPECT(system->close(system, file) == 0);
+    EXPECT(vfs->close(vfs, file) == 0);
     disk_free(cut);
     disk_free(killed);
     disk_free(d);
@@ -181,14 +181,14 @@ START_TEST(a_second_sync_does_not_save_what_a_failed_one_lost)
 {
     for (int lands = 0; lands < 2; lands++) {
         disk *d = disk_new(1);
-        const pt_system *system = disk_system(d);
-        const int file = open_file(system, HERE, "f", PT_OPEN_CREATE);
-        sync_root(system);
-        append(system, file, "one");
+        const pt_vfs *vfs = disk_vfs(d);
+        const int file = open_file(vfs, HERE, "f", PT_OPEN_CREATE);
+        sync_root(vfs);
+        append(vfs, file, "one");
         disk_fail(d, (disk_fault){.error = EIO, .calls = DISK_SYNC, .lands = lands});
-        EXPECT(system->sync(system, file) == EIO);
-        append(system, file, "two");
-        EXPECT(system->sync(system, file) == 0 && system->close(system, file) == 0);
+        EXPECT(vfs->sync(vfs, file) == EIO);
+        append(vfs, file, "two");
+        EXPECT(vfs->sync(vfs, file) == 0 && vfs->close(vfs, file) == 0);
         disk *cut = disk_after_power_cut(d, DISK_LOSE_ALL);
         EXPECT(holds(d, "f", "onetwo"));
         EXPECT(pt_slice_equal(disk_get(cut, "f"), pt_slice(lands ? "onetwo" : "\0\0\0two", 6)));
@@ -201,24 +201,24 @@ END_TEST
 START_TEST(faults_limits_and_read_only_media_give_their_errors)
 {
     disk *d = disk_new(1);
-    const pt_system *system = disk_system(d);
-    const int file = open_file(system, HERE, "a.wal", PT_OPEN_CREATE);
+    const pt_vfs *vfs = disk_vfs(d);
+    const int file = open_file(vfs, HERE, "a.wal", PT_OPEN_CREATE);
     size_t done = 0;
     disk_fail(d, (disk_fault){.error = DISK_SHORT, .suffix = ".wal", .skip = 1, .persist = true});
-    sync_root(system);
-    append(system, file, "1234");
-    EXPECT(system->append(system, file, "5678", 4, &done) == 0 && done == 2);
-    EXPECT(system->append(system, file, "78", 2, &done) == 0 && done == 1 && disk_failures(d) == 2);
+    sync_root(vfs);
+    append(vfs, file, "1234");
+    EXPECT(vfs->append(vfs, file, "5678", 4, &done) == 0 && done == 2);
+    EXPECT(vfs->append(vfs, file, "78", 2, &done) == 0 && done == 1 && disk_failures(d) == 2);
     disk_fail(d, (disk_fault){0});
 
     disk_set_capacity(d, 9);
-    EXPECT(system->append(system, file, "89ab", 4, &done) == 0 && done == 2);
-    EXPECT(system->append(system, file, "ab", 2, &done) == ENOSPC && holds(d, "a.wal", "123456789"));
+    EXPECT(vfs->append(vfs, file, "89ab", 4, &done) == 0 && done == 2);
+    EXPECT(vfs->append(vfs, file, "ab", 2, &done) == ENOSPC && holds(d, "a.wal", "123456789"));
     disk_set_read_only(d, true);
-    EXPECT(system->remove(system, HERE, "a.wal") == EROFS);
+    EXPECT(vfs->remove(vfs, HERE, "a.wal") == EROFS);
     disk_set_read_only(d, false);
-    EXPECT(system->remove(system, HERE, "a.wal") == 0 && system->make_folder(system, HERE, "x") == ENOSPC);
-    EXPECT(system->close(system, file) == 0 && system->make_folder(system, HERE, "x") == 0);
+    EXPECT(vfs->remove(vfs, HERE, "a.wal") == 0 && vfs->make_folder(vfs, HERE, "x") == ENOSPC);
+    EXPECT(vfs->close(vfs, file) == 0 && vfs->make_folder(vfs, HERE, "x") == 0);
     disk_free(d);
 }
 END_TEST
@@ -226,18 +226,17 @@ END_TEST
 START_TEST(shared_locks_exclude_only_an_exclusive_one)
 {
     disk *d = disk_new(1);
-    const pt_system *system = disk_system(d);
+    const pt_vfs *vfs = disk_vfs(d);
     int files[3];
     for (size_t i = 0; i < 3; i++)
-        files[i] = open_file(system, HERE, ".", PT_OPEN_FOLDER);
+        files[i] = open_file(vfs, HERE, ".", PT_OPEN_FOLDER);
     for (size_t i = 0; i < 2; i++)
-        EXPECT(system->lock(system, files[i], PT_LOCK_SHARED) == 0);
+        EXPECT(vfs->lock(vfs, files[i], PT_LOCK_SHARED) == 0);
     for (size_t i = 0; i < 2; i++) {
-        EXPECT(system->lock(system, files[2], PT_LOCK_TRY_EXCLUSIVE) == EWOULDBLOCK);
-        EXPECT(system->close(system, files[i]) == 0);
+        EXPECT(vfs->lock(vfs, files[2], PT_LOCK_TRY_EXCLUSIVE) == EWOULDBLOCK);
+        EXPECT(vfs->close(vfs, files[i]) == 0);
     }
-    EXPECT(system->lock(system, files[2], PT_LOCK_TRY_EXCLUSIVE) == 0 &&
-           system->close(system, files[2]) == 0);
+    EXPECT(vfs->lock(vfs, files[2], PT_LOCK_TRY_EXCLUSIVE) == 0 && vfs->close(vfs, files[2]) == 0);
     disk_free(d);
 }
 END_TEST

@@ -1,8 +1,8 @@
 /* Particular crashes and failures, each arranged on purpose, and exactly what the next open must make of
  * them. */
-#include "wal/log.h"
 #include "support/gate.h"
 #include "support/store.h"
+#include "wal/log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ typedef struct logged {
 
 static logged write_log(size_t synced_records)
 {
-    logged l = {.store = store_new(ONE_LOG), .ends = {PT_LABEL_SIZE}};
+    logged l = {.store = store_new(ONE_LOG), .ends = {PT_FILE_HEADER_SIZE}};
     for (size_t i = 0; i < RECORDS; i++) {
         EXPECT_OK(try_put(l.store.db, i, i < synced_records, &error));
         l.log = store_file(&l.store, ".wal", 0);
@@ -61,7 +61,7 @@ START_TEST(a_log_cut_at_any_byte_keeps_its_whole_records_and_those_of_the_next_r
         store_open(&s, ONE_LOG);
         const petal_store_stats stats = store_stats(s.db);
         EXPECT(stats.recovered_writes == whole && !stats.closed_cleanly);
-        EXPECT(size < PT_LABEL_SIZE || stats.dropped_log_bytes == size - l.ends[whole]);
+        EXPECT(size < PT_FILE_HEADER_SIZE || stats.dropped_log_bytes == size - l.ends[whole]);
 
         store_put_keys(s.db, 100, 103, 1, 2);
         store_kill(&s);
@@ -89,7 +89,7 @@ START_TEST(damage_to_a_synced_record_that_others_follow_is_corrupt_and_to_any_ot
         const uint64_t fingerprint = disk_fingerprint(s.disk);
         petal_error error = {0};
         const petal_status status = store_try_open(&s, ONE_LOG, &error);
-        if (offset < PT_LABEL_SIZE) { /* Each record proves its own place, so nothing is lost. */
+        if (offset < PT_FILE_HEADER_SIZE) { /* Each record proves its own place, so nothing is lost. */
             EXPECT(status == PETAL_OK);
             expect_first_keys(s.db, RECORDS);
         } else if (record < synced) {
@@ -180,20 +180,20 @@ typedef struct auditor {
     uint64_t newest_listed;
 } auditor;
 
-static int audit(void *context, disk_call call, const char *name)
+static int verifier(void *context, disk_call call, const char *name)
 {
     auditor *a = context;
-    pt_label label = {0};
-    if (!pt_label_parse_name(name, &label))
+    pt_file_id id = {0};
+    if (!pt_file_name_parse(name, &id))
         return 0;
-    EXPECT(label.number < sizeof a->made);
-    if (call == DISK_CREATE && a->made[label.number])
+    EXPECT(id.number < sizeof a->made);
+    if (call == DISK_CREATE && a->made[id.number])
         FAIL("the number of %s was used before", name);
-    if (call == DISK_REMOVE && a->keep_listed && label.number <= a->newest_listed)
+    if (call == DISK_REMOVE && a->keep_listed && id.number <= a->newest_listed)
         FAIL("%s was deleted, though no manifest without it is known to be durable", name);
-    a->made[label.number] |= call == DISK_CREATE;
+    a->made[id.number] |= call == DISK_CREATE;
     if (call == DISK_CREATE && !a->keep_listed)
-        a->newest_listed = label.number;
+        a->newest_listed = id.number;
     return 0;
 }
 
@@ -213,7 +213,7 @@ START_TEST(after_a_failed_sync_of_manifest_or_folder_nothing_is_deleted_and_no_n
         test_context("way %u", way);
         auditor a = {0};
         store s = store_new(TINY_OPTIONS(.manual_compaction = true));
-        disk_watch(s.disk, audit, &a);
+        disk_watch(s.disk, verifier, &a);
         store_put_keys(s.db, 0, 100, 1, 1);
         const bool compacting = way & 1;
         EXPECT_OK(compacting ? petal_flush(s.db, &error) : try_put(s.db, 0, true, &error));

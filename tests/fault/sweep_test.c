@@ -12,10 +12,15 @@
 #define STEPS 70
 #define STEPS_AFTER_FAULT 12
 
-static const workload_plan plan = {
-    .keys = 32,
-    .mix = {
-        .write = 50, .read = 16, .snapshot = 3, .walk = 5, .view = 3, .clock = 3, .upkeep = 8, .reopen = 4}};
+static const workload_plan plan = {.keys = 32,
+                                   .mix = {.write = 50,
+                                           .read = 16,
+                                           .snapshot = 3,
+                                           .walk = 5,
+                                           .view = 3,
+                                           .clock = 3,
+                                           .background_work = 8,
+                                           .reopen = 4}};
 
 typedef struct sweep {
     const char *name;

@@ -27,7 +27,7 @@ static petal_layout *open_at_part(const store *s, const char *path, petal_part_k
                                   const petal_part **part)
 {
     petal_layout *layout = NULL;
-    EXPECT_OK(pt_layout_open(disk_system(s->disk), path, &layout, &error));
+    EXPECT_OK(pt_layout_open(disk_vfs(s->disk), path, &layout, &error));
     do
         EXPECT_OK(petal_layout_next_part(layout, part, &error));
     while ((*part)->kind != kind);
@@ -163,9 +163,9 @@ static void flip(const store *s, const char *path, petal_slice whole, size_t off
     disk_flip(s->disk, path, offset, (uint8_t)(1U << (offset % 8)));
     const walked seen = walk(s, path);
     EXPECT(seen.unreadable_parts == 1 && offset - seen.unreadable_offset < seen.unreadable_size);
-    /* Without its label, nothing of a manifest can be checked. */
+    /* Without its file header, nothing of a manifest can be checked. */
     EXPECT(count_parts(&seen) == count_parts(&before) ||
-           (strcmp(path, MANIFEST) == 0 && offset < PT_LABEL_SIZE));
+           (strcmp(path, MANIFEST) == 0 && offset < PT_FILE_HEADER_SIZE));
 }
 
 START_TEST(a_changed_byte_costs_only_its_own_part)
@@ -226,9 +226,9 @@ START_TEST(a_file_is_known_by_its_bytes_under_any_name)
         EXPECT(memcmp(&original, &copy, sizeof copy) == 0);
     }
     petal_layout *layout = NULL;
-    disk_put(s.disk, "notes.txt", petal_str("These are notes, and longer than a label."));
-    EXPECT_STATUS(PETAL_INVALID, pt_layout_open(disk_system(s.disk), "notes.txt", &layout, &error));
-    EXPECT_STATUS(PETAL_NOT_FOUND, pt_layout_open(disk_system(s.disk), "db/000099.sst", &layout, &error));
+    disk_put(s.disk, "notes.txt", petal_str("These are notes, and longer than a file header."));
+    EXPECT_STATUS(PETAL_INVALID, pt_layout_open(disk_vfs(s.disk), "notes.txt", &layout, &error));
+    EXPECT_STATUS(PETAL_NOT_FOUND, pt_layout_open(disk_vfs(s.disk), "db/000099.sst", &layout, &error));
     EXPECT_STATUS(PETAL_INVALID, petal_layout_open(NULL, &layout, &error));
     EXPECT(!layout && disk_count(s.disk).changes == 0);
     store_free(&s);

@@ -47,7 +47,7 @@ static inline petal_status walk_file(disk *d, const char *path, walked *seen, pe
 {
     *seen = (walked){0};
     petal_layout *layout = NULL;
-    TRY(pt_layout_open(disk_system(d), path, &layout, error));
+    TRY(pt_layout_open(disk_vfs(d), path, &layout, error));
     const petal_part *part = NULL;
     petal_status status = PETAL_OK;
     while (status == PETAL_OK && (status = petal_layout_next_part(layout, &part, error)) == PETAL_OK)

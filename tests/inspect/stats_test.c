@@ -86,9 +86,9 @@ START_TEST(each_counted_read_is_one_read_call)
     EXPECT(store_count_keys(s.db) == (KEYS / 2) + 1);
     expect_reads_as_the_disk_saw(&s, start);
 
-    /* The tables that were read go away, and their counts stay. Each has its label checked first. */
+    /* The tables that were read go away, and their counts stay. Each has its file header checked first. */
     start.reads += 2;
-    start.read_bytes += 2 * (uint64_t)PT_LABEL_SIZE;
+    start.read_bytes += 2 * (uint64_t)PT_FILE_HEADER_SIZE;
     EXPECT_OK(petal_compact(s.db, &error));
     EXPECT(store_stats(s.db).reads.merge_reads > 0);
     expect_reads_as_the_disk_saw(&s, start);
@@ -184,8 +184,8 @@ START_TEST(an_open_says_what_it_recovered)
 {
     store s = sample_killed();
     const disk_path log = store_file(&s, ".wal", store_count_files(&s, ".wal") - 1);
-    const size_t record = (disk_get(s.disk, log.text).size - PT_LABEL_SIZE) / 3;
-    disk_truncate(s.disk, log.text, PT_LABEL_SIZE + (2 * record) + 5);
+    const size_t record = (disk_get(s.disk, log.text).size - PT_FILE_HEADER_SIZE) / 3;
+    disk_truncate(s.disk, log.text, PT_FILE_HEADER_SIZE + (2 * record) + 5);
     store_open(&s, READ_ONLY);
     const petal_store_stats now = store_stats(s.db);
     EXPECT(!now.closed_cleanly && now.recovered_writes == 2 && now.dropped_log_bytes == 5);

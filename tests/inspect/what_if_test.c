@@ -130,7 +130,7 @@ END_TEST
 START_TEST(damage_and_bad_arguments_give_no_result)
 {
     store s = sample_killed();
-    disk_flip(s.disk, store_file(&s, ".sst", BOTTOM_TABLE).text, PT_LABEL_SIZE + 20, 1);
+    disk_flip(s.disk, store_file(&s, ".sst", BOTTOM_TABLE).text, PT_FILE_HEADER_SIZE + 20, 1);
     store_open(&s, READ_ONLY);
     const petal_options *too_many = PETAL_OPTIONS(.filter_bits_per_key = 25);
     const petal_options *fine = NULL;

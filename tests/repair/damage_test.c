@@ -1,4 +1,4 @@
-/* Every way of damaging the sample in one place: verify must find it, and repair must mend it. */
+/* Every way of damaging the sample in one place: verify must find it, and repair must rewrite it. */
 #include "sample.h"
 
 #include "table/frame_scanner.h"
@@ -16,10 +16,10 @@ static disk_path sample_file(const store *s, size_t index)
 static size_t vouched_size(const store *s, const disk_path *path)
 {
     const size_t size = disk_get(s->disk, path->text).size;
-    return strstr(path->text, ".wal") ? size - (size - PT_LABEL_SIZE) / 3 : size;
+    return strstr(path->text, ".wal") ? size - (size - PT_FILE_HEADER_SIZE) / 3 : size;
 }
 
-static void expect_found_and_mended(store *s, const disk_path *path, size_t offset)
+static void expect_found_and_repaired(store *s, const disk_path *path, size_t offset)
 {
     petal_findings *findings = NULL;
     const uint64_t before = disk_fingerprint(s->disk);
@@ -42,7 +42,7 @@ static void expect_found_and_mended(store *s, const disk_path *path, size_t offs
     store_free(s);
 }
 
-START_TEST(every_changed_byte_is_found_and_mended)
+START_TEST(every_changed_byte_is_found_and_repaired)
 {
     store whole = sample_killed();
     for (size_t file = 0; file < SAMPLE_FILES; file++) {
@@ -51,14 +51,14 @@ START_TEST(every_changed_byte_is_found_and_mended)
             test_context("%s, byte %zu", path.text, offset);
             store s = copy_of(&whole);
             disk_flip(s.disk, path.text, offset, (uint8_t)(1U << offset % 8));
-            expect_found_and_mended(&s, &path, offset);
+            expect_found_and_repaired(&s, &path, offset);
         }
     }
     store_free(&whole);
 }
 END_TEST
 
-START_TEST(every_truncation_is_found_and_mended)
+START_TEST(every_truncation_is_found_and_repaired)
 {
     store whole = sample_killed();
     for (size_t file = 0; file <= SAMPLE_TABLES; file++) {
@@ -67,7 +67,7 @@ START_TEST(every_truncation_is_found_and_mended)
             test_context("%s, cut to %zu", path.text, size);
             store s = copy_of(&whole);
             disk_truncate(s.disk, path.text, size);
-            expect_found_and_mended(&s, &path, size);
+            expect_found_and_repaired(&s, &path, size);
         }
     }
     store_free(&whole);
@@ -102,8 +102,8 @@ END_TEST
 /* ---- Frame by frame ---- */
 
 typedef struct frame_list {
-    pt_label label;
-    pt_piece pieces[64];
+    pt_file_id id;
+    pt_extent pieces[64];
     size_t count;
 } frame_list;
 
@@ -111,15 +111,15 @@ static frame_list frames_of(const store *s, const disk_path *path)
 {
     frame_list list = {0};
     pt_folder folder;
-    pt_walk walk;
-    EXPECT_OK(pt_folder_open(&folder, disk_system(s->disk), STORE_PATH, false, &error));
-    EXPECT_OK(pt_label_read(&folder, name_of(path), &list.label, &error));
-    EXPECT_OK(pt_walk_open(&walk, &folder, list.label, &error));
-    while (pt_walk_next(&walk, &list.pieces[list.count], NULL) == PETAL_OK) {
-        list.count += list.pieces[list.count].kind == PT_PIECE_FRAME;
+    pt_frame_scanner walk;
+    EXPECT_OK(pt_folder_open(&folder, disk_vfs(s->disk), STORE_PATH, false, &error));
+    EXPECT_OK(pt_file_header_read(&folder, name_of(path), &list.id, &error));
+    EXPECT_OK(pt_frame_scanner_open(&walk, &folder, list.id, &error));
+    while (pt_frame_scanner_next(&walk, &list.pieces[list.count], NULL) == PETAL_OK) {
+        list.count += list.pieces[list.count].kind == PT_EXTENT_FRAME;
         EXPECT(list.count < 64);
     }
-    pt_walk_close(&walk);
+    pt_frame_scanner_close(&walk);
     pt_folder_close(&folder);
     return list;
 }
@@ -177,7 +177,7 @@ START_TEST(verify_goes_on_past_damage_and_names_all_of_it)
 END_TEST
 
 /* Changes a byte and makes the checksum fit, as a bug or bad memory would have before the write. */
-static void forge(const store *s, const disk_path *path, pt_label label, pt_handle frame, size_t at,
+static void forge(const store *s, const disk_path *path, pt_file_id id, pt_handle frame, size_t at,
                   uint8_t bits)
 {
     uint8_t bytes[4096];
@@ -187,7 +187,7 @@ static void forge(const store *s, const disk_path *path, pt_label label, pt_hand
     bytes[frame.offset + at] ^= bits;
     const petal_slice covered = pt_slice(bytes + frame.offset, (size_t)frame.size - 8);
     pt_store_u64(bytes + frame.offset + covered.size,
-                 pt_hash_seeded(covered, pt_label_seed(label, frame.offset)));
+                 pt_hash_seeded(covered, pt_checksum_seed(id, frame.offset)));
     disk_put(s->disk, path->text, pt_slice(bytes, file.size));
 }
 
@@ -226,7 +226,7 @@ START_TEST(wrong_bytes_under_a_right_checksum_are_found_or_harmless)
         for (size_t at = 0; at < list.pieces[i].place.size - 8; at += test_stride()) {
             test_context("frame %zu, byte %zu", i, at);
             store s = copy_of(&whole);
-            forge(&s, &path, list.label, list.pieces[i].place, at, at % 3 ? (uint8_t)(1U << at % 8) : 0xff);
+            forge(&s, &path, list.id, list.pieces[i].place, at, at % 3 ? (uint8_t)(1U << at % 8) : 0xff);
             const petal_status status = verify(&s, NULL, NULL);
             found[list.pieces[i].frame.kind] += status == PETAL_CORRUPT;
             if (status != PETAL_UNSUPPORTED) {
@@ -243,7 +243,7 @@ START_TEST(wrong_bytes_under_a_right_checksum_are_found_or_harmless)
 }
 END_TEST
 
-TEST_SUITE(every_changed_byte_is_found_and_mended, every_truncation_is_found_and_mended,
+TEST_SUITE(every_changed_byte_is_found_and_repaired, every_truncation_is_found_and_repaired,
            a_torn_log_is_a_note_and_repair_leaves_it,
            only_a_lost_data_block_puts_keys_at_risk_and_only_its_own,
            verify_goes_on_past_damage_and_names_all_of_it,

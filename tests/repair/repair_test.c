@@ -33,7 +33,7 @@ START_TEST(an_open_store_is_verified_but_not_repaired)
     store_close(&s);
     store_open(&s, READ_ONLY);
     EXPECT_STATUS(PETAL_BUSY, repair(&s, NULL, &error));
-    EXPECT_STATUS(PETAL_READ_ONLY, pt_repair(disk_system(s.disk), STORE_PATH, READ_ONLY, NULL, &error));
+    EXPECT_STATUS(PETAL_READ_ONLY, pt_repair(disk_vfs(s.disk), STORE_PATH, READ_ONLY, NULL, &error));
     store_free(&s);
 }
 END_TEST
@@ -54,7 +54,7 @@ START_TEST(a_folder_that_is_no_store_is_not_touched)
 }
 END_TEST
 
-START_TEST(the_files_of_strangers_and_of_other_stores_are_left_alone)
+START_TEST(foreign_files_and_those_of_other_stores_are_left_alone)
 {
     static const char *const names[] = {STORE_PATH "/notes.txt", STORE_PATH "/20240101.log",
                                         STORE_PATH "/000050.sst", STORE_PATH "/000051.wal",
@@ -69,12 +69,13 @@ START_TEST(the_files_of_strangers_and_of_other_stores_are_left_alone)
         store s = sample_killed();
         disk_flip(s.disk, lose_manifest ? STORE_PATH "/MANIFEST" : store_file(&s, ".sst", 0).text, 9, 1);
         for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            disk_put(s.disk, names[i], petal_str("someone else's work, and more than a label's length"));
+            disk_put(s.disk, names[i],
+                     petal_str("someone else's work, and more than a file header's length"));
         disk_put(s.disk, STORE_PATH "/000060.sst", foreign);
         EXPECT_OK(repair(&s, NULL, &error));
         expect_sample(&s, STORE_PATH, NULL);
         for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            expect_text(&s, names[i], "someone else's work, and more than a label's length");
+            expect_text(&s, names[i], "someone else's work, and more than a file header's length");
         EXPECT(pt_slice_equal(disk_get(s.disk, STORE_PATH "/000060.sst"), foreign));
         store_free(&s);
     }
@@ -108,7 +109,7 @@ START_TEST(a_missing_table_brings_no_deleted_key_back_and_destroys_no_value)
         EXPECT(!is_at_risk(findings, store_key(29).text));
 
         petal_db *withheld = open_at(&s, STORE_PATH "/damaged/withheld");
-        EXPECT_OK(pt_verify(disk_system(s.disk), STORE_PATH "/damaged/withheld", NULL, NULL, &error));
+        EXPECT_OK(pt_verify(disk_vfs(s.disk), STORE_PATH "/damaged/withheld", NULL, NULL, &error));
         store_open(&s, SAMPLE_OPTIONS);
         store_expect_keys(s.db, 1, 3, 1, 3); /* Newer than what was lost, so in no doubt. */
         for (size_t key = 0; key < SAMPLE_KEYS; key++) {
@@ -188,7 +189,7 @@ END_TEST
 START_TEST(records_beyond_a_damaged_one_are_salvaged)
 {
     store s = sample_killed();
-    disk_flip(s.disk, store_file(&s, ".wal", 0).text, PT_LABEL_SIZE + 30, 1);
+    disk_flip(s.disk, store_file(&s, ".wal", 0).text, PT_FILE_HEADER_SIZE + 30, 1);
     EXPECT_STATUS(PETAL_CORRUPT, store_try_open(&s, NULL, &error));
     petal_findings *findings = NULL;
     EXPECT_OK(repair(&s, &findings, &error));
@@ -223,7 +224,7 @@ START_TEST(settings_in_the_options_apply_only_if_the_manifest_is_lost)
     for (int lose_manifest = 0; lose_manifest < 2; lose_manifest++) {
         store s = sample_killed();
         disk_remove(s.disk, lose_manifest ? STORE_PATH "/MANIFEST" : store_file(&s, ".sst", 0).text);
-        EXPECT_OK(pt_repair(disk_system(s.disk), STORE_PATH, PETAL_OPTIONS(.block_size = 999), NULL, &error));
+        EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, PETAL_OPTIONS(.block_size = 999), NULL, &error));
         store_open(&s, NULL);
         ck_assert_uint_eq(s.db->settings.block_size, lose_manifest ? 999 : 128);
         store_free(&s);
@@ -231,7 +232,7 @@ START_TEST(settings_in_the_options_apply_only_if_the_manifest_is_lost)
 }
 END_TEST
 
-START_TEST(an_empty_store_survives_the_loss_of_its_label)
+START_TEST(an_empty_store_survives_the_loss_of_its_file_header)
 {
     store s = store_new(SAMPLE_OPTIONS);
     store_close(&s);
@@ -319,8 +320,7 @@ START_TEST(in_any_tree_no_deleted_key_returns_and_only_reported_keys_differ)
 END_TEST
 
 TEST_SUITE(a_healthy_store_is_left_as_it_is, an_open_store_is_verified_but_not_repaired,
-           a_folder_that_is_no_store_is_not_touched,
-           the_files_of_strangers_and_of_other_stores_are_left_alone,
+           a_folder_that_is_no_store_is_not_touched, foreign_files_and_those_of_other_stores_are_left_alone,
            nothing_in_the_damaged_folder_is_overwritten,
            a_missing_table_brings_no_deleted_key_back_and_destroys_no_value,
            a_whole_filter_spares_the_keys_that_a_lost_block_never_had,
@@ -328,5 +328,5 @@ TEST_SUITE(a_healthy_store_is_left_as_it_is, an_open_store_is_verified_but_not_r
            a_very_large_value_beyond_the_damage_is_salvaged, records_beyond_a_damaged_one_are_salvaged,
            tables_that_an_old_manifest_does_not_list_are_kept,
            settings_in_the_options_apply_only_if_the_manifest_is_lost,
-           an_empty_store_survives_the_loss_of_its_label,
+           an_empty_store_survives_the_loss_of_its_file_header,
            in_any_tree_no_deleted_key_returns_and_only_reported_keys_differ)

@@ -2,10 +2,10 @@
 #ifndef TESTS_REPAIR_SAMPLE_H
 #define TESTS_REPAIR_SAMPLE_H
 
-#include "verify/verify.h"
 #include "base/slice.h"
 #include "db/db.h"
 #include "support/store.h"
+#include "verify/verify.h"
 
 #include <stdio.h>
 
@@ -67,12 +67,12 @@ static inline store copy_of(const store *s)
 
 static inline petal_status verify(const store *s, petal_findings **out, petal_error *error)
 {
-    return pt_verify(disk_system(s->disk), STORE_PATH, NULL, out, error);
+    return pt_verify(disk_vfs(s->disk), STORE_PATH, NULL, out, error);
 }
 
 static inline petal_status repair(const store *s, petal_findings **out, petal_error *error)
 {
-    return pt_repair(disk_system(s->disk), STORE_PATH, NULL, out, error);
+    return pt_repair(disk_vfs(s->disk), STORE_PATH, NULL, out, error);
 }
 
 static inline const char *name_of(const disk_path *path)
@@ -107,14 +107,14 @@ static inline bool is_at_risk(const petal_findings *findings, const char *text)
 static inline petal_db *open_at(const store *s, const char *path)
 {
     petal_db *db = NULL;
-    EXPECT_OK(pt_db_open(disk_system(s->disk), path, READ_ONLY, &db, &error));
+    EXPECT_OK(pt_db_open(disk_vfs(s->disk), path, READ_ONLY, &db, &error));
     return db;
 }
 
 /* The store verifies, no deleted key is back, and every key that is not at risk has its value. */
 static inline void expect_sample(const store *s, const char *path, const petal_findings *findings)
 {
-    EXPECT_OK(pt_verify(disk_system(s->disk), path, NULL, NULL, &error));
+    EXPECT_OK(pt_verify(disk_vfs(s->disk), path, NULL, NULL, &error));
     petal_db *db = open_at(s, path);
     for (size_t key = 0; key < SAMPLE_KEYS; key++)
         if (sample_version(key) == 0 || !is_at_risk(findings, store_key(key).text))

@@ -17,7 +17,7 @@
 disk *disk_new(uint64_t seed)
 {
     const disk empty = {
-        .system = disk_calls, .random = seed, .time = DISK_FIRST_TIME, .capacity = DISK_UNLIMITED};
+        .vfs = disk_calls, .random = seed, .time = DISK_FIRST_TIME, .capacity = DISK_UNLIMITED};
     disk *d = list_duplicate(&empty, sizeof empty);
     EXPECT(pthread_mutex_init(&d->mutex, NULL) == 0 && pthread_cond_init(&d->unlocked, NULL) == 0);
     disk_hold(d, disk_add_node(d, true), false);
@@ -43,9 +43,9 @@ void disk_free(disk *d)
     free(d);
 }
 
-const pt_system *disk_system(disk *d)
+const pt_vfs *disk_vfs(disk *d)
 {
-    return &d->system;
+    return &d->vfs;
 }
 
 const char *disk_call_name(disk_call call)

@@ -1,4 +1,4 @@
-/* A simulated disk: the file-system table and the clock, in memory, for any number of threads.
+/* A simulated disk: the VFS and the clock, in memory, for any number of threads.
  *
  * It promises what POSIX promises and no more. Syncing a file makes its bytes durable, but not its name;
  * syncing a folder makes its names durable. A rename is atomic. As on Linux, a failed sync marks the bytes
@@ -22,7 +22,7 @@ typedef struct disk disk;
 
 disk *disk_new(uint64_t seed); /* The seed gives the ids of its stores. */
 void disk_free(disk *d);       /* Fails the test if a descriptor is still open. */
-const pt_system *disk_system(disk *d);
+const pt_vfs *disk_vfs(disk *d);
 
 /* ---- Crashes ----
  *

@@ -1,4 +1,4 @@
-/* The simulated disk's file-system table. Each call enters, which counts it and may fail it, and leaves. */
+/* The simulated disk's VFS. Each call enters, which counts it and may fail it, and leaves. */
 #include "support/disk_state.h"
 
 #include "base/bytes.h"
@@ -16,7 +16,7 @@ typedef struct call_state {
     bool halved;
 } call_state;
 
-static disk *lock_disk(const pt_system *self)
+static disk *lock_disk(const pt_vfs *self)
 {
     disk *d = (disk *)self;
     pthread_mutex_lock(&d->mutex);
@@ -72,7 +72,7 @@ static call_state enter(disk *d, disk_call call, const char *name)
     return (call_state){.disk = d, .acts = !(sync && error == DISK_IGNORE), .halved = error == DISK_SHORT};
 }
 
-static call_state enter_open_file(const pt_system *self, disk_call call, int file)
+static call_state enter_open_file(const pt_vfs *self, disk_call call, int file)
 {
     disk *d = lock_disk(self);
     const disk_descriptor open = *descriptor(d, file);
@@ -134,7 +134,7 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
     return 0;
 }
 
-static int call_open(const pt_system *self, int folder, const char *name, pt_open_mode mode, int *file)
+static int call_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
 {
     const bool creates = mode == PT_OPEN_CREATE || mode == PT_OPEN_LOCK;
     const call_state call = enter(lock_disk(self), creates ? DISK_CREATE : DISK_OPEN, name);
@@ -150,7 +150,7 @@ static void lose_dirty_bytes(disk_node *node)
     node->lost_to = node->synced = node->size;
 }
 
-static int call_close(const pt_system *self, int file)
+static int call_close(const pt_vfs *self, int file)
 {
     const call_state call = enter_open_file(self, DISK_CLOSE, file);
     disk *d = call.disk;
@@ -164,7 +164,7 @@ static int call_close(const pt_system *self, int file)
     return leave(&call, 0);
 }
 
-static int call_read(const pt_system *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done)
+static int call_read(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done)
 {
     const call_state call = enter_open_file(self, DISK_READ, file);
     const disk_descriptor *open = descriptor(call.disk, file);
@@ -183,7 +183,7 @@ static int call_read(const pt_system *self, int file, uint64_t offset, void *byt
     return leave(&call, 0);
 }
 
-static int call_append(const pt_system *self, int file, const void *bytes, size_t size, size_t *done)
+static int call_append(const pt_vfs *self, int file, const void *bytes, size_t size, size_t *done)
 {
     const call_state call = enter_open_file(self, DISK_APPEND, file);
     disk *d = call.disk;
@@ -200,7 +200,7 @@ static int call_append(const pt_system *self, int file, const void *bytes, size_
     return leave(&call, size && !moved ? ENOSPC : 0);
 }
 
-static int call_sync(const pt_system *self, int file)
+static int call_sync(const pt_vfs *self, int file)
 {
     const call_state call = enter_open_file(self, DISK_SYNC, file);
     const size_t index = descriptor(call.disk, file)->name.node;
@@ -214,7 +214,7 @@ static int call_sync(const pt_system *self, int file)
     return leave(&call, 0);
 }
 
-static void call_start_writeback(const pt_system *self, int file)
+static void call_start_writeback(const pt_vfs *self, int file)
 {
     disk *d = lock_disk(self);
     (void)descriptor(d, file);
@@ -232,7 +232,7 @@ static bool lock_conflicts(const disk *d, const disk_descriptor *asker, pt_lock_
     return false;
 }
 
-static int call_lock(const pt_system *self, int file, pt_lock_mode mode)
+static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     const call_state call = enter_open_file(self, DISK_LOCK, file);
     disk *d = call.disk;
@@ -250,7 +250,7 @@ static int call_lock(const pt_system *self, int file, pt_lock_mode mode)
     return leave(&call, 0);
 }
 
-static int call_size(const pt_system *self, int folder, const char *name, uint64_t *size)
+static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
 {
     const call_state call = enter(lock_disk(self), DISK_SIZE, name);
     disk_name found;
@@ -261,7 +261,7 @@ static int call_size(const pt_system *self, int folder, const char *name, uint64
     return leave(&call, call.disk->nodes.items[found.node].folder ? EISDIR : 0);
 }
 
-static int call_list(const pt_system *self, int folder, pt_name_visitor *visit, void *context)
+static int call_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context)
 {
     const call_state call = enter_open_file(self, DISK_LIST, folder);
     const size_t node = descriptor(call.disk, folder)->name.node;
@@ -296,14 +296,13 @@ static int give_name(const call_state *call, int folder, const char *name, int t
     return 0;
 }
 
-static int call_rename(const pt_system *self, int folder, const char *name, int to_folder,
-                       const char *to_name)
+static int call_rename(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
     const call_state call = enter(lock_disk(self), DISK_RENAME, name);
     return leave(&call, give_name(&call, folder, name, to_folder, to_name, false));
 }
 
-static int call_link(const pt_system *self, int folder, const char *name, int to_folder, const char *to_name)
+static int call_link(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
     const call_state call = enter(lock_disk(self), DISK_LINK, name);
     return leave(&call, give_name(&call, folder, name, to_folder, to_name, true));
@@ -327,19 +326,19 @@ static int take_name(const call_state *call, int folder, const char *name, bool 
     return 0;
 }
 
-static int call_remove(const pt_system *self, int folder, const char *name)
+static int call_remove(const pt_vfs *self, int folder, const char *name)
 {
     const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
     return leave(&call, take_name(&call, folder, name, false));
 }
 
-static int call_remove_folder(const pt_system *self, int folder, const char *name)
+static int call_remove_folder(const pt_vfs *self, int folder, const char *name)
 {
     const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
     return leave(&call, take_name(&call, folder, name, true));
 }
 
-static int call_make_folder(const pt_system *self, int folder, const char *name)
+static int call_make_folder(const pt_vfs *self, int folder, const char *name)
 {
     const call_state call = enter(lock_disk(self), DISK_CREATE, name);
     disk_name found;
@@ -347,12 +346,12 @@ static int call_make_folder(const pt_system *self, int folder, const char *name)
     return leave(&call, result || !call.acts ? result : create(call.disk, &found, true));
 }
 
-static uint64_t call_now(const pt_system *self)
+static uint64_t call_now(const pt_vfs *self)
 {
     return disk_time((disk *)self);
 }
 
-static uint64_t call_random(const pt_system *self)
+static uint64_t call_random(const pt_vfs *self)
 {
     disk *d = lock_disk(self);
     const uint64_t value = pt_random(&d->random);
@@ -360,7 +359,7 @@ static uint64_t call_random(const pt_system *self)
     return value;
 }
 
-const pt_system disk_calls = {
+const pt_vfs disk_calls = {
     .open = call_open,
     .close = call_close,
     .read = call_read,

@@ -46,7 +46,7 @@ typedef struct disk_descriptor {
 } disk_descriptor;
 
 struct disk {
-    pt_system system;
+    pt_vfs vfs;
     pthread_mutex_t mutex; /* Guards all the rest. */
     pthread_cond_t unlocked;
 
@@ -64,7 +64,7 @@ struct disk {
     disk_counts counts;
 };
 
-extern const pt_system disk_calls;
+extern const pt_vfs disk_calls;
 
 /* The caller of each of these holds the mutex. */
 

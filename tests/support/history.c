@@ -1,11 +1,11 @@
 #include "support/history.h"
 
-#include "verify/verify.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "db/db.h"
 #include "format/file_header.h"
 #include "support/store.h"
+#include "verify/verify.h"
 
 /* The first key on which `seen` rules `state` out, or the number of keys. */
 static size_t first_difference(const model_keys *keys, const model_state *state, const model_state *seen,
@@ -104,7 +104,7 @@ static petal_status check_backup(const recovery *r, petal_error *error)
     store_open(&source, options);
     petal_status status = petal_backup(source.db, "copy", error);
     if (status == PETAL_OK)
-        status = pt_db_open(disk_system(source.disk), "copy", options, &copy.db, error);
+        status = pt_db_open(disk_vfs(source.disk), "copy", options, &copy.db, error);
     if (status == PETAL_OK)
         status = model_check_every_key(&copy, error);
     (void)petal_close(copy.db, NULL);
@@ -120,29 +120,29 @@ static petal_status look_read_only(recovery *r, petal_error *error)
     TRY(close_store(r, error));
     const size_t extra = test_below(r->random, 16);
     if (extra == 0)
-        TRY(pt_verify(disk_system(r->store.disk), STORE_PATH, NULL, NULL, error));
+        TRY(pt_verify(disk_vfs(r->store.disk), STORE_PATH, NULL, NULL, error));
     if (extra == 1)
         TRY(check_backup(r, error));
     return disk_count(r->store.disk).changes ? pt_error_set(error, MODEL_WRONG, "a read-only handle wrote")
                                              : PETAL_OK;
 }
 
-/* A file whose label a power cut has garbled could be anyone's, so the store must leave it. */
-static size_t count_labelled(const store *s, const char *suffix)
+/* A file whose file header a power cut has garbled could be anyone's, so the store must leave it. */
+static size_t count_with_header(const store *s, const char *suffix)
 {
     const size_t count = store_count_files(s, suffix);
     disk_path *paths = calloc(count + 1, sizeof *paths);
     EXPECT(paths && disk_list(s->disk, STORE_PATH, suffix, paths, count) == count);
-    size_t labelled = 0;
+    size_t with_header = 0;
     for (size_t i = 0; i < count; i++) {
-        pt_label named = {0};
-        pt_label label = {0};
-        labelled += pt_label_parse_name(paths[i].text + sizeof STORE_PATH, &named) &&
-                    pt_label_decode(disk_get(s->disk, paths[i].text), &label, NULL) == PETAL_OK &&
-                    label.number == named.number;
+        pt_file_id named = {0};
+        pt_file_id id = {0};
+        with_header += pt_file_name_parse(paths[i].text + sizeof STORE_PATH, &named) &&
+                       pt_file_header_decode(disk_get(s->disk, paths[i].text), &id, NULL) == PETAL_OK &&
+                       id.number == named.number;
     }
     free(paths);
-    return labelled;
+    return with_header;
 }
 
 static petal_status write_and_cut_again(recovery *r, petal_error *error)
@@ -171,7 +171,7 @@ static petal_status recover(recovery *r, unsigned depth, petal_error *error)
     TRY(history_match(r->history, r->span, &r->reader, error));
 
     const petal_store_stats stats = store_stats(r->store.db);
-    if (count_labelled(&r->store, ".sst") != stats.tables || count_labelled(&r->store, ".wal") ||
+    if (count_with_header(&r->store, ".sst") != stats.tables || count_with_header(&r->store, ".wal") ||
         store_count_files(&r->store, ".tmp"))
         return pt_error_set(error, MODEL_WRONG, "recovery left a stray file");
     r->counts->recoveries++;

@@ -21,7 +21,7 @@ void store_free(store *s)
 petal_status store_try_open(store *s, const petal_options *options, petal_error *error)
 {
     EXPECT(!s->db);
-    return pt_db_open(disk_system(s->disk), STORE_PATH, options, &s->db, error);
+    return pt_db_open(disk_vfs(s->disk), STORE_PATH, options, &s->db, error);
 }
 
 void store_open(store *s, const petal_options *options)

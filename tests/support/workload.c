@@ -266,7 +266,7 @@ static void step_clock(workload *w)
     pthread_mutex_unlock(&w->mutex);
 }
 
-static void step_upkeep(workload *w)
+static void step_background_work(workload *w)
 {
     petal_error error = {0};
     petal_stats *stats = NULL;
@@ -300,9 +300,14 @@ static void step(workload *w)
     const struct {
         unsigned weight;
         void (*take)(workload *w);
-    } kinds[] = {{mix->write, step_write},   {mix->read, step_read},    {mix->snapshot, step_snapshot},
-                 {mix->walk, step_walk},     {mix->view, step_view},    {mix->clock, step_clock},
-                 {mix->upkeep, step_upkeep}, {mix->reopen, step_reopen}};
+    } kinds[] = {{mix->write, step_write},
+                 {mix->read, step_read},
+                 {mix->snapshot, step_snapshot},
+                 {mix->walk, step_walk},
+                 {mix->view, step_view},
+                 {mix->clock, step_clock},
+                 {mix->background_work, step_background_work},
+                 {mix->reopen, step_reopen}};
     size_t total = 0;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         total += kinds[i].weight;

@@ -17,7 +17,7 @@
 
 /* How often each kind of step comes, relative to the others. */
 typedef struct workload_mix {
-    unsigned write, read, snapshot, walk, view, clock, upkeep, reopen;
+    unsigned write, read, snapshot, walk, view, clock, background_work, reopen;
 } workload_mix;
 
 typedef struct workload_plan {

@@ -84,18 +84,18 @@ END_TEST
 START_TEST(a_frame_passes_only_in_its_own_place)
 {
     static const uint8_t zeros[1000];
-    const pt_label label = {PT_FILE_TABLE, 7, 42};
+    const pt_file_id id = {PT_FILE_TABLE, 7, 42};
     pt_buffer bytes = {0};
     pt_frame frame;
-    pt_frame_encode(&bytes, label, 4096, PT_FRAME_DATA, pt_slice(zeros, sizeof zeros), true);
+    pt_frame_encode(&bytes, id, 4096, PT_FRAME_DATA, pt_slice(zeros, sizeof zeros), true);
     const petal_slice encoded = pt_buffer_slice(&bytes);
-    EXPECT_OK(pt_frame_decode(encoded, label, 4096, &frame, &error));
+    EXPECT_OK(pt_frame_decode(encoded, id, 4096, &frame, &error));
     EXPECT(frame.codec == PT_CODEC_LZ4 && frame.raw_size == sizeof zeros && encoded.size < 100);
-    EXPECT_STATUS(PETAL_CORRUPT, pt_frame_decode(encoded, label, 4097, &frame, &error));
+    EXPECT_STATUS(PETAL_CORRUPT, pt_frame_decode(encoded, id, 4097, &frame, &error));
     EXPECT_STATUS(PETAL_CORRUPT,
-                  pt_frame_decode(encoded, (pt_label){PT_FILE_TABLE, 7, 43}, 4096, &frame, &error));
+                  pt_frame_decode(encoded, (pt_file_id){PT_FILE_TABLE, 7, 43}, 4096, &frame, &error));
     EXPECT_STATUS(PETAL_CORRUPT,
-                  pt_frame_decode(encoded, (pt_label){PT_FILE_TABLE, 8, 42}, 4096, &frame, &error));
+                  pt_frame_decode(encoded, (pt_file_id){PT_FILE_TABLE, 8, 42}, 4096, &frame, &error));
     pt_buffer_deinit(&bytes);
 }
 END_TEST

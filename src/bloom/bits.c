@@ -1,7 +1,8 @@
-/* Arrays of bits, and the classic Bloom filter in one. */
+#include "bloom/bits.h"
+
 #include "base/alloc.h"
 #include "base/bytes.h"
-#include "bloom/filter.h"
+#include "filter/blocked.h"
 
 #include <inttypes.h>
 
@@ -31,22 +32,4 @@ void pt_bits_merge(uint8_t *bits, const uint8_t *other, uint64_t count)
 {
     for (uint64_t i = 0; i < pt_bytes_for(count); i += 8)
         pt_store_u64(bits + i, pt_load_u64(bits + i) | pt_load_u64(other + i));
-}
-
-uint32_t pt_classic_add(const pt_stage *stage, uint64_t hash)
-{
-    const pt_stage local =
-        *stage; /* Or each store of a byte would make the compiler load the fields again. */
-    uint32_t changed = 0;
-    for (uint32_t probe = 0; probe < local.probes; probe++) {
-        const uint64_t position = pt_next_position(&local, &hash);
-        changed += !pt_bit(local.cells, position);
-        pt_set_bit(local.cells, position);
-    }
-    return changed;
-}
-
-bool pt_classic_may_contain(const pt_stage *stage, uint64_t hash)
-{
-    return pt_all_cells_set(stage, hash, false);
 }

@@ -1,9 +1,4 @@
-/* The counting filter (Fan, Cao, Almeida and Broder, 2000) counts the probes that met each cell, so that
- * removing an item leaves the others' cells nonzero.
- *
- * Invariant: a counter is exact, or it is 15 and never changes again. Past 15 the true count is lost, and
- * counting down from there could reach zero while items still need the cell. */
-#include "bloom/filter.h"
+#include "bloom/counting.h"
 
 /* Adds 1 or -1, unless the counter is stuck. Returns its value before. */
 static uint32_t count(uint8_t *counters, uint64_t position, int step)

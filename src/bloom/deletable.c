@@ -1,10 +1,7 @@
-/* The deletable filter (Rothenberg, Macapuna, Verdi and Magalhaes, 2010) cuts a classic filter into regions,
- * and marks each one in which an item met a bit that was already set. Clearing a single bit of an item's is
- * enough to remove it.
- *
- * Invariant: in an unmarked region, each set bit belongs to exactly one item. */
+#include "bloom/deletable.h"
+
 #include "base/bytes.h"
-#include "bloom/filter.h"
+#include "bloom/classic.h"
 
 static uint64_t region_of(const petal_bloom *filter, uint64_t position)
 {

@@ -1,12 +1,13 @@
-/* Making, clearing, merging and freeing whole filters. */
 #include "bloom/filter.h"
 
 #include "base/alloc.h"
 #include "base/options_abi.h"
+#include "bloom/counting.h"
+#include "bloom/deletable.h"
 #include "bloom/plan.h"
+#include "bloom/scalable.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 void petal_bloom_options_init(petal_bloom_options *options, size_t size)
 {
@@ -17,30 +18,6 @@ const char *petal_bloom_kind_name(petal_bloom_kind kind)
 {
     static const char *const names[] = {"classic", "blocked", "counting", "deletable", "scalable"};
     return (size_t)kind < sizeof names / sizeof names[0] ? names[kind] : NULL;
-}
-
-petal_status pt_stage_insert(petal_bloom *filter, uint64_t bits, uint32_t probes, uint32_t level,
-                             pt_stage **out, petal_error *error)
-{
-    if (filter->stage_count == PT_MAX_STAGES)
-        return pt_error_set(error, PETAL_INVALID, "a filter is limited to %d stages", PT_MAX_STAGES);
-    pt_stage *stages = pt_realloc(filter->stages, (filter->stage_count + 1) * sizeof *stages);
-    if (!stages)
-        return pt_error_no_memory(error);
-    filter->stages = stages;
-
-    pt_stage stage = {.bits = bits, .probes = probes, .level = level};
-    if (filter->options.kind == PETAL_BLOOM_SCALABLE)
-        stage.set_limit =
-            (uint64_t)((double)bits * pow(pt_stage_rate(&filter->options, level), 1.0 / probes));
-    TRY(pt_bits_new(pt_cell_bits(filter->options.kind, bits), &stage.cells, error));
-
-    uint32_t place = filter->stage_count++;
-    for (; place > 0 && stages[place - 1].level > level; place--)
-        stages[place] = stages[place - 1];
-    stages[place] = stage;
-    *out = &stages[place];
-    return PETAL_OK;
 }
 
 static petal_status allocate(petal_bloom *filter, petal_error *error)

@@ -2,8 +2,8 @@
  * removals and merges. */
 #include "base/bytes.h"
 #include "base/options_abi.h"
-#include "bloom/filter.h"
 #include "bloom/plan.h"
+#include "bloom/stage.h"
 
 #include <math.h>
 

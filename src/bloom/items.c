@@ -1,6 +1,9 @@
 /* The calls that take items: each hashes them, and hands the hashes to the filter's kind. */
 #include "base/bytes.h"
-#include "bloom/filter.h"
+#include "bloom/classic.h"
+#include "bloom/counting.h"
+#include "bloom/deletable.h"
+#include "bloom/scalable.h"
 
 #define BATCH 32 /* Items whose memory is fetched together. */
 

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/options_abi.h"
-#include "bloom/filter.h"
+#include "filter/blocked.h"
 #include "filter/maths.h"
 
 #include <inttypes.h>

@@ -6,6 +6,7 @@
 
 #include <petal/bloom.h>
 
+#define PT_MAX_GROWTH 16
 #define PT_RATE_ROUNDING (1 + 1e-9) /* A rate within this factor of another is no worse. */
 
 /* Checks a caller's options, and fills in every field that was left "default". */

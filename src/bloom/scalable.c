@@ -1,10 +1,6 @@
-/* The scalable filter (Almeida, Baquero, Preguica and Hutchison, 2007) is a series of classic filters. When
- * the last is full it adds a larger one with a lower rate, such that all the rates sum to less than the one
- * asked.
- *
- * Invariant: a stage is closed by its count of set bits, not of items, so bad luck cannot take it past its
- * rate. */
-#include "bloom/filter.h"
+#include "bloom/scalable.h"
+
+#include "bloom/classic.h"
 #include "bloom/plan.h"
 
 bool pt_scalable_may_contain(const petal_bloom *filter, uint64_t hash)

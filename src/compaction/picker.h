@@ -1,4 +1,4 @@
-/* What to merge: a pure function of the tree and a few facts about its use. In order of urgency:
+/* What to compact: a pure function of the tree and a few facts about its use. In order of urgency:
  *
  *   1. Tables that a range delete hides entirely are deleted unread.
  *   2. Level 0 has too many tables, or a deeper level too many bytes. Sizes are counted up from the last

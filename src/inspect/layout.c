@@ -1,7 +1,8 @@
 #include "inspect/layout.h"
 
 #include "base/alloc.h"
-#include "inspect/stats.h"
+#include "inspect/layout_log.h"
+#include "inspect/layout_table.h"
 
 #define MAGIC_SIZE 8
 
@@ -38,7 +39,7 @@ static bool kind_from_magic(const uint8_t *start, pt_file_kind *kind)
     return false;
 }
 
-/* Every checksum is seeded with the file header, so a good guess at a damaged one opens up the rest of the
+/* Every checksum is seeded with the file's id, so a good guess at a damaged one opens up the rest of the
  * file. A wrong guess does no harm: nothing passes. */
 static petal_status guess_file_id(petal_layout *layout, const uint8_t *start, petal_error *error)
 {
@@ -128,16 +129,6 @@ const petal_file_info *petal_layout_file(const petal_layout *layout)
 }
 
 /* ---- The manifest ---- */
-
-petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *metadata, petal_error *error)
-{
-    pt_properties properties;
-    TRY(pt_properties_decode(metadata->properties, metadata->file_size, &properties, error));
-    petal_table_stats table = pt_describe_table(metadata->number, metadata->file_size, &properties);
-    table.level = (uint32_t)metadata->level;
-    PT_ARRAY_PUSH(&layout->tables, petal_table_stats, &table);
-    return pt_buffer_check(&layout->tables, error);
-}
 
 const petal_table_stats *petal_layout_table(const petal_layout *layout, size_t index)
 {

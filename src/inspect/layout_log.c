@@ -1,5 +1,4 @@
-/* The parts of a log, and the writes in its records. */
-#include "inspect/layout.h"
+#include "inspect/layout_log.h"
 
 #include "entry/batch.h"
 

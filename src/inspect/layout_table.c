@@ -1,5 +1,16 @@
-/* The parts of a table file, and the entries of its blocks. */
-#include "inspect/layout.h"
+#include "inspect/layout_table.h"
+
+#include "inspect/stats.h"
+
+petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *metadata, petal_error *error)
+{
+    pt_properties properties;
+    TRY(pt_properties_decode(metadata->properties, metadata->file_size, &properties, error));
+    petal_table_stats table = pt_describe_table(metadata->number, metadata->file_size, &properties);
+    table.level = (uint32_t)metadata->level;
+    PT_ARRAY_PUSH(&layout->tables, petal_table_stats, &table);
+    return pt_buffer_check(&layout->tables, error);
+}
 
 static petal_status describe_filter(petal_layout *layout, petal_error *error)
 {

@@ -1,12 +1,7 @@
-/* A lost tombstone would uncover the value beneath it, and a deleted key would come back. Nothing says which
- * keys the lost tombstones had. But such a key must lie in the damaged stretch, and pass the damaged table's
- * filter. So repair deletes anew each key that meets both tests and now shows an older value.
- *
- * Some of those were never deleted, and no readable value may be destroyed. So they all go into a store of
- * their own, "damaged/withheld", from which their owner can take them back. */
+#include "repair/lost_tombstones.h"
+
 #include "base/alloc.h"
 #include "entry/merging_iterator.h"
-#include "repair/repair.h"
 
 #include <inttypes.h>
 

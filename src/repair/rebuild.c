@@ -1,9 +1,6 @@
-/* Repair without a manifest. Nothing says any more which tables were live, or on what level. But every entry
- * has its sequence, so a merge of all that can be read finds each key's newest, whatever table it is in.
- *
- * What it cannot know is whether a table is missing, or has outlived the tombstones that hid its keys. */
+#include "repair/rebuild.h"
+
 #include "entry/merging_iterator.h"
-#include "repair/repair.h"
 #include "repair/salvage.h"
 
 static petal_status merge_all(pt_repairer *repairer, pt_merging_iter *merge, pt_range_tombstones *ranges,

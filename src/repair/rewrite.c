@@ -1,6 +1,6 @@
-/* Repair with a whole manifest. Sound tables stay as they are. Each damaged one is rewritten from what can be
- * read of it and takes its old place, and the manifest's copy of its properties says what is missing. */
-#include "repair/repair.h"
+#include "repair/rewrite.h"
+
+#include "repair/lost_tombstones.h"
 #include "repair/salvage.h"
 
 #include <inttypes.h>

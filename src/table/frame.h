@@ -1,7 +1,7 @@
 /* A table file is a file header, frames end to end, and a footer:
+ *   file header | data blocks, with an index leaf after every few hundred | top index | filter |
+ *   range tombstones | properties | footer
  *
- *   file header | data blocks, with an index leaf after every few hundred | top index | filter | range
- * deletes | properties | footer
  *
  *   frame:   kind (u8) | codec (u8) | stored size (u32) | raw size (u32) | payload | checksum (u64)
  *   footer:  offset of the properties (u64) | checksum (u64)

@@ -25,7 +25,7 @@ typedef struct pt_extent {
 /* It has its file open only while it reads, so any number of scans can be under way. */
 typedef struct pt_frame_scanner {
     const pt_folder *folder;
-    pt_name own_name;       /* The one that the file header gives. */
+    pt_name own_name;       /* The one that the id gives. */
     const char *other_name; /* Borrowed. For a file that goes by another, else NULL. */
     pt_file_id id;
     uint64_t size;
@@ -34,8 +34,8 @@ typedef struct pt_frame_scanner {
     uint64_t window_offset;
 } pt_frame_scanner;
 
-/* The file header gives the file's name and its checksums' seed. A missing file gives PETAL_NOT_FOUND, and a
- * scan of no bytes. Close the scan even after a failure. */
+/* The id gives the file's name and its checksums' seed. A missing file gives PETAL_NOT_FOUND, and a
+ * scan of no bytes. Close the scanner even after a failure. */
 PT_MUST_USE petal_status pt_frame_scanner_open(pt_frame_scanner *scanner, const pt_folder *folder,
                                                pt_file_id id, petal_error *error);
 void pt_frame_scanner_close(pt_frame_scanner *scanner);

@@ -18,9 +18,8 @@ pt_table *pt_table_new(pt_table_set *table_set, uint64_t number)
     table->table_set = table_set;
     table->id = (pt_file_id){PT_FILE_TABLE, table_set->store_id, number};
     table->file.name = pt_file_name(table->id);
-    pt_mutex_lock(&table_set->mutex);
-    pt_list_append(&table_set->tables, &table->link);
-    pt_mutex_unlock(&table_set->mutex);
+    table->registration = (pt_registration){.id = &table->id, .counts = &table->counts};
+    pt_table_set_register(table_set, &table->registration);
     return table;
 }
 
@@ -57,10 +56,7 @@ void pt_table_unref(pt_table *table)
     const bool removed =
         table->disposable && pt_folder_remove(table_set->folder, pt_table_name(table), NULL) == PETAL_OK;
 
-    pt_mutex_lock(&table_set->mutex);
-    pt_list_remove(&table->link);
-    pt_counts_sum(&table->counts, &table_set->past_counts);
-    pt_mutex_unlock(&table_set->mutex);
+    pt_table_set_unregister(table_set, &table->registration);
     if (!removed)
         atomic_store(&table_set->has_obsolete_files, true);
 

@@ -27,7 +27,7 @@ typedef struct pt_table {
     pt_buffer property_bytes;
 
     pt_refs refs;
-    pt_list link;
+    pt_registration registration;
     pt_cached_file file;
     _Atomic bool has_cached_blocks;
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */

@@ -1,7 +1,5 @@
 #include "table/table_set.h"
 
-#include "table/table.h"
-
 #include <stdlib.h>
 
 #define DEFAULT_CACHE_SIZE (UINT64_C(64) << 20)
@@ -44,17 +42,32 @@ void pt_table_set_deinit(pt_table_set *table_set)
     table_set->folder = NULL;
 }
 
+void pt_table_set_register(pt_table_set *table_set, pt_registration *table)
+{
+    pt_mutex_lock(&table_set->mutex);
+    pt_list_append(&table_set->tables, &table->link);
+    pt_mutex_unlock(&table_set->mutex);
+}
+
+void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table)
+{
+    pt_mutex_lock(&table_set->mutex);
+    pt_list_remove(&table->link);
+    pt_counts_sum(table->counts, &table_set->past_counts);
+    pt_mutex_unlock(&table_set->mutex);
+}
+
 void pt_table_set_exclude_live(pt_table_set *table_set, pt_buffer *ids)
 {
     pt_file_id *all = PT_ARRAY(ids, pt_file_id);
     const size_t count = PT_ARRAY_COUNT(ids, pt_file_id);
     if (count == 0)
         return;
-    /* A live table's file header is marked by spoiling its store id, which the order ignores. */
+    /* A live table is marked by spoiling its store id, which the order ignores. */
     pt_mutex_lock(&table_set->mutex);
     for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next) {
-        pt_file_id *live =
-            bsearch(&PT_LIST_OWNER(link, pt_table, link)->id, all, count, sizeof *all, pt_file_id_compare);
+        pt_file_id *live = bsearch(PT_LIST_OWNER(link, pt_registration, link)->id, all, count, sizeof *all,
+                                   pt_file_id_compare);
         if (live)
             live->store_id = ~table_set->store_id;
     }
@@ -72,7 +85,7 @@ petal_read_counts pt_table_set_counts(pt_table_set *table_set)
     pt_mutex_lock(&table_set->mutex);
     petal_read_counts total = table_set->past_counts;
     for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next)
-        pt_counts_sum(&PT_LIST_OWNER(link, pt_table, link)->counts, &total);
+        pt_counts_sum(PT_LIST_OWNER(link, pt_registration, link)->counts, &total);
     pt_mutex_unlock(&table_set->mutex);
     return total;
 }

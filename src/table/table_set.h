@@ -2,14 +2,22 @@
  * the tables that exist in memory.
  *
  * Invariant: a table is in the register from before its file is made until no one can read it any more. So a
- * table file that is not in the register is obsolete files. */
+ * table file that is not in the register is obsolete. */
 #ifndef PT_TABLE_TABLE_SET_H
 #define PT_TABLE_TABLE_SET_H
 
 #include "base/buffer.h"
 #include "cache/block_cache.h"
 #include "cache/file_cache.h"
+#include "format/filename.h"
 #include "table/read_counts.h"
+
+/* A table's entry in the register. The table holds it. */
+typedef struct pt_registration {
+    pt_list link;
+    const pt_file_id *id;
+    const pt_counts *counts;
+} pt_registration;
 
 typedef struct pt_table_set {
     const pt_folder *folder;
@@ -17,7 +25,7 @@ typedef struct pt_table_set {
     pt_block_cache *blocks;
     pt_file_cache files;
     _Atomic uint64_t next_number;    /* For tables and logs. */
-    _Atomic bool has_obsolete_files; /* Some file may have become obsolete files since this was cleared. */
+    _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     pt_counter filter_memory, index_memory;
 
     pt_mutex mutex; /* Guards the rest. */
@@ -37,6 +45,11 @@ static inline uint64_t pt_next_file_number(pt_table_set *table_set)
 {
     return atomic_fetch_add(&table_set->next_number, 1);
 }
+
+void pt_table_set_register(pt_table_set *table_set, pt_registration *table);
+
+/* The set keeps the table's read counts. */
+void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table);
 
 /* The size that these options come to. */
 uint64_t pt_block_cache_size(const petal_options *options);

@@ -1,10 +1,7 @@
-/* The first step of a verification: is there a store, is its manifest whole, and which files are its own?
- *
- * Invariant: a name alone makes no file ours, unless the manifest lists it. It must also have our file
- * header, or bytes whose checksums pass under our id. */
+#include "verify/files.h"
+
 #include "base/alloc.h"
 #include "table/frame_scanner.h"
-#include "verify/verifier.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,5 @@
-/* Verifying the logs. Where replay stops at the first gap, this notes them all, and judges them once every
- * sync mark is known: a gap below a mark is damage, and any other is what a crash or a live writer leaves. */
+#include "verify/logs.h"
 #include "entry/batch.h"
-#include "verify/verifier.h"
 
 #include <inttypes.h>
 

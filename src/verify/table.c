@@ -1,12 +1,7 @@
-/* Verifying one table, in one scan. The builder writes each part after what it describes, so the verifier
- * gathers what the part ought to say and then compares: blocks for a leaf, leaves for the top index, hashes
- * for the filter, and counts for the properties.
- *
- * After damage those tallies are incomplete. From there on only what can be judged by itself is reported:
- * checksums, the order of keys, and the filter. */
+#include "verify/table.h"
+
 #include "table/block.h"
 #include "table/frame_scanner.h"
-#include "verify/verifier.h"
 
 #include <inttypes.h>
 

@@ -32,13 +32,6 @@ typedef struct pt_verifier {
 PT_MUST_USE petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *vfs, const char *path,
                                           const petal_options *options, petal_error *error);
 
-/* Reads the manifest and tells the store's files from others. PETAL_NOT_FOUND if there is no store. It may be
- * called again, to start afresh. */
-PT_MUST_USE petal_status pt_verify_find_files(pt_verifier *verifier, petal_error *error);
-
-/* Then reads them all. The caller holds a lock that keeps them from being deleted. */
-PT_MUST_USE petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error);
-
 /* Releases the folder and its lock. Hands the findings to `out` if that is not NULL. */
 void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out);
 
@@ -49,13 +42,6 @@ static inline pt_file_id pt_verifier_file_id(const pt_verifier *verifier, pt_fil
     return (pt_file_id){kind, verifier->manifest.state.store_id, number};
 }
 
-/* Opens each of `logs` in turn, oldest first, until `read` gives anything but PETAL_OK. */
-typedef petal_status pt_log_visitor(void *context, pt_log_reader *log, petal_error *error);
-PT_MUST_USE petal_status pt_verifier_visit_logs(const pt_verifier *verifier, pt_log_visitor *read,
-                                                void *context, petal_error *error);
-
-/* ---- For the verifier's own parts ---- */
-
 void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id);
 
 #define pt_verifier_damage(verifier, id, offset, ...)                                                        \
@@ -64,10 +50,5 @@ void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id);
 
 #define pt_verifier_note(verifier, id, offset, ...)                                                          \
     pt_findings_say((verifier)->findings, PETAL_FINDING_NOTE, pt_file_name(id).text, offset, __VA_ARGS__)
-
-/* `metadata` is NULL if there is no manifest. */
-PT_MUST_USE petal_status pt_verify_table(pt_verifier *verifier, pt_file_id id,
-                                         const pt_table_metadata *metadata, petal_error *error);
-PT_MUST_USE petal_status pt_verify_logs(pt_verifier *verifier, petal_error *error);
 
 #endif

@@ -1,13 +1,15 @@
-/* petal_verify and petal_repair, over any VFS. petal_backup uses its handle's. */
+/* Verifying a whole store: its files (files.c), then each table (table.c), then the logs (logs.c). */
 #ifndef PT_VERIFY_VERIFY_H
 #define PT_VERIFY_VERIFY_H
 
-#include "base/error.h"
-#include "os/vfs.h"
+#include "verify/verifier.h"
 
+/* Reads every file that pt_verify_find_files found. The caller holds a lock that keeps them from being
+ * deleted. */
+PT_MUST_USE petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error);
+
+/* petal_verify, over any VFS. */
 PT_MUST_USE petal_status pt_verify(const pt_vfs *vfs, const char *path, const petal_options *options,
-                                   petal_findings **out, petal_error *error);
-PT_MUST_USE petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options *options,
                                    petal_findings **out, petal_error *error);
 
 #endif

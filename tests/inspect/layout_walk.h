@@ -2,6 +2,7 @@
 #ifndef TESTS_INSPECT_LAYOUT_WALK_H
 #define TESTS_INSPECT_LAYOUT_WALK_H
 
+#include "base/slice.h"
 #include "inspect/layout.h"
 #include "support/disk.h"
 #include "support/test.h"

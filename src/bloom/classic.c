@@ -1,0 +1,19 @@
+#include "bloom/classic.h"
+
+uint32_t pt_classic_add(const pt_stage *stage, uint64_t hash)
+{
+    const pt_stage local =
+        *stage; /* Or each store of a byte would make the compiler load the fields again. */
+    uint32_t changed = 0;
+    for (uint32_t probe = 0; probe < local.probes; probe++) {
+        const uint64_t position = pt_next_position(&local, &hash);
+        changed += !pt_bit(local.cells, position);
+        pt_set_bit(local.cells, position);
+    }
+    return changed;
+}
+
+bool pt_classic_may_contain(const pt_stage *stage, uint64_t hash)
+{
+    return pt_all_cells_set(stage, hash, false);
+}

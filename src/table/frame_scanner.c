@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define WINDOW_SIZE ((size_t)256 << 10)
 #define LARGE_FRAME ((uint64_t)4 << 20)
 
 static const char *name_of(const pt_frame_scanner *scanner)
@@ -21,25 +20,21 @@ petal_status pt_frame_scanner_open(pt_frame_scanner *scanner, const pt_folder *f
 
 void pt_frame_scanner_close(pt_frame_scanner *scanner)
 {
-    pt_buffer_deinit(&scanner->window);
+    pt_buffer_deinit(&scanner->window.bytes);
     pt_buffer_deinit(&scanner->unpacked);
 }
 
-/* Brings `size` bytes at `offset`, all within the file, into the window. */
-static petal_status see(pt_frame_scanner *scanner, uint64_t offset, size_t size, const uint8_t **bytes,
-                        petal_error *error)
+static petal_status read_file(void *context, uint64_t offset, void *bytes, size_t size, petal_error *error)
 {
-    if (offset < scanner->window_offset || offset + size > scanner->window_offset + scanner->window.size) {
-        const size_t span = (size_t)PT_MIN(PT_MAX(size, WINDOW_SIZE), scanner->size - offset);
-        pt_buffer_clear(&scanner->window);
-        if (!pt_buffer_reserve(&scanner->window, span))
-            return pt_error_no_memory(error);
-        TRY(pt_folder_read(scanner->folder, name_of(scanner), offset, scanner->window.data, span, error));
-        scanner->window.size = span;
-        scanner->window_offset = offset;
-    }
-    *bytes = scanner->window.data + (offset - scanner->window_offset);
-    return PETAL_OK;
+    const pt_frame_scanner *scanner = context;
+    return pt_folder_read(scanner->folder, name_of(scanner), offset, bytes, size, error);
+}
+
+static petal_status bytes_at(pt_frame_scanner *scanner, uint64_t offset, size_t size, const uint8_t **bytes,
+                             petal_error *error)
+{
+    return pt_read_window_get(&scanner->window, offset, size, scanner->size, read_file, scanner, bytes,
+                              error);
 }
 
 /* ---- Each of these gives PETAL_NOT_FOUND if no such extent starts at the offset. ---- */
@@ -50,7 +45,7 @@ static petal_status find_file_header(pt_frame_scanner *scanner, pt_extent *exten
         return PETAL_NOT_FOUND;
     const uint8_t *bytes = NULL;
     pt_file_id id;
-    TRY(see(scanner, 0, PT_FILE_HEADER_SIZE, &bytes, error));
+    TRY(bytes_at(scanner, 0, PT_FILE_HEADER_SIZE, &bytes, error));
     const petal_status status = pt_file_header_decode(pt_slice(bytes, PT_FILE_HEADER_SIZE), &id, error);
     if (status == PETAL_UNSUPPORTED)
         return pt_error_in_file(error, status, scanner->folder, name_of(scanner));
@@ -66,7 +61,7 @@ static petal_status find_footer(pt_frame_scanner *scanner, uint64_t offset, pt_e
     if (scanner->size - offset < PT_FOOTER_SIZE)
         return PETAL_NOT_FOUND;
     const uint8_t *bytes = NULL;
-    TRY(see(scanner, offset, PT_FOOTER_SIZE, &bytes, error));
+    TRY(bytes_at(scanner, offset, PT_FOOTER_SIZE, &bytes, error));
     if (pt_load_u64(bytes) < PT_FILE_HEADER_SIZE || pt_load_u64(bytes) >= offset)
         return PETAL_NOT_FOUND;
     *extent = (pt_extent){.kind = PT_EXTENT_FOOTER, .place = {offset, PT_FOOTER_SIZE}};
@@ -93,7 +88,7 @@ static petal_status find_frame(pt_frame_scanner *scanner, uint64_t offset, bool 
     if (scanner->size - offset < PT_FRAME_OVERHEAD)
         return PETAL_NOT_FOUND;
     const uint8_t *bytes = NULL;
-    TRY(see(scanner, offset, PT_FRAME_HEADER_SIZE, &bytes, error));
+    TRY(bytes_at(scanner, offset, PT_FRAME_HEADER_SIZE, &bytes, error));
     const pt_handle place = {offset, pt_frame_claimed_size(bytes)};
     if (!pt_handle_fits(place, scanner->size) || (searching && !looks_like_a_header(bytes)))
         return PETAL_NOT_FOUND;
@@ -105,7 +100,7 @@ static petal_status find_frame(pt_frame_scanner *scanner, uint64_t offset, bool 
             return PETAL_NOT_FOUND;
     }
 
-    TRY(see(scanner, offset, (size_t)place.size, &bytes, error));
+    TRY(bytes_at(scanner, offset, (size_t)place.size, &bytes, error));
     *extent = (pt_extent){.kind = PT_EXTENT_FRAME, .place = place};
     const petal_status status =
         pt_frame_decode(pt_slice(bytes, (size_t)place.size), scanner->id, offset, &extent->frame, error);

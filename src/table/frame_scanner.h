@@ -6,6 +6,7 @@
 #ifndef PT_TABLE_FRAME_SCANNER_H
 #define PT_TABLE_FRAME_SCANNER_H
 
+#include "base/read_window.h"
 #include "table/frame.h"
 
 typedef enum pt_extent_kind {
@@ -30,8 +31,8 @@ typedef struct pt_frame_scanner {
     pt_file_id id;
     uint64_t size;
     uint64_t offset; /* Of the next extent. It may be set, to jump. */
-    pt_buffer window, unpacked;
-    uint64_t window_offset;
+    pt_read_window window;
+    pt_buffer unpacked;
 } pt_frame_scanner;
 
 /* The id gives the file's name and its checksums' seed. A missing file gives PETAL_NOT_FOUND, and a

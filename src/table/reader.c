@@ -20,8 +20,7 @@ void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode
     reader->leaf_reads = 0;
     reader->backward = false;
     reader->blocks_in_a_row = 0;
-    reader->window = (pt_buffer){0};
-    reader->window_offset = 0;
+    reader->window = (pt_read_window){0};
 }
 
 static void drop_block(pt_table_reader *reader, int depth)
@@ -36,7 +35,7 @@ void pt_table_reader_switch(pt_table_reader *reader, pt_table *table)
         return;
     drop_block(reader, PT_LEAF);
     drop_block(reader, PT_DATA);
-    pt_buffer_clear(&reader->window);
+    pt_buffer_clear(&reader->window.bytes);
     reader->table = table;
 }
 
@@ -45,8 +44,8 @@ void pt_table_reader_deinit(pt_table_reader *reader)
     pt_table_reader_switch(reader, NULL);
     for (int depth = PT_TOP; depth < PT_DEPTHS; depth++)
         pt_block_cursor_deinit(&reader->path[depth]);
-    if (reader->window.data)
-        pt_buffer_deinit(&reader->window);
+    if (reader->window.bytes.data)
+        pt_buffer_deinit(&reader->window.bytes);
 }
 
 /* Names the block at `depth` in a failure's message. */
@@ -63,14 +62,23 @@ static inline petal_status blame(const pt_table_reader *reader, int depth, petal
 
 /* ---- Getting blocks ---- */
 
-static bool in_window(const pt_table_reader *reader, pt_handle handle)
+/* What a read of a block at `depth` counts as. */
+static pt_count count_for(const pt_table_reader *reader, int depth)
 {
-    return handle.offset >= reader->window_offset &&
-           handle.offset + handle.size <= reader->window_offset + reader->window.size;
+    return reader->mode == PT_READ_COMPACTION ? PT_COMPACTION_READS
+           : depth == PT_LEAF                 ? PT_INDEX_READS
+                                              : PT_BLOCK_READS;
+}
+
+static petal_status read_data(void *context, uint64_t offset, void *bytes, size_t size, petal_error *error)
+{
+    const pt_table_reader *reader = context;
+    return pt_table_read(reader->table, (pt_handle){offset, size}, bytes, reader->slot,
+                         count_for(reader, PT_DATA), error);
 }
 
 /* Fills the window with a block and those that the scan will want after it. */
-static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, pt_count reads, petal_error *error)
+static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, petal_error *error)
 {
     const uint64_t span =
         PT_MIN(PT_MAX(LEAST_READ_AHEAD, handle.size * reader->blocks_in_a_row), MOST_READ_AHEAD);
@@ -79,30 +87,21 @@ static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, pt_cou
     if (reader->backward)
         part = (pt_handle){end - PT_MIN(span, end), PT_MIN(span, end)};
 
-    pt_buffer_clear(&reader->window);
-    if (!pt_buffer_reserve(&reader->window, (size_t)part.size))
-        return pt_error_no_memory(error);
-    TRY(pt_table_read(reader->table, part, reader->window.data, reader->slot, reads, error));
-    reader->window.size = (size_t)part.size;
-    reader->window_offset = part.offset;
-    return PETAL_OK;
+    return pt_read_window_fill(&reader->window, part.offset, (size_t)part.size, read_data, reader, error);
 }
 
 static petal_status read_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
 {
-    const pt_count reads = reader->mode == PT_READ_COMPACTION ? PT_COMPACTION_READS
-                           : depth == PT_LEAF                 ? PT_INDEX_READS
-                                                              : PT_BLOCK_READS;
     pt_block **out = &reader->blocks[depth];
-    if (!in_window(reader, handle)) {
+    if (!pt_read_window_find(&reader->window, handle.offset, handle.size)) {
         reader->leaf_reads += depth == PT_LEAF;
         if (depth == PT_LEAF || reader->blocks_in_a_row < BLOCKS_BEFORE_READ_AHEAD ||
             handle.size > MOST_READ_AHEAD / 2)
-            return pt_table_read_block(reader->table, handle, kind_at[depth], reader->slot, reads, out,
-                                       error);
-        TRY(read_ahead(reader, handle, reads, error));
+            return pt_table_read_block(reader->table, handle, kind_at[depth], reader->slot,
+                                       count_for(reader, depth), out, error);
+        TRY(read_ahead(reader, handle, error));
     }
-    const uint8_t *bytes = reader->window.data + (handle.offset - reader->window_offset);
+    const uint8_t *bytes = pt_read_window_find(&reader->window, handle.offset, handle.size);
     return pt_table_unpack(reader->table, handle, kind_at[depth], bytes, out, error);
 }
 

@@ -7,6 +7,7 @@
 #ifndef PT_TABLE_READER_H
 #define PT_TABLE_READER_H
 
+#include "base/read_window.h"
 #include "table/block.h"
 #include "table/table.h"
 
@@ -31,8 +32,7 @@ typedef struct pt_table_reader {
     /* Reading ahead, which doubles as a scan goes on. */
     bool backward;
     unsigned blocks_in_a_row;
-    pt_buffer window;
-    uint64_t window_offset;
+    pt_read_window window;
 } pt_table_reader;
 
 void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode mode, unsigned slot);

@@ -2,7 +2,6 @@
 
 /* A larger batch is not copied behind its header, but follows it in a write of its own. */
 #define MAX_COPIED_BATCH ((size_t)1 << 20)
-#define WINDOW_SIZE ((size_t)256 << 10)
 #define NO_MARK UINT32_MAX
 
 static uint32_t header_checksum(pt_file_id id, uint64_t offset, const uint8_t *header)
@@ -78,21 +77,15 @@ petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, con
     return pt_file_open(&log->file, folder, name, PT_OPEN_READ, error);
 }
 
-/* Brings `size` bytes at `offset`, all within the log, into the window. */
-static petal_status see(pt_log_reader *log, uint64_t offset, size_t size, const uint8_t **bytes,
-                        petal_error *error)
+static petal_status read_file(void *file, uint64_t offset, void *bytes, size_t size, petal_error *error)
 {
-    if (offset < log->window_offset || offset + size > log->window_offset + log->window.size) {
-        const size_t span = (size_t)PT_MIN(PT_MAX(size, WINDOW_SIZE), log->size - offset);
-        pt_buffer_clear(&log->window);
-        if (!pt_buffer_reserve(&log->window, span))
-            return pt_error_no_memory(error);
-        TRY(pt_file_read(&log->file, offset, log->window.data, span, error));
-        log->window.size = span;
-        log->window_offset = offset;
-    }
-    *bytes = log->window.data + (offset - log->window_offset);
-    return PETAL_OK;
+    return pt_file_read(file, offset, bytes, size, error);
+}
+
+static petal_status bytes_at(pt_log_reader *log, uint64_t offset, size_t size, const uint8_t **bytes,
+                             petal_error *error)
+{
+    return pt_read_window_get(&log->window, offset, size, log->size, read_file, &log->file, bytes, error);
 }
 
 petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error)
@@ -100,10 +93,10 @@ petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error 
     for (record->offset = log->offset; record->offset + PT_LOG_HEADER_SIZE < log->size; record->offset++) {
         const uint8_t *bytes = NULL;
         uint32_t batch_checksum = 0;
-        TRY(see(log, record->offset, PT_LOG_HEADER_SIZE, &bytes, error));
+        TRY(bytes_at(log, record->offset, PT_LOG_HEADER_SIZE, &bytes, error));
         if (!decode_header(log, bytes, record, &batch_checksum))
             continue;
-        TRY(see(log, record->offset + PT_LOG_HEADER_SIZE, record->batch.size, &bytes, error));
+        TRY(bytes_at(log, record->offset + PT_LOG_HEADER_SIZE, record->batch.size, &bytes, error));
         record->batch.data = bytes;
         if (batch_checksum != (uint32_t)pt_hash(record->batch))
             continue;
@@ -116,5 +109,5 @@ petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error 
 void pt_log_reader_close(pt_log_reader *log)
 {
     pt_file_close(&log->file);
-    pt_buffer_deinit(&log->window);
+    pt_buffer_deinit(&log->window.bytes);
 }

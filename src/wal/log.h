@@ -11,6 +11,7 @@
 #ifndef PT_WAL_LOG_H
 #define PT_WAL_LOG_H
 
+#include "base/read_window.h"
 #include "format/file_header.h"
 
 #define PT_LOG_HEADER_SIZE 24
@@ -45,8 +46,7 @@ typedef struct pt_log_reader {
     pt_file_id id;
     uint64_t size;   /* Read no further, even if a writer has since added more. */
     uint64_t offset; /* Where the next record should start. */
-    pt_buffer window;
-    uint64_t window_offset;
+    pt_read_window window;
 } pt_log_reader;
 
 /* Does not look at the file header on disk. Close the reader even after a failure. */

@@ -1,4 +1,4 @@
-#include "sample.h"
+#include "repair/sample.h"
 
 #include <errno.h>
 #include <sys/stat.h>

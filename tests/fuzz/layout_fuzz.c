@@ -2,6 +2,7 @@
 #include "fuzz/samples.h"
 
 #include "inspect/layout_walk.h"
+#include "table/frame.h"
 
 #define PATH "000007.sst"
 

@@ -29,6 +29,7 @@ static const pt_field fields[] = {
     {PT_OPTIONAL_TAG(21), PT_FIELD_NUMBER, offsetof(pt_properties, prefix.length)},
     {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(pt_properties, prefix.delimiter)},
     {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(pt_properties, expiring)},
+    {PT_REQUIRED_TAG(24), PT_FIELD_NUMBER, offsetof(pt_properties, features)},
     {0}};
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out)
@@ -54,6 +55,7 @@ petal_status pt_properties_decode(petal_slice bytes, uint64_t file_size, pt_prop
 {
     *properties = (pt_properties){.smallest = {"", 0}, .largest = {"", 0}, .filter_kind = PETAL_FILTER_NONE};
     TRY(pt_tagged_decode(bytes, fields, properties, error));
+    TRY(pt_features_check(properties->features, error));
     if (properties->filter_kind == PETAL_FILTER_DEFAULT || properties->filter_kind > PETAL_FILTER_NONE)
         return pt_error_set(error, PETAL_UNSUPPORTED,
                             "filter kind %" PRIu64 " needs a later release than Petal " PETAL_VERSION,

@@ -3,6 +3,7 @@
 #ifndef PT_TABLE_PROPERTIES_H
 #define PT_TABLE_PROPERTIES_H
 
+#include "format/features.h"
 #include "table/frame.h"
 #include "table/settings.h"
 
@@ -25,6 +26,7 @@ typedef struct pt_properties {
     uint64_t filter_keys; /* Distinct keys and prefixes, counted even if there is no filter. */
     double filter_bits;   /* Per key, as asked for. A small filter is rounded up. */
     pt_prefix_rule prefix;
+    uint64_t features; /* Those of format/features.h that it uses. */
 } pt_properties;
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out);

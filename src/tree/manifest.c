@@ -9,7 +9,7 @@
 
 typedef struct record {
     petal_slice settings;
-    uint64_t next_number, first_log, sequence, closed_cleanly;
+    uint64_t next_number, first_log, sequence, closed_cleanly, features;
     pt_buffer tables;
 } record;
 
@@ -19,6 +19,7 @@ static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, first_log)},
     {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
     {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, closed_cleanly)},
+    {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, features)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
@@ -55,8 +56,13 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
 
     pt_buffer scratch = {0};
     pt_settings_encode(&state->settings, &scratch);
-    const record fields = {pt_buffer_slice(&scratch), state->next_number,    state->first_log,
-                           version->sequence,         state->closed_cleanly, {0}};
+    record fields = {.settings = pt_buffer_slice(&scratch),
+                     .next_number = state->next_number,
+                     .first_log = state->first_log,
+                     .sequence = version->sequence,
+                     .closed_cleanly = state->closed_cleanly};
+    for (size_t i = 0; i < pt_version_file_count(version); i++)
+        fields.features |= version->tables[i]->properties.features;
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
@@ -131,6 +137,7 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
 
     TRY(pt_tagged_decode(bytes, record_fields, fields, error));
+    TRY(pt_features_check(fields->features, error));
     TRY(pt_settings_decode(fields->settings, &manifest->state.settings, error));
     if (fields->next_number == 0 || fields->next_number > MAX_FILE_NUMBER ||
         fields->first_log > fields->next_number || fields->sequence > PT_MAX_SEQUENCE / 2)

@@ -1,0 +1,27 @@
+/* Features that release 1.0 cannot read, as bits of one number. A table that uses any has that number as a
+ * required property, and the manifest has all that the store uses as a required field. Zero is left out.
+ *
+ * Invariant: a release refuses a file that has a feature it does not know, with PETAL_UNSUPPORTED. So it
+ * never misreads such a store, or repairs it into loss. A store that uses none stays readable to every
+ * release. */
+#ifndef PT_FORMAT_FEATURES_H
+#define PT_FORMAT_FEATURES_H
+
+#include "base/error.h"
+
+/* These numbers are in files. */
+#define PT_FEATURE_RANGE_TABLES UINT64_C(1) /* More than one table of range tombstones. */
+
+#define PT_KNOWN_FEATURES PT_FEATURE_RANGE_TABLES
+
+PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, petal_error *error)
+{
+    const uint64_t unknown = features & ~(PT_KNOWN_FEATURES);
+    if (unknown)
+        return pt_error_set(error, PETAL_UNSUPPORTED,
+                            "format feature %d needs a later release than Petal " PETAL_VERSION,
+                            __builtin_ctzll(unknown));
+    return PETAL_OK;
+}
+
+#endif

@@ -1,4 +1,4 @@
-# What release 1.0 froze. `tools/dev freeze` remakes abi.txt and golden/.
+# What earlier releases froze. docs/contributing.md explains the files here, and how to add to them.
 
 # Every public header, and an assertion for every enum in them.
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/petal/*.h)
@@ -24,5 +24,12 @@ endif()
 add_executable(compat_golden_make golden_make.c history.c)
 target_link_libraries(compat_golden_make PRIVATE petal_static)
 
-petal_add_test(compat golden_test.c history.c)
-target_compile_definitions(compat_golden_test PRIVATE GOLDEN_STORE="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+# Today's side of check-1.0.
+file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.c)
+add_executable(compat_tool ${scenario_sources})
+target_link_libraries(compat_tool PRIVATE petal_static)
+
+add_compile_definitions(COMPAT_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+petal_add_test(compat golden_test.c frozen.c history.c)
+petal_add_test(compat features_test.c frozen.c scenarios/contents.c)
+add_test(NAME compat/frozen COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-frozen)

@@ -17,8 +17,19 @@ function describe_enum(name, body,    values, count, i, value) {
     }
 }
 
+function describe_field(struct, text, name) {
+    if (name !~ /^reserved/)
+        printf "printf(\"field %s: %s at %%zu, size %%zu\\n\", offsetof(%s, %s), sizeof(((%s *)0)->%s));\n",
+            struct, text, struct, name, struct, name
+}
+
 # A declaration may name several fields: "uint64_t tables, runs".
 function describe_fields(struct, declaration,    fields, count, i, type, field, name) {
+    if (match(declaration, /[(][*][a-z_0-9]+[)]/)) { # A pointer to a function.
+        name = substr(declaration, RSTART + 2, RLENGTH - 3)
+        describe_field(struct, trim(declaration), name)
+        return
+    }
     count = split(trim(declaration), fields, ",")
     for (i = 1; i <= count; i++) {
         field = trim(fields[i])
@@ -29,9 +40,7 @@ function describe_fields(struct, declaration,    fields, count, i, type, field, 
         }
         name = field
         gsub(/[*]|\[.*/, "", name)
-        if (name !~ /^reserved/)
-            printf "printf(\"field %s: %s%s at %%zu, size %%zu\\n\", offsetof(%s, %s), sizeof(((%s *)0)->%s));\n",
-                struct, type, field, struct, name, struct, name
+        describe_field(struct, type field, name)
     }
 }
 
@@ -39,7 +48,7 @@ function describe_struct(name, body,    declarations, count, i) {
     count = split(body, declarations, ";")
     for (i = 1; i < count; i++)
         describe_fields(name, declarations[i])
-    if (body !~ /struct_size/ && $0 !~ ("const " name " [*]petal_[a-z_]+[(]"))
+    if (body !~ /struct_size/ && $0 !~ ("const " name " [*]petal_[a-z_0-9]+[(]"))
         printf "printf(\"size %s %%zu\\n\", sizeof(%s));\n", name, name
 }
 

@@ -1,4 +1,4 @@
-/* Makes the golden store in a new folder. `tools/dev freeze` runs it. */
+/* Makes a release's golden store in a new folder. `tools/dev add-release` runs it. */
 #include "history.h"
 
 #include <stdio.h>

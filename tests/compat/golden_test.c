@@ -1,12 +1,10 @@
-/* A store that release 1.0 wrote reads the same in every later build, on every processor. */
+/* The golden store of each release reads the same in every later build, on every processor. */
 #include "base/slice.h"
+#include "frozen.h"
 #include "history.h"
 #include "support/test.h"
 
-#include <dirent.h>
 #include <petal/inspect.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 /* What the history leaves under a key. */
 typedef struct fate {
@@ -27,31 +25,6 @@ static fate fate_of(unsigned number)
         }
     }
     return last;
-}
-
-static void copy_file(const char *name, const char *to_folder)
-{
-    char path[1024], bytes[4096];
-    snprintf(path, sizeof path, "%s/%s", GOLDEN_STORE, name);
-    FILE *from = fopen(path, "rb");
-    snprintf(path, sizeof path, "%s/%s", to_folder, name);
-    FILE *to = fopen(path, "wb");
-    EXPECT(from && to);
-    for (size_t size; (size = fread(bytes, 1, sizeof bytes, from)) > 0;)
-        EXPECT(fwrite(bytes, 1, size, to) == size);
-    EXPECT(fclose(from) == 0 && fclose(to) == 0);
-}
-
-static const char *copy_golden_store(void)
-{
-    const char *copy = test_path("golden");
-    DIR *folder = opendir(GOLDEN_STORE);
-    EXPECT(folder && mkdir(copy, 0700) == 0);
-    for (const struct dirent *file = readdir(folder); file; file = readdir(folder))
-        if (file->d_name[0] != '.')
-            copy_file(file->d_name, copy);
-    closedir(folder);
-    return copy;
 }
 
 static petal_db *open_store(const char *path, const petal_options *options)
@@ -111,9 +84,9 @@ static void expect_every_key(petal_db *db)
     }
 }
 
-START_TEST(every_key_is_right_when_opened_read_only)
+static void check_read_only(const char *release, const char *path)
 {
-    const char *path = copy_golden_store();
+    frozen_copy(release, "golden", path);
     EXPECT_OK(petal_verify(path, NULL, NULL, &error));
     petal_db *db = open_store(path, PETAL_OPTIONS(.read_only = true));
     expect_every_key(db);
@@ -125,11 +98,10 @@ START_TEST(every_key_is_right_when_opened_read_only)
     EXPECT(stored.memtable_size == 1 << 20 && stored.block_size == 4096 && stored.prefix_delimiter == '/');
     EXPECT_OK(petal_close(db, &error));
 }
-END_TEST
 
-START_TEST(every_key_is_right_after_recovery_new_writes_and_compaction)
+static void check_recovery_new_writes_and_compaction(const char *release, const char *path)
 {
-    const char *path = copy_golden_store();
+    frozen_copy(release, "golden", path);
     petal_db *db = open_store(path, NULL);
     expect_every_key(db);
 
@@ -148,12 +120,31 @@ START_TEST(every_key_is_right_after_recovery_new_writes_and_compaction)
     expect_every_key(db);
     EXPECT_OK(petal_close(db, &error));
 }
+
+static void for_each_release(void (*check)(const char *release, const char *path))
+{
+    check(COMPAT_FOLDER, test_path("golden")); /* Release 1.0's files lie at the top. */
+    frozen_for_each("releases", check);
+}
+
+START_TEST(every_key_is_right_when_opened_read_only)
+{
+    for_each_release(check_read_only);
+}
+END_TEST
+
+START_TEST(every_key_is_right_after_recovery_new_writes_and_compaction)
+{
+    for_each_release(check_recovery_new_writes_and_compaction);
+}
 END_TEST
 
 /* Otherwise the tests above would prove less than they seem to. */
 START_TEST(the_golden_store_uses_every_feature)
 {
-    petal_db *db = open_store(copy_golden_store(), PETAL_OPTIONS(.read_only = true));
+    const char *path = test_path("golden");
+    frozen_copy(COMPAT_FOLDER, "golden", path);
+    petal_db *db = open_store(path, PETAL_OPTIONS(.read_only = true));
     expect_every_key(db);
     petal_stats *stats = NULL;
     EXPECT_OK(petal_stats_new(db, &stats, &error));

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* After the first two eras nothing is merged, so each later one leaves a table with its own settings. */
+/* After the first two eras nothing is compacted, so each later one leaves a table with its own settings. */
 const era history[] = {
     {{.memtable_size = 4096, .block_size = 128}, {{PUT, 0, KEY_COUNT, 1}, {COMPACT, 0, 0, 1}}},
     {{.memtable_size = 1024}, {{PUT, 3, KEY_COUNT, 11}, {DELETE, 4, KEY_COUNT, 37}, {PUT, 5, KEY_COUNT, 23}}},

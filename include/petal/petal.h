@@ -189,8 +189,9 @@ PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
 typedef struct petal_write_options {
     uint64_t struct_size;
     /* For puts: the Unix time, in seconds, from which the key is absent; 0 for never. An expired key never
-     * uncovers an older value, and compaction reclaims its space. If the system's clock steps back, an
-     * open store's time stands still until it has caught up. */
+     * uncovers an older value, and compaction reclaims its space. A write is judged by the latest time that
+     * the handle has read since it was made. So if the system's clock steps back, a key that has expired on
+     * this handle stays expired, and new writes go by the corrected clock. */
     uint64_t expires_at;
     bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
     /* For puts: if the key is present, write nothing and give PETAL_EXISTS. Atomic against other writers.

@@ -29,7 +29,7 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     pt_job job = {.table_set = &self->copy.table_set,
                   .settings = &self->db->settings,
                   .version = self->version,
-                  .horizon.now = pt_clock_now(&self->db->clock)};
+                  .horizon.time = pt_clock_read(&self->db->clock, self->sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
     if (status == PETAL_OK)
         status = pt_version_apply(&self->version, &job.edit, error);

@@ -30,7 +30,7 @@ pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entr
         return PT_DROP; /* Overwritten. */
     if (pt_range_tombstones_count(rules->ranges) && pt_range_tombstones_find(rules->ranges, entry, *stripe))
         return PT_DROP; /* The range delete stays until the older entries have gone too. */
-    if (entry->kind != PT_DELETE && !pt_entry_expired(entry, rules->horizon.now))
+    if (entry->kind != PT_DELETE && !pt_entry_expired(entry, &rules->horizon.time))
         return PT_KEEP;
     /* A tombstone, or an expired value, is needed for as long as there may be something for it to hide. */
     const bool hides =

@@ -10,13 +10,14 @@
 #ifndef PT_COMPACTION_DROP_H
 #define PT_COMPACTION_DROP_H
 
+#include "entry/timeline.h"
 #include "tree/version.h"
 
 /* Who may still be reading. */
 typedef struct pt_horizon {
     const uint64_t *snapshots; /* Their sequences, oldest first. */
     size_t snapshot_count;
-    uint64_t now; /* The oldest snapshot's time, or the present. What has expired by then has for everyone. */
+    pt_timeline time; /* What has expired by this has expired for every reader. */
 } pt_horizon;
 
 static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)

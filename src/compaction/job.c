@@ -74,8 +74,8 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
         output->level ? PT_MIN(output->entries, PT_MAX_TABLE_KEYS + 1) : output->entries;
     stream self = {.job = job,
                    .output = output,
-                   .builder_options = {job->settings, output->filter_bits, expected_keys, job->horizon.now,
-                                       ranges_applied},
+                   .builder_options = {job->settings, output->filter_bits, expected_keys,
+                                       job->horizon.time.now, ranges_applied},
                    .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);

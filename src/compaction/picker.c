@@ -229,7 +229,8 @@ static pt_plan clean_table(const pt_version *version, const pt_picker_state *sta
 {
     const pt_table *table = version->runs[r].tables[i];
     const pt_properties *properties = &table->properties;
-    if ((properties->expiry_due && properties->expiry_due <= state->horizon.now) ||
+    if ((properties->expiry_due &&
+         properties->expiry_due <= pt_timeline_at(&state->horizon.time, properties->largest_sequence)) ||
         table->coverage.covered_bytes * DEAD_SHARE >= table->file_size ||
         (table->coverage.ranges && pt_range_tombstones_count(&version->ranges) >= MANY_RANGE_DELETES))
         return rewrite(version, r, one(i));

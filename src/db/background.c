@@ -20,7 +20,7 @@ static bool memtable_should_go(petal_db *db, bool writes_paused)
     if (db->log_failed || pt_memtable_is_cluttered(memtable))
         return true;
     return writes_paused && !db->options.manual_compaction &&
-           pt_pick_flush(memtable, view->version, pt_clock_now(&db->clock));
+           pt_pick_flush(memtable, view->version, pt_clock_read(&db->clock, pt_db_sequence(db)).now);
 }
 
 /* Waits for a change, or until `deadline` if that is not 0. */

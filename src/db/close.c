@@ -27,6 +27,7 @@ void pt_db_free(petal_db *db)
 
     pt_condition_deinit(&db->queue.turn);
     pt_condition_deinit(&db->changed);
+    pt_clock_deinit(&db->clock);
     pt_mutex *const mutexes[] = {&db->queue.mutex, &db->old_log_mutex, &db->mutex, &db->install_mutex,
                                  &db->obsolete_files_mutex};
     for (size_t i = 0; i < sizeof mutexes / sizeof *mutexes; i++)

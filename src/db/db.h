@@ -14,6 +14,7 @@
 #define PT_DB_DB_H
 
 #include "db/reader_slots.h"
+#include "os/clock.h"
 #include "tree/lookup.h"
 #include "tree/manifest.h"
 #include "wal/log.h"
@@ -53,7 +54,8 @@ typedef enum pt_manifest_state {
 
 struct petal_snapshot {
     petal_db *db;
-    uint64_t sequence, now;
+    uint64_t sequence;
+    pt_timeline time;
     pt_list link;
 };
 

@@ -16,7 +16,8 @@ struct petal_iter {
     pt_view *view;
     pt_merging_iter *merge;
     size_t run_count; /* Among the merge's sources. */
-    uint64_t visible, now;
+    uint64_t visible;
+    pt_timeline time;
     pt_range_tombstones memtable_ranges;
     bool has_ranges;
     pt_bounds bounds;
@@ -48,7 +49,7 @@ static inline bool is_live(const petal_iter *iter, const pt_entry *entry, skippe
         if (!skipped->range)
             skipped->range = pt_range_tombstones_find(&iter->view->version->ranges, entry, iter->visible);
     }
-    if (entry->kind != PT_DELETE && !skipped->range && !pt_entry_expired(entry, iter->now))
+    if (entry->kind != PT_DELETE && !skipped->range && !pt_entry_expired(entry, &iter->time))
         return true;
     skipped->blamed = iter->merge->cursor.stepped_over;
     return false;
@@ -321,7 +322,7 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     iter->status = PETAL_NOT_FOUND;
     iter->view = pt_readers_ref_view(&db->readers); /* Before the sequence, as for a lookup. */
     iter->visible = checked.snapshot ? checked.snapshot->sequence : pt_db_sequence(db);
-    iter->now = checked.snapshot ? checked.snapshot->now : pt_clock_now(&db->clock);
+    iter->time = checked.snapshot ? checked.snapshot->time : pt_clock_read(&db->clock, iter->visible);
     petal_status status = copy_bounds(iter, &checked, error);
     if (status == PETAL_OK)
         status = add_sources(iter, &checked, error);

@@ -23,11 +23,14 @@ static petal_status begin(petal_db *db, pt_worker *worker, task *self)
     worker->running = true;
     *self = (task){.worker = worker, .version = pt_version_ref(pt_db_view(db)->version)};
     self->snapshots = pt_alloc_zeroed(db->snapshot_count, sizeof *self->snapshots);
-    pt_horizon horizon = {self->snapshots, 0, pt_clock_now(&db->clock)};
+    pt_horizon horizon = {self->snapshots, 0, pt_clock_read(&db->clock, pt_db_sequence(db))};
     for (pt_list *link = db->snapshots.next; self->snapshots && link != &db->snapshots; link = link->next) {
         const petal_snapshot *snapshot = PT_LIST_OWNER(link, petal_snapshot, link);
+        const uint64_t earliest = PT_MIN(horizon.time.now, snapshot->time.now);
+        if (horizon.snapshot_count == 0)
+            horizon.time = snapshot->time; /* Every later reader has its steps, or higher ones. */
+        horizon.time.now = earliest;
         self->snapshots[horizon.snapshot_count++] = snapshot->sequence;
-        horizon.now = PT_MIN(horizon.now, snapshot->now);
     }
     self->job = (pt_job){
         .table_set = &db->table_set, .settings = &db->settings, .version = self->version, .horizon = horizon};

@@ -16,7 +16,7 @@ static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
     memset(db, 0, sizeof *db);
     pt_fork_guard_init(&db->fork_guard);
     db->options = *options;
-    db->clock.vfs = vfs;
+    pt_clock_init(&db->clock, vfs);
     db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->obsolete_files_mutex =
         PT_MUTEX_INIT;
     pt_condition_init(&db->queue.turn);

@@ -14,8 +14,7 @@ static inline void begin_in_view(petal_db *db, const petal_read_options *options
     const petal_snapshot *snapshot = options->snapshot;
     *lookup = (pt_lookup){.view = view,
                           .visible = snapshot ? snapshot->sequence : pt_db_sequence(db),
-                          .now = snapshot ? snapshot->now : 0,
-                          .clock = &db->clock,
+                          .time = {.fixed = snapshot ? &snapshot->time : NULL, .clock = &db->clock},
                           .slot = slot,
                           .ignore_filters = options->ignore_filters,
                           .skip_cache = options->skip_cache};
@@ -183,7 +182,8 @@ petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error 
         return pt_error_no_memory(error);
     /* Under the mutex, so that every job either knows of it or has nothing that it cannot see. */
     pt_mutex_lock(&db->mutex);
-    *snapshot = (petal_snapshot){.db = db, .sequence = pt_db_sequence(db), .now = pt_clock_now(&db->clock)};
+    *snapshot = (petal_snapshot){.db = db, .sequence = pt_db_sequence(db)};
+    snapshot->time = pt_clock_read(&db->clock, snapshot->sequence);
     pt_list_append(&db->snapshots, &snapshot->link);
     db->snapshot_count++;
     pt_mutex_unlock(&db->mutex);

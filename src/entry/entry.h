@@ -39,11 +39,6 @@ static inline int pt_entry_compare(const pt_entry *a, const pt_entry *b)
     return order ? order : (a->sequence < b->sequence) - (a->sequence > b->sequence);
 }
 
-static inline bool pt_entry_expired(const pt_entry *entry, uint64_t now)
-{
-    return entry->kind == PT_PUT_EXPIRING && entry->expires_at <= now;
-}
-
 /* Sequence and kind in one number. */
 static inline uint64_t pt_entry_tag(const pt_entry *entry)
 {

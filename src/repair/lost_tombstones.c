@@ -56,7 +56,7 @@ static bool lost_entry_may_hide(pt_lost_tombstones *loss, unsigned level, const 
 static bool may_be_deleted(withholding *self, const pt_entry *entry)
 {
     const pt_version *version = self->repairer->version;
-    if (entry->kind == PT_DELETE || pt_entry_expired(entry, self->repairer->now) ||
+    if (entry->kind == PT_DELETE || pt_entry_expired(entry, &(pt_timeline){.now = self->repairer->now}) ||
         pt_range_tombstones_find(&version->ranges, entry, PT_MAX_SEQUENCE))
         return false;
     size_t r = 0;

@@ -32,7 +32,7 @@ static inline pt_job pt_repair_job(pt_repairer *repairer)
     return (pt_job){.table_set = &repairer->table_set,
                     .settings = &repairer->settings,
                     .version = repairer->version,
-                    .horizon.now = repairer->now};
+                    .horizon.time.now = repairer->now};
 }
 
 /* Finishes a table of entries and adds it to an edit. A NULL builder had none, and adds nothing. */

@@ -35,9 +35,9 @@ static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
         pt_memtable_hides(view->memtables[PT_FLUSHING], entry, lookup->visible) ||
         pt_range_tombstones_find(&view->version->ranges, entry, lookup->visible))
         return PETAL_STEP_RANGE_DELETED;
-    if (entry->kind == PT_PUT_EXPIRING && lookup->now == 0)
-        lookup->now = pt_clock_now(lookup->clock);
-    return pt_entry_expired(entry, lookup->now) ? PETAL_STEP_EXPIRED : PETAL_STEP_FOUND;
+    if (entry->kind == PT_PUT_EXPIRING && pt_lazy_time_expired(&lookup->time, entry, lookup->visible))
+        return PETAL_STEP_EXPIRED;
+    return PETAL_STEP_FOUND;
 }
 
 /* Turns a search's result into a verdict, and hands a live value over. */

@@ -13,7 +13,7 @@
 #ifndef PT_TREE_LOOKUP_H
 #define PT_TREE_LOOKUP_H
 
-#include "os/clock.h"
+#include "tree/expiry_clock.h"
 #include "tree/view.h"
 
 #define PT_PLANNED_RUNS 16 /* Any further ones are searched when their turn comes. */
@@ -22,8 +22,7 @@
 typedef struct pt_lookup {
     const pt_view *view;
     uint64_t visible; /* The reader's sequence. */
-    uint64_t now;     /* 0 until an expiring entry makes it matter, and then from `clock`. */
-    pt_clock *clock;
+    pt_lazy_time time;
     unsigned slot;
     bool ignore_filters, skip_cache;
     bool memory_only;    /* Stop at the first "maybe", and call it found. */

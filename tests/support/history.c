@@ -33,10 +33,13 @@ petal_status history_match(const history *h, history_span span, model_reader *re
             continue;
         if (index < span.current)
             return pt_error_set(error, MODEL_WRONG, "%zu acknowledged writes are lost", span.current - index);
-        /* What has expired cannot be seen now, but may be after the clock steps back. */
-        for (size_t i = 0; i < h->keys.count; i++)
-            if (state->cells[i].expires_at && state->cells[i].expires_at <= seen->now)
+        /* What has expired for this handle may be seen by another, after the clock steps back. */
+        for (size_t i = 0; i < h->keys.count; i++) {
+            if (state->cells[i].expires_at && !seen->cells[i].digest) {
                 seen->cells[i] = state->cells[i];
+                seen->cells[i].expired = true;
+            }
+        }
         return PETAL_OK;
     }
     return pt_error_set(error, MODEL_WRONG,

@@ -87,7 +87,13 @@ model_cell model_visible(const model_keys *keys, const model_state *state, size_
 {
     const model_cell none = {0};
     const model_cell cell = index < keys->count ? state->cells[index] : none;
-    return cell.expires_at && cell.expires_at <= state->now ? none : cell;
+    return cell.expired || (cell.expires_at && cell.expires_at <= state->now) ? none : cell;
+}
+
+void model_read_clock(model_state *state)
+{
+    for (model_cell *cell = state->cells; cell < state->cells + MODEL_MAX_KEYS; cell++)
+        cell->expired = cell->expired || (cell->expires_at && cell->expires_at <= state->now);
 }
 
 petal_slice model_value(uint64_t seed, uint8_t *room)
@@ -148,7 +154,8 @@ static void apply_edit(const model_keys *keys, model_state *state, const model_e
     size_t i = model_seek(keys, key);
     if (edit->verb == MODEL_PUT) {
         uint8_t room[MODEL_MAX_VALUE_SIZE];
-        state->cells[i] = (model_cell){model_digest(model_value(edit->value_seed, room)), edit->expires_at};
+        state->cells[i] = (model_cell){.digest = model_digest(model_value(edit->value_seed, room)),
+                                       .expires_at = edit->expires_at};
         return;
     }
     for (; i < keys->count; i++) {

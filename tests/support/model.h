@@ -45,6 +45,7 @@ static inline petal_slice model_slice(const model_key *key)
 typedef struct model_cell {
     uint64_t digest; /* Of the value; 0 if there is none. */
     uint64_t expires_at;
+    bool expired; /* The handle has read a time past expires_at, whatever the clock says now. */
 } model_cell;
 
 typedef struct model_state {
@@ -53,6 +54,9 @@ typedef struct model_state {
 } model_state;
 
 uint64_t model_digest(petal_slice value);
+
+/* The handle reads the clock: what has expired by state->now stays so if the clock steps back. */
+void model_read_clock(model_state *state);
 
 /* What a reader must see: a zeroed cell for a key that is absent, expired, or not among the keys. */
 model_cell model_visible(const model_keys *keys, const model_state *state, size_t index);

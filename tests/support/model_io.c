@@ -87,8 +87,8 @@ static petal_status scan_into(model_reader *reader, petal_iter *iter, petal_erro
         const size_t index = model_find(reader->keys, petal_iter_key(iter));
         if (index == reader->keys->count || index < first_free)
             return wrong(error, "scan", petal_iter_key(iter), "was never written, or is out of order");
-        reader->state.cells[index] =
-            (model_cell){model_digest(petal_iter_value(iter)), petal_iter_expiry(iter)};
+        reader->state.cells[index] = (model_cell){.digest = model_digest(petal_iter_value(iter)),
+                                                  .expires_at = petal_iter_expiry(iter)};
         first_free = index + 1;
     }
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;

@@ -29,6 +29,13 @@ void store_open(store *s, const petal_options *options)
     EXPECT_OK(store_try_open(s, options, &error));
 }
 
+petal_db *store_open_at(const store *s, const char *path, const petal_options *options)
+{
+    petal_db *db = NULL;
+    EXPECT_OK(pt_db_open(disk_vfs(s->disk), path, options, &db, &error));
+    return db;
+}
+
 void store_close(store *s)
 {
     EXPECT_OK(petal_close(s->db, &error));

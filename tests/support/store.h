@@ -27,6 +27,9 @@ petal_status store_try_open(store *s, const petal_options *options, petal_error 
 void store_open(store *s, const petal_options *options);
 void store_close(store *s);
 
+/* Opens another store on the same disk, such as a backup. The caller closes it. */
+petal_db *store_open_at(const store *s, const char *path, const petal_options *options);
+
 /* Each leaves the store closed, on the disk that the crash left. */
 void store_kill(store *s);
 void store_cut_power(store *s, uint64_t seed);

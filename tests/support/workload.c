@@ -64,7 +64,7 @@ static void find_state(workload *w)
 {
     match(w, &w->live);
     if (w->history.span.current + 1 < w->history.span.end) {
-        w->earliest_time = w->live.state.now;
+        w->earliest_time = w->live.state.now = w->view.state.now = w->history.span.latest_time;
         disk_set_time(w->store.disk, w->earliest_time);
     }
 }
@@ -240,21 +240,22 @@ static void step_view(workload *w)
     match(w, &w->view);
 }
 
-/* A handle's time is the latest that it has seen, and taking a snapshot makes it look. */
-static void look_at_clock(petal_db *db)
+/* Taking a snapshot makes a handle read the clock. */
+static void look_at_clock(model_reader *reader)
 {
     petal_snapshot *snapshot = NULL;
-    if (db)
-        EXPECT_OK_SPARED(petal_snapshot_new(db, &snapshot, &error));
+    if (reader->db)
+        EXPECT_OK_SPARED(petal_snapshot_new(reader->db, &snapshot, &error));
     petal_snapshot_free(snapshot);
+    model_read_clock(&reader->state);
 }
 
 static void step_clock(workload *w)
 {
     uint64_t time = disk_time(w->store.disk);
     if (test_below(&w->random, 5) == 0) {
-        look_at_clock(w->store.db);
-        look_at_clock(w->view.db);
+        look_at_clock(&w->live);
+        look_at_clock(&w->view);
         time -= test_below(&w->random, 20);
     } else {
         time += test_below(&w->random, 10);
@@ -351,8 +352,7 @@ void workload_run(workload *w, size_t steps)
             step(w);
         else
             open_store(w);
-        w->live.state.now = PT_MAX(w->live.state.now, disk_time(w->store.disk));
-        w->view.state.now = PT_MAX(w->view.state.now, disk_time(w->store.disk));
+        w->live.state.now = w->view.state.now = disk_time(w->store.disk);
         workload_check_crashes(w);
     }
 }

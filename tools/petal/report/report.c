@@ -1,44 +1,14 @@
-/* petal report: what stats, measure, explain and inspect show, as one page of HTML.
- *
- * Invariant: the page runs no script and fetches nothing, and its security policy tells the browser so. */
-#include "cli/encoding.h"
+/* petal report: what stats, measure, explain and inspect show, as one page of HTML. */
 #include "input/key_file.h"
 #include "inspect/display_names.h"
 #include "measure/measurement_json.h"
 #include "measure/measurement_text.h"
 #include "measure/what_if.h"
 #include "report/cards.h"
+#include "report/page.h"
 #include "report/report_verbs.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
-static const flag output_flag = {"output", FLAG_PATH, "FILE",
-                                 .help = "Write the page here, or to stdout with -", .letter = 'o'};
 static const flag explain_flag = {"explain", FLAG_DATA, "KEY", .help = "Draw this key's lookup too"};
-
-static void add_header(buffer *page, const measurement *measured)
-{
-    buffer name = {0};
-    escape_append(&name, petal_str(measured->path));
-    buffer_printf(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                        "style-src 'unsafe-inline'\">\n<title>Petal report: ");
-    html_text(page, buffer_text(&name));
-    buffer_printf(page, "</title>\n");
-    html_style(page);
-    buffer_printf(page, "</head>\n<body>\n<header><h1><span>Petal</span> ");
-    html_text(page, buffer_text(&name));
-    buffer_printf(page, "</h1>\n");
-    buffer_deinit(&name);
-
-    buffer lines = {0};
-    measurement_heading(measured, &lines);
-    html_lines(page, &lines);
-    buffer_printf(page, "</header>\n");
-}
 
 static void add_tiles(buffer *page, const measurement *measured)
 {
@@ -55,18 +25,6 @@ static void add_tiles(buffer *page, const measurement *measured)
                   store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "SSTable").text);
 }
 
-static void add_bars(buffer *page, const char *title, double off, double on, phrase off_text, phrase on_text)
-{
-    const double longest = off > on ? off : on;
-    const double scale = longest > 0 ? 1 / longest : 0;
-    buffer_printf(
-        page,
-        "<div class=\"pair\"><h3>%s</h3>\n"
-        "<div class=\"bar\"><span>filters off</span><i style=\"--share:%.4f\"></i><b>%s</b></div>\n"
-        "<div class=\"bar on\"><span>filters on</span><i style=\"--share:%.4f\"></i><b>%s</b></div></div>\n",
-        title, off * scale, off_text.text, on * scale, on_text.text);
-}
-
 static void add_reads_card(buffer *page, const measurement *measured)
 {
     const pass *off = &measured->absent_off;
@@ -76,12 +34,12 @@ static void add_reads_card(buffer *page, const measurement *measured)
                    phrase_of("The same %s, looked up both ways.",
                              format_counted(measured->absent.count, "absent key").text)
                        .text);
-    add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
-             format_count(off->block_reads), format_count(on->block_reads));
-    add_bars(page, "Bytes read", (double)off->bytes_read, (double)on->bytes_read,
-             format_size(off->bytes_read), format_size(on->bytes_read));
-    add_bars(page, "Time per lookup", off->seconds, on->seconds, format_duration(off->seconds / lookups),
-             format_duration(on->seconds / lookups));
+    page_add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
+                  format_count(off->block_reads), format_count(on->block_reads));
+    page_add_bars(page, "Bytes read", (double)off->bytes_read, (double)on->bytes_read,
+                  format_size(off->bytes_read), format_size(on->bytes_read));
+    page_add_bars(page, "Time per lookup", off->seconds, on->seconds, format_duration(off->seconds / lookups),
+                  format_duration(on->seconds / lookups));
     buffer_printf(page, "<p class=\"caption\">A block read is one read call, which the page cache may serve. "
                         "Keys outside an SSTable's range need no filter, and count on neither side.</p>\n");
     html_close_card(page);
@@ -130,7 +88,9 @@ static petal_status build_page(buffer *page, const measurement *measured, const 
                                petal_slice key, petal_error *error)
 {
     const bool has_runs = petal_stats_run(measured->stats, 0) != NULL;
-    add_header(page, measured);
+    buffer heading = {0};
+    measurement_heading(measured, &heading);
+    page_open(page, "report", measured->path, &heading);
     add_tiles(page, measured);
     buffer_printf(page, "<main>\n");
     if (what_if_best(measured, what_if)) {
@@ -146,46 +106,8 @@ static petal_status build_page(buffer *page, const measurement *measured, const 
         add_what_if_card(page, measured, what_if);
     if (has_runs)
         add_table_cards(page, measured);
-    buffer_printf(page, "</main>\n<footer>Made by Petal %s.</footer>\n</body>\n</html>\n", petal_version());
-    return PETAL_OK;
-}
-
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static petal_status check_output(const arguments *args, const char *path, petal_error *error)
-{
-    if (!path)
-        return fail_usage(error, "name the page to write, as in: petal report DB -o report.html");
-    if (strcmp(path, "-") == 0)
-        return flag_given(args, &json_flag)
-                   ? fail_usage(error, "--json and -o - both want stdout; name a file")
-                   : PETAL_OK;
-    if (is_same_file(path, flag_text(args, &keys_flag, "")))
-        return fail_usage(error, "%s is the file of keys; give -o another name", path);
-    petal_layout *layout = NULL;
-    const bool is_ours = petal_layout_open(path, &layout, NULL) == PETAL_OK;
-    petal_layout_close(layout);
-    return is_ours ? fail_usage(error, "%s is a file of a store; give -o another name", path) : PETAL_OK;
-}
-
-static petal_status write_page(const char *path, petal_slice page, petal_error *error)
-{
-    if (strcmp(path, "-") == 0) {
-        print_exact(page);
-        return PETAL_OK;
-    }
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return fail_os(error, errno, "cannot create %s", path);
-    const int write_error = fwrite(page.data, 1, page.size, file) == page.size ? 0 : errno;
-    if (fclose(file) != 0 || write_error)
-        return fail_os(error, write_error ? write_error : errno, "cannot write %s", path);
-    note("wrote %s (%s); open it in a browser", path, format_size(page.size).text);
+    buffer_printf(page, "</main>\n");
+    page_close(page);
     return PETAL_OK;
 }
 
@@ -193,7 +115,9 @@ static petal_status report(const arguments *args, petal_error *error)
 {
     const char *path = flag_text(args, &output_flag, NULL);
     filter_choices list;
-    TRY(check_output(args, path, error));
+    if (!path)
+        return fail_usage(error, "name the page to write, as in: petal report DB -o report.html");
+    TRY(page_check_path(args, flag_text(args, &keys_flag, ""), "the file of keys", error));
     TRY(filter_choices_from_flags(args, "2,4,6,8,10,12,14,16", "bloom,ribbon", &list, error));
 
     measurement measured;
@@ -205,7 +129,7 @@ static petal_status report(const arguments *args, petal_error *error)
     if (status == PETAL_OK)
         status = build_page(&page, &measured, what_if, flag_data(args, &explain_flag), error);
     if (status == PETAL_OK)
-        status = write_page(path, buffer_slice(&page), error);
+        status = page_write(path, buffer_slice(&page), error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
         status = measurement_print_json(&measured, what_if, error);
     buffer_deinit(&page);

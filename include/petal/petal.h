@@ -64,7 +64,7 @@ typedef enum petal_status {
     PETAL_CORRUPT,    /* A file is damaged or missing; the message has its name and the offset. */
     PETAL_BUSY,       /* Another handle has the store open for writing, or this one is still in use. */
     PETAL_READ_ONLY,  /* A write through a read-only handle, or to read-only media. */
-    PETAL_UNSUPPORTED /* A file or an option needs a later release. */
+    PETAL_UNSUPPORTED /* A file or an option needs a later release, or a build with zstd. */
 } petal_status;
 
 typedef struct petal_error {
@@ -116,7 +116,11 @@ typedef enum petal_filter_budget {
 typedef enum petal_compression {
     PETAL_COMPRESSION_DEFAULT = 0,
     PETAL_COMPRESSION_LZ4,
-    PETAL_COMPRESSION_NONE
+    PETAL_COMPRESSION_NONE,
+    /* zstd at level 3: smaller tables than with LZ4, and slower block reads and compactions. Release 1.0
+     * cannot open such a store, nor can a library that was built without zstd: both give PETAL_UNSUPPORTED.
+     */
+    PETAL_COMPRESSION_ZSTD
 } petal_compression;
 
 #define PETAL_NO_CACHE UINT64_MAX     /* For .cache_size. */

@@ -7,12 +7,13 @@
 #ifndef PT_FORMAT_FEATURES_H
 #define PT_FORMAT_FEATURES_H
 
-#include "base/error.h"
+#include "base/compress.h"
 
 /* These numbers are in files. */
 #define PT_FEATURE_RANGE_TABLES UINT64_C(1) /* More than one table of range tombstones. */
+#define PT_FEATURE_ZSTD UINT64_C(4)         /* Frames that are compressed with zstd. */
 
-#define PT_KNOWN_FEATURES PT_FEATURE_RANGE_TABLES
+#define PT_KNOWN_FEATURES (PT_FEATURE_RANGE_TABLES | PT_FEATURE_ZSTD)
 
 PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, petal_error *error)
 {
@@ -21,7 +22,7 @@ PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, peta
         return pt_error_set(error, PETAL_UNSUPPORTED,
                             "format feature %d needs a later release than Petal " PETAL_VERSION,
                             __builtin_ctzll(unknown));
-    return PETAL_OK;
+    return features & PT_FEATURE_ZSTD ? pt_codec_check(PT_CODEC_ZSTD, error) : PETAL_OK;
 }
 
 #endif

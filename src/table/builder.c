@@ -24,6 +24,7 @@ struct pt_builder {
     uint8_t *filter;
 
     pt_file file;
+    pt_compressor compressor;
     pt_buffer block;  /* The one being framed. */
     pt_buffer output; /* Frames not yet written. */
     uint64_t written;
@@ -59,6 +60,7 @@ petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *b
     builder->data.interval = DATA_RESTART_INTERVAL;
     builder->leaf.interval = builder->top.interval = INDEX_RESTART_INTERVAL;
     builder->expiry.now = builder_options->now;
+    builder->compressor.codec = pt_settings_codec(builder_options->settings);
     const petal_status status = start_file(builder, table_set, error);
     if (status == PETAL_OK)
         *out = builder;
@@ -86,6 +88,7 @@ void pt_builder_free(pt_builder *builder)
     release(&builder->hashes);
     pt_buffer_deinit(&builder->block);
     release(&builder->output);
+    pt_compressor_deinit(&builder->compressor);
     pt_free(builder->filter);
     pt_free(builder);
 }
@@ -114,10 +117,11 @@ static petal_status write_output(pt_builder *builder, petal_error *error)
 static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice raw, pt_handle *handle,
                          petal_error *error)
 {
-    const bool compress =
-        kind == PT_FRAME_DATA && builder->builder_options.settings->compression == PETAL_COMPRESSION_LZ4;
+    pt_compressor *compressor = kind == PT_FRAME_DATA ? &builder->compressor : NULL;
     handle->offset = size_so_far(builder);
-    pt_frame_encode(&builder->output, builder->table->id, handle->offset, kind, raw, compress);
+    if (pt_frame_encode(&builder->output, builder->table->id, handle->offset, kind, raw, compressor) ==
+        PT_CODEC_ZSTD)
+        builder->properties.features |= PT_FEATURE_ZSTD;
     handle->size = size_so_far(builder) - handle->offset;
     return builder->output.size >= WRITE_SIZE ? write_output(builder, error)
                                               : pt_buffer_check(&builder->output, error);

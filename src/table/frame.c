@@ -1,7 +1,5 @@
 #include "table/frame.h"
 
-#include "base/compress.h"
-
 const char *pt_frame_kind_name(pt_frame_kind kind)
 {
     static const char *const names[] = {"block",  "data block",    "index leaf", "top index",
@@ -9,24 +7,30 @@ const char *pt_frame_kind_name(pt_frame_kind kind)
     return names[kind <= PT_FRAME_PROPERTIES ? kind : 0];
 }
 
-void pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
-                     bool compress)
+pt_codec pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
+                         pt_compressor *compressor)
 {
     if (!pt_buffer_reserve(out, PT_FRAME_OVERHEAD + pt_compress_bound(raw.size)))
-        return;
+        return PT_CODEC_NONE;
     uint8_t *frame = out->data + out->size;
     uint8_t *payload = frame + PT_FRAME_HEADER_SIZE;
-    const size_t packed = compress ? pt_compress(raw, payload) : 0;
+    size_t packed = 0;
+    if (compressor && !pt_compress(compressor, raw, payload, &packed)) {
+        out->failed = true;
+        return PT_CODEC_NONE;
+    }
+    const pt_codec codec = packed ? compressor->codec : PT_CODEC_NONE;
     const size_t stored = packed ? packed : raw.size;
     if (!packed)
         pt_store_bytes(payload, raw);
     frame[0] = (uint8_t)kind;
-    frame[1] = packed ? PT_CODEC_LZ4 : PT_CODEC_NONE;
+    frame[1] = (uint8_t)codec;
     pt_store_u32(frame + 2, (uint32_t)stored);
     pt_store_u32(frame + 6, (uint32_t)raw.size);
     pt_store_u64(payload + stored, pt_hash_seeded(pt_slice(frame, PT_FRAME_HEADER_SIZE + stored),
                                                   pt_checksum_seed(id, offset)));
     out->size += PT_FRAME_OVERHEAD + stored;
+    return codec;
 }
 
 petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint64_t offset, pt_frame *frame,
@@ -44,23 +48,18 @@ petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint64_t offset, 
             pt_hash_seeded(pt_slice(bytes.data, bytes.size - sizeof checksum), pt_checksum_seed(id, offset)))
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
 
-    if (frame->codec > PT_CODEC_LZ4)
-        return pt_error_set(error, PETAL_UNSUPPORTED,
-                            "codec %u needs a later release than Petal " PETAL_VERSION,
-                            (unsigned)frame->codec);
-    if (frame->raw_size > INT32_MAX ||
-        (frame->codec == PT_CODEC_NONE ? frame->raw_size != stored
-                                       : frame->raw_size / PT_MAX_EXPANSION > stored))
+    TRY(pt_codec_check(frame->codec, error));
+    if (frame->raw_size > INT32_MAX || !pt_codec_can_expand(frame->codec, stored, frame->raw_size))
         return pt_error_set(error, PETAL_CORRUPT, "impossible size");
     return PETAL_OK;
 }
 
-petal_status pt_frame_unpack(const pt_frame *frame, uint8_t *out, petal_error *error)
+petal_status pt_frame_unpack(const pt_frame *frame, pt_decompressor *decompressor, uint8_t *out,
+                             petal_error *error)
 {
-    if (frame->codec == PT_CODEC_NONE)
-        pt_store_bytes(out, frame->payload);
-    else if (!pt_decompress(frame->payload, out, frame->raw_size))
-        return pt_error_set(error, PETAL_CORRUPT, "malformed LZ4");
+    if (frame->codec != PT_CODEC_NONE)
+        return pt_decompress(decompressor, frame->codec, frame->payload, out, frame->raw_size, error);
+    pt_store_bytes(out, frame->payload);
     return PETAL_OK;
 }
 

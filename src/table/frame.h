@@ -13,6 +13,7 @@
 #ifndef PT_TABLE_FRAME_H
 #define PT_TABLE_FRAME_H
 
+#include "base/compress.h"
 #include "format/file_header.h"
 
 #define PT_FRAME_HEADER_SIZE 10
@@ -29,8 +30,6 @@ typedef enum pt_frame_kind {
     PT_FRAME_PROPERTIES
 } pt_frame_kind;
 
-typedef enum pt_codec { PT_CODEC_NONE, PT_CODEC_LZ4 } pt_codec;
-
 /* Where a whole frame lies. A size of 0 means that there is none. */
 typedef struct pt_handle {
     uint64_t offset, size;
@@ -46,9 +45,10 @@ typedef struct pt_frame {
 /* "data block", "filter" and so on. */
 const char *pt_frame_kind_name(pt_frame_kind kind);
 
-/* Appends the frame that will lie at `offset`. With `compress`, uses LZ4 where that saves an eighth. */
-void pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
-                     bool compress);
+/* Appends the frame that will lie at `offset`. With a `compressor`, it is compressed where that saves an
+ * eighth. Returns the codec that it got. A lack of memory shows in `out`. */
+pt_codec pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
+                         pt_compressor *compressor);
 
 /* The size of the whole frame, as its header claims it. */
 static inline uint64_t pt_frame_claimed_size(const uint8_t header[PT_FRAME_HEADER_SIZE])
@@ -61,7 +61,8 @@ PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint6
                                          petal_error *error);
 
 /* Fills the frame's raw_size bytes at `out`. */
-PT_MUST_USE petal_status pt_frame_unpack(const pt_frame *frame, uint8_t *out, petal_error *error);
+PT_MUST_USE petal_status pt_frame_unpack(const pt_frame *frame, pt_decompressor *decompressor, uint8_t *out,
+                                         petal_error *error);
 
 static inline bool pt_handle_fits(pt_handle handle, uint64_t file_size)
 {

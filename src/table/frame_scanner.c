@@ -1,7 +1,5 @@
 #include "table/frame_scanner.h"
 
-#include "base/compress.h"
-
 #include <inttypes.h>
 
 #define LARGE_FRAME ((uint64_t)4 << 20)
@@ -22,6 +20,7 @@ void pt_frame_scanner_close(pt_frame_scanner *scanner)
 {
     pt_buffer_deinit(&scanner->window.bytes);
     pt_buffer_deinit(&scanner->unpacked);
+    pt_decompressor_deinit(&scanner->decompressor);
 }
 
 static petal_status read_file(void *context, uint64_t offset, void *bytes, size_t size, petal_error *error)
@@ -77,9 +76,8 @@ static bool looks_like_a_header(const uint8_t *header)
     const uint32_t stored = pt_load_u32(header + 2);
     const uint32_t raw = pt_load_u32(header + 6);
     return header[0] >= PT_FRAME_DATA && header[0] <= PT_FRAME_PROPERTIES &&
-           (header[1] == PT_CODEC_NONE
-                ? raw == stored
-                : header[1] == PT_CODEC_LZ4 && raw > stored && raw / PT_MAX_EXPANSION <= stored);
+           (header[1] == PT_CODEC_NONE || raw > stored) &&
+           pt_codec_can_expand((pt_codec)header[1], stored, raw);
 }
 
 static petal_status find_frame(pt_frame_scanner *scanner, uint64_t offset, bool searching, pt_extent *extent,
@@ -147,5 +145,5 @@ petal_status pt_frame_scanner_unpack(pt_frame_scanner *scanner, const pt_frame *
     if (!pt_buffer_reserve(&scanner->unpacked, frame->raw_size))
         return pt_error_no_memory(error);
     *raw = pt_slice(scanner->unpacked.data, frame->raw_size);
-    return pt_frame_unpack(frame, scanner->unpacked.data, error);
+    return pt_frame_unpack(frame, &scanner->decompressor, scanner->unpacked.data, error);
 }

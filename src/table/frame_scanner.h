@@ -33,6 +33,7 @@ typedef struct pt_frame_scanner {
     uint64_t offset; /* Of the next extent. It may be set, to jump. */
     pt_read_window window;
     pt_buffer unpacked;
+    pt_decompressor decompressor;
 } pt_frame_scanner;
 
 /* The id gives the file's name and its checksums' seed. A missing file gives PETAL_NOT_FOUND, and a

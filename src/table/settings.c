@@ -56,8 +56,9 @@ static petal_status check(const pt_settings *settings, petal_status failure, pet
                             settings->bits_per_key, PT_MIN_FILTER_BITS, PT_MAX_FILTER_BITS);
     TRY(check_range("filter", settings->filter, 1, PETAL_FILTER_NONE, PETAL_UNSUPPORTED, error));
     TRY(check_range("filter_budget", settings->budget, 1, PETAL_BUDGET_UNIFORM, PETAL_UNSUPPORTED, error));
-    return check_range("compression", settings->compression, 1, PETAL_COMPRESSION_NONE, PETAL_UNSUPPORTED,
-                       error);
+    TRY(check_range("compression", settings->compression, 1, PETAL_COMPRESSION_ZSTD, PETAL_UNSUPPORTED,
+                    error));
+    return pt_codec_check(pt_settings_codec(settings), error);
 }
 
 static void override(uint64_t *setting, uint64_t option)

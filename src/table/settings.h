@@ -2,6 +2,7 @@
 #ifndef PT_TABLE_SETTINGS_H
 #define PT_TABLE_SETTINGS_H
 
+#include "base/compress.h"
 #include "format/tagged.h"
 
 /* Which start of a key joins a filter beside the key itself. At most one of the two is set. */
@@ -22,6 +23,13 @@ typedef struct pt_settings {
 
 /* Those of a new store. */
 pt_settings pt_settings_default(void);
+
+static inline pt_codec pt_settings_codec(const pt_settings *settings)
+{
+    return settings->compression == PETAL_COMPRESSION_LZ4    ? PT_CODEC_LZ4
+           : settings->compression == PETAL_COMPRESSION_ZSTD ? PT_CODEC_ZSTD
+                                                             : PT_CODEC_NONE;
+}
 
 /* Changes the settings for which `options` has a value. A bad value gives PETAL_INVALID. */
 PT_MUST_USE petal_status pt_settings_apply(pt_settings *settings, const petal_options *options,

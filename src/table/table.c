@@ -104,7 +104,8 @@ petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_k
     petal_status status = check_frame(table, handle, kind, bytes, &frame, error);
     if (status == PETAL_OK) {
         block = pt_block_new((pt_block_id){table->id.number, handle.offset}, frame.raw_size);
-        status = block ? pt_frame_unpack(&frame, block->bytes, error) : pt_error_no_memory(error);
+        status = block ? pt_frame_unpack(&frame, &table->table_set->decompressor, block->bytes, error)
+                       : pt_error_no_memory(error);
     }
     if (status != PETAL_OK) {
         pt_block_unref(block);

@@ -38,6 +38,7 @@ void pt_table_set_deinit(pt_table_set *table_set)
         return;
     pt_block_cache_free(table_set->blocks);
     pt_file_cache_deinit(&table_set->files);
+    pt_decompressor_deinit(&table_set->decompressor);
     pt_mutex_deinit(&table_set->mutex);
     table_set->folder = NULL;
 }

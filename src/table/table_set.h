@@ -7,6 +7,7 @@
 #define PT_TABLE_TABLE_SET_H
 
 #include "base/buffer.h"
+#include "base/compress.h"
 #include "cache/block_cache.h"
 #include "cache/file_cache.h"
 #include "format/filename.h"
@@ -24,6 +25,7 @@ typedef struct pt_table_set {
     uint64_t store_id;
     pt_block_cache *blocks;
     pt_file_cache files;
+    pt_decompressor decompressor;
     _Atomic uint64_t next_number;    /* For tables and logs. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     pt_counter filter_memory, index_memory;

@@ -87,7 +87,8 @@ START_TEST(a_frame_passes_only_in_its_own_place)
     const pt_file_id id = {PT_FILE_TABLE, 7, 42};
     pt_buffer bytes = {0};
     pt_frame frame;
-    pt_frame_encode(&bytes, id, 4096, PT_FRAME_DATA, pt_slice(zeros, sizeof zeros), true);
+    pt_frame_encode(&bytes, id, 4096, PT_FRAME_DATA, pt_slice(zeros, sizeof zeros),
+                    &(pt_compressor){.codec = PT_CODEC_LZ4});
     const petal_slice encoded = pt_buffer_slice(&bytes);
     EXPECT_OK(pt_frame_decode(encoded, id, 4096, &frame, &error));
     EXPECT(frame.codec == PT_CODEC_LZ4 && frame.raw_size == sizeof zeros && encoded.size < 100);

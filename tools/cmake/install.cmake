@@ -41,5 +41,8 @@ if(PETAL_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # Also makes the package run ldconfig.
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS liblz4-dev) # For static linking.
+    if(PETAL_HAVE_ZSTD)
+        string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libzstd-dev")
+    endif()
     include(CPack)
 endif()

@@ -1,8 +1,13 @@
 # What the library links, as targets. It is installed too, so that a program which links the static library
-# finds them on its own machine.
+# finds them on its own machine. A library that was built without zstd never names that target.
 find_package(Threads QUIET)
 find_library(LZ4_LIBRARY lz4)
-if(LZ4_LIBRARY AND NOT TARGET petal::lz4)
-    add_library(petal::lz4 UNKNOWN IMPORTED)
-    set_target_properties(petal::lz4 PROPERTIES IMPORTED_LOCATION "${LZ4_LIBRARY}")
-endif()
+find_library(ZSTD_LIBRARY zstd)
+function(petal_import_library target location)
+    if(location AND NOT TARGET ${target})
+        add_library(${target} UNKNOWN IMPORTED)
+        set_target_properties(${target} PROPERTIES IMPORTED_LOCATION "${location}")
+    endif()
+endfunction()
+petal_import_library(petal::lz4 "${LZ4_LIBRARY}")
+petal_import_library(petal::zstd "${ZSTD_LIBRARY}")

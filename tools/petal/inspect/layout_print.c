@@ -54,7 +54,7 @@ static petal_status list_part(void *context, petal_layout *layout, const petal_p
     print_styled(look->look, "%s", look->name);
     print(", %s", format_counted(part->size, "byte").text);
     if (part->compressed)
-        print(" (LZ4; its contents are %s)", format_count(part->raw_size).text);
+        print(" (compressed; its contents are %s)", format_count(part->raw_size).text);
     if (part->entries)
         print(", %s",
               format_counted(part->entries, part->kind == PETAL_PART_RECORD ? "write" : "entry").text);

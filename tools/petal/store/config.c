@@ -38,12 +38,13 @@ const verb config_verb = {
     .name = "config",
     .operands = "DB [NAME=VALUE...]",
     .summary = "Show or change the settings that a store keeps",
-    .details = "The settings are filter (bloom, ribbon or none), bits (per key, 1 to 24), filter-budget "
-               "(shared or uniform), prefix-length (bytes, or none), prefix-delimiter (one byte, or none), "
-               "memtable-size, block-size and compression (lz4 or none). put and load take the same names as "
-               "flags when they make a store.\n"
-               "A change applies to the SSTables that are written from then on; `petal compact` rewrites the "
-               "others. A larger memtable lowers write amplification, and takes more memory.",
+    .details =
+        "The settings are filter (bloom, ribbon or none), bits (per key, 1 to 24), filter-budget "
+        "(shared or uniform), prefix-length (bytes, or none), prefix-delimiter (one byte, or none), "
+        "memtable-size, block-size and compression (lz4, zstd or none). put and load take the same names as "
+        "flags when they make a store.\n"
+        "A change applies to the SSTables that are written from then on; `petal compact` rewrites the "
+        "others. A larger memtable lowers write amplification, and takes more memory.",
     .example = "petal config words.db\n"
                "petal config words.db filter=ribbon bits=12",
     .flags = FLAGS(&json_flag, SETTING_FLAGS),

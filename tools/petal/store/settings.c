@@ -28,7 +28,7 @@ const flag setting_flags[SETTINGS] = {
                                .help = "Setting: the write buffer, 1KiB to 16GiB; 32MiB by default"},
     [SETTING_BLOCK_SIZE] = {"block-size", FLAG_SIZE, "SIZE",
                             .help = "Setting: the size of a data block, 64 to 1MiB; 4KiB by default"},
-    [SETTING_COMPRESSION] = {"compression", FLAG_CHOICE, "lz4|none",
+    [SETTING_COMPRESSION] = {"compression", FLAG_CHOICE, "lz4|none|zstd",
                              .help = "Setting: how blocks are compressed; lz4 by default"},
 };
 

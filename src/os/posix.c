@@ -1,8 +1,8 @@
-/* The VFS in its real form. Nothing is mapped: a mapping turns a failing disk into SIGBUS in
- * the host, and hides reads from strace. */
+/* The VFS in its real form. Its mappings are in os/posix_mapping.c. */
 #include "os/vfs.h"
 
 #include "base/hash.h"
+#include "os/posix_mapping.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -35,7 +35,7 @@ static int open_flags(pt_open_mode mode)
 {
     switch (mode) {
     case PT_OPEN_CREATE:
-        return O_WRONLY | O_CREAT | O_EXCL;
+        return O_RDWR | O_CREAT | O_EXCL; /* A mapping for writing needs both. */
     case PT_OPEN_LOCK:
         return O_RDWR | O_CREAT;
     case PT_OPEN_FOLDER:
@@ -217,6 +217,11 @@ const pt_vfs *pt_vfs_posix(void)
         .sync = posix_sync,
         .start_writeback = posix_start_writeback,
         .lock = posix_lock,
+        .prefetch = pt_posix_prefetch,
+        .map = pt_posix_map,
+        .unmap = pt_posix_unmap,
+        .populate = pt_posix_populate,
+        .store = pt_posix_store,
         .size = posix_size,
         .list = posix_list,
         .rename = posix_rename,
@@ -225,6 +230,7 @@ const pt_vfs *pt_vfs_posix(void)
         .make_folder = posix_make_folder,
         .remove_folder = posix_remove_folder,
         .now = posix_now,
+        .stopwatch = pt_posix_stopwatch,
         .random = posix_random,
     };
     return &posix;

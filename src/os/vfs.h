@@ -31,6 +31,11 @@ typedef enum pt_lock_mode {
     PT_LOCK_RELEASE
 } pt_lock_mode;
 
+typedef enum pt_map_mode {
+    PT_MAP_READ, /* ENXIO if the file is too short. */
+    PT_MAP_WRITE /* Of a file opened with PT_OPEN_CREATE, which may grow into the mapping later. */
+} pt_map_mode;
+
 typedef void pt_name_visitor(void *context, const char *name);
 
 /* A replacement puts this struct first in its own, and finds itself through `self`. */
@@ -44,6 +49,17 @@ struct pt_vfs {
     void (*start_writeback)(const pt_vfs *self, int file); /* A hint that promises nothing. */
     int (*lock)(const pt_vfs *self, int file, pt_lock_mode mode);
 
+    /* Starts reading into the page cache, and does not wait. A hint that promises nothing. */
+    void (*prefetch)(const pt_vfs *self, int file, uint64_t offset, uint64_t size);
+
+    /* Mappings need no alignment. One for reading is used as plain memory. One for writing is changed only by
+     * `store`, whose bytes are at once in the file, behind all earlier ones, and unsynced. `populate` makes
+     * its pages ready for that, and fails where a store would have raised a signal. */
+    int (*map)(const pt_vfs *self, int file, uint64_t offset, size_t size, pt_map_mode mode, void **bytes);
+    void (*unmap)(const pt_vfs *self, void *bytes, size_t size);
+    int (*populate)(const pt_vfs *self, void *bytes, size_t size);
+    void (*store)(const pt_vfs *self, void *to, const void *bytes, size_t size);
+
     int (*size)(const pt_vfs *self, int folder, const char *name, uint64_t *size);
     int (*list)(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context); /* No . or .. */
     int (*rename)(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name);
@@ -52,7 +68,9 @@ struct pt_vfs {
     int (*make_folder)(const pt_vfs *self, int folder, const char *name);
     int (*remove_folder)(const pt_vfs *self, int folder, const char *name);
 
-    uint64_t (*now)(const pt_vfs *self);    /* Unix time, in seconds. It may step backwards. */
+    uint64_t (*now)(const pt_vfs *self); /* Unix time, in seconds. It may step backwards. */
+    uint64_t (*stopwatch)(
+        const pt_vfs *self);                /* Nanoseconds, to tell whether a read waited for the device. */
     uint64_t (*random)(const pt_vfs *self); /* For a new store's id. */
 };
 
@@ -60,5 +78,8 @@ const pt_vfs *pt_vfs_posix(void);
 
 /* How many files the process may have open. */
 uint64_t pt_open_file_limit(void);
+
+/* How many bytes of address space it may use. */
+uint64_t pt_address_space_limit(void);
 
 #endif

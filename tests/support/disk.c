@@ -31,6 +31,8 @@ void disk_free(disk *d)
     for (size_t i = 0; i < d->descriptors.count; i++)
         if (d->descriptors.items[i].name.node != DISK_NO_NODE)
             FAIL("%s was left open", d->descriptors.items[i].name.text);
+    if (d->mappings.count)
+        FAIL("%s was left mapped", d->mappings.items[0].name.text);
     for (size_t i = 0; i < d->nodes.count; i++)
         free(d->nodes.items[i].bytes);
     free(d->nodes.items);
@@ -38,6 +40,7 @@ void disk_free(disk *d)
     free(d->settled.items);
     free(d->journal.items);
     free(d->descriptors.items);
+    free(d->mappings.items);
     pthread_cond_destroy(&d->unlocked);
     pthread_mutex_destroy(&d->mutex);
     free(d);
@@ -50,8 +53,9 @@ const pt_vfs *disk_vfs(disk *d)
 
 const char *disk_call_name(disk_call call)
 {
-    static const char *const names[] = {"open", "create", "close", "read",   "append", "sync",  "folder sync",
-                                        "lock", "size",   "list",  "rename", "link",   "remove"};
+    static const char *const names[] = {"open",        "create",  "close",      "read", "append", "sync",
+                                        "folder sync", "lock",    "size",       "list", "rename", "link",
+                                        "remove",      "mapping", "populating", "store"};
     return names[__builtin_ctz(call)];
 }
 
@@ -133,7 +137,7 @@ static disk_node *resize_durably(disk *d, size_t index, size_t size)
     disk_resize(d, index, size);
     disk_node *node = &d->nodes.items[index];
     node->synced = size;
-    node->lost_from = node->lost_to = 0;
+    node->durable_size = node->lost_from = node->lost_to = 0;
     return node;
 }
 

@@ -1,8 +1,9 @@
 /* A simulated disk: the VFS and the clock, in memory, for any number of threads.
  *
  * It promises what POSIX promises and no more. Syncing a file makes its bytes durable, but not its name;
- * syncing a folder makes its names durable. A rename is atomic. As on Linux, a failed sync marks the bytes
- * clean without writing them, so a second sync succeeds and saves nothing.
+ * syncing a folder makes its names durable. A store through a mapping leaves unsynced bytes, even in a part
+ * of the file that was synced before. A rename is atomic. As on Linux, a failed sync marks the bytes clean
+ * without writing them, so a second sync succeeds and saves nothing.
  *
  * A crash does not stop the disk: it gives a second disk, as the crash would have left the first. So one run
  * of a workload, with a watcher that does this before each call, visits every crash point.
@@ -21,7 +22,7 @@ typedef struct disk disk;
 #define DISK_FIRST_TIME UINT64_C(1700000000)
 
 disk *disk_new(uint64_t seed); /* The seed gives the ids of its stores. */
-void disk_free(disk *d);       /* Fails the test if a descriptor is still open. */
+void disk_free(disk *d);       /* Fails the test if a descriptor or a mapping is still open. */
 const pt_vfs *disk_vfs(disk *d);
 
 /* ---- Crashes ----
@@ -52,12 +53,16 @@ typedef enum disk_call {
     DISK_LIST = 1 << 9,
     DISK_RENAME = 1 << 10,
     DISK_LINK = 1 << 11,
-    DISK_REMOVE = 1 << 12 /* Of a file or a folder. */
+    DISK_REMOVE = 1 << 12, /* Of a file or a folder. */
+    DISK_MAP = 1 << 13,
+    DISK_POPULATE = 1 << 14,
+    DISK_STORE = 1 << 15 /* Through a mapping. It cannot fail, and a watcher sees it half done. */
 } disk_call;
 
 /* The calls that may change what a crash leaves. */
 #define DISK_CHANGES                                                                                         \
-    (DISK_CREATE | DISK_APPEND | DISK_SYNC | DISK_SYNC_FOLDER | DISK_RENAME | DISK_LINK | DISK_REMOVE)
+    (DISK_CREATE | DISK_APPEND | DISK_SYNC | DISK_SYNC_FOLDER | DISK_RENAME | DISK_LINK | DISK_REMOVE |      \
+     DISK_STORE)
 
 const char *disk_call_name(disk_call call);
 
@@ -91,6 +96,7 @@ void disk_set_capacity(disk *d, uint64_t bytes);
 #define DISK_UNLIMITED UINT64_MAX
 
 void disk_set_read_only(disk *d, bool read_only); /* Every change gives EROFS. */
+void disk_set_slow(disk *d, bool slow); /* Whatever the stopwatch times takes a millisecond, not none. */
 void disk_set_time(disk *d, uint64_t seconds);
 uint64_t disk_time(disk *d);
 
@@ -103,6 +109,9 @@ typedef struct disk_counts {
     uint64_t syncs;   /* Of files and folders. */
     uint64_t open_files, most_open_files;
     uint64_t used_bytes;
+    uint64_t mappings; /* That exist now. */
+    uint64_t stores;
+    uint64_t prefetches, prefetched_reads; /* Hints, and the reads that a recent one had covered. */
 } disk_counts;
 
 disk_counts disk_count(disk *d);

@@ -16,7 +16,7 @@ typedef struct call_state {
     bool halved;
 } call_state;
 
-static disk *lock_disk(const pt_vfs *self)
+disk *disk_lock(const pt_vfs *self)
 {
     disk *d = (disk *)self;
     pthread_mutex_lock(&d->mutex);
@@ -24,7 +24,7 @@ static disk *lock_disk(const pt_vfs *self)
 }
 
 /* Using a closed descriptor is a bug that a real system might hide, by having reused the number. */
-static disk_descriptor *descriptor(const disk *d, int file)
+disk_descriptor *disk_descriptor_of(const disk *d, int file)
 {
     EXPECT(file >= FIRST_DESCRIPTOR && (size_t)(file - FIRST_DESCRIPTOR) < d->descriptors.count);
     disk_descriptor *found = &d->descriptors.items[file - FIRST_DESCRIPTOR];
@@ -35,7 +35,7 @@ static disk_descriptor *descriptor(const disk *d, int file)
 static int fault_for(disk *d, disk_call call, const char *name)
 {
     const disk_fault *fault = &d->fault;
-    if (!fault->error || test_spared || (fault->calls && !(fault->calls & call)) ||
+    if (!fault->error || test_spared || call == DISK_STORE || (fault->calls && !(fault->calls & call)) ||
         (fault->suffix && !disk_name_ends_in(name, fault->suffix)))
         return 0;
     const uint64_t earlier = d->fault_matches++;
@@ -72,10 +72,15 @@ static call_state enter(disk *d, disk_call call, const char *name)
     return (call_state){.disk = d, .acts = !(sync && error == DISK_IGNORE), .halved = error == DISK_SHORT};
 }
 
+int disk_enter(disk *d, disk_call call, const char *name)
+{
+    return enter(d, call, name).error;
+}
+
 static call_state enter_open_file(const pt_vfs *self, disk_call call, int file)
 {
-    disk *d = lock_disk(self);
-    const disk_descriptor open = *descriptor(d, file);
+    disk *d = disk_lock(self);
+    const disk_descriptor open = *disk_descriptor_of(d, file);
     return enter(d, call == DISK_SYNC && open.mode == PT_OPEN_FOLDER ? DISK_SYNC_FOLDER : call,
                  open.name.text);
 }
@@ -88,8 +93,8 @@ static int leave(const call_state *call, int result)
 
 static int resolve(const disk *d, int folder, const char *path, disk_name *out)
 {
-    return disk_resolve(d, folder == PT_CURRENT_FOLDER ? DISK_ROOT : descriptor(d, folder)->name.node, path,
-                        out);
+    return disk_resolve(d, folder == PT_CURRENT_FOLDER ? DISK_ROOT : disk_descriptor_of(d, folder)->name.node,
+                        path, out);
 }
 
 static int resolve_existing(const disk *d, int folder, const char *path, disk_name *out)
@@ -137,7 +142,7 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
 static int call_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
 {
     const bool creates = mode == PT_OPEN_CREATE || mode == PT_OPEN_LOCK;
-    const call_state call = enter(lock_disk(self), creates ? DISK_CREATE : DISK_OPEN, name);
+    const call_state call = enter(disk_lock(self), creates ? DISK_CREATE : DISK_OPEN, name);
     return leave(&call, call.acts ? open_node(call.disk, folder, name, mode, file) : 0);
 }
 
@@ -154,7 +159,7 @@ static int call_close(const pt_vfs *self, int file)
 {
     const call_state call = enter_open_file(self, DISK_CLOSE, file);
     disk *d = call.disk;
-    disk_descriptor *open = descriptor(d, file);
+    disk_descriptor *open = disk_descriptor_of(d, file);
     if (call.error && call.error != EINTR && open->mode == PT_OPEN_CREATE)
         lose_dirty_bytes(&d->nodes.items[open->name.node]);
     disk_release(d, open->name.node, true);
@@ -167,18 +172,20 @@ static int call_close(const pt_vfs *self, int file)
 static int call_read(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done)
 {
     const call_state call = enter_open_file(self, DISK_READ, file);
-    const disk_descriptor *open = descriptor(call.disk, file);
+    const disk_descriptor *open = disk_descriptor_of(call.disk, file);
     const disk_node *node = &call.disk->nodes.items[open->name.node];
     const bool direct = open->mode == PT_OPEN_DIRECT;
     *done = 0;
-    if (node->folder || open->mode == PT_OPEN_CREATE)
-        return leave(&call, node->folder ? EISDIR : EBADF);
+    if (node->folder)
+        return leave(&call, EISDIR);
     if (direct && (offset | size | (uintptr_t)bytes) % PT_DIRECT_ALIGNMENT)
         return leave(&call, EINVAL);
     if (call.acts && offset < node->size) {
         *done = PT_MIN(call.halved && !direct ? (size + 1) / 2 : size, node->size - (size_t)offset);
         pt_store_bytes(bytes, (petal_slice){node->bytes + offset, *done});
         call.disk->counts.read_bytes += *done;
+        call.disk->counts.prefetched_reads +=
+            disk_was_prefetched(call.disk, (disk_extent){open->name.node, offset, size});
     }
     return leave(&call, 0);
 }
@@ -187,7 +194,7 @@ static int call_append(const pt_vfs *self, int file, const void *bytes, size_t s
 {
     const call_state call = enter_open_file(self, DISK_APPEND, file);
     disk *d = call.disk;
-    const disk_descriptor *open = descriptor(d, file);
+    const disk_descriptor *open = disk_descriptor_of(d, file);
     *done = 0;
     if (!call.acts || open->mode != PT_OPEN_CREATE)
         return leave(&call, EBADF);
@@ -203,7 +210,7 @@ static int call_append(const pt_vfs *self, int file, const void *bytes, size_t s
 static int call_sync(const pt_vfs *self, int file)
 {
     const call_state call = enter_open_file(self, DISK_SYNC, file);
-    const size_t index = descriptor(call.disk, file)->name.node;
+    const size_t index = disk_descriptor_of(call.disk, file)->name.node;
     disk_node *node = &call.disk->nodes.items[index];
     if (call.acts && node->folder)
         disk_sync_folder(call.disk, index);
@@ -216,8 +223,8 @@ static int call_sync(const pt_vfs *self, int file)
 
 static void call_start_writeback(const pt_vfs *self, int file)
 {
-    disk *d = lock_disk(self);
-    (void)descriptor(d, file);
+    disk *d = disk_lock(self);
+    (void)disk_descriptor_of(d, file);
     pthread_mutex_unlock(&d->mutex);
 }
 
@@ -239,20 +246,20 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
     if (!call.acts && mode != PT_LOCK_RELEASE)
         return leave(&call, 0);
     /* As with flock, changing a lock first gives the old one up. */
-    descriptor(d, file)->lock = PT_LOCK_RELEASE;
+    disk_descriptor_of(d, file)->lock = PT_LOCK_RELEASE;
     pthread_cond_broadcast(&d->unlocked);
-    while (mode != PT_LOCK_RELEASE && lock_conflicts(d, descriptor(d, file), mode)) {
+    while (mode != PT_LOCK_RELEASE && lock_conflicts(d, disk_descriptor_of(d, file), mode)) {
         if (mode == PT_LOCK_TRY_EXCLUSIVE)
             return leave(&call, EWOULDBLOCK);
         pthread_cond_wait(&d->unlocked, &d->mutex);
     }
-    descriptor(d, file)->lock = mode;
+    disk_descriptor_of(d, file)->lock = mode;
     return leave(&call, 0);
 }
 
 static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
 {
-    const call_state call = enter(lock_disk(self), DISK_SIZE, name);
+    const call_state call = enter(disk_lock(self), DISK_SIZE, name);
     disk_name found;
     const int result = resolve_existing(call.disk, folder, name, &found);
     if (result || !call.acts)
@@ -264,7 +271,7 @@ static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t 
 static int call_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context)
 {
     const call_state call = enter_open_file(self, DISK_LIST, folder);
-    const size_t node = descriptor(call.disk, folder)->name.node;
+    const size_t node = disk_descriptor_of(call.disk, folder)->name.node;
     disk_names names = call.disk->names;
     LIST_UNSHARE(&names);
     const int result = leave(&call, 0);
@@ -298,13 +305,13 @@ static int give_name(const call_state *call, int folder, const char *name, int t
 
 static int call_rename(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
-    const call_state call = enter(lock_disk(self), DISK_RENAME, name);
+    const call_state call = enter(disk_lock(self), DISK_RENAME, name);
     return leave(&call, give_name(&call, folder, name, to_folder, to_name, false));
 }
 
 static int call_link(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
-    const call_state call = enter(lock_disk(self), DISK_LINK, name);
+    const call_state call = enter(disk_lock(self), DISK_LINK, name);
     return leave(&call, give_name(&call, folder, name, to_folder, to_name, true));
 }
 
@@ -328,19 +335,19 @@ static int take_name(const call_state *call, int folder, const char *name, bool 
 
 static int call_remove(const pt_vfs *self, int folder, const char *name)
 {
-    const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
+    const call_state call = enter(disk_lock(self), DISK_REMOVE, name);
     return leave(&call, take_name(&call, folder, name, false));
 }
 
 static int call_remove_folder(const pt_vfs *self, int folder, const char *name)
 {
-    const call_state call = enter(lock_disk(self), DISK_REMOVE, name);
+    const call_state call = enter(disk_lock(self), DISK_REMOVE, name);
     return leave(&call, take_name(&call, folder, name, true));
 }
 
 static int call_make_folder(const pt_vfs *self, int folder, const char *name)
 {
-    const call_state call = enter(lock_disk(self), DISK_CREATE, name);
+    const call_state call = enter(disk_lock(self), DISK_CREATE, name);
     disk_name found;
     const int result = resolve(call.disk, folder, name, &found);
     return leave(&call, result || !call.acts ? result : create(call.disk, &found, true));
@@ -353,7 +360,7 @@ static uint64_t call_now(const pt_vfs *self)
 
 static uint64_t call_random(const pt_vfs *self)
 {
-    disk *d = lock_disk(self);
+    disk *d = disk_lock(self);
     const uint64_t value = pt_random(&d->random);
     pthread_mutex_unlock(&d->mutex);
     return value;
@@ -367,6 +374,11 @@ const pt_vfs disk_calls = {
     .sync = call_sync,
     .start_writeback = call_start_writeback,
     .lock = call_lock,
+    .prefetch = disk_call_prefetch,
+    .map = disk_call_map,
+    .unmap = disk_call_unmap,
+    .populate = disk_call_populate,
+    .store = disk_call_store,
     .size = call_size,
     .list = call_list,
     .rename = call_rename,
@@ -375,5 +387,6 @@ const pt_vfs disk_calls = {
     .make_folder = call_make_folder,
     .remove_folder = call_remove_folder,
     .now = call_now,
+    .stopwatch = disk_call_stopwatch,
     .random = call_random,
 };

@@ -28,6 +28,8 @@ disk *disk_after_kill(disk *d)
     for (size_t i = 0; i < d->descriptors.count; i++)
         if (d->descriptors.items[i].name.node != DISK_NO_NODE)
             disk_release(copy, d->descriptors.items[i].name.node, true);
+    for (size_t i = 0; i < d->mappings.count; i++)
+        disk_release(copy, d->mappings.items[i].name.node, true);
     pthread_mutex_unlock(&d->mutex);
     return copy;
 }
@@ -66,7 +68,11 @@ static void cut_bytes(disk *d, size_t index, uint64_t *random)
     const size_t dirty = node->size - node->synced;
     if (dirty) {
         const size_t sizes[] = {0, dirty, dirty, random ? test_below(random, dirty) : 0};
-        disk_resize(d, index, node->synced + sizes[random ? test_below(random, 4) : 0]);
+        const size_t kept = node->synced + sizes[random ? test_below(random, 4) : 0];
+        /* Where stores are lost, the zeros that were synced before them come back. */
+        disk_resize(d, index, PT_MAX(kept, node->durable_size));
+        if (kept < node->size)
+            memset(node->bytes + kept, 0, node->size - kept);
         if (random && test_below(random, 2))
             spoil(d, node, node->synced, node->size, random);
     }

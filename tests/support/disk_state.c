@@ -1,5 +1,7 @@
 #include "support/disk_state.h"
 
+#include "support/test.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +87,9 @@ void disk_release(disk *d, size_t node, bool user)
 void disk_resize(disk *d, size_t node, size_t size)
 {
     disk_node *file = &d->nodes.items[node];
+    for (size_t i = 0; size > file->capacity && i < d->mappings.count; i++)
+        if (d->mappings.items[i].name.node == node && d->mappings.items[i].mode == PT_MAP_READ)
+            FAIL("%s cannot grow while it is mapped for reading", d->mappings.items[i].name.text);
     file->bytes = list_reserve(file->bytes, &file->capacity, size, 1);
     if (file->users)
         d->counts.used_bytes = d->counts.used_bytes - file->size + size;

@@ -19,8 +19,9 @@ typedef struct disk_node {
     uint8_t *bytes;
     size_t size, capacity;
     size_t synced;             /* The bytes before this are clean. */
+    size_t durable_size;       /* If a store has lowered `synced`: how far the file had been synced. */
     size_t lost_from, lost_to; /* Clean but never written, because a sync failed. */
-    size_t users;              /* Names and descriptors. With none, it takes no space. */
+    size_t users;              /* Names, descriptors and mappings. With none, it takes no space. */
     size_t keepers;            /* Those, settled names and edits. With none, its slot is free. */
     bool folder;
 } disk_node;
@@ -45,6 +46,20 @@ typedef struct disk_descriptor {
     pt_lock_mode lock;
 } disk_descriptor;
 
+typedef struct disk_mapping {
+    disk_name name;
+    pt_map_mode mode;
+    uint8_t *bytes;
+    size_t offset, size;
+} disk_mapping;
+
+typedef struct disk_extent {
+    size_t node;
+    uint64_t offset, size;
+} disk_extent;
+
+#define DISK_PREFETCHES 512 /* How many hints are remembered. */
+
 struct disk {
     pt_vfs vfs;
     pthread_mutex_t mutex; /* Guards all the rest. */
@@ -54,6 +69,9 @@ struct disk {
     disk_names names, settled;
     LIST(disk_edit) journal;
     LIST(disk_descriptor) descriptors;
+    LIST(disk_mapping) mappings;
+    disk_extent prefetched[DISK_PREFETCHES];
+    uint64_t stopwatch, stopwatch_step;
 
     uint64_t random, time, capacity;
     bool read_only;
@@ -66,7 +84,23 @@ struct disk {
 
 extern const pt_vfs disk_calls;
 
+/* Those of the calls that are in disk_mapping.c. */
+int disk_call_map(const pt_vfs *self, int file, uint64_t offset, size_t size, pt_map_mode mode, void **bytes);
+void disk_call_unmap(const pt_vfs *self, void *bytes, size_t size);
+int disk_call_populate(const pt_vfs *self, void *bytes, size_t size);
+void disk_call_store(const pt_vfs *self, void *to, const void *bytes, size_t size);
+void disk_call_prefetch(const pt_vfs *self, int file, uint64_t offset, uint64_t size);
+uint64_t disk_call_stopwatch(const pt_vfs *self);
+
+/* Takes the mutex of the disk that this VFS is. */
+disk *disk_lock(const pt_vfs *self);
+
 /* The caller of each of these holds the mutex. */
+
+/* Counts a call and shows it to the watcher. Gives the errno that it must fail with, or 0. */
+int disk_enter(disk *d, disk_call call, const char *name);
+disk_descriptor *disk_descriptor_of(const disk *d, int file);
+bool disk_was_prefetched(const disk *d, disk_extent read);
 
 /* Follows a path. On success `out->node` is DISK_NO_NODE if only the last name is missing. */
 int disk_resolve(const disk *d, size_t folder, const char *path, disk_name *out);

@@ -10,6 +10,7 @@
 #define MIN_SHARD_BYTES ((uint64_t)2 << 20)
 #define USUAL_BLOCK_BYTES 4096
 #define SIZE_STEP 128 /* Sizes are rounded up, so that one block's memory usually fits the next. */
+#define SLOTS_PER_CHAIN 4
 #define DATA_LIVES 1
 #define INDEX_LIVES 4
 
@@ -36,6 +37,7 @@ typedef struct shard {
     _Alignas(PT_CACHE_LINE) pt_mutex mutex; /* Guards all the rest. */
     slot *slots;                            /* Open addressing, at most half full. */
     size_t mask, count;
+    pt_block **chains; /* They lie after the slots, in the same allocation. */
     uint64_t capacity;
     uint64_t hand;
     bool full;
@@ -68,10 +70,10 @@ void pt_block_unref(pt_block *block)
         pt_free(block);
 }
 
-/* What a block costs: itself, the allocator's header, and its share of the slots. */
+/* What a block costs: itself, the allocator's header, and its share of the slots and chains. */
 static uint64_t charge(const pt_block *block)
 {
-    return sizeof *block + block->capacity + 16 + 3 * sizeof(slot);
+    return sizeof *block + block->capacity + 16 + 3 * sizeof(slot) + sizeof(pt_block *);
 }
 
 static uint64_t hash_of(pt_block_id id)
@@ -119,29 +121,44 @@ static pt_block *find(const shard *part, uint64_t hash, pt_block_id id)
     return NULL;
 }
 
-static void place(slot *slots, size_t mask, slot entry)
+static pt_block **chain_of(const shard *part, uint64_t table)
 {
-    size_t i = (size_t)entry.hash & mask;
-    while (slots[i].block)
-        i = (i + 1) & mask;
-    slots[i] = entry;
+    return &part->chains[pt_mix(table) & (part->mask / SLOTS_PER_CHAIN)];
+}
+
+static void place(shard *part, slot entry)
+{
+    size_t i = (size_t)entry.hash & part->mask;
+    while (part->slots[i].block)
+        i = (i + 1) & part->mask;
+    part->slots[i] = entry;
+
+    pt_block *block = entry.block;
+    block->link_here = chain_of(part, block->id.table);
+    block->next = *block->link_here;
+    if (block->next)
+        block->next->link_here = &block->next;
+    *block->link_here = block;
 }
 
 static bool make_slot(shard *part)
 {
-    const size_t size = part->slots ? part->mask + 1 : 0;
-    if (2 * part->count < size)
+    slot *old = part->slots;
+    const size_t old_size = old ? part->mask + 1 : 0;
+    if (2 * part->count < old_size)
         return true;
-    const size_t mask = PT_MAX(2 * size, 16) - 1;
-    slot *slots = pt_alloc_zeroed(mask + 1, sizeof *slots);
+    const size_t size = PT_MAX(2 * old_size, 16);
+    slot *slots =
+        pt_alloc_zeroed(size / SLOTS_PER_CHAIN, SLOTS_PER_CHAIN * sizeof(slot) + sizeof(pt_block *));
     if (!slots)
         return false;
-    for (size_t i = 0; i < size; i++)
-        if (part->slots[i].block)
-            place(slots, mask, part->slots[i]);
-    pt_free(part->slots);
     part->slots = slots;
-    part->mask = mask;
+    part->chains = (pt_block **)(void *)(slots + size);
+    part->mask = size - 1;
+    for (size_t i = 0; i < old_size; i++)
+        if (old[i].block)
+            place(part, old[i]);
+    pt_free(old);
     return true;
 }
 
@@ -150,6 +167,9 @@ static bool make_slot(shard *part)
 static pt_block *remove_at(shard *part, size_t hole)
 {
     pt_block *removed = part->slots[hole].block;
+    *removed->link_here = removed->next;
+    if (removed->next)
+        removed->next->link_here = removed->link_here;
     part->stats.bytes -= charge(removed);
     part->count--;
     for (size_t i = (hole + 1) & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
@@ -234,7 +254,7 @@ void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index
         block = make_room_for(part, block);
         block->full_lives = is_index ? INDEX_LIVES : DATA_LIVES;
         block->lives = block->full_lives - 1;
-        place(part->slots, part->mask, (slot){hash, block});
+        place(part, (slot){hash, block});
         part->count++;
         part->stats.bytes += charge(block);
         part->full = part->stats.bytes + 2 * cost > part->capacity;
@@ -242,14 +262,27 @@ void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index
     pt_mutex_unlock(&part->mutex);
 }
 
+/* The slot of a block that is in the shard. */
+static size_t slot_of(shard *part, const pt_block *block)
+{
+    for (size_t i = (size_t)hash_of(block->id) & part->mask;; i = (i + 1) & part->mask) {
+        part->stats.forget_steps++;
+        if (part->slots[i].block == block)
+            return i;
+    }
+}
+
 void pt_block_cache_forget(pt_block_cache *cache, uint64_t table)
 {
     for (size_t s = 0; s < cache->shard_count; s++) {
         shard *part = &cache->shards[s];
         pt_mutex_lock(&part->mutex);
-        for (size_t i = 0; part->count && i <= part->mask; i++) {
-            while (part->slots[i].block && part->slots[i].block->id.table == table) {
-                pt_block_unref(remove_at(part, i));
+        for (pt_block *next = part->count ? *chain_of(part, table) : NULL; next;) {
+            const pt_block *block = next;
+            next = block->next;
+            part->stats.forget_steps++;
+            if (block->id.table == table) {
+                pt_block_unref(remove_at(part, slot_of(part, block)));
                 part->full = false;
             }
         }
@@ -266,6 +299,7 @@ pt_cache_stats pt_block_cache_stats(pt_block_cache *cache)
         total.bytes += part->stats.bytes;
         total.evictions += part->stats.evictions;
         total.rejections += part->stats.rejections;
+        total.forget_steps += part->stats.forget_steps;
         pt_mutex_unlock(&part->mutex);
     }
     return total;

@@ -4,6 +4,9 @@
  * admits a data block only on its second recent miss, which a small Bloom filter remembers, so scans and
  * one-time reads evict nothing. Index blocks are always admitted, and get more lives.
  *
+ * Each shard also hashes its blocks into chains by their table alone, so that dropping a table visits little
+ * more than its own blocks. A hit never touches a chain.
+ *
  * Invariant: a block lives while anyone holds it, in the cache or not. */
 #ifndef PT_CACHE_BLOCK_CACHE_H
 #define PT_CACHE_BLOCK_CACHE_H
@@ -17,6 +20,7 @@ typedef struct pt_block_id {
 } pt_block_id;
 
 typedef struct pt_block {
+    struct pt_block *next, **link_here; /* Its chain, while it is cached. Under its shard's lock. */
     pt_refs refs;
     uint32_t size;
     pt_block_id id;
@@ -38,6 +42,7 @@ typedef struct pt_block_cache pt_block_cache;
 
 typedef struct pt_cache_stats {
     uint64_t bytes, evictions, rejections;
+    uint64_t forget_steps; /* Blocks and slots that pt_block_cache_forget has looked at. */
 } pt_cache_stats;
 
 /* A capacity of 0 keeps nothing. NULL if memory is short. */

@@ -85,6 +85,24 @@ START_TEST(forgetting_a_table_frees_its_blocks_and_no_others)
 }
 END_TEST
 
-TEST_SUITE(blocks_that_are_read_once_leave_the_working_set_alone,
+START_TEST(forgetting_many_tables_is_linear_in_their_blocks)
+{
+    for (uint64_t tables = 100; tables <= 1000; tables *= 10) {
+        pt_block_cache *cache = pt_block_cache_new(tables * 4 * BLOCK);
+        for (uint64_t table = 0; table < tables; table++)
+            touch_all(cache, table, 8, true); /* Twice what fits, so evictions cut into the chains. */
+        const uint64_t blocks = 8 * tables - pt_block_cache_stats(cache).evictions;
+        EXPECT(blocks > 3 * tables && blocks < 4 * tables);
+        for (uint64_t table = 0; table < tables; table++)
+            pt_block_cache_forget(cache, table);
+        const pt_cache_stats empty = pt_block_cache_stats(cache);
+        EXPECT(empty.bytes == 0 && empty.forget_steps >= blocks && empty.forget_steps < 6 * blocks);
+        pt_block_cache_free(cache);
+    }
+}
+END_TEST
+
+TEST_SUITE(forgetting_many_tables_is_linear_in_their_blocks,
+           blocks_that_are_read_once_leave_the_working_set_alone,
            a_full_cache_admits_a_block_on_its_second_miss, index_blocks_are_admitted_at_once_and_outlast_data,
            forgetting_a_table_frees_its_blocks_and_no_others)

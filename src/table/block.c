@@ -5,6 +5,10 @@
 /* A short piece of a key is copied as this many bytes, which takes two instructions and no call. */
 #define WIDE_COPY 16
 
+/* A restart repeats the bytes that its key shares with the one before. It waits until that comes to no more
+ * than this for each entry since the last restart. */
+#define RESTART_BYTES_PER_ENTRY 32
+
 /* One key as it is stored. */
 typedef struct record {
     size_t shared;
@@ -84,7 +88,10 @@ void pt_block_builder_deinit(pt_block_builder *builder)
 petal_status pt_block_builder_add(pt_block_builder *builder, const pt_entry *entry, size_t shared,
                                   petal_error *error)
 {
-    if (builder->count++ % builder->interval == 0) {
+    const size_t index = builder->count++;
+    if (index == 0 ||
+        index - builder->last_restart >= PT_MAX(builder->interval, shared / RESTART_BYTES_PER_ENTRY)) {
+        builder->last_restart = index;
         pt_buffer_append_u32(&builder->offsets, (uint32_t)builder->keys.size);
         pt_buffer_append_u32(&builder->offsets, (uint32_t)builder->values.size);
         shared = 0;

@@ -21,8 +21,8 @@
 
 /* Zero it and set `interval`. It is ready for the next block after each finish. */
 typedef struct pt_block_builder {
-    unsigned interval; /* Entries from one restart to the next. */
-    size_t count;
+    unsigned interval; /* Entries from one restart to the next; more where keys share a long prefix. */
+    size_t count, last_restart;
     pt_buffer offsets, keys, values;
     pt_buffer last_key; /* Kept from one block to the next. */
 } pt_block_builder;

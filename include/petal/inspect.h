@@ -89,6 +89,10 @@ typedef struct petal_store_stats {
     uint64_t dropped_log_bytes; /* A torn tail: writes that a crash cut short. */
     bool closed_cleanly;
     uint8_t reserved[7];
+
+    /* Old versions, tombstones and other dead entries that iterators stepped over. An iterator's share is
+     * added when it is freed. */
+    uint64_t skipped_entries;
 } petal_store_stats;
 
 typedef struct petal_table_stats {

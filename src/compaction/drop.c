@@ -22,13 +22,19 @@ static bool may_lie_beneath(const pt_drop_rules *rules, petal_slice key)
     return inside;
 }
 
+static bool is_range_deleted(const pt_drop_rules *rules, const pt_entry *entry, uint64_t stripe)
+{
+    const pt_range_query query = pt_range_query_for(entry, stripe);
+    return pt_range_indexes_find(rules->ranges, &query, NULL);
+}
+
 pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe)
 {
     const uint64_t newer_stripe = *stripe;
     *stripe = stripe_of(&rules->horizon, entry->sequence);
     if (*stripe == newer_stripe)
         return PT_DROP; /* Overwritten. */
-    if (pt_range_tombstones_count(rules->ranges) && pt_range_tombstones_find(rules->ranges, entry, *stripe))
+    if (rules->ranges.count && is_range_deleted(rules, entry, *stripe))
         return PT_DROP; /* The range delete stays until the older entries have gone too. */
     if (entry->kind != PT_DELETE && !pt_entry_expired(entry, &rules->horizon.time))
         return PT_KEEP;

@@ -27,7 +27,7 @@ static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)
 
 typedef struct pt_drop_rules {
     pt_horizon horizon;
-    const pt_range_tombstones *ranges;
+    pt_range_indexes ranges;
     const pt_run *older_runs; /* Those that stay beneath the output. */
     size_t older_count;
 } pt_drop_rules;

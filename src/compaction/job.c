@@ -3,6 +3,9 @@
 #include "compaction/filter_budget.h"
 #include "entry/merging_iterator.h"
 
+#define RANGE_OVERHEAD 6 /* About what a range tombstone takes on disk beside its bounds. */
+#define MAX_RANGE_TABLE_BYTES (UINT64_C(1) << 30) /* They all lie in one frame. */
+
 /* The state of one stream of entries. */
 typedef struct stream {
     pt_job *job;
@@ -75,7 +78,7 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
     stream self = {.job = job,
                    .output = output,
                    .builder_options = {job->settings, output->filter_bits, expected_keys,
-                                       job->horizon.time.now, ranges_applied},
+                                       job->horizon.time.now, ranges_applied, 0},
                    .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);
@@ -83,12 +86,58 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
     return status;
 }
 
-petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, petal_error *error)
+petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, bool is_alone,
+                                 petal_error *error)
 {
-    const pt_builder_options builder_options = {.settings = job->settings};
+    const pt_builder_options builder_options = {.settings = job->settings,
+                                                .features = is_alone ? 0 : PT_FEATURE_RANGE_TABLES};
     pt_builder *builder = NULL;
     TRY(pt_builder_new(job->table_set, &builder_options, &builder, error));
     return finish_table(job, &builder, ranges, 0, error);
+}
+
+/* Keeps those that may hide an entry, or that are newer than a snapshot. Returns the bytes that they take. */
+static uint64_t keep_needed(const pt_job *job, const pt_range_tombstones *ranges, pt_range_tombstones *kept)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < pt_range_tombstones_count(ranges); i++) {
+        const pt_range_tombstone *range = pt_range_tombstones_get(ranges, i);
+        if (range->sequence > pt_horizon_oldest(&job->horizon) ||
+            pt_version_may_be_hidden(job->version, range)) {
+            pt_range_tombstones_add(kept, range);
+            bytes += RANGE_OVERHEAD + range->bounds.lower.size + range->bounds.upper.size;
+        }
+    }
+    return bytes;
+}
+
+/* The new range table takes in the newest old ones while they are less than twice its size. So there are
+ * O(log n) of them, and each tombstone is rewritten O(log n) times. */
+static petal_status merge_range_tables(pt_job *job, uint64_t bytes, pt_range_tombstones *kept,
+                                       petal_error *error)
+{
+    const pt_version *version = job->version;
+    size_t taken = 0;
+    for (; taken < version->ranges.count; taken++) {
+        pt_table *table = pt_version_range_table(version, taken);
+        const uint64_t size = table->properties.ranges.size;
+        const bool is_small_and_alone = version->ranges.count == 1 && size < PT_SINGLE_RANGE_TABLE_BYTES;
+        if (!is_small_and_alone && (size >= 2 * bytes || size + bytes > MAX_RANGE_TABLE_BYTES))
+            break;
+        bytes += keep_needed(job, &table->ranges, kept);
+        TRY(pt_edit_remove(&job->edit, table, error));
+    }
+    TRY(pt_buffer_check(&kept->array, error));
+    return pt_job_write_ranges(job, kept, taken == version->ranges.count, error);
+}
+
+static petal_status flush_ranges(pt_job *job, const pt_range_tombstones *ranges, petal_error *error)
+{
+    pt_range_tombstones kept = {0};
+    const uint64_t bytes = keep_needed(job, ranges, &kept);
+    const petal_status status = bytes ? merge_range_tables(job, bytes, &kept, error) : PETAL_OK;
+    pt_range_tombstones_deinit(&kept);
+    return status;
 }
 
 static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visible, pt_cursor *source,
@@ -96,18 +145,21 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
 {
     const pt_version *version = job->version;
     pt_memtable_add_ranges(memtable, visible, ranges);
-    if (pt_range_tombstones_count(ranges))
-        pt_range_tombstones_add_all(ranges, &version->ranges);
+
     TRY(pt_range_tombstones_seal(ranges, error));
 
+    /* The version's range tombstones are older than every entry here. */
+    const pt_range_index *const index = &ranges->index;
+    const pt_range_indexes own_ranges = {&index, pt_range_tombstones_count(ranges) > 0};
     const uint64_t entries = pt_counter_get(&memtable->entries);
     const pt_output output = {.entries = entries,
                               .filter_bits = pt_filter_bits_for_output(version, job->settings, NULL, entries),
                               .visible = visible,
-                              .rules = {job->horizon, ranges, version->runs, version->run_count}};
+                              .rules = {job->horizon, own_ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
     job->edit.sequence = visible;
-    return pt_range_tombstones_count(ranges) ? pt_job_write_ranges(job, ranges, error) : PETAL_OK;
+    job->edit.oldest_snapshot = pt_horizon_oldest(&job->horizon);
+    return flush_ranges(job, ranges, error);
 }
 
 petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, petal_error *error)
@@ -137,12 +189,13 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entrie
         .entries = entries,
         .filter_bits = pt_filter_bits_for_output(version, job->settings, plan, 0),
         .visible = version->sequence,
-        .rules = {job->horizon, &version->ranges, version->runs + older, version->run_count - older}};
+        .rules = {job->horizon, version->ranges, version->runs + older, version->run_count - older}};
     return pt_job_write_entries(job, &merge->cursor, &output, error);
 }
 
 petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error)
 {
+    job->edit.oldest_snapshot = pt_horizon_oldest(&job->horizon);
     uint64_t entries = 0;
     for (size_t r = plan->first_run; r <= plan->last_run; r++) {
         const pt_span span = pt_plan_span(plan, job->version, r);

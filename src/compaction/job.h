@@ -8,6 +8,9 @@
 #include "memtable/memtable.h"
 #include "table/builder.h"
 
+/* Range tombstones stay in one table, which release 1.0 can read, until that has this size. */
+#define PT_SINGLE_RANGE_TABLE_BYTES (UINT64_C(256) << 10)
+
 typedef struct pt_job {
     pt_table_set *table_set; /* Where the new tables go. */
     const pt_settings *settings;
@@ -19,8 +22,8 @@ typedef struct pt_job {
     uint64_t bytes_written;
 } pt_job;
 
-/* Writes a memtable's entries, up to sequence `visible`, as one table of level 0. If it has range deletes,
- * also writes a new range table with those and the version's. */
+/* Writes a memtable's entries, up to sequence `visible`, as one table of level 0. Its range tombstones go in
+ * a range table. */
 PT_MUST_USE petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible,
                                       petal_error *error);
 
@@ -37,7 +40,8 @@ typedef struct pt_output {
 
 PT_MUST_USE petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_output *output,
                                               petal_error *error);
-PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges,
+/* `is_alone` says that the store will have no other range table. */
+PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, bool is_alone,
                                              petal_error *error);
 
 #endif

@@ -11,7 +11,6 @@
 #define DEAD_SHARE 8
 #define BUSY_DEAD_SHARE 2
 #define LEAST_STEPS 4096
-#define MANY_RANGE_DELETES 4096
 
 #define SMALL_SHARE 8
 #define SMALL_TABLES 4
@@ -187,14 +186,12 @@ static pt_plan pick_by_size(const pt_version *version, const pt_settings *settin
 
 static bool wholly_hidden(const pt_version *version, const pt_table *table, uint64_t oldest)
 {
-    for (size_t i = 0; table->coverage.ranges && i < pt_range_tombstones_count(&version->ranges); i++) {
-        const pt_range_tombstone *range = pt_range_tombstones_get(&version->ranges, i);
-        if (range->sequence > table->properties.largest_sequence && range->sequence <= oldest &&
-            pt_bounds_contain(&range->bounds, table->properties.smallest) &&
-            pt_bounds_contain(&range->bounds, table->properties.largest))
-            return true;
-    }
-    return false;
+    const pt_properties *properties = &table->properties;
+    const pt_range_query query = pt_range_query_for(
+        &(pt_entry){.key = properties->smallest, .sequence = properties->largest_sequence}, oldest);
+    pt_range_tombstone range;
+    return pt_range_indexes_find(version->ranges, &query, &range) &&
+           pt_bounds_contain(&range.bounds, properties->largest);
 }
 
 static pt_plan pick_hidden(const pt_version *version, uint64_t oldest)
@@ -232,13 +229,13 @@ static pt_plan clean_table(const pt_version *version, const pt_picker_state *sta
     if ((properties->expiry_due &&
          properties->expiry_due <= pt_timeline_at(&state->horizon.time, properties->largest_sequence)) ||
         table->coverage.covered_bytes * DEAD_SHARE >= table->file_size ||
-        (table->coverage.ranges && pt_range_tombstones_count(&version->ranges) >= MANY_RANGE_DELETES))
+        table->coverage.ranges * 1024 >= table->file_size)
         return rewrite(version, r, one(i));
     if (properties->largest_sequence > pt_horizon_oldest(&state->horizon))
         return nothing; /* A snapshot may still need what looks dead. */
 
     /* Renting and buying: clean up once stepping over the dead has cost as much as cleaning up would. */
-    const uint64_t steps = pt_counter_get(&table->stepped_over);
+    const uint64_t steps = pt_counter_get(&table->skipped_tombstones);
     const uint64_t worth = PT_MAX(properties->tombstones * share, steps >= LEAST_STEPS ? steps : 0);
     if (properties->tombstones &&
         (store_is_dense || (worth >= properties->entries &&

@@ -8,7 +8,9 @@ static petal_status measure_range(const pt_version *version, const pt_range_tomb
         const pt_span span = pt_run_within(&version->runs[r], &range->bounds);
         for (size_t i = span.begin; i < span.end; i++) {
             pt_table *table = version->runs[r].tables[i];
-            if (range->sequence <= table->coverage.sequence || !pt_range_may_hide(range, table))
+            if (range->sequence <= table->coverage.sequence ||
+                range->sequence <=
+                    PT_MAX(table->properties.smallest_sequence, table->properties.ranges_applied))
                 continue;
             uint64_t bytes = 0;
             TRY(pt_table_estimate_size(table, &range->bounds, &bytes, error));
@@ -25,9 +27,11 @@ petal_status pt_measure_range_coverage(const pt_version *version, const pt_horiz
                                        petal_error *error)
 {
     const uint64_t through = PT_MIN(pt_horizon_oldest(horizon), version->sequence);
-    for (size_t i = 0; i < pt_range_tombstones_count(&version->ranges); i++)
-        if (pt_range_tombstones_get(&version->ranges, i)->sequence <= through)
-            TRY(measure_range(version, pt_range_tombstones_get(&version->ranges, i), error));
+    for (size_t i = 0; i < version->ranges.count; i++)
+        for (const pt_range_tombstone *range = pt_range_index_newest(version->ranges.items[i]); range;
+             range = range->older)
+            if (range->sequence <= through)
+                TRY(measure_range(version, range, error));
     for (size_t i = 0; i < version->table_count; i++)
         version->tables[i]->coverage.sequence = PT_MAX(version->tables[i]->coverage.sequence, through);
     return PETAL_OK;

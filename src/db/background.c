@@ -17,7 +17,7 @@ static bool memtable_should_go(petal_db *db, bool writes_paused)
 {
     const pt_view *view = pt_db_view(db);
     const pt_memtable *memtable = view->memtables[PT_ACTIVE];
-    if (db->log_failed || pt_memtable_is_cluttered(memtable))
+    if (db->log_failed)
         return true;
     return writes_paused && !db->options.manual_compaction &&
            pt_pick_flush(memtable, view->version, pt_clock_read(&db->clock, pt_db_sequence(db)).now);

@@ -21,6 +21,7 @@ typedef struct pt_readers {
     _Atomic uintptr_t regulars[PT_READER_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
     pt_counter extra_seeks;                      /* Runs that iterators have sought in beyond their first. */
+    pt_counter skipped_entries;                  /* By the iterators that have been freed. */
 } pt_readers;
 
 /* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */

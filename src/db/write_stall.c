@@ -68,6 +68,7 @@ petal_status pt_db_rotate(petal_db *db, petal_error *error)
     pt_memtable *next = pt_memtable_new(db->settings.memtable_size);
     pt_view *view = next ? pt_view_new() : NULL;
     if (view) {
+        pt_memtable_follow(next, db->leader.memtable);
         set_log_aside(db);
         pt_mutex_lock(&db->mutex);
         db->rotations++;

@@ -9,9 +9,16 @@
 
 #include "base/counter.h"
 #include "base/error.h"
-#include "entry/entry.h"
+#include "entry/range_index.h"
 
 typedef struct pt_cursor pt_cursor;
+
+/* A request to jump over what a range tombstone hides. */
+typedef struct pt_range_skip {
+    pt_range_tombstone range;
+    bool backward;   /* The cursor's direction. */
+    uint64_t credit; /* How many entries a memtable may look at to find where it can land. It is used up. */
+} pt_range_skip;
 
 typedef struct pt_cursor_calls {
     /* To the newest entry of the first key >= `key`. */
@@ -20,17 +27,21 @@ typedef struct pt_cursor_calls {
     petal_status (*seek_before)(pt_cursor *cursor, const petal_slice *key, petal_error *error);
     petal_status (*next)(pt_cursor *cursor, petal_error *error);
     petal_status (*prev)(pt_cursor *cursor, petal_error *error);
+    /* Two shortcuts, which only the MVCC iterator needs. This one is `next` from an entry that is newer than
+     * `visible`, and may also skip the entries of its key that are too. */
+    petal_status (*skip_newer)(pt_cursor *cursor, uint64_t visible, petal_error *error);
+    /* From an entry within the range's bounds, skips any number of the entries that it hides, even none. */
+    petal_status (*skip_range)(pt_cursor *cursor, pt_range_skip *skip, petal_error *error);
     void (*free)(pt_cursor *cursor);
 } pt_cursor_calls;
 
 /* Each kind of cursor has this as its first member. */
 struct pt_cursor {
     const pt_cursor_calls *calls;
-    const pt_entry *entry;     /* Good until the next move. */
-    uint64_t largest_sequence; /* No entry of this cursor has a larger one. */
-    /* Belongs to the memtable or table that holds the entry. A reader adds the dead entries that it had to
-     * step over, so that compaction learns where they cost time. May be NULL. */
-    pt_counter *stepped_over;
+    const pt_entry *entry; /* Good until the next move. */
+    /* Belongs to the table that holds the entry, or is NULL. A reader adds the tombstones that it had to step
+     * over, so that compaction learns where they cost time. */
+    pt_counter *skipped_tombstones;
 };
 
 static inline void pt_cursor_free(pt_cursor *cursor)

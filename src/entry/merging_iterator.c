@@ -36,16 +36,15 @@ static inline petal_status show_first(pt_merging_iter *merge)
     if (merge->live == 0)
         return PETAL_NOT_FOUND;
     merge->cursor.entry = merge->sources[0]->entry;
-    merge->cursor.stepped_over = merge->sources[0]->stepped_over;
+    merge->cursor.skipped_tombstones = merge->sources[0]->skipped_tombstones;
     return PETAL_OK;
 }
 
 static petal_status seek_source(const pt_merging_iter *merge, pt_cursor *source, const petal_slice *key,
                                 petal_error *error)
 {
-    if (merge->backward)
-        return source->calls->seek_before(source, key, error);
-    return key ? source->calls->seek(source, *key, error) : PETAL_NOT_FOUND;
+    return merge->backward ? source->calls->seek_before(source, key, error)
+                           : source->calls->seek(source, *key, error);
 }
 
 static petal_status seek_all(pt_merging_iter *merge, bool backward, const petal_slice *key,
@@ -92,16 +91,19 @@ static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
     return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
 }
 
-petal_status pt_merging_iter_skip_range(pt_merging_iter *merge, const pt_range_tombstone *range,
-                                        petal_error *error)
+static petal_status merge_skip_newer(pt_cursor *cursor, uint64_t visible, petal_error *error)
 {
-    const pt_bounds *bounds = &range->bounds;
-    const petal_slice *far_end = merge->backward ? &bounds->lower : bounds->has_upper ? &bounds->upper : NULL;
+    pt_merging_iter *merge = (pt_merging_iter *)cursor;
+    return place_first(merge, merge->sources[0]->calls->skip_newer(merge->sources[0], visible, error));
+}
+
+static petal_status merge_skip_range(pt_cursor *cursor, pt_range_skip *skip, petal_error *error)
+{
+    pt_merging_iter *merge = (pt_merging_iter *)cursor;
     for (size_t i = merge->live; i-- > 0;) {
         pt_cursor *source = merge->sources[i];
-        const bool jumps =
-            source->largest_sequence < range->sequence && pt_bounds_contain(bounds, source->entry->key);
-        TRY(place(merge, i, jumps ? seek_source(merge, source, far_end, error) : PETAL_OK));
+        const bool inside = pt_bounds_contain(&skip->range.bounds, source->entry->key);
+        TRY(place(merge, i, inside ? source->calls->skip_range(source, skip, error) : PETAL_OK));
     }
     return show_first(merge);
 }
@@ -116,7 +118,13 @@ static void merge_free(pt_cursor *cursor)
 
 pt_merging_iter *pt_merging_iter_new(size_t capacity)
 {
-    static const pt_cursor_calls calls = {merge_seek, merge_seek_before, merge_next, merge_prev, merge_free};
+    static const pt_cursor_calls calls = {.seek = merge_seek,
+                                          .seek_before = merge_seek_before,
+                                          .next = merge_next,
+                                          .prev = merge_prev,
+                                          .skip_newer = merge_skip_newer,
+                                          .skip_range = merge_skip_range,
+                                          .free = merge_free};
     pt_merging_iter *merge = pt_alloc_zeroed(1, sizeof *merge + capacity * sizeof(pt_cursor *));
     if (merge)
         merge->cursor.calls = &calls;
@@ -128,6 +136,6 @@ petal_status pt_merging_iter_take(pt_merging_iter *merge, pt_cursor *source, pet
     if (!source)
         return pt_error_no_memory(error);
     merge->sources[merge->count++] = source;
-    merge->cursor.largest_sequence = PT_MAX(merge->cursor.largest_sequence, source->largest_sequence);
+
     return PETAL_OK;
 }

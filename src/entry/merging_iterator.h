@@ -1,4 +1,4 @@
-/* The k-way merge: one cursor over the entries of many.
+/* The merging iterator: one cursor over the entries of many.
  *
  * Invariant: the sources that are on an entry stand in the order in which their entries are due. A move
  * advances the first and slides it back into place. Most entries lie in the largest run, so that is usually
@@ -7,7 +7,6 @@
 #define PT_ENTRY_MERGING_ITERATOR_H
 
 #include "entry/cursor.h"
-#include "entry/range_tombstones.h"
 
 typedef struct pt_merging_iter {
     pt_cursor cursor;
@@ -22,10 +21,5 @@ pt_merging_iter *pt_merging_iter_new(size_t capacity);
 
 /* Takes a source. NULL, which a cursor's _new gives when memory is short, becomes that error. */
 PT_MUST_USE petal_status pt_merging_iter_take(pt_merging_iter *merge, pt_cursor *source, petal_error *error);
-
-/* A move, for when the current entry lies in a range delete: each source that is wholly older than the range
- * jumps to its far end. Newer sources stay, so the merge may still be on the same entry. */
-PT_MUST_USE petal_status pt_merging_iter_skip_range(pt_merging_iter *merge, const pt_range_tombstone *range,
-                                                    petal_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "db/db.h"
 
 _Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
-_Static_assert(sizeof(petal_store_stats) == (41 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_store_stats) == (42 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_table_stats) == (15 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
                "no hidden padding");
@@ -104,11 +104,16 @@ static void describe_tree(const pt_view *view, petal_stats *stats)
     petal_store_stats *store = &stats->store;
     for (size_t r = 0; r < version->run_count; r++)
         add_run(stats, &version->runs[r]);
-    if (version->range_table)
-        add_table(stats, version->range_table);
+    for (size_t t = 0; t < version->ranges.count; t++) {
+        const pt_table *table = pt_version_range_table(version, t);
+        add_table(stats, table);
+        for (size_t i = 0; i < pt_range_tombstones_count(&table->ranges); i++)
+            store->range_deletes +=
+                pt_version_may_be_hidden(version, pt_range_tombstones_get(&table->ranges, i));
+    }
 
     store->bits_per_key = pt_ratio(8 * store->filter_bytes, store->filter_keys);
-    store->range_deletes = pt_range_tombstones_count(&version->ranges);
+
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++) {
         store->memtable_entries += pt_counter_get(&view->memtables[m]->entries);
         store->range_deletes += pt_counter_get(&view->memtables[m]->range_deletes);
@@ -125,6 +130,7 @@ static void count_reads(petal_db *db, petal_store_stats *store)
         store->memtable_hits += pt_counter_get(&slot->memtable_hits);
     }
     store->reads = pt_table_set_counts(&db->table_set);
+    store->skipped_entries = pt_counter_get(&db->readers.skipped_entries);
     store->iterators = pt_counter_get(&db->iterators);
 
     const pt_cache_stats cache = pt_block_cache_stats(db->table_set.blocks);

@@ -107,6 +107,7 @@ static void add_store(pt_buffer *out, const petal_store_stats *store)
     COUNT(out, store, lookups);
     COUNT(out, store, found);
     COUNT(out, store, memtable_hits);
+    COUNT(out, store, skipped_entries);
     add_reads(out, &store->reads);
     COUNT(out, store, writes);
     COUNT(out, store, user_bytes);

@@ -10,14 +10,15 @@
 #define SMALL_CHUNKS ((size_t)1 << 20) /* After this many bytes of them, large ones follow. */
 #define MAX_CHUNK ((size_t)32 << 20)
 
-/* Each found key is tested against every newer range delete here, so they must stay few. */
-#define MAX_RANGE_DELETES 1024
-
-/* The syncs of even the smallest flush take as long as this many steps of an iterator. */
-#define STEPS_PER_FLUSH 100000
+/* One slot for a recent node for each this many bytes of capacity. */
+#define BYTES_PER_RECENT_SLOT 4096
+#define LEAST_RECENT_SLOTS 8
 
 /* What a write may take beyond its bytes in the batch: a node, its alignment, an expiry and index. */
 #define WRITE_OVERHEAD (sizeof(pt_node) + 7 + 8 + PT_INDEX_BYTES_PER_NODE)
+
+_Static_assert(sizeof(pt_range_tombstone) + 7 <= WRITE_OVERHEAD,
+               "a range tombstone fits in what is reserved");
 
 struct pt_chunk {
     pt_chunk *older;
@@ -28,6 +29,11 @@ struct pt_chunk {
 static size_t room_for(size_t batch_size, uint64_t count)
 {
     return batch_size + (size_t)count * WRITE_OVERHEAD;
+}
+
+static void use_up_to(pt_memtable *memtable, const uint8_t *end)
+{
+    memtable->front += ((size_t)(end - memtable->front) + 7) / 8 * 8;
 }
 
 static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry)
@@ -45,7 +51,7 @@ static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry)
         pt_counter_set(&memtable->last_expiry,
                        PT_MAX(pt_counter_get(&memtable->last_expiry), entry->expires_at));
     }
-    memtable->front += ((size_t)(end - memtable->front) + 7) / 8 * 8;
+    use_up_to(memtable, end);
     return node;
 }
 
@@ -59,11 +65,20 @@ pt_memtable *pt_memtable_new(uint64_t capacity)
     /* An entry takes at least 45 bytes, so the filter has at least 5 bits for each, and usually 15. */
     memtable->filter_words = (uint32_t)(capacity / 512 + 1);
     memtable->filter = pt_alloc_zeroed(memtable->filter_words, sizeof *memtable->filter);
-    if (!memtable->filter || pt_memtable_reserve(memtable, 0, 1, NULL) != PETAL_OK) {
+    size_t slots = LEAST_RECENT_SLOTS;
+    while (slots < capacity / BYTES_PER_RECENT_SLOT)
+        slots *= 2;
+    memtable->recent = pt_alloc_zeroed(slots, sizeof *memtable->recent);
+    memtable->recent_mask = slots - 1;
+    memtable->dead_spans = pt_dead_spans_new();
+    if (!memtable->filter || !memtable->recent || !memtable->dead_spans ||
+        pt_memtable_reserve(memtable, 0, 1, NULL) != PETAL_OK) {
         pt_memtable_unref(memtable);
         return NULL;
     }
-    pt_counter_bump(&memtable->bytes, memtable->filter_words * sizeof *memtable->filter);
+    memtable->empty_bytes =
+        memtable->filter_words * sizeof *memtable->filter + slots * sizeof *memtable->recent;
+    pt_counter_bump(&memtable->bytes, memtable->empty_bytes);
     memtable->index.start = copy_entry(memtable, &(pt_entry){0});
     return memtable;
 }
@@ -79,6 +94,7 @@ void pt_memtable_unref(pt_memtable *memtable)
 {
     if (!memtable || !pt_refs_drop(&memtable->refs))
         return;
+    pt_range_index_deinit(&memtable->ranges); /* It leads through the chunks. */
     while (memtable->chunks) {
         pt_chunk *chunk = memtable->chunks;
         memtable->chunks = chunk->older;
@@ -86,22 +102,22 @@ void pt_memtable_unref(pt_memtable *memtable)
         pt_free(chunk);
     }
     pt_index_deinit(&memtable->index);
+    pt_dead_spans_unref(memtable->dead_spans);
+    pt_free((void *)memtable->recent);
     pt_free((void *)memtable->filter);
     pt_free(memtable);
 }
 
-bool pt_memtable_is_cluttered(const pt_memtable *memtable)
+void pt_memtable_follow(pt_memtable *memtable, const pt_memtable *previous)
 {
-    return pt_counter_get(&memtable->stepped_over) >=
-           STEPS_PER_FLUSH + 8 * pt_counter_get(&memtable->entries);
+    pt_dead_spans_unref(memtable->dead_spans);
+    memtable->dead_spans = pt_dead_spans_ref(previous->dead_spans);
 }
 
 bool pt_memtable_is_full(const pt_memtable *memtable, size_t batch_size, uint64_t count)
 {
     return !pt_memtable_is_empty(memtable) &&
-           (pt_counter_get(&memtable->bytes) + room_for(batch_size, count) > memtable->capacity ||
-            pt_counter_get(&memtable->range_deletes) >= MAX_RANGE_DELETES ||
-            pt_memtable_is_cluttered(memtable));
+           pt_counter_get(&memtable->bytes) + room_for(batch_size, count) > memtable->capacity;
 }
 
 petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint64_t count, petal_error *error)
@@ -134,10 +150,16 @@ petal_status pt_memtable_reserve(pt_memtable *memtable, size_t batch_size, uint6
 
 static void add_range(pt_memtable *memtable, const pt_entry *entry)
 {
-    pt_node *node = copy_entry(memtable, entry);
-    atomic_init(&node->next, pt_link_get(&memtable->ranges));
-    pt_link_set(&memtable->ranges, node);
+    pt_range_tombstone *range = (pt_range_tombstone *)(void *)memtable->front;
+    uint8_t *lower = (uint8_t *)(range + 1);
+    uint8_t *upper = pt_store_bytes(lower, entry->key);
+    use_up_to(memtable, pt_store_bytes(upper, entry->value));
+    *range = pt_range_tombstone_of(entry);
+    range->bounds.lower.data = lower;
+    range->bounds.upper.data = upper;
+    pt_range_index_add(&memtable->ranges, range, false);
     pt_counter_bump(&memtable->range_deletes, 1);
+    pt_counter_bump(&memtable->bytes, PT_RANGE_INDEX_BYTES);
 }
 
 static void add_key(pt_memtable *memtable, const pt_entry *entry)
@@ -145,7 +167,9 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry)
     const uint64_t hash = pt_hash(entry->key);
     _Atomic uint64_t *word = pt_memtable_filter_word(memtable, hash);
     __builtin_prefetch((const void *)word, 1);
-    pt_index_insert(&memtable->index, copy_entry(memtable, entry));
+    pt_node *node = copy_entry(memtable, entry);
+    pt_index_insert(&memtable->index, node);
+    pt_link_set(&memtable->recent[entry->sequence & memtable->recent_mask], node);
 
     const uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) | pt_word_bits(hash);
     atomic_store_explicit(word, bits, memory_order_relaxed);

@@ -13,6 +13,7 @@
 #include "entry/cursor.h"
 #include "entry/range_tombstones.h"
 #include "filter/word_bloom.h"
+#include "memtable/dead_spans.h"
 #include "memtable/index.h"
 
 typedef struct pt_chunk pt_chunk;
@@ -22,16 +23,20 @@ typedef struct pt_memtable {
     _Atomic uint64_t *filter;
     uint32_t filter_words;
     _Atomic bool has_keys;
-    pt_link ranges; /* Newest first. */
     uint64_t capacity;
     pt_refs refs;
+    pt_dead_spans *dead_spans; /* Shared with the memtables before and after it. */
+    /* The latest nodes, each at its sequence modulo the size. A range tombstone leaves its slot as it was. */
+    pt_link *recent;
+    size_t recent_mask;
 
     _Alignas(64) pt_index index;
+    pt_range_index ranges;
     pt_counter entries, tombstones, range_deletes;
     pt_counter bytes; /* Memory in use. */
+    uint64_t empty_bytes;
     pt_counter expiring_bytes, last_expiry;
     pt_counter largest_sequence;
-    pt_counter stepped_over;
 
     /* The writer's. The newest chunk is free from `front` to `back`. */
     pt_chunk *chunks;
@@ -43,6 +48,9 @@ pt_memtable *pt_memtable_new(uint64_t capacity);
 pt_memtable *pt_memtable_ref(pt_memtable *memtable); /* Both accept NULL. */
 void pt_memtable_unref(pt_memtable *memtable);
 
+/* For a new memtable that goes on with the history of `previous`: shares what is known about that history. */
+void pt_memtable_follow(pt_memtable *memtable, const pt_memtable *previous);
+
 static inline bool pt_memtable_is_empty(const pt_memtable *memtable)
 {
     return pt_counter_get(&memtable->largest_sequence) == 0;
@@ -51,11 +59,8 @@ static inline bool pt_memtable_is_empty(const pt_memtable *memtable)
 /* Its bytes without those that an empty one has. */
 static inline uint64_t pt_memtable_written_bytes(const pt_memtable *memtable)
 {
-    return pt_counter_get(&memtable->bytes) - memtable->filter_words * sizeof *memtable->filter;
+    return pt_counter_get(&memtable->bytes) - memtable->empty_bytes;
 }
-
-/* Whether iterators have spent more on stepping over its dead entries than a flush would cost. */
-bool pt_memtable_is_cluttered(const pt_memtable *memtable);
 
 /* Whether this batch should go to a fresh memtable instead. An empty one takes any batch. */
 bool pt_memtable_is_full(const pt_memtable *memtable, size_t batch_size, uint64_t count);
@@ -87,10 +92,7 @@ static inline bool pt_memtable_may_contain(const pt_memtable *memtable, uint64_t
 /* The key's newest entry with a sequence up to `visible`. It lives as long as the memtable. */
 pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t visible, pt_entry *entry);
 
-/* Whether one of its range deletes hides an entry, from anywhere, from a reader at `visible`. */
-bool pt_memtable_hides(const pt_memtable *memtable, const pt_entry *entry, uint64_t visible);
-
-/* Adds its range deletes up to `visible` to a set. */
+/* Adds its range tombstones up to `visible` to a list. */
 void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_range_tombstones *ranges);
 
 /* It borrows the memtable. NULL if memory is short. */

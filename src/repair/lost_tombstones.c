@@ -56,8 +56,9 @@ static bool lost_entry_may_hide(pt_lost_tombstones *loss, unsigned level, const 
 static bool may_be_deleted(withholding *self, const pt_entry *entry)
 {
     const pt_version *version = self->repairer->version;
+    const pt_range_query covering = pt_range_query_for(entry, PT_MAX_SEQUENCE);
     if (entry->kind == PT_DELETE || pt_entry_expired(entry, &(pt_timeline){.now = self->repairer->now}) ||
-        pt_range_tombstones_find(&version->ranges, entry, PT_MAX_SEQUENCE))
+        pt_range_indexes_find(version->ranges, &covering, NULL))
         return false;
     size_t r = 0;
     while (self->sources[r]->entry != entry)

@@ -22,10 +22,11 @@ static petal_status merge_all(pt_repairer *repairer, pt_merging_iter *merge, pt_
     pt_memtable_add_ranges(repairer->memtable, sequence, ranges);
     TRY(pt_range_tombstones_seal(ranges, error));
 
+    const pt_range_index *const index = &ranges->index;
     const pt_output output = {.level = PT_LAST_LEVEL,
                               .filter_bits = repairer->settings.bits_per_key,
                               .visible = sequence,
-                              .rules = {.horizon = job->horizon, .ranges = ranges}};
+                              .rules = {.horizon = job->horizon, .ranges = {&index, 1}}};
     TRY(pt_job_write_entries(job, &merge->cursor, &output, error));
     job->edit.sequence = sequence;
     return pt_version_apply(&repairer->version, &job->edit, error);

@@ -27,24 +27,48 @@ static petal_status add_lost_tombstones(rewriter *self, pt_table *table, unsigne
     return PETAL_OK;
 }
 
-static petal_status rewrite_range_table(rewriter *self, pt_table *table, petal_error *error)
+/* Range tables hold separate stretches of history, so a tombstone's sequence tells which one it was read
+ * from. */
+static petal_status salvage_ranges(const pt_verifier *verifier, const pt_properties *properties,
+                                   pt_range_tombstones *salvaged, petal_error *error)
 {
-    const pt_verifier *verifier = &self->repairer->verifier;
+    pt_range_tombstones all = {0};
+    const petal_status status = pt_range_tombstones_decode(pt_buffer_slice(&verifier->ranges), &all, error);
+    for (size_t i = 0; i < pt_range_tombstones_count(&all); i++) {
+        const pt_range_tombstone *range = pt_range_tombstones_get(&all, i);
+        if (range->sequence >= properties->smallest_sequence &&
+            range->sequence <= properties->largest_sequence)
+            pt_range_tombstones_add(salvaged, range);
+    }
+    pt_range_tombstones_deinit(&all);
+    return status == PETAL_OK ? pt_buffer_check(&salvaged->array, error) : status;
+}
+
+static petal_status replace_range_table(rewriter *self, pt_table *table, const pt_range_tombstones *salvaged,
+                                        petal_error *error)
+{
+    petal_findings *findings = self->repairer->verifier.findings;
     const pt_properties *properties = &table->properties;
-    if (verifier->ranges.size == 0) {
-        pt_findings_add_risk(verifier->findings, pt_table_name(table),
+    if (pt_range_tombstones_count(salvaged) == 0) {
+        pt_findings_add_risk(findings, pt_table_name(table),
                              properties->smallest.size ? properties->smallest : (petal_slice){0},
                              properties->largest.size ? properties->largest : (petal_slice){0},
                              "range deletes are lost, so keys that they may have covered are withheld");
         return add_lost_tombstones(self, table, 0, &(pt_buffer){0}, error);
     }
-    pt_range_tombstones ranges = {0};
-    petal_status status = pt_range_tombstones_decode(pt_buffer_slice(&verifier->ranges), &ranges, error);
-    if (status == PETAL_OK)
-        status = pt_job_write_ranges(&self->job, &ranges, error);
-    pt_range_tombstones_deinit(&ranges);
-    pt_findings_say(verifier->findings, PETAL_FINDING_REPAIRED, pt_table_name(table), 0,
+    pt_findings_say(findings, PETAL_FINDING_REPAIRED, pt_table_name(table), 0,
                     "rewritten with all of its range deletes");
+    return pt_job_write_ranges(&self->job, salvaged, !(properties->features & PT_FEATURE_RANGE_TABLES),
+                               error);
+}
+
+static petal_status rewrite_range_table(rewriter *self, pt_table *table, petal_error *error)
+{
+    pt_range_tombstones salvaged = {0};
+    petal_status status = salvage_ranges(&self->repairer->verifier, &table->properties, &salvaged, error);
+    if (status == PETAL_OK)
+        status = replace_range_table(self, table, &salvaged, error);
+    pt_range_tombstones_deinit(&salvaged);
     return status;
 }
 

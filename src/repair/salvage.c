@@ -111,8 +111,7 @@ petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id, const pt_pro
     pt_salvage *self = pt_alloc_zeroed(1, sizeof *self);
     if (!self)
         return pt_error_no_memory(error);
-    self->cursor =
-        (pt_cursor){.calls = &calls, .entry = &self->block.entry, .largest_sequence = PT_MAX_SEQUENCE};
+    self->cursor = (pt_cursor){.calls = &calls, .entry = &self->block.entry};
     self->properties = properties;
     self->scanner = scanner;
     pt_block_cursor_init(&self->block);

@@ -55,6 +55,7 @@ petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *b
         return pt_error_no_memory(error);
     builder->builder_options = *builder_options;
     builder->properties = (pt_properties){.ranges_applied = builder_options->ranges_applied,
+                                          .features = builder_options->features,
                                           .filter_kind = PETAL_FILTER_NONE,
                                           .prefix = builder_options->settings->prefix};
     builder->data.interval = DATA_RESTART_INTERVAL;

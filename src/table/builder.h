@@ -16,6 +16,7 @@ typedef struct pt_builder_options {
     uint64_t expected_keys;  /* A guess, so that the hashes need not be moved as they grow. */
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
+    uint64_t features;       /* Likewise. The builder adds those that it comes to use. */
 } pt_builder_options;
 
 /* Makes a file, with the table set's next number. */

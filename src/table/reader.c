@@ -226,6 +226,69 @@ petal_status pt_table_prev(pt_table_reader *reader, petal_error *error)
     return carry(reader, PT_DATA, pt_block_prev(&reader->path[PT_DATA], error), error);
 }
 
+/* Moves the index up to `*count` data blocks on or back, and reads only the last. Forwards, it goes no
+ * further than the versions of `key` may reach. Sets `*count` to how far it went. */
+static petal_status skip_blocks(pt_table_reader *reader, petal_slice key, bool backward, size_t *count,
+                                petal_error *error)
+{
+    pt_block_cursor *leaf = &reader->path[PT_LEAF];
+    size_t moved = 0;
+    reader->backward = backward;
+    for (; moved < *count && (backward || pt_slice_equal(leaf->entry.key, key)); moved++) {
+        /* The last block's index key is the table's largest, and no block follows it. */
+        if (!backward && leaf->keys.left == 0 && reader->path[PT_TOP].keys.left == 0)
+            break;
+        TRY(carry(reader, PT_LEAF, backward ? pt_block_prev(leaf, error) : pt_block_next(leaf, error),
+                  error));
+    }
+    reader->backward = false;
+    reader->blocks_in_a_row = 0;
+    *count = moved;
+    return enter_at_edge(reader, PT_DATA, error);
+}
+
+/* Snapshots can keep so many versions of a key that they fill many blocks, and the index has no sequences. So
+ * this gallops, doubling its stride while the block that it lands on starts with a version that is too new.
+ * It ends at the start of the last such block, or of the block that it began in. */
+static petal_status gallop(pt_table_reader *reader, petal_slice key, uint64_t visible, petal_error *error)
+{
+    const pt_entry *first = pt_table_reader_entry(reader);
+    for (size_t stride = 1; stride > 0;) {
+        TRY(skip_blocks(reader, key, false, &stride, error));
+        if (stride == 0 || (first->sequence > visible && pt_slice_equal(first->key, key))) {
+            stride *= 2;
+        } else {
+            TRY(skip_blocks(reader, key, true, &stride, error));
+            stride = stride > 1;
+        }
+    }
+    return PETAL_OK;
+}
+
+static petal_status skip_versions(pt_table_reader *reader, petal_slice key, uint64_t visible,
+                                  petal_error *error)
+{
+    const pt_entry *entry = pt_table_reader_entry(reader);
+    TRY(gallop(reader, key, visible, error));
+    TRY(carry(reader, PT_DATA, pt_block_seek(&reader->path[PT_DATA], key, error), error));
+    while (entry->sequence > visible && pt_slice_equal(entry->key, key))
+        TRY(pt_table_next(reader, error));
+    return PETAL_OK;
+}
+
+petal_status pt_table_skip_newer(pt_table_reader *reader, uint64_t visible, petal_error *error)
+{
+    const petal_slice key = pt_table_reader_entry(reader)->key;
+    if (reader->table->properties.shadowed == 0 || !pt_slice_equal(key, reader->path[PT_LEAF].entry.key))
+        return pt_table_next(reader, error); /* Its versions end in this block. */
+    pt_buffer copy = {0};
+    petal_status status = pt_buffer_set(&copy, key, error);
+    if (status == PETAL_OK)
+        status = skip_versions(reader, pt_buffer_slice(&copy), visible, error);
+    pt_buffer_deinit(&copy);
+    return status;
+}
+
 static petal_status find_version(pt_table_reader *reader, petal_slice key, uint64_t visible,
                                  pt_search *result, petal_error *error)
 {
@@ -237,7 +300,7 @@ static petal_status find_version(pt_table_reader *reader, petal_slice key, uint6
         *result = entry->sequence <= visible ? PT_SEARCH_HIT : PT_SEARCH_TOO_NEW;
         if (*result == PT_SEARCH_HIT)
             break;
-        TRY(pt_table_next(reader, error));
+        TRY(pt_table_skip_newer(reader, visible, error));
     }
     return PETAL_OK;
 }

@@ -61,6 +61,9 @@ PT_MUST_USE static inline petal_status pt_table_next(pt_table_reader *reader, pe
     return status == PETAL_OK ? status : pt_table_next_block(reader, status, error);
 }
 
+/* As a cursor's skip_newer. */
+PT_MUST_USE petal_status pt_table_skip_newer(pt_table_reader *reader, uint64_t visible, petal_error *error);
+
 /* To the key's newest entry with a sequence up to `visible`. A miss reads one data block at most. */
 PT_MUST_USE petal_status pt_table_get(pt_table_reader *reader, petal_slice key, uint64_t visible,
                                       pt_search *result, petal_error *error);

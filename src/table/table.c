@@ -45,6 +45,11 @@ static void drop_resident(pt_table_set *table_set, pt_block *block)
     pt_block_unref(block);
 }
 
+static uint64_t range_index_bytes(const pt_table *table)
+{
+    return pt_range_tombstones_count(&table->ranges) * (sizeof(pt_range_tombstone) + PT_RANGE_INDEX_BYTES);
+}
+
 void pt_table_unref(pt_table *table)
 {
     if (!table || !pt_refs_drop(&table->refs))
@@ -65,6 +70,8 @@ void pt_table_unref(pt_table *table)
     pt_pages_release(table->filter_memory, (size_t)filter_bytes);
     pt_free(table->filter_memory);
     drop_resident(table_set, table->top_index);
+    pt_counter_add(&table_set->index_memory, -range_index_bytes(table));
+    pt_range_tombstones_deinit(&table->ranges);
     drop_resident(table_set, table->range_block);
     pt_buffer_deinit(&table->property_bytes);
     pt_mutex_deinit(&table->load_mutex);
@@ -226,13 +233,26 @@ petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error
                          error);
 }
 
-petal_status pt_table_add_ranges(pt_table *table, pt_range_tombstones *ranges, petal_error *error)
+static petal_status index_ranges(pt_table *table, petal_slice bytes, petal_error *error)
+{
+    petal_status status = pt_range_tombstones_decode(bytes, &table->ranges, error);
+    if (status == PETAL_OK)
+        status = pt_range_tombstones_seal(&table->ranges, error);
+    if (status != PETAL_OK)
+        pt_range_tombstones_deinit(&table->ranges);
+    pt_counter_add(&table->table_set->index_memory, range_index_bytes(table));
+    return pt_table_blame(table, status, PT_FRAME_RANGES, table->properties.ranges.offset, error);
+}
+
+petal_status pt_table_load_ranges(pt_table *table, petal_error *error)
 {
     petal_slice bytes;
-    const pt_handle handle = table->properties.ranges;
-    TRY(load_resident(table, &table->range_block, handle, PT_FRAME_RANGES, &bytes, error));
-    return pt_table_blame(table, pt_range_tombstones_decode(bytes, ranges, error), PT_FRAME_RANGES,
-                          handle.offset, error);
+    TRY(load_resident(table, &table->range_block, table->properties.ranges, PT_FRAME_RANGES, &bytes, error));
+    pt_mutex_lock(&table->load_mutex);
+    const petal_status status =
+        pt_range_tombstones_count(&table->ranges) ? PETAL_OK : index_ranges(table, bytes, error);
+    pt_mutex_unlock(&table->load_mutex);
+    return status;
 }
 
 petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe, petal_error *error)

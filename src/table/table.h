@@ -18,6 +18,7 @@ typedef struct pt_table {
     _Atomic(pt_block *) range_block;
     pt_mutex load_mutex; /* So that each part is read once. */
     uint8_t *filter_memory;
+    pt_range_tombstones ranges; /* Of a range table, once loaded. They borrow from `range_block`. */
 
     /* Fixed once the table is described. */
     pt_table_set *table_set;
@@ -33,7 +34,7 @@ typedef struct pt_table {
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
 
     /* Hints for compaction. The coverage fields belong to whoever is compacting. */
-    pt_counter stepped_over;
+    pt_counter skipped_tombstones;
     struct {
         uint64_t sequence; /* The range deletes up to this one are accounted for. */
         uint64_t ranges, covered_bytes;
@@ -108,9 +109,8 @@ void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index);
 
 PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error);
 
-/* Adds its range deletes to a set, which then borrows from the table. */
-PT_MUST_USE petal_status pt_table_add_ranges(pt_table *table, pt_range_tombstones *ranges,
-                                             petal_error *error);
+/* Fills `ranges`, unless it already has. */
+PT_MUST_USE petal_status pt_table_load_ranges(pt_table *table, petal_error *error);
 
 /* False only if the table surely has no key that starts with `prefix`. */
 PT_MUST_USE petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe,

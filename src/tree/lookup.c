@@ -31,9 +31,8 @@ static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
     const pt_view *view = lookup->view;
     if (entry->kind == PT_DELETE)
         return PETAL_STEP_DELETED;
-    if (pt_memtable_hides(view->memtables[PT_ACTIVE], entry, lookup->visible) ||
-        pt_memtable_hides(view->memtables[PT_FLUSHING], entry, lookup->visible) ||
-        pt_range_tombstones_find(&view->version->ranges, entry, lookup->visible))
+    const pt_range_query covering = pt_range_query_for(entry, lookup->visible);
+    if (pt_view_find_range(view, &covering, NULL))
         return PETAL_STEP_RANGE_DELETED;
     if (entry->kind == PT_PUT_EXPIRING && pt_lazy_time_expired(&lookup->time, entry, lookup->visible))
         return PETAL_STEP_EXPIRED;

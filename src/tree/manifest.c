@@ -63,12 +63,14 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
                      .closed_cleanly = state->closed_cleanly};
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         fields.features |= version->tables[i]->properties.features;
+    if (version->ranges.count > 1)
+        fields.features |= PT_FEATURE_RANGE_TABLES;
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
             encode_table(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
-    if (version->range_table)
-        encode_table(out, &scratch, version->range_table, 0);
+    for (size_t i = 0; i < version->ranges.count; i++)
+        encode_table(out, &scratch, pt_version_range_table(version, i), 0);
     const bool failed = scratch.failed || out->failed;
     pt_buffer_deinit(&scratch);
     if (failed)

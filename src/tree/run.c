@@ -72,7 +72,7 @@ static petal_status seek_table(run_cursor *self, size_t index, bool backward, co
     if (!maybe)
         return PETAL_NOT_FOUND;
     self->index = index;
-    self->cursor.stepped_over = &table->stepped_over;
+    self->cursor.skipped_tombstones = &table->skipped_tombstones;
     pt_table_reader_switch(&self->reader, table);
     return backward ? pt_table_seek_before(&self->reader, key, error)
                     : pt_table_seek(&self->reader, *key, error);
@@ -122,6 +122,34 @@ static petal_status run_prev(pt_cursor *cursor, petal_error *error)
     return status == PETAL_NOT_FOUND ? backward_from(self, self->index, NULL, error) : status;
 }
 
+static petal_status run_skip_newer(pt_cursor *cursor, uint64_t visible, petal_error *error)
+{
+    run_cursor *self = (run_cursor *)cursor;
+    const petal_status status = pt_table_skip_newer(&self->reader, visible, error);
+    return status == PETAL_NOT_FOUND ? forward_from(self, self->index + 1, pt_slice("", 0), error) : status;
+}
+
+/* Jumps to the range's far end, or to the first table on the way that has entries too new for it to hide. */
+static petal_status run_skip_range(pt_cursor *cursor, pt_range_skip *skip, petal_error *error)
+{
+    run_cursor *self = (run_cursor *)cursor;
+    const pt_bounds *bounds = &skip->range.bounds;
+    const pt_span within = pt_run_within(self->run, bounds);
+    for (size_t i = self->index;
+         self->run->largest_sequence >= skip->range.sequence && i >= within.begin && i < within.end;
+         i += skip->backward ? SIZE_MAX : 1) {
+        if (self->run->tables[i]->properties.largest_sequence < skip->range.sequence)
+            continue;
+        if (i == self->index)
+            return PETAL_OK;
+        return skip->backward ? backward_from(self, i + 1, NULL, error)
+                              : forward_from(self, i, pt_slice("", 0), error);
+    }
+    if (skip->backward)
+        return run_seek_before(cursor, &bounds->lower, error);
+    return bounds->has_upper ? run_seek(cursor, bounds->upper, error) : PETAL_NOT_FOUND;
+}
+
 static void run_free(pt_cursor *cursor)
 {
     pt_table_reader_deinit(&((run_cursor *)cursor)->reader);
@@ -130,12 +158,18 @@ static void run_free(pt_cursor *cursor)
 
 pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, const petal_slice *prefix)
 {
-    static const pt_cursor_calls calls = {run_seek, run_seek_before, run_next, run_prev, run_free};
+    static const pt_cursor_calls calls = {.seek = run_seek,
+                                          .seek_before = run_seek_before,
+                                          .next = run_next,
+                                          .prev = run_prev,
+                                          .skip_newer = run_skip_newer,
+                                          .skip_range = run_skip_range,
+                                          .free = run_free};
     run_cursor *self = pt_alloc(sizeof *self);
     if (!self)
         return NULL;
     pt_table_reader_init(&self->reader, NULL, mode, PT_NO_SLOT);
-    self->cursor = (pt_cursor){&calls, pt_table_reader_entry(&self->reader), run->largest_sequence, NULL};
+    self->cursor = (pt_cursor){.calls = &calls, .entry = pt_table_reader_entry(&self->reader)};
     self->run = run;
     self->span = span;
     self->index = span.begin;

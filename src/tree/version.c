@@ -28,32 +28,54 @@ void pt_edit_deinit(pt_edit *edit)
     pt_buffer_deinit(&edit->removed);
 }
 
-static bool removes(const pt_edit *edit, const pt_table *table)
+static int by_address(const void *left, const void *right)
 {
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->removed, pt_table *); i++)
-        if (PT_ARRAY(&edit->removed, pt_table *)[i] == table)
-            return true;
-    return false;
+    const uintptr_t a = (uintptr_t) * (pt_table *const *)left;
+    const uintptr_t b = (uintptr_t) * (pt_table *const *)right;
+    return (a > b) - (a < b);
 }
 
-/* Lists the new version's tables, in no order, and apart from them its range table. */
-static void gather(const pt_version *base, const pt_edit *edit, pt_buffer *placements, pt_table **range_table)
+/* The new version's tables, in no order. */
+typedef struct table_lists {
+    pt_buffer placements;   /* Of pt_placement. */
+    pt_buffer range_tables; /* Of pt_table *. */
+    pt_buffer removed;      /* Of pt_table *, by address: those that it does not keep. */
+} table_lists;
+
+static bool removes(const table_lists *lists, const pt_table *table)
 {
-    *range_table = base ? base->range_table : NULL;
-    for (size_t r = 0; base && r < base->run_count; r++) {
-        for (size_t i = 0; i < base->runs[r].count; i++) {
-            const pt_placement kept = {base->runs[r].tables[i], base->runs[r].level};
-            if (!removes(edit, kept.table))
-                PT_ARRAY_PUSH(placements, pt_placement, &kept);
-        }
+    return lists->removed.size &&
+           bsearch(&table, lists->removed.data, PT_ARRAY_COUNT(&lists->removed, pt_table *), sizeof table,
+                   by_address);
+}
+
+static void list_table(table_lists *lists, pt_placement placement)
+{
+    if (placement.table->properties.range_deletes)
+        PT_ARRAY_PUSH(&lists->range_tables, pt_table *, &placement.table);
+    else
+        PT_ARRAY_PUSH(&lists->placements, pt_placement, &placement);
+}
+
+static petal_status gather(const pt_version *base, const pt_edit *edit, table_lists *lists,
+                           petal_error *error)
+{
+    if (edit->removed.size) {
+        TRY(pt_buffer_set(&lists->removed, pt_buffer_slice(&edit->removed), error));
+        qsort(lists->removed.data, PT_ARRAY_COUNT(&lists->removed, pt_table *), sizeof(pt_table *),
+              by_address);
     }
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++) {
-        const pt_placement *added = &PT_ARRAY(&edit->added, pt_placement)[i];
-        if (added->table->properties.range_deletes)
-            *range_table = added->table;
-        else
-            PT_ARRAY_PUSH(placements, pt_placement, added);
-    }
+    for (size_t r = 0; base && r < base->run_count; r++)
+        for (size_t i = 0; i < base->runs[r].count; i++)
+            if (!removes(lists, base->runs[r].tables[i]))
+                list_table(lists, (pt_placement){base->runs[r].tables[i], base->runs[r].level});
+    for (size_t i = 0; base && i < base->ranges.count; i++)
+        if (!removes(lists, pt_version_range_table(base, i)))
+            list_table(lists, (pt_placement){pt_version_range_table(base, i), 0});
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
+        list_table(lists, PT_ARRAY(&edit->added, pt_placement)[i]);
+    TRY(pt_buffer_check(&lists->placements, error));
+    return pt_buffer_check(&lists->range_tables, error);
 }
 
 static int in_lookup_order(const void *left, const void *right)
@@ -69,13 +91,16 @@ static int in_lookup_order(const void *left, const void *right)
     return pt_slice_compare(x->smallest, y->smallest);
 }
 
-static petal_status form_runs(pt_version *version, pt_placement *placements, size_t count, petal_error *error)
+static petal_status form_runs(pt_version *version, const table_lists *lists, petal_error *error)
 {
+    pt_placement *placements = PT_ARRAY(&lists->placements, pt_placement);
+    const size_t count = PT_ARRAY_COUNT(&lists->placements, pt_placement);
     if (count)
         qsort(placements, count, sizeof *placements, in_lookup_order);
     while (version->level0_count < count && placements[version->level0_count].level == 0)
         version->level0_count++;
-    version->tables = pt_alloc_zeroed(count + 1, sizeof(pt_table *));
+    version->tables =
+        pt_alloc_zeroed(count + PT_ARRAY_COUNT(&lists->range_tables, pt_table *), sizeof(pt_table *));
     version->fences = pt_alloc_zeroed(2 * count, sizeof *version->fences);
     version->runs = pt_alloc_zeroed(version->level0_count + PT_LAST_LEVEL, sizeof *version->runs);
     if (!version->tables || !version->fences || !version->runs)
@@ -99,29 +124,70 @@ static petal_status form_runs(pt_version *version, pt_placement *placements, siz
     return PETAL_OK;
 }
 
-static bool still_hides(const pt_version *version, const pt_range_tombstone *range)
+/* No range tombstone up to this sequence hides an entry of the table. */
+static uint64_t unhidden_through(const pt_table *table)
+{
+    return PT_MAX(table->properties.smallest_sequence, table->properties.ranges_applied);
+}
+
+bool pt_range_table_may_hide(const pt_table *range_table, const pt_table *table)
+{
+    const pt_range_query query = {{table->properties.smallest, table->properties.largest, true},
+                                  true,
+                                  unhidden_through(table),
+                                  PT_MAX_SEQUENCE};
+    return pt_range_index_find(&range_table->ranges.index, &query, NULL);
+}
+
+bool pt_version_may_be_hidden(const pt_version *version, const pt_range_tombstone *range)
 {
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_span span = pt_run_within(&version->runs[r], &range->bounds);
         for (size_t i = span.begin; i < span.end; i++)
-            if (pt_range_may_hide(range, version->runs[r].tables[i]))
+            if (unhidden_through(version->runs[r].tables[i]) < range->sequence)
                 return true;
     }
     return false;
 }
 
-static petal_status keep_live_ranges(pt_version *version, pt_table *range_table, petal_error *error)
+bool pt_range_table_is_obsolete(const pt_version *version, const pt_table *range_table,
+                                uint64_t oldest_snapshot)
 {
-    pt_range_tombstones all = {0};
-    const petal_status status = pt_table_add_ranges(range_table, &all, error);
-    for (size_t i = 0; status == PETAL_OK && i < pt_range_tombstones_count(&all); i++)
-        if (still_hides(version, pt_range_tombstones_get(&all, i)))
-            pt_range_tombstones_add(&version->ranges, pt_range_tombstones_get(&all, i));
-    pt_range_tombstones_deinit(&all);
-    TRY(status);
-    if (pt_range_tombstones_count(&version->ranges))
-        version->tables[version->table_count] = version->range_table = pt_table_ref(range_table);
-    return pt_range_tombstones_seal(&version->ranges, error);
+    if (range_table->properties.largest_sequence > oldest_snapshot)
+        return false;
+    for (size_t i = 0; i < version->table_count; i++)
+        if (pt_range_table_may_hide(range_table, version->tables[i]))
+            return false;
+    return true;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const uint64_t a = (*(pt_table *const *)left)->properties.largest_sequence;
+    const uint64_t b = (*(pt_table *const *)right)->properties.largest_sequence;
+    return (a < b) - (a > b);
+}
+
+static petal_status add_range_tables(pt_version *version, const table_lists *lists, uint64_t oldest_snapshot,
+                                     petal_error *error)
+{
+    pt_table **tables = PT_ARRAY(&lists->range_tables, pt_table *);
+    const size_t count = PT_ARRAY_COUNT(&lists->range_tables, pt_table *);
+    if (count == 0)
+        return PETAL_OK;
+    const pt_range_index **indexes = pt_alloc_zeroed(count, sizeof *indexes);
+    if (!indexes)
+        return pt_error_no_memory(error);
+    version->ranges.items = indexes;
+    qsort(tables, count, sizeof *tables, newest_first);
+    for (size_t i = 0; i < count; i++) {
+        TRY(pt_table_load_ranges(tables[i], error));
+        if (!pt_range_table_is_obsolete(version, tables[i], oldest_snapshot)) {
+            version->tables[pt_version_file_count(version)] = pt_table_ref(tables[i]);
+            indexes[version->ranges.count++] = &tables[i]->ranges.index;
+        }
+    }
+    return PETAL_OK;
 }
 
 petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_version **out, petal_error *error)
@@ -132,16 +198,15 @@ petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_vers
     atomic_init(&version->refs, 1);
     version->sequence = edit->sequence || !base ? edit->sequence : base->sequence;
 
-    pt_buffer placements = {0};
-    pt_table *range_table = NULL;
-    gather(base, edit, &placements, &range_table);
-    petal_status status = pt_buffer_check(&placements, error);
+    table_lists lists = {0};
+    petal_status status = gather(base, edit, &lists, error);
     if (status == PETAL_OK)
-        status = form_runs(version, PT_ARRAY(&placements, pt_placement),
-                           PT_ARRAY_COUNT(&placements, pt_placement), error);
-    if (status == PETAL_OK && range_table)
-        status = keep_live_ranges(version, range_table, error);
-    pt_buffer_deinit(&placements);
+        status = form_runs(version, &lists, error);
+    if (status == PETAL_OK)
+        status = add_range_tables(version, &lists, edit->oldest_snapshot, error);
+    pt_buffer_deinit(&lists.placements);
+    pt_buffer_deinit(&lists.range_tables);
+    pt_buffer_deinit(&lists.removed);
     if (status == PETAL_OK)
         *out = version;
     else
@@ -161,7 +226,7 @@ void pt_version_unref(pt_version *version)
         return;
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         pt_table_unref(version->tables[i]);
-    pt_range_tombstones_deinit(&version->ranges);
+    pt_free((void *)version->ranges.items);
     pt_free(version->tables);
     pt_free(version->fences);
     pt_free(version->runs);

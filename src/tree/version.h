@@ -5,8 +5,8 @@
  *   1. Runs stand newest first: level 0's tables, then levels 1 to 6. Of two entries for one key, the newer
  *      is in the earlier run, so a lookup stops at its first hit.
  *   2. Within a run, no key is in two tables.
- *   3. All range deletes are in one table of their own, outside the runs, so that none can be skipped.
- *      A range delete is forgotten once no table can hold an entry that it hides. */
+ *   3. Range tombstones are in tables of their own, outside the runs, so that none can be skipped. Each range
+ *      table holds a stretch of history, and is dropped once no table can hold an entry that it hides. */
 #ifndef PT_TREE_VERSION_H
 #define PT_TREE_VERSION_H
 
@@ -21,10 +21,9 @@ typedef struct pt_version {
     pt_run *runs;
     size_t run_count;
     size_t level0_count;
-    pt_table **tables; /* Run by run; and last, not counted, the range table if there is one. */
+    pt_table **tables; /* Run by run; and after them, not counted, the range tables, newest first. */
     size_t table_count;
-    pt_table *range_table;
-    pt_range_tombstones ranges;
+    pt_range_indexes ranges; /* One for each range table. */
     uint64_t *fences;
 } pt_version;
 
@@ -35,9 +34,12 @@ typedef struct pt_placement {
 
 /* The difference between two versions. Zero it first. It holds a reference to each table that it adds. */
 typedef struct pt_edit {
-    pt_buffer added;   /* Of pt_placement. A range table replaces the one before. */
+    pt_buffer added;   /* Of pt_placement. */
     pt_buffer removed; /* Of pt_table *. A table that moves is both removed and added. */
     uint64_t sequence; /* The new version's, or 0 to leave it. */
+    /* No snapshot is older than this. Range tables up to it are dropped if they hide nothing; a transaction's
+     * validation may still need the later ones. */
+    uint64_t oldest_snapshot;
 } pt_edit;
 
 PT_MUST_USE petal_status pt_edit_add(pt_edit *edit, pt_table *table, unsigned level, petal_error *error);
@@ -50,17 +52,25 @@ PT_MUST_USE petal_status pt_version_new(const pt_version *base, const pt_edit *e
 pt_version *pt_version_ref(pt_version *version);
 void pt_version_unref(pt_version *version); /* Accepts NULL. */
 
-/* How many of `tables` there are with the range table. */
+/* How many of `tables` there are with the range tables. */
 static inline size_t pt_version_file_count(const pt_version *version)
 {
-    return version->table_count + (version->range_table != NULL);
+    return version->table_count + version->ranges.count;
 }
 
-/* Whether a table that overlaps a range delete may hold entries that it hides. */
-static inline bool pt_range_may_hide(const pt_range_tombstone *range, const pt_table *table)
+static inline pt_table *pt_version_range_table(const pt_version *version, size_t index)
 {
-    return table->properties.smallest_sequence < range->sequence &&
-           table->properties.ranges_applied < range->sequence;
+    return version->tables[version->table_count + index];
 }
+
+/* Whether a table may hold an entry that a range table hides. */
+bool pt_range_table_may_hide(const pt_table *range_table, const pt_table *table);
+
+/* Whether any table may hold an entry that this range tombstone hides. */
+bool pt_version_may_be_hidden(const pt_version *version, const pt_range_tombstone *range);
+
+/* Whether a range table is of no use any more, given pt_edit's `oldest_snapshot`. */
+bool pt_range_table_is_obsolete(const pt_version *version, const pt_table *range_table,
+                                uint64_t oldest_snapshot);
 
 #endif

@@ -32,3 +32,19 @@ void pt_view_unref(pt_view *view)
     pt_version_unref(view->version);
     pt_free(view);
 }
+
+uint64_t pt_view_sequence(const pt_view *view)
+{
+    uint64_t sequence = view->version->sequence;
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
+        sequence = PT_MAX(sequence, pt_counter_get(&view->memtables[m]->largest_sequence));
+    return sequence;
+}
+
+bool pt_view_has_ranges(const pt_view *view)
+{
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
+        if (pt_range_index_newest(&view->memtables[m]->ranges))
+            return true;
+    return view->version->ranges.count > 0;
+}

@@ -22,4 +22,20 @@ void pt_view_fill(pt_view *view, pt_memtable *active, pt_memtable *flushing, pt_
 pt_view *pt_view_ref(pt_view *view);
 void pt_view_unref(pt_view *view); /* Accepts NULL. */
 
+/* The last write that the view has. A reader's sequence can be later, if a new memtable has begun since. */
+uint64_t pt_view_sequence(const pt_view *view);
+
+/* As pt_range_index_find, over all of the view's range tombstones. */
+static inline bool pt_view_find_range(const pt_view *view, const pt_range_query *query,
+                                      pt_range_tombstone *found)
+{
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
+        if (pt_range_index_newest(&view->memtables[m]->ranges) &&
+            pt_range_index_find(&view->memtables[m]->ranges, query, found))
+            return true;
+    return pt_range_indexes_find(view->version->ranges, query, found);
+}
+
+bool pt_view_has_ranges(const pt_view *view);
+
 #endif

@@ -19,11 +19,9 @@ static void expect_decisions(const pt_drop_rules *rules, const char *history, co
         FAIL("%s became %s, not %s", history, decisions, expected);
 }
 
-static const pt_range_tombstones no_ranges;
-
 START_TEST(with_nothing_beneath_only_the_newest_live_value_stays)
 {
-    pt_drop_rules rules = {.horizon.time.now = 99, .ranges = &no_ranges};
+    pt_drop_rules rules = {.horizon.time.now = 99};
     expect_decisions(&rules, "ppd", "p--");
     expect_decisions(&rules, "dpp", "---");
     expect_decisions(&rules, "ep", "e-");
@@ -38,8 +36,7 @@ START_TEST(a_tombstone_or_an_expired_value_stays_while_an_older_run_may_have_its
     pt_table *const tables[] = {&table};
     uint64_t fences[2];
     pt_run older;
-    const pt_drop_rules rules = {
-        .horizon.time.now = 100, .ranges = &no_ranges, .older_runs = &older, .older_count = 1};
+    const pt_drop_rules rules = {.horizon.time.now = 100, .older_runs = &older, .older_count = 1};
 
     table.properties = (pt_properties){.smallest = petal_str("a"), .largest = petal_str("key")};
     pt_run_init(&older, 1, tables, 1, fences);
@@ -54,8 +51,7 @@ END_TEST
 START_TEST(each_snapshot_keeps_the_newest_entry_that_it_can_see)
 {
     const uint64_t snapshots[] = {2, 2, 5};
-    const pt_drop_rules rules = {.horizon = {.snapshots = snapshots, .snapshot_count = 3},
-                                 .ranges = &no_ranges};
+    const pt_drop_rules rules = {.horizon = {.snapshots = snapshots, .snapshot_count = 3}};
     expect_decisions(&rules, "ppppppp", "p-p--p-");
     expect_decisions(&rules, "dpdpppp", "d-d--p-");
     expect_decisions(&rules, "pdp", "p--");
@@ -68,12 +64,13 @@ START_TEST(a_range_delete_drops_only_what_every_reader_sees_it_hide)
     pt_range_tombstones_add(&ranges,
                             &(pt_range_tombstone){.bounds = {.lower = petal_str("k")}, .sequence = 4});
     EXPECT_OK(pt_range_tombstones_seal(&ranges, &error));
+    const pt_range_index *const index = &ranges.index;
     const uint64_t snapshots[] = {1};
-    expect_decisions(&(pt_drop_rules){.ranges = &ranges}, "ppp", "---");
-    expect_decisions(&(pt_drop_rules){.ranges = &ranges}, "ppppp", "p----");
+    expect_decisions(&(pt_drop_rules){.ranges = {&index, 1}}, "ppp", "---");
+    expect_decisions(&(pt_drop_rules){.ranges = {&index, 1}}, "ppppp", "p----");
     expect_decisions(
-        &(pt_drop_rules){.horizon = {.snapshots = snapshots, .snapshot_count = 1}, .ranges = &ranges}, "ppp",
-        "--p");
+        &(pt_drop_rules){.horizon = {.snapshots = snapshots, .snapshot_count = 1}, .ranges = {&index, 1}},
+        "ppp", "--p");
     pt_range_tombstones_deinit(&ranges);
 }
 END_TEST

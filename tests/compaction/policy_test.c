@@ -129,11 +129,11 @@ START_TEST(keys_that_arrive_in_order_are_hardly_rewritten)
 }
 END_TEST
 
-static void seek_first(petal_db *db, unsigned times)
+static void seek_first(petal_db *db, const petal_snapshot *snapshot, unsigned times)
 {
     for (unsigned i = 0; i < times; i++) {
         petal_iter *iter = NULL;
-        EXPECT_OK(petal_iter_new(db, NULL, &iter, &error));
+        EXPECT_OK(petal_iter_new(db, PETAL_READ(.snapshot = snapshot), &iter, &error));
         EXPECT_OK(petal_iter_first(iter, &error));
         petal_iter_free(iter);
     }
@@ -148,10 +148,21 @@ START_TEST(tombstones_that_iterators_keep_stepping_over_are_cleared_away)
     EXPECT_OK(petal_wait_idle(s.db, &error));
     EXPECT(store_stats(s.db).memtable_entries == 1000);
 
-    seek_first(s.db, 60);
+    /* Iterators remember what they have crossed, so they give no reason for a flush. */
+    seek_first(s.db, NULL, 60);
     EXPECT_OK(petal_wait_idle(s.db, &error));
-    EXPECT(store_stats(s.db).memtable_entries == 0 && store_stats(s.db).tombstones == 1000);
-    seek_first(s.db, 30);
+    EXPECT(store_stats(s.db).memtable_entries == 1000 && store_stats(s.db).skipped_entries < 2000 + 60 * 32);
+
+    /* But under an older snapshot than the last of them, they must step over the tombstones each time. */
+    EXPECT_OK(petal_flush(s.db, &error));
+    petal_snapshot *snapshot = NULL;
+    EXPECT_OK(petal_snapshot_new(s.db, &snapshot, &error));
+    store_put_keys(s.db, 50000, 50001, 1, 0);
+    seek_first(s.db, NULL, 1);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).tombstones == 1000);
+    seek_first(s.db, snapshot, 200);
+    petal_snapshot_free(snapshot);
     EXPECT_OK(petal_wait_idle(s.db, &error));
     EXPECT(store_stats(s.db).tombstones == 0 && store_stats(s.db).entries == 49000);
     store_free(&s);

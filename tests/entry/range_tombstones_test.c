@@ -2,7 +2,7 @@
 #include "support/keys.h"
 #include "support/test.h"
 
-#define MOST_RANGES 60
+#define MOST_RANGES 200
 
 static bool any_hides(const pt_range_tombstone *ranges, size_t count, const pt_entry *entry, uint64_t visible)
 {
@@ -13,7 +13,21 @@ static bool any_hides(const pt_range_tombstone *ranges, size_t count, const pt_e
     return false;
 }
 
-START_TEST(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes)
+static bool any_overlaps(const pt_range_tombstone *ranges, size_t count, const pt_range_query *query)
+{
+    for (size_t i = 0; i < count; i++) {
+        const pt_bounds *bounds = &ranges[i].bounds;
+        const bool starts_within =
+            pt_bounds_contain(&query->keys, bounds->lower) ||
+            (query->includes_upper && pt_slice_equal(bounds->lower, query->keys.upper));
+        if (ranges[i].sequence > query->after && ranges[i].sequence <= query->visible &&
+            (starts_within || pt_bounds_contain(bounds, query->keys.lower)))
+            return true;
+    }
+    return false;
+}
+
+START_TEST(the_index_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes)
 {
     FOR_EACH_SEED(seed, 300)
     {
@@ -43,9 +57,23 @@ START_TEST(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_thro
             const awkward_key key = count && round % 3 == 0 ? keys[test_below(&random, count)][round % 2]
                                                             : awkward_key_draw(&random, 1);
             const pt_entry entry = {.key = awkward_slice(&key), .sequence = test_below(&random, 100)};
-            const uint64_t visible = entry.sequence + test_below(&random, 12);
-            const pt_range_tombstone *found = pt_range_tombstones_find(&ranges, &entry, visible);
-            EXPECT(found ? any_hides(found, 1, &entry, visible) : !any_hides(plain, count, &entry, visible));
+            const uint64_t visible = entry.sequence + test_below(&random, round % 2 ? 12 : 100);
+            const pt_range_query query = pt_range_query_for(&entry, visible);
+            pt_range_tombstone found;
+            const bool hidden = pt_range_index_find(&ranges.index, &query, &found);
+            EXPECT(hidden == any_hides(plain, count, &entry, visible));
+            EXPECT(!hidden || any_hides(&found, 1, &entry, visible));
+
+            /* All that the result claims to hide is hidden. */
+            const awkward_key other = awkward_key_draw(&random, 1);
+            const pt_entry neighbour = {.key = awkward_slice(&other), .sequence = entry.sequence};
+            EXPECT(!hidden || !any_hides(&found, 1, &neighbour, visible) ||
+                   any_hides(plain, count, &neighbour, visible));
+
+            const pt_range_query span = {
+                {entry.key, neighbour.key, round % 7 != 0}, round % 2, entry.sequence, visible};
+            if (pt_slice_compare(entry.key, neighbour.key) < 0)
+                EXPECT(pt_range_index_find(&ranges.index, &span, NULL) == any_overlaps(plain, count, &span));
         }
         pt_range_tombstones_deinit(&ranges);
         pt_range_tombstones_deinit(&written);
@@ -71,5 +99,5 @@ START_TEST(the_bounds_of_a_prefix_hold_exactly_the_keys_that_start_with_it)
 }
 END_TEST
 
-TEST_SUITE(the_tree_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes,
+TEST_SUITE(the_index_of_ranges_agrees_with_asking_each_one_also_after_a_trip_through_bytes,
            the_bounds_of_a_prefix_hold_exactly_the_keys_that_start_with_it)

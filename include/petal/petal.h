@@ -160,7 +160,20 @@ typedef struct petal_options {
      * petal_wait_idle, so the same calls always leave the same tables. */
     bool no_threads;
     bool manual_compaction; /* Compact only in petal_compact. Lookups slow down as tables pile up. */
-    uint8_t reserved[6];
+    /* Read tables, and write the WAL, through memory mappings. Puts, seeks and gets of present keys then make
+     * no system call, and blocks that are not compressed are searched where they lie, past the block cache.
+     * Tables are the same as without it. A write still survives the death of the process, and with .sync a
+     * power cut. Where mapping fails, the file is read or written in the usual way. It costs this:
+     *  - A failing disk, a file that someone truncates, or a full disk whose file system copies on write
+     *    (Btrfs, ZFS) can raise SIGBUS in your process, where there would have been an error.
+     *  - A block that is searched in place has its checksum tested once per open, so later damage to it can
+     *    give a wrong answer. Compactions and petal_verify always test it.
+     *  - strace sees no reads of blocks and no writes of records, though the statistics still count them.
+     *  - The mapped pages that are in the page cache count towards the process's resident memory.
+     *  - Release 1.0 refuses the store until it has been closed, or recovered by a later release.
+     * It cannot be combined with .direct_reads. */
+    bool mapped;
+    uint8_t reserved[5];
 } petal_options;
 
 #define PETAL_OPTIONS(...) (&(petal_options){.struct_size = sizeof(petal_options), __VA_ARGS__})

@@ -240,6 +240,18 @@ pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_inde
     return block;
 }
 
+bool pt_block_cache_has(pt_block_cache *cache, pt_block_id id)
+{
+    if (cache->shard_count == 0)
+        return false;
+    const uint64_t hash = hash_of(id);
+    shard *part = shard_of(cache, hash);
+    pt_mutex_lock(&part->mutex);
+    const bool found = find(part, hash, id) != NULL;
+    pt_mutex_unlock(&part->mutex);
+    return found;
+}
+
 void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index)
 {
     if (cache->shard_count == 0)

@@ -52,6 +52,9 @@ void pt_block_cache_free(pt_block_cache *cache);
 /* The block, for the caller to unref. Or NULL, and `*wanted` says whether to insert it once it is read. */
 pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_index, bool *wanted);
 
+/* Only looks: this counts as neither a hit nor a miss. */
+bool pt_block_cache_has(pt_block_cache *cache, pt_block_id id);
+
 /* Keeps the block, or a copy. If memory is short, the block is simply not kept. */
 void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index);
 

@@ -77,8 +77,7 @@ static petal_status open_and_use(pt_file_cache *cache, pt_cached_file *file, pet
     return PETAL_OK;
 }
 
-petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset, void *bytes,
-                                size_t size, petal_error *error)
+petal_status pt_file_cache_acquire(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
 {
     if (!use_if_open(file)) {
         pt_mutex_lock(&cache->mutex);
@@ -87,8 +86,20 @@ petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint
         TRY(opened);
     }
     atomic_store_explicit(&file->recent, true, memory_order_relaxed);
-    const petal_status status = pt_file_read(&file->file, offset, bytes, size, error);
+    return PETAL_OK;
+}
+
+void pt_file_cache_release(pt_cached_file *file)
+{
     atomic_fetch_sub_explicit(&file->state, 1, memory_order_release);
+}
+
+petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset, void *bytes,
+                                size_t size, petal_error *error)
+{
+    TRY(pt_file_cache_acquire(cache, file, error));
+    const petal_status status = pt_file_read(&file->file, offset, bytes, size, error);
+    pt_file_cache_release(file);
     return status;
 }
 

@@ -34,7 +34,13 @@ void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_m
 void pt_file_cache_deinit(pt_file_cache *cache);
 size_t pt_file_cache_count(pt_file_cache *cache);
 
-/* Opens the file if need be. Zero a pt_cached_file and set its name before the first read. */
+/* Opens the file if need be, and keeps `file->file` open until it is released. Zero a pt_cached_file and set
+ * its name before its first use. */
+PT_MUST_USE petal_status pt_file_cache_acquire(pt_file_cache *cache, pt_cached_file *file,
+                                               petal_error *error);
+void pt_file_cache_release(pt_cached_file *file);
+
+/* Acquires, reads and releases. */
 PT_MUST_USE petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset,
                                             void *bytes, size_t size, petal_error *error);
 

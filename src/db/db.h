@@ -118,6 +118,7 @@ struct petal_db {
 
     pt_mutex install_mutex;     /* One new version at a time. */
     _Atomic uint64_t first_log; /* As the last durable manifest has it. */
+    bool mapped_logs;           /* Likewise. Under install_mutex. */
     _Atomic pt_manifest_state manifest_state;
 
     pt_mutex obsolete_files_mutex;

@@ -15,11 +15,18 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
     pt_condition_wake(&db->changed);
 }
 
+/* `first_log` is 0 unless this is a flush. */
 static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
                                    uint64_t first_log, bool last, petal_error *error)
 {
-    const pt_store_state state = {db->table_set.store_id, db->settings, db->table_set.next_number, first_log,
-                                  last};
+    /* Every open for writing flushes before its first write. So from a flush on, all logs are this handle's.
+     */
+    const pt_store_state state = {.store_id = db->table_set.store_id,
+                                  .settings = db->settings,
+                                  .next_number = db->table_set.next_number,
+                                  .first_log = first_log ? first_log : db->first_log,
+                                  .closed_cleanly = last,
+                                  .mapped_logs = first_log ? db->options.mapped && !last : db->mapped_logs};
     TRY(pt_manifest_prepare(&db->folder, &state, version, error));
 
     /* From here the new tables may be listed on disk, whatever we are told. */
@@ -28,7 +35,8 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
     const petal_status status = pt_manifest_commit(&db->folder, error);
     db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
-    db->first_log = first_log;
+    db->first_log = state.first_log;
+    db->mapped_logs = state.mapped_logs;
     db->table_set.has_obsolete_files = true;
     return PETAL_OK;
 }
@@ -43,7 +51,7 @@ static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_lo
     pt_mutex_unlock(&db->mutex);
 
     TRY(pt_version_new(base, edit, version, error));
-    TRY(write_manifest(db, *version, edit, first_log ? first_log : db->first_log, last, error));
+    TRY(write_manifest(db, *version, edit, first_log, last, error));
 
     pt_mutex_lock(&db->mutex);
     pt_memtable *const *memtables = pt_db_view(db)->memtables;

@@ -101,6 +101,7 @@ static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const
     pt_replay replay = {.folder = &db->folder,
                         .store_id = manifest->state.store_id,
                         .first_log = manifest->state.first_log,
+                        .mapped = manifest->state.mapped_logs,
                         .apply = apply_record,
                         .context = db->leader.memtable,
                         .sequence = manifest->sequence};
@@ -161,8 +162,10 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     db->settings = manifest->state.settings;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
+    db->mapped_logs = manifest->state.mapped_logs;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
+    db->table_set.mapped = db->options.mapped;
 
     TRY(load_tables(db, manifest, error));
     TRY(replay_logs(db, manifest, logs, error));

@@ -29,6 +29,9 @@ petal_status pt_options_read(const petal_options *given, petal_options *out, pet
     if (out->create && out->read_only)
         return pt_error_set(error, PETAL_INVALID,
                             "a read-only open cannot create a store: set .create or .read_only, not both");
+    if (out->mapped && out->direct_reads)
+        return pt_error_set(error, PETAL_INVALID,
+                            "a mapping cannot bypass the page cache: set .mapped or .direct_reads, not both");
     pt_settings trial = pt_settings_default();
     return pt_settings_apply(&trial, out, error);
 }

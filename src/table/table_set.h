@@ -23,6 +23,7 @@ typedef struct pt_registration {
 typedef struct pt_table_set {
     const pt_folder *folder;
     uint64_t store_id;
+    bool mapped; /* Tables are mapped when they are first searched. */
     pt_block_cache *blocks;
     pt_file_cache files;
     pt_decompressor decompressor;
@@ -32,6 +33,7 @@ typedef struct pt_table_set {
 
     pt_mutex mutex; /* Guards the rest. */
     pt_list tables;
+    uint64_t mapped_tables, mapped_bytes;
     petal_read_counts past_counts; /* Of the tables that are gone. */
 } pt_table_set;
 

@@ -16,6 +16,7 @@ typedef struct pt_store_state {
     uint64_t next_number; /* No file with this number or a later one had been made. */
     uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
     uint64_t closed_cleanly;
+    bool mapped_logs; /* The logs from first_log on may be, or become, mapped ones. */
 } pt_store_state;
 
 typedef struct pt_table_metadata {

@@ -59,7 +59,10 @@ static petal_status read_log(void *context, pt_log_reader *log, petal_error *err
         status = pt_log_read(log, &record, error);
         if (status != PETAL_NOT_FOUND)
             TRY(status);
-        const uint64_t found = status == PETAL_OK ? record.offset : log->size;
+        uint64_t found = status == PETAL_OK ? record.offset : log->size;
+        if (status == PETAL_NOT_FOUND &&
+            (self->verifier->manifest.state.mapped_logs || !self->verifier->has_manifest))
+            TRY(pt_log_find_zero_tail(log, &found, error));
         if (found > due)
             add_gap(self, log->id, due, found - due);
         if (status == PETAL_NOT_FOUND)

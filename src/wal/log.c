@@ -3,6 +3,7 @@
 /* A larger batch is not copied behind its header, but follows it in a write of its own. */
 #define MAX_COPIED_BATCH ((size_t)1 << 20)
 #define NO_MARK UINT32_MAX
+#define BATCH_SIZE_END 12 /* In a record's header. */
 
 static uint32_t header_checksum(pt_file_id id, uint64_t offset, const uint8_t *header)
 {
@@ -57,15 +58,16 @@ petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal
     encode_header(log->id, log->size + file_header_size, record, log->bytes.data + file_header_size);
     if (copied)
         pt_store_bytes(log->bytes.data + lead, record->batch);
-    TRY(pt_file_append(&log->file, pt_slice(log->bytes.data, size), error));
+    TRY(pt_mapped_tail_append(&log->tail, &log->file, log->size, pt_slice(log->bytes.data, size), error));
     if (!copied)
-        TRY(pt_file_append(&log->file, record->batch, error));
+        TRY(pt_mapped_tail_append(&log->tail, &log->file, log->size + lead, record->batch, error));
     log->size += lead + record->batch.size;
     return PETAL_OK;
 }
 
 void pt_log_writer_close(pt_log_writer *log)
 {
+    pt_mapped_tail_close(&log->tail);
     pt_file_close(&log->file);
     pt_buffer_deinit(&log->bytes);
 }
@@ -88,22 +90,77 @@ static petal_status bytes_at(pt_log_reader *log, uint64_t offset, size_t size, c
     return pt_read_window_get(&log->window, offset, size, log->size, read_file, &log->file, bytes, error);
 }
 
-petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error)
+/* The first byte from `offset` on that is not zero, or the log's size. */
+static petal_status skip_zeros(pt_log_reader *log, uint64_t offset, uint64_t *found, petal_error *error)
+{
+    for (*found = offset; *found < log->size;) {
+        const uint8_t *bytes = NULL;
+        TRY(bytes_at(log, *found, 1, &bytes, error));
+        const size_t held = (size_t)(log->window.offset + log->window.bytes.size - *found);
+        size_t zeros = 0;
+        while (zeros + 8 <= held && pt_load_u64(bytes + zeros) == 0)
+            zeros += 8;
+        while (zeros < held && bytes[zeros] == 0)
+            zeros++;
+        *found += zeros;
+        if (zeros < held)
+            break;
+    }
+    return PETAL_OK;
+}
+
+/* Tries each offset from `log->offset` on. */
+static petal_status find_record(pt_log_reader *log, pt_log_record *record, petal_error *error)
 {
     for (record->offset = log->offset; record->offset + PT_LOG_HEADER_SIZE < log->size; record->offset++) {
         const uint8_t *bytes = NULL;
         uint32_t batch_checksum = 0;
         TRY(bytes_at(log, record->offset, PT_LOG_HEADER_SIZE, &bytes, error));
-        if (!decode_header(log, bytes, record, &batch_checksum))
-            continue;
-        TRY(bytes_at(log, record->offset + PT_LOG_HEADER_SIZE, record->batch.size, &bytes, error));
-        record->batch.data = bytes;
-        if (batch_checksum != (uint32_t)pt_hash(record->batch))
-            continue;
-        log->offset = record->offset + PT_LOG_HEADER_SIZE + record->batch.size;
-        return PETAL_OK;
+        if (decode_header(log, bytes, record, &batch_checksum)) {
+            TRY(bytes_at(log, record->offset + PT_LOG_HEADER_SIZE, record->batch.size, &bytes, error));
+            record->batch.data = bytes;
+            if (batch_checksum == (uint32_t)pt_hash(record->batch))
+                return PETAL_OK;
+        } else if (record->batch.size == 0) {
+            /* No header has a size of zero, so go on with the first whose size reaches past these zeros. */
+            uint64_t nonzero = 0;
+            TRY(skip_zeros(log, record->offset + BATCH_SIZE_END, &nonzero, error));
+            record->offset = nonzero - BATCH_SIZE_END;
+        }
     }
     return PETAL_NOT_FOUND;
+}
+
+petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error)
+{
+    petal_status status = find_record(log, record, error);
+    if (status == PETAL_OK && record->offset > log->offset) {
+        /* The gap may be part of a mapped log's tail, which a writer has filled since we read it. Records are
+         * written in order, so now that a later one is whole, reading the gap again settles it. */
+        pt_buffer_clear(&log->window.bytes);
+        status = find_record(log, record, error);
+    }
+    if (status == PETAL_OK)
+        log->offset = record->offset + PT_LOG_HEADER_SIZE + record->batch.size;
+    else
+        pt_buffer_clear(&log->window.bytes); /* The next call must look at the tail afresh, too. */
+    return status;
+}
+
+petal_status pt_log_find_zero_tail(pt_log_reader *log, uint64_t *start, petal_error *error)
+{
+    *start = log->offset;
+    for (;;) {
+        uint64_t nonzero = 0;
+        TRY(skip_zeros(log, *start, &nonzero, error));
+        if (nonzero >= log->size)
+            break;
+        *start = nonzero + 1;
+    }
+    /* A few zeros after torn bytes are more likely part of the same record. */
+    if (*start > log->size || (*start > log->offset && log->size - *start < PT_LOG_HEADER_SIZE))
+        *start = log->size;
+    return PETAL_OK;
 }
 
 void pt_log_reader_close(pt_log_reader *log)

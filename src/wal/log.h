@@ -7,12 +7,15 @@
  * covers its other 20 bytes and is seeded with its place, so a reader can find the next record after any
  * damage.
  *
+ * A mapped log has the same bytes, and then a tail of zeros that later records fill (wal/mapped_tail.h).
+ *
  * Invariant: a log is written by one handle, from its start, and never after a failure. */
 #ifndef PT_WAL_LOG_H
 #define PT_WAL_LOG_H
 
 #include "base/read_window.h"
 #include "format/file_header.h"
+#include "wal/mapped_tail.h"
 
 #define PT_LOG_HEADER_SIZE 24
 
@@ -27,14 +30,21 @@ typedef struct pt_log_record {
 typedef struct pt_log_writer {
     pt_file file;
     pt_file_id id;
-    uint64_t size;
+    uint64_t size; /* Without the tail. */
     pt_buffer bytes;
+    pt_mapped_tail tail;
 } pt_log_writer;
 
 PT_MUST_USE petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
                                             petal_error *error);
 PT_MUST_USE petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error);
 void pt_log_writer_close(pt_log_writer *log);
+
+/* Has an open log written through a mapping. The manifest must have PT_FEATURE_MAPPED_LOG. */
+static inline void pt_log_writer_map(pt_log_writer *log)
+{
+    log->tail.enabled = true;
+}
 
 static inline bool pt_log_writer_is_open(const pt_log_writer *log)
 {
@@ -56,6 +66,10 @@ PT_MUST_USE petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder 
 /* The next record whose checksums pass, good until the next call; PETAL_NOT_FOUND if there is none. Damage is
  * skipped: it shows as a record that does not start where `log->offset` stood before the call. */
 PT_MUST_USE petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error);
+
+/* Once pt_log_read has found no more records: where the log's tail of zeros starts, or its size if it has
+ * none. Any bytes from `log->offset` to there are torn. */
+PT_MUST_USE petal_status pt_log_find_zero_tail(pt_log_reader *log, uint64_t *start, petal_error *error);
 void pt_log_reader_close(pt_log_reader *log);
 
 #endif

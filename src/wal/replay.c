@@ -105,10 +105,13 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
     status = pt_log_reader_open(&log, replay->folder, name.text, id, log_file.size, error);
     while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
         status = replay_record(replay, &log, &record, error);
+    uint64_t end = log_file.size;
+    if (status == PETAL_NOT_FOUND && replay->mapped)
+        status = pt_log_find_zero_tail(&log, &end, error);
     /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
     if (ours || log.offset > PT_FILE_HEADER_SIZE)
-        replay->found_bytes += log_file.size - PT_MIN(log_file.size, PT_FILE_HEADER_SIZE);
-    if (!replay->stopped && log.offset < log.size) {
+        replay->found_bytes += end - PT_MIN(end, PT_FILE_HEADER_SIZE);
+    if (!replay->stopped && log.offset < end) {
         replay->gap_log = log_file.number;
         replay->gap_offset = log.offset;
     }

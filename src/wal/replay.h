@@ -21,6 +21,7 @@ typedef struct pt_replay {
     const pt_folder *folder;
     uint64_t store_id;
     uint64_t first_log; /* Logs before this one are already in tables. */
+    bool mapped;        /* The manifest says that the logs may end in zeros, which are then no torn tail. */
     /* Gets each batch, checked, with the number of its writes. */
     petal_status (*apply)(void *context, const pt_log_record *record, uint64_t count, petal_error *error);
     void *context;

@@ -12,6 +12,13 @@
 /* Sending bytes to the device as they come keeps the final sync short, and with it the log's pauses. */
 #define WRITEBACK_SIZE ((uint64_t)4 << 20)
 
+/* Ending a block costs its separator twice: the index stores it, and the next block starts with a whole key.
+ * Most separators are a few bytes. A long one must be paid for, by a block several times its size; and in the
+ * top index, which stays in memory, by a megabyte of keys and values. */
+#define LONG_SEPARATOR 128
+#define BLOCK_BYTES_PER_SEPARATOR_BYTE 4
+#define DATA_PER_LONG_TOP_KEY ((uint64_t)1 << 20)
+
 struct pt_builder {
     pt_table *table;
     pt_builder_options builder_options;
@@ -19,6 +26,7 @@ struct pt_builder {
     pt_buffer smallest;
 
     pt_block_builder data, leaf, top;
+    uint64_t raw_bytes_before_leaf;
     pt_buffer hashes;
     pt_expiry_histogram expiry;
     uint8_t *filter;
@@ -144,15 +152,31 @@ static petal_status add_to_index(pt_block_builder *index, petal_slice key, pt_ha
                                 error);
 }
 
+/* The size at which a block may end under this separator. */
+static size_t full_size(const pt_builder *builder, petal_slice separator)
+{
+    const size_t usual = (size_t)builder->builder_options.settings->block_size;
+    return separator.size > LONG_SEPARATOR ? PT_MAX(usual, BLOCK_BYTES_PER_SEPARATOR_BYTE * separator.size)
+                                           : usual;
+}
+
+static bool leaf_is_full(const pt_builder *builder, petal_slice separator)
+{
+    const uint64_t covered = builder->properties.raw_bytes - builder->raw_bytes_before_leaf;
+    return builder->leaf.count >= 2 &&
+           pt_block_builder_size(&builder->leaf) >= full_size(builder, separator) &&
+           (separator.size <= LONG_SEPARATOR || covered >= DATA_PER_LONG_TOP_KEY);
+}
+
 /* Ends the data block, under this key in the index; and the leaf too if that is full, or this is the last. */
 static petal_status end_data_block(pt_builder *builder, petal_slice separator, bool last, petal_error *error)
 {
     pt_handle handle;
     TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
     TRY(add_to_index(&builder->leaf, separator, handle, error));
-    if (!last && (pt_block_builder_size(&builder->leaf) < builder->builder_options.settings->block_size ||
-                  builder->leaf.count < 2))
+    if (!last && !leaf_is_full(builder, separator))
         return PETAL_OK;
+    builder->raw_bytes_before_leaf = builder->properties.raw_bytes;
     TRY(emit_block(builder, PT_FRAME_LEAF, &builder->leaf, &handle, error));
     pt_table_offer_index(builder->table, PT_FRAME_LEAF, handle, pt_buffer_slice(&builder->block));
     return add_to_index(&builder->top, separator, handle, error);
@@ -205,10 +229,11 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
                             builder->table->table_set->folder->path);
 
     /* A large value starts a block of its own, so that its neighbours can be read without it. */
-    const size_t block_size = (size_t)builder->builder_options.settings->block_size;
+    const petal_slice separator = separator_of(last, key, shared);
+    const size_t block_size = full_size(builder, separator);
     if (builder->data.count &&
         (pt_block_builder_size(&builder->data) >= block_size || entry->value.size >= block_size))
-        TRY(end_data_block(builder, separator_of(last, key, shared), false, error));
+        TRY(end_data_block(builder, separator, false, error));
     note_entry(builder, entry, builder->properties.entries == 0 || shared < key.size, shared);
     return pt_block_builder_add(&builder->data, entry, shared, error);
 }

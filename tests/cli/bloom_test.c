@@ -207,7 +207,26 @@ START_TEST(export_holds_the_live_keys_only)
 }
 END_TEST
 
-CLI_SUITE(calc_gives_the_textbook_figures_and_each_kind, apple_and_banana_in_ten_bits,
+START_TEST(bits_for_each_key_have_a_flag_and_the_mistaken_one_points_to_it)
+{
+    const outcome *run =
+        EXPECT_EXIT(PETAL("bloom", "calc", "--items", "500M", "--bits-per-key", "10", "--json"), 0);
+    EXPECT(json_number_at(run->out, "bits") == 5e9 && !*run->err);
+    EXPECT_NOTE(PETAL("bloom", "calc", "--items", "500M", "--bits", "10"), "give --bits-per-key 10");
+    EXPECT_NOTE(PETAL("bloom", "new", "small", "--items", "1000", "--bits", "10"), "give --bits-per-key 10");
+    EXPECT_FAILURE(PETAL("bloom", "calc", "--rate", "1%", "--bits-per-key", "10"), 2, "--items");
+    EXPECT_FAILURE(PETAL("bloom", "calc", "--items", "9", "--bits-per-key", "0"), 2, "out of range");
+    EXPECT(
+        json_number_at(PETAL("bloom", "new", "f", "--items", "1000", "--bits-per-key", "9.6", "--json")->out,
+                       "bits") == 9600);
+    EXPECT_EXIT(PETAL_FED("a\nb\nc\nd\n", "load", "db", "-"), 0);
+    EXPECT(json_number_at(PETAL("bloom", "export", "db", "-o", "g", "--bits-per-key", "16", "--json")->out,
+                          "bits") == 64);
+}
+END_TEST
+
+CLI_SUITE(bits_for_each_key_have_a_flag_and_the_mistaken_one_points_to_it,
+          calc_gives_the_textbook_figures_and_each_kind, apple_and_banana_in_ten_bits,
           every_kind_holds_a_stream_at_its_rate_and_merges, remove_says_what_it_could_not_remove,
           an_overfull_filter_is_warned_of, senseless_requests_are_refused,
           items_are_the_same_however_they_arrive, dedupe_passes_each_line_once_and_states_its_rate,

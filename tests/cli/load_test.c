@@ -41,15 +41,20 @@ START_TEST(keys_that_may_not_be_what_they_seem_are_noted)
     EXPECT_NOTE(PETAL_FED("a\tb\n", "load", "db", "-"), "--format tsv");
     EXPECT_NOTE(PETAL_FED("caf\xe9\n", "load", "db", "-"), "--encoding windows-1252");
     EXPECT_NOTE(PETAL_FED("cafe\xcc\x81\n", "load", "db", "-"), "a separate accent");
+    EXPECT_NOTE(PETAL_FED("# Fruit\napple\n", "load", "db", "-"),
+                "on line 1: read as data; to skip comments, give --comment");
+    EXPECT(!*EXPECT_EXIT(PETAL_FED("#ff0000\n#00ff00\n", "load", "db", "-"), 0)->err);
+    EXPECT_NOTE(PETAL_FED("k,v\nx,1\ny\n", "load", "db", "-", "--format=csv"), "1 row with fewer cells");
+    EXPECT_NOTE(PETAL_FED("a,b\nx:y,z\n", "load", "db", "-", "--format=csv", "--key=a,b"), "--key-separator");
     EXPECT(!*EXPECT_EXIT(PETAL_FED("caf\xc3\xa9 au lait\n", "load", "db", "-"), 0)->err);
 }
 END_TEST
 
 START_TEST(a_file_is_checked_first_and_a_pipe_says_how_far_it_got)
 {
-    static const char rows[] = "k,v\na,x\nb,y\nc\nd,z\n";
+    static const char rows[] = "k,v\na,x\nb,y\nc,c,c\nd,z\n";
     write_text("t.csv", rows);
-    EXPECT_FAILURE(PETAL("load", "db", "t.csv"), 2, "t.csv, line 4: the row has 1 cell");
+    EXPECT_FAILURE(PETAL("load", "db", "t.csv"), 2, "t.csv, line 4: the row has 3 cells");
     EXPECT(!file_exists("db"));
 
     EXPECT_FAILURE(PETAL_FED(rows, "load", "db", "-", "--format", "csv"), 2, "; 2 rows were stored");
@@ -178,11 +183,43 @@ START_TEST(a_spreadsheet_finds_no_formula_in_a_dump)
 {
     write_text("t.tsv", "k\tv\n=1+1\t@x\na\t-1.5\nb\t-1+2\nc\t +x\nd\tx;=2\ne\tsay \"hi\", twice\n");
     EXPECT_EXIT(PETAL("load", "db", "t.tsv"), 0);
-    const outcome *run = EXPECT_NOTE(PETAL("dump", "db", "--format", "csv"), "4 cells got a '");
-    EXPECT_OUTPUT(run, "key,value\n\"'=1+1\",\"'@x\"\na,-1.5\nb,\"'-1+2\"\nc,\"' +x\"\nd,\"x;=2\"\n"
+    const outcome *run = EXPECT_NOTE(PETAL("dump", "db", "--format", "csv"), "5 cells got a '");
+    EXPECT_OUTPUT(run, "key,value\n\"'=1+1\",\"'@x\"\na,-1.5\nb,\"'-1+2\"\nc,\"' +x\"\nd,\"x;'=2\"\n"
                        "e,\"say \"\"hi\"\", twice\"\n");
     EXPECT_EXIT(PETAL_FED(run->out, "load", "back", "-", "--format", "csv"), 0);
     EXPECT_OUTPUT(PETAL("get", "back", "e"), "say \"hi\", twice\n");
+}
+END_TEST
+
+START_TEST(no_formula_appears_where_a_spreadsheet_splits_at_another_delimiter)
+{
+    write_text("t.jsonl",
+               "{\"key\":\"a\",\"value\":\"x;=1+1;\"}\n{\"key\":\"b\",\"value\":\"\\u0000=1\"}\n"
+               "{\"key\":\"c\",\"value\":\"x\\n@y;\\\"=1\\t+z\"}\n{\"key\":\"d\",\"value\":\"1;-2,=3\"}\n"
+               "{\"key\":\"e\",\"value\":\"1;-2\"}\n");
+    EXPECT_EXIT(PETAL("load", "db", "t.jsonl"), 0);
+    static const char csv[] =
+        "key,value\na,\"x;'=1+1;\"\nb,\"'\0=1\"\nc,\"x\n'@y;'\"\"=1\t'+z\"\nd,\"1;'-2,=3\"\ne,\"1;-2\"\n";
+    const outcome *run = EXPECT_NOTE(PETAL("dump", "db", "--format", "csv"), "4 cells got a '");
+    EXPECT(slice_equal(slice_of(run->out, run->out_size), slice_of(csv, sizeof csv - 1)));
+    EXPECT_PRINTS(PETAL("dump", "db", "--format", "tsv", "--prefix", "d"), "\"1;-2,'=3\"");
+    EXPECT_PRINTS(PETAL_WITH((.input = {run->out, run->out_size}), "load", "back", "-", "--format=csv"),
+                  "stored   5 rows");
+
+    EXPECT_EXIT(PETAL("put", "db", "", "v"), 0);
+    EXPECT_NOTE(PETAL("dump", "db", "--format", "csv"),
+                "1 row cannot be loaded back, since the key is empty");
+}
+END_TEST
+
+START_TEST(rows_that_share_a_key_are_not_passed_off_as_keys)
+{
+    write_text("t.csv", "site,page,n\nx,a,1\nx,b,2\nx,c,3\nx,d,4\n");
+    EXPECT_PRINTS(EXPECT_NOTE(PETAL("load", "db", "t.csv"), "--key"), "stored   4 rows, 1 new key\n");
+    EXPECT(json_number_at(PETAL("load", "other", "t.csv", "--json")->out, "new_keys") == 1);
+    /* Loading a good file again repeats every key too, but there is nothing wrong with its column. */
+    EXPECT_PRINTS(PETAL("load", "good", "t.csv", "--key", "site,page"), "stored   4 rows\n");
+    EXPECT(!*EXPECT_PRINTS(PETAL("load", "good", "t.csv", "--key", "site,page"), "4 rows, 0 new keys")->err);
 }
 END_TEST
 
@@ -242,7 +279,9 @@ START_TEST(every_word_outlives_a_kill)
 }
 END_TEST
 
-CLI_SUITE(load_says_how_it_read_the_file, keys_that_may_not_be_what_they_seem_are_noted,
+CLI_SUITE(no_formula_appears_where_a_spreadsheet_splits_at_another_delimiter,
+          rows_that_share_a_key_are_not_passed_off_as_keys, load_says_how_it_read_the_file,
+          keys_that_may_not_be_what_they_seem_are_noted,
           a_file_is_checked_first_and_a_pipe_says_how_far_it_got, an_endless_line_is_refused_at_once,
           sorting_a_batch_keeps_the_order_of_a_keys_values, dump_and_load_give_back_the_same_bytes,
           dump_has_fixed_names, a_spreadsheet_finds_no_formula_in_a_dump, memory_does_not_grow_with_the_file,

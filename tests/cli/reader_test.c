@@ -142,7 +142,9 @@ START_TEST(a_bad_row_gives_its_file_line_and_cause)
     static const example examples[] = {
         {"k,v\na,\"1\n2\"\nb,c,d\n", "", "t.csv, line 4: the row has 3 cells, but the header has 2"},
         {"k,v\na,b,c\nd,e\nf,g\n", "", "t.csv, line 2: the row has 3 cells"},
-        {"k,v\na,b\nc\n", "", "line 3: the row has 1 cell"},
+        {"k,v\na,b\nc\n", "--key v", "line 3: the key, in column \"v\", is empty"},
+        {"k,v\na,b\n# note\n", "",
+         "line 3: the row has only 1 of 2 cells; if it is a comment, give --comment"},
         {"k,v\n,b\n", "", "line 2: the key, in column \"k\", is empty"},
         {"k,v\na,\"b\nc,d\n", "", "line 2: a quote opens a cell and is never closed"},
         {"k,v\na,\"b\"c\n", "", "line 2: \"c\" follows a cell's closing quote"},
@@ -150,14 +152,13 @@ START_TEST(a_bad_row_gives_its_file_line_and_cause)
         {"k,v\ncaf\xe9,b\n", "", "line 2: the row is not UTF-8; name its encoding"},
         {"k,v\na,bbbbbbbbbbbb\n", "--max-line 8", "line 2: the line is longer than 8 B"},
         {"k,v\nzz,00\n", "--hex", "line 2: \"zz\" is not hexadecimal"},
-        {"\x1f\x8b\x08 ", "", "gzip"},
         {"```csv\nk,v\na,b\nc,d\n```\n", "", "line 5: this is a Markdown code fence"},
         {"PK\3\4", "", "save the sheet as CSV"},
     };
     expect_refusals("t.csv", examples, COUNT_OF(examples));
 
     static const example skipping[] = {
-        {"k,v\na,\"b\nc,d\ne,\"f\"\ng\nh,i\n", "--skip-bad", "c=d|e=f|h=i|"},
+        {"k,v\na,\"b\nc,d\ne,\"f\"\ng,g,g\nh,i\n", "--skip-bad", "c=d|e=f|h=i|"},
         {"k,v\na,b\nc,dddddddddddd\r\ne,f\n", "--skip-bad --max-line 8", "a=b|e=f|"},
     };
     expect_rows("t.csv", skipping, COUNT_OF(skipping));
@@ -265,7 +266,89 @@ START_TEST(no_character_or_line_end_is_cut_between_reads)
 }
 END_TEST
 
-CLI_SUITE(a_table_is_the_same_however_it_was_saved, columns_are_chosen_by_name_or_number,
+START_TEST(a_row_may_leave_off_its_empty_last_cells)
+{
+    static const example examples[] = {
+        {"k,v\na,b\nc\nd,e\n", "", "a=b|c=|d=e|"},
+        {"id,x,y\n1,a\n2,b,c\n3\n", "",
+         "1={\"x\":\"a\",\"y\":\"\"}|2={\"x\":\"b\",\"y\":\"c\"}|3={\"x\":\"\",\"y\":\"\"}|"},
+        {"id;x;y;z\n1;a\n2;b;c\n3;d\n4;e;f\n5;g\n", "--value y", "1=|2=c|3=|4=f|5=|"},
+        {"id\tx\ty\n1\ta\n2\n3\tb\tc\n", "--value x", "1=a|2=|3=b|"},
+    };
+    expect_rows("t.csv", examples, COUNT_OF(examples));
+}
+END_TEST
+
+START_TEST(comments_are_skipped_wherever_they_stand)
+{
+    static const example tables[] = {
+        {"#a,b,c\n#d\nk,v\n#e,f\na,b\n#\"g\nc,d\n#h", "--comment #", "a=b|c=d|"},
+        {"k,v\na,\"one\n#two\"\n", "--comment #", "a=one\\n#two|"},
+        {"#title\n#k,v\na,b\n#c,d\n", "--comment # --header-line 2 --key #k", "a=b|"},
+        {"//x\nsep=;\n//y\na;b\n", "--comment // --no-header", "a=b|"},
+    };
+    expect_rows("t.csv", tables, COUNT_OF(tables));
+    static const example lists[] = {{"#x\na#\n #b\n", "--comment #", "a#=| #b=|"},
+                                    {"#x\n{\"key\":\"a\",\"value\":1}\n", "--comment #", "a=1|"}};
+    expect_rows("t", lists, COUNT_OF(lists));
+    static const example refused[] = {{"#x\n#y\n{]\n", "--comment #", "t.jsonl, line 3: "},
+                                      {"#x\n", "", "give --comment '#'"},
+                                      {"a\n", "--comment=", "--comment is empty"}};
+    expect_refusals("t.jsonl", refused, COUNT_OF(refused));
+}
+END_TEST
+
+START_TEST(a_key_may_be_made_of_several_columns)
+{
+    static const example examples[] = {
+        {"user,day,n\nann,mon,1\n,tue,2\n", "--key DAY,user", "mon:ann=1|tue:=2|"},
+        {"user,day,n\nann,mon,1\n", "--key 1,2,3 --key-separator /", "ann/mon/1=|"},
+        {"a,b,c,d\nw,x,y,1\n", "--key a,c --key-separator=", "wy={\"b\":\"x\",\"d\":\"1\"}|"},
+        {"a,b,\"a,b\"\nx,y,1\n", "--key a,b --value a", "1=x|"},
+        {"a,b\n61,62\n", "--key a,b --hex", "a:b=|"},
+    };
+    expect_rows("t.csv", examples, COUNT_OF(examples));
+    static const example refused[] = {
+        {"a,b,c\n,,1\n", "--key a,b", "line 2: the key, in column \"a\" and the others, is empty"},
+        {"a,b\nx,1\n", "--key a,z", "has no column \"z\""}};
+    expect_refusals("t.csv", refused, COUNT_OF(refused));
+}
+END_TEST
+
+START_TEST(a_dot_reaches_into_nested_objects)
+{
+    static const example examples[] = {
+        {"{\"id\":1,\"user\":{\"id\":\"a\",\"at\":{\"town\":\"X\"}}}\n", "--key user.id --value User.at.town",
+         "a=X|"},
+        {"{\"user\":{\"id\":1},\"user.id\":2,\"v\":0}\n", "--key user.id --value v", "2=0|"},
+        {"{\"a.b\":{\"c_hex\":\"41\"},\"v\":0}\n", "--key a.b.c --value v", "A=0|"},
+        {"{\"day\":7,\"u\":{\"id\":\"a\"}}\n", "--key u.id,day --value u", "a:7={\"id\":\"a\"}|"},
+        {"{\"a\":1,\"b\":2,\"a,b\":3}\n", "--key a,b --value a", "3=1|"},
+    };
+    expect_rows("t.jsonl", examples, COUNT_OF(examples));
+    static const example refused[] = {
+        {"{\"u\":{\"id\":1}}\n{\"u\":7}\n", "--key u.id", "line 2: the object has no field \"u.id\""},
+        {"{\"u\":{\"id\":1,\"id\":2}}\n", "--key u.id", "twice"},
+        {"{\"u\":{\"id\":1}}\n", "--key u", "--key user.id"},
+        {"{\"a\":1,\"b\":2}\n{\"a\":1}\n", "--key a,b", "line 2: the object has no field \"b\""},
+    };
+    expect_refusals("t.jsonl", refused, COUNT_OF(refused));
+}
+END_TEST
+
+START_TEST(a_converter_that_waits_for_accents_gives_up_the_last_letter)
+{
+    static const example examples[] = {{"one\ntwo", "--encoding windows-1258", "one=|two=|"},
+                                       {"a", "--encoding windows-1258", "a=|"},
+                                       {"\xe0\xe1", "--encoding windows-1255", "\xd7\x90\xd7\x91=|"}};
+    expect_rows("t", examples, COUNT_OF(examples));
+}
+END_TEST
+
+CLI_SUITE(a_row_may_leave_off_its_empty_last_cells, comments_are_skipped_wherever_they_stand,
+          a_key_may_be_made_of_several_columns, a_dot_reaches_into_nested_objects,
+          a_converter_that_waits_for_accents_gives_up_the_last_letter,
+          a_table_is_the_same_however_it_was_saved, columns_are_chosen_by_name_or_number,
           an_ambiguous_header_names_the_flag_that_settles_it, a_bad_row_gives_its_file_line_and_cause,
           json_lines_keep_their_spelling, a_key_list_is_taken_as_typed,
           no_character_or_line_end_is_cut_between_reads)

@@ -76,7 +76,8 @@ static bool read_twice(key_file *file)
 bool fuzz_one(petal_slice input)
 {
     static FILE *scratch;
-    if (input.size == 0)
+    /* An archive would test the system's programs, not this code. */
+    if (input.size == 0 || compression_of(slice_of((const char *)input.data + 1, input.size - 1)))
         return false;
     scratch = scratch ? scratch : tmpfile();
     const uint8_t *bytes = input.data;

@@ -75,6 +75,7 @@ static petal_status calc(const arguments *args, petal_error *error)
 {
     petal_bloom_options given;
     TRY(options_from_flags(args, &given, error));
+    TRY(fit_bits_to_items(args, &given, error));
     petal_bloom_formula terms = {
         .items = given.capacity, .bits = given.bits, .probes = given.probes, .error_rate = given.error_rate};
     const int count = (terms.items > 0) + (terms.bits > 0) + (terms.probes > 0) + (terms.error_rate > 0);
@@ -98,7 +99,8 @@ const verb bloom_calc_verb = {
     .details = "Give two or three of the items, the rate, the bits and the probes, with items or bits among "
                "them. It solves the textbook formula for the rest, and lists what each kind of filter needs "
                "to hold those items at that rate.",
-    .example = "petal bloom calc --items 1M --rate 1%\npetal bloom calc --size 64KiB --rate 0.1%",
+    .example = "petal bloom calc --items 1M --rate 1%\npetal bloom calc --size 64KiB --rate 0.1%\n"
+               "petal bloom calc --items 500M --bits-per-key 10",
     .flags = FLAGS(SIZE_FLAGS, &json_flag),
     .run = calc,
 };

@@ -4,12 +4,16 @@
 
 #include <math.h>
 
+#define MOST_BITS_PER_KEY 64 /* That anyone would mean. */
+
 const flag bloom_items_flag = {"items", FLAG_COUNT, "N", .help = "How many different items it is to hold"};
 const flag bloom_capacity_flag = {"capacity", FLAG_COUNT, "N", .help = "The same as --items"};
 const flag bloom_rate_flag = {"rate", FLAG_RATE, "P",
                               .help = "The share of absent items that may test \"maybe\""};
 const flag bloom_bits_flag = {"bits", FLAG_COUNT, "M",
                               .help = "The bits in the whole filter, or its counters"};
+const flag bloom_bits_per_key_flag = {"bits-per-key", FLAG_NUMBER, "N",
+                                      .help = "The bits for each item, in place of --bits"};
 const flag bloom_size_flag = {"size", FLAG_SIZE, "SIZE", .help = "The filter's memory, in place of --bits"};
 const flag bloom_probes_flag = {"probes", FLAG_COUNT, "K",
                                 .help = "The bits that each item sets; by default the best number"};
@@ -54,6 +58,8 @@ petal_status options_from_flags(const arguments *args, petal_bloom_options *opti
 {
     TRY(flags_exclude(args, &bloom_items_flag, &bloom_capacity_flag, error));
     TRY(flags_exclude(args, &bloom_bits_flag, &bloom_size_flag, error));
+    TRY(flags_exclude(args, &bloom_bits_flag, &bloom_bits_per_key_flag, error));
+    TRY(flags_exclude(args, &bloom_size_flag, &bloom_bits_per_key_flag, error));
     TRY(check_range(args, FLAGS(&bloom_items_flag, &bloom_capacity_flag, &bloom_bits_flag, &bloom_size_flag),
                     UINT64_MAX / 8, error));
     TRY(check_range(args, FLAGS(&bloom_probes_flag, &bloom_region_flag, &bloom_growth_flag), UINT32_MAX,
@@ -68,6 +74,27 @@ petal_status options_from_flags(const arguments *args, petal_bloom_options *opti
                             .growth = (uint32_t)flag_count(args, &bloom_growth_flag, 0));
     options->bits =
         flag_count(args, &bloom_bits_flag, bits_in(flag_count(args, &bloom_size_flag, 0), options));
+    return PETAL_OK;
+}
+
+petal_status fit_bits_to_items(const arguments *args, petal_bloom_options *options, petal_error *error)
+{
+    const uint64_t whole = flag_count(args, &bloom_bits_flag, UINT64_MAX);
+    if (whole <= MOST_BITS_PER_KEY && whole < options->capacity)
+        note("Warning: --bits is the size of the whole filter, so %s would share %s. For so many bits each, "
+             "give "
+             "--bits-per-key %s.",
+             format_counted(options->capacity, "item").text, format_counted(whole, "bit").text,
+             format_count(whole).text);
+    if (!flag_given(args, &bloom_bits_per_key_flag))
+        return PETAL_OK;
+    if (!options->capacity)
+        return fail_usage(error, "--bits-per-key needs the number of items too, as in --items 1M");
+    const double bits = ceil(flag_number(args, &bloom_bits_per_key_flag, 0) * (double)options->capacity);
+    if (bits < 1 || bits > (double)(UINT64_MAX / 8))
+        return fail_usage(error, "--bits-per-key: %s is out of range; 10 gives a rate of about 1%%",
+                          format_quoted(petal_str(flag_text(args, &bloom_bits_per_key_flag, ""))).text);
+    options->bits = (uint64_t)bits;
     return PETAL_OK;
 }
 

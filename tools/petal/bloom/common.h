@@ -12,14 +12,19 @@ extern const verb bloom_calc_verb, bloom_new_verb, bloom_add_verb, bloom_check_v
     bloom_dedupe_verb, bloom_merge_verb, bloom_info_verb, bloom_show_verb, bloom_export_verb;
 
 extern const flag bloom_items_flag, bloom_capacity_flag, bloom_rate_flag, bloom_bits_flag, bloom_size_flag,
-    bloom_probes_flag, bloom_kind_flag, bloom_seed_flag, bloom_region_flag, bloom_growth_flag;
+    bloom_bits_per_key_flag, bloom_probes_flag, bloom_kind_flag, bloom_seed_flag, bloom_region_flag,
+    bloom_growth_flag;
 #define SIZE_FLAGS                                                                                           \
     &bloom_items_flag, &bloom_capacity_flag, &bloom_rate_flag, &bloom_bits_flag, &bloom_size_flag,           \
-        &bloom_probes_flag
+        &bloom_bits_per_key_flag, &bloom_probes_flag
 #define SHAPE_FLAGS &bloom_kind_flag, SIZE_FLAGS, &bloom_seed_flag, &bloom_region_flag, &bloom_growth_flag
 
 /* What those flags ask for. One that was not given leaves its field zero. */
 petal_status options_from_flags(const arguments *args, petal_bloom_options *options, petal_error *error);
+
+/* Call it once the capacity is settled. It turns --bits-per-key into the whole filter's bits, and points to
+ * that flag where --bits looks like a mistake for it. */
+petal_status fit_bits_to_items(const arguments *args, petal_bloom_options *options, petal_error *error);
 
 petal_bloom_info info_of(const petal_bloom *filter);
 petal_bloom_info info_of_stage(const petal_bloom *filter, uint32_t stage);

@@ -80,6 +80,7 @@ static petal_status pass_through_new_filter(deduping *state, petal_error *error)
     TRY(options_from_flags(state->source.args, &options, error));
     if (!options.capacity && !options.bits)
         options.capacity = DEFAULT_CAPACITY;
+    TRY(fit_bits_to_items(state->source.args, &options, error));
     if (options.error_rate == 0 && !(options.bits && (options.capacity || options.probes)))
         options.error_rate = DEFAULT_RATE;
     petal_bloom *filter = NULL;
@@ -107,10 +108,17 @@ static void report(const deduping *state)
              format_odds(rate).text);
 }
 
+/* Each operand, or else standard input. */
+static const char *operand_path_at(const arguments *args, size_t index)
+{
+    return args->operand_count == 0 && index == 0 ? "-"
+           : index < args->operand_count          ? args->operands[index]
+                                                  : NULL;
+}
+
 static petal_status dedupe(const arguments *args, petal_error *error)
 {
-    deduping state = {
-        .source = {.args = args, .path = args->operand_count ? args->operands[0] : "-", .passes_rows = true}};
+    deduping state = {.source = {.args = args, .path_at = operand_path_at, .passes_rows = true}};
     for (const flag *const *shape = FLAGS(SHAPE_FLAGS); *shape; shape++)
         TRY(flags_exclude(args, &filter_flag, *shape, error));
     const char *path = flag_text(args, &filter_flag, NULL);
@@ -121,7 +129,7 @@ static petal_status dedupe(const arguments *args, petal_error *error)
 
 const verb bloom_dedupe_verb = {
     .name = "dedupe",
-    .operands = "[FILE]",
+    .operands = "[FILE...]",
     .summary = "Pass each line of a stream the first time only",
     .details = "Memory is fixed: by default 34 MiB, for 10 million different lines. A repeat never passes, "
                "but a new line is wrongly dropped at the filter's rate, by default 1 in a million. The "

@@ -11,6 +11,7 @@ typedef struct collector {
     buffer bytes;     /* Each item, and then its row. */
     double due;       /* For a pipe that trickles and is never quiet: when the batch has waited enough. */
     bool keeps_rows;
+    buffer header; /* The one that has been printed. */
     item_visitor *visit;
     void *context;
 } collector;
@@ -67,12 +68,25 @@ static petal_status collect_operands(const arguments *args, collector *pending, 
     return hand_over(pending, error);
 }
 
+/* The rows of all files make one table, under one header. */
+static petal_status pass_header(collector *pending, const char *path, petal_slice header, petal_error *error)
+{
+    if (pending->header.data && !slice_equal(header, buffer_slice(&pending->header)))
+        return fail_usage(error,
+                          "%s has another header than the file before it, so their rows cannot be printed as "
+                          "one table; give one file at a time",
+                          path);
+    if (!pending->header.data && header.data) {
+        buffer_set(&pending->header, header);
+        print_row(header);
+    }
+    return PETAL_OK;
+}
+
 static petal_status collect_rows(const item_source *source, key_file *file, collector *pending,
                                  petal_error *error)
 {
-    key_row row = {.text = key_file_header(file)};
-    if (source->passes_rows && row.text.data)
-        print_row(row.text);
+    key_row row;
     key_file_on_idle(file, hand_over_and_flush, pending);
 
     progress bar = progress_start("Reading items", key_file_size(file));
@@ -94,16 +108,29 @@ static petal_status collect_rows(const item_source *source, key_file *file, coll
     return PETAL_OK;
 }
 
+static petal_status collect_files(const item_source *source, collector *pending, petal_error *error)
+{
+    const char *path = NULL;
+    petal_status status = PETAL_OK;
+    for (size_t i = 0; status == PETAL_OK && (path = source->path_at(source->args, i)); i++) {
+        key_file *file = NULL;
+        status = key_file_open(source->args, path, &file, error);
+        if (status == PETAL_OK && source->passes_rows)
+            status = pass_header(pending, path, key_file_header(file), error);
+        if (status == PETAL_OK)
+            status = collect_rows(source, file, pending, error);
+        key_file_close(file);
+    }
+    return status;
+}
+
 petal_status item_source_visit(const item_source *source, item_visitor *visit, void *context,
                                petal_error *error)
 {
     collector pending = {.keeps_rows = source->passes_rows, .visit = visit, .context = context};
-    key_file *file = NULL;
-    petal_status status = source->path ? key_file_open(source->args, source->path, &file, error)
-                                       : collect_operands(source->args, &pending, error);
-    if (file)
-        status = collect_rows(source, file, &pending, error);
-    key_file_close(file);
+    const petal_status status = source->path_at ? collect_files(source, &pending, error)
+                                                : collect_operands(source->args, &pending, error);
+    buffer_deinit(&pending.header);
     buffer_deinit(&pending.bytes);
     return status;
 }

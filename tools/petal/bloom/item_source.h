@@ -1,4 +1,4 @@
-/* The items that a verb works on: its operands, or the rows of a file or of stdin. */
+/* The items that a verb works on: its operands, or the rows of files or of stdin. */
 #ifndef COMMAND_BLOOM_ITEM_SOURCE_H
 #define COMMAND_BLOOM_ITEM_SOURCE_H
 
@@ -6,7 +6,9 @@
 
 typedef struct item_source {
     const arguments *args;
-    const char *path; /* NULL for the operands after the first. */
+    /* The path of each file in turn, and then NULL. Without it, the items are the operands after the first.
+     */
+    const char *(*path_at)(const arguments *args, size_t index);
     bool passes_rows; /* The verb prints rows as they came, so a table's header is printed first. */
     bool shows_progress;
 } item_source;

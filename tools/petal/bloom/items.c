@@ -9,8 +9,13 @@
 #define WHERE_ITEMS_COME_FROM                                                                                \
     "Items come from the operands, from --file, or else one a line from standard input. "
 
-static const flag file_flag = {"file", FLAG_PATH, "FILE", .letter = 'f',
-                               .help = "Take the items from a file: lines, CSV, TSV or JSON Lines"};
+static const flag file_flag = {
+    "file",
+    FLAG_PATH,
+    "FILE",
+    .letter = 'f',
+    .help = "Take the items from a file: lines, CSV, TSV or JSON Lines; may be repeated",
+    .repeats = true};
 static const flag only_flag = {"only", FLAG_CHOICE, "no|maybe",
                                .help = "Print just the lines that get this answer"};
 static const flag count_flag = {"count", .help = "Print just how many got each answer"};
@@ -25,17 +30,24 @@ typedef struct job {
     uint64_t stuck;  /* Those that could not be removed. */
 } job;
 
+/* Each --file, or else standard input. */
+static const char *item_path_at(const arguments *args, size_t index)
+{
+    return flag_given(args, &file_flag) || index > 0 ? flag_text_at(args, &file_flag, index) : "-";
+}
+
 static petal_status job_init(job *work, const arguments *args, petal_error *error)
 {
-    *work = (job){.source = {.args = args, .path = flag_text(args, &file_flag, NULL)}};
-    if (args->operand_count > 1 && work->source.path)
-        return fail_usage(error, "give items or --file, not both");
+    if (args->operand_count > 1 && flag_given(args, &file_flag))
+        return fail_usage(error,
+                          "give items or --file, not both; for several files, give --file before each");
     const bool lone_dash = args->operand_count == 2 && operand_is_stdin(args, 1);
-    if (lone_dash || (args->operand_count == 1 && !work->source.path))
-        work->source.path = "-";
-    if (work->source.path && strcmp(work->source.path, "-") == 0 && strcmp(args->operands[0], "-") == 0)
-        return fail_usage(
-            error, "the filter and the items cannot both come from standard input; name a file for one");
+    const bool reads_files = lone_dash || args->operand_count == 1;
+    *work = (job){.source = {.args = args, .path_at = reads_files ? item_path_at : NULL}};
+    for (size_t i = 0; reads_files && item_path_at(args, i); i++)
+        if (strcmp(item_path_at(args, i), "-") == 0 && strcmp(args->operands[0], "-") == 0)
+            return fail_usage(
+                error, "the filter and the items cannot both come from standard input; name a file for one");
 
     for (size_t i = 1; !lone_dash && i < args->operand_count; i++)
         if (operand_is_stdin(args, i))
@@ -43,7 +55,7 @@ static petal_status job_init(job *work, const arguments *args, petal_error *erro
                               "give items or - for standard input, not both; a dash after -- is an item");
 
     struct stat facts;
-    if (!work->source.path && args->operand_count == 2 && stat(args->operands[1], &facts) == 0 &&
+    if (!reads_files && args->operand_count == 2 && stat(args->operands[1], &facts) == 0 &&
         S_ISREG(facts.st_mode))
         note("Took %s itself as the item. For the items in that file, use --file.",
              format_quoted(petal_str(args->operands[1])).text);

@@ -54,6 +54,7 @@ static petal_status make_new(const arguments *args, petal_error *error)
 {
     petal_bloom_options options;
     TRY(options_from_flags(args, &options, error));
+    TRY(fit_bits_to_items(args, &options, error));
     if (!options.capacity && !options.bits)
         return fail_usage(
             error,
@@ -148,14 +149,15 @@ static petal_status walk_keys(petal_iter *iter, petal_bloom *filter, uint64_t *c
 }
 
 /* One iterator makes both passes, so that they see the same keys. */
-static petal_status filter_keys(petal_iter *iter, petal_bloom_options *options, petal_bloom **out,
-                                petal_error *error)
+static petal_status filter_keys(const arguments *args, petal_iter *iter, petal_bloom_options *options,
+                                petal_bloom **out, petal_error *error)
 {
     uint64_t count = 0;
     if (!options->capacity && !(options->bits && options->error_rate > 0)) {
         TRY(walk_keys(iter, NULL, &count, error));
         options->capacity = count ? count : 1;
     }
+    TRY(fit_bits_to_items(args, options, error));
     TRY(petal_bloom_new(options, out, error));
     return walk_keys(iter, *out, &count, error);
 }
@@ -176,7 +178,7 @@ static petal_status export_store(const arguments *args, petal_error *error)
     petal_status status =
         petal_iter_new(db, PETAL_READ(.prefix = flag_data(args, &prefix_flag)), &iter, error);
     if (status == PETAL_OK)
-        status = filter_keys(iter, &options, &filter, error);
+        status = filter_keys(args, iter, &options, &filter, error);
     petal_iter_free(iter);
     return finish(args, path, filter, store_close(db, status, error), error);
 }

@@ -39,6 +39,14 @@ const char *flag_text(const arguments *args, const flag *which, const char *fall
     return value ? value->text : fallback;
 }
 
+const char *flag_text_at(const arguments *args, const flag *which, size_t index)
+{
+    for (size_t i = 0; i < args->value_count; i++)
+        if (args->values[i].flag == which && index-- == 0)
+            return args->values[i].text;
+    return NULL;
+}
+
 uint64_t flag_count(const arguments *args, const flag *which, uint64_t fallback)
 {
     const flag_value *value = find_value(args, which);
@@ -170,7 +178,7 @@ static petal_status take_flag(arguments *args, int count, char *const *words, in
     const char *text = equals ? equals + 1 : "";
     if (which->type == FLAG_SWITCH && equals)
         return fail_usage(error, "--%s takes no value", which->name);
-    if (which->type != FLAG_SWITCH && flag_given(args, which))
+    if (which->type != FLAG_SWITCH && !which->repeats && flag_given(args, which))
         return fail_usage(error, "--%s is given twice; give it once", which->name);
     if (which->type != FLAG_SWITCH && !equals) {
         if (++*index == count)

@@ -1,7 +1,8 @@
 /* A command line, parsed against the verbs' descriptions.
  *
  * Flags may stand before, between or after operands, as "--name value" or "--name=value". "--" ends them.
- * "-" and negative numbers are operands. A flag with a value may be given once. */
+ * "-" and negative numbers are operands. A flag with a value may be given once,
+ * unless its description says that it repeats. */
 #ifndef COMMAND_CLI_ARGUMENTS_H
 #define COMMAND_CLI_ARGUMENTS_H
 
@@ -39,6 +40,8 @@ bool operand_is_stdin(const arguments *args, size_t index);
 bool flag_given(const arguments *args, const flag *which);
 /* Any flag's value, as it was typed. */
 const char *flag_text(const arguments *args, const flag *which, const char *fallback);
+/* The values of a flag that repeats, in order from 0. NULL past the last. */
+const char *flag_text_at(const arguments *args, const flag *which, size_t index);
 /* A count, size, duration or time; for a choice, its place among the choices, from 0. */
 uint64_t flag_count(const arguments *args, const flag *which, uint64_t fallback);
 /* A number or a rate. */

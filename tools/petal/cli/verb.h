@@ -40,6 +40,7 @@ typedef struct flag {
     const char *value_name; /* As in "--limit N". */
     const char *help;       /* A phrase with a capital and no full stop. */
     char letter;            /* A short form, as in "-o", or 0. */
+    bool repeats;           /* It may be given several times; see flag_text_at. */
 } flag;
 
 typedef struct arguments arguments;

@@ -138,10 +138,13 @@ static bool has_rival(const csv_sample *rows, size_t index)
     return false;
 }
 
-static bool has_name(const csv_sample_row *row, const char *name)
+/* `names` is one column's name, or a list whose first will do. */
+static bool has_name(const csv_sample_row *row, const char *names)
 {
+    const petal_slice first = text_trim(slice_of(names, strcspn(names, ",")));
     for (size_t column = 0; column < row->extent; column++)
-        if (text_same_name(row->cells[column], text_trim(petal_str(name))))
+        if (text_same_name(row->cells[column], text_trim(petal_str(names))) ||
+            text_same_name(row->cells[column], first))
             return true;
     return false;
 }

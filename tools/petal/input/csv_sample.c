@@ -92,6 +92,23 @@ size_t csv_sample_usual_count(const csv_sample *rows)
     return usual_count_from(rows, 1);
 }
 
+/* The same fit for a table whose rows leave off their empty last cells: nearly all rows from the first that
+ * is split are split too, and none into more cells than that one. */
+static size_t ragged_fit_of(const csv_sample *rows)
+{
+    size_t first = 0;
+    while (first < rows->count && rows->rows[first].count < 2)
+        first++;
+    size_t votes = 0;
+    for (size_t i = first; i < rows->count; i++) {
+        if (rows->rows[i].extent > rows->rows[first].count)
+            return 0;
+        votes += rows->rows[i].count >= 2;
+    }
+    const bool convincing = votes >= 2 && (first == 0 || 4 * votes >= 3 * (rows->count - first));
+    return convincing ? (votes * (CSV_MAX_CELLS + 1)) + rows->rows[first].count : 0;
+}
+
 /* How well a delimiter fits: the rows that it splits alike, and then the cells in each. A rival to the
  * format's own must split every row after the first that it splits, but for a few, since one column of text
  * may well hold a semicolon here and there. */
@@ -103,7 +120,9 @@ static size_t fit_of(const csv_sample *rows, bool is_rival)
     while (first < rows->count && rows->rows[first].count != usual)
         first++;
     const bool convincing = first == 0 || (votes >= 2 && 4 * votes >= 3 * (rows->count - first));
-    return is_rival && !convincing ? 0 : votes * (CSV_MAX_CELLS + 1) + usual;
+    const size_t even = is_rival && !convincing ? 0 : (votes * (CSV_MAX_CELLS + 1)) + usual;
+    const size_t ragged = ragged_fit_of(rows);
+    return even > ragged ? even : ragged;
 }
 
 petal_status csv_sample_guess_delimiter(text_source *source, csv_dialect *dialect, uint64_t first_line,

@@ -24,13 +24,15 @@ static petal_status read_sep_line(csv_table *reader, text_source *source, char *
         if (line[i] != line[start + 4] && line[i] != '"' && line[i] != ' ')
             return PETAL_OK;
     *delimiter = line[start + 4];
-    reader->sep_lines = 1;
+    reader->sep_lines = source->line_number;
     return PETAL_OK;
 }
 
+/* Whether it is a column's number, or a list that starts with one. */
 static bool is_column_number(const char *text)
 {
-    return *text && text[strspn(text, "0123456789")] == '\0';
+    const size_t digits = strspn(text, "0123456789");
+    return digits > 0 && (text[digits] == '\0' || text[digits] == ',');
 }
 
 static petal_status at_line(const text_source *source, uint64_t line, petal_error *error)
@@ -115,9 +117,8 @@ static size_t match_name(const csv_table *reader, petal_slice name, bool exactly
 }
 
 static petal_status find_column(const csv_table *reader, const char *file, const char *flag_name,
-                                const char *wanted, size_t *column, petal_error *error)
+                                petal_slice name, size_t *column, petal_error *error)
 {
-    const petal_slice name = text_trim(petal_str(wanted));
     size_t matches = match_name(reader, name, true, column);
     if (matches == 0)
         matches = match_name(reader, name, false, column);
@@ -126,7 +127,9 @@ static petal_status find_column(const csv_table *reader, const char *file, const
     if (matches > 1)
         return fail_usage(error, "%s has %zu columns named %s; give %s a number instead", file, matches,
                           format_quoted(name).text, flag_name);
-    *column = is_column_number(wanted) ? (size_t)strtoull(wanted, NULL, 10) - 1 : SIZE_MAX;
+    const phrase digits = format_brief(name);
+    const bool is_number = strspn(digits.text, "0123456789") == name.size;
+    *column = is_number ? (size_t)strtoull(digits.text, NULL, 10) - 1 : SIZE_MAX;
     if (*column < reader->width)
         return PETAL_OK;
     error_format(error, PETAL_INVALID, "%s has no column %s; give %s a number from 1 to %zu", file,
@@ -137,15 +140,45 @@ static petal_status find_column(const csv_table *reader, const char *file, const
     return PETAL_INVALID;
 }
 
+petal_status csv_table_find_column(const csv_table *reader, const char *file, const char *flag_name,
+                                   const char *wanted, size_t *column, petal_error *error)
+{
+    return find_column(reader, file, flag_name, text_trim(petal_str(wanted)), column, error);
+}
+
+/* A column whose own name has a comma wins over a list of columns. */
+static petal_status choose_key_columns(csv_table *reader, const char *file, const char *wanted,
+                                       petal_error *error)
+{
+    petal_slice names[MAX_KEY_PARTS] = {text_trim(petal_str(wanted))};
+    const size_t count =
+        match_name(reader, names[0], false, reader->key_columns) ? 1 : split_names(wanted, names);
+    if (count > MAX_KEY_PARTS)
+        return fail_usage(error, "--key takes up to %d columns", MAX_KEY_PARTS);
+    reader->key_column_count = count;
+    for (size_t i = 0; i < count; i++)
+        TRY(find_column(reader, file, "--key", names[i], &reader->key_columns[i], error));
+    return PETAL_OK;
+}
+
+static bool is_key_column(const csv_table *reader, size_t column)
+{
+    for (size_t i = 0; i < reader->key_column_count; i++)
+        if (reader->key_columns[i] == column)
+            return true;
+    return false;
+}
+
 static petal_status choose_columns(csv_table *reader, const char *file, const csv_table_options *options,
                                    petal_error *error)
 {
     if (options->key)
-        TRY(find_column(reader, file, "--key", options->key, &reader->key_column, error));
+        TRY(choose_key_columns(reader, file, options->key, error));
     if (options->value)
-        return find_column(reader, file, "--value", options->value, &reader->value_column, error);
-    if (options->wants_values && reader->width > 1)
-        reader->value_column = reader->width == 2 ? 1 - reader->key_column : CSV_TABLE_OTHER_COLUMNS;
+        return csv_table_find_column(reader, file, "--value", options->value, &reader->value_column, error);
+    for (size_t i = 0; options->wants_values && i < reader->width; i++)
+        if (!is_key_column(reader, i))
+            reader->value_column = reader->value_column == CSV_TABLE_NO_VALUE ? i : CSV_TABLE_OTHER_COLUMNS;
     return PETAL_OK;
 }
 
@@ -153,6 +186,7 @@ static petal_status detect_layout(csv_table *reader, text_source *source, const 
                                   csv_sample *rows, petal_error *error)
 {
     char stated = 0;
+    source->header_lines = options->header_line; /* A header may look like a comment. */
     TRY(read_sep_line(reader, source, &stated, error));
     const uint64_t first_line = options->header_line ? options->header_line : reader->sep_lines + 1;
     if (options->guess_delimiter && stated)
@@ -170,6 +204,7 @@ static petal_status detect_layout(csv_table *reader, text_source *source, const 
         TRY(choose_header(source, rows, options, &header, error));
     }
     reader->header_line = header ? header->line : 0;
+    source->header_lines = header ? header->line : reader->sep_lines;
     reader->width = header ? header->extent : width_of_rows(rows);
     name_columns(reader, header);
     return rows->count > 0 ? choose_columns(reader, source->name, options, error) : PETAL_OK;
@@ -178,8 +213,11 @@ static petal_status detect_layout(csv_table *reader, text_source *source, const 
 petal_status csv_table_init(csv_table *reader, text_source *source, const csv_table_options *options,
                             petal_error *error)
 {
-    *reader = (csv_table){
-        .dialect = options->dialect, .value_column = CSV_TABLE_NO_VALUE, .key_by_default = !options->key};
+    *reader = (csv_table){.dialect = options->dialect,
+                          .value_column = CSV_TABLE_NO_VALUE,
+                          .key_by_default = !options->key,
+                          .key_column_count = 1,
+                          .key_separator = options->key_separator};
     csv_sample *rows = allocate(1, sizeof *rows);
     petal_status status = detect_layout(reader, source, options, rows, error);
     if (status == PETAL_OK && rows->count == 0 && !rows->first_bad_line && !source->at_end)
@@ -200,6 +238,7 @@ void csv_table_deinit(csv_table *reader)
     csv_row_deinit(&reader->row);
     buffer_deinit(&reader->header);
     buffer_deinit(&reader->object);
+    buffer_deinit(&reader->joined.bytes);
 }
 
 /* ---- The rows ---- */
@@ -220,14 +259,32 @@ static petal_slice other_columns(csv_table *reader)
     buffer *object = &reader->object;
     object->size = 0;
     for (size_t i = 0; i < reader->width; i++) {
-        if (i == reader->key_column)
+        if (is_key_column(reader, i))
             continue;
         buffer_append_byte(object, object->size ? ',' : '{');
         buffer_append(object, buffer_slice(&reader->json_names[i]));
-        json_string_append(object, reader->row.cells[i]);
+        json_string_append(object, csv_table_cell(reader, i));
     }
     buffer_append_byte(object, '}');
     return buffer_slice(object);
+}
+
+petal_status csv_table_key(csv_table *reader, petal_slice *key, petal_error *error)
+{
+    const size_t count = reader->key_column_count;
+    *key = csv_table_cell(reader, reader->key_columns[0]);
+    size_t filled = key->size;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const petal_slice cell = csv_table_cell(reader, reader->key_columns[i]);
+        joined_key_add(&reader->joined, reader->key_separator, cell, i, count);
+        filled += cell.size;
+        *key = buffer_slice(&reader->joined.bytes);
+    }
+    if (filled > 0)
+        return PETAL_OK;
+    return fail_usage(error, "the key, in column %s%s, is empty",
+                      format_quoted(buffer_slice(&reader->names[reader->key_columns[0]])).text,
+                      count > 1 ? " and the others" : "");
 }
 
 petal_status csv_table_read(csv_table *reader, text_source *source, petal_slice *key, petal_slice *value,
@@ -238,18 +295,14 @@ petal_status csv_table_read(csv_table *reader, text_source *source, petal_slice 
     const size_t extent = csv_row_extent(row);
     if (extent == 0)
         return PETAL_OK;
-    if (row->count < reader->width || extent > reader->width)
-        return fail_usage(error, "the row has %s, but %s %zu%s",
-                          format_counted(extent > reader->width ? extent : row->count, "cell").text,
-                          reader->header_line ? "the header has" : "the first rows have", reader->width,
-                          extent > reader->width ? "; a cell that holds the delimiter needs quotes" : "");
-    if (row->cells[reader->key_column].size == 0)
-        return fail_usage(error, "the key, in column %s, is empty",
-                          format_quoted(buffer_slice(&reader->names[reader->key_column])).text);
-    *key = row->cells[reader->key_column];
+    if (extent > reader->width)
+        return fail_usage(error, "the row has %s, but %s %zu; a cell that holds the delimiter needs quotes",
+                          format_counted(extent, "cell").text,
+                          reader->header_line ? "the header has" : "the first rows have", reader->width);
+    TRY(csv_table_key(reader, key, error));
     if (reader->value_column == CSV_TABLE_OTHER_COLUMNS)
         *value = other_columns(reader);
     else if (reader->value_column != CSV_TABLE_NO_VALUE)
-        *value = row->cells[reader->value_column];
+        *value = csv_table_cell(reader, reader->value_column);
     return PETAL_OK;
 }

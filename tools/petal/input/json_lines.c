@@ -10,6 +10,11 @@ void json_lines_init(json_lines *reader, const char *key, const char *value, boo
 {
     *reader = (json_lines){.whole_line = wants_values && key && !value, .hex = hex};
     reader->key.name = petal_str(key ? key : "key");
+    petal_slice names[MAX_KEY_PARTS];
+    const size_t count = split_names(key ? key : "", names);
+    reader->key_part_count = count > 1 && count <= MAX_KEY_PARTS ? count : 0;
+    for (size_t i = 0; i < reader->key_part_count; i++)
+        reader->key_parts[i].name = names[i];
     if (wants_values && !reader->whole_line)
         reader->value.name = petal_str(value ? value : "value");
     /* In other people's files, a field of this name may mean anything. */
@@ -17,58 +22,101 @@ void json_lines_init(json_lines *reader, const char *key, const char *value, boo
         reader->expiry.name = petal_str("expires_at");
 }
 
-void json_lines_deinit(json_lines *reader)
+void json_field_deinit(json_field *field)
 {
-    json_field *const fields[] = {&reader->key, &reader->value, &reader->expiry};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        buffer_deinit(&fields[i]->unquoted);
-        buffer_deinit(&fields[i]->decoded);
-    }
-    buffer_deinit(&reader->name);
+    buffer_deinit(&field->unquoted);
+    buffer_deinit(&field->decoded);
 }
 
-static bool match_field(const json_field *field, petal_slice name, json_form *form, bool *exact)
+void json_lines_deinit(json_lines *reader)
+{
+    json_field_deinit(&reader->key);
+    json_field_deinit(&reader->value);
+    json_field_deinit(&reader->expiry);
+    for (size_t i = 0; i < reader->key_part_count; i++)
+        json_field_deinit(&reader->key_parts[i]);
+    buffer_deinit(&reader->joined.bytes);
+}
+
+/* ---- Finding a field ---- */
+
+/* The search for one field within one object. */
+typedef struct field_search {
+    json_field *field;
+    petal_slice path; /* What is left of the field's name. */
+    unsigned distance;
+    bool matched; /* Some member's name fitted. */
+} field_search;
+
+#define DISTANCE_OF_NESTING 1
+#define DISTANCE_OF_CASE (JSON_MAX_DEPTH + 1)
+
+static petal_slice slice_from(petal_slice text, size_t offset)
+{
+    return slice_of((const char *)text.data + offset, text.size - offset);
+}
+
+/* Whether the rest of a member's name, after the field's, is one of the suffixes. */
+static bool match_form(petal_slice suffix, json_form *form)
 {
     static const petal_slice suffixes[] = {{"", 0}, {"_base64", 7}, {"_hex", 4}};
-    if (!field->name.data || name.size < field->name.size)
-        return false;
-    const petal_slice stem = slice_of(name.data, field->name.size);
-    const petal_slice suffix = slice_of((const char *)name.data + stem.size, name.size - stem.size);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        if (slice_equal(suffix, suffixes[i])) {
-            *form = (json_form)i;
-            *exact = slice_equal(stem, field->name);
-            return *exact || text_same_name(stem, field->name);
-        }
+        *form = (json_form)i;
+        if (slice_equal(suffix, suffixes[i]))
+            return true;
     }
     return false;
+}
+
+static petal_status search_member(void *context, json_member member, petal_error *error)
+{
+    field_search *search = context;
+    json_field *field = search->field;
+    const petal_slice path = search->path;
+    petal_slice name;
+    (void)json_unquote(member.name, &field->unquoted, &name);
+    json_form form = FORM_PLAIN;
+    const bool is_parent = name.size < path.size;
+    if (is_parent ? ((const char *)path.data)[name.size] != '.' || *(const char *)member.value.data != '{'
+                  : !match_form(slice_from(name, path.size), &form))
+        return PETAL_OK;
+    const size_t common = is_parent ? name.size : path.size;
+    const bool exact = memcmp(name.data, path.data, common) == 0;
+    if (!exact && !text_same_name(slice_of(name.data, common), slice_of(path.data, common)))
+        return PETAL_OK;
+    search->matched = true;
+    const unsigned distance = search->distance + (exact ? 0 : DISTANCE_OF_CASE);
+    if (is_parent) {
+        field_search inner = {field, slice_from(path, common + 1), distance + DISTANCE_OF_NESTING, false};
+        return json_scan_object(member.value, search_member, &inner, error);
+    }
+    if (field->text.data && field->distance == distance)
+        return fail_usage(error, "the object has the field %s twice", format_quoted(field->name).text);
+    if (!field->text.data || distance < field->distance) {
+        field->text = member.value;
+        field->form = form;
+        field->distance = distance;
+    }
+    return PETAL_OK;
 }
 
 static petal_status take_member(void *context, json_member member, petal_error *error)
 {
     json_lines *reader = context;
     json_field *const fields[] = {&reader->key, &reader->value, &reader->expiry};
-    petal_slice name;
-    (void)json_unquote(member.name, &reader->name, &name);
     bool wanted = false;
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        json_field *field = fields[i];
-        json_form form = FORM_PLAIN;
-        bool exact = false;
-        if (!match_field(field, name, &form, &exact))
-            continue;
-        wanted = true;
-        if (field->text.data && field->exact == exact)
-            return fail_usage(error, "the object has the field %s twice", format_quoted(field->name).text);
-        if (!field->text.data || exact) {
-            field->text = member.value;
-            field->form = form;
-            field->exact = exact;
-        }
+    for (size_t i = 0; i < COUNT_OF(fields) + reader->key_part_count; i++) {
+        json_field *field = i < COUNT_OF(fields) ? fields[i] : &reader->key_parts[i - COUNT_OF(fields)];
+        field_search search = {.field = field, .path = field->name};
+        if (field->name.data)
+            TRY(search_member(&search, member, error));
+        wanted |= search.matched;
     }
     reader->other_fields += !wanted;
     return PETAL_OK;
 }
+
+/* ---- Reading a row ---- */
 
 static char first_byte(petal_slice text)
 {
@@ -93,6 +141,38 @@ static petal_status field_bytes(json_field *field, bool hex, petal_slice *bytes,
     return PETAL_OK;
 }
 
+petal_status json_field_read(json_field *field, petal_slice line, petal_slice *bytes, petal_error *error)
+{
+    field->text = slice_of(NULL, 0);
+    field_search search = {.field = field, .path = field->name};
+    TRY(json_scan_object(line, search_member, &search, error));
+    return field->text.data ? field_bytes(field, false, bytes, error) : PETAL_NOT_FOUND;
+}
+
+static petal_status key_bytes(json_field *field, bool hex, petal_slice *bytes, petal_error *error)
+{
+    if (!field->text.data)
+        return fail_usage(error, "the object has no field %s; --key names the key's field",
+                          format_quoted(field->name).text);
+    if (strchr("{[tfn", first_byte(field->text)))
+        return fail_usage(
+            error, "the key is %s, not a string or a number%s", format_brief(field->text).text,
+            first_byte(field->text) == '{' ? "; a dot names a field inside it, as in --key user.id" : "");
+    return field_bytes(field, hex, bytes, error);
+}
+
+static petal_status read_key(json_lines *reader, petal_slice *key, petal_error *error)
+{
+    if (reader->key.text.data || reader->key_part_count == 0)
+        return key_bytes(&reader->key, reader->hex, key, error);
+    for (size_t i = 0; i < reader->key_part_count; i++) {
+        TRY(key_bytes(&reader->key_parts[i], reader->hex, key, error));
+        joined_key_add(&reader->joined, reader->key_separator, *key, i, reader->key_part_count);
+    }
+    *key = buffer_slice(&reader->joined.bytes);
+    return PETAL_OK;
+}
+
 static petal_status read_expiry(json_field *field, uint64_t *expires_at, petal_error *error)
 {
     if (!field->text.data || first_byte(field->text) == 'n')
@@ -108,15 +188,11 @@ static petal_status read_expiry(json_field *field, uint64_t *expires_at, petal_e
 petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *error)
 {
     reader->key.text = reader->value.text = reader->expiry.text = slice_of(NULL, 0);
+    for (size_t i = 0; i < reader->key_part_count; i++)
+        reader->key_parts[i].text = slice_of(NULL, 0);
     reader->other_fields = 0;
     TRY(json_scan_object(row->text, take_member, reader, error));
-    if (!reader->key.text.data)
-        return fail_usage(error, "the object has no field %s; --key names the key's field",
-                          format_quoted(reader->key.name).text);
-    if (strchr("{[tfn", first_byte(reader->key.text)))
-        return fail_usage(error, "the key is %s, not a string or a number",
-                          format_brief(reader->key.text).text);
-    TRY(field_bytes(&reader->key, reader->hex, &row->key, error));
+    TRY(read_key(reader, &row->key, error));
 
     /* A key alone has an empty value. Beside other fields, one of those was probably meant. */
     if (reader->whole_line)

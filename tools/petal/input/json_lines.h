@@ -1,9 +1,14 @@
 /* Keys and values out of JSON Lines. A field NAME may also be NAME_base64 or NAME_hex, as `dump` writes bytes
- * that are not text. A string gives its characters, and any other value its JSON text. */
+ * that are not text. A string gives its characters, and any other value its JSON text.
+ *
+ * A name with dots, such as user.id, reaches into nested objects, and a key may list several fields, as in
+ * user.id,day. A member whose own name has the dot or the comma wins over either reading. */
 #ifndef COMMAND_INPUT_JSON_LINES_H
 #define COMMAND_INPUT_JSON_LINES_H
 
+#include "input/joined_key.h"
 #include "input/key_row.h"
+#include "input/names.h"
 
 typedef enum json_form { FORM_PLAIN, FORM_BASE64, FORM_HEX } json_form;
 
@@ -13,18 +18,25 @@ typedef struct json_field {
     /* Private: what the current line has under that name. */
     petal_slice text;
     json_form form;
-    bool exact; /* The name's case is the same. */
+    unsigned distance; /* How loosely it matched: by the depth of nesting, and by a change of case. */
     buffer unquoted, decoded;
 } json_field;
 
+/* Reads one field out of a line. PETAL_NOT_FOUND, with no message, if the line has no such field. */
+petal_status json_field_read(json_field *field, petal_slice line, petal_slice *bytes, petal_error *error);
+void json_field_deinit(json_field *field);
+
 typedef struct json_lines {
     json_field key, value, expiry;
-    bool whole_line; /* It is the value. */
+    json_field key_parts[MAX_KEY_PARTS];
+    size_t key_part_count;     /* 0 unless the key's name is a list. */
+    petal_slice key_separator; /* May be set after json_lines_init; by default a colon. */
+    joined_key joined;         /* The last key of several fields. */
+    bool whole_line;           /* It is the value. */
     bool hex;
 
     /* Private. */
     size_t other_fields;
-    buffer name;
 } json_lines;
 
 /* `key` and `value` are the fields that the user named, or NULL. */

@@ -16,8 +16,13 @@
 
 const flag format_flag = {"format", FLAG_CHOICE, FORMAT_NAMES,
                           .help = "The file's format; by default from its name, else lines"};
-const flag key_flag = {"key", FLAG_TEXT, "COLUMN",
-                       .help = "The key's column, by name or number, or its field"};
+const flag key_flag = {
+    "key", FLAG_TEXT, "COLUMN",
+    .help = "The key's column, by name or number, or its field, as in user.id; a,b joins several"};
+const flag key_separator_flag = {"key-separator", FLAG_DATA, "TEXT",
+                                 .help = "What joins the columns of a key; by default a colon"};
+const flag comment_flag = {"comment", FLAG_TEXT, "PREFIX",
+                           .help = "Skip the lines that start with this, such as '#'"};
 const flag value_flag = {"value", FLAG_TEXT, "COLUMN", .help = "The value's column or field"};
 const flag no_header_flag = {"no-header", .help = "The CSV or TSV file has no header; every row is data"};
 const flag header_line_flag = {"header-line", FLAG_COUNT, "N", .help = "The header is on line N"};
@@ -34,21 +39,6 @@ const flag skip_bad_flag = {"skip-bad", .help = "Count bad rows and go on, inste
 
 /* ---- Opening ---- */
 
-/* The format that a file's extension stands for. */
-static file_format format_of_path(const char *path)
-{
-    static const struct {
-        const char *extension;
-        file_format format;
-    } known[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},
-                 {".jsonl", FORMAT_JSONL}, {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSONL}};
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(known); i++)
-        if (strcasecmp(extension, known[i].extension) == 0)
-            return known[i].format;
-    return FORMAT_LINES;
-}
-
 /* Nobody who loads a dump means each of its lines as a key. */
 static petal_status recognise_dump(key_file *file, petal_error *error)
 {
@@ -56,8 +46,11 @@ static petal_status recognise_dump(key_file *file, petal_error *error)
     const petal_status status = text_source_next(&file->source, error);
     if (status != PETAL_OK && status != PETAL_NOT_FOUND && status != PETAL_INVALID)
         return status;
+    /* The line may be too long to have been given out, but its start has been read. */
+    const text_source *source = &file->source;
+    const petal_slice line = slice_of(source->text.data + source->start, source->text.size - source->start);
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (slice_starts_with(buffer_slice(&file->source.text), petal_str(starts[i])))
+        if (slice_starts_with(line, petal_str(starts[i])))
             file->format = FORMAT_JSONL;
     return PETAL_OK;
 }
@@ -92,6 +85,8 @@ static petal_status open_table(key_file *file, const arguments *args, petal_erro
         .header_line = flag_count(args, &header_line_flag, 0),
         .key = flag_text(args, &key_flag, NULL),
         .value = flag_text(args, &value_flag, NULL),
+        /* With --hex, the cells are joined before they are decoded. */
+        .key_separator = petal_str(flag_text(args, &key_separator_flag, file->hex ? "3a" : ":")),
         .wants_values = file->wants_values};
     return csv_table_init(&file->csv, &file->source, &options, error);
 }
@@ -100,6 +95,9 @@ static petal_status open_reader(key_file *file, const arguments *args, const cha
 {
     static const size_t max_lines[] = {MAX_KEY_LINE, MAX_TABLE_LINE, MAX_TABLE_LINE, MAX_JSON_LINE};
     TRY(text_source_open(&file->source, path, flag_text(args, &encoding_flag, NULL), error));
+    file->source.comment = flag_text(args, &comment_flag, NULL);
+    if (file->source.comment && !*file->source.comment)
+        return fail_usage(error, "--comment is empty, so every line would be one; give a prefix such as '#'");
     file->format = (file_format)flag_count(args, &format_flag, format_of_path(path));
     if (file->wants_values && file->format == FORMAT_LINES && !flag_given(args, &format_flag))
         TRY(recognise_dump(file, error));
@@ -108,9 +106,11 @@ static petal_status open_reader(key_file *file, const arguments *args, const cha
         return open_table(file, args, error);
     TRY(refuse_flags(file, args, FLAGS(&header_line_flag, &delimiter_flag), "CSV and TSV", error));
     if (file->format == FORMAT_LINES)
-        return refuse_flags(file, args, FLAGS(&key_flag, &value_flag), "CSV, TSV and JSON Lines", error);
+        return refuse_flags(file, args, FLAGS(&key_flag, &key_separator_flag, &value_flag),
+                            "CSV, TSV and JSON Lines", error);
     json_lines_init(&file->json, flag_text(args, &key_flag, NULL), flag_text(args, &value_flag, NULL),
                     file->wants_values, file->hex);
+    file->json.key_separator = flag_data(args, &key_separator_flag);
     return PETAL_OK;
 }
 
@@ -161,6 +161,16 @@ void key_file_close(key_file *file)
     buffer_deinit(&file->decoded_key);
     buffer_deinit(&file->decoded_value);
     free(file);
+}
+
+void key_file_finish(key_file *file)
+{
+    text_source_close(&file->source);
+}
+
+bool key_file_is_compressed(const key_file *file)
+{
+    return file->source.compression != NULL;
 }
 
 petal_slice key_file_header(const key_file *file)
@@ -227,6 +237,16 @@ static bool is_totals_label(petal_slice key)
     return false;
 }
 
+static bool looks_like_comment(const key_file *file)
+{
+    return !file->source.comment && slice_starts_with(file->source.line, slice_of("#", 1));
+}
+
+static bool is_code_fence(const key_file *file)
+{
+    return slice_starts_with(file->source.line, petal_str("```"));
+}
+
 static void count_warnings(key_file *file, const key_row *row, bool is_ascii)
 {
     row_count *warnings = file->counts.warnings;
@@ -234,6 +254,12 @@ static void count_warnings(key_file *file, const key_row *row, bool is_ascii)
         count_line(&warnings[WARN_MANY_LINES], row->line);
     if (is_delimited(file->format)) /* Each row overwrites this, so that it ends up telling of the last. */
         warnings[WARN_TOTALS] = (row_count){is_totals_label(row->key), row->line};
+    if (file->csv.row.count < file->csv.width)
+        count_line(&warnings[WARN_SHORT_ROW], row->line);
+    if (file->csv.joined.is_ambiguous || file->json.joined.is_ambiguous)
+        count_line(&warnings[WARN_SEPARATOR], row->line);
+    if (looks_like_comment(file))
+        count_line(&warnings[WARN_COMMENT], row->line);
     if (file->format == FORMAT_JSONL || file->hex || file->source.any_bytes)
         return;
     if (text_trim(row->key).size < row->key.size)
@@ -292,6 +318,8 @@ static petal_status read_row(key_file *file, key_row *row, petal_error *error)
     }
     if (!row->key.data)
         return PETAL_OK;
+    if (file->csv.row.count < file->csv.width && (looks_like_comment(file) || is_code_fence(file)))
+        return fail_usage(error, "the row has only %zu of %zu cells", file->csv.row.count, file->csv.width);
     row->text = source->line;
     row->line = source->line_number;
     const bool is_ascii = text_is_ascii(row->text);
@@ -307,6 +335,7 @@ static petal_status read_row(key_file *file, key_row *row, petal_error *error)
     TRY(check_size("key", row->key, PETAL_MAX_KEY_SIZE, error));
     TRY(check_size("value", row->value, PETAL_MAX_VALUE_SIZE, error));
     count_warnings(file, row, is_ascii);
+    file->counts.rows++;
     return PETAL_OK;
 }
 
@@ -320,8 +349,10 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         }
         if (status != PETAL_INVALID)
             return status;
-        if (slice_starts_with(file->source.line, petal_str("```")))
+        if (is_code_fence(file))
             error_format(error, status, "this is a Markdown code fence, not a row; remove it");
+        if (looks_like_comment(file))
+            error_append(error, "; if it is a comment, give --comment '#'");
         if (!file->skip_bad) {
             error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);
             error_append(error, " (--skip-bad goes on past bad rows)");

@@ -14,6 +14,9 @@ typedef enum row_warning {
     WARN_LOOKALIKE,
     WARN_MANY_LINES,
     WARN_TOTALS,
+    WARN_SHORT_ROW,
+    WARN_SEPARATOR,
+    WARN_COMMENT,
     WARNING_KINDS
 } row_warning;
 
@@ -22,7 +25,7 @@ typedef struct row_count {
 } row_count;
 
 typedef struct reading_counts {
-    uint64_t empty_rows;
+    uint64_t rows, empty_rows;
     uint64_t bad_lines; /* Between two stray quotes, one bad row may be many. */
     row_count bad_rows, warnings[WARNING_KINDS];
     petal_error first_bad;

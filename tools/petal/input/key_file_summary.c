@@ -17,7 +17,8 @@ static void describe_column(const csv_table *reader, size_t column, buffer *out)
     if (column == CSV_TABLE_NO_VALUE)
         buffer_printf(out, "empty");
     else if (column == CSV_TABLE_OTHER_COLUMNS)
-        buffer_printf(out, "a JSON object of the other %zu columns", reader->width - 1);
+        buffer_printf(out, "a JSON object of the other %zu columns",
+                      reader->width - reader->key_column_count);
     else if (reader->header_line)
         buffer_printf(out, "column %zu, %s", column + 1,
                       format_quoted(buffer_slice(&reader->names[column])).text);
@@ -25,11 +26,22 @@ static void describe_column(const csv_table *reader, size_t column, buffer *out)
         buffer_printf(out, "column %zu", column + 1);
 }
 
+static void describe_key_columns(const csv_table *reader, buffer *out)
+{
+    for (size_t i = 0; i < reader->key_column_count; i++) {
+        if (i > 0)
+            buffer_printf(out, ", then %s and ", format_quoted(reader->key_separator).text);
+        describe_column(reader, reader->key_columns[i], out);
+    }
+}
+
 static void describe_part(const key_file *file, bool is_key, buffer *out)
 {
     const json_field *field = is_key ? &file->json.key : &file->json.value;
-    if (is_delimited(file->format))
-        describe_column(&file->csv, is_key ? file->csv.key_column : file->csv.value_column, out);
+    if (is_delimited(file->format) && is_key)
+        describe_key_columns(&file->csv, out);
+    else if (is_delimited(file->format))
+        describe_column(&file->csv, file->csv.value_column, out);
     else if (field->name.data)
         buffer_printf(out, "field %s", format_quoted(field->name).text);
     else
@@ -66,6 +78,8 @@ static void describe_format(const key_file *file, buffer *out)
         buffer_printf(out, ", split at %s", format_quoted(slice_of(&delimiter, 1)).text);
     if (file->source.encoding)
         buffer_printf(out, ", in %s", format_brief(petal_str(file->source.encoding)).text);
+    if (file->source.compression)
+        buffer_printf(out, ", compressed with %s", file->source.compression);
 }
 
 void key_file_print_summary(const key_file *file)
@@ -85,15 +99,31 @@ void key_file_print_summary(const key_file *file)
     if (counts->bad_rows.count || counts->empty_rows)
         buffer_printf(&text, "\nskipped  %s and %s", format_counted(counts->bad_rows.count, "bad row").text,
                       format_counted(counts->empty_rows, "empty row").text);
+    if (file->source.comment)
+        buffer_printf(&text, "\ncomments %s", format_counted(file->source.comment_lines, "line").text);
     print("%s\n", buffer_text(&text));
     buffer_deinit(&text);
 }
 
-void key_file_json_summary(const key_file *file, json *out)
+static void json_counts(key_file *const *files, size_t count, json *out)
+{
+    uint64_t bad_rows = 0;
+    uint64_t empty_rows = 0;
+    uint64_t comment_lines = 0;
+    for (size_t i = 0; i < count; i++) {
+        bad_rows += files[i]->counts.bad_rows.count;
+        empty_rows += files[i]->counts.empty_rows;
+        comment_lines += files[i]->source.comment_lines;
+    }
+    json_count(out, "bad_rows", bad_rows);
+    json_count(out, "empty_rows", empty_rows);
+    json_count(out, "comment_lines", comment_lines);
+}
+
+static void json_description(const key_file *file, json *out)
 {
     static const char *const formats[] = {"lines", "csv", "tsv", "jsonl"};
-    json_count(out, "bad_rows", file->counts.bad_rows.count);
-    json_count(out, "empty_rows", file->counts.empty_rows);
+    json_text(out, "compressed_with", file->source.compression);
     json_text(out, "format", formats[file->format]);
     json_text(out, "encoding", file->source.any_bytes ? "bytes" : encoding_name(&file->source));
     buffer text = {0};
@@ -114,6 +144,29 @@ void key_file_json_summary(const key_file *file, json *out)
     json_close(out);
 }
 
+void key_file_json_summary(key_file *const *files, size_t count, json *out)
+{
+    json_counts(files, count, out);
+    json_description(files[0], out);
+    json_open_array(out, "files");
+    for (size_t i = 0; i < count; i++) {
+        json_open_object(out, NULL);
+        json_text(out, "file", files[i]->source.name);
+        json_count(out, "rows", files[i]->counts.rows);
+        json_counts(&files[i], 1, out);
+        json_description(files[i], out);
+        json_close(out);
+    }
+    json_close(out);
+}
+
+/* Where most keys start with #, they are tags or colours. A few lines prove nothing either way. */
+static bool is_worth_noting(const reading_counts *counts, row_warning kind)
+{
+    const uint64_t count = counts->warnings[kind].count;
+    return count > 0 && (kind != WARN_COMMENT || count < counts->rows - (counts->rows / 10));
+}
+
 void key_file_note_warnings(const key_file *file)
 {
     static const char *const kinds[WARNING_KINDS][2] = {
@@ -126,6 +179,11 @@ void key_file_note_warnings(const key_file *file)
                             "kept as typed, so a key that only looks the same will not match"},
         [WARN_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
         [WARN_TOTALS] = {"that looks like a row of totals", "read as data; if it is none, remove it"},
+        [WARN_SHORT_ROW] = {"with fewer cells than there are columns",
+                            "the missing last cells are taken as empty"},
+        [WARN_SEPARATOR] = {"with the separator inside a part of the key",
+                            "different rows could get the same key; --key-separator names another"},
+        [WARN_COMMENT] = {"with # at the start", "read as data; to skip comments, give --comment '#'"},
     };
     const reading_counts *counts = &file->counts;
     for (size_t i = 0; i < file->csv.width; i++)
@@ -142,7 +200,7 @@ void key_file_note_warnings(const key_file *file)
         note("%s: with the line breaks inside their quotes, the bad rows took up %s", file->source.name,
              format_counted(counts->bad_lines, "line").text);
     for (size_t i = 0; i < WARNING_KINDS; i++)
-        if (counts->warnings[i].count)
+        if (is_worth_noting(counts, (row_warning)i))
             note("%s: %s %s, %son line %" PRIu64 ": %s", file->source.name,
                  format_counted(counts->warnings[i].count, "row").text, kinds[i][0],
                  counts->warnings[i].count > 1 ? "first " : "", counts->warnings[i].first_line, kinds[i][1]);

@@ -31,3 +31,16 @@ bool text_same_name(petal_slice a, petal_slice b)
     }
     return true;
 }
+
+size_t split_names(const char *list, petal_slice names[MAX_KEY_PARTS])
+{
+    for (size_t count = 0;; list++) {
+        const size_t length = strcspn(list, ",");
+        if (count < MAX_KEY_PARTS)
+            names[count] = text_trim(slice_of(list, length));
+        count++;
+        list += length;
+        if (!*list)
+            return count;
+    }
+}

@@ -2,6 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/output.h"
+#include "input/file_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,8 +22,28 @@
 
 static bool is_ready(const text_source *source, int milliseconds)
 {
+    if (source->decompressor)
+        return decompressor_is_ready(source->decompressor, milliseconds);
     struct pollfd request = {.fd = source->descriptor, .events = POLLIN};
     return poll(&request, 1, milliseconds) != 0;
+}
+
+static petal_status read_bytes(text_source *source, char *bytes, size_t *count, petal_error *error)
+{
+    if (source->decompressor) {
+        TRY(decompressor_read(source->decompressor, bytes, READ_SIZE, count, error));
+        source->position = decompressor_position(source->decompressor);
+        return PETAL_OK;
+    }
+    ssize_t got = 0;
+    do
+        got = read(source->descriptor, bytes, READ_SIZE);
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        return fail_os(error, errno, "cannot read %s", source->name);
+    *count = (size_t)got;
+    source->position += *count;
+    return PETAL_OK;
 }
 
 static petal_status read_into(text_source *source, buffer *bytes, petal_error *error)
@@ -34,16 +55,21 @@ static petal_status read_into(text_source *source, buffer *bytes, petal_error *e
             TRY(source->on_idle(source->idle_context, error));
         (void)is_ready(source, -1);
     }
-    ssize_t count = 0;
-    do
-        count = read(source->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
-    while (count < 0 && errno == EINTR);
-    if (count < 0)
-        return fail_os(error, errno, "cannot read %s", source->name);
-    bytes->size += (size_t)count;
-    source->position += (uint64_t)count;
+    size_t count = 0;
+    TRY(read_bytes(source, buffer_reserve(bytes, READ_SIZE), &count, error));
+    bytes->size += count;
     source->at_end = count == 0;
     return PETAL_OK;
+}
+
+/* Some converters hold a letter back, in case an accent follows it. */
+static void flush_converter(text_source *source)
+{
+    const size_t room = 64;
+    size_t unused = room;
+    char *to = buffer_reserve(&source->text, room);
+    (void)iconv(source->converter, NULL, NULL, &to, &unused);
+    source->text.size += room - unused;
 }
 
 /* What cannot be converted becomes the byte FF, which no UTF-8 holds, so that its line is refused. */
@@ -70,26 +96,8 @@ static void convert(text_source *source)
     if (left > 0)
         memmove(source->raw.data, from, left);
     source->raw.size = left;
-}
-
-static petal_status refuse_what_is_not_text(const text_source *source, petal_error *error)
-{
-    static const struct {
-        petal_slice signature;
-        const char *advice;
-    } kinds[] = {
-        {SIGNATURE("\x1f\x8b"), "is compressed with gzip; pipe it through zcat, and give --format"},
-        {SIGNATURE("\x28\xb5\x2f\xfd"),
-         "is compressed with zstd; pipe it through zstdcat, and give --format"},
-        {SIGNATURE("\xfd\x37zXZ"), "is compressed with xz; pipe it through xzcat, and give --format"},
-        {SIGNATURE("PK\3\4"), "is a ZIP archive or a workbook; unpack it, or save the sheet as CSV"},
-        {SIGNATURE("\xd0\xcf\x11\xe0"), "is an Excel workbook; save the sheet as CSV"},
-        {SIGNATURE("SQLite format 3\0"), "is an SQLite database; export a table as CSV"},
-    };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (slice_starts_with(buffer_slice(&source->text), kinds[i].signature))
-            return fail_usage(error, "%s %s", source->name, kinds[i].advice);
-    return PETAL_OK;
+    if (source->at_end)
+        flush_converter(source);
 }
 
 /* By the byte-order mark; or, since UTF-16 may lack one, by the zeros in its first two characters. */
@@ -120,6 +128,33 @@ static petal_status start_converting(text_source *source, const char *encoding, 
         return fail_usage(error, "%s is no encoding that this system knows; \"iconv -l\" lists them",
                           format_quoted(petal_str(encoding)).text);
     source->encoding = encoding;
+    source->converting = true;
+    return PETAL_OK;
+}
+
+static petal_status read_signature(text_source *source, petal_error *error)
+{
+    buffer *text = &source->text;
+    text->size = 0;
+    do
+        TRY(read_into(source, text, error));
+    while (!source->at_end && text->size < SIGNATURE_SIZE && text->data[text->size - 1] != '\n');
+    return PETAL_OK;
+}
+
+/* Leaves the first bytes in `text`: those inside the archive, if the file is one. */
+static petal_status read_first_bytes(text_source *source, petal_error *error)
+{
+    TRY(read_signature(source, error));
+    source->compression = compression_of(buffer_slice(&source->text));
+    if (!source->compression)
+        return PETAL_OK;
+    TRY(decompressor_new(source->compression, source->name, source->descriptor, buffer_slice(&source->text),
+                         &source->decompressor, error));
+    TRY(read_signature(source, error));
+    if (compression_of(buffer_slice(&source->text)))
+        return fail_usage(error, "%s is compressed twice; pipe it through %s -dc, and give --format",
+                          source->name, source->compression);
     return PETAL_OK;
 }
 
@@ -127,12 +162,12 @@ static petal_status start_converting(text_source *source, const char *encoding, 
 static petal_status read_start(text_source *source, const char *encoding, petal_error *error)
 {
     buffer *text = &source->text;
-    do
-        TRY(read_into(source, text, error));
-    while (!source->at_end && text->size < 4 && text->data[text->size - 1] != '\n');
+    TRY(read_first_bytes(source, error));
     if (source->any_bytes)
         return PETAL_OK;
-    TRY(refuse_what_is_not_text(source, error));
+    const char *advice = binary_format_advice(buffer_slice(text));
+    if (advice)
+        return fail_usage(error, "%s %s", source->name, advice);
     if (!encoding)
         encoding = guess_encoding(text);
     if (encoding && !source->encoding)
@@ -170,10 +205,14 @@ petal_status text_source_open(text_source *source, const char *path, const char 
 
 void text_source_close(text_source *source)
 {
+    decompressor_free(source->decompressor);
     if (source->descriptor > STDIN_FILENO)
         close(source->descriptor);
-    if (source->encoding)
+    if (source->converting)
         iconv_close(source->converter);
+    source->decompressor = NULL;
+    source->descriptor = -1;
+    source->converting = false;
     buffer_deinit(&source->raw);
     buffer_deinit(&source->text);
 }
@@ -254,7 +293,7 @@ petal_status text_source_extend(text_source *source, petal_error *error)
     return PETAL_OK;
 }
 
-petal_status text_source_next(text_source *source, petal_error *error)
+static inline petal_status next_line(text_source *source, petal_error *error)
 {
     if (source->in_long_line) {
         size_t end = 0;
@@ -267,6 +306,17 @@ petal_status text_source_next(text_source *source, petal_error *error)
     source->line_number = source->lines_read + 1;
     TRY(text_source_extend(source, error));
     source->second_line = source->next - source->start;
+    return PETAL_OK;
+}
+
+petal_status text_source_next(text_source *source, petal_error *error)
+{
+    TRY(next_line(source, error));
+    while (source->comment && source->line_number > source->header_lines &&
+           slice_starts_with(source->line, petal_str(source->comment))) {
+        source->comment_lines++;
+        TRY(next_line(source, error));
+    }
     return PETAL_OK;
 }
 
@@ -286,6 +336,7 @@ void text_source_retract(text_source *source)
 void text_source_restart(text_source *source)
 {
     go_to(source, 0, 0);
+    source->comment_lines = 0;
 }
 
 void text_source_release(text_source *source)
@@ -300,6 +351,8 @@ size_t text_source_held(const text_source *source)
 
 petal_status text_source_rewind(text_source *source, petal_error *error)
 {
+    decompressor_free(source->decompressor);
+    source->decompressor = NULL;
     if (lseek(source->descriptor, source->origin, SEEK_SET) < 0)
         return fail_os(error, errno, "cannot read %s again", source->name);
     source->raw.size = source->text.size = 0;

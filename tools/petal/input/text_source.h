@@ -1,22 +1,27 @@
-/* The lines of a file or pipe, in UTF-8 whatever it was saved in. A line ends at LF, CRLF or CR.
+/* The lines of a file or pipe, in UTF-8 whatever it was saved in or compressed with. A line ends at LF, CRLF
+ * or CR.
  *
  * Invariant: memory holds the current line and one read's worth, unless the source is told to hold more. */
 #ifndef COMMAND_INPUT_TEXT_SOURCE_H
 #define COMMAND_INPUT_TEXT_SOURCE_H
 
-#include "cli/buffer.h"
+#include "input/decompressor.h"
 
 #include <iconv.h>
 
 typedef petal_status idle_handler(void *context, petal_error *error);
 
 typedef struct text_source {
-    const char *name;     /* For messages. */
-    const char *encoding; /* What is being converted to UTF-8, or NULL. */
-    bool any_bytes;       /* The user has said that it need not be text. */
-    size_t max_line;      /* The reader sets it. */
-    uint64_t position;    /* Bytes read. */
-    uint64_t size;        /* Of a regular file, else 0. */
+    const char *name;        /* For messages. */
+    const char *encoding;    /* What is being converted to UTF-8, or NULL. */
+    bool any_bytes;          /* The user has said that it need not be text. */
+    const char *compression; /* The program that the bytes pass through, or NULL. */
+    size_t max_line;         /* The reader sets it. */
+    const char *comment;     /* The reader may set it: lines that start with this are skipped, */
+    uint64_t header_lines;   /* unless they are among so many at the top. */
+    uint64_t comment_lines;  /* How many have been skipped. */
+    uint64_t position;       /* Bytes read, as they are in the file. */
+    uint64_t size;           /* Of a regular file, else 0. */
     bool seekable;
     idle_handler *on_idle; /* Called when a pipe has gone quiet. */
     void *idle_context;
@@ -29,22 +34,23 @@ typedef struct text_source {
     /* Private. */
     int descriptor;
     int64_t origin; /* Where in the file the text starts. */
+    decompressor *decompressor;
     iconv_t converter;
     buffer raw, text;        /* Before and after conversion. */
     size_t start, next;      /* In `text`: the current line, and what follows its end. */
     size_t second_line;      /* From `start`, in an extended line. */
     size_t lf_scan, cr_scan; /* There is no LF, or no CR, between `next` and these. */
-    bool at_end, holding, in_long_line;
+    bool at_end, holding, converting, in_long_line;
 } text_source;
 
 /* `path` may be "-". `encoding` is a name that iconv knows, "bytes", or NULL to go by the first bytes. Close
- * the source also after a failure. */
+ * the source also after a failure. Closing it again does nothing, and its description stays readable. */
 petal_status text_source_open(text_source *source, const char *path, const char *encoding,
                               petal_error *error);
 void text_source_close(text_source *source);
 
 /* Moves to the next line. PETAL_NOT_FOUND past the last. A line longer than max_line gives PETAL_INVALID as
- * soon as that is known, and the next call goes on after it. */
+ * soon as that is known, and the next call goes on after it. No other failure can be passed. */
 petal_status text_source_next(text_source *source, petal_error *error);
 
 /* Makes the current line also take in its own end and the line after it; and takes all of that back. */

@@ -18,7 +18,7 @@ typedef struct dumping {
     json out;
     buffer cell;
     /* What the format could not keep. */
-    uint64_t formulas, not_text, expiries, not_lines;
+    uint64_t formulas, not_text, expiries, not_lines, blank_keys;
 } dumping;
 
 /* Digits, with a sign and a point: -5 is no formula. */
@@ -32,15 +32,50 @@ static bool is_plain_number(petal_slice cell)
     return text[0] == '-' && cell.size > 1 + points;
 }
 
+/* A spreadsheet may drop spaces, control characters and quotes before it looks at the first character. */
 static bool could_run_as_formula(petal_slice cell)
 {
-    const char *text = cell.data;
+    const unsigned char *text = cell.data;
     size_t start = 0;
-    while (start < cell.size && isspace((unsigned char)text[start]))
+    while (start < cell.size && (text[start] <= ' ' || text[start] == '"'))
         start++;
     if (start == cell.size || is_plain_number(cell))
         return false;
-    return text[0] == '\t' || text[0] == '\r' || (text[start] && strchr("=+-@", text[start]));
+    return text[0] == '\t' || text[0] == '\r' || strchr("=+-@", text[start]);
+}
+
+/* A spreadsheet that is set to another delimiter than the file's finds a cell's quotes in the middle of a
+ * field, and ignores them. It then starts a new cell after its own delimiter, and a new row after a line
+ * break. This gives the text from `offset` that such a spreadsheet could take for one cell. */
+static petal_slice piece_at(const dumping *run, petal_slice cell, size_t offset)
+{
+    const char *breaks = run->format == FORMAT_CSV ? ";\t\r\n" : ";,\r\n";
+    const char *text = (const char *)cell.data + offset;
+    size_t size = 0;
+    while (offset + size < cell.size && (!text[size] || !strchr(breaks, text[size])))
+        size++;
+    return slice_of(text, size);
+}
+
+/* Appends a cell with its quotes doubled, and a ' wherever a formula could start. Returns whether one could.
+ */
+static bool append_as_text(const dumping *run, petal_slice cell, buffer *out)
+{
+    bool guarded = false;
+    for (size_t offset = 0; offset < cell.size;) {
+        const petal_slice piece = piece_at(run, cell, offset);
+        if (could_run_as_formula(offset == 0 ? cell : piece)) {
+            buffer_append_byte(out, '\'');
+            guarded = true;
+        }
+        for (const size_t end = offset + piece.size + 1; offset < end && offset < cell.size; offset++) {
+            const char byte = ((const char *)cell.data)[offset];
+            if (byte == '"')
+                buffer_append_byte(out, byte);
+            buffer_append_byte(out, byte);
+        }
+    }
+    return guarded;
 }
 
 static bool holds_any(petal_slice cell, const char *bytes)
@@ -58,21 +93,13 @@ static void print_cell(dumping *run, petal_slice cell, const char *after)
         print("%s", after);
         return;
     }
-    /* Any delimiter is quoted, since a spreadsheet in another locale may split at it and find a formula. */
-    const bool is_formula = could_run_as_formula(cell);
+    buffer_set(&run->cell, petal_str("\""));
+    const bool is_formula = append_as_text(run, cell, &run->cell);
+    buffer_append_byte(&run->cell, '"');
     const bool quoted = is_formula || holds_any(cell, "\",;\t\r\n") || text_trim(cell).size < cell.size;
     run->formulas += is_formula;
     run->not_text += !utf8_is_valid(cell);
-    buffer_set(&run->cell, petal_str(is_formula ? "\"'" : quoted ? "\"" : ""));
-    for (size_t i = 0; i < cell.size; i++) {
-        const char byte = ((const char *)cell.data)[i];
-        if (byte == '"')
-            buffer_append_byte(&run->cell, byte);
-        buffer_append_byte(&run->cell, byte);
-    }
-    if (quoted)
-        buffer_append_byte(&run->cell, '"');
-    print_text(buffer_slice(&run->cell));
+    print_text(quoted ? buffer_slice(&run->cell) : cell);
     print_exact(petal_str(after));
 }
 
@@ -101,6 +128,8 @@ static void dump_entry(void *context, const petal_iter *iter)
         entry_print(&item, (entry_parts){.key = true});
         return;
     }
+    run->blank_keys += item.key.size == 0 ||
+                       (!output_is_hex() && text_trim(item.key).size == 0 && text_trim(item.value).size == 0);
     print_header_once(run);
     print_cell(run, item.key, run->format == FORMAT_CSV ? "," : "\t");
     print_cell(run, item.value, "\n");
@@ -120,8 +149,12 @@ static petal_status dump(const arguments *args, petal_error *error)
     const petal_status status = range_scan_run(args, &range, error);
     if (status == PETAL_OK) {
         print_header_once(&run);
-        note_loss(run.formulas, "cell", "got a ' in front, so that no spreadsheet runs a formula");
-        note_loss(run.not_text, "cell", "held bytes that are not UTF-8");
+        note_loss(run.formulas, "cell",
+                  "got a ', which load will keep, so that no spreadsheet runs a formula");
+        note_loss(run.blank_keys, "row",
+                  "cannot be loaded back, since the key is empty or the whole row is blank");
+        note_loss(run.not_text, "cell",
+                  "held bytes that are not UTF-8, which load takes only with --encoding bytes");
         note_loss(run.not_lines, "key", "cannot be read back, being blank or more than one line");
         note_loss(run.expiries, "expiry time", "had no place in this format");
     }

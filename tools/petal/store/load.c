@@ -7,7 +7,10 @@
 #include "store/writer.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A smaller file loads in about a second on one thread, and then always leaves the same tables. */
 #define THREADS_FROM_BYTES ((uint64_t)16 << 20)
@@ -17,27 +20,28 @@ static const flag check_flag = {"check", .help = "Only check the file, and say h
 
 typedef struct loading {
     const arguments *args;
-    key_file *file;
+    const char *const *paths;
+    key_file **files; /* For each path. NULL until it is opened. */
+    size_t file_count;
+    uint64_t bytes; /* Of the files that have been opened, as text if they have been checked. */
     loader sink;
     uint64_t expires_at; /* For rows that have no time of their own. */
     uint64_t checked;    /* Rows. */
     uint64_t expired;    /* Rows whose own time has passed. */
 } loading;
 
-static petal_status check_rows(loading *run, petal_error *error)
+static petal_status check_rows(loading *run, key_file *file, petal_error *error)
 {
-    progress bar = progress_start("Checking", key_file_size(run->file));
+    progress bar = progress_start("Checking", key_file_size(file));
     key_row row;
     petal_status status = PETAL_OK;
-    while ((status = key_file_next(run->file, &row, error)) == PETAL_OK) {
+    while ((status = key_file_next(file, &row, error)) == PETAL_OK) {
         run->checked++;
-        progress_update(&bar, bar.total ? key_file_position(run->file) : run->checked);
+        run->bytes += row.text.size + 1;
+        progress_update(&bar, bar.total ? key_file_position(file) : run->checked);
     }
     progress_finish(&bar);
-    if (status == PETAL_NOT_FOUND)
-        return PETAL_OK;
-    error_append(error, "; nothing was stored");
-    return status;
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 static petal_status drain(void *sink, petal_error *error)
@@ -45,22 +49,21 @@ static petal_status drain(void *sink, petal_error *error)
     return loader_drain(sink, error);
 }
 
-static petal_status store_rows(loading *run, petal_error *error)
+static petal_status store_rows(loading *run, key_file *file, petal_error *error)
 {
-    TRY(loader_init(&run->sink, error));
-    key_file_on_idle(run->file, drain, &run->sink);
+    key_file_on_idle(file, drain, &run->sink);
     const uint64_t now = (uint64_t)time(NULL);
-    progress bar = progress_start("Loading", key_file_size(run->file));
+    progress bar = progress_start("Loading", key_file_size(file));
     key_row row;
     petal_status status = PETAL_OK;
     for (uint64_t count = 1; status == PETAL_OK; count++) {
-        status = key_file_next(run->file, &row, error);
+        status = key_file_next(file, &row, error);
         if (status != PETAL_OK)
             break;
         const entry item = {row.key, row.value, row.expires_at ? row.expires_at : run->expires_at};
         run->expired += row.expires_at != 0 && row.expires_at <= now;
         status = loader_add(&run->sink, &item, error);
-        progress_update(&bar, bar.total ? key_file_position(run->file) : count);
+        progress_update(&bar, bar.total ? key_file_position(file) : count);
     }
     progress_finish(&bar);
 
@@ -70,9 +73,6 @@ static petal_status store_rows(loading *run, petal_error *error)
         status = loader_drain(&run->sink, error);
     else if (status == PETAL_INVALID && loader_drain(&run->sink, &draining) != PETAL_OK)
         status = fail_with(error, draining.status, "%s", draining.message);
-    if (status != PETAL_OK)
-        error_append(error, "; %s %s stored", format_counted(run->sink.written, "row").text,
-                     run->sink.written == 1 ? "was" : "were");
     return status;
 }
 
@@ -87,13 +87,23 @@ static void print_summary(const loading *run)
         json_count(&out, "rows", only_checked ? run->checked : sink->written);
         json_count(&out, "stored", stored);
         json_count(&out, "repeated_keys", sink->repeats);
+        json_count(&out, "new_keys", sink->written - sink->repeats);
         json_count(&out, "expired", run->expired);
-        key_file_json_summary(run->file, &out);
+        key_file_json_summary(run->files, run->file_count, &out);
         json_close(&out);
         json_deinit(&out);
         return;
     }
-    key_file_print_summary(run->file);
+    for (size_t i = 0; i < run->file_count; i++) {
+        if (run->file_count > 1) {
+            print("file     ");
+            print_text(petal_str(run->paths[i]));
+            print("\n");
+        }
+        key_file_print_summary(run->files[i]);
+        if (run->file_count > 1)
+            print("\n");
+    }
     if (sink->repeats > 0)
         print("repeats  %s had a key that was there already, such as %s; the %s value was kept\n",
               format_counted(sink->repeats, "row").text, format_quoted(buffer_slice(&sink->one_repeat)).text,
@@ -102,62 +112,152 @@ static void print_summary(const loading *run)
         print("expired  %s, whose time had passed\n", format_counted(run->expired, "row").text);
     print("%s  ", only_checked ? "checked" : "stored ");
     print_styled(STYLE_BOLD, "%s", format_counted(only_checked ? run->checked : stored, "row").text);
+    if (sink->repeats > sink->written / 2)
+        print(", %s", format_counted(sink->written - sink->repeats, "new key").text);
     print("\n");
 }
 
-static petal_status load_file(loading *run, petal_error *error)
+static void note_warnings(const loading *run)
+{
+    for (size_t i = 0; i < run->file_count; i++)
+        key_file_note_warnings(run->files[i]);
+    const loader *sink = &run->sink;
+    if (sink->own_repeats > sink->written / 2)
+        note("most rows repeat an earlier row's key, so %s made %s; --key chooses another column, or joins "
+             "several, as in --key 1,2",
+             format_counted(sink->written, "row").text,
+             format_counted(sink->written - sink->repeats, "new key").text);
+}
+
+static petal_status open_file(loading *run, size_t index, petal_error *error)
+{
+    const petal_status status = key_file_open(run->args, run->paths[index], &run->files[index], error);
+    if (status != PETAL_OK && index == 0 && (error->os_error == EISDIR || error->os_error == ENOENT))
+        error_append(error, "; the store comes first, and then the file");
+    return status;
+}
+
+/* A pipe is not opened before its turn, since whoever feeds it may be busy with an earlier one. */
+static bool is_stream(const char *path)
+{
+    struct stat facts;
+    const int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts);
+    return result == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode);
+}
+
+/* Finds what can be found wrong with a file before anything is stored. With --skip-bad no row can stop the
+ * load, but the end of an archive still can. */
+static petal_status check_file(loading *run, size_t index, petal_error *error)
+{
+    const bool only_checks = flag_given(run->args, &check_flag);
+    if (!only_checks && index > 0 && is_stream(run->paths[index]))
+        return PETAL_OK;
+    TRY(open_file(run, index, error));
+    key_file *file = run->files[index];
+    if (!only_checks && !key_file_can_rewind(file))
+        return PETAL_OK;
+    if (only_checks || !flag_given(run->args, &skip_bad_flag) || key_file_is_compressed(file)) {
+        const petal_status status = check_rows(run, file, error);
+        if (status != PETAL_OK) {
+            error_append(error, "; nothing was stored");
+            return status;
+        }
+    } else {
+        run->bytes += key_file_size(file);
+    }
+    if (only_checks) {
+        key_file_finish(file);
+        return PETAL_OK;
+    }
+    if (index == 0 || strcmp(run->paths[index], "-") == 0)
+        return key_file_rewind(file, error);
+    /* There may be more files than descriptors. */
+    key_file_close(file);
+    run->files[index] = NULL;
+    return PETAL_OK;
+}
+
+static petal_status store_each_file(loading *run, petal_error *error)
+{
+    TRY(loader_init(&run->sink, error));
+    for (size_t i = 0; i < run->file_count; i++) {
+        if (!run->files[i])
+            TRY(open_file(run, i, error));
+        TRY(store_rows(run, run->files[i], error));
+        key_file_finish(run->files[i]);
+    }
+    return PETAL_OK;
+}
+
+static petal_status store_files(loading *run, petal_error *error)
+{
+    const petal_status status = store_each_file(run, error);
+    if (status != PETAL_OK)
+        error_append(error, "; %s %s stored", format_counted(run->sink.written, "row").text,
+                     run->sink.written == 1 ? "was" : "were");
+    return status;
+}
+
+static petal_status load_files(loading *run, petal_error *error)
 {
     const arguments *args = run->args;
-    if (flag_given(args, &check_flag))
-        return check_rows(run, error);
-    const bool is_file = key_file_can_rewind(run->file);
-    if (is_file && !flag_given(args, &skip_bad_flag)) {
-        TRY(check_rows(run, error));
-        TRY(key_file_rewind(run->file, error));
+    size_t dashes = 0;
+    bool has_stream = false;
+    for (size_t i = 0; i < run->file_count; i++) {
+        dashes += strcmp(run->paths[i], "-") == 0;
+        has_stream |= is_stream(run->paths[i]);
     }
-    const writer_mode mode = {.create = true,
-                              .threads = !is_file || key_file_size(run->file) >= THREADS_FROM_BYTES};
+    if (dashes > 1)
+        return fail_usage(error, "standard input can be read only once; give - once");
+    for (size_t i = 0; i < run->file_count; i++)
+        TRY(check_file(run, i, error));
+    if (flag_given(args, &check_flag))
+        return PETAL_OK;
+    const writer_mode mode = {.create = true, .threads = has_stream || run->bytes >= THREADS_FROM_BYTES};
     TRY(writer_open(args, mode, &run->sink.db, error));
-    return writer_close(args, run->sink.db, store_rows(run, error), error);
+    return writer_close(args, run->sink.db, store_files(run, error), error);
 }
 
 static petal_status load(const arguments *args, petal_error *error)
 {
     loading run = {
         .args = args,
+        .paths = args->operands + 1,
+        .file_count = args->operand_count - 1,
         .sink = {.sync = flag_given(args, &sync_flag), .keep_first = flag_given(args, &if_absent_flag)}};
     TRY(expiry_from_flags(args, &run.expires_at, error));
     TRY(settings_from_flags(args, PETAL_OPTIONS(.create = true),
                             error)); /* Fail now, not after a long check. */
-    const petal_status opened = key_file_open(args, args->operands[1], &run.file, error);
-    if (opened != PETAL_OK && (error->os_error == EISDIR || error->os_error == ENOENT))
-        error_append(error, "; the store comes first, and then the file");
-    TRY(opened);
-    const petal_status status = load_file(&run, error);
+    run.files = (key_file **)allocate(run.file_count, sizeof(key_file *));
+    const petal_status status = load_files(&run, error);
     if (status == PETAL_OK) {
-        key_file_note_warnings(run.file);
+        note_warnings(&run);
         print_summary(&run);
     }
     loader_deinit(&run.sink);
-    key_file_close(run.file);
+    for (size_t i = 0; i < run.file_count; i++)
+        key_file_close(run.files[i]);
+    free((void *)run.files);
     return status;
 }
 
 const verb load_verb = {
     .name = "load",
-    .operands = "DB FILE",
+    .operands = "DB FILE...",
     .summary = "Store the rows of a key list, CSV, TSV or JSON Lines file",
     .details =
         "It makes the store if there is none, with the settings given. The format comes from --format, else "
-        "from the file's name, else it is one key a line. A FILE of - is standard input.\n"
+        "from the file's name, else it is one key a line. A FILE of - is standard input. Files are read in "
+        "turn, and may be compressed with gzip, zstd, xz, bzip2 or lz4.\n"
         "CSV and TSV have a header. The key is the first column, and the value is the second of two, or a "
         "JSON object of the other columns of more. In JSON Lines they are the fields \"key\" and \"value\"; "
         "with --key alone, the value is the whole line. Cells are stored as typed.\n"
-        "A file is checked before anything is stored. From a pipe, the rows above a bad one are stored. It "
+        "Every file is checked before anything is stored. From a pipe, the rows above a bad one are stored. "
+        "It "
         "ends by saying what it took as header, key and value, and what it skipped.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
-               "zcat events.jsonl.gz | petal load events.db - --format jsonl --key id",
+               "petal load events.db monday.jsonl.gz tuesday.jsonl.gz --key user.id,time",
     .flags = FLAGS(&value_flag, KEY_FILE_FLAGS, &check_flag, &if_absent_flag, &ttl_flag, &expires_at_flag,
                    &hex_flag, &json_flag, WRITER_FLAGS, SETTING_FLAGS),
     .run = load,

@@ -17,6 +17,7 @@ petal_status loader_init(loader *load, petal_error *error)
     const petal_status status = petal_iter_last(iter, error);
     buffer_append(&load->largest, petal_iter_key(iter));
     petal_iter_free(iter);
+    load->was_empty = status == PETAL_NOT_FOUND;
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
@@ -45,7 +46,9 @@ static petal_status add_group(loader *load, size_t first, petal_error *error)
         TRY(petal_get_many(load->db, PETAL_READ(.skip_cache = true), count, keys, NULL, found, error));
 
     for (size_t i = 0; i < count; previous = keys[i++]) {
-        const bool repeats = found[i] == PETAL_OK || (previous.data && slice_equal(previous, keys[i]));
+        const bool in_batch = previous.data && slice_equal(previous, keys[i]);
+        const bool repeats = found[i] == PETAL_OK || in_batch;
+        load->own_repeats += load->was_empty ? repeats : in_batch;
         if (repeats && load->repeats++ == 0)
             buffer_append(&load->one_repeat, keys[i]);
         if (repeats && load->keep_first)

@@ -11,13 +11,15 @@ typedef struct loader {
     bool sync;
     bool keep_first; /* Of two values for a key, keep the earlier one. */
 
-    uint64_t written;  /* Rows that have reached the store, repeats included. */
-    uint64_t repeats;  /* Rows whose key the store or an earlier row had. */
-    buffer one_repeat; /* Such a key. */
+    uint64_t written;     /* Rows that have reached the store, repeats included. */
+    uint64_t repeats;     /* Rows whose key the store or an earlier row had. */
+    uint64_t own_repeats; /* Of those, the rows that are known to repeat an earlier row's key. */
+    buffer one_repeat;    /* Such a key. */
 
     /* Private. */
     row_batch rows;
     size_t batch_bytes;
+    bool was_empty; /* The store, before the first row. */
     petal_batch *batch;
     buffer largest; /* No stored key is larger, so a sorted file needs no lookups at all. */
 } loader;

@@ -276,7 +276,9 @@ typedef enum petal_part_kind {
     /* Its size is 0 if the file ends too early. In a WAL, a power cut can leave such a part among records
      * that were not yet synced; petal_verify does not count that as damage. */
     PETAL_PART_DAMAGE,
-    PETAL_PART_UNKNOWN /* An intact block that a later release wrote. */
+    PETAL_PART_UNKNOWN, /* An intact block that a later release wrote. */
+    PETAL_PART_UNUSED /* Zeros at the end of a WAL: the room that a .mapped writer makes for its next records.
+                       */
 } petal_part_kind;
 
 typedef struct petal_filter_layout {

@@ -2,11 +2,20 @@
 
 #include "entry/batch.h"
 
-static petal_status torn_tail(petal_layout *layout)
+/* After the last record come torn bytes, or zeros, or the one and then the other. */
+static petal_status tail_part(petal_layout *layout, petal_error *error)
 {
-    layout->part.kind = PETAL_PART_TORN_TAIL;
-    layout->part.size = layout->file.size - layout->part.offset;
-    layout->part.problem = petal_str("no whole record");
+    petal_part *part = &layout->part;
+    uint64_t zeros = 0;
+    TRY(pt_log_find_zero_tail(&layout->log, &zeros, error));
+    if (zeros > part->offset) {
+        part->kind = PETAL_PART_TORN_TAIL;
+        part->size = zeros - part->offset;
+        part->problem = petal_str("no whole record");
+    } else {
+        part->kind = PETAL_PART_UNUSED;
+        part->size = layout->file.size - part->offset;
+    }
     return PETAL_OK;
 }
 
@@ -24,7 +33,7 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
     layout->log.offset = PT_MAX(part->offset, PT_FILE_HEADER_SIZE);
     const petal_status status = pt_log_read(&layout->log, &record, error);
     if (status == PETAL_NOT_FOUND)
-        return torn_tail(layout);
+        return tail_part(layout, error);
     TRY(status);
     if (record.offset > part->offset) { /* The next call finds that record again. */
         part->size = record.offset - part->offset;

@@ -56,6 +56,11 @@ static inline uint64_t pt_frame_claimed_size(const uint8_t header[PT_FRAME_HEADE
     return (uint64_t)pt_load_u32(header + 2) + PT_FRAME_OVERHEAD;
 }
 
+static inline bool pt_frame_claims_compression(const uint8_t header[PT_FRAME_HEADER_SIZE])
+{
+    return header[1] != PT_CODEC_NONE;
+}
+
 /* Checks the frame that is exactly `bytes`. The caller adds file and offset to a failure's message. */
 PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint64_t offset, pt_frame *frame,
                                          petal_error *error);

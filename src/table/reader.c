@@ -1,9 +1,15 @@
 #include "table/reader.h"
 
+#include "base/alloc.h"
+
 /* Reading ahead starts with the third block in a row. */
 #define BLOCKS_BEFORE_READ_AHEAD 2
 #define LEAST_READ_AHEAD ((uint64_t)8 << 10)
 #define MOST_READ_AHEAD ((uint64_t)128 << 10)
+
+/* A data block starts with its keys, and a search needs most of them: their cache misses may as well overlap.
+ */
+#define LINES_TO_PREFETCH 8
 
 static const pt_frame_kind kind_at[PT_DEPTHS] = {PT_FRAME_TOP_INDEX, PT_FRAME_LEAF, PT_FRAME_DATA};
 
@@ -14,7 +20,7 @@ void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode
     reader->slot = slot;
     for (int depth = PT_TOP; depth < PT_DEPTHS; depth++) {
         pt_block_cursor_init(&reader->path[depth]);
-        reader->blocks[depth] = NULL;
+        reader->held[depth] = (pt_held_block){0};
     }
     reader->data_handle = (pt_handle){0};
     reader->leaf_reads = 0;
@@ -25,8 +31,8 @@ void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode
 
 static void drop_block(pt_table_reader *reader, int depth)
 {
-    pt_block_unref(reader->blocks[depth]);
-    reader->blocks[depth] = NULL;
+    pt_block_unref(reader->held[depth].copy);
+    reader->held[depth] = (pt_held_block){0};
 }
 
 void pt_table_reader_switch(pt_table_reader *reader, pt_table *table)
@@ -55,7 +61,7 @@ static inline petal_status blame(const pt_table_reader *reader, int depth, petal
     if (status == PETAL_OK || status == PETAL_NOT_FOUND)
         return status;
     const uint64_t offset =
-        reader->blocks[depth] ? reader->blocks[depth]->id.offset : reader->table->properties.top_index.offset;
+        depth == PT_TOP ? reader->table->properties.top_index.offset : reader->held[depth].offset;
     pt_table_blame(reader->table, status, kind_at[depth], offset, error);
     return status;
 }
@@ -92,7 +98,7 @@ static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, petal_
 
 static petal_status read_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
 {
-    pt_block **out = &reader->blocks[depth];
+    pt_block **out = &reader->held[depth].copy;
     if (!pt_read_window_find(&reader->window, handle.offset, handle.size)) {
         reader->leaf_reads += depth == PT_LEAF;
         if (depth == PT_LEAF || reader->blocks_in_a_row < BLOCKS_BEFORE_READ_AHEAD ||
@@ -105,22 +111,58 @@ static petal_status read_block(pt_table_reader *reader, int depth, pt_handle han
     return pt_table_unpack(reader->table, handle, kind_at[depth], bytes, out, error);
 }
 
-static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
+static petal_status take_mapped_block(pt_table_reader *reader, int depth, pt_handle handle,
+                                      pt_mapped_table *mapped, petal_error *error)
+{
+    const uint8_t *frame = pt_mapped_frame(mapped, handle);
+    reader->leaf_reads += depth == PT_LEAF;
+    pt_table_count_read(reader->table, reader->slot, count_for(reader, depth), handle.size);
+    if (pt_frame_claims_compression(frame))
+        return pt_table_unpack(reader->table, handle, kind_at[depth], frame, &reader->held[depth].copy,
+                               error);
+    TRY(pt_table_check(reader->table, handle, kind_at[depth], frame, error));
+    pt_mapped_set_checked(mapped, handle);
+    return PETAL_OK;
+}
+
+/* From the cache, or else from the mapping or the file. */
+static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle handle, pt_mapped_table *mapped,
+                                petal_error *error)
 {
     pt_table *table = reader->table;
+    pt_block **copy = &reader->held[depth].copy;
     const bool is_index = depth == PT_LEAF;
     bool wanted = false;
     if (reader->mode == PT_READ_CACHED || (reader->mode == PT_READ_UNCACHED && is_index))
-        reader->blocks[depth] = pt_block_cache_get(
-            table->table_set->blocks, (pt_block_id){table->id.number, handle.offset}, is_index, &wanted);
-    if (reader->blocks[depth]) {
+        *copy = pt_block_cache_get(table->table_set->blocks, (pt_block_id){table->id.number, handle.offset},
+                                   is_index, &wanted);
+    if (*copy) {
         if (!is_index)
             pt_counts_add(&table->counts, reader->slot, PT_CACHE_HITS, 1);
         return PETAL_OK;
     }
-    TRY(read_block(reader, depth, handle, error));
-    if (wanted)
-        pt_table_cache_block(table, reader->blocks[depth], is_index);
+    TRY(mapped ? take_mapped_block(reader, depth, handle, mapped, error)
+               : read_block(reader, depth, handle, error));
+    if (wanted && *copy)
+        pt_table_cache_block(table, *copy, is_index);
+    return PETAL_OK;
+}
+
+static petal_status hold_block(pt_table_reader *reader, int depth, pt_handle handle, petal_error *error)
+{
+    /* A compaction reads, so that it tests every checksum and meets a failing disk as an error. */
+    pt_mapped_table *mapped = reader->mode == PT_READ_COMPACTION ? NULL : pt_table_mapped(reader->table);
+    pt_held_block *held = &reader->held[depth];
+    drop_block(reader, depth);
+    for (size_t line = 0; mapped && depth == PT_DATA && line < LINES_TO_PREFETCH; line++)
+        __builtin_prefetch(pt_mapped_frame(mapped, handle) + line * PT_CACHE_LINE);
+
+    if (!mapped || !pt_mapped_is_checked(mapped, handle))
+        TRY(fetch_block(reader, depth, handle, mapped, error));
+    else if (depth == PT_DATA)
+        pt_table_count_read(reader->table, reader->slot, PT_BLOCK_READS, handle.size);
+    held->offset = handle.offset;
+    held->bytes = held->copy ? pt_block_bytes(held->copy) : pt_mapped_payload(mapped, handle);
     return PETAL_OK;
 }
 
@@ -142,11 +184,9 @@ static petal_status enter(pt_table_reader *reader, int depth, petal_error *error
         TRY(handle_at(reader, depth - 1, &handle, error));
         if (depth == PT_DATA)
             reader->data_handle = handle;
-        if (!reader->blocks[depth] || reader->blocks[depth]->id.offset != handle.offset) {
-            drop_block(reader, depth);
-            TRY(fetch_block(reader, depth, handle, error));
-        }
-        bytes = pt_block_bytes(reader->blocks[depth]);
+        if (!reader->held[depth].bytes.data || reader->held[depth].offset != handle.offset)
+            TRY(hold_block(reader, depth, handle, error));
+        bytes = reader->held[depth].bytes;
     }
     return blame(reader, depth, pt_block_open(&reader->path[depth], bytes, error), error);
 }
@@ -174,16 +214,19 @@ static petal_status carry(pt_table_reader *reader, int depth, petal_status moved
     return enter_at_edge(reader, depth, error);
 }
 
+static petal_status search_block(pt_table_reader *reader, int depth, petal_slice key, petal_error *error)
+{
+    TRY(enter(reader, depth, error));
+    return blame(reader, depth, pt_block_seek(&reader->path[depth], key, error), error);
+}
+
 /* Follows the index to the one data block that may hold `key`. PETAL_NOT_FOUND if it is past them all. */
 static petal_status search_index(pt_table_reader *reader, petal_slice key, bool backward, petal_error *error)
 {
     reader->backward = backward;
     reader->blocks_in_a_row = 0;
-    for (int depth = PT_TOP; depth < PT_DATA; depth++) {
-        TRY(enter(reader, depth, error));
-        TRY(blame(reader, depth, pt_block_seek(&reader->path[depth], key, error), error));
-    }
-    return PETAL_OK;
+    TRY(search_block(reader, PT_TOP, key, error));
+    return search_block(reader, PT_LEAF, key, error);
 }
 
 petal_status pt_table_seek(pt_table_reader *reader, petal_slice key, petal_error *error)
@@ -293,8 +336,7 @@ static petal_status find_version(pt_table_reader *reader, petal_slice key, uint6
                                  pt_search *result, petal_error *error)
 {
     TRY(search_index(reader, key, false, error));
-    TRY(enter(reader, PT_DATA, error));
-    TRY(blame(reader, PT_DATA, pt_block_seek(&reader->path[PT_DATA], key, error), error));
+    TRY(search_block(reader, PT_DATA, key, error));
     const pt_entry *entry = pt_table_reader_entry(reader);
     while (pt_slice_equal(entry->key, key)) {
         *result = entry->sequence <= visible ? PT_SEARCH_HIT : PT_SEARCH_TOO_NEW;
@@ -314,6 +356,14 @@ petal_status pt_table_get(pt_table_reader *reader, petal_slice key, uint64_t vis
 }
 
 /* ---- Using the index alone ---- */
+
+petal_status pt_table_locate(pt_table_reader *reader, petal_slice key, int depth, pt_handle *handle,
+                             petal_error *error)
+{
+    for (int above = PT_TOP; above < depth; above++)
+        TRY(search_block(reader, above, key, error));
+    return handle_at(reader, depth - 1, handle, error);
+}
 
 /* Where in the file a key would lie. NULL is past all keys. */
 static petal_status offset_of(pt_table_reader *reader, const petal_slice *key, uint64_t *offset,

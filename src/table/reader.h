@@ -2,6 +2,8 @@
  *
  *   top index (in memory)  ->  index leaf (cached, with priority)  ->  data block (cached)
  *
+ * In a mapped table, a block that is not compressed is searched where it lies, and is never cached.
+ *
  * Invariant: an index entry's key is at least the last key of the block that it points to, and is less than
  * the next block's first, unless the versions of one key span the two. */
 #ifndef PT_TABLE_READER_H
@@ -19,13 +21,20 @@ typedef enum pt_read_mode {
 
 enum { PT_TOP, PT_LEAF, PT_DATA, PT_DEPTHS };
 
+/* The block that a reader is in. A zeroed one is none. */
+typedef struct pt_held_block {
+    uint64_t offset;
+    petal_slice bytes;
+    pt_block *copy; /* What `bytes` lie in, or NULL if that is the table's mapping. */
+} pt_held_block;
+
 /* It points into itself, so it must not be copied. Its moves are those of entry/cursor.h. */
 typedef struct pt_table_reader {
     pt_table *table;
     pt_read_mode mode;
     unsigned slot;
     pt_block_cursor path[PT_DEPTHS];
-    pt_block *blocks[PT_DEPTHS];
+    pt_held_block held[PT_DEPTHS]; /* The top index belongs to the table, and is not held. */
     pt_handle data_handle;
     uint64_t leaf_reads;
 
@@ -67,6 +76,10 @@ PT_MUST_USE petal_status pt_table_skip_newer(pt_table_reader *reader, uint64_t v
 /* To the key's newest entry with a sequence up to `visible`. A miss reads one data block at most. */
 PT_MUST_USE petal_status pt_table_get(pt_table_reader *reader, petal_slice key, uint64_t visible,
                                       pt_search *result, petal_error *error);
+
+/* Where the leaf or the data block that may hold `key` lies. It reads only the levels above that one. */
+PT_MUST_USE petal_status pt_table_locate(pt_table_reader *reader, petal_slice key, int depth,
+                                         pt_handle *handle, petal_error *error);
 
 /* The bytes of file that the keys within bounds take, to the nearest block, from the index alone. */
 PT_MUST_USE petal_status pt_table_estimate_size(pt_table *table, const pt_bounds *bounds, uint64_t *bytes,

@@ -55,6 +55,7 @@ void pt_table_unref(pt_table *table)
     if (!table || !pt_refs_drop(&table->refs))
         return;
     pt_table_set *table_set = table->table_set;
+    pt_mapped_table_free(table_set, table->mapped);
     pt_file_cache_forget(&table_set->files, &table->file);
     if (table->has_cached_blocks)
         pt_block_cache_forget(table_set->blocks, table->id.number);
@@ -90,9 +91,23 @@ petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigne
 {
     TRY(pt_file_cache_read(&table->table_set->files, &table->file, part.offset, bytes, (size_t)part.size,
                            error));
-    pt_counts_add(&table->counts, slot, reads, 1);
-    pt_counts_add(&table->counts, slot, (pt_count)(reads + 1), part.size);
+    pt_table_count_read(table, slot, reads, part.size);
     return PETAL_OK;
+}
+
+pt_mapped_table *pt_table_map(pt_table *table)
+{
+    if (atomic_load_explicit(&table->cannot_map, memory_order_relaxed))
+        return NULL;
+    pt_mutex_lock(&table->load_mutex);
+    pt_mapped_table *mapped = atomic_load_explicit(&table->mapped, memory_order_relaxed);
+    if (!mapped) {
+        mapped = pt_mapped_table_new(table->table_set, &table->file, table->file_size);
+        atomic_store_explicit(&table->mapped, mapped, memory_order_release);
+        atomic_store_explicit(&table->cannot_map, !mapped, memory_order_relaxed);
+    }
+    pt_mutex_unlock(&table->load_mutex);
+    return mapped;
 }
 
 static petal_status check_frame(const pt_table *table, pt_handle handle, pt_frame_kind kind,
@@ -101,6 +116,14 @@ static petal_status check_frame(const pt_table *table, pt_handle handle, pt_fram
     TRY(pt_frame_decode(pt_slice(bytes, (size_t)handle.size), table->id, handle.offset, frame, error));
     return frame->kind == kind ? PETAL_OK
                                : pt_error_set(error, PETAL_CORRUPT, "another kind of block lies there");
+}
+
+petal_status pt_table_check(const pt_table *table, pt_handle handle, pt_frame_kind kind, const uint8_t *bytes,
+                            petal_error *error)
+{
+    pt_frame frame;
+    return pt_table_blame(table, check_frame(table, handle, kind, bytes, &frame, error), kind, handle.offset,
+                          error);
 }
 
 petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_kind kind,
@@ -215,6 +238,8 @@ void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index)
 
 void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes)
 {
+    if (kind == PT_FRAME_LEAF && table->table_set->mapped)
+        return; /* It will be searched in place. */
     pt_block *block = pt_block_new((pt_block_id){table->id.number, handle.offset}, (uint32_t)bytes.size);
     if (!block)
         return;

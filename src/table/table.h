@@ -7,6 +7,7 @@
 
 #include "entry/range_tombstones.h"
 #include "filter/filter.h"
+#include "table/mapped_table.h"
 #include "table/properties.h"
 #include "table/table_set.h"
 
@@ -16,7 +17,9 @@ typedef struct pt_table {
     pt_filter parsed_filter;
     _Atomic(pt_block *) top_index;
     _Atomic(pt_block *) range_block;
-    pt_mutex load_mutex; /* So that each part is read once. */
+    _Atomic(pt_mapped_table *) mapped;
+    _Atomic bool cannot_map; /* Relaxed: it only saves trying again. */
+    pt_mutex load_mutex;     /* So that each part is read once. */
     uint8_t *filter_memory;
     pt_range_tombstones ranges; /* Of a range table, once loaded. They borrow from `range_block`. */
 
@@ -62,11 +65,31 @@ static inline const char *pt_table_name(const pt_table *table)
 PT_MUST_USE petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot,
                                        pt_count reads, petal_error *error);
 
+/* The table's mapping, which is made on first use. NULL if the table is to be read instead. */
+pt_mapped_table *pt_table_map(pt_table *table);
+
+static inline pt_mapped_table *pt_table_mapped(pt_table *table)
+{
+    pt_mapped_table *mapped = atomic_load_explicit(&table->mapped, memory_order_acquire);
+    return mapped || !table->table_set->mapped ? mapped : pt_table_map(table);
+}
+
+/* Counts one read of `size` bytes under `reads`. */
+static inline void pt_table_count_read(pt_table *table, unsigned slot, pt_count reads, uint64_t size)
+{
+    pt_counts_add(&table->counts, slot, reads, 1);
+    pt_counts_add(&table->counts, slot, (pt_count)(reads + 1), size);
+}
+
+/* Checks a frame that will be used where it lies. */
+PT_MUST_USE petal_status pt_table_check(const pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                        const uint8_t *bytes, petal_error *error);
+
 /* Checks and unpacks a frame that has been read. */
 PT_MUST_USE petal_status pt_table_unpack(const pt_table *table, pt_handle handle, pt_frame_kind kind,
                                          const uint8_t *bytes, pt_block **out, petal_error *error);
 
-/* Both of those, past the cache. */
+/* Reads, checks and unpacks, past the cache. */
 PT_MUST_USE petal_status pt_table_read_block(pt_table *table, pt_handle handle, pt_frame_kind kind,
                                              unsigned slot, pt_count reads, pt_block **out,
                                              petal_error *error);

@@ -1,5 +1,8 @@
 #include "tree/lookup.h"
 
+/* A search in the page cache takes a few microseconds, and a read from a fast SSD some tens. */
+#define DEVICE_NANOSECONDS 20000
+
 void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
 {
     const pt_view *view = lookup->view;
@@ -82,7 +85,11 @@ __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt
     pt_table_reader_init(&reader, table, lookup->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED,
                          lookup->slot);
     pt_search result = PT_SEARCH_MISS;
+    const pt_vfs *vfs = lookup->watch_waits ? table->table_set->folder->vfs : NULL;
+    const uint64_t start = vfs ? vfs->stopwatch(vfs) : 0;
     petal_status status = pt_table_get(&reader, query->key, lookup->visible, &result, error);
+    if (vfs && vfs->stopwatch(vfs) - start > DEVICE_NANOSECONDS)
+        lookup->waited = true;
     if (status == PETAL_OK) {
         pt_counts_add(&table->counts, lookup->slot,
                       !filtered                  ? PT_UNFILTERED

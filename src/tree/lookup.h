@@ -27,8 +27,10 @@ typedef struct pt_lookup {
     bool ignore_filters, skip_cache;
     bool memory_only;    /* Stop at the first "maybe", and call it found. */
     bool memtables_only; /* Ask no run. */
+    bool watch_waits;    /* Time each search of a table, and set `waited` if one was slow. */
     petal_step *steps;   /* NULL; or one for each memtable and run, to record the path in. */
 
+    bool waited; /* For the device, it seems. See tree/prefetch.h. */
     uint64_t memtable_hits;
     uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
 } pt_lookup;

@@ -8,7 +8,7 @@
 #include "support/test.h"
 
 typedef struct walked {
-    uint64_t parts[PETAL_PART_UNKNOWN + 1];
+    uint64_t parts[PETAL_PART_UNUSED + 1];
     uint64_t entries[PETAL_ENTRY_INDEX + 1];
     uint64_t end;
     uint64_t unreadable_parts;                   /* Damage and torn tails. */

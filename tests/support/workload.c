@@ -92,6 +92,7 @@ static petal_options any_options(workload *w)
     options.max_open_files = PICK(random, uint32_t, 0, 1, 3);
     options.preload_filters = test_below(random, 4) == 0;
     options.direct_reads = test_below(random, 8) == 0;
+    options.mapped = test_below(random, 2) == 0 && !options.direct_reads;
     options.manual_compaction = test_below(random, 10) == 0;
     return options;
 }

@@ -1,0 +1,65 @@
+#include "tree/prefetch.h"
+
+#include "os/mapping.h"
+
+/* Asks for the block at `depth` that may hold the key. A failure is left for the lookup to meet. */
+static void prefetch_block(const pt_lookup *lookup, pt_table *table, petal_slice key, int depth)
+{
+    pt_table_reader reader;
+    pt_handle handle;
+    pt_table_reader_init(&reader, table, PT_READ_CACHED, lookup->slot);
+    const petal_status status = pt_table_locate(&reader, key, depth, &handle, NULL);
+    pt_table_reader_deinit(&reader);
+    if (status != PETAL_OK)
+        return;
+
+    pt_table_set *table_set = table->table_set;
+    const bool uses_cache = depth == PT_LEAF || !lookup->skip_cache;
+    if (uses_cache && pt_block_cache_has(table_set->blocks, (pt_block_id){table->id.number, handle.offset}))
+        return;
+    if (pt_file_cache_acquire(&table_set->files, &table->file, NULL) == PETAL_OK) {
+        pt_file_prefetch(&table->file.file, handle.offset, handle.size);
+        pt_file_cache_release(&table->file);
+    }
+}
+
+static bool is_in_memtable(const pt_lookup *lookup, petal_slice key, uint64_t hash)
+{
+    for (unsigned m = 0; m < PT_MEMTABLES; m++) {
+        const pt_memtable *memtable = lookup->view->memtables[m];
+        pt_entry entry;
+        if (pt_memtable_has_keys(memtable) && pt_memtable_may_contain(memtable, hash) &&
+            pt_memtable_get(memtable, key, lookup->visible, &entry) == PT_SEARCH_HIT)
+            return true;
+    }
+    return false;
+}
+
+/* Goes the way that the key's lookup will, up to the first filter that says "maybe". That table nearly always
+ * has the key, so to ask for blocks of older ones would only keep the device busy. */
+static void prefetch_key(const pt_lookup *lookup, petal_slice key, int depth)
+{
+    const pt_version *version = lookup->view->version;
+    const uint64_t hash = pt_hash(key);
+    bool expected = is_in_memtable(lookup, key, hash);
+    for (size_t r = 0; r < version->run_count && !expected; r++) {
+        bool inside = false;
+        pt_table *table = pt_run_find(&version->runs[r], key, &inside);
+        if (!inside)
+            continue;
+        if (!lookup->ignore_filters && pt_table_load_filter(table, NULL) != PETAL_OK)
+            return;
+        const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
+        expected = filter && pt_filter_may_contain(filter, hash);
+        if (expected || !filter)
+            prefetch_block(lookup, table, key, depth);
+    }
+}
+
+void pt_lookup_prefetch(const pt_lookup *lookup, const petal_slice *keys, size_t count)
+{
+    /* The index leaves first, since it takes them to find the data blocks. */
+    for (int depth = PT_LEAF; depth <= PT_DATA; depth++)
+        for (size_t i = 0; i < count; i++)
+            prefetch_key(lookup, keys[i], depth);
+}

@@ -151,8 +151,10 @@ typedef struct petal_options {
     uint64_t cache_size;     /* Bytes of block cache; by default 64 MiB. */
     uint32_t max_open_files; /* Tables kept open; by default a quarter of RLIMIT_NOFILE. */
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
-    /* See the store as it is at the time of the open, and change nothing on disk. This works on read-only
-     * media, on a full disk and beside a writer, which deletes no files until this handle is closed. */
+    /* See the store as it is at the open or the last petal_refresh, and change nothing on disk. This works on
+     * read-only media, on a full disk and beside a writer. The handle keeps its tables open, and their space
+     * in use. If they are more than max_open_files, or the system is not Linux, the writer deletes no files
+     * meanwhile. */
     bool read_only;
     bool preload_filters; /* Load every filter now, not on first use. */
     bool direct_reads;    /* Bypass the page cache for tables, to measure the device. */
@@ -192,6 +194,15 @@ PETAL_API petal_status petal_close(petal_db *db, petal_error *error);
 
 /* Fills `options`, set up by petal_options_init, with the values in force: no setting is left "default". */
 PETAL_API petal_status petal_get_options(petal_db *db, petal_options *options, petal_error *error);
+
+/* Brings a read-only handle up to the writer's present: it then sees every write that returned before this
+ * call. It reads only what was written since the last refresh, and keeps the filters and cached blocks of the
+ * tables that remain. Other threads may read meanwhile. Iterators and snapshots made earlier keep their view,
+ * and so its tables and memtable. On a handle that writes, it does nothing.
+ *
+ * After a failure the handle shows what it did before. PETAL_NOT_FOUND means that the store has been deleted,
+ * or replaced by another: open the path again. */
+PETAL_API petal_status petal_refresh(petal_db *db, petal_error *error);
 
 /* Deletes a store's own files, and its folder if that leaves it empty. Gives PETAL_BUSY while the store is
  * open and PETAL_NOT_FOUND if there is none. */

@@ -14,6 +14,7 @@ typedef struct backup {
     petal_db *db;
     pt_view *view;
     uint64_t sequence;
+    pt_settings settings;
     pt_store_builder copy;
     pt_version *version; /* The view's, and then with each memtable added. */
     pt_buffer placed;    /* Of pt_file_id: the view's tables that are in the copy's folder. */
@@ -27,7 +28,7 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     if (visible <= self->version->sequence)
         return PETAL_OK;
     pt_job job = {.table_set = &self->copy.table_set,
-                  .settings = &self->db->settings,
+                  .settings = &self->settings,
                   .version = self->version,
                   .horizon.time = pt_clock_read(&self->db->clock, self->sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
@@ -57,13 +58,12 @@ static petal_status check_placed(const pt_folder *folder, const pt_table *table,
                                                         : PT_MIN(scanner.size, table->file_size));
 }
 
-static petal_status place_table(backup *self, const pt_table *table, petal_error *error)
+static petal_status place_table(backup *self, pt_table *table, petal_error *error)
 {
-    const char *name = pt_table_name(table);
     bool copied = false;
     if (!pt_buffer_reserve(&self->placed, sizeof table->id))
         return pt_error_no_memory(error);
-    TRY(pt_link_or_copy(&self->db->folder, name, &self->copy.folder, name, &copied, error));
+    TRY(pt_link_or_copy_table(table, &self->copy.folder, &copied, error));
     PT_ARRAY_PUSH(&self->placed, pt_file_id, &table->id);
     return check_placed(&self->copy.folder, table, copied, error);
 }
@@ -77,14 +77,14 @@ static petal_status fill_copy(backup *self, petal_error *error)
     for (size_t i = 0; i < pt_version_file_count(self->version); i++)
         if (self->version->tables[i]->table_set == &db->table_set)
             TRY(place_table(self, self->version->tables[i], error));
-    return pt_store_builder_commit(&self->copy, &db->settings, self->version, error);
+    return pt_store_builder_commit(&self->copy, &self->settings, self->version, error);
 }
 
 petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
 {
     TRY(pt_db_check(db, error));
     /* The view before the sequence, as for any reader. */
-    backup self = {.db = db, .view = pt_readers_ref_view(&db->readers)};
+    backup self = {.db = db, .settings = pt_db_settings(db), .view = pt_readers_ref_view(&db->readers)};
     self.sequence = pt_db_sequence(db);
     self.version = pt_version_ref(self.view->version);
 

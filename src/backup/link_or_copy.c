@@ -20,12 +20,10 @@ static petal_status copy_bytes(const pt_file *source, uint64_t size, pt_file *ta
     return status == PETAL_OK ? pt_file_finish(target, error) : status;
 }
 
-static petal_status copy_to(const pt_file *source, const pt_folder *to, const char *new_name,
+static petal_status copy_to(const pt_file *source, uint64_t size, const pt_folder *to, const char *new_name,
                             petal_error *error)
 {
-    uint64_t size = 0;
     pt_file target;
-    TRY(pt_folder_file_size(source->folder, source->name.text, &size, error));
     TRY(pt_file_open(&target, to, new_name, PT_OPEN_CREATE, error));
     const petal_status status = copy_bytes(source, size, &target, error);
     pt_file_close(&target);
@@ -34,19 +32,39 @@ static petal_status copy_to(const pt_file *source, const pt_folder *to, const ch
     return status;
 }
 
-petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
-                             const char *new_name, bool *copied, petal_error *error)
+/* Systems refuse links in many words. If the cause is more than that, the copy will meet it too. */
+static bool try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name)
 {
     int failure = EINTR;
     while (failure == EINTR)
         failure = from->vfs->link(from->vfs, from->descriptor, name, to->descriptor, new_name);
-    /* Systems refuse links in many words. If the cause is more than that, the copy will meet it too. */
-    *copied = failure != 0;
+    return failure == 0;
+}
+
+petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
+                             const char *new_name, bool *copied, petal_error *error)
+{
+    *copied = !try_link(from, name, to, new_name);
     if (!*copied)
         return PETAL_OK;
     pt_file source;
+    uint64_t size = 0;
     TRY(pt_file_open(&source, from, name, PT_OPEN_READ, error));
-    const petal_status status = copy_to(&source, to, new_name, error);
+    petal_status status = pt_folder_file_size(from, name, &size, error);
+    if (status == PETAL_OK)
+        status = copy_to(&source, size, to, new_name, error);
     pt_file_close(&source);
+    return status;
+}
+
+petal_status pt_link_or_copy_table(pt_table *table, const pt_folder *to, bool *copied, petal_error *error)
+{
+    const char *name = pt_table_name(table);
+    *copied = !try_link(table->table_set->folder, name, to, name);
+    if (!*copied)
+        return PETAL_OK;
+    TRY(pt_file_cache_acquire(&table->table_set->files, &table->file, error));
+    const petal_status status = copy_to(&table->file.file, table->file_size, to, name, error);
+    pt_file_cache_release(&table->file);
     return status;
 }

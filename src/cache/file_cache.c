@@ -47,6 +47,7 @@ static bool close_if_idle(pt_file_cache *cache, pt_cached_file *file)
 /* A file that was read since its last turn gets another. */
 static void shrink_to(pt_file_cache *cache, size_t count)
 {
+    count = PT_MAX(count, cache->pinned_count);
     for (size_t turns = 2 * cache->count; turns > 0 && cache->count > count; turns--) {
         pt_cached_file *file = PT_LIST_OWNER(cache->open.next, pt_cached_file, link);
         if (atomic_exchange_explicit(&file->recent, false, memory_order_relaxed) ||
@@ -103,8 +104,48 @@ petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint
     return status;
 }
 
+static petal_status pin(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
+{
+    if (cache->pinned_count >= cache->limit)
+        return pt_error_set(error, PETAL_BUSY, "%s has more tables than max_open_files", cache->folder->path);
+    TRY(open_and_use(cache, file, error));
+    pt_file_cache_release(file);
+    pt_list_remove(&file->link);
+    file->pinned = true;
+    cache->pinned_count++;
+    return PETAL_OK;
+}
+
+petal_status pt_file_cache_pin(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
+{
+    pt_mutex_lock(&cache->mutex);
+    const petal_status status = file->pinned ? PETAL_OK : pin(cache, file, error);
+    pt_mutex_unlock(&cache->mutex);
+    return status;
+}
+
+void pt_file_cache_unpin(pt_file_cache *cache, pt_cached_file *file)
+{
+    pt_mutex_lock(&cache->mutex);
+    if (file->pinned) {
+        pt_list_append(&cache->open, &file->link);
+        file->pinned = false;
+        cache->pinned_count--;
+    }
+    pt_mutex_unlock(&cache->mutex);
+}
+
+size_t pt_file_cache_pinned_count(pt_file_cache *cache)
+{
+    pt_mutex_lock(&cache->mutex);
+    const size_t count = cache->pinned_count;
+    pt_mutex_unlock(&cache->mutex);
+    return count;
+}
+
 void pt_file_cache_forget(pt_file_cache *cache, pt_cached_file *file)
 {
+    pt_file_cache_unpin(cache, file);
     pt_mutex_lock(&cache->mutex);
     close_if_idle(cache, file);
     pt_mutex_unlock(&cache->mutex);

@@ -16,9 +16,9 @@ typedef struct pt_file_cache {
     pt_open_mode mode;
     size_t limit;
 
-    pt_mutex mutex; /* Guards the rest, and opening and closing. */
-    pt_list open;   /* Next to be closed first. */
-    size_t count;
+    pt_mutex mutex;             /* Guards the rest, and opening and closing. */
+    pt_list open;               /* Next to be closed first. Pinned files are not here. */
+    size_t count, pinned_count; /* The first includes the second. */
 } pt_file_cache;
 
 /* One file, open or not. Its owner holds it. */
@@ -28,6 +28,7 @@ typedef struct pt_cached_file {
     _Atomic bool recent; /* Relaxed: only a hint for eviction. */
     pt_file file;
     pt_list link;
+    bool pinned; /* Under the cache's mutex. */
 } pt_cached_file;
 
 void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_mode mode, size_t limit);
@@ -43,6 +44,12 @@ void pt_file_cache_release(pt_cached_file *file);
 /* Acquires, reads and releases. */
 PT_MUST_USE petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint64_t offset,
                                             void *bytes, size_t size, petal_error *error);
+
+/* Opens the file and keeps it open, so that it can be read once its name is gone. PETAL_BUSY if as many files
+ * as the limit are pinned already. Neither call counts how often it is made. */
+PT_MUST_USE petal_status pt_file_cache_pin(pt_file_cache *cache, pt_cached_file *file, petal_error *error);
+void pt_file_cache_unpin(pt_file_cache *cache, pt_cached_file *file);
+size_t pt_file_cache_pinned_count(pt_file_cache *cache);
 
 /* Closes a file that no one reads any more. */
 void pt_file_cache_forget(pt_file_cache *cache, pt_cached_file *file);

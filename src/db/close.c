@@ -3,6 +3,7 @@
 #include "compaction/picker.h"
 #include "db/db.h"
 #include "db/directory.h"
+#include "db/follower.h"
 
 #include <inttypes.h>
 
@@ -18,11 +19,10 @@ void pt_db_free(petal_db *db)
         pt_view_unref(view);
     }
     pt_view_unref(pt_db_view(db));
+    pt_follower_close(db);
     pt_table_set_deinit(&db->table_set);
 
     pt_store_unlock(&db->lock);
-    if (db->folder.path && db->options.read_only)
-        pt_ignore(pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
     pt_folder_close(&db->folder);
 
     pt_condition_deinit(&db->queue.turn);
@@ -94,7 +94,7 @@ static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buff
     uint64_t store_id = 0;
     TRY(read_store_id(folder, &store_id, error));
     TRY(pt_store_lock(folder, lock, error));
-    TRY(pt_folder_lock(folder, PT_LOCK_TRY_EXCLUSIVE, error));
+    TRY(pt_folder_lock(folder, PT_LOCK_TRY_ALONE, error));
     TRY(pt_list_files(folder, store_id, ids, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++)
         TRY(pt_store_delete_file(folder, PT_ARRAY(ids, pt_file_id)[i], error));

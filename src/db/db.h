@@ -17,7 +17,7 @@
 #include "os/clock.h"
 #include "tree/lookup.h"
 #include "tree/manifest.h"
-#include "wal/log.h"
+#include "wal/replay.h"
 
 /* One call's place in the queue. It lives on the caller's stack. */
 typedef struct pt_writer {
@@ -56,14 +56,18 @@ struct petal_snapshot {
     petal_db *db;
     uint64_t sequence;
     pt_timeline time;
+    pt_view *view; /* Only on a read-only handle: no writer keeps old versions for it. */
     pt_list link;
 };
+
+typedef struct pt_follower pt_follower;
 
 struct petal_db {
     /* Fixed once open. */
     pt_fork_guard fork_guard;
     petal_options options;
-    pt_settings settings;
+    pt_settings settings;  /* But a refresh changes them: see pt_db_settings. */
+    pt_follower *follower; /* NULL unless the handle is read-only. */
     pt_folder folder;
     pt_file lock;
     uint64_t recovered_writes, dropped_log_bytes;
@@ -160,6 +164,26 @@ static inline pt_view *pt_db_view(const petal_db *db)
     return atomic_load_explicit(&db->readers.current, memory_order_relaxed);
 }
 
+/* The view that a read under this snapshot, or under none, must use; with a reference for the caller. */
+static inline pt_view *pt_db_ref_view(petal_db *db, const petal_snapshot *snapshot)
+{
+    return snapshot && snapshot->view ? pt_view_ref(snapshot->view) : pt_readers_ref_view(&db->readers);
+}
+
+/* For code that may run on a read-only handle, and does not hold `mutex`. */
+static inline pt_settings pt_db_settings(petal_db *db)
+{
+    pt_mutex_lock(&db->mutex);
+    const pt_settings settings = db->settings;
+    pt_mutex_unlock(&db->mutex);
+    return settings;
+}
+
+/* ---- open.c ---- */
+
+/* A replay, not yet begun, of the writes that come after a manifest's tables. */
+pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtable *memtable);
+
 /* ---- close.c ---- */
 
 /* Accepts a store that is only half open. */
@@ -214,6 +238,9 @@ PT_MUST_USE petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
 /* Frees the views that no one reads any more, and deletes the files that no one needs. What cannot go now
  * goes on a later call. */
 void pt_db_delete_obsolete_files(petal_db *db);
+
+/* The first half alone, for a read-only handle. */
+void pt_db_free_retired_views(petal_db *db);
 
 /* ---- jobs.c: called under `mutex`, which they let go of while they work ---- */
 

@@ -182,7 +182,7 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     pt_counter_add(&db->iterators, 1);
     iter->db = db;
     iter->status = PETAL_NOT_FOUND;
-    iter->view = pt_readers_ref_view(&db->readers); /* Before the sequence, as for a lookup. */
+    iter->view = pt_db_ref_view(db, checked.snapshot); /* Before the sequence, as for a lookup. */
     iter->mvcc.view = iter->view;
     iter->mvcc.visible = checked.snapshot ? checked.snapshot->sequence : pt_db_sequence(db);
     const uint64_t in_view = pt_view_sequence(iter->view);

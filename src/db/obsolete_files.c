@@ -2,7 +2,7 @@
  * those of a crash: list the folder, and delete what is ours and no longer needed.
  *
  * Invariant: a file is deleted only if no table in memory reads it, the last durable manifest does not need
- * it, and no read-only handle, in any process, may have read an earlier one. */
+ * it, and no reader, in any process, holds the folder's lock. Other readers hold descriptors instead. */
 #include "db/db.h"
 #include "db/directory.h"
 
@@ -37,6 +37,12 @@ static bool free_retired_views(petal_db *db)
     return held;
 }
 
+void pt_db_free_retired_views(petal_db *db)
+{
+    for (unsigned waits = 0; free_retired_views(db) && waits < WAITS_FOR_READERS; waits++)
+        pt_thread_sleep(WAIT_NANOSECONDS);
+}
+
 static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
 {
     /* 1. List first. A table joins the register before its file is made, so one that is listed here and is
@@ -47,7 +53,7 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
     /* 2. A failed commit says so before it lets go of its tables. */
     if (db->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
-    /* 3. If no reader has the folder now, any later one will read a manifest that needs none of these. */
+    /* 3. If no reader has the lock now, any that takes it will read a manifest that needs none of these. */
     TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));
     petal_status status = pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL);
 
@@ -63,8 +69,7 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
 void pt_db_delete_obsolete_files(petal_db *db)
 {
     pt_mutex_lock(&db->obsolete_files_mutex);
-    for (unsigned waits = 0; free_retired_views(db) && waits < WAITS_FOR_READERS; waits++)
-        pt_thread_sleep(WAIT_NANOSECONDS);
+    pt_db_free_retired_views(db);
     if (atomic_exchange(&db->table_set.has_obsolete_files, false)) {
         pt_buffer ids = {0};
         if (delete_unneeded_files(db, &ids) != PETAL_OK)

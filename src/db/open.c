@@ -1,12 +1,13 @@
 /* Opening a store: the manifest gives the tables, and the logs give the writes since.
  *
  * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old log. Until that
- * manifest is durable the open has changed no data, so a crash during recovery is just another crash. */
+ * manifest is durable the open has changed no data, so a crash during recovery is just another crash.
+ * A read-only handle opens in follower.c. */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/directory.h"
+#include "db/follower.h"
 #include "db/options.h"
-#include "wal/replay.h"
 
 static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
 {
@@ -57,17 +58,6 @@ static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_bu
     return pt_log_find_all(&db->folder, logs, error);
 }
 
-static petal_status claim_for_reading(petal_db *db, pt_manifest *manifest, pt_buffer *logs,
-                                      petal_error *error)
-{
-    /* 1. While we hold this, a writer deletes nothing. */
-    TRY(pt_folder_lock(&db->folder, PT_LOCK_SHARED, error));
-    /* 2. The logs before the manifest. However far a writer gets in between, those of them that the manifest
-     *    still needs go on from where its tables end. */
-    TRY(pt_log_find_all(&db->folder, logs, error));
-    return find_store(db, manifest, error);
-}
-
 static petal_status apply_record(void *context, const pt_log_record *record, uint64_t count,
                                  petal_error *error)
 {
@@ -75,6 +65,17 @@ static petal_status apply_record(void *context, const pt_log_record *record, uin
     TRY(pt_memtable_reserve(memtable, record->batch.size, count, error));
     pt_memtable_add(memtable, record->batch, count, record->sequence);
     return PETAL_OK;
+}
+
+pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtable *memtable)
+{
+    return (pt_replay){.folder = &db->folder,
+                       .store_id = manifest->state.store_id,
+                       .first_log = manifest->state.first_log,
+                       .mapped = manifest->state.mapped_logs,
+                       .apply = apply_record,
+                       .context = memtable,
+                       .sequence = manifest->sequence};
 }
 
 /* Publishes the first view: the manifest's tables, and an empty memtable. */
@@ -98,13 +99,7 @@ static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal
 static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const pt_buffer *logs,
                                 petal_error *error)
 {
-    pt_replay replay = {.folder = &db->folder,
-                        .store_id = manifest->state.store_id,
-                        .first_log = manifest->state.first_log,
-                        .mapped = manifest->state.mapped_logs,
-                        .apply = apply_record,
-                        .context = db->leader.memtable,
-                        .sequence = manifest->sequence};
+    pt_replay replay = pt_db_replay_into(db, manifest, db->leader.memtable);
     TRY(pt_replay_logs(&replay, logs, error));
     db->recovered_writes = replay.sequence - manifest->sequence;
     db->dropped_log_bytes = replay.found_bytes - replay.used_bytes;
@@ -157,8 +152,9 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
                          petal_error *error)
 {
     TRY(pt_store_open_folder(&db->folder, db->clock.vfs, path, db->options.create, error));
-    TRY(db->options.read_only ? claim_for_reading(db, manifest, logs, error)
-                              : claim_for_writing(db, manifest, logs, error));
+    if (db->options.read_only)
+        return pt_follower_open(db, error);
+    TRY(claim_for_writing(db, manifest, logs, error));
     db->settings = manifest->state.settings;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
@@ -172,7 +168,7 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     const pt_version *version = pt_db_view(db)->version;
     for (size_t i = 0; db->options.preload_filters && i < version->table_count; i++)
         TRY(pt_table_load_filter(version->tables[i], error));
-    return db->options.read_only ? PETAL_OK : start_writing(db, error);
+    return start_writing(db, error);
 }
 
 petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options *options, petal_db **out,

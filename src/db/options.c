@@ -77,7 +77,8 @@ petal_status petal_get_options(petal_db *db, petal_options *options, petal_error
     if (!options)
         return pt_error_null(error, "options");
     petal_options ours = db->options;
-    pt_settings_export(&db->settings, &ours);
+    const pt_settings settings = pt_db_settings(db);
+    pt_settings_export(&settings, &ours);
     ours.cache_size = ours.cache_size ? ours.cache_size : pt_block_cache_size(&ours);
     ours.max_open_files = (uint32_t)db->table_set.files.limit;
     return pt_options_abi_export(&ours, sizeof ours, options, error);

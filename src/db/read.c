@@ -12,7 +12,7 @@ static inline void begin_in_view(petal_db *db, const petal_read_options *options
                                  unsigned slot, pt_lookup *lookup)
 {
     const petal_snapshot *snapshot = options->snapshot;
-    *lookup = (pt_lookup){.view = view,
+    *lookup = (pt_lookup){.view = snapshot && snapshot->view ? snapshot->view : view,
                           .visible = snapshot ? snapshot->sequence : pt_db_sequence(db),
                           .time = {.fixed = snapshot ? &snapshot->time : NULL, .clock = &db->clock},
                           .slot = slot,
@@ -184,6 +184,7 @@ petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error 
     pt_mutex_lock(&db->mutex);
     *snapshot = (petal_snapshot){.db = db, .sequence = pt_db_sequence(db)};
     snapshot->time = pt_clock_read(&db->clock, snapshot->sequence);
+    snapshot->view = db->follower ? pt_view_ref(pt_db_view(db)) : NULL;
     pt_list_append(&db->snapshots, &snapshot->link);
     db->snapshot_count++;
     pt_mutex_unlock(&db->mutex);
@@ -196,6 +197,7 @@ void petal_snapshot_free(petal_snapshot *snapshot)
     if (!snapshot || pt_db_check(snapshot->db, NULL) != PETAL_OK)
         return;
     petal_db *db = snapshot->db;
+    pt_view_unref(snapshot->view); /* While the snapshot still keeps the handle from closing. */
     pt_mutex_lock(&db->mutex);
     pt_list_remove(&snapshot->link);
     db->snapshot_count--;

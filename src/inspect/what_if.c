@@ -206,12 +206,12 @@ static petal_status study_store(petal_db *db, petal_what_if *what_if, size_t key
     return status;
 }
 
-static petal_status read_choices(const petal_db *db, const petal_options *const *choices,
-                                 petal_what_if *what_if, petal_error *error)
+static petal_status read_choices(petal_db *db, const petal_options *const *choices, petal_what_if *what_if,
+                                 petal_error *error)
 {
     for (size_t i = 0; i < what_if->count; i++) {
         petal_options options;
-        pt_settings settings = db->settings;
+        pt_settings settings = pt_db_settings(db);
         TRY(pt_options_read(choices[i], &options, error));
         TRY(pt_settings_apply(&settings, &options, error));
         what_if->results[i] = (petal_what_if_result){.filter = (petal_filter_kind)settings.filter,

@@ -114,12 +114,46 @@ static void posix_start_writeback(const pt_vfs *self, int file)
 #endif
 }
 
+/* A mark is a record lock for reading, of the kind that belongs to one open. Only Linux keeps those apart
+ * from flock. */
+#if defined(__linux__) && defined(F_OFD_SETLK)
+static int set_mark(int file, bool marked)
+{
+    struct flock mark = {.l_type = marked ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET};
+    return result_of(fcntl(file, F_OFD_SETLK, &mark));
+}
+
+/* A file system that cannot say has no marks. */
+static bool is_marked(int file)
+{
+    struct flock rival = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(file, F_OFD_GETLK, &rival) == 0 && rival.l_type != F_UNLCK;
+}
+#else
+static int set_mark(int file, bool marked)
+{
+    (void)file;
+    return marked ? ENOTSUP : 0;
+}
+
+static bool is_marked(int file)
+{
+    (void)file;
+    return false;
+}
+#endif
+
 static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     (void)self;
-    static const int operations[] = {
-        [PT_LOCK_SHARED] = LOCK_SH, [PT_LOCK_TRY_EXCLUSIVE] = LOCK_EX | LOCK_NB, [PT_LOCK_RELEASE] = LOCK_UN};
-    return result_of(flock(file, operations[mode]));
+    if (mode == PT_LOCK_MARK || mode == PT_LOCK_UNMARK)
+        return set_mark(file, mode == PT_LOCK_MARK);
+    static const int operations[] = {[PT_LOCK_SHARED] = LOCK_SH,
+                                     [PT_LOCK_TRY_EXCLUSIVE] = LOCK_EX | LOCK_NB,
+                                     [PT_LOCK_RELEASE] = LOCK_UN,
+                                     [PT_LOCK_TRY_ALONE] = LOCK_EX | LOCK_NB};
+    const int failure = result_of(flock(file, operations[mode]));
+    return !failure && mode == PT_LOCK_TRY_ALONE && is_marked(file) ? EWOULDBLOCK : failure;
 }
 
 static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)

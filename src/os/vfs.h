@@ -24,11 +24,16 @@ typedef enum pt_open_mode {
 
 #define PT_DIRECT_ALIGNMENT 4096
 
-/* As flock: a lock belongs to one open of a file, so two opens in one process exclude each other too. */
+/* As flock: a lock belongs to one open of a file, so two opens in one process exclude each other too.
+ * A mark also belongs to one open, but is apart from its lock, and only PT_LOCK_TRY_ALONE heeds it. */
 typedef enum pt_lock_mode {
     PT_LOCK_SHARED,        /* Waits. */
     PT_LOCK_TRY_EXCLUSIVE, /* EWOULDBLOCK if any other lock is held. */
-    PT_LOCK_RELEASE
+    PT_LOCK_RELEASE,
+    PT_LOCK_MARK, /* Fails where the system has no marks. */
+    PT_LOCK_UNMARK,
+    PT_LOCK_TRY_ALONE /* PT_LOCK_TRY_EXCLUSIVE, and then EWOULDBLOCK, with the lock held, if there is a mark.
+                       */
 } pt_lock_mode;
 
 typedef enum pt_map_mode {

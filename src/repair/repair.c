@@ -172,7 +172,7 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
      * lock. */
     TRY(pt_verify_find_files(verifier, error));
     TRY(pt_store_lock(&verifier->folder, &repairer->lock, error));
-    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_TRY_EXCLUSIVE, error));
+    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_TRY_ALONE, error));
     TRY(pt_verify_find_files(verifier, error));
     TRY(pt_verify_contents(verifier, error));
     if (verifier->damaged.size == 0)

@@ -58,6 +58,15 @@ void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table)
     pt_mutex_unlock(&table_set->mutex);
 }
 
+void pt_table_set_visit(pt_table_set *table_set, void (*visit)(void *context, const pt_registration *table),
+                        void *context)
+{
+    pt_mutex_lock(&table_set->mutex);
+    for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next)
+        visit(context, PT_LIST_OWNER(link, pt_registration, link));
+    pt_mutex_unlock(&table_set->mutex);
+}
+
 void pt_table_set_exclude_live(pt_table_set *table_set, pt_buffer *ids)
 {
     pt_file_id *all = PT_ARRAY(ids, pt_file_id);

@@ -55,6 +55,10 @@ void pt_table_set_register(pt_table_set *table_set, pt_registration *table);
 /* The set keeps the table's read counts. */
 void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table);
 
+/* Calls `visit` for each registered table, under the set's mutex. */
+void pt_table_set_visit(pt_table_set *table_set, void (*visit)(void *context, const pt_registration *table),
+                        void *context);
+
 /* The size that these options come to. */
 uint64_t pt_block_cache_size(const petal_options *options);
 

@@ -204,8 +204,8 @@ static petal_status check_file(const pt_table *table, petal_error *error)
     return status;
 }
 
-static petal_status open_table(const pt_table_metadata *metadata, pt_table_set *table_set, pt_table **out,
-                               petal_error *error)
+petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_set *table_set,
+                                    pt_table **out, petal_error *error)
 {
     pt_table *table = pt_table_new(table_set, metadata->number);
     if (!table)
@@ -228,7 +228,7 @@ petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set 
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
         const pt_table_metadata *metadata = &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i];
         pt_table *table = NULL;
-        status = open_table(metadata, table_set, &table, error);
+        status = pt_manifest_open_table(metadata, table_set, &table, error);
         if (status == PETAL_OK)
             status = pt_edit_add(&edit, table, (unsigned)metadata->level, error);
         pt_table_unref(table);

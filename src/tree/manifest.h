@@ -37,7 +37,9 @@ PT_MUST_USE petal_status pt_manifest_read(const pt_folder *folder, const char *n
                                           petal_error *error);
 void pt_manifest_deinit(pt_manifest *manifest);
 
-/* Makes a pt_table of each listing, once its file is there with the right size. */
+/* Makes a pt_table of a listing, once its file is there with the right size; or a version of them all. */
+PT_MUST_USE petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_set *table_set,
+                                                pt_table **out, petal_error *error);
 PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,
                                                   pt_version **out, petal_error *error);
 

@@ -25,16 +25,9 @@ static petal_status list_logs(const pt_folder *folder, uint64_t *newest, pt_buff
     return status == PETAL_OK ? pt_buffer_check(log_files, error) : status;
 }
 
-petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
+/* Newest first: once a log has a successor, its own size is final. */
+static petal_status size_logs(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
 {
-    /* A listing may miss a file that is made while it runs and yet show a later one. The second cannot miss
-     * any up to the first one's newest. */
-    uint64_t newest = UINT64_MAX;
-    TRY(list_logs(folder, &newest, log_files, error));
-    if (newest)
-        TRY(list_logs(folder, &newest, log_files, error));
-
-    /* Newest first: once a log has a successor, its own size is final. */
     for (size_t i = PT_ARRAY_COUNT(log_files, pt_log_file); i-- > 0;) {
         pt_log_file *log_file = &PT_ARRAY(log_files, pt_log_file)[i];
         const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, log_file->number});
@@ -43,6 +36,39 @@ petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, peta
             TRY(status);
     }
     return PETAL_OK;
+}
+
+petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
+{
+    /* A listing may miss a file that is made while it runs and yet show a later one. The second cannot miss
+     * any up to the first one's newest. */
+    uint64_t newest = UINT64_MAX;
+    TRY(list_logs(folder, &newest, log_files, error));
+    if (newest)
+        TRY(list_logs(folder, &newest, log_files, error));
+    return size_logs(folder, log_files, error);
+}
+
+static void add_log_to_digest(void *digest, const char *name)
+{
+    pt_file_id id;
+    if (pt_file_name_parse(name, &id) && id.kind == PT_FILE_LOG)
+        *(uint64_t *)digest += pt_mix(id.number + 1);
+}
+
+petal_status pt_log_find_again(const pt_folder *folder, const pt_buffer *before, pt_buffer *log_files,
+                               petal_error *error)
+{
+    uint64_t digest = 0;
+    TRY(pt_folder_list(folder, add_log_to_digest, &digest, error));
+    pt_buffer_clear(log_files);
+    for (size_t i = 0; i < PT_ARRAY_COUNT(before, pt_log_file); i++) {
+        const pt_log_file log_file = {.number = PT_ARRAY(before, const pt_log_file)[i].number};
+        digest -= pt_mix(log_file.number + 1);
+        PT_ARRAY_PUSH(log_files, pt_log_file, &log_file);
+    }
+    TRY(pt_buffer_check(log_files, error));
+    return digest == 0 ? size_logs(folder, log_files, error) : pt_log_find_all(folder, log_files, error);
 }
 
 static petal_status report_gap(const pt_replay *replay, petal_error *error)
@@ -77,8 +103,8 @@ static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, c
     TRY(replay->apply(replay->context, record, count, error));
     replay->sequence += count;
     replay->used_bytes += PT_LOG_HEADER_SIZE + record->batch.size;
-    replay->gap_log = log->id.number;
-    replay->gap_offset = log->offset;
+    replay->gap_log = replay->resume_log = log->id.number;
+    replay->gap_offset = replay->resume_offset = log->offset;
     return PETAL_OK;
 }
 
@@ -103,6 +129,8 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
     pt_log_reader log;
     pt_log_record record;
     status = pt_log_reader_open(&log, replay->folder, name.text, id, log_file.size, error);
+    if (log_file.number == replay->resume_log)
+        log.offset = replay->resume_offset;
     while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
         status = replay_record(replay, &log, &record, error);
     uint64_t end = log_file.size;
@@ -121,10 +149,36 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
 
 petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error)
 {
+    replay->stopped = false;
     for (size_t i = 0; i < PT_ARRAY_COUNT(log_files, pt_log_file); i++) {
         const pt_log_file log_file = PT_ARRAY(log_files, const pt_log_file)[i];
-        if (log_file.number >= replay->first_log && log_file.size > 0)
+        if (log_file.number >= PT_MAX(replay->first_log, replay->resume_log) && log_file.size > 0)
             TRY(replay_log(replay, log_file, error));
     }
     return PETAL_OK;
+}
+
+/* A mapped log is filled in place, so its size says nothing. Looks at where its next record would start. */
+static petal_status peek(const pt_replay *replay, pt_log_file log_file, bool *written, petal_error *error)
+{
+    static const uint8_t zeros[PT_LOG_HEADER_SIZE];
+    uint8_t header[PT_LOG_HEADER_SIZE];
+    const uint64_t offset =
+        log_file.number == replay->resume_log ? replay->resume_offset : PT_FILE_HEADER_SIZE;
+    if (log_file.number < PT_MAX(replay->first_log, replay->resume_log) ||
+        offset + sizeof header > log_file.size)
+        return PETAL_OK;
+    const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, log_file.number});
+    TRY(pt_folder_read(replay->folder, name.text, offset, header, sizeof header, error));
+    *written = memcmp(header, zeros, sizeof header) != 0;
+    return PETAL_OK;
+}
+
+petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before, const pt_buffer *log_files,
+                                   petal_error *error)
+{
+    bool written = !pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(log_files));
+    for (size_t i = 0; replay->mapped && !written && i < PT_ARRAY_COUNT(log_files, pt_log_file); i++)
+        TRY(peek(replay, PT_ARRAY(log_files, const pt_log_file)[i], &written, error));
+    return written ? pt_replay_logs(replay, log_files, error) : PETAL_OK;
 }

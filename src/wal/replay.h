@@ -17,6 +17,10 @@ typedef struct pt_log_file {
  * a prefix of its history. */
 PT_MUST_USE petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error);
 
+/* The same, but cheaper if the logs are still those of `before`, an earlier result. */
+PT_MUST_USE petal_status pt_log_find_again(const pt_folder *folder, const pt_buffer *before,
+                                           pt_buffer *log_files, petal_error *error);
+
 typedef struct pt_replay {
     const pt_folder *folder;
     uint64_t store_id;
@@ -29,9 +33,16 @@ typedef struct pt_replay {
     uint64_t sequence; /* Before: the last write that is in tables. After: the last one replayed. */
     uint64_t found_bytes, used_bytes; /* Not counting file headers. The difference is a torn tail. */
     uint64_t gap_log, gap_offset;     /* Where the first missing write should have been, if there was one. */
+    uint64_t resume_log, resume_offset; /* Just past the last record that was applied. */
     bool stopped;
 } pt_replay;
 
+/* It may be called again, also after a failure, and then reads on from the last record that it applied. */
 PT_MUST_USE petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error);
+
+/* The same, for logs that were replayed to their end when they were as in `before`. It costs next to nothing
+ * if they have not been written since. */
+PT_MUST_USE petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before,
+                                               const pt_buffer *log_files, petal_error *error);
 
 #endif

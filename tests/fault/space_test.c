@@ -74,7 +74,8 @@ static store killed_after_a_merge(disk_fault fault)
     store_put_keys(s.db, 0, 300, 1, 1);
     EXPECT_OK(petal_flush(s.db, &error));
     store view = {s.disk, NULL};
-    store_open(&view, PETAL_OPTIONS(.read_only = true)); /* Nothing is deleted while it is open. */
+    /* It cannot pin its tables, so nothing is deleted while it is open. */
+    store_open(&view, PETAL_OPTIONS(.read_only = true, .max_open_files = 1));
     disk_fail(s.disk, fault);
     EXPECT_STATUS(fault.error ? PETAL_IO : PETAL_OK, petal_compact(s.db, &error));
     store_put_keys(s.db, 300, 305, 1, 1);

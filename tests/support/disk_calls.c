@@ -131,7 +131,7 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
         slot++;
     disk_descriptor *opened =
         slot < d->descriptors.count ? &d->descriptors.items[slot] : LIST_ADD(&d->descriptors);
-    *opened = (disk_descriptor){name, mode, PT_LOCK_RELEASE};
+    *opened = (disk_descriptor){.name = name, .mode = mode, .lock = PT_LOCK_RELEASE};
     disk_hold(d, name.node, true);
     d->counts.open_files++;
     d->counts.most_open_files = PT_MAX(d->counts.most_open_files, d->counts.open_files);
@@ -239,12 +239,28 @@ static bool lock_conflicts(const disk *d, const disk_descriptor *asker, pt_lock_
     return false;
 }
 
+static bool is_marked(const disk *d, const disk_descriptor *asker)
+{
+    for (size_t i = 0; i < d->descriptors.count; i++) {
+        const disk_descriptor *other = &d->descriptors.items[i];
+        if (other != asker && other->name.node == asker->name.node && other->marked)
+            return true;
+    }
+    return false;
+}
+
 static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     const call_state call = enter_open_file(self, DISK_LOCK, file);
     disk *d = call.disk;
     if (!call.acts && mode != PT_LOCK_RELEASE)
         return leave(&call, 0);
+    if (mode == PT_LOCK_MARK || mode == PT_LOCK_UNMARK) {
+        disk_descriptor_of(d, file)->marked = mode == PT_LOCK_MARK;
+        return leave(&call, 0);
+    }
+    const bool alone = mode == PT_LOCK_TRY_ALONE;
+    mode = alone ? PT_LOCK_TRY_EXCLUSIVE : mode;
     /* As with flock, changing a lock first gives the old one up. */
     disk_descriptor_of(d, file)->lock = PT_LOCK_RELEASE;
     pthread_cond_broadcast(&d->unlocked);
@@ -254,7 +270,7 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
         pthread_cond_wait(&d->unlocked, &d->mutex);
     }
     disk_descriptor_of(d, file)->lock = mode;
-    return leave(&call, 0);
+    return leave(&call, alone && is_marked(d, disk_descriptor_of(d, file)) ? EWOULDBLOCK : 0);
 }
 
 static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)

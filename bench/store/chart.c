@@ -1,18 +1,20 @@
-/* The main rows as an SVG: a panel of bars for each, on its own scale from zero. It paints its own
+/* The leading rows as an SVG: a panel of bars for each, on its own scale from zero. It paints its own
  * background, so it is readable on a page of either colour, and it follows the reader's choice of light or
  * dark. */
 #include "results.h"
 
 #include <math.h>
 
+#define CHARTED_ENGINES (BIT(PETAL) | ALL_PEERS)
+
 enum {
-    COLUMNS = 3,
+    COLUMNS = 2,
     MARGIN = 20,
     HEADING_HEIGHT = 76,
-    PANEL_WIDTH = 286,
+    PANEL_WIDTH = 420,
     PANEL_TITLE_HEIGHT = 30,
     LABEL_WIDTH = 62,
-    LONGEST_BAR = 150,
+    LONGEST_BAR = 280,
     BAR_HEIGHT = 13,
     BAR_PITCH = 19,
 };
@@ -29,9 +31,9 @@ static const char style[] =
     "}\n"
     "</style>\n";
 
-static bool is_charted(const results *self, size_t index)
+static unsigned charted_engines(line shown)
 {
-    return rows[index].charted && row_has_figures(self, index);
+    return shown.row->flags & LEADING ? engines_with_figures(shown) & CHARTED_ENGINES : 0;
 }
 
 static void draw_bar(FILE *out, engine_id engine, const samples *figure, double scale, int top)
@@ -50,19 +52,20 @@ static void draw_bar(FILE *out, engine_id engine, const samples *figure, double 
             top + BAR_HEIGHT - 2, format_figure(text, median));
 }
 
-static void draw_panel(FILE *out, const results *self, size_t index)
+static void draw_panel(FILE *out, line shown)
 {
-    const samples *figures = self->figures[index];
+    const samples *figures = shown.figures;
     double longest = 1e-9;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
-        if (figures[engine].count > 0)
+        if (charted_engines(shown) & BIT(engine))
             longest = fmax(longest, figures[engine].values[figures[engine].count - 1]);
 
-    fprintf(out, "<text class='title'>%s<tspan class='note'>, %s</tspan></text>\n", rows[index].title,
-            rows[index].unit);
+    char title[TEXT_SIZE];
+    fprintf(out, "<text class='title'>%s<tspan class='note'>, %s</tspan></text>\n", line_title(title, shown),
+            shown.row->unit);
     int top = 9;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
-        if (figures[engine].count > 0) {
+        if (charted_engines(shown) & BIT(engine)) {
             draw_bar(out, engine, &figures[engine], LONGEST_BAR / longest, top);
             top += BAR_PITCH;
         }
@@ -72,13 +75,7 @@ static void draw_panel(FILE *out, const results *self, size_t index)
 static void draw_heading(FILE *out, const results *self)
 {
     fprintf(out, "<text class='heading' x='%d' y='30'>", MARGIN);
-    const char *comma = "";
-    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
-        if (self->versions[engine][0]) {
-            fprintf(out, "%s%s %s", comma, engines[engine].about, self->versions[engine]);
-            comma = ", ";
-        }
-    }
+    write_versions(out, self, CHARTED_ENGINES);
     char text[TEXT_SIZE];
     fprintf(out, ": shorter is better</text>\n<text class='note' x='%d' y='49'>%s.%s</text>\n", MARGIN,
             describe_run(text, self), self->repeats > 1 ? " Lines span the repeats." : "");
@@ -87,9 +84,10 @@ static void draw_heading(FILE *out, const results *self)
 void write_chart(FILE *out, const results *self)
 {
     int panels = 0;
-    for (size_t index = 0; index < row_count; index++)
-        panels += is_charted(self, index);
-    const int panel_height = PANEL_TITLE_HEIGHT + __builtin_popcount(self->engines) * BAR_PITCH + 6;
+    for (line shown = {0}; next_line(self, &shown);)
+        panels += charted_engines(shown) != 0;
+    const int panel_height =
+        PANEL_TITLE_HEIGHT + __builtin_popcount(self->engines & CHARTED_ENGINES) * BAR_PITCH + 6;
     const int width = 2 * MARGIN + COLUMNS * PANEL_WIDTH;
     const int height = HEADING_HEIGHT + (panels + COLUMNS - 1) / COLUMNS * panel_height;
 
@@ -100,12 +98,12 @@ void write_chart(FILE *out, const results *self)
             width, height, width, height, style);
     draw_heading(out, self);
     int panel = 0;
-    for (size_t index = 0; index < row_count; index++) {
-        if (!is_charted(self, index))
+    for (line shown = {0}; next_line(self, &shown);) {
+        if (!charted_engines(shown))
             continue;
         fprintf(out, "<g transform='translate(%d %d)'>\n", MARGIN + panel % COLUMNS * PANEL_WIDTH,
                 HEADING_HEIGHT + 8 + panel / COLUMNS * panel_height);
-        draw_panel(out, self, index);
+        draw_panel(out, shown);
         fputs("</g>\n", out);
         panel++;
     }

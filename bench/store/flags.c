@@ -6,37 +6,58 @@
 
 static const char usage[] =
     "usage: store-bench [FLAG...]\n"
-    "Runs the same workloads on Petal and its peers, checks every answer, and prints a table.\n"
+    "Runs the same workloads on Petal and its peers, checks every answer, and prints tables in Markdown.\n"
     "\n"
-    "  --engines LIST     of petal, rocksdb, leveldb and lmdb; by default all that were built\n"
+    "  --engines LIST     of those below; by default all that were built\n"
     "  --workloads LIST   of those below; by default all but scale\n"
-    "  --keys N           in the store; by default 5M\n"
+    "  --states LIST      in which stores are read, of loaded and compacted; by default both\n"
+    "  --keys N           in the main store, which also sets the others' sizes; by default 5M\n"
     "  --repeats N        by default 3\n"
-    "  --seconds S        of each timed pass of reads; by default 0.5\n"
-    "  --pause S          of quiet after a load and its first lookups; by default 2\n"
+    "  --loads N          how many of the repeats load the main store anew; by default 1\n"
+    "  --seconds S        of each timed pass; by default 0.25\n"
+    "  --pause S          of quiet after the lookups that follow a load; by default 1\n"
     "  --words FILE       one word a line; by default /usr/share/dict/american-english-huge\n"
+    "  --text FILE        paragraphs of real text; by default /var/lib/dpkg/status\n"
     "  --folder DIR       for the stores, on a real disk; by default $TMPDIR or /var/tmp\n"
+    "  --keep DIR         keep the main stores in DIR, and reuse those that are there\n"
     "  --json FILE        also write every figure there\n"
     "  --chart FILE       also draw an SVG there\n"
+    "  --page FILE        also replace the tables in that page, if no worker failed\n"
     "\n"
-    "example: store-bench --engines petal,rocksdb --workloads absent,many --keys 1M --repeats 1\n"
-    "\n"
-    "workloads:\n";
+    "example: store-bench --engines petal,rocksdb --workloads absent,many --keys 1M --repeats 1\n";
 
 static const struct option flags[] = {
-    {"engines", required_argument, NULL, 'e'}, {"workloads", required_argument, NULL, 'w'},
-    {"keys", required_argument, NULL, 'k'},    {"repeats", required_argument, NULL, 'r'},
-    {"seconds", required_argument, NULL, 's'}, {"pause", required_argument, NULL, 'p'},
-    {"words", required_argument, NULL, 'l'},   {"folder", required_argument, NULL, 'f'},
-    {"json", required_argument, NULL, 'j'},    {"chart", required_argument, NULL, 'c'},
-    {"help", no_argument, NULL, 'h'},          {0},
+    {"engines", required_argument, NULL, 'e'},
+    {"workloads", required_argument, NULL, 'w'},
+    {"keys", required_argument, NULL, 'k'},
+    {"repeats", required_argument, NULL, 'r'},
+    {"seconds", required_argument, NULL, 's'},
+    {"pause", required_argument, NULL, 'p'},
+    {"words", required_argument, NULL, 'l'},
+    {"folder", required_argument, NULL, 'f'},
+    {"json", required_argument, NULL, 'j'},
+    {"chart", required_argument, NULL, 'c'},
+    {"states", required_argument, NULL, 'S'},
+    {"loads", required_argument, NULL, 'L'},
+    {"text", required_argument, NULL, 't'},
+    {"keep", required_argument, NULL, 'K'},
+    {"page", required_argument, NULL, 'P'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
 };
+
+static void list_choices(const char *heading, const choice *choices, size_t count, int width)
+{
+    printf("\n%s:\n", heading);
+    for (size_t i = 0; i < count; i++)
+        printf("  %-*s %s\n", width, choices[i].name, choices[i].about);
+}
 
 static _Noreturn void show_help(void)
 {
     fputs(usage, stdout);
-    for (size_t i = 0; i < WORK_COUNT; i++)
-        printf("  %-9s %s\n", workloads[i].name, workloads[i].about);
+    list_choices("engines", engines, ENGINE_COUNT, 19);
+    list_choices("workloads", workloads, WORK_COUNT, 9);
     exit(EXIT_SUCCESS);
 }
 
@@ -62,6 +83,16 @@ static void set_flag(results *self, int flag, const char *value)
         self->json_path = value;
     else if (flag == 'c')
         self->chart_path = value;
+    else if (flag == 'S')
+        self->plan.states = parse_choices("state", value, states, STATE_COUNT);
+    else if (flag == 'L')
+        self->loads = (unsigned)parse_number("--loads", value, 1, MAX_REPEATS);
+    else if (flag == 't')
+        self->plan.text = value;
+    else if (flag == 'K')
+        self->keep_folder = value;
+    else if (flag == 'P')
+        self->page_path = value;
     else if (flag == 'h')
         show_help();
     else
@@ -71,12 +102,14 @@ static void set_flag(results *self, int flag, const char *value)
 void parse_flags(results *self, int argc, char **argv)
 {
     self->plan = (plan){.workloads = (BIT(WORK_COUNT) - 1) & ~BIT(WORK_SCALE),
+                        .states = BIT(STATE_COUNT) - 1,
                         .keys = 5000000,
-                        .seconds = 0.5,
-                        .pause = 2,
-                        .word_list = "/usr/share/dict/american-english-huge"};
-    self->engines = BIT(ENGINE_COUNT) - 1;
+                        .seconds = 0.25,
+                        .pause = 1,
+                        .word_list = "/usr/share/dict/american-english-huge",
+                        .text = "/var/lib/dpkg/status"};
     self->repeats = 3;
+    self->loads = 1;
     const char *temporary = getenv("TMPDIR");
     self->folder = temporary && *temporary ? temporary : "/var/tmp";
 

@@ -7,22 +7,38 @@
 #include <unistd.h>
 
 const choice workloads[WORK_COUNT] = {
-    [WORK_PUT] = {"put", "the load: random puts, bytes written, peak memory, time to open"},
+    [WORK_PUT] = {"put", "the load: random puts, and the bytes that they cause to be written"},
+    [WORK_MERGES] = {"merges", "the load, then lookups: the compactions that they cause, and peak memory"},
     [WORK_ABSENT] = {"absent", "gets of absent keys"},
     [WORK_THREADS] = {"threads", "the same from two threads"},
     [WORK_MANY] = {"many", "the same, 64 to a call"},
     [WORK_PRESENT] = {"present", "gets of stored keys, with a 64 MiB cache"},
-    [WORK_SCAN] = {"scan", "a scan of the whole store"},
     [WORK_SEEK] = {"seek", "a seek and 10 entries"},
+    [WORK_SCAN] = {"scan", "a scan of the whole store"},
     [WORK_WARM] = {"warm", "gets of stored keys, with a cache that holds them all"},
+    [WORK_OPEN] = {"open", "opening the closed store"},
     [WORK_MIX] = {"mix", "80% gets and 20% puts, skewed towards a few keys"},
     [WORK_DEDUPE] = {"dedupe", "insert-if-absent on a stream of events, 10% of them repeats"},
+    [WORK_COLD] = {"cold", "gets from the device, with the page cache dropped; filters on and off"},
+    [WORK_YCSB] = {"ycsb", "YCSB's core workloads A to F"},
     [WORK_WORDS] = {"words", "puts and gets with real words as keys"},
+    [WORK_LARGE] = {"large", "values of 64 KiB: puts, gets, and listing their keys"},
     [WORK_SYNC] = {"sync", "synced puts from 8 threads"},
+    [WORK_TXN] = {"txn", "transactions of 2 gets and 2 puts, from 1 and 8 threads"},
+    [WORK_ADD] = {"add", "adds to counters beside puts, and synced adds to one key from 8 threads"},
+    [WORK_INGEST] = {"ingest", "a bulk load of sorted keys"},
+    [WORK_TEXT] = {"text", "bytes on disk for real text, with LZ4 and with zstd; runs once"},
+    [WORK_WINDOWS] = {"windows", "read calls for empty ranges that span 16 prefixes; runs once"},
     [WORK_BLOOM] = {"bloom", "read calls per absent key with Bloom filters; runs once"},
     [WORK_RIBBON] = {"ribbon", "the same with ribbon filters; runs once"},
     [WORK_SCALE] = {"scale", "Petal alone at 10 times the keys; runs once, and only if named"},
 };
+
+const choice states[STATE_COUNT] = {{"loaded", "as loaded"}, {"compacted", "compacted"}};
+
+const choice modes[MODE_COUNT] = {{"default", "as the manual's settings have it"},
+                                  {"mapped", "with its files mapped"},
+                                  {"uncompressed", "mapped, and without compression"}};
 
 unsigned parse_choices(const char *what, const char *list, const choice *choices, size_t count)
 {

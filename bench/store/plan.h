@@ -2,9 +2,11 @@
  *
  * A worker is started as
  *
- *     store-worker-ENGINE FOLDER WORKLOADS KEYS SECONDS PAUSE WORD_LIST
+ *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS SECONDS PAUSE WORD_LIST TEXT
  *
- * with workloads of one scenario. It prints "version TEXT", and then one "ROW VALUE" line for each figure. */
+ * with ENGINE as its argv[0], and the workloads of one scenario. It prints "version TEXT", and then a "ROW
+ * STATE VALUE" line for each figure. FOLDER holds the stores that workers keep for one another, and the
+ * folder SCRATCH_NAME, which is emptied before each worker starts. */
 #ifndef BENCH_STORE_PLAN_H
 #define BENCH_STORE_PLAN_H
 
@@ -15,33 +17,53 @@
 #define BIT(index) (1U << (index))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
+#define SCRATCH_NAME "scratch"
+
 typedef enum workload_id {
     WORK_PUT,
+    WORK_MERGES,
     WORK_ABSENT,
     WORK_THREADS,
     WORK_MANY,
     WORK_PRESENT,
-    WORK_SCAN,
     WORK_SEEK,
+    WORK_SCAN,
     WORK_WARM,
+    WORK_OPEN,
     WORK_MIX,
     WORK_DEDUPE,
+    WORK_COLD,
+    WORK_YCSB,
     WORK_WORDS,
+    WORK_LARGE,
     WORK_SYNC,
+    WORK_TXN,
+    WORK_ADD,
+    WORK_INGEST,
+    WORK_TEXT,
+    WORK_WINDOWS,
     WORK_BLOOM,
     WORK_RIBBON,
     WORK_SCALE,
     WORK_COUNT
 } workload_id;
 
-/* These share one loaded store and one process. Each of the others has its own. */
-#define LOADED_STORE_WORKLOADS (BIT(WORK_WORDS) - 1)
+/* The workloads of each group share a process and a store. Each of the others has its own. */
+#define LOAD_WORKLOADS (BIT(WORK_PUT) | BIT(WORK_MERGES))
+#define READ_WORKLOADS (BIT(WORK_WARM + 1) - BIT(WORK_ABSENT))
+#define UPDATE_WORKLOADS (BIT(WORK_OPEN) | BIT(WORK_MIX) | BIT(WORK_DEDUPE))
+
+/* The shape of the tree while it is read. */
+typedef enum state_id { AS_LOADED, COMPACTED, STATE_COUNT } state_id;
+
+/* How an engine is set up. */
+typedef enum mode_id { MODE_DEFAULT, MODE_MAPPED, MODE_UNCOMPRESSED, MODE_COUNT } mode_id;
 
 typedef struct choice {
     const char *name, *about;
 } choice;
 
-extern const choice workloads[WORK_COUNT];
+extern const choice workloads[WORK_COUNT], states[STATE_COUNT], modes[MODE_COUNT];
 
 #define MIN_KEYS 1e3
 #define MAX_KEYS 1e10
@@ -49,10 +71,11 @@ extern const choice workloads[WORK_COUNT];
 
 typedef struct plan {
     unsigned workloads; /* A bit for each workload_id. */
+    unsigned states;    /* A bit for each state_id. */
     uint64_t keys;
-    double seconds; /* Of each timed pass of reads. */
+    double seconds; /* Of each timed pass. */
     double pause;   /* Seconds without any call, for an engine that merges when it is left alone. */
-    const char *word_list;
+    const char *word_list, *text;
 } plan;
 
 /* A bit for each of the names in a list with commas. Ends the program on one that is not a choice. */

@@ -1,4 +1,4 @@
-/* A run of store-bench: what was asked for, the rows of the table with their targets, and the figures. */
+/* A run of store-bench: what was asked for, the engines and rows of its tables, and the figures. */
 #ifndef BENCH_STORE_RESULTS_H
 #define BENCH_STORE_RESULTS_H
 
@@ -7,25 +7,61 @@
 #include <stdio.h>
 
 #define MAX_REPEATS 25
-#define MAX_ROWS 40
-#define MAX_TARGETS 2
+#define MAX_ROWS 80
 #define TEXT_SIZE 256
 
-typedef enum engine_id { PETAL, ROCKSDB, LEVELDB, LMDB, ENGINE_COUNT } engine_id;
+typedef enum engine_id {
+    PETAL,
+    PETAL_MAPPED,
+    PETAL_UNCOMPRESSED,
+    PETAL_1_0,
+    ROCKSDB,
+    ROCKSDB_MAPPED,
+    LEVELDB,
+    LMDB,
+    ENGINE_COUNT
+} engine_id;
 
-extern const choice engines[ENGINE_COUNT]; /* `about` is the name as its makers write it. */
+#define LSM_PEERS (BIT(ROCKSDB) | BIT(LEVELDB))
+#define ALL_PEERS (LSM_PEERS | BIT(LMDB))
 
-/* In every row, less is better. */
-typedef struct target {
-    unsigned peers; /* The least of their figures, over Petal's, should be at least `bound`. */
-    double bound;   /* With no peers: Petal's figure should be at most this. 0 for no target. */
-} target;
+extern const choice engines[ENGINE_COUNT]; /* `about` is the heading of its column. */
 
+/* The worker program and the mode behind a column, and what it takes part in. */
+typedef struct engine_setup {
+    const char *program;
+    mode_id mode;
+    unsigned workloads;
+} engine_setup;
+
+extern const engine_setup setups[ENGINE_COUNT];
+
+/* The tables of the page, after the leading one. */
+typedef enum section_id {
+    READS,
+    DEVICE,
+    WRITES,
+    YCSB,
+    OTHER_DATA,
+    LATENCY,
+    FILTERS,
+    SCALE,
+    SECTION_COUNT
+} section_id;
+
+typedef enum row_flag {
+    IN_EACH_STATE = 1, /* It has a line for each state. Other rows keep their figures under AS_LOADED. */
+    LEADING = 2,       /* It stands in the first table and in the chart, and not in its section. */
+    NO_CONTEST = 4,    /* It describes the run, and less need not be better. */
+    WHOLE = 8,         /* A count, with no decimals. */
+} row_flag;
+
+/* Less is better. */
 typedef struct row {
     const char *name, *title, *unit;
-    workload_id workload;
-    bool charted;
-    target targets[MAX_TARGETS];
+    workload_id workload; /* WORK_COUNT if every workload that reads reports it. */
+    section_id section;
+    unsigned flags;
 } row;
 
 extern const row rows[];
@@ -38,27 +74,31 @@ typedef struct samples {
 
 typedef struct results {
     plan plan;
-    unsigned engines; /* A bit for each engine_id. */
-    unsigned repeats;
-    const char *folder, *json_path, *chart_path;
+    unsigned engines; /* A bit for each engine_id. None at first means all that were built. */
+    unsigned repeats, loads;
+    const char *folder, *keep_folder, *json_path, *chart_path, *page_path;
     char machine[TEXT_SIZE];
     char versions[ENGINE_COUNT][TEXT_SIZE];
-    samples figures[MAX_ROWS][ENGINE_COUNT];
+    samples figures[MAX_ROWS][STATE_COUNT][ENGINE_COUNT];
 } results;
 
-/* Petal against a target, or against the best peer where there is none. */
-typedef struct verdict {
-    engine_id peer; /* PETAL if there is none to compare with. */
-    double ratio;   /* That peer's median over Petal's. */
-    bool judged;    /* There is a target, and every engine that it names has a figure. */
-    bool met;
-} verdict;
+/* A row in one state: a line of a table. */
+typedef struct line {
+    const row *row;
+    state_id state;
+    const samples *figures; /* By engine_id. */
+} line;
 
 /* rows.c */
 void samples_add(samples *self, double value);
 double samples_median(const samples *self);
-bool row_has_figures(const results *self, size_t index);
-verdict row_verdict(const results *self, size_t index, target goal);
+/* Steps through the lines that have figures, starting from a zeroed line. False after the last. */
+bool next_line(const results *self, line *current);
+unsigned engines_with_figures(line shown);
+const char *line_title(char out[TEXT_SIZE], line shown);
+/* Finds which of `peers` has the least median, and gives that over the median of `ours`. It gives 0 if
+ * there is nothing to compare. */
+double compare(line shown, engine_id ours, unsigned peers, engine_id *best);
 
 /* flags.c */
 void parse_flags(results *self, int argc, char **argv);
@@ -66,13 +106,14 @@ void parse_flags(results *self, int argc, char **argv);
 /* run.c. False if a worker failed; the others' figures are kept. */
 bool run_workers(results *self);
 
-/* report.c. A figure is written to three digits, with commas between thousands. */
+/* tables.c. A figure is written to three digits, with commas between thousands. */
 const char *format_figure(char out[TEXT_SIZE], double value);
 const char *describe_run(char out[TEXT_SIZE], const results *self);
-void write_table(FILE *out, const results *self);
-void write_json(FILE *out, const results *self);
+void write_versions(FILE *out, const results *self, unsigned shown);
+void write_tables(FILE *out, const results *self);
 
-/* chart.c */
+/* json.c and chart.c */
+void write_json(FILE *out, const results *self);
 void write_chart(FILE *out, const results *self);
 
 #endif

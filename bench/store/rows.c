@@ -1,49 +1,121 @@
-/* The rows of the table, the targets that Petal sets itself, and the arithmetic on both. */
+/* The columns and rows of the tables, and the arithmetic on their figures. */
 #include "results.h"
 
-#include <math.h>
-
-#define ALL_PEERS (BIT(ROCKSDB) | BIT(LEVELDB) | BIT(LMDB))
+#define EVERY_WORKLOAD (BIT(WORK_COUNT) - 1)
+#define PETAL_ONLY (BIT(WORK_ADD) | BIT(WORK_WINDOWS) | BIT(WORK_SCALE))
+/* LevelDB and LMDB read through maps, so the kernel counts no read calls for them. */
+#define COUNTED_READS (BIT(WORK_BLOOM) | BIT(WORK_RIBBON))
+#define MAPPED_READS (BIT(WORK_ABSENT) | BIT(WORK_PRESENT) | BIT(WORK_SEEK) | BIT(WORK_SCAN))
 
 const choice engines[ENGINE_COUNT] = {
-    {"petal", "Petal"}, {"rocksdb", "RocksDB"}, {"leveldb", "LevelDB"}, {"lmdb", "LMDB"}};
+    [PETAL] = {"petal", "Petal"},
+    [PETAL_MAPPED] = {"petal-mapped", "Petal mapped"},
+    [PETAL_UNCOMPRESSED] = {"petal-uncompressed", "Petal mapped, uncompressed"},
+    [PETAL_1_0] = {"petal-1.0", "Petal 1.0"},
+    [ROCKSDB] = {"rocksdb", "RocksDB"},
+    [ROCKSDB_MAPPED] = {"rocksdb-mapped", "RocksDB mapped"},
+    [LEVELDB] = {"leveldb", "LevelDB"},
+    [LMDB] = {"lmdb", "LMDB"},
+};
+
+const engine_setup setups[ENGINE_COUNT] = {
+    [PETAL] = {"petal", MODE_DEFAULT, EVERY_WORKLOAD},
+    [PETAL_MAPPED] = {"petal", MODE_MAPPED, MAPPED_READS | BIT(WORK_PUT) | BIT(WORK_YCSB)},
+    [PETAL_UNCOMPRESSED] = {"petal", MODE_UNCOMPRESSED, MAPPED_READS},
+    [PETAL_1_0] = {"petal-1.0", MODE_DEFAULT,
+                   LOAD_WORKLOADS | READ_WORKLOADS | UPDATE_WORKLOADS | BIT(WORK_COLD) | BIT(WORK_SYNC) |
+                       COUNTED_READS},
+    [ROCKSDB] = {"rocksdb", MODE_DEFAULT, EVERY_WORKLOAD & ~PETAL_ONLY},
+    [ROCKSDB_MAPPED] = {"rocksdb", MODE_MAPPED, BIT(WORK_PRESENT) | BIT(WORK_SEEK)},
+    [LEVELDB] = {"leveldb", MODE_DEFAULT,
+                 EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TXN) | BIT(WORK_INGEST))},
+    [LMDB] = {"lmdb", MODE_DEFAULT, EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TEXT))},
+};
 
 const row rows[] = {
-    {"absent", "absent key", "ns", WORK_ABSENT, true, {{ALL_PEERS, 5}}},
-    {"threads", "absent key, two threads", "ns", WORK_THREADS, true, {{ALL_PEERS, 5}}},
-    {"many", "absent keys, 64 to a call", "ns", WORK_MANY, true, {{BIT(ROCKSDB), 5}}},
-    {"present", "present key, 64 MiB cache", "ns", WORK_PRESENT, true, {{BIT(ROCKSDB) | BIT(LEVELDB), 2.5}}},
-    {"warm", "present key, all in cache", "ns", WORK_WARM, true, {{BIT(LMDB), 1}}},
-    {"put", "random put", "ns", WORK_PUT, true, {{ALL_PEERS, 1}, {BIT(ROCKSDB), 2}}},
-    {"seek", "seek and 10 entries", "ns", WORK_SEEK, true, {{BIT(LEVELDB), 1.5}}},
-    {"scan", "full scan, per entry", "ns", WORK_SCAN, true, {{BIT(LEVELDB), 2.5}}},
-    {"mix", "skewed mix, 80% gets", "ns", WORK_MIX, true, {{0}}},
-    {"dedupe", "insert if absent", "ns", WORK_DEDUPE, true, {{0}}},
-    {"sync", "synced put, 8 threads", "ns", WORK_SYNC, true, {{0}}},
-    {"words_absent", "words: absent key", "ns", WORK_WORDS, false, {{0}}},
-    {"words_present", "words: present key", "ns", WORK_WORDS, false, {{0}}},
-    {"words_put", "words: put", "ns", WORK_WORDS, false, {{0}}},
-    {"absent_p99", "absent key, 99th percentile", "ns", WORK_ABSENT, false, {{0}}},
-    {"absent_p999", "absent key, 99.9th percentile", "ns", WORK_ABSENT, false, {{0}}},
-    {"present_p99", "present key, 99th percentile", "ns", WORK_PRESENT, false, {{0}}},
-    {"present_p999", "present key, 99.9th percentile", "ns", WORK_PRESENT, false, {{0}}},
-    {"put_p99", "put, 99th percentile", "ns", WORK_PUT, false, {{0}}},
-    {"put_p999", "put, 99.9th percentile", "ns", WORK_PUT, false, {{0}}},
-    {"put_worst", "worst put", "ms", WORK_PUT, false, {{0}}},
-    {"open", "opening the closed store", "ms", WORK_PUT, false, {{0}}},
-    {"written", "written per byte stored, until idle", "bytes", WORK_PUT, false, {{BIT(ROCKSDB), 1}}},
-    {"written_settled", "the same, with merges that lookups cause", "bytes", WORK_PUT, false, {{0}}},
-    {"memory", "peak memory", "MiB", WORK_PUT, false, {{BIT(ROCKSDB), 1 / 1.15}}},
-    {"bloom", "reads per absent key, Bloom", "calls", WORK_BLOOM, true, {{BIT(ROCKSDB), 1.3}}},
-    {"ribbon", "reads per absent key, ribbon", "calls", WORK_RIBBON, false, {{BIT(ROCKSDB), 1.3}}},
-    {"scale_absent", "10 times the keys: absent key", "ns", WORK_SCALE, false, {{0}}},
-    {"scale_slowdown", "10 times the keys: absent key, against 1", "times", WORK_SCALE, false, {{0, 2}}},
-    {"scale_present", "10 times the keys: present key", "ns", WORK_SCALE, false, {{0}}},
-    {"scale_put", "10 times the keys: random put", "ns", WORK_SCALE, false, {{0}}},
-    {"scale_put_worst", "10 times the keys: worst put", "ms", WORK_SCALE, false, {{0, 100}}},
-    {"scale_open", "10 times the keys: opening", "ms", WORK_SCALE, false, {{0, 50}}},
-    {"scale_memory", "10 times the keys: peak memory", "MiB", WORK_SCALE, false, {{0}}},
-    {"scale_memory_share", "the same, against the documented sum", "times", WORK_SCALE, false, {{0, 1}}},
+    {"runs", "sorted runs", "count", WORK_COUNT, READS, IN_EACH_STATE | NO_CONTEST | WHOLE},
+    {"size", "size on disk", "MiB", WORK_COUNT, READS, IN_EACH_STATE},
+    {"absent", "absent key", "ns", WORK_ABSENT, READS, IN_EACH_STATE | LEADING},
+    {"threads", "absent key, two threads", "ns", WORK_THREADS, READS, IN_EACH_STATE},
+    {"many", "absent keys, 64 to a call", "ns", WORK_MANY, READS, IN_EACH_STATE},
+    {"present", "present key", "ns", WORK_PRESENT, READS, IN_EACH_STATE | LEADING},
+    {"warm", "present key, all in cache", "ns", WORK_WARM, READS, IN_EACH_STATE},
+    {"seek", "seek and 10 entries", "ns", WORK_SEEK, READS, IN_EACH_STATE | LEADING},
+    {"scan", "full scan, per entry", "ns", WORK_SCAN, READS, IN_EACH_STATE},
+    {"open", "opening the closed store", "ms", WORK_OPEN, READS, 0},
+
+    {"cold_absent", "cold: absent key", "ns", WORK_COLD, DEVICE, LEADING},
+    {"cold_unfiltered", "cold: absent key, filters off", "ns", WORK_COLD, DEVICE, 0},
+    {"cold_absent_many", "cold: absent keys, 64 to a call", "ns", WORK_COLD, DEVICE, 0},
+    {"cold_present", "cold: present key", "ns", WORK_COLD, DEVICE, 0},
+    {"cold_many", "cold: present keys, 64 to a call", "ns", WORK_COLD, DEVICE, LEADING},
+    {"cold_absent_bytes", "fetched per absent key", "bytes", WORK_COLD, DEVICE, 0},
+    {"cold_unfiltered_bytes", "fetched per absent key, filters off", "bytes", WORK_COLD, DEVICE, 0},
+    {"cold_absent_many_bytes", "fetched per absent key, 64 to a call", "bytes", WORK_COLD, DEVICE, 0},
+    {"cold_present_bytes", "fetched per present key", "bytes", WORK_COLD, DEVICE, 0},
+    {"cold_many_bytes", "fetched per present key, 64 to a call", "bytes", WORK_COLD, DEVICE, 0},
+
+    {"put", "random put", "ns", WORK_PUT, WRITES, LEADING},
+    {"written", "write amplification of the load", "times", WORK_PUT, WRITES, 0},
+    {"written_settled", "write amplification with the compactions that lookups cause", "times", WORK_MERGES,
+     WRITES, 0},
+    {"runs_settled", "sorted runs after those lookups", "count", WORK_MERGES, WRITES, NO_CONTEST | WHOLE},
+    {"memory", "peak memory in the load and those lookups", "MiB", WORK_MERGES, WRITES, 0},
+    {"mix", "skewed mix, 80% gets", "ns", WORK_MIX, WRITES, 0},
+    {"dedupe", "insert if absent", "ns", WORK_DEDUPE, WRITES, 0},
+    {"sync", "synced put, 8 threads", "ns", WORK_SYNC, WRITES, 0},
+    {"txn", "transaction of 2 gets and 2 puts", "ns", WORK_TXN, WRITES, 0},
+    {"txn_threads", "transaction of 2 gets and 2 puts, 8 threads", "ns", WORK_TXN, WRITES, 0},
+    {"add", "add to a recent key", "ns", WORK_ADD, WRITES, 0},
+    {"add_in_puts", "add to a recent key, against a put", "times", WORK_ADD, WRITES, 0},
+    {"add_sync", "synced add to one key, 8 threads", "ns", WORK_ADD, WRITES, 0},
+    {"add_syncs", "syncs per synced add, 8 threads", "calls", WORK_ADD, WRITES, 0},
+    {"ingest", "ingest of sorted keys, per key", "ns", WORK_INGEST, WRITES, 0},
+    {"ingest_written", "bytes that an ingest writes, against the store's size", "times", WORK_INGEST, WRITES,
+     NO_CONTEST},
+
+    {"ycsb_a", "YCSB A: 50% reads, 50% updates", "ns", WORK_YCSB, YCSB, LEADING},
+    {"ycsb_b", "YCSB B: 95% reads, 5% updates", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_c", "YCSB C: reads only", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_d", "YCSB D: 95% reads of the latest, 5% inserts", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_e", "YCSB E: 95% short scans, 5% inserts", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_f", "YCSB F: 50% reads, 50% read-modify-writes", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_load", "YCSB's load", "ns", WORK_YCSB, YCSB, 0},
+    {"ycsb_memory", "peak memory in YCSB", "MiB", WORK_YCSB, YCSB, 0},
+
+    {"words_put", "words: put", "ns", WORK_WORDS, OTHER_DATA, 0},
+    {"words_absent", "words: absent key", "ns", WORK_WORDS, OTHER_DATA, IN_EACH_STATE},
+    {"words_present", "words: present key", "ns", WORK_WORDS, OTHER_DATA, IN_EACH_STATE},
+    {"large_put", "64 KiB values: put", "ns", WORK_LARGE, OTHER_DATA, 0},
+    {"large_present", "64 KiB values: get", "ns", WORK_LARGE, OTHER_DATA, IN_EACH_STATE},
+    {"large_keys", "64 KiB values: listing, per key", "ns", WORK_LARGE, OTHER_DATA, IN_EACH_STATE},
+    {"large_keys_read", "64 KiB values: share of the store that listing reads", "%", WORK_LARGE, OTHER_DATA,
+     IN_EACH_STATE},
+    {"text_fast", "text: size on disk with LZ4 or Snappy", "% of the text", WORK_TEXT, OTHER_DATA, 0},
+    {"text_zstd", "text: size on disk with zstd", "% of the text", WORK_TEXT, OTHER_DATA, 0},
+
+    {"absent_p99", "absent key, 99th percentile", "ns", WORK_ABSENT, LATENCY, IN_EACH_STATE},
+    {"absent_p999", "absent key, 99.9th percentile", "ns", WORK_ABSENT, LATENCY, IN_EACH_STATE},
+    {"present_p99", "present key, 99th percentile", "ns", WORK_PRESENT, LATENCY, IN_EACH_STATE},
+    {"present_p999", "present key, 99.9th percentile", "ns", WORK_PRESENT, LATENCY, IN_EACH_STATE},
+    {"put_p99", "put, 99th percentile", "ns", WORK_PUT, LATENCY, 0},
+    {"put_p999", "put, 99.9th percentile", "ns", WORK_PUT, LATENCY, 0},
+    {"put_worst", "worst put", "ms", WORK_PUT, LATENCY, 0},
+
+    {"bloom", "reads per absent key, Bloom", "calls", WORK_BLOOM, FILTERS, 0},
+    {"ribbon", "reads per absent key, ribbon", "calls", WORK_RIBBON, FILTERS, 0},
+    {"windows", "reads per empty window of 16 prefixes", "calls", WORK_WINDOWS, FILTERS, 0},
+    {"windows_unfiltered", "reads per empty window of 16 prefixes, filters off", "calls", WORK_WINDOWS,
+     FILTERS, 0},
+
+    {"scale_absent", "absent key", "ns", WORK_SCALE, SCALE, 0},
+    {"scale_slowdown", "absent key, against a tenth of the keys", "times", WORK_SCALE, SCALE, 0},
+    {"scale_present", "present key", "ns", WORK_SCALE, SCALE, 0},
+    {"scale_put", "random put", "ns", WORK_SCALE, SCALE, 0},
+    {"scale_put_worst", "worst put", "ms", WORK_SCALE, SCALE, 0},
+    {"scale_open", "opening the closed store", "ms", WORK_SCALE, SCALE, 0},
+    {"scale_memory", "peak memory", "MiB", WORK_SCALE, SCALE, 0},
+    {"scale_memory_share", "peak memory, against the documented sum", "times", WORK_SCALE, SCALE, 0},
 };
 
 const size_t row_count = COUNT_OF(rows);
@@ -62,35 +134,45 @@ double samples_median(const samples *self)
     return (self->values[(self->count - 1) / 2] + self->values[self->count / 2]) / 2;
 }
 
-bool row_has_figures(const results *self, size_t index)
+unsigned engines_with_figures(line shown)
 {
-    size_t count = 0;
+    unsigned found = 0;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
-        count += self->figures[index][engine].count;
-    return count > 0 && (self->plan.workloads & BIT(rows[index].workload));
+        found |= shown.figures[engine].count > 0 ? BIT(engine) : 0;
+    return found;
 }
 
-verdict row_verdict(const results *self, size_t index, target goal)
+bool next_line(const results *self, line *current)
 {
-    const samples *figures = self->figures[index];
-    verdict found = {.peer = PETAL};
-    if (figures[PETAL].count == 0)
-        return found;
-
-    double best = INFINITY;
-    unsigned missing = goal.peers;
-    for (engine_id peer = ROCKSDB; peer < ENGINE_COUNT; peer++) {
-        if (figures[peer].count == 0 || (goal.peers && !(goal.peers & BIT(peer))))
-            continue;
-        missing &= ~BIT(peer);
-        if (samples_median(&figures[peer]) < best) {
-            best = samples_median(&figures[peer]);
-            found.peer = peer;
-        }
+    size_t next = current->row ? (size_t)(current->row - rows) * STATE_COUNT + current->state + 1 : 0;
+    for (; next < row_count * STATE_COUNT; next++) {
+        const size_t index = next / STATE_COUNT;
+        const state_id state = (state_id)(next % STATE_COUNT);
+        *current = (line){&rows[index], state, self->figures[index][state]};
+        if (engines_with_figures(*current))
+            return true;
     }
-    const double ours = samples_median(&figures[PETAL]);
-    found.ratio = best / ours;
-    found.judged = goal.bound > 0 && !missing;
-    found.met = goal.peers ? best >= ours * goal.bound : ours <= goal.bound;
-    return found;
+    return false;
+}
+
+const char *line_title(char out[TEXT_SIZE], line shown)
+{
+    const bool has_state = shown.row->flags & IN_EACH_STATE;
+    snprintf(out, TEXT_SIZE, "%s%s%s", shown.row->title, has_state ? ", " : "",
+             has_state ? states[shown.state].about : "");
+    return out;
+}
+
+double compare(line shown, engine_id ours, unsigned peers, engine_id *best)
+{
+    const unsigned present = engines_with_figures(shown);
+    if ((shown.row->flags & NO_CONTEST) || !(present & BIT(ours)) || !(present & peers))
+        return 0;
+    *best = (engine_id)__builtin_ctz(present & peers);
+    for (engine_id peer = *best; peer < ENGINE_COUNT; peer++)
+        if ((present & peers & BIT(peer)) &&
+            samples_median(&shown.figures[peer]) < samples_median(&shown.figures[*best]))
+            *best = peer;
+    const double median = samples_median(&shown.figures[ours]);
+    return median > 0 ? samples_median(&shown.figures[*best]) / median : 0;
 }

@@ -1,6 +1,7 @@
 /* LevelDB, with Bloom filters and Snappy. It maps its tables and, by default, checks no checksum
  * on a read. */
 #include "engines/engine.h"
+#include "engines/leveldb_hold.h"
 #include "worker/gauges.h"
 
 #include <leveldb/c.h>
@@ -11,7 +12,7 @@ struct store {
     leveldb_t *db;
     leveldb_cache_t *cache;
     leveldb_filterpolicy_t *filter;
-    bool sync;
+    settings wanted;
 };
 
 struct session {
@@ -40,7 +41,9 @@ static store *store_open(const char *path, const settings *wanted)
     store *self = allocate(1, sizeof *self);
     self->cache = leveldb_cache_create_lru(wanted->cache_size);
     self->filter = leveldb_filterpolicy_create_bloom(BITS_PER_KEY);
-    self->sync = wanted->sync;
+    self->wanted = *wanted;
+    if (wanted->frozen)
+        hold_compactions(path);
 
     leveldb_options_t *options = leveldb_options_create();
     leveldb_options_set_create_if_missing(options, 1);
@@ -48,7 +51,7 @@ static store *store_open(const char *path, const settings *wanted)
     leveldb_options_set_max_file_size(options, wanted->memtable_size); /* Fewer files to sync and to open. */
     leveldb_options_set_compression(options, leveldb_snappy_compression);
     leveldb_options_set_cache(options, self->cache);
-    leveldb_options_set_filter_policy(options, self->filter);
+    leveldb_options_set_filter_policy(options, wanted->ignore_filters ? NULL : self->filter);
     char *error = NULL;
     self->db = leveldb_open(options, path, &error);
     check(error);
@@ -63,10 +66,35 @@ static void store_wait_idle(store *self)
     wait_until_other_threads_sleep();
 }
 
+static void store_flush(store *self)
+{
+    leveldb_compact_range(self->db, "", 0, "", 0); /* A range with no keys: this only flushes. */
+}
+
+static void store_compact(store *self)
+{
+    leveldb_compact_range(self->db, NULL, 0, NULL, 0);
+}
+
+static uint64_t store_sorted_runs(store *self)
+{
+    uint64_t runs = 0;
+    for (int level = 0;; level++) {
+        char name[64];
+        snprintf(name, sizeof name, "leveldb.num-files-at-level%d", level);
+        char *text = leveldb_property_value(self->db, name);
+        if (!text)
+            return runs;
+        const uint64_t files = strtoull(text, NULL, 10);
+        leveldb_free(text);
+        runs += level == 0 ? files : files > 0;
+    }
+}
+
 static void store_close(store *self)
 {
-    /* A range with no keys: this flushes the memtable, so that no log is replayed when the open is timed. */
-    leveldb_compact_range(self->db, "", 0, "", 0);
+    if (self->wanted.frozen)
+        release_compactions();
     leveldb_close(self->db);
     leveldb_cache_destroy(self->cache);
     leveldb_filterpolicy_destroy(self->filter);
@@ -79,7 +107,8 @@ static session *session_begin(store *owner)
     self->db = owner->db;
     self->read = leveldb_readoptions_create();
     self->write = leveldb_writeoptions_create();
-    leveldb_writeoptions_set_sync(self->write, owner->sync);
+    leveldb_readoptions_set_fill_cache(self->read, !owner->wanted.uncached);
+    leveldb_writeoptions_set_sync(self->write, owner->wanted.sync);
     return self;
 }
 
@@ -123,13 +152,18 @@ static bool moved(const session *self, entry *out)
     return true;
 }
 
+static void open_cursor(session *self, bool whole_scan)
+{
+    leveldb_readoptions_t *options = leveldb_readoptions_create();
+    leveldb_readoptions_set_fill_cache(options, !whole_scan);
+    self->iter = leveldb_create_iterator(self->db, options);
+    leveldb_readoptions_destroy(options);
+}
+
 static bool session_seek(session *self, petal_slice key, entry *out)
 {
-    if (!self->iter) {
-        leveldb_readoptions_set_fill_cache(self->read,
-                                           key.size != 0); /* Not for a scan of the whole store. */
-        self->iter = leveldb_create_iterator(self->db, self->read);
-    }
+    if (!self->iter)
+        open_cursor(self, key.size == 0);
     leveldb_iter_seek(self->iter, key.data, key.size);
     return moved(self, out);
 }
@@ -140,10 +174,22 @@ static bool session_next(session *self, entry *out)
     return moved(self, out);
 }
 
+static void session_drop_cursor(session *self)
+{
+    leveldb_iter_destroy(self->iter);
+    self->iter = NULL;
+}
+
 const engine_calls engine = {
     .version = version,
+    .reads_through_map = true,
+    .has_cache = true,
+    .has_filters = true,
     .open = store_open,
+    .flush = store_flush,
     .wait_idle = store_wait_idle,
+    .compact = store_compact,
+    .sorted_runs = store_sorted_runs,
     .close = store_close,
     .begin = session_begin,
     .end = session_end,
@@ -151,4 +197,5 @@ const engine_calls engine = {
     .get = session_get,
     .seek = session_seek,
     .next = session_next,
+    .drop_cursor = session_drop_cursor,
 };

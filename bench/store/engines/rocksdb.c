@@ -1,27 +1,32 @@
-/* RocksDB, tuned for point lookups. The HAVE_ macros pick the faster calls of later releases. */
-#include "engines/engine.h"
+/* RocksDB, with the settings of rocksdb_options.c. The HAVE_ macros pick the faster calls of later releases.
+ */
+#include "engines/rocksdb_options.h"
+#include "folders.h"
 #include "worker/gauges.h"
 
-#include <rocksdb/c.h>
 #include <stdlib.h>
-
-/* RocksDB sizes a ribbon filter by the Bloom filter that it matches. This one takes 10 bits of memory. */
-#define RIBBON_BLOOM_EQUIVALENT_BITS 15.1
+#include <string.h>
 
 struct store {
     rocksdb_t *db;
+    rocksdb_optimistictransactiondb_t *optimistic; /* If there is one, `db` is its base. */
     rocksdb_column_family_handle_t *family;
-    bool sync;
+    rocksdb_options_t *options;
+    const char *path;
+    settings wanted;
 };
 
 struct session {
     rocksdb_t *db;
-    rocksdb_column_family_handle_t *family;
+    const store *owner;
     rocksdb_readoptions_t *read;
     rocksdb_writeoptions_t *write;
     rocksdb_iterator_t *iter;
-    rocksdb_pinnableslice_t *pinned;
-    char value[256];
+    rocksdb_transaction_t *transaction; /* Reused, which saves its allocation. */
+    rocksdb_optimistictransaction_options_t *transaction_options;
+    rocksdb_pinnableslice_t *pinned[KEYS_PER_CALL];
+    size_t pinned_count;
+    char value[LARGE_VALUE_SIZE];
 };
 
 static void check(const char *error)
@@ -35,45 +40,23 @@ static const char *version(void)
     return ROCKSDB_RELEASE;
 }
 
-/* Filters and indexes stay in memory beside the cache, which is RocksDB's default and its fastest way. */
-static void set_table_options(rocksdb_options_t *options, const settings *wanted)
-{
-#ifdef HAVE_CACHE_CREATE_HYPER_CLOCK
-    rocksdb_cache_t *cache = rocksdb_cache_create_hyper_clock(wanted->cache_size, 4096);
-#else
-    rocksdb_cache_t *cache = rocksdb_cache_create_lru(wanted->cache_size);
-#endif
-    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
-    rocksdb_block_based_options_set_block_cache(table, cache);
-    rocksdb_block_based_options_set_filter_policy(
-        table, wanted->ribbon ? rocksdb_filterpolicy_create_ribbon_hybrid(RIBBON_BLOOM_EQUIVALENT_BITS, -1)
-                              : rocksdb_filterpolicy_create_bloom_full(BITS_PER_KEY));
-    rocksdb_block_based_options_set_data_block_index_type(
-        table, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
-    rocksdb_options_set_block_based_table_factory(options, table);
-    rocksdb_block_based_options_destroy(table);
-    rocksdb_cache_destroy(cache);
-}
-
+/* By column family, since the batched multi-get needs a handle. */
 static store *store_open(const char *path, const settings *wanted)
 {
-    rocksdb_options_t *options = rocksdb_options_create();
-    rocksdb_options_set_create_if_missing(options, 1);
-    rocksdb_options_set_write_buffer_size(options, wanted->memtable_size);
-    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
-    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
-    rocksdb_options_set_memtable_whole_key_filtering(options, 1);
-    rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02); /* As OptimizeForPointLookup. */
-    set_table_options(options, wanted);
-
-    /* By column family, since the batched multi-get needs a handle. */
     store *self = allocate(1, sizeof *self);
-    self->sync = wanted->sync;
+    *self = (store){.options = tuned_options(wanted), .path = path, .wanted = *wanted};
+    const char *names[] = {"default"};
+    const rocksdb_options_t *options[] = {self->options};
     char *error = NULL;
-    self->db = rocksdb_open_column_families(options, path, 1, (const char *[]){"default"},
-                                            (const rocksdb_options_t *[]){options}, &self->family, &error);
+    if (wanted->transactions)
+        self->optimistic = rocksdb_optimistictransactiondb_open_column_families(
+            self->options, path, 1, names, options, &self->family, &error);
+    else
+        self->db =
+            rocksdb_open_column_families(self->options, path, 1, names, options, &self->family, &error);
     check(error);
-    rocksdb_options_destroy(options);
+    if (self->optimistic)
+        self->db = rocksdb_optimistictransactiondb_get_base_db(self->optimistic);
     return self;
 }
 
@@ -93,20 +76,70 @@ static bool has_work(const store *self)
 
 static void store_wait_idle(store *self)
 {
-    while (has_work(self))
+    while (!self->wanted.frozen && has_work(self))
         sleep_seconds(0.01);
 }
 
-static void store_close(store *self)
+static void store_flush(store *self)
 {
-    /* Petal's close flushes too, so neither replays a log when its open is timed. */
     char *error = NULL;
     rocksdb_flushoptions_t *flush = rocksdb_flushoptions_create();
     rocksdb_flush(self->db, flush, &error);
     check(error);
     rocksdb_flushoptions_destroy(flush);
+}
+
+static void store_compact(store *self)
+{
+    rocksdb_compact_range(self->db, NULL, 0, NULL, 0);
+}
+
+static uint64_t store_sorted_runs(store *self)
+{
+    const rocksdb_livefiles_t *files = rocksdb_livefiles(self->db);
+    unsigned level_0_files = 0, deeper_levels = 0;
+    for (int i = 0; i < rocksdb_livefiles_count(files); i++) {
+        const int level = rocksdb_livefiles_level(files, i);
+        level_0_files += level == 0;
+        deeper_levels |= level == 0 ? 0 : BIT(level);
+    }
+    rocksdb_livefiles_destroy(files);
+    return level_0_files + (unsigned)__builtin_popcount(deeper_levels);
+}
+
+/* One file from SstFileWriter, which the ingest links and does not copy. */
+static void store_ingest(store *self, entry_source *next, void *context)
+{
+    char path[PATH_MAX], *error = NULL;
+    rocksdb_envoptions_t *environment = rocksdb_envoptions_create();
+    rocksdb_sstfilewriter_t *writer = rocksdb_sstfilewriter_create(environment, self->options);
+    rocksdb_sstfilewriter_open(writer, join_path(path, self->path, "../sorted.sst"), &error);
+    for (entry given; !error && next(context, &given);)
+        rocksdb_sstfilewriter_put(writer, given.key.data, given.key.size, given.value.data, given.value.size,
+                                  &error);
+    check(error);
+    rocksdb_sstfilewriter_finish(writer, &error);
+    check(error);
+    rocksdb_sstfilewriter_destroy(writer);
+    rocksdb_envoptions_destroy(environment);
+
+    rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
+    rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
+    rocksdb_ingest_external_file(self->db, (const char *[]){path}, 1, options, &error);
+    check(error);
+    rocksdb_ingestexternalfileoptions_destroy(options);
+}
+
+static void store_close(store *self)
+{
     rocksdb_column_family_handle_destroy(self->family);
-    rocksdb_close(self->db);
+    if (self->optimistic) {
+        rocksdb_optimistictransactiondb_close_base_db(self->db);
+        rocksdb_optimistictransactiondb_close(self->optimistic);
+    } else {
+        rocksdb_close(self->db);
+    }
+    rocksdb_options_destroy(self->options);
     free(self);
 }
 
@@ -115,19 +148,39 @@ static session *session_begin(store *owner)
     rocksdb_set_perf_level(rocksdb_disable); /* This thread's counters. */
     session *self = allocate(1, sizeof *self);
     self->db = owner->db;
-    self->family = owner->family;
+    self->owner = owner;
     self->read = rocksdb_readoptions_create();
     self->write = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_set_sync(self->write, owner->sync);
+    self->transaction_options = rocksdb_optimistictransaction_options_create();
+    rocksdb_readoptions_set_fill_cache(self->read, !owner->wanted.uncached);
+    rocksdb_writeoptions_set_sync(self->write, owner->wanted.sync);
     return self;
+}
+
+static void unpin(session *self)
+{
+    while (self->pinned_count > 0)
+        rocksdb_pinnableslice_destroy(self->pinned[--self->pinned_count]);
+}
+
+/* Keeps a value until the next unpin, and gives false if there is none. */
+static bool pin(session *self, rocksdb_pinnableslice_t *found, petal_slice *value)
+{
+    if (!found)
+        return false;
+    self->pinned[self->pinned_count++] = found;
+    value->data = rocksdb_pinnableslice_value(found, &value->size);
+    return true;
 }
 
 static void session_end(session *self)
 {
-    if (self->pinned)
-        rocksdb_pinnableslice_destroy(self->pinned);
+    unpin(self);
     if (self->iter)
         rocksdb_iter_destroy(self->iter);
+    if (self->transaction)
+        rocksdb_transaction_destroy(self->transaction);
+    rocksdb_optimistictransaction_options_destroy(self->transaction_options);
     rocksdb_readoptions_destroy(self->read);
     rocksdb_writeoptions_destroy(self->write);
     free(self);
@@ -140,6 +193,39 @@ static void session_put(session *self, petal_slice key, petal_slice value)
     check(error);
 }
 
+/* False after a conflict. It takes no snapshot, which is the faster way: each key is validated from the
+ * moment of its read. */
+static bool try_transaction(session *self, const petal_slice keys[2], value_update *update, void *context)
+{
+    char *error = NULL;
+    self->transaction = rocksdb_optimistictransaction_begin(self->owner->optimistic, self->write,
+                                                            self->transaction_options, self->transaction);
+    for (size_t i = 0; i < 2; i++) {
+        size_t size = 0;
+        char *old = rocksdb_transaction_get_for_update(self->transaction, self->read, keys[i].data,
+                                                       keys[i].size, &size, 1, &error);
+        check(error);
+        const petal_slice value = update(context, keys[i], (petal_slice){old, size});
+        rocksdb_free(old);
+        rocksdb_transaction_put(self->transaction, keys[i].data, keys[i].size, value.data, value.size,
+                                &error);
+        check(error);
+    }
+    rocksdb_transaction_commit(self->transaction, &error);
+    if (!error)
+        return true;
+    if (!strstr(error, "Resource busy") && !strstr(error, "Try again"))
+        check(error);
+    rocksdb_free(error);
+    return false;
+}
+
+static void session_transact(session *self, const petal_slice keys[2], value_update *update, void *context)
+{
+    while (!try_transaction(self, keys, update, context))
+        continue;
+}
+
 static bool session_get(session *self, petal_slice key, petal_slice *value)
 {
     char *error = NULL;
@@ -150,27 +236,25 @@ static bool session_get(session *self, petal_slice key, petal_slice *value)
                             &value->size, &found, &error);
     value->data = self->value;
 #else
-    if (self->pinned)
-        rocksdb_pinnableslice_destroy(self->pinned);
-    self->pinned = rocksdb_get_pinned(self->db, self->read, key.data, key.size, &error);
-    const bool found = self->pinned != NULL;
-    if (found)
-        value->data = rocksdb_pinnableslice_value(self->pinned, &value->size);
+    unpin(self);
+    const bool found = pin(self, rocksdb_get_pinned(self->db, self->read, key.data, key.size, &error), value);
 #endif
     check(error);
     return found;
 }
 
-static size_t session_get_many(session *self, const petal_slice *keys)
+static size_t session_get_many(session *self, const petal_slice *keys, petal_slice *values)
 {
-    rocksdb_pinnableslice_t *values[KEYS_PER_CALL];
+    unpin(self);
+    rocksdb_column_family_handle_t *family = self->owner->family;
+    rocksdb_pinnableslice_t *found[KEYS_PER_CALL];
     char *errors[KEYS_PER_CALL];
 #ifdef HAVE_BATCHED_MULTI_GET_CF_SLICE
     rocksdb_slice_t slices[KEYS_PER_CALL];
     for (size_t i = 0; i < KEYS_PER_CALL; i++)
         slices[i] = (rocksdb_slice_t){keys[i].data, keys[i].size};
-    rocksdb_batched_multi_get_cf_slice(self->db, self->read, self->family, KEYS_PER_CALL, slices, values,
-                                       errors, false);
+    rocksdb_batched_multi_get_cf_slice(self->db, self->read, family, KEYS_PER_CALL, slices, found, errors,
+                                       false);
 #else
     const char *data[KEYS_PER_CALL];
     size_t sizes[KEYS_PER_CALL];
@@ -178,28 +262,31 @@ static size_t session_get_many(session *self, const petal_slice *keys)
         data[i] = keys[i].data;
         sizes[i] = keys[i].size;
     }
-    rocksdb_batched_multi_get_cf(self->db, self->read, self->family, KEYS_PER_CALL, data, sizes, values,
-                                 errors, false);
+    rocksdb_batched_multi_get_cf(self->db, self->read, family, KEYS_PER_CALL, data, sizes, found, errors,
+                                 false);
 #endif
     size_t present = 0;
     for (size_t i = 0; i < KEYS_PER_CALL; i++) {
         check(errors[i]);
-        if (values[i]) {
-            present++;
-            rocksdb_pinnableslice_destroy(values[i]);
-        }
+        present += pin(self, found[i], &values[i]);
     }
     return present;
 }
 
+static bool on_entry(const session *self)
+{
+    if (rocksdb_iter_valid(self->iter))
+        return true;
+    char *error = NULL;
+    rocksdb_iter_get_error(self->iter, &error);
+    check(error);
+    return false;
+}
+
 static bool moved(const session *self, entry *out)
 {
-    if (!rocksdb_iter_valid(self->iter)) {
-        char *error = NULL;
-        rocksdb_iter_get_error(self->iter, &error);
-        check(error);
+    if (!on_entry(self))
         return false;
-    }
 #ifdef HAVE_ITER_KEY_SLICE
     const rocksdb_slice_t key = rocksdb_iter_key_slice(self->iter);
     const rocksdb_slice_t value = rocksdb_iter_value_slice(self->iter);
@@ -230,16 +317,47 @@ static bool session_next(session *self, entry *out)
     return moved(self, out);
 }
 
+static void session_drop_cursor(session *self)
+{
+    rocksdb_iter_destroy(self->iter);
+    self->iter = NULL;
+}
+
+static void session_list_keys(session *self, void (*visit)(void *context, petal_slice key), void *context)
+{
+#ifdef HAVE_READOPTIONS_SET_ALLOW_UNPREPARED_VALUE
+    rocksdb_readoptions_set_allow_unprepared_value(self->read, 1); /* Leaves the blob files unread. */
+#endif
+    self->iter = rocksdb_create_iterator(self->db, self->read);
+    for (rocksdb_iter_seek_to_first(self->iter); on_entry(self); rocksdb_iter_next(self->iter)) {
+        petal_slice key;
+        key.data = rocksdb_iter_key(self->iter, &key.size);
+        visit(context, key);
+    }
+    session_drop_cursor(self);
+}
+
 const engine_calls engine = {
     .version = version,
+    .has_cache = true,
+    .has_filters = true,
+    .has_zstd = true,
+    .has_mapped_mode = true,
     .open = store_open,
+    .flush = store_flush,
     .wait_idle = store_wait_idle,
+    .compact = store_compact,
+    .sorted_runs = store_sorted_runs,
+    .ingest = store_ingest,
     .close = store_close,
     .begin = session_begin,
     .end = session_end,
     .put = session_put,
+    .transact = session_transact,
     .get = session_get,
     .get_many = session_get_many,
     .seek = session_seek,
     .next = session_next,
+    .drop_cursor = session_drop_cursor,
+    .list_keys = session_list_keys,
 };

@@ -32,6 +32,20 @@ static inline uint64_t id_of(uint64_t index)
     return pt_mix(index);
 }
 
+/* The inverse of id_of. */
+static inline uint64_t index_of(uint64_t id)
+{
+    id = (id ^ (id >> 31) ^ (id >> 62)) * UINT64_C(0x319642b2d24d8ec3);
+    id = (id ^ (id >> 27) ^ (id >> 54)) * UINT64_C(0x96de1b173f119089);
+    return id ^ (id >> 30) ^ (id >> 60);
+}
+
+/* From 0 to just under 1. */
+static inline double random_fraction(uint64_t *state)
+{
+    return (double)(pt_random(state) >> 11) * 0x1p-53;
+}
+
 static inline petal_slice make_key(key_bytes *out, uint64_t id)
 {
     pt_store_u64(out->bytes, pt_load_u64(KEY_PREFIX));
@@ -75,6 +89,33 @@ static inline bool is_value(petal_slice value, uint64_t id, uint32_t version)
         wrong |= pt_load_u64(bytes + VALUE_HALF + offset) ^ value_word(id, offset);
     }
     return !wrong;
+}
+
+/* A longer value is a record: fields that are each a value as above, and then zeros up to its size. */
+static inline uint64_t field_id(uint64_t id, size_t field)
+{
+    return id + field * UINT64_C(0xd1342543de82ef95);
+}
+
+static inline petal_slice make_record(value_bytes *fields, size_t size, uint64_t id, uint32_t version)
+{
+    const size_t count = size / VALUE_SIZE;
+    for (size_t i = 0; i < count; i++)
+        make_value(&fields[i], field_id(id, i), version);
+    memset(fields + count, 0, size % VALUE_SIZE);
+    return pt_slice(fields, size);
+}
+
+static inline bool is_record(petal_slice record, size_t size, uint64_t id, uint32_t version)
+{
+    if (record.size != size)
+        return false;
+    const value_bytes *fields = record.data, zeros = {{0}};
+    const size_t count = size / VALUE_SIZE;
+    for (size_t i = 0; i < count; i++)
+        if (!is_value(pt_slice(&fields[i], VALUE_SIZE), field_id(id, i), version))
+            return false;
+    return memcmp(fields + count, &zeros, size % VALUE_SIZE) == 0;
 }
 
 #endif

@@ -53,6 +53,16 @@ uint64_t kernel_read_calls(void)
     return kernel_number("/proc/self/io", "syscr:");
 }
 
+uint64_t kernel_bytes_read(void)
+{
+    return kernel_number("/proc/self/io", "rchar:");
+}
+
+uint64_t kernel_device_bytes(void)
+{
+    return kernel_number("/proc/self/io", "read_bytes:");
+}
+
 uint64_t kernel_bytes_written(void)
 {
     return kernel_number("/proc/self/io", "wchar:");
@@ -79,8 +89,10 @@ static unsigned count_busy_threads(void)
 void wait_until_other_threads_sleep(void)
 {
     /* Several times running, since a thread also sleeps for a moment on a lock. */
-    for (int quiet = 0; quiet<5; quiet = count_busy_threads()> 1 ? 0 : quiet + 1)
+    for (int quiet = 0; quiet < 5;) {
         sleep_seconds(0.005);
+        quiet = count_busy_threads() == 1 ? quiet + 1 : 0;
+    }
 }
 
 static struct {

@@ -44,17 +44,31 @@ void get_absent(client *self)
 void get_absent_many(client *self)
 {
     key_bytes bytes[KEYS_PER_CALL];
-    petal_slice keys[KEYS_PER_CALL];
+    petal_slice keys[KEYS_PER_CALL], values[KEYS_PER_CALL];
     for (size_t i = 0; i < KEYS_PER_CALL; i++)
         keys[i] = make_key(&bytes[i], id_of(self->fresh++));
-    expect(engine.get_many(self->session, keys) == 0, "an absent key is present");
+    expect(engine.get_many(self->session, keys, values) == 0, "an absent key is present");
+}
+
+void get_present_many(client *self)
+{
+    uint64_t ids[KEYS_PER_CALL];
+    key_bytes bytes[KEYS_PER_CALL];
+    petal_slice keys[KEYS_PER_CALL], values[KEYS_PER_CALL];
+    for (size_t i = 0; i < KEYS_PER_CALL; i++) {
+        ids[i] = id_of(pt_random(&self->random) % self->trial->loaded);
+        keys[i] = make_key(&bytes[i], ids[i]);
+    }
+    expect(engine.get_many(self->session, keys, values) == KEYS_PER_CALL, "a stored key is absent");
+    for (size_t i = 0; i < KEYS_PER_CALL; i++)
+        expect(is_value(values[i], ids[i], 0), "a key has the wrong value");
 }
 
 /* The nth most popular key is asked for in proportion to about 1/n (Zipf's law), whatever its age. */
 static void get_or_put_skewed(client *self)
 {
     const uint64_t keys = self->trial->loaded;
-    const double uniform = (double)(pt_random(&self->random) >> 11) * 0x1p-53;
+    const double uniform = random_fraction(&self->random);
     const uint64_t index = pt_mix((uint64_t)pow((double)keys, uniform)) % keys;
     uint32_t *versions = self->trial->data;
     if (pt_random(&self->random) % 100 < MIX_PUT_PERCENT)
@@ -63,13 +77,13 @@ static void get_or_put_skewed(client *self)
         get(self, index, versions[index]);
 }
 
-void run_mix(trial *self)
+static void run_mix(trial *self)
 {
     uint32_t *versions = allocate(self->loaded, sizeof *versions);
     self->data = versions;
     repeat(self, get_or_put_skewed, self->plan.keys / 100, NULL);
     engine.wait_idle(self->db);
-    report("mix", repeat(self, get_or_put_skewed, self->plan.keys / 25, NULL));
+    report(self, "mix", repeat(self, get_or_put_skewed, self->plan.keys / 25, NULL));
     free(versions);
 }
 
@@ -95,11 +109,29 @@ static void deduplicate_event(client *self)
     expect(wrote == is_new, is_new ? "a new event was dropped" : "a repeated event was stored");
 }
 
-void run_dedupe(trial *self)
+static void run_dedupe(trial *self)
 {
     repeat(self, deduplicate_event, self->plan.keys / 250, NULL);
-    trial_rest(self);
-    report("dedupe", repeat(self, deduplicate_event, self->plan.keys / 25, NULL));
+    engine.wait_idle(self->db);
+    report(self, "dedupe", repeat(self, deduplicate_event, self->plan.keys / 25, NULL));
+}
+
+/* Nothing is synced here: a sync makes every page of a writable map fault again at its next write. */
+void run_updates(trial *self)
+{
+    take_kept_store(self, AS_LOADED, self->plan.workloads != BIT(WORK_OPEN));
+    trial_open(self);
+    if (trial_wants(self, WORK_OPEN)) {
+        trial_close(self);
+        report(self, "open", time_open(self));
+    }
+    if (self->plan.workloads != BIT(WORK_OPEN) && engine.warm_for_writes)
+        engine.warm_for_writes(self->db);
+    if (trial_wants(self, WORK_DEDUPE))
+        run_dedupe(self);
+    if (trial_wants(self, WORK_MIX))
+        run_mix(self);
+    engine.close(self->db);
 }
 
 static void put_fresh(client *self)
@@ -112,12 +144,12 @@ void run_sync(trial *self)
     self->settings.sync = true;
     trial_open(self);
     repeat(self, put_fresh, 20, NULL);
-    trial_rest(self);
+    sync_file_system(self->path);
 
     client writers[MAX_THREADS];
     for (size_t i = 0; i < MAX_THREADS; i++)
         writers[i] = client_begin(self);
-    report("sync", race(self, writers, MAX_THREADS, put_fresh));
+    report(self, "sync", race(self, writers, MAX_THREADS, put_fresh));
     for (size_t i = 0; i < MAX_THREADS; i++) {
         for (uint64_t index = writers[i].first_fresh; index < writers[i].fresh; index++)
             get(&writers[i], index, 0);

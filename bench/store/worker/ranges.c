@@ -3,12 +3,12 @@
 #include "worker/data.h"
 #include "worker/workloads.h"
 
-#include <stdlib.h>
-
 #define ENTRIES_PER_SEEK 10
 
-/* Reads up to `most` entries from `start`, whose id is `least_id`, and returns the sum of their ids. */
-static uint64_t read_range(client *self, petal_slice start, uint64_t least_id, uint64_t most)
+/* Reads up to `most` entries from `start`, whose id is `least_id`, and returns the sum of their ids. Unless
+ * `ids` is NULL, it also gets each of them. */
+static inline uint64_t read_range(client *self, petal_slice start, uint64_t least_id, uint64_t most,
+                                  uint64_t *ids)
 {
     uint64_t sum = 0;
     entry found;
@@ -19,26 +19,47 @@ static uint64_t read_range(client *self, petal_slice start, uint64_t least_id, u
         expect(is_value(found.value, id, 0), "a key has the wrong value");
         least_id = id + 1;
         sum += id;
+        if (ids)
+            *ids++ = id;
     }
     return sum;
 }
 
-static void scan_all(client *self)
+uint64_t sum_of_loaded_ids(const trial *self)
 {
-    const uint64_t *id_sum = self->trial->data;
-    expect(read_range(self, pt_slice("", 0), 0, UINT64_MAX) == *id_sum, "a scan missed or made up a key");
+    uint64_t sum = 0;
+    for (uint64_t index = 0; index < self->loaded; index++)
+        sum += id_of(index);
+    return sum;
 }
 
-void run_scan(trial *self)
+double scan_store(trial *self, uint64_t id_sum, uint64_t *ids)
 {
-    uint64_t id_sum = 0;
-    for (uint64_t index = 0; index < self->loaded; index++)
-        id_sum += id_of(index);
-    self->data = &id_sum;
-    engine.wait_idle(self->db);
-    report("scan", repeat(self, scan_all, 1, NULL) / (double)self->loaded);
-    self->data = NULL;
+    client one = client_begin(self);
+    const uint64_t start = now_ns();
+    /* One more than there should be, so that a key too many spoils the sum. */
+    const uint64_t sum = read_range(&one, pt_slice("", 0), 0, self->loaded + 1, ids);
+    const double mean = (double)(now_ns() - start) / (double)self->loaded;
+    expect(sum == id_sum, "a scan missed or made up a key");
+    client_end(&one);
+    return mean;
 }
+
+void seek_everywhere(trial *self, uint64_t count)
+{
+    client one = client_begin(self);
+    for (uint64_t i = 0; i < count; i++) {
+        key_bytes key;
+        const uint64_t id = UINT64_MAX / count * i;
+        read_range(&one, make_key(&key, id), id, 1, NULL);
+    }
+    client_end(&one);
+}
+
+typedef struct seek_record {
+    uint64_t first_index, last_index; /* The absent keys that were sought. */
+    uint64_t id_sum;                  /* Of every entry that they gave. */
+} seek_record;
 
 static void seek_and_read(client *self)
 {
@@ -48,22 +69,7 @@ static void seek_and_read(client *self)
     seeks->last_index = self->fresh++;
     key_bytes key;
     const uint64_t id = id_of(seeks->last_index);
-    seeks->id_sum += read_range(self, make_key(&key, id), id, ENTRIES_PER_SEEK);
-}
-
-seek_record run_seeks(trial *self)
-{
-    seek_record seeks = {0};
-    self->data = &seeks;
-    report("seek", time_reads(self, seek_and_read, self->plan.keys / 250, 1));
-    self->data = NULL;
-    return seeks;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    seeks->id_sum += read_range(self, make_key(&key, id), id, ENTRIES_PER_SEEK, NULL);
 }
 
 static uint64_t first_at_least(const uint64_t *ids, uint64_t count, uint64_t id)
@@ -79,12 +85,12 @@ static uint64_t first_at_least(const uint64_t *ids, uint64_t count, uint64_t id)
     return low;
 }
 
-void check_seeks(const trial *self, seek_record seeks)
+double time_seeks(trial *self, const uint64_t *ids)
 {
-    uint64_t *ids = allocate(self->loaded, sizeof *ids);
-    for (uint64_t index = 0; index < self->loaded; index++)
-        ids[index] = id_of(index);
-    qsort(ids, self->loaded, sizeof *ids, compare_ids);
+    seek_record seeks = {0};
+    self->data = &seeks;
+    const double mean = time_pass(self, seek_and_read, self->plan.keys / 500, 1);
+    self->data = NULL;
 
     uint64_t sum = 0;
     for (uint64_t index = seeks.first_index; index <= seeks.last_index; index++) {
@@ -92,6 +98,6 @@ void check_seeks(const trial *self, seek_record seeks)
         for (uint64_t i = first; i < PT_MIN(first + ENTRIES_PER_SEEK, self->loaded); i++)
             sum += ids[i];
     }
-    free(ids);
     expect(sum == seeks.id_sum, "a seek missed or made up a key");
+    return mean;
 }

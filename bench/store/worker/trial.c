@@ -2,10 +2,8 @@
 
 #include "worker/data.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define INDEXES_PER_CLIENT (UINT64_C(1) << 40)
 #define OPERATIONS_PER_CLOCK_READ 64
@@ -22,29 +20,46 @@ void trial_open(trial *self)
 
 void trial_close(trial *self)
 {
+    if (!self->settings.frozen)
+        trial_finish_writes(self);
     engine.close(self->db);
     self->db = NULL;
 }
 
-void trial_rest(const trial *self)
+void trial_finish_writes(const trial *self)
 {
+    engine.flush(self->db);
     engine.wait_idle(self->db);
-    const int folder = open(self->path, O_RDONLY | O_CLOEXEC);
-    if (folder < 0 || syncfs(folder) != 0)
-        die("cannot sync %s", self->path);
-    close(folder);
 }
 
-uint64_t trial_settling_lookups(const trial *self)
+void trial_read_frozen(trial *self, void (*reads)(trial *self))
 {
-    return PT_MIN(self->plan.keys, 200000);
+    self->settings.frozen = true;
+    trial_open(self);
+    const uint64_t size = data_file_bytes(self->path);
+    reads(self);
+    if (data_file_bytes(self->path) != size)
+        die("the engine changed its tables while reads were being timed");
+    trial_close(self);
+    self->settings.frozen = false;
 }
 
-void trial_settle(trial *self, operation *get_absent)
+void trial_read_in_each_state(trial *self, void (*reads)(trial *self))
 {
-    repeat(self, get_absent, trial_settling_lookups(self), NULL);
-    sleep_seconds(self->plan.pause);
-    trial_rest(self);
+    trial_close(self);
+    for (state_id state = AS_LOADED; state < STATE_COUNT; state++) {
+        if (!(self->plan.states & BIT(state)))
+            continue;
+        self->state = state;
+        if (state == COMPACTED) {
+            trial_open(self);
+            engine.compact(self->db);
+            trial_close(self);
+        }
+        sync_file_system(self->path);
+        trial_read_frozen(self, reads);
+    }
+    self->state = AS_LOADED;
 }
 
 client client_begin(trial *owner)
@@ -119,10 +134,9 @@ double race(const trial *self, client *clients, size_t count, operation *work)
     return (double)(now_ns() - start) / (double)done;
 }
 
-double time_reads(trial *self, operation *work, uint64_t warm_up, size_t threads)
+double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads)
 {
     repeat(self, work, warm_up, NULL);
-    engine.wait_idle(self->db);
     client clients[MAX_THREADS];
     for (size_t i = 0; i < threads; i++)
         clients[i] = client_begin(self);
@@ -132,13 +146,16 @@ double time_reads(trial *self, operation *work, uint64_t warm_up, size_t threads
     return mean;
 }
 
-void report(const char *row, double value)
+void report(const trial *self, const char *row, double value)
 {
-    printf("%s %.9g\n", row, value);
+    printf("%s %s %.9g\n", row, states[self->state].name, value);
 }
 
-void report_percentiles(const char *row, const histogram *latencies)
+void report_percentiles(const trial *self, const char *row, const histogram *latencies)
 {
-    printf("%s_p99 %.9g\n", row, histogram_percentile(latencies, 99));
-    printf("%s_p999 %.9g\n", row, histogram_percentile(latencies, 99.9));
+    char name[64];
+    snprintf(name, sizeof name, "%s_p99", row);
+    report(self, name, histogram_percentile(latencies, 99));
+    snprintf(name, sizeof name, "%s_p999", row);
+    report(self, name, histogram_percentile(latencies, 99.9));
 }

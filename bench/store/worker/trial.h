@@ -3,14 +3,21 @@
 #define BENCH_STORE_TRIAL_H
 
 #include "engines/engine.h"
+#include "folders.h"
 #include "worker/gauges.h"
 
 #define MIB ((size_t)1 << 20)
 #define MAX_THREADS 8
+#define MEMTABLE_SIZE (32 * MIB)
+#define CACHE_SIZE (64 * MIB)
 
 typedef struct trial {
     plan plan;
-    const char *path;
+    mode_id mode;
+    const char *program; /* The engine's name, which starts the names of its kept stores. */
+    const char *folder;  /* Where those are. */
+    char path[PATH_MAX]; /* The store in use, which is thrown away afterwards. */
+    state_id state;      /* The state that figures are reported for. */
     settings settings;
     store *db;
     uint64_t loaded;  /* The indexes below this are stored. */
@@ -23,8 +30,8 @@ typedef struct client {
     _Alignas(128) trial *trial;
     session *session;
     uint64_t random;
-    uint64_t first_fresh,
-        fresh; /* It has used these indexes, which no other client uses and no load stores. */
+    /* It has used the indexes from first_fresh to before fresh. No other client or load uses them. */
+    uint64_t first_fresh, fresh;
 } client;
 
 /* Makes one call, or a few, and checks the answers. */
@@ -32,15 +39,16 @@ typedef void operation(client *self);
 
 bool trial_wants(const trial *self, workload_id workload);
 void trial_open(trial *self);
-void trial_close(trial *self);
+void trial_close(trial *self); /* Flushes first, so that no engine has a log to replay when it next opens. */
 
-/* Waits until the engine is idle and the kernel has written its dirty pages. */
-void trial_rest(const trial *self);
+/* Flushes the memtable, and waits until the engine has done the compactions that the writes call for. */
+void trial_finish_writes(const trial *self);
 
-/* Gives an engine that merges when it is read, or when it is left alone, its chance: lookups of absent keys,
- * a pause, and then rest. */
-void trial_settle(trial *self, operation *get_absent);
-uint64_t trial_settling_lookups(const trial *self);
+/* Opens the closed store with compaction off, and runs `reads`. It ends the program if the tree changes. */
+void trial_read_frozen(trial *self, void (*reads)(trial *self));
+
+/* Closes the store that was just written, and runs `reads` on it in each of the plan's states. */
+void trial_read_in_each_state(trial *self, void (*reads)(trial *self));
 
 client client_begin(trial *owner);
 void client_end(client *self);
@@ -52,12 +60,12 @@ double repeat(trial *self, operation *work, uint64_t count, histogram *latencies
  * the operations. */
 double race(const trial *self, client *clients, size_t count, operation *work);
 
-/* A warm-up of `warm_up` operations, a rest, and a race. */
-double time_reads(trial *self, operation *work, uint64_t warm_up, size_t threads);
+/* A warm-up of `warm_up` operations, and then a race. */
+double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads);
 
-void report(const char *row, double value);
+void report(const trial *self, const char *row, double value);
 /* The rows ROW_p99 and ROW_p999. */
-void report_percentiles(const char *row, const histogram *latencies);
+void report_percentiles(const trial *self, const char *row, const histogram *latencies);
 
 static inline void expect(bool right, const char *what)
 {

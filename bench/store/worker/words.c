@@ -50,15 +50,15 @@ static void shuffle(word *words, size_t count, uint64_t seed)
     }
 }
 
-/* Leaves them sorted. Empty and overlong lines are passed over. */
-static void read_words(word_list *list, const char *path)
+/* Takes the first `most`, and leaves them sorted. Empty and overlong lines are skipped. */
+static void read_words(word_list *list, const char *path, size_t most)
 {
     FILE *file = fopen(path, "r");
     if (!file)
         die("%s: %s", path, strerror(errno));
     char *line = NULL;
     size_t capacity = 0, lines = 0;
-    while (getline(&line, &capacity, file) > 0)
+    while (lines < most && getline(&line, &capacity, file) > 0)
         lines++;
     rewind(file);
     list->words = allocate(lines, sizeof(word));
@@ -112,10 +112,17 @@ static void get_typo(client *self)
            "a typo is present");
 }
 
+static void read_words_back(trial *self)
+{
+    const word_list *list = self->data;
+    report(self, "words_absent", time_pass(self, get_typo, list->count / 4, 1));
+    report(self, "words_present", time_pass(self, get_word, list->count / 8, 1));
+}
+
 void run_words(trial *self)
 {
     word_list list = {0};
-    read_words(&list, self->plan.word_list);
+    read_words(&list, self->plan.word_list, self->plan.keys);
     make_typos(&list);
     if (list.typo_count == 0)
         die("%s has too few words", self->plan.word_list);
@@ -124,14 +131,11 @@ void run_words(trial *self)
     self->data = &list;
 
     self->settings.memtable_size = WORDS_MEMTABLE_SIZE;
-    self->settings.most_keys = list.count;
+    self->settings.most_bytes = list.count * (MAX_WORD_SIZE + VALUE_SIZE);
     trial_open(self);
-    report("words_put", repeat(self, put_word, list.count, NULL));
-    trial_settle(self, get_typo);
-    report("words_absent", time_reads(self, get_typo, list.count / 4, 1));
+    report(self, "words_put", repeat(self, put_word, list.count, NULL));
     shuffle(list.words, list.count, 3);
-    report("words_present", time_reads(self, get_word, list.count / 4, 1));
-    trial_close(self);
+    trial_read_in_each_state(self, read_words_back);
 
     self->data = NULL;
     free(list.words);

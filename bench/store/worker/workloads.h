@@ -1,29 +1,45 @@
-/* The workloads. Each reports its own rows. */
+/* The workloads. Each run_ function is all that one worker does, and reports its own rows. */
 #ifndef BENCH_STORE_WORKLOADS_H
 #define BENCH_STORE_WORKLOADS_H
 
 #include "worker/trial.h"
+
+/* load.c: the main store, which is loaded once and then kept for the other workers. */
+void run_load(trial *self);
+void run_wasted_reads(trial *self);
+void run_scale(trial *self);
+/* Puts a copy of the kept store at the trial's path. It makes the store first if there is none. */
+void take_kept_store(trial *self, state_id state, bool for_writing);
+double time_open(trial *self); /* Opens the closed store, and gives the milliseconds that it took. */
 
 /* points.c: single keys. */
 void put_next(client *self); /* The next key of the load. */
 void get_absent(client *self);
 void get_absent_many(client *self);
 void get_present(client *self);
-void run_mix(trial *self);
-void run_dedupe(trial *self);
+void get_present_many(client *self);
+void run_updates(trial *self);
 void run_sync(trial *self);
 
-/* ranges.c: keys in order. The seeks are checked later, since that takes memory. */
-typedef struct seek_record {
-    uint64_t first_index, last_index; /* The absent keys that were sought. */
-    uint64_t id_sum;                  /* Of every entry that they gave. */
-} seek_record;
+/* ranges.c: keys in order. Times are in nanoseconds. */
+uint64_t sum_of_loaded_ids(const trial *self);
+/* The time per entry. `ids` is NULL, or gets every id in order and has room for one more. */
+double scan_store(trial *self, uint64_t id_sum, uint64_t *ids);
+double time_seeks(trial *self, const uint64_t *ids); /* They are checked against those ids. */
+void seek_everywhere(trial *self, uint64_t count);   /* At even steps, from the first key to the last. */
 
-void run_scan(trial *self);
-seek_record run_seeks(trial *self);
-void check_seeks(const trial *self, seek_record seeks);
+/* transactions.c */
+void run_transactions(trial *self);
+void run_adds(trial *self);
 
-/* words.c */
+/* Each of these has a file of its own. */
+void run_reads(trial *self);
+void run_cold(trial *self);
+void run_ycsb(trial *self);
 void run_words(trial *self);
+void run_large_values(trial *self);
+void run_ingest(trial *self);
+void run_text(trial *self);
+void run_windows(trial *self);
 
 #endif

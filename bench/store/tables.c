@@ -1,0 +1,263 @@
+/* The figures as the tables of docs/benchmarks.md. They are Markdown, and lined up for a terminal too. */
+#include "results.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_RATIOS 3
+#define MAX_COLUMNS (1 + ENGINE_COUNT + MAX_RATIOS)
+#define MAX_LINES (1 + MAX_ROWS * STATE_COUNT)
+#define CELL_SIZE 96
+
+/* A column with the best of some peers over one of Petal's modes. */
+typedef struct ratio_column {
+    const char *heading;
+    engine_id ours;
+    unsigned peers;
+} ratio_column;
+
+typedef struct layout {
+    unsigned engines;
+    ratio_column ratios[MAX_RATIOS];
+} layout;
+
+static const layout beside_peers = {
+    BIT(PETAL) | ALL_PEERS,
+    {{"best LSM peer ÷ Petal", PETAL, LSM_PEERS}, {"LMDB ÷ Petal", PETAL, BIT(LMDB)}}};
+static const layout mapped = {
+    BIT(PETAL_MAPPED) | BIT(ROCKSDB_MAPPED),
+    {{"best LSM peer ÷ Petal mapped", PETAL_MAPPED, LSM_PEERS | BIT(ROCKSDB_MAPPED)},
+     {"LMDB ÷ Petal mapped", PETAL_MAPPED, BIT(LMDB)}}};
+static const layout uncompressed = {BIT(PETAL_UNCOMPRESSED),
+                                    {{"LMDB ÷ that", PETAL_UNCOMPRESSED, BIT(LMDB)}}};
+static const layout beside_release = {BIT(PETAL_1_0), {{"1.0 ÷ Petal", PETAL, BIT(PETAL_1_0)}}};
+
+static const char *const section_headings[SECTION_COUNT] = {
+    [READS] = "Reads from the page cache",
+    [DEVICE] = "Reads from the device",
+    [WRITES] = "Writes",
+    [YCSB] = "YCSB",
+    [OTHER_DATA] = "Words, large values and text",
+    [LATENCY] = "The slowest calls",
+    [FILTERS] = "Wasted reads",
+    [SCALE] = "Ten times the keys",
+};
+
+/* The first line holds the headings. A column with nothing under its heading is left out. */
+typedef struct table {
+    char cells[MAX_LINES][MAX_COLUMNS][CELL_SIZE];
+    size_t lines; /* Below the headings. */
+} table;
+
+const char *format_figure(char out[TEXT_SIZE], double value)
+{
+    const int magnitude = value > 0 ? (int)floor(log10(value)) : 2;
+    const double step = pow(10, magnitude - 2);
+    char plain[64];
+    snprintf(plain, sizeof plain, "%.*f", magnitude < 2 ? 2 - magnitude : 0, round(value / step) * step);
+
+    const size_t whole = strcspn(plain, ".");
+    char *next = out;
+    for (size_t i = 0; plain[i]; i++) {
+        if (i > 0 && i < whole && (whole - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = plain[i];
+    }
+    *next = '\0';
+    return out;
+}
+
+const char *describe_run(char out[TEXT_SIZE], const results *self)
+{
+    char keys[TEXT_SIZE];
+    snprintf(out, TEXT_SIZE, "%.20s keys; median of %u; %.200s", format_figure(keys, (double)self->plan.keys),
+             self->repeats, self->machine);
+    return out;
+}
+
+void write_versions(FILE *out, const results *self, unsigned shown)
+{
+    const char *comma = "";
+    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
+        if ((shown & BIT(engine)) && self->versions[engine][0]) {
+            fprintf(out, "%s%s %s", comma, engines[engine].about, self->versions[engine]);
+            comma = ", ";
+        }
+    }
+}
+
+static void fill_figure(char cell[CELL_SIZE], const row *shown, const samples *figure)
+{
+    char text[TEXT_SIZE];
+    const double median = samples_median(figure);
+    const double range = figure->values[figure->count - 1] - figure->values[0];
+    const int size = shown->flags & WHOLE ? snprintf(cell, CELL_SIZE, "%g", median)
+                                          : snprintf(cell, CELL_SIZE, "%.40s", format_figure(text, median));
+    if (range > 0 && median > 0)
+        snprintf(cell + size, CELL_SIZE - (size_t)size, " ±%.0f%%", 50 * range / median);
+}
+
+/* The peer is named where there was a choice. */
+static void fill_ratio(char cell[CELL_SIZE], line shown, ratio_column column)
+{
+    engine_id best = PETAL;
+    const double ratio = compare(shown, column.ours, column.peers, &best);
+    if (ratio <= 0)
+        return;
+    char text[TEXT_SIZE];
+    const bool named = column.peers != BIT(best);
+    snprintf(text, sizeof text, "%.2f", ratio);
+    snprintf(cell, CELL_SIZE, "%.40s%s%s",
+             ratio < 0.01 ? "<0.01"
+             : ratio < 10 ? text
+                          : format_figure(text, ratio),
+             named ? " " : "", named ? engines[best].about : "");
+}
+
+static void add_line(table *self, const layout *columns, line shown)
+{
+    const unsigned present = columns->engines & engines_with_figures(shown);
+    if (!present)
+        return;
+    char(*cells)[CELL_SIZE] = self->cells[++self->lines], title[TEXT_SIZE];
+    snprintf(self->cells[0][0], CELL_SIZE, "less is better");
+    snprintf(cells[0], CELL_SIZE, "%.78s, %.14s", line_title(title, shown), shown.row->unit);
+    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
+        snprintf(self->cells[0][1 + engine], CELL_SIZE, "%s", engines[engine].about);
+        if (present & BIT(engine))
+            fill_figure(cells[1 + engine], shown.row, &shown.figures[engine]);
+    }
+    for (size_t i = 0; i < MAX_RATIOS && columns->ratios[i].heading; i++) {
+        snprintf(self->cells[0][1 + ENGINE_COUNT + i], CELL_SIZE, "%s", columns->ratios[i].heading);
+        fill_ratio(cells[1 + ENGINE_COUNT + i], shown, columns->ratios[i]);
+    }
+}
+
+/* In characters, of UTF-8. */
+static int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += ((unsigned char)*text & 0xc0) != 0x80;
+    return width;
+}
+
+/* 0 for a column that is left out. */
+static int column_width(const table *self, size_t column)
+{
+    int width = 0;
+    for (size_t i = self->lines + 1; i-- > 0;)
+        if ((i > 0 || width > 0) && text_width(self->cells[i][column]) > width)
+            width = text_width(self->cells[i][column]);
+    return width;
+}
+
+static bool holds_figures(size_t column)
+{
+    return column >= 1 && column <= ENGINE_COUNT;
+}
+
+static void write_line(FILE *out, const table *self, size_t index, const int widths[MAX_COLUMNS])
+{
+    for (size_t column = 0; column < MAX_COLUMNS; column++) {
+        const char *cell = self->cells[index][column];
+        const int padding = widths[column] - text_width(cell), before = holds_figures(column) ? padding : 0;
+        if (widths[column] > 0)
+            fprintf(out, "| %*s%s%*s ", before, "", cell, padding - before, "");
+    }
+    fputs("|\n", out);
+}
+
+static void write_rule(FILE *out, const int widths[MAX_COLUMNS])
+{
+    for (size_t column = 0; column < MAX_COLUMNS; column++) {
+        if (widths[column] == 0)
+            continue;
+        fputc('|', out);
+        for (int i = 0; i <= widths[column]; i++)
+            fputc('-', out);
+        fputc(holds_figures(column) ? ':' : '-', out);
+    }
+    fputs("|\n", out);
+}
+
+/* Writes the table, unless it has no lines, and leaves it empty for the next. */
+static void finish_table(FILE *out, table *self, const char *heading)
+{
+    if (self->lines == 0)
+        return;
+    int widths[MAX_COLUMNS];
+    for (size_t column = 0; column < MAX_COLUMNS; column++)
+        widths[column] = column_width(self, column);
+    if (heading)
+        fprintf(out, "\n### %s\n", heading);
+    fputc('\n', out);
+    write_line(out, self, 0, widths);
+    write_rule(out, widths);
+    for (size_t i = 1; i <= self->lines; i++)
+        write_line(out, self, i, widths);
+    memset(self, 0, sizeof *self);
+}
+
+/* The program lists them, so that no loss is left off the page. */
+static void write_losses(FILE *out, const results *self)
+{
+    bool any = false;
+    for (engine_id peer = PETAL; peer < ENGINE_COUNT; peer++) {
+        const row *last = NULL;
+        for (line shown = {0}; (ALL_PEERS & BIT(peer)) && next_line(self, &shown);) {
+            engine_id best = peer;
+            const double ratio = compare(shown, PETAL, BIT(peer), &best);
+            if (ratio <= 0 || ratio >= 1 || shown.row == last)
+                continue;
+            if (!any)
+                fputs("\n### Where a peer wins\n\nThese are the rows in which a peer's median is below that "
+                      "of Petal with its defaults, in either state.\n\n",
+                      out);
+            if (!last)
+                fprintf(out, "- **%s**:", engines[peer].about);
+            fprintf(out, "%s %s", last ? ";" : "", shown.row->title);
+            any = true;
+            last = shown.row;
+        }
+        if (last)
+            fputs(".\n", out);
+    }
+}
+
+void write_tables(FILE *out, const results *self)
+{
+    static table next;
+    char text[TEXT_SIZE];
+    write_versions(out, self, beside_peers.engines);
+    fprintf(out,
+            "%s%s.\nBeside a median is half the range of its repeats. A figure without that was measured "
+            "once, or did not vary.\n"
+            "Where a ratio is above 1, Petal is ahead.\n",
+            self->engines & beside_peers.engines ? "; " : "", describe_run(text, self));
+    for (line shown = {0}; next_line(self, &shown);)
+        if (shown.row->flags & LEADING)
+            add_line(&next, &beside_peers, shown);
+    finish_table(out, &next, NULL);
+
+    for (section_id section = READS; section < SECTION_COUNT; section++) {
+        for (line shown = {0}; next_line(self, &shown);)
+            if (shown.row->section == section && !(shown.row->flags & LEADING))
+                add_line(&next, &beside_peers, shown);
+        finish_table(out, &next, section_headings[section]);
+    }
+
+    const struct {
+        const layout *columns;
+        const char *heading;
+    } others[] = {{&mapped, "Mapped"},
+                  {&uncompressed, "Mapped and uncompressed"},
+                  {&beside_release, "Beside Petal 1.0"}};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        for (line shown = {0}; next_line(self, &shown);)
+            if (shown.row->section != LATENCY)
+                add_line(&next, others[i].columns, shown);
+        finish_table(out, &next, others[i].heading);
+    }
+    write_losses(out, self);
+}

@@ -35,12 +35,13 @@ typedef struct petal_read_counts {
     uint64_t true_positives;   /* The filter said "maybe", and the table had the key or its tombstone. */
     uint64_t unfiltered;       /* Searched without a filter: it has none, or .ignore_filters was set. */
     uint64_t prefix_skips;     /* An iterator skipped the table, because of its prefix filter. */
-    uint64_t cache_hits;       /* Data blocks that came from the block cache. */
-    uint64_t block_reads, block_bytes;   /* Data blocks, for lookups and iterators. */
+    uint64_t cache_hits;       /* Data blocks and large values that came from the block cache. */
+    uint64_t block_reads, block_bytes;   /* Data blocks and large values, for lookups and iterators. */
     uint64_t index_reads, index_bytes;   /* Footers, indexes and range tombstones. */
     uint64_t filter_reads, filter_bytes; /* Filter blocks. */
-    uint64_t merge_reads, merge_bytes;   /* Data and index blocks, for compactions. */
-    uint64_t reserved[5];
+    uint64_t merge_reads, merge_bytes;   /* Blocks and large values, for compactions. */
+    uint64_t value_reads, value_bytes;   /* Those of block_reads and block_bytes that were large values. */
+    uint64_t reserved[3];
 } petal_read_counts;
 
 typedef struct petal_store_stats {
@@ -116,6 +117,8 @@ typedef struct petal_table_stats {
     double predicted_rate; /* 1 without a filter. */
     double observed_rate;  /* False positives over (false positives + "no"); 0 before the first of either. */
     petal_read_counts reads;
+    uint64_t large_values, large_value_bytes; /* Those of its entries, and what they take of its file. */
+    uint64_t ingest_sequence; /* If an ingest wrote it, the sequence of all its entries; else 0. */
 } petal_table_stats;
 
 #define PETAL_NO_RUN UINT32_MAX
@@ -197,7 +200,7 @@ typedef struct petal_step {
     petal_filter_probe probe; /* If `filter` is not PETAL_FILTER_NONE. */
     /* The last data block that was searched, as it lies in the file. The size is 0 if there was none. */
     uint64_t block_offset, block_size;
-    uint64_t block_reads, cache_hits; /* Data blocks from disk, and from the cache. */
+    uint64_t block_reads, cache_hits; /* Data blocks and large values: from disk, from the cache. */
     uint64_t index_reads;             /* Index leaves from disk. */
     /* Of the entry that ended the lookup. Sequence numbers count the store's writes, from 1. */
     uint64_t sequence, expires_at, value_size;
@@ -276,9 +279,9 @@ typedef enum petal_part_kind {
     /* Its size is 0 if the file ends too early. In a WAL, a power cut can leave such a part among records
      * that were not yet synced; petal_verify does not count that as damage. */
     PETAL_PART_DAMAGE,
-    PETAL_PART_UNKNOWN, /* An intact block that a later release wrote. */
-    PETAL_PART_UNUSED /* Zeros at the end of a WAL: the room that a .mapped writer makes for its next records.
-                       */
+    PETAL_PART_UNKNOWN,    /* An intact block that a later release wrote. */
+    PETAL_PART_UNUSED,     /* Zeros at the end of a WAL: room that a .mapped writer made for more records. */
+    PETAL_PART_LARGE_VALUE /* One value. Its entry is in the next data block. */
 } petal_part_kind;
 
 typedef struct petal_filter_layout {
@@ -325,7 +328,9 @@ typedef enum petal_entry_kind {
 typedef struct petal_entry {
     petal_slice key, value;
     uint64_t sequence, expires_at;
-    uint64_t block_offset, block_size; /* For PETAL_ENTRY_INDEX. */
+    /* For PETAL_ENTRY_INDEX, the block. For a put of a large value, that value's part; if the part is
+     * damaged, `value` is empty. */
+    uint64_t block_offset, block_size;
     petal_entry_kind kind;
     uint32_t reserved;
 } petal_entry;

@@ -50,6 +50,10 @@ PETAL_API const char *petal_version(void);
 #define PETAL_MAX_VALUE_SIZE ((size_t)256 << 20)
 #define PETAL_MAX_BATCH_SIZE ((size_t)1 << 30)
 
+/* A value of this size or more is a large value: its table stores it apart from the keys, and it is read only
+ * when it is wanted. Release 1.0 cannot open a store whose tables have one, and gives PETAL_UNSUPPORTED. */
+#define PETAL_LARGE_VALUE_SIZE ((size_t)32 << 10)
+
 /* ---- Statuses, slices and buffers ---- */
 
 /* Later releases may append statuses: treat one that you do not know as a failure. */
@@ -126,6 +130,7 @@ typedef enum petal_compression {
 #define PETAL_NO_CACHE UINT64_MAX     /* For .cache_size. */
 #define PETAL_NO_PREFIX UINT32_MAX    /* For .prefix_length: turns prefix filters off again. */
 #define PETAL_ZERO_BYTE UINT32_C(256) /* For .prefix_delimiter, where 0 would mean "default". */
+#define PETAL_MAX_WINDOW_PREFIXES 64  /* The most that an iterator asks a prefix filter about. */
 
 typedef struct petal_options {
     uint64_t struct_size;
@@ -143,7 +148,8 @@ typedef struct petal_options {
     uint32_t block_size;               /* Bytes before compression, 64 to 1 MiB; by default 4 KiB. */
     /* Prefix filters, off by default. Set one of these two, and each key's prefix is added to its table's
      * filter. The prefix is the key's first prefix_length bytes, or everything up to and including its first
-     * prefix_delimiter. An iterator whose .prefix is at least that long skips tables with no such key. */
+     * prefix_delimiter. An iterator skips the tables that have none of the prefixes within its bounds, if
+     * those span one prefix, or under prefix_length up to PETAL_MAX_WINDOW_PREFIXES of them. */
     uint32_t prefix_length;
     uint32_t prefix_delimiter;
 
@@ -298,7 +304,8 @@ typedef struct petal_read_options {
     void *reserved_pointer;
     bool ignore_filters; /* Read as if no table had a filter: the same answers, at more I/O. */
     bool skip_cache;     /* Take no data block from the cache and put none there. Indexes are still cached. */
-    uint8_t reserved[6];
+    bool keys_only; /* Give every value as empty, and never read a large one. Expiry times are still given. */
+    uint8_t reserved[5];
 } petal_read_options;
 
 #define PETAL_READ(...) (&(petal_read_options){.struct_size = sizeof(petal_read_options), __VA_ARGS__})
@@ -357,6 +364,11 @@ PETAL_API petal_status petal_iter_prev(petal_iter *iter, petal_error *error);
 PETAL_API petal_slice petal_iter_key(const petal_iter *iter);
 PETAL_API petal_slice petal_iter_value(const petal_iter *iter);
 PETAL_API uint64_t petal_iter_expiry(const petal_iter *iter);
+/* Replaces all three bounds with copies of the .lower, .upper and .prefix of `bounds`, whose other fields are
+ * ignored; NULL removes them. The iterator keeps its view of the store, and is left on no entry. This costs
+ * less than a new iterator. After a failure it has its old bounds, and is where it was. */
+PETAL_API petal_status petal_iter_set_bounds(petal_iter *iter, const petal_read_options *bounds,
+                                             petal_error *error);
 PETAL_API void petal_iter_free(petal_iter *iter);
 
 /* ---- Flushing and compaction ----

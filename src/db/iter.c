@@ -3,23 +3,49 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
+#include "table/large_value.h"
 #include "tree/mvcc_iterator.h"
+
+typedef struct bound_storage {
+    pt_buffer bytes, prefix_end;
+} bound_storage;
+
+typedef struct run_source {
+    pt_cursor *cursor; /* The merging iterator owns it. */
+    pt_span span;
+} run_source;
 
 struct petal_iter {
     petal_db *db;
     pt_view *view;
     pt_mvcc_iter mvcc;
-    size_t run_count; /* Among its sources. */
-    petal_slice prefix;
-    pt_buffer bound_bytes, prefix_end;
+    size_t run_count; /* Of those that meet the bounds. */
+    bound_storage storage[2];
+    bool spare_storage; /* The index of the one that the bounds do not use. */
+    bool ignore_filters;
+    pt_read_mode mode;
+    pt_prefix_window window;
+    pt_block *large_value;
     pt_buffer target;
 
     petal_status status; /* Of the last move. */
     petal_error failure;
+    run_source runs[]; /* As in the view's version. */
 };
+
+/* This comes last in a move, so that only the value that is shown is read. */
+static petal_status read_large_value(petal_iter *iter)
+{
+    TRY(pt_large_value_read(&iter->mvcc.large, iter->mode, PT_NO_SLOT, &iter->large_value, &iter->failure));
+    iter->mvcc.value = pt_block_bytes(iter->large_value);
+    iter->mvcc.large.table = NULL;
+    return PETAL_OK;
+}
 
 static inline petal_status finish_move(petal_iter *iter, petal_status status, petal_error *error)
 {
+    if (iter->mvcc.large.table && status == PETAL_OK)
+        status = read_large_value(iter);
     iter->status = status;
     return status == PETAL_OK || status == PETAL_NOT_FOUND ? status : pt_error_copy(error, &iter->failure);
 }
@@ -118,9 +144,11 @@ uint64_t petal_iter_expiry(const petal_iter *iter)
 
 /* ---- Making and freeing ---- */
 
-/* Points the options' bounds at copies. */
-static petal_status copy_bounds(petal_iter *iter, petal_read_options *options, petal_error *error)
+/* Copies the options' bounds to the spare storage, so that the ones in force outlast a failure. */
+static petal_status copy_bounds(petal_iter *iter, petal_read_options *options, pt_bounds *out,
+                                petal_error *error)
 {
+    bound_storage *storage = &iter->storage[iter->spare_storage];
     petal_slice *const bounds[] = {&options->lower, &options->upper, &options->prefix};
     size_t size = 0;
     bool any = false;
@@ -129,39 +157,70 @@ static petal_status copy_bounds(petal_iter *iter, petal_read_options *options, p
         size += bounds[i]->size;
         any = any || bounds[i]->data;
     }
-    if (any && !pt_buffer_reserve(&iter->bound_bytes, size))
+    pt_buffer_clear(&storage->bytes);
+    if (any && !pt_buffer_reserve(&storage->bytes, size))
         return pt_error_no_memory(error);
     for (size_t i = 0; i < 3; i++) {
         if (bounds[i]->data) {
-            const uint8_t *copy = iter->bound_bytes.data + iter->bound_bytes.size;
-            pt_buffer_append(&iter->bound_bytes, *bounds[i]);
+            const uint8_t *copy = storage->bytes.data + storage->bytes.size;
+            pt_buffer_append(&storage->bytes, *bounds[i]);
             bounds[i]->data = copy;
         }
     }
-    iter->prefix = options->prefix;
-    return pt_read_options_bounds(options, &iter->prefix_end, &iter->mvcc.bounds, error);
+    return pt_read_options_bounds(options, &storage->prefix_end, out, error);
 }
 
-static petal_status add_sources(petal_iter *iter, const petal_read_options *options, petal_error *error)
+/* A run gets its cursor once the bounds first meet it. */
+static petal_status add_run_cursors(petal_iter *iter, const pt_bounds *bounds, petal_error *error)
 {
     const pt_version *version = iter->view->version;
-    iter->mvcc.merge = pt_merging_iter_new(PT_MEMTABLES + version->run_count);
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_span span = iter->runs[r].span = pt_run_within(&version->runs[r], bounds);
+        if (span.begin < span.end && !iter->runs[r].cursor) {
+            iter->runs[r].cursor = pt_run_cursor_new(&version->runs[r], (pt_span){0, 0}, iter->mode,
+                                                     iter->ignore_filters ? NULL : &iter->window);
+            TRY(pt_merging_iter_take(iter->mvcc.merge, iter->runs[r].cursor, error));
+        }
+    }
+    return PETAL_OK;
+}
+
+static petal_status set_bounds(petal_iter *iter, petal_read_options *options, petal_error *error)
+{
+    pt_bounds bounds;
+    TRY(copy_bounds(iter, options, &bounds, error));
+    TRY(add_run_cursors(iter, &bounds, error));
+
+    iter->mvcc.bounds = bounds;
+    iter->spare_storage = !iter->spare_storage;
+    iter->status = PETAL_NOT_FOUND;
+    pt_prefix_window_reset(&iter->window, &iter->mvcc.bounds);
+    iter->run_count = 0;
+    for (size_t r = 0; r < iter->view->version->run_count; r++) {
+        iter->run_count += iter->runs[r].span.begin < iter->runs[r].span.end;
+        if (iter->runs[r].cursor)
+            pt_run_cursor_set_span(iter->runs[r].cursor, iter->runs[r].span);
+    }
+    return PETAL_OK;
+}
+
+petal_status petal_iter_set_bounds(petal_iter *iter, const petal_read_options *bounds, petal_error *error)
+{
+    petal_read_options checked;
+    TRY(check(iter, error));
+    TRY(pt_read_options_read(iter->db, bounds, &checked, error));
+    return set_bounds(iter, &checked, error);
+}
+
+static petal_status add_memtables(petal_iter *iter, petal_error *error)
+{
+    iter->mvcc.merge = pt_merging_iter_new(PT_MEMTABLES + iter->view->version->run_count);
     if (!iter->mvcc.merge)
         return pt_error_no_memory(error);
     for (unsigned m = 0; m < PT_MEMTABLES; m++) {
         pt_memtable *memtable = iter->view->memtables[m];
-
         if (pt_memtable_has_keys(memtable))
             TRY(pt_merging_iter_take(iter->mvcc.merge, pt_memtable_cursor_new(memtable), error));
-    }
-    const pt_read_mode mode = options->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED;
-    const petal_slice *prefix = iter->prefix.size && !options->ignore_filters ? &iter->prefix : NULL;
-    for (size_t r = 0; r < version->run_count; r++) {
-        const pt_span span = pt_run_within(&version->runs[r], &iter->mvcc.bounds);
-        iter->run_count += span.begin < span.end;
-        if (span.begin < span.end)
-            TRY(pt_merging_iter_take(iter->mvcc.merge,
-                                     pt_run_cursor_new(&version->runs[r], span, mode, prefix), error));
     }
     return PETAL_OK;
 }
@@ -175,14 +234,19 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     petal_read_options checked;
     TRY(pt_db_check(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
-    petal_iter *iter = pt_alloc_zeroed(1, sizeof *iter);
-    if (!iter)
+    pt_view *view = pt_db_ref_view(db, checked.snapshot); /* Before the sequence, as for a lookup. */
+    petal_iter *iter = pt_alloc_zeroed(1, sizeof *iter + view->version->run_count * sizeof(run_source));
+    if (!iter) {
+        pt_view_unref(view);
         return pt_error_no_memory(error);
+    }
 
     pt_counter_add(&db->iterators, 1);
     iter->db = db;
-    iter->status = PETAL_NOT_FOUND;
-    iter->view = pt_db_ref_view(db, checked.snapshot); /* Before the sequence, as for a lookup. */
+    iter->view = view;
+    iter->mode = checked.skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED;
+    iter->ignore_filters = checked.ignore_filters;
+    iter->mvcc.keys_only = checked.keys_only;
     iter->mvcc.view = iter->view;
     iter->mvcc.visible = checked.snapshot ? checked.snapshot->sequence : pt_db_sequence(db);
     const uint64_t in_view = pt_view_sequence(iter->view);
@@ -190,9 +254,9 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     iter->mvcc.has_ranges = pt_view_has_ranges(iter->view);
     iter->mvcc.time =
         checked.snapshot ? checked.snapshot->time : pt_clock_read(&db->clock, iter->mvcc.visible);
-    petal_status status = copy_bounds(iter, &checked, error);
+    petal_status status = add_memtables(iter, error);
     if (status == PETAL_OK)
-        status = add_sources(iter, &checked, error);
+        status = set_bounds(iter, &checked, error);
     if (status == PETAL_OK)
         *out = iter;
     else
@@ -207,8 +271,12 @@ void petal_iter_free(petal_iter *iter)
     if (iter->mvcc.skipped)
         pt_counter_add(&iter->db->readers.skipped_entries, iter->mvcc.skipped);
     pt_mvcc_iter_deinit(&iter->mvcc);
-    pt_buffer_deinit(&iter->bound_bytes);
-    pt_buffer_deinit(&iter->prefix_end);
+    for (size_t i = 0; i < 2; i++) {
+        pt_buffer_deinit(&iter->storage[i].bytes);
+        pt_buffer_deinit(&iter->storage[i].prefix_end);
+    }
+    pt_prefix_window_deinit(&iter->window);
+    pt_block_unref(iter->large_value);
     pt_buffer_deinit(&iter->target);
     pt_view_unref(iter->view);
     /* Released, so that a close that sees no iterator also sees that this one has let go. */

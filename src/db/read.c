@@ -17,7 +17,8 @@ static inline void begin_in_view(petal_db *db, const petal_read_options *options
                           .time = {.fixed = snapshot ? &snapshot->time : NULL, .clock = &db->clock},
                           .slot = slot,
                           .ignore_filters = options->ignore_filters,
-                          .skip_cache = options->skip_cache};
+                          .skip_cache = options->skip_cache,
+                          .keys_only = options->keys_only};
 }
 
 void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup)

@@ -17,6 +17,7 @@ bool pt_batch_next(pt_reader *reader, pt_entry *entry)
         return false;
     const uint8_t kind = pt_read_u8(reader);
     entry->kind = (pt_kind)kind;
+    entry->large = NULL;
     entry->expires_at = kind == PT_PUT_EXPIRING ? pt_read_varint(reader) : 0;
     entry->key = pt_read_length_prefixed(reader);
     entry->value = pt_read_bytes(reader, kind == PT_DELETE ? 0 : pt_read_varint(reader));

@@ -24,6 +24,9 @@ typedef struct pt_entry {
     uint64_t sequence;   /* From 1. */
     uint64_t expires_at; /* Unix seconds for PT_PUT_EXPIRING, else 0. */
     pt_kind kind;
+    /* NULL, unless the value lies apart in a table and has not been read. Then `value` has its size but no
+     * data, and table/large_value.h can read it. */
+    const struct pt_large_value *large;
 } pt_entry;
 
 /* What a search of one memtable or table came to. */

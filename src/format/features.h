@@ -11,10 +11,14 @@
 
 /* These numbers are in files. */
 #define PT_FEATURE_RANGE_TABLES UINT64_C(1) /* More than one table of range tombstones. */
+#define PT_FEATURE_LARGE_VALUES UINT64_C(2) /* Values in frames of their own. */
 #define PT_FEATURE_ZSTD UINT64_C(4)         /* Frames that are compressed with zstd. */
+#define PT_FEATURE_INGEST UINT64_C(8)       /* Entries that take their sequence from a property. */
 #define PT_FEATURE_MAPPED_LOG UINT64_C(16)  /* Only in a manifest: its logs may have a tail of zeros. */
 
-#define PT_KNOWN_FEATURES (PT_FEATURE_MAPPED_LOG | PT_FEATURE_RANGE_TABLES | PT_FEATURE_ZSTD)
+#define PT_KNOWN_FEATURES                                                                                    \
+    (PT_FEATURE_MAPPED_LOG | PT_FEATURE_RANGE_TABLES | PT_FEATURE_LARGE_VALUES | PT_FEATURE_ZSTD |           \
+     PT_FEATURE_INGEST)
 
 PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, petal_error *error)
 {

@@ -245,7 +245,8 @@ petal_status petal_layout_next_entry(petal_layout *layout, const petal_entry **e
         return pt_error_copy(error, &layout->problem);
     if (layout->entries_given == layout->part.entries)
         return PETAL_NOT_FOUND;
-    if (next_entry(layout, &layout->problem) != PETAL_OK)
+    if (next_entry(layout, &layout->problem) != PETAL_OK ||
+        pt_layout_table_value(layout, &layout->problem) != PETAL_OK)
         return fail_for_good(layout, error);
     *entry = &layout->entry;
     return PETAL_OK;

@@ -39,6 +39,7 @@ struct petal_layout {
     /* Each kind of file uses its own of these. */
     pt_frame_scanner scanner;
     pt_block_cursor block;
+    uint64_t ingest_sequence;
     pt_range_tombstones ranges;
     pt_log_reader log;
     pt_reader batch;

@@ -40,12 +40,15 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
     part->compressed = frame->codec != PT_CODEC_NONE;
     TRY(pt_frame_scanner_unpack(&layout->scanner, frame, &layout->contents, error));
     switch (frame->kind) {
+    case PT_FRAME_VALUE:
+        part->kind = PETAL_PART_LARGE_VALUE;
+        return PETAL_OK;
     case PT_FRAME_DATA:
+        part->kind = PETAL_PART_DATA;
+        return pt_block_open_data(&layout->block, layout->contents, NULL, layout->ingest_sequence, error);
     case PT_FRAME_LEAF:
     case PT_FRAME_TOP_INDEX:
-        part->kind = frame->kind == PT_FRAME_DATA   ? PETAL_PART_DATA
-                     : frame->kind == PT_FRAME_LEAF ? PETAL_PART_INDEX_LEAF
-                                                    : PETAL_PART_TOP_INDEX;
+        part->kind = frame->kind == PT_FRAME_LEAF ? PETAL_PART_INDEX_LEAF : PETAL_PART_TOP_INDEX;
         return pt_block_open(&layout->block, layout->contents, error);
     case PT_FRAME_FILTER:
         part->kind = PETAL_PART_FILTER;
@@ -66,6 +69,8 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
 
 petal_status pt_layout_table_part(petal_layout *layout, petal_error *error)
 {
+    if (layout->part.offset == 0)
+        TRY(pt_frame_scanner_find_ingest_sequence(&layout->scanner, &layout->ingest_sequence, error));
     pt_extent extent;
     const petal_status status = pt_frame_scanner_next(&layout->scanner, &extent, error);
     if (status == PETAL_NOT_FOUND && !layout->ended) {
@@ -82,6 +87,18 @@ petal_status pt_layout_table_part(petal_layout *layout, petal_error *error)
         return describe_frame(layout, &extent.frame, error);
     layout->part.kind = extent.kind == PT_EXTENT_HEADER ? PETAL_PART_LABEL : PETAL_PART_FOOTER;
     return PETAL_OK;
+}
+
+petal_status pt_layout_table_value(petal_layout *layout, petal_error *error)
+{
+    if (layout->part.kind != PETAL_PART_DATA || !layout->block.entry.large)
+        return PETAL_OK;
+    petal_slice value;
+    const petal_status status =
+        pt_frame_scanner_read_value(&layout->scanner, &layout->block.large, &value, error);
+    if (status == PETAL_OK)
+        layout->entry.value = value;
+    return status == PETAL_CORRUPT ? PETAL_OK : status;
 }
 
 static petal_status range_entry(petal_layout *layout)
@@ -108,6 +125,11 @@ petal_status pt_layout_table_entry(petal_layout *layout, petal_error *error)
     const pt_entry *entry = &layout->block.entry;
     if (kind == PETAL_PART_DATA) {
         layout->entry = pt_layout_entry_of(entry);
+        if (entry->large) {
+            layout->entry.value = pt_slice("", 0);
+            layout->entry.block_offset = entry->large->frame.offset;
+            layout->entry.block_size = entry->large->frame.size;
+        }
         return PETAL_OK;
     }
     pt_handle handle;

@@ -11,4 +11,7 @@ PT_MUST_USE petal_status pt_layout_table_entry(petal_layout *layout, petal_error
 PT_MUST_USE petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *metadata,
                                              petal_error *error);
 
+/* If the current entry has a large value, reads that. A damaged one stays empty. */
+PT_MUST_USE petal_status pt_layout_table_value(petal_layout *layout, petal_error *error);
+
 #endif

@@ -7,7 +7,7 @@
 _Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
 _Static_assert(sizeof(petal_store_stats) == (42 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
-_Static_assert(sizeof(petal_table_stats) == (15 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
+_Static_assert(sizeof(petal_table_stats) == (18 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
                "no hidden padding");
 
 /* One allocation: this, the tables, the runs, and the tables' keys. */
@@ -32,7 +32,10 @@ petal_table_stats pt_describe_table(uint64_t number, uint64_t file_size, const p
                                .file_bytes = file_size,
                                .raw_bytes = properties->raw_bytes,
                                .filter = (petal_filter_kind)properties->filter_kind,
-                               .predicted_rate = 1};
+                               .predicted_rate = 1,
+                               .large_values = properties->large_values,
+                               .large_value_bytes = properties->large_value_bytes,
+                               .ingest_sequence = properties->ingest_sequence};
     if (table.filter != PETAL_FILTER_NONE) {
         table.filter_bytes = pt_properties_filter_bytes(properties);
         table.filter_keys = properties->filter_keys;

@@ -85,6 +85,8 @@ static void add_reads(pt_buffer *out, const petal_read_counts *reads)
     COUNT(out, reads, filter_bytes);
     COUNT(out, reads, merge_reads);
     COUNT(out, reads, merge_bytes);
+    COUNT(out, reads, value_reads);
+    COUNT(out, reads, value_bytes);
     close_with(out, '}');
 }
 
@@ -182,6 +184,9 @@ static void add_table(pt_buffer *out, const petal_table_stats *table)
     NUMBER(out, table, bits_per_key);
     NUMBER(out, table, predicted_rate);
     NUMBER(out, table, observed_rate);
+    COUNT(out, table, large_values);
+    COUNT(out, table, large_value_bytes);
+    COUNT(out, table, ingest_sequence);
     add_reads(out, &table->reads);
     close_with(out, '}');
 }

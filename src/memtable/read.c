@@ -9,6 +9,7 @@ static inline void decode(const pt_node *node, pt_entry *entry)
 {
     entry->key = pt_node_key(node);
     entry->value = pt_slice(node->bytes + node->key_size, node->value_size);
+    entry->large = NULL;
     pt_entry_set_tag(entry, node->tag);
     entry->expires_at =
         entry->kind == PT_PUT_EXPIRING ? pt_load_u64(node->bytes + node->key_size + node->value_size) : 0;

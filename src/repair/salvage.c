@@ -2,6 +2,15 @@
 
 #include "base/alloc.h"
 
+/* Whether the current gap lies among the large values of the block just opened, and so holds no entries. */
+static bool gap_is_in_values(pt_salvage *self)
+{
+    petal_status status = pt_block_first(&self->block, NULL);
+    while (status == PETAL_OK && !self->block.entry.large)
+        status = pt_block_next(&self->block, NULL);
+    return status == PETAL_OK && self->block.large.frame.offset <= self->gap_offset;
+}
+
 /* To the first entry of the next data block. PETAL_CORRUPT for damage that may have been one. */
 static petal_status enter_block(pt_salvage *self, petal_error *error)
 {
@@ -9,13 +18,16 @@ static petal_status enter_block(pt_salvage *self, petal_error *error)
     for (;;) {
         pt_extent extent;
         TRY(pt_frame_scanner_next(&self->scanner, &extent, error));
+        if (!self->in_gap)
+            self->gap_offset = extent.place.offset;
         if (extent.kind == PT_EXTENT_DAMAGE && self->scanner.offset > PT_FILE_HEADER_SIZE &&
             extent.place.offset < data_end)
             return PETAL_CORRUPT;
         if (extent.kind == PT_EXTENT_FRAME && extent.frame.kind == PT_FRAME_DATA) {
             petal_slice raw;
             TRY(pt_frame_scanner_unpack(&self->scanner, &extent.frame, &raw, error));
-            TRY(pt_block_open(&self->block, raw, error));
+            TRY(pt_block_open_data(&self->block, raw, NULL, self->ingest_sequence, error));
+            self->in_gap = self->in_gap && !gap_is_in_values(self);
             self->in_block = true;
             return pt_block_first(&self->block, error);
         }
@@ -56,6 +68,23 @@ static petal_status finish(pt_salvage *self, petal_error *error)
     return PETAL_NOT_FOUND;
 }
 
+static petal_status take_value(pt_salvage *self, petal_error *error)
+{
+    pt_entry *entry = &self->entry;
+    *entry = self->block.entry;
+    if (!entry->large)
+        return PETAL_OK;
+    petal_error cause;
+    const petal_status status =
+        pt_frame_scanner_read_value(&self->scanner, entry->large, &entry->value, &cause);
+    entry->large = NULL;
+    if (status != PETAL_CORRUPT)
+        return status == PETAL_OK ? status : pt_error_copy(error, &cause);
+    *entry = (pt_entry){.key = entry->key, .sequence = entry->sequence, .kind = PT_DELETE};
+    pt_buffer_append_length_prefixed(&self->lost_values, entry->key);
+    return pt_buffer_check(&self->lost_values, error);
+}
+
 static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
 {
     pt_salvage *self = (pt_salvage *)cursor;
@@ -81,12 +110,18 @@ static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
     self->tombstones += entry->kind == PT_DELETE;
     self->expiring += entry->kind == PT_PUT_EXPIRING;
     self->last_sequence = entry->sequence;
-    return pt_buffer_set(&self->last_key, entry->key, error);
+    TRY(pt_buffer_set(&self->last_key, entry->key, error));
+    return take_value(self, error);
 }
 
 static petal_status salvage_start(pt_cursor *cursor, petal_slice key, petal_error *error)
 {
     (void)key;
+    pt_salvage *self = (pt_salvage *)cursor;
+    if (self->properties)
+        self->ingest_sequence = self->properties->ingest_sequence;
+    else
+        TRY(pt_frame_scanner_find_ingest_sequence(&self->scanner, &self->ingest_sequence, error));
     return salvage_next(cursor, error);
 }
 
@@ -97,6 +132,7 @@ static void salvage_free(pt_cursor *cursor)
     pt_block_cursor_deinit(&self->block);
     pt_buffer_deinit(&self->last_key);
     pt_buffer_deinit(&self->gaps);
+    pt_buffer_deinit(&self->lost_values);
     pt_free(self);
 }
 
@@ -111,7 +147,7 @@ petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id, const pt_pro
     pt_salvage *self = pt_alloc_zeroed(1, sizeof *self);
     if (!self)
         return pt_error_no_memory(error);
-    self->cursor = (pt_cursor){.calls = &calls, .entry = &self->block.entry};
+    self->cursor = (pt_cursor){.calls = &calls, .entry = &self->entry};
     self->properties = properties;
     self->scanner = scanner;
     pt_block_cursor_init(&self->block);

@@ -16,13 +16,19 @@ typedef struct record {
     uint64_t value_size, tag, expires_at;
 } record;
 
+/* Takes a kind or a tag. */
+static inline bool has_expiry(uint64_t kind)
+{
+    return kind % PT_LARGE_KIND == PT_PUT_EXPIRING;
+}
+
 static uint8_t *encode_record(uint8_t *out, const pt_entry *entry, size_t shared)
 {
     out = pt_store_varint(out, shared);
     out = pt_store_varint(out, entry->key.size - shared);
     out = pt_store_varint(out, entry->value.size);
     out = pt_store_varint(out, pt_entry_tag(entry));
-    if (entry->kind == PT_PUT_EXPIRING)
+    if (has_expiry(entry->kind))
         out = pt_store_varint(out, entry->expires_at);
     return entry->key.size > shared ? pt_store_bytes(out, pt_slice((const uint8_t *)entry->key.data + shared,
                                                                    entry->key.size - shared))
@@ -52,7 +58,7 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         r.value_size = pt_read_varint(keys);
         r.tag = pt_read_varint(keys);
     }
-    r.expires_at = (r.tag & ((1U << PT_KIND_BITS) - 1)) == PT_PUT_EXPIRING ? pt_read_varint(keys) : 0;
+    r.expires_at = has_expiry(r.tag) ? pt_read_varint(keys) : 0;
     r.suffix = pt_read_bytes(keys, unshared);
     return r;
 }
@@ -105,6 +111,17 @@ petal_status pt_block_builder_add(pt_block_builder *builder, const pt_entry *ent
     return pt_buffer_set(&builder->last_key, entry->key, error);
 }
 
+petal_status pt_block_builder_add_large(pt_block_builder *builder, const pt_entry *entry, pt_handle frame,
+                                        size_t shared, petal_error *error)
+{
+    uint8_t handle[3 * PT_MAX_VARINT];
+    const uint8_t *end = pt_store_varint(handle + pt_handle_encode(frame, handle).size, entry->value.size);
+    pt_entry stored = *entry;
+    stored.kind = (pt_kind)(entry->kind + PT_LARGE_KIND);
+    stored.value = pt_slice(handle, (size_t)(end - handle));
+    return pt_block_builder_add(builder, &stored, shared, error);
+}
+
 petal_status pt_block_builder_finish(pt_block_builder *builder, pt_buffer *out, petal_error *error)
 {
     const petal_slice keys = pt_buffer_slice(&builder->keys);
@@ -153,6 +170,8 @@ petal_status pt_block_open(pt_block_cursor *cursor, petal_slice block, petal_err
     cursor->heads = pt_read_bytes(&reader, (uint64_t)cursor->restarts * PT_RESTART_SIZE).data;
     cursor->all_keys = pt_read_bytes(&reader, keys_size);
     cursor->all_values = pt_slice(reader.next, reader.left);
+    cursor->added_tag = 0;
+    cursor->is_data = false;
     return reader.failed || cursor->restarts == 0 || keys_size == 0 ? malformed(error) : PETAL_OK;
 }
 
@@ -195,6 +214,27 @@ static petal_status grow_key(pt_block_cursor *cursor, size_t size, size_t kept, 
     return PETAL_OK;
 }
 
+/* For an entry whose stored kind is not a plain put or delete. */
+__attribute__((noinline)) static petal_status decode_rare_kind(pt_block_cursor *cursor, petal_error *error)
+{
+    pt_entry *entry = &cursor->entry;
+    const unsigned kind = (unsigned)entry->kind - PT_LARGE_KIND;
+    if (!cursor->is_data || (kind != PT_PUT && kind != PT_PUT_EXPIRING))
+        return malformed(error);
+
+    pt_reader handle = pt_reader_over(entry->value);
+    cursor->large.frame.offset = pt_read_varint(&handle);
+    cursor->large.frame.size = pt_read_varint(&handle);
+    const uint64_t size = pt_read_varint(&handle);
+    if (handle.failed || handle.left || size > PETAL_MAX_VALUE_SIZE)
+        return malformed(error);
+    cursor->large.size = (size_t)size;
+    entry->kind = (pt_kind)kind;
+    entry->value = (petal_slice){NULL, (size_t)size};
+    entry->large = &cursor->large;
+    return PETAL_OK;
+}
+
 /* Makes a record the current entry. The key buffer already holds the bytes that it shares. */
 __attribute__((always_inline)) static inline petal_status land(pt_block_cursor *cursor, const record *r,
                                                                petal_error *error)
@@ -202,9 +242,12 @@ __attribute__((always_inline)) static inline petal_status land(pt_block_cursor *
     pt_entry *entry = &cursor->entry;
     entry->value = pt_read_bytes(&cursor->values, r->value_size);
     entry->expires_at = r->expires_at;
-    pt_entry_set_tag(entry, r->tag);
-    if (cursor->keys.failed || cursor->values.failed || entry->kind >= PT_DELETE_RANGE)
+    entry->large = NULL;
+    pt_entry_set_tag(entry, r->tag | cursor->added_tag);
+    if (cursor->keys.failed || cursor->values.failed)
         return malformed(error);
+    if (entry->kind >= PT_DELETE_RANGE)
+        TRY(decode_rare_kind(cursor, error));
 
     const size_t size = r->shared + r->suffix.size;
     if (size > cursor->key_capacity)

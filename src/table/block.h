@@ -9,15 +9,28 @@
  * A key stores only what differs from the one before, except at a restart, where it is whole. A search picks
  * a restart by the heads and walks on from there. Values lie apart, so it touches few cache lines.
  *
+ * For a large value, the kind has PT_LARGE_KIND added, and a handle takes the value's place:
+ *
+ *   handle:   offset of its frame | size of its frame | size of the value (varints)
+ *
  * Invariant: whatever the bytes, a cursor stays inside them. */
 #ifndef PT_TABLE_BLOCK_H
 #define PT_TABLE_BLOCK_H
 
 #include "base/buffer.h"
 #include "entry/entry.h"
+#include "table/frame.h"
 
 #define PT_BLOCK_HEADER_SIZE 12
 #define PT_RESTART_SIZE 12
+#define PT_LARGE_KIND 4U
+
+/* Where a large value lies. */
+typedef struct pt_large_value {
+    struct pt_table *table; /* Borrowed. NULL if the block came from a frame scanner. */
+    pt_handle frame;
+    size_t size;
+} pt_large_value;
 
 /* Zero it and set `interval`. It is ready for the next block after each finish. */
 typedef struct pt_block_builder {
@@ -32,6 +45,10 @@ void pt_block_builder_deinit(pt_block_builder *builder);
 /* `shared` is what the key has in common with last_key. */
 PT_MUST_USE petal_status pt_block_builder_add(pt_block_builder *builder, const pt_entry *entry, size_t shared,
                                               petal_error *error);
+
+/* The same for a put whose value has been written to `frame`. */
+PT_MUST_USE petal_status pt_block_builder_add_large(pt_block_builder *builder, const pt_entry *entry,
+                                                    pt_handle frame, size_t shared, petal_error *error);
 
 /* Replaces `out` with the block, which must have an entry. */
 PT_MUST_USE petal_status pt_block_builder_finish(pt_block_builder *builder, pt_buffer *out,
@@ -53,6 +70,9 @@ typedef struct pt_block_cursor {
     petal_slice all_keys, all_values;
     const uint8_t *heads;
     uint32_t restarts, prefix_size;
+    uint64_t added_tag; /* An ingested table's sequence, as in a tag. */
+    bool is_data;
+    pt_large_value large; /* What entry.large points to. */
 
     uint8_t *key; /* short_key, until a longer one needs the heap. */
     size_t key_capacity;
@@ -64,6 +84,19 @@ void pt_block_cursor_deinit(pt_block_cursor *cursor);
 
 /* Borrows a block, in place of any earlier one. */
 PT_MUST_USE petal_status pt_block_open(pt_block_cursor *cursor, petal_slice block, petal_error *error);
+
+/* The same for a data block, which alone may have large values. `table` may be NULL. `ingest_sequence` is the
+ * table's property of that name. */
+PT_MUST_USE static inline petal_status pt_block_open_data(pt_block_cursor *cursor, petal_slice block,
+                                                          struct pt_table *table, uint64_t ingest_sequence,
+                                                          petal_error *error)
+{
+    TRY(pt_block_open(cursor, block, error));
+    cursor->added_tag = ingest_sequence << PT_KIND_BITS;
+    cursor->is_data = true;
+    cursor->large.table = table;
+    return PETAL_OK;
+}
 
 /* To the first entry whose key is >= `key`, which must not be the cursor's own. */
 PT_MUST_USE petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error *error);

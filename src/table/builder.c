@@ -4,6 +4,7 @@
 #include "os/pages.h"
 #include "table/block.h"
 #include "table/expiry.h"
+#include "table/large_value.h"
 
 #define DATA_RESTART_INTERVAL 16
 #define INDEX_RESTART_INTERVAL 8
@@ -19,6 +20,9 @@
 #define BLOCK_BYTES_PER_SEPARATOR_BYTE 4
 #define DATA_PER_LONG_TOP_KEY ((uint64_t)1 << 20)
 
+/* Damage to a data block loses the large values that it points to, so it ends once they come to this. */
+#define LARGE_BYTES_PER_BLOCK ((uint64_t)4 << 20)
+
 struct pt_builder {
     pt_table *table;
     pt_builder_options builder_options;
@@ -27,6 +31,7 @@ struct pt_builder {
 
     pt_block_builder data, leaf, top;
     uint64_t raw_bytes_before_leaf;
+    uint64_t large_bytes_in_block;
     pt_buffer hashes;
     pt_expiry_histogram expiry;
     uint8_t *filter;
@@ -107,6 +112,11 @@ static uint64_t size_so_far(const pt_builder *builder)
     return builder->written + builder->output.size;
 }
 
+petal_slice pt_builder_last_key(const pt_builder *builder)
+{
+    return pt_buffer_slice(&builder->data.last_key);
+}
+
 bool pt_builder_is_full(const pt_builder *builder, uint64_t bytes, uint64_t keys)
 {
     return size_so_far(builder) >= bytes || builder->properties.filter_keys >= keys;
@@ -126,7 +136,7 @@ static petal_status write_output(pt_builder *builder, petal_error *error)
 static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice raw, pt_handle *handle,
                          petal_error *error)
 {
-    pt_compressor *compressor = kind == PT_FRAME_DATA ? &builder->compressor : NULL;
+    pt_compressor *compressor = kind == PT_FRAME_DATA || kind == PT_FRAME_VALUE ? &builder->compressor : NULL;
     handle->offset = size_so_far(builder);
     if (pt_frame_encode(&builder->output, builder->table->id, handle->offset, kind, raw, compressor) ==
         PT_CODEC_ZSTD)
@@ -173,6 +183,7 @@ static petal_status end_data_block(pt_builder *builder, petal_slice separator, b
 {
     pt_handle handle;
     TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
+    builder->large_bytes_in_block = 0;
     TRY(add_to_index(&builder->leaf, separator, handle, error));
     if (!last && !leaf_is_full(builder, separator))
         return PETAL_OK;
@@ -218,6 +229,24 @@ static void note_entry(pt_builder *builder, const pt_entry *entry, bool new_key,
         add_hash(builder, pt_prefix_hash(prefix));
 }
 
+static petal_status add_large(pt_builder *builder, const pt_entry *entry, size_t shared, petal_error *error)
+{
+    pt_block *read = NULL;
+    pt_handle frame;
+    petal_status status =
+        entry->large ? pt_large_value_read(entry->large, PT_READ_COMPACTION, PT_NO_SLOT, &read, error)
+                     : PETAL_OK;
+    if (status == PETAL_OK)
+        status = emit(builder, PT_FRAME_VALUE, read ? pt_block_bytes(read) : entry->value, &frame, error);
+    pt_block_unref(read);
+    TRY(status);
+    builder->large_bytes_in_block += entry->value.size;
+    builder->properties.large_values++;
+    builder->properties.large_value_bytes += frame.size;
+    builder->properties.features |= PT_FEATURE_LARGE_VALUES;
+    return pt_block_builder_add_large(&builder->data, entry, frame, shared, error);
+}
+
 petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_error *error)
 {
     const petal_slice key = entry->key;
@@ -228,14 +257,17 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
         return pt_error_set(error, PETAL_CORRUPT, "%s: a table's keys are out of order",
                             builder->table->table_set->folder->path);
 
-    /* A large value starts a block of its own, so that its neighbours can be read without it. */
+    /* A value that fills a block starts one, so that its neighbours can be read without it. */
+    const bool is_large = entry->large || entry->value.size >= PETAL_LARGE_VALUE_SIZE;
     const petal_slice separator = separator_of(last, key, shared);
     const size_t block_size = full_size(builder, separator);
-    if (builder->data.count &&
-        (pt_block_builder_size(&builder->data) >= block_size || entry->value.size >= block_size))
+    if (builder->data.count && (pt_block_builder_size(&builder->data) >= block_size ||
+                                (!is_large && entry->value.size >= block_size) ||
+                                builder->large_bytes_in_block >= LARGE_BYTES_PER_BLOCK))
         TRY(end_data_block(builder, separator, false, error));
     note_entry(builder, entry, builder->properties.entries == 0 || shared < key.size, shared);
-    return pt_block_builder_add(&builder->data, entry, shared, error);
+    return is_large ? add_large(builder, entry, shared, error)
+                    : pt_block_builder_add(&builder->data, entry, shared, error);
 }
 
 static petal_status emit_filter(pt_builder *builder, petal_error *error)
@@ -300,21 +332,22 @@ petal_status pt_builder_finish(pt_builder *builder, const pt_range_tombstones *r
     pt_table *table = builder->table;
     TRY(ranges ? finish_ranges(builder, ranges, error) : finish_entries(builder, error));
 
-    pt_handle handle;
+    const bool unstamped = builder->builder_options.unstamped;
     pt_buffer_clear(&builder->block);
     pt_properties_encode(&builder->properties, &builder->block);
     TRY(pt_buffer_check(&builder->block, error));
-    TRY(emit(builder, PT_FRAME_PROPERTIES, pt_buffer_slice(&builder->block), &handle, error));
-    pt_footer_encode(&builder->output, table->id, handle);
+    if (!unstamped)
+        pt_tail_encode(&builder->output, table->id, size_so_far(builder), pt_buffer_slice(&builder->block));
     TRY(write_output(builder, error));
     TRY(pt_file_finish(&builder->file, error));
 
     TRY(pt_table_describe(table, builder->written, pt_buffer_slice(&builder->block), error));
     uint8_t *filter = builder->filter;
-    builder->filter = NULL;
-    if (filter)
+    if (filter && !unstamped) {
+        builder->filter = NULL;
         TRY(pt_table_take_filter(table, filter, 0, (size_t)pt_properties_filter_bytes(&table->properties),
                                  error));
+    }
     *out = pt_table_ref(table);
     return PETAL_OK;
 }

@@ -16,7 +16,10 @@ typedef struct pt_builder_options {
     uint64_t expected_keys;  /* A guess, so that the hashes need not be moved as they grow. */
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
-    uint64_t features;       /* Likewise. The builder adds those that it comes to use. */
+    /* For an ingest, whose entries have no sequence yet. The file then ends before its properties, until
+     * pt_table_stamp; and the filter is not kept in memory. */
+    bool unstamped;
+    uint64_t features; /* Likewise. The builder adds those that it comes to use. */
 } pt_builder_options;
 
 /* Makes a file, with the table set's next number. */
@@ -26,8 +29,11 @@ PT_MUST_USE petal_status pt_builder_new(pt_table_set *table_set, const pt_builde
 /* Accepts NULL. A file that was not finished is removed. */
 void pt_builder_free(pt_builder *builder);
 
-/* An entry out of order gives PETAL_CORRUPT. */
+/* An entry out of order gives PETAL_CORRUPT. If its value is large and has not been read, this reads it. */
 PT_MUST_USE petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_error *error);
+
+/* The key of the last entry; empty before the first. */
+petal_slice pt_builder_last_key(const pt_builder *builder);
 
 /* Whether it has reached either limit. */
 bool pt_builder_is_full(const pt_builder *builder, uint64_t bytes, uint64_t keys);

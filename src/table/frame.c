@@ -3,8 +3,8 @@
 const char *pt_frame_kind_name(pt_frame_kind kind)
 {
     static const char *const names[] = {"block",  "data block",    "index leaf", "top index",
-                                        "filter", "range deletes", "properties"};
-    return names[kind <= PT_FRAME_PROPERTIES ? kind : 0];
+                                        "filter", "range deletes", "properties", "large value"};
+    return names[kind <= PT_FRAME_VALUE ? kind : 0];
 }
 
 pt_codec pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,
@@ -90,6 +90,12 @@ void pt_footer_encode(pt_buffer *out, pt_file_id id, pt_handle properties)
 {
     pt_buffer_append_u64(out, properties.offset);
     pt_buffer_append_u64(out, footer_checksum(id, properties.offset + properties.size, properties.offset));
+}
+
+void pt_tail_encode(pt_buffer *out, pt_file_id id, uint64_t offset, petal_slice properties)
+{
+    pt_frame_encode(out, id, offset, PT_FRAME_PROPERTIES, properties, NULL);
+    pt_footer_encode(out, id, (pt_handle){offset, PT_FRAME_OVERHEAD + properties.size});
 }
 
 petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_file_id id, uint64_t file_size,

@@ -2,6 +2,7 @@
  *   file header | data blocks, with an index leaf after every few hundred | top index | filter |
  *   range tombstones | properties | footer
  *
+ * A data block's large values lie just before it.
  *
  *   frame:   kind (u8) | codec (u8) | stored size (u32) | raw size (u32) | payload | checksum (u64)
  *   footer:  offset of the properties (u64) | checksum (u64)
@@ -27,7 +28,8 @@ typedef enum pt_frame_kind {
     PT_FRAME_TOP_INDEX,
     PT_FRAME_FILTER,
     PT_FRAME_RANGES,
-    PT_FRAME_PROPERTIES
+    PT_FRAME_PROPERTIES,
+    PT_FRAME_VALUE
 } pt_frame_kind;
 
 /* Where a whole frame lies. A size of 0 means that there is none. */
@@ -82,6 +84,8 @@ PT_MUST_USE petal_status pt_handle_decode(petal_slice bytes, uint64_t file_size,
 
 /* The footer ends the file, straight after the properties. */
 void pt_footer_encode(pt_buffer *out, pt_file_id id, pt_handle properties);
+/* Appends what ends a file from `offset` on: the frame of these encoded properties, and the footer. */
+void pt_tail_encode(pt_buffer *out, pt_file_id id, uint64_t offset, petal_slice properties);
 PT_MUST_USE petal_status pt_footer_decode(const uint8_t bytes[PT_FOOTER_SIZE], pt_file_id id,
                                           uint64_t file_size, pt_handle *properties, petal_error *error);
 

@@ -1,5 +1,7 @@
 #include "table/frame_scanner.h"
 
+#include "table/properties.h"
+
 #include <inttypes.h>
 
 #define LARGE_FRAME ((uint64_t)4 << 20)
@@ -20,6 +22,8 @@ void pt_frame_scanner_close(pt_frame_scanner *scanner)
 {
     pt_buffer_deinit(&scanner->window.bytes);
     pt_buffer_deinit(&scanner->unpacked);
+    pt_buffer_deinit(&scanner->value_frame);
+    pt_buffer_deinit(&scanner->value);
     pt_decompressor_deinit(&scanner->decompressor);
 }
 
@@ -75,7 +79,7 @@ static bool looks_like_a_header(const uint8_t *header)
 {
     const uint32_t stored = pt_load_u32(header + 2);
     const uint32_t raw = pt_load_u32(header + 6);
-    return header[0] >= PT_FRAME_DATA && header[0] <= PT_FRAME_PROPERTIES &&
+    return header[0] >= PT_FRAME_DATA && header[0] <= PT_FRAME_VALUE &&
            (header[1] == PT_CODEC_NONE || raw > stored) &&
            pt_codec_can_expand((pt_codec)header[1], stored, raw);
 }
@@ -136,14 +140,77 @@ petal_status pt_frame_scanner_next(pt_frame_scanner *scanner, pt_extent *extent,
     return PETAL_OK;
 }
 
-petal_status pt_frame_scanner_unpack(pt_frame_scanner *scanner, const pt_frame *frame, petal_slice *raw,
-                                     petal_error *error)
+static petal_status unpack(pt_frame_scanner *scanner, const pt_frame *frame, pt_buffer *room,
+                           petal_slice *raw, petal_error *error)
 {
     *raw = frame->payload;
     if (frame->codec == PT_CODEC_NONE)
         return PETAL_OK;
-    if (!pt_buffer_reserve(&scanner->unpacked, frame->raw_size))
+    if (!pt_buffer_reserve(room, frame->raw_size))
         return pt_error_no_memory(error);
-    *raw = pt_slice(scanner->unpacked.data, frame->raw_size);
-    return pt_frame_unpack(frame, &scanner->decompressor, scanner->unpacked.data, error);
+    *raw = pt_slice(room->data, frame->raw_size);
+    return pt_frame_unpack(frame, &scanner->decompressor, room->data, error);
+}
+
+petal_status pt_frame_scanner_unpack(pt_frame_scanner *scanner, const pt_frame *frame, petal_slice *raw,
+                                     petal_error *error)
+{
+    return unpack(scanner, frame, &scanner->unpacked, raw, error);
+}
+
+petal_status pt_frame_scanner_read_value(pt_frame_scanner *scanner, const pt_large_value *large,
+                                         petal_slice *value, petal_error *error)
+{
+    const pt_handle place = large->frame;
+    if (!pt_handle_fits(place, scanner->size))
+        return pt_error_set(error, PETAL_CORRUPT, "a large value's handle points outside the file");
+    if (!pt_buffer_reserve(&scanner->value_frame, (size_t)place.size))
+        return pt_error_no_memory(error);
+    TRY(read_file(scanner, place.offset, scanner->value_frame.data, (size_t)place.size, error));
+    pt_frame frame;
+    TRY(pt_frame_decode(pt_slice(scanner->value_frame.data, (size_t)place.size), scanner->id, place.offset,
+                        &frame, error));
+    if (frame.kind != PT_FRAME_VALUE || frame.raw_size != large->size)
+        return pt_error_set(error, PETAL_CORRUPT, "a large value's handle points to something else");
+    return unpack(scanner, &frame, &scanner->value, value, error);
+}
+
+static petal_status copy_properties(pt_frame_scanner *scanner, pt_buffer *out, petal_error *error)
+{
+    pt_extent extent;
+    const petal_status status = scanner->size > PT_FOOTER_SIZE
+                                    ? find_footer(scanner, scanner->size - PT_FOOTER_SIZE, &extent, error)
+                                    : PETAL_NOT_FOUND;
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    scanner->offset = status == PETAL_OK ? extent.properties.offset : 0;
+    do
+        TRY(pt_frame_scanner_next(scanner, &extent, error));
+    while (extent.kind != PT_EXTENT_FRAME || extent.frame.kind != PT_FRAME_PROPERTIES);
+    petal_slice raw;
+    TRY(pt_frame_scanner_unpack(scanner, &extent.frame, &raw, error));
+    return pt_buffer_set(out, raw, error);
+}
+
+petal_status pt_frame_scanner_find_properties(pt_frame_scanner *scanner, pt_buffer *out, petal_error *error)
+{
+    const petal_status status = copy_properties(scanner, out, error);
+    scanner->offset = 0;
+    return status;
+}
+
+petal_status pt_frame_scanner_find_ingest_sequence(pt_frame_scanner *scanner, uint64_t *sequence,
+                                                   petal_error *error)
+{
+    pt_buffer bytes = {0};
+    pt_properties properties;
+    petal_error cause;
+    const petal_status status = pt_frame_scanner_find_properties(scanner, &bytes, &cause);
+    const bool known = status == PETAL_OK && pt_properties_decode(pt_buffer_slice(&bytes), scanner->size,
+                                                                  &properties, NULL) == PETAL_OK;
+    *sequence = known ? properties.ingest_sequence : 0;
+    pt_buffer_deinit(&bytes);
+    const bool could_look = status == PETAL_OK || status == PETAL_NOT_FOUND || status == PETAL_CORRUPT ||
+                            status == PETAL_UNSUPPORTED;
+    return could_look ? PETAL_OK : pt_error_copy(error, &cause);
 }

@@ -7,7 +7,7 @@
 #define PT_TABLE_FRAME_SCANNER_H
 
 #include "base/read_window.h"
-#include "table/frame.h"
+#include "table/block.h"
 
 typedef enum pt_extent_kind {
     PT_EXTENT_HEADER,
@@ -33,6 +33,7 @@ typedef struct pt_frame_scanner {
     uint64_t offset; /* Of the next extent. It may be set, to jump. */
     pt_read_window window;
     pt_buffer unpacked;
+    pt_buffer value_frame, value; /* The last large value, as stored and unpacked. */
     pt_decompressor decompressor;
 } pt_frame_scanner;
 
@@ -50,5 +51,19 @@ PT_MUST_USE petal_status pt_frame_scanner_next(pt_frame_scanner *scanner, pt_ext
  * the caller adds file and offset. */
 PT_MUST_USE petal_status pt_frame_scanner_unpack(pt_frame_scanner *scanner, const pt_frame *frame,
                                                  petal_slice *raw, petal_error *error);
+
+/* Reads a large value, good until the next is read. The scan stays where it is, and the current frame stays
+ * good. PETAL_CORRUPT if the value is damaged, or is not what its handle says. */
+PT_MUST_USE petal_status pt_frame_scanner_read_value(pt_frame_scanner *scanner, const pt_large_value *large,
+                                                     petal_slice *value, petal_error *error);
+
+/* Copies the table's encoded properties to `out`, and goes back to the start of the file. Without a sound
+ * footer it searches the whole file for them. PETAL_NOT_FOUND if there are none. */
+PT_MUST_USE petal_status pt_frame_scanner_find_properties(pt_frame_scanner *scanner, pt_buffer *out,
+                                                          petal_error *error);
+
+/* The same search, for one property. It gives 0 if the properties are missing or cannot be decoded. */
+PT_MUST_USE petal_status pt_frame_scanner_find_ingest_sequence(pt_frame_scanner *scanner, uint64_t *sequence,
+                                                               petal_error *error);
 
 #endif

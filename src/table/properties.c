@@ -30,6 +30,9 @@ static const pt_field fields[] = {
     {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(pt_properties, prefix.delimiter)},
     {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(pt_properties, expiring)},
     {PT_REQUIRED_TAG(24), PT_FIELD_NUMBER, offsetof(pt_properties, features)},
+    {PT_OPTIONAL_TAG(34), PT_FIELD_NUMBER, offsetof(pt_properties, large_values)},
+    {PT_OPTIONAL_TAG(35), PT_FIELD_NUMBER, offsetof(pt_properties, large_value_bytes)},
+    {PT_REQUIRED_TAG(36), PT_FIELD_NUMBER, offsetof(pt_properties, ingest_sequence)},
     {0}};
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out)
@@ -42,6 +45,9 @@ static bool make_sense(const pt_properties *p, uint64_t file_size)
     if (p->filter_kind != PETAL_FILTER_NONE &&
         !(pt_handle_fits(p->filter, file_size) && p->filter_bits >= PT_MIN_FILTER_BITS &&
           p->filter_bits <= PT_MAX_FILTER_BITS))
+        return false;
+    if (p->ingest_sequence &&
+        (p->ingest_sequence != p->smallest_sequence || p->ingest_sequence != p->largest_sequence))
         return false;
     if (p->entries == 0)
         return p->range_deletes > 0 && p->filter_kind == PETAL_FILTER_NONE &&

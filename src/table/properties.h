@@ -26,7 +26,9 @@ typedef struct pt_properties {
     uint64_t filter_keys; /* Distinct keys and prefixes, counted even if there is no filter. */
     double filter_bits;   /* Per key, as asked for. A small filter is rounded up. */
     pt_prefix_rule prefix;
-    uint64_t features; /* Those of format/features.h that it uses. */
+    uint64_t large_values, large_value_bytes; /* Their count, and the size of their frames. */
+    uint64_t ingest_sequence; /* Of every entry, if an ingest wrote the table. Its blocks then store 0. */
+    uint64_t features;        /* Those of format/features.h that it uses. */
 } pt_properties;
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out);

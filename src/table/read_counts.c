@@ -10,7 +10,8 @@ void pt_counts_sum(const pt_counts *counts, petal_read_counts *total)
         [PT_PREFIX_SKIPS] = &total->prefix_skips,       [PT_INDEX_READS] = &total->index_reads,
         [PT_INDEX_BYTES] = &total->index_bytes,         [PT_FILTER_READS] = &total->filter_reads,
         [PT_FILTER_BYTES] = &total->filter_bytes,       [PT_COMPACTION_READS] = &total->merge_reads,
-        [PT_COMPACTION_BYTES] = &total->merge_bytes,
+        [PT_COMPACTION_BYTES] = &total->merge_bytes,    [PT_VALUE_READS] = &total->value_reads,
+        [PT_VALUE_BYTES] = &total->value_bytes,
     };
     for (unsigned what = 0; what < PT_ALL_COUNTS; what++)
         *sums[what] += pt_counter_get(&counts->shared[what]);

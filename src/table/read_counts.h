@@ -30,6 +30,8 @@ typedef enum pt_count {
     PT_FILTER_BYTES,
     PT_COMPACTION_READS,
     PT_COMPACTION_BYTES,
+    PT_VALUE_READS,
+    PT_VALUE_BYTES,
     PT_ALL_COUNTS
 } pt_count;
 

@@ -1,5 +1,7 @@
 #include "table/reader.h"
 
+#include "table/large_value.h"
+
 #include "base/alloc.h"
 
 /* Reading ahead starts with the third block in a row. */
@@ -92,6 +94,8 @@ static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, petal_
     pt_handle part = {handle.offset, PT_MIN(span, reader->table->file_size - handle.offset)};
     if (reader->backward)
         part = (pt_handle){end - PT_MIN(span, end), PT_MIN(span, end)};
+    if (reader->table->properties.large_values)
+        part = pt_large_values_avoid(reader, part);
 
     return pt_read_window_fill(&reader->window, part.offset, (size_t)part.size, read_data, reader, error);
 }
@@ -188,7 +192,13 @@ static petal_status enter(pt_table_reader *reader, int depth, petal_error *error
             TRY(hold_block(reader, depth, handle, error));
         bytes = reader->held[depth].bytes;
     }
-    return blame(reader, depth, pt_block_open(&reader->path[depth], bytes, error), error);
+    pt_table *table = reader->table;
+    pt_block_cursor *cursor = &reader->path[depth];
+    return blame(reader, depth,
+                 depth == PT_DATA
+                     ? pt_block_open_data(cursor, bytes, table, table->properties.ingest_sequence, error)
+                     : pt_block_open(cursor, bytes, error),
+                 error);
 }
 
 /* ---- Moving ---- */
@@ -365,6 +375,21 @@ petal_status pt_table_locate(pt_table_reader *reader, petal_slice key, int depth
     return handle_at(reader, depth - 1, handle, error);
 }
 
+/* A data block may stand for megabytes of large values before it. Moves `*offset`, the block's, back to the
+ * first of those whose key is not before `key`. */
+static petal_status back_to_large_value(pt_table_reader *reader, petal_slice key, uint64_t *offset,
+                                        petal_error *error)
+{
+    pt_block_cursor *data = &reader->path[PT_DATA];
+    TRY(enter(reader, PT_DATA, error));
+    petal_status status = pt_block_seek(data, key, error);
+    while (status == PETAL_OK && !data->entry.large)
+        status = pt_block_next(data, error);
+    if (status == PETAL_OK)
+        *offset = data->large.frame.offset;
+    return status == PETAL_NOT_FOUND ? PETAL_OK : blame(reader, PT_DATA, status, error);
+}
+
 /* Where in the file a key would lie. NULL is past all keys. */
 static petal_status offset_of(pt_table_reader *reader, const petal_slice *key, uint64_t *offset,
                               petal_error *error)
@@ -378,6 +403,8 @@ static petal_status offset_of(pt_table_reader *reader, const petal_slice *key, u
         } else {
             TRY(status);
             TRY(handle_at(reader, PT_LEAF, &handle, error));
+            if (properties->large_values)
+                TRY(back_to_large_value(reader, *key, &handle.offset, error));
             /* The filter and the top index lie at the end. Spread them over the keys. */
             handle.offset = (uint64_t)((double)handle.offset /
                                        (double)PT_MAX(properties->top_index.offset, handle.offset + 1) *

@@ -81,7 +81,8 @@ PT_MUST_USE petal_status pt_table_get(pt_table_reader *reader, petal_slice key, 
 PT_MUST_USE petal_status pt_table_locate(pt_table_reader *reader, petal_slice key, int depth,
                                          pt_handle *handle, petal_error *error);
 
-/* The bytes of file that the keys within bounds take, to the nearest block, from the index alone. */
+/* The bytes of file that the keys within bounds take, to the nearest block or large value. It reads the
+ * index, and a data block at each end only if the table has large values. */
 PT_MUST_USE petal_status pt_table_estimate_size(pt_table *table, const pt_bounds *bounds, uint64_t *bytes,
                                                 petal_error *error);
 

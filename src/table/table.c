@@ -279,17 +279,3 @@ petal_status pt_table_load_ranges(pt_table *table, petal_error *error)
     pt_mutex_unlock(&table->load_mutex);
     return status;
 }
-
-petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe, petal_error *error)
-{
-    /* By the rule that this table was written under, whatever the store's is now. */
-    petal_slice stored;
-    *maybe = true;
-    if (!pt_table_has_filter(table) || !pt_prefix_of(table->properties.prefix, prefix, &stored))
-        return PETAL_OK;
-    TRY(pt_table_load_filter(table, error));
-    *maybe = pt_filter_may_contain(pt_table_filter(table), pt_prefix_hash(stored));
-    if (!*maybe)
-        pt_counts_add(&table->counts, PT_NO_SLOT, PT_PREFIX_SKIPS, 1);
-    return PETAL_OK;
-}

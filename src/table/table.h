@@ -135,8 +135,4 @@ PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block,
 /* Fills `ranges`, unless it already has. */
 PT_MUST_USE petal_status pt_table_load_ranges(pt_table *table, petal_error *error);
 
-/* False only if the table surely has no key that starts with `prefix`. */
-PT_MUST_USE petal_status pt_table_may_have_prefix(pt_table *table, petal_slice prefix, bool *maybe,
-                                                  petal_error *error);
-
 #endif

@@ -1,5 +1,7 @@
 #include "tree/lookup.h"
 
+#include "table/large_value.h"
+
 /* A search in the page cache takes a few microseconds, and a read from a fast SSD some tens. */
 #define DEVICE_NANOSECONDS 20000
 
@@ -42,6 +44,24 @@ static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
     return PETAL_STEP_FOUND;
 }
 
+static pt_read_mode read_mode(const pt_lookup *lookup)
+{
+    return lookup->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED;
+}
+
+static petal_status export_value(const pt_lookup *lookup, const pt_entry *entry, petal_buffer *out,
+                                 petal_error *error)
+{
+    if (lookup->keys_only || !entry->large)
+        return pt_buffer_export(out, lookup->keys_only ? pt_slice("", 0) : entry->value, error);
+    pt_block *block = NULL;
+    petal_status status = pt_large_value_read(entry->large, read_mode(lookup), lookup->slot, &block, error);
+    if (status == PETAL_OK)
+        status = pt_buffer_export(out, pt_block_bytes(block), error);
+    pt_block_unref(block);
+    return status;
+}
+
 /* Turns a search's result into a verdict, and hands a live value over. */
 static petal_status conclude(pt_lookup *lookup, pt_query *query, pt_search result, const pt_entry *entry,
                              petal_step *step, petal_step_verdict *verdict, petal_error *error)
@@ -59,7 +79,7 @@ static petal_status conclude(pt_lookup *lookup, pt_query *query, pt_search resul
     if (*verdict != PETAL_STEP_FOUND)
         return PETAL_OK;
     query->expires_at = entry->expires_at;
-    return query->value ? pt_buffer_export(query->value, entry->value, error) : PETAL_OK;
+    return query->value ? export_value(lookup, entry, query->value, error) : PETAL_OK;
 }
 
 __attribute__((noinline)) static petal_status search_memtable(pt_lookup *lookup, pt_query *query,
@@ -82,8 +102,7 @@ __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt
     const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
 
     pt_table_reader reader;
-    pt_table_reader_init(&reader, table, lookup->skip_cache ? PT_READ_UNCACHED : PT_READ_CACHED,
-                         lookup->slot);
+    pt_table_reader_init(&reader, table, read_mode(lookup), lookup->slot);
     pt_search result = PT_SEARCH_MISS;
     const pt_vfs *vfs = lookup->watch_waits ? table->table_set->folder->vfs : NULL;
     const uint64_t start = vfs ? vfs->stopwatch(vfs) : 0;

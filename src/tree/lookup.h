@@ -24,7 +24,7 @@ typedef struct pt_lookup {
     uint64_t visible; /* The reader's sequence. */
     pt_lazy_time time;
     unsigned slot;
-    bool ignore_filters, skip_cache;
+    bool ignore_filters, skip_cache, keys_only;
     bool memory_only;    /* Stop at the first "maybe", and call it found. */
     bool memtables_only; /* Ask no run. */
     bool watch_waits;    /* Time each search of a table, and set `waited` if one was slow. */

@@ -75,6 +75,18 @@ static inline bool is_live(const pt_mvcc_iter *iter, const pt_entry *entry, move
     return !(iter->has_ranges || iter->dead_span) || !is_hidden(iter, entry, m);
 }
 
+static inline void take_value(pt_mvcc_iter *iter, const pt_entry *entry)
+{
+    iter->value = entry->value;
+    iter->expires_at = entry->expires_at;
+    iter->large.table = NULL;
+    if (iter->keys_only || entry->large) {
+        iter->value = pt_slice("", 0);
+        if (!iter->keys_only)
+            iter->large = *entry->large;
+    }
+}
+
 static pt_dead_spans *dead_spans_of(const pt_mvcc_iter *iter)
 {
     return iter->view->memtables[PT_ACTIVE]->dead_spans;
@@ -165,8 +177,7 @@ static inline petal_status find_next(pt_mvcc_iter *iter, petal_status status, bo
         } else {
             TRY(pt_buffer_set(&iter->key, entry->key, error));
             if (is_live(iter, entry, m)) {
-                iter->value = entry->value;
-                iter->expires_at = entry->expires_at;
+                take_value(iter, entry);
                 return PETAL_OK;
             }
             has_key = true;
@@ -212,9 +223,9 @@ static petal_status take_version(pt_mvcc_iter *iter, move *m, bool *live, petal_
     if (!*live)
         return PETAL_OK;
     TRY(pt_buffer_set(&iter->key, entry->key, error));
-    TRY(pt_buffer_set(&iter->value_copy, entry->value, error));
+    take_value(iter, entry);
+    TRY(pt_buffer_set(&iter->value_copy, iter->value, error));
     iter->value = pt_buffer_slice(&iter->value_copy);
-    iter->expires_at = entry->expires_at;
     return PETAL_OK;
 }
 

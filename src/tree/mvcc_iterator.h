@@ -22,12 +22,14 @@ typedef struct pt_mvcc_iter {
     uint64_t visible;
     pt_bounds bounds;
     bool has_ranges; /* Set if the view has range tombstones. */
+    bool keys_only;
     pt_timeline time;
 
     /* The current entry, after a move that gave PETAL_OK. */
     pt_buffer key;
     petal_slice value;
     uint64_t expires_at;
+    pt_large_value large; /* If its table is set, `value` is empty, and the caller may read this instead. */
 
     uint64_t skipped; /* Entries that its moves have stepped over. */
     pt_dead_span

@@ -57,7 +57,7 @@ typedef struct run_cursor {
     const pt_run *run;
     pt_span span;
     size_t index;
-    const petal_slice *prefix;
+    pt_prefix_window *window;
     pt_table_reader reader;
 } run_cursor;
 
@@ -67,8 +67,8 @@ static petal_status seek_table(run_cursor *self, size_t index, bool backward, co
 {
     pt_table *table = self->run->tables[index];
     bool maybe = true;
-    if (self->prefix)
-        TRY(pt_table_may_have_prefix(table, *self->prefix, &maybe, error));
+    if (self->window)
+        TRY(pt_prefix_window_ask(self->window, table, &maybe, error));
     if (!maybe)
         return PETAL_NOT_FOUND;
     self->index = index;
@@ -156,7 +156,7 @@ static void run_free(pt_cursor *cursor)
     pt_free(cursor);
 }
 
-pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, const petal_slice *prefix)
+pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, pt_prefix_window *window)
 {
     static const pt_cursor_calls calls = {.seek = run_seek,
                                           .seek_before = run_seek_before,
@@ -173,6 +173,11 @@ pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode,
     self->run = run;
     self->span = span;
     self->index = span.begin;
-    self->prefix = prefix;
+    self->window = window;
     return &self->cursor;
+}
+
+void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span)
+{
+    ((run_cursor *)cursor)->span = span;
 }

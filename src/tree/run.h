@@ -9,6 +9,7 @@
 #define PT_TREE_RUN_H
 
 #include "entry/cursor.h"
+#include "table/prefix_window.h"
 #include "table/reader.h"
 
 typedef struct pt_run {
@@ -53,8 +54,11 @@ static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *in
     return run->tables[PT_MIN(index, run->count - 1)];
 }
 
-/* A cursor over a span, which it borrows. With a `prefix`, which it borrows too, it skips the tables
+/* A cursor over a span, which it borrows. With a `window`, which it borrows too, it skips the tables
  * whose filters rule that out. NULL if memory is short. */
-pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, const petal_slice *prefix);
+pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, pt_prefix_window *window);
+
+/* Gives such a cursor another span, which may be empty. Its next move must be a seek. */
+void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span);
 
 #endif

@@ -31,6 +31,9 @@ typedef struct table_check {
     uint64_t last_sequence;
     level leaves, top;
     pt_buffer hashes;
+    pt_buffer values;   /* Of pt_large_value: the frames since the last data block, */
+    size_t values_used; /* and how many of them its entries have pointed to. */
+    bool unstamped;     /* It has no properties, and its entries have no sequence. */
 } table_check;
 
 static petal_status wrong(petal_error *error, const char *what)
@@ -56,7 +59,7 @@ static petal_status check_search(table_check *self, petal_error *error)
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     if (status != PETAL_OK || self->probe.record != self->block.record ||
-        self->probe.entry.value.data != entry->value.data)
+        self->probe.values.next != self->block.values.next)
         return wrong(error, "a search misses one of its keys");
     return PETAL_OK;
 }
@@ -74,11 +77,40 @@ static void note_sequence(table_check *self, uint64_t sequence)
     self->verifier->largest_sequence = PT_MAX(self->verifier->largest_sequence, sequence);
 }
 
+static bool same_place(pt_handle a, pt_handle b)
+{
+    return a.offset == b.offset && a.size == b.size;
+}
+
+static petal_status take_value_frame(table_check *self, size_t size, petal_error *error)
+{
+    const pt_large_value value = {.frame = self->extent.place, .size = size};
+    self->actual.large_values++;
+    self->actual.large_value_bytes += value.frame.size;
+    PT_ARRAY_PUSH(&self->values, pt_large_value, &value);
+    return pt_buffer_check(&self->values, error);
+}
+
+/* The invariant of table/large_value.h. */
+static petal_status check_handle(table_check *self, const pt_large_value *handle, petal_error *error)
+{
+    if (self->values_used < PT_ARRAY_COUNT(&self->values, pt_large_value)) {
+        const pt_large_value *found = &PT_ARRAY(&self->values, const pt_large_value)[self->values_used++];
+        if (same_place(found->frame, handle->frame) && found->size == handle->size)
+            return PETAL_OK;
+    }
+    return wrong(error, "it does not point to the large values before it");
+}
+
 static petal_status take_entry(table_check *self, const pt_entry *entry, petal_error *error)
 {
+    if (entry->large && !self->damaged)
+        TRY(check_handle(self, entry->large, error));
     pt_properties *actual = &self->actual;
     const pt_entry last = {.key = pt_buffer_slice(&self->last_key), .sequence = self->last_sequence};
-    if (entry->sequence == 0 || (actual->entries && pt_entry_compare(&last, entry) >= 0))
+    self->unstamped = self->unstamped || (entry->sequence == 0 && self->property_bytes.size == 0);
+    if ((entry->sequence == 0 && !self->unstamped) ||
+        (actual->entries && pt_entry_compare(&last, entry) >= 0))
         return wrong(error, "its entries are out of order");
     const bool new_key = actual->entries == 0 || !pt_slice_equal(last.key, entry->key);
     if (actual->entries++ == 0)
@@ -102,8 +134,8 @@ static petal_status take_entry(table_check *self, const pt_entry *entry, petal_e
 
 static petal_status check_data(table_check *self, petal_slice raw, petal_error *error)
 {
-    TRY(pt_block_open(&self->block, raw, error));
-    TRY(pt_block_open(&self->probe, raw, error));
+    TRY(pt_block_open_data(&self->block, raw, NULL, self->claimed.ingest_sequence, error));
+    TRY(pt_block_open_data(&self->probe, raw, NULL, self->claimed.ingest_sequence, error));
     petal_status status = pt_block_first(&self->block, error);
     if (status == PETAL_OK)
         status = pt_buffer_set(&self->first_key, self->block.entry.key, error);
@@ -111,6 +143,9 @@ static petal_status check_data(table_check *self, petal_slice raw, petal_error *
         TRY(take_entry(self, &self->block.entry, error));
     if (status != PETAL_NOT_FOUND)
         return status;
+    if (!self->damaged && self->values_used < PT_ARRAY_COUNT(&self->values, pt_large_value))
+        return wrong(error, "it leaves large values out");
+    self->values.size = self->values_used = 0;
     add_child(&self->leaves, self->extent.place, pt_buffer_slice(&self->first_key),
               pt_buffer_slice(&self->last_key));
     return pt_buffer_check(&self->leaves.children, error);
@@ -194,11 +229,6 @@ static petal_status check_ranges(table_check *self, petal_slice raw, petal_error
     return status;
 }
 
-static bool same_place(pt_handle a, pt_handle b)
-{
-    return a.offset == b.offset && a.size == b.size;
-}
-
 static petal_status check_properties(table_check *self, petal_slice raw, petal_error *error)
 {
     self->properties_place = self->extent.place;
@@ -211,14 +241,15 @@ static petal_status check_properties(table_check *self, petal_slice raw, petal_e
     TRY(pt_properties_decode(raw, self->scanner.size, &said, error));
     if (!same_place(said.top_index, is->top_index) || !same_place(said.filter, is->filter) ||
         !same_place(said.ranges, is->ranges) || said.filter_kind != is->filter_kind ||
-        self->leaves.children.size || self->top.children.size)
+        self->leaves.children.size || self->top.children.size || self->values.size)
         return wrong(error, "they do not lead to all of the table's blocks");
     if (is->entries && !(pt_slice_equal(said.smallest, pt_buffer_slice(&self->smallest)) &&
                          pt_slice_equal(said.largest, pt_buffer_slice(&self->last_key))))
         return wrong(error, "their range of keys is not the table's");
     if (said.entries != is->entries || said.tombstones != is->tombstones || said.shadowed != is->shadowed ||
         said.expiring != is->expiring || said.raw_bytes != is->raw_bytes ||
-        said.range_deletes != is->range_deletes ||
+        said.range_deletes != is->range_deletes || said.large_values != is->large_values ||
+        said.large_value_bytes != is->large_value_bytes ||
         (self->property_bytes.size && said.filter_keys != is->filter_keys) ||
         said.smallest_sequence != is->smallest_sequence || said.largest_sequence != is->largest_sequence)
         return wrong(error, "their counts or sequences are not the table's");
@@ -232,6 +263,8 @@ static petal_status check_frame(table_check *self, petal_error *error)
     switch (self->extent.frame.kind) {
     case PT_FRAME_DATA:
         return check_data(self, raw, error);
+    case PT_FRAME_VALUE:
+        return take_value_frame(self, raw.size, error);
     case PT_FRAME_LEAF:
         return self->damaged ? PETAL_OK : check_index(self, &self->leaves, raw, error);
     case PT_FRAME_TOP_INDEX:
@@ -264,7 +297,7 @@ static const char *part_at(const table_check *self, uint64_t offset)
     if (self->property_bytes.size == 0)
         return "block";
     if (offset < claimed->top_index.offset)
-        return "data block or index leaf";
+        return claimed->large_values ? "large value, data block or index leaf" : "data block or index leaf";
     return pt_frame_kind_name(offset == claimed->top_index.offset ? PT_FRAME_TOP_INDEX
                               : offset == claimed->filter.offset  ? PT_FRAME_FILTER
                               : offset == claimed->ranges.offset  ? PT_FRAME_RANGES
@@ -295,31 +328,12 @@ static petal_status check_extent(table_check *self, petal_error *error)
     return PETAL_OK;
 }
 
-/* Without a manifest, the prefix rule must come from the file's end. PETAL_CORRUPT if it cannot. */
-static petal_status read_own_properties(table_check *self, petal_slice *raw, petal_error *error)
-{
-    pt_frame_scanner *scanner = &self->scanner;
-    const pt_extent *extent = &self->extent;
-    if (scanner->size <= PT_FOOTER_SIZE)
-        return PETAL_CORRUPT;
-    scanner->offset = scanner->size - PT_FOOTER_SIZE;
-    TRY(pt_frame_scanner_next(scanner, &self->extent, error));
-    if (extent->kind != PT_EXTENT_FOOTER)
-        return PETAL_CORRUPT;
-    scanner->offset = extent->properties.offset;
-    TRY(pt_frame_scanner_next(scanner, &self->extent, error));
-    if (extent->kind != PT_EXTENT_FRAME || extent->frame.kind != PT_FRAME_PROPERTIES)
-        return PETAL_CORRUPT;
-    return pt_frame_scanner_unpack(scanner, &extent->frame, raw, error);
-}
-
+/* Without a manifest, the prefix rule and an ingest's sequence must come from the file's end. */
 static petal_status learn_properties(table_check *self, petal_error *error)
 {
     const pt_table_metadata *metadata = self->metadata;
-    petal_slice raw = metadata ? metadata->properties : (petal_slice){0};
-    if (!metadata)
-        TRY(read_own_properties(self, &raw, error));
-    TRY(pt_buffer_set(&self->property_bytes, raw, error));
+    TRY(metadata ? pt_buffer_set(&self->property_bytes, metadata->properties, error)
+                 : pt_frame_scanner_find_properties(&self->scanner, &self->property_bytes, error));
     const petal_status status =
         pt_properties_decode(pt_buffer_slice(&self->property_bytes),
                              metadata ? metadata->file_size : self->scanner.size, &self->claimed, error);
@@ -335,10 +349,9 @@ static petal_status check_file(table_check *self, pt_file_id id, petal_error *er
     }
     TRY(status);
     status = learn_properties(self, error);
-    if (status != PETAL_CORRUPT) /* The scan will come to that. */
+    if (status != PETAL_CORRUPT && status != PETAL_NOT_FOUND) /* The scan will come to that. */
         TRY(status);
 
-    self->scanner.offset = 0;
     while ((status = pt_frame_scanner_next(&self->scanner, &self->extent, error)) == PETAL_OK)
         TRY(check_extent(self, error));
     if (status != PETAL_NOT_FOUND)
@@ -349,6 +362,10 @@ static petal_status check_file(table_check *self, pt_file_id id, petal_error *er
                "the file has %" PRIu64 " bytes, and should have %" PRIu64, size, self->metadata->file_size);
     else if (!self->damaged && (size == 0 || self->footer_end != size))
         report(self, size, "the file does not end in a footer");
+    if (self->unstamped)
+        pt_verifier_note(
+            self->verifier, id, 0,
+            "an ingest wrote this table, but nothing says that it committed: repair leaves it out");
     return PETAL_OK;
 }
 
@@ -365,7 +382,7 @@ petal_status pt_verify_table(pt_verifier *verifier, pt_file_id id, const pt_tabl
     pt_buffer *const buffers[] = {&self.property_bytes,   &self.smallest,        &self.first_key,
                                   &self.last_key,         &self.hashes,          &self.leaves.children,
                                   &self.leaves.separator, &self.leaves.last_key, &self.top.children,
-                                  &self.top.separator,    &self.top.last_key};
+                                  &self.top.separator,    &self.top.last_key,    &self.values};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         pt_buffer_deinit(buffers[i]);
     pt_block_cursor_deinit(&self.block);

@@ -41,7 +41,10 @@ START_TEST(the_index_of_ranges_agrees_with_asking_each_one_also_after_a_trip_thr
             const pt_entry entry = {awkward_slice(&keys[count][0]),
                                     test_below(&random, 20) ? awkward_slice(&keys[count][1])
                                                             : pt_slice("", 0),
-                                    1 + test_below(&random, 100), 0, PT_DELETE_RANGE};
+                                    1 + test_below(&random, 100),
+                                    0,
+                                    PT_DELETE_RANGE,
+                                    NULL};
             if (!pt_slice_equal(entry.key, entry.value)) {
                 plain[count] = pt_range_tombstone_of(&entry);
                 pt_range_tombstones_add(&written, &plain[count++]);

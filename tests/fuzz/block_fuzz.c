@@ -62,8 +62,9 @@ void fuzz_sample(uint64_t *random, pt_buffer *out)
     const size_t size = 2 + test_below(random, test_below(random, 4) ? 20 : sizeof key - 2);
     for (size_t count = 1 + test_below(random, 24); count; count--) {
         key[test_below(random, 2) ? size - 1 : size / 2] += (uint8_t)(1 + test_below(random, 8));
-        const pt_entry entry = {pt_slice(key, size), pt_slice(key, count % 5),
-                                pt_random(random) >> (8 + 2 * count), DISK_FIRST_TIME, (pt_kind)(count % 3)};
+        const pt_entry entry = {
+            pt_slice(key, size), pt_slice(key, count % 5), pt_random(random) >> (8 + 2 * count),
+            DISK_FIRST_TIME,     (pt_kind)(count % 3),     NULL};
         EXPECT_OK(pt_block_builder_add(
             &builder, &entry, pt_slice_shared(entry.key, pt_buffer_slice(&builder.last_key)), &error));
     }

@@ -25,8 +25,12 @@ static void add_all(pt_memtable *memtable, uint64_t *random)
         count = 1 + test_below(random, test_below(random, 2) ? 1 : ENTRIES - first);
         uint8_t *end = batch;
         for (size_t i = first; i < first + count; i++) {
-            sorted[i] = (pt_entry){awkward_slice(&keys[i]), pt_slice("12345678", i % 9), i + 1, i % 2 * i,
-                                   i % 2 ? PT_PUT_EXPIRING : PT_PUT};
+            sorted[i] = (pt_entry){awkward_slice(&keys[i]),
+                                   pt_slice("12345678", i % 9),
+                                   i + 1,
+                                   i % 2 * i,
+                                   i % 2 ? PT_PUT_EXPIRING : PT_PUT,
+                                   NULL};
             end = pt_batch_encode(end, &sorted[i]);
         }
         EXPECT_OK(pt_memtable_reserve(memtable, (size_t)(end - batch), count, &error));

@@ -168,9 +168,9 @@ START_TEST(a_very_large_value_beyond_the_damage_is_salvaged)
     enum { LARGE = 5 << 20 };
     char *value = calloc(LARGE, 1);
     EXPECT(value);
-    store s =
-        store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .compression = PETAL_COMPRESSION_NONE));
-    store_put(s.db, "a", "lost");
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .block_size = 64,
+                                      .compression = PETAL_COMPRESSION_NONE));
+    store_put(s.db, "a", "lost, with the data block that it fills before the large value");
     EXPECT_OK(petal_put(s.db, NULL, petal_str("b"), pt_slice(value, LARGE), &error));
     store_put(s.db, "c", "kept");
     store_close(&s);

@@ -17,7 +17,8 @@ static pt_entry entry_at(size_t i)
                       {bytes + i % 7, kind == PT_DELETE ? 0 : i * i % 200},
                       PT_MAX_SEQUENCE >> i % 61,
                       kind == PT_PUT_EXPIRING ? i << 20 : 0,
-                      kind};
+                      kind,
+                      NULL};
 }
 
 static void expect_at(const pt_block_cursor *cursor, petal_status status, size_t index, size_t count)

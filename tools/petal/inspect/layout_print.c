@@ -33,6 +33,9 @@ static void print_entry(const petal_entry *entry)
         print_styled(STYLE_MAGENTA, "delete from %s to %s%s", key.text,
                      entry->value.size ? "before " : "the end",
                      entry->value.size ? format_key(entry->value).text : "");
+    if (entry->block_size)
+        print(" (%slarge value at offset %s)", entry->value.size ? "" : "DAMAGED ",
+              format_count(entry->block_offset).text);
     if (entry->expires_at)
         print(", until %s", format_time(entry->expires_at).text);
     print("\n");
@@ -130,8 +133,14 @@ static void print_properties(const petal_table_stats *table)
               format_counted(table->entries, "entry").text,
               format_counted(table->tombstones, "tombstone").text, format_size(table->raw_bytes).text,
               format_key(table->smallest).text, format_key(table->largest).text);
-    print("Sequence #%s .. #%s\n", format_count(table->smallest_sequence).text,
-          format_count(table->largest_sequence).text);
+    if (table->large_values)
+        print("Values   %s, stored apart in %s\n", format_counted(table->large_values, "large value").text,
+              format_size(table->large_value_bytes).text);
+    if (table->ingest_sequence)
+        print("Sequence #%s for every entry, from an ingest\n", format_count(table->ingest_sequence).text);
+    else
+        print("Sequence #%s .. #%s\n", format_count(table->smallest_sequence).text,
+              format_count(table->largest_sequence).text);
     if (table->filter_bytes)
         print("Filter   %.1f bits per key, for a predicted %s false positives\n", table->bits_per_key,
               format_rate(table->predicted_rate).text);

@@ -28,12 +28,12 @@ static void json_entry(json *out, const petal_entry *entry)
         json_data(out, "value", entry->value);
     if (entry->kind == PETAL_ENTRY_DELETE_RANGE && entry->value.size)
         json_data(out, "upper", entry->value);
-    if (entry->kind == PETAL_ENTRY_INDEX) {
+    if (entry->block_size) {
         json_count(out, "block_offset", entry->block_offset);
         json_count(out, "block_size", entry->block_size);
-    } else {
-        json_count(out, "sequence", entry->sequence);
     }
+    if (entry->kind != PETAL_ENTRY_INDEX)
+        json_count(out, "sequence", entry->sequence);
     if (entry->expires_at)
         json_count(out, "expires_at", entry->expires_at);
     json_close(out);
@@ -70,6 +70,9 @@ static void json_table(json *out, const petal_table_stats *table)
     json_count(out, "filter_bytes", table->filter_bytes);
     json_number(out, "bits_per_key", table->bits_per_key);
     json_number(out, "predicted_rate", table->predicted_rate);
+    json_count(out, "large_values", table->large_values);
+    json_count(out, "large_value_bytes", table->large_value_bytes);
+    json_count(out, "ingest_sequence", table->ingest_sequence);
 }
 
 static void json_manifest(json *out, const petal_layout *layout, const petal_manifest_layout *manifest)

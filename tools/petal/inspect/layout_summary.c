@@ -18,7 +18,8 @@ const part_display *part_display_of(petal_part_kind kind)
         [PETAL_PART_TORN_TAIL] = {"torn tail", "torn tails", "torn_tail", '~', STYLE_YELLOW},
         [PETAL_PART_DAMAGE] = {"DAMAGE", "DAMAGE", "damage", 'X', STYLE_RED},
         [PETAL_PART_UNKNOWN] = {"unknown block", "unknown blocks", "unknown", '?', STYLE_DIM},
-        [PETAL_PART_UNUSED] = {"unused zeros", "unused zeros", "unused", '.', STYLE_DIM}};
+        [PETAL_PART_UNUSED] = {"unused zeros", "unused zeros", "unused", '.', STYLE_DIM},
+        [PETAL_PART_LARGE_VALUE] = {"large value", "large values", "large_value", 'V', STYLE_CYAN}};
     return &displays[(unsigned)kind < PART_KINDS ? kind : PETAL_PART_UNKNOWN];
 }
 

@@ -80,6 +80,7 @@ petal_status range_scan_run(const arguments *args, range_scan *range, petal_erro
     petal_read_options options;
     TRY(range_from_flags(args, &options, error));
     options.skip_cache = true;
+    options.keys_only = range->keys_only;
     petal_db *db = NULL;
     TRY(store_open_to_read(args->operands[0], &db, error));
     petal_iter *iter = NULL;

@@ -18,7 +18,7 @@ petal_status for_each_key(const arguments *args, key_visitor *visit, void *conte
 /* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them,
  * until stdout fails. */
 typedef struct range_scan {
-    bool reverse;
+    bool reverse, keys_only;
     uint64_t limit;
     void (*visit)(void *context, const petal_iter *entry); /* May be NULL. */
     void *context;

@@ -11,7 +11,8 @@
 static const flag reverse_flag = {"reverse", .help = "From the last key of the range to its first"};
 static const flag limit_flag = {"limit", FLAG_COUNT, "N", .help = "Stop after N keys"};
 static const flag count_flag = {"count", .help = "Print only how many keys there are"};
-static const flag keys_only_flag = {"keys-only", .help = "Leave the values out"};
+static const flag keys_only_flag = {"keys-only",
+                                    .help = "Leave the values out; large ones are not even read"};
 
 typedef struct scan_output {
     entry_parts parts;
@@ -47,6 +48,7 @@ static petal_status scan(const arguments *args, petal_error *error)
     scan_output list = {.parts = {true, !flag_given(args, &keys_only_flag), flag_given(args, &expiry_flag)},
                         .as_json = flag_given(args, &json_flag)};
     range_scan range = {.reverse = flag_given(args, &reverse_flag),
+                        .keys_only = counts || !list.parts.value,
                         .limit = flag_count(args, &limit_flag, UINT64_MAX),
                         .visit = counts ? NULL : list_entry,
                         .context = &list};

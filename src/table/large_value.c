@@ -1,0 +1,72 @@
+#include "table/large_value.h"
+
+static petal_status fetch(const pt_large_value *value, pt_read_mode mode, unsigned slot, pt_block **block,
+                          petal_error *error)
+{
+    pt_table *table = value->table;
+    const pt_handle frame = value->frame;
+    if (!pt_handle_fits(frame, table->file_size))
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: a large value's handle points outside the file",
+                            table->table_set->folder->path, pt_table_name(table));
+    if (mode == PT_READ_COMPACTION)
+        return pt_table_read_block(table, frame, PT_FRAME_VALUE, slot, PT_COMPACTION_READS, block, error);
+
+    bool wanted = false;
+    if (mode == PT_READ_CACHED)
+        *block = pt_block_cache_get(table->table_set->blocks, (pt_block_id){table->id.number, frame.offset},
+                                    false, &wanted);
+    if (*block) {
+        pt_counts_add(&table->counts, slot, PT_CACHE_HITS, 1);
+        return PETAL_OK;
+    }
+    const pt_mapped_table *mapped = pt_table_mapped(table);
+    if (mapped) {
+        pt_table_count_read(table, slot, PT_BLOCK_READS, frame.size);
+        TRY(pt_table_unpack(table, frame, PT_FRAME_VALUE, pt_mapped_frame(mapped, frame), block, error));
+    } else {
+        TRY(pt_table_read_block(table, frame, PT_FRAME_VALUE, slot, PT_BLOCK_READS, block, error));
+    }
+    pt_counts_add(&table->counts, slot, PT_VALUE_READS, 1);
+    pt_counts_add(&table->counts, slot, PT_VALUE_BYTES, frame.size);
+    if (wanted)
+        pt_table_cache_block(table, *block, false);
+    return PETAL_OK;
+}
+
+petal_status pt_large_value_read(const pt_large_value *value, pt_read_mode mode, unsigned slot,
+                                 pt_block **block, petal_error *error)
+{
+    pt_block_unref(*block);
+    *block = NULL;
+    TRY(fetch(value, mode, slot, block, error));
+    if (pt_block_bytes(*block).size == value->size)
+        return PETAL_OK;
+    return pt_table_blame(value->table, pt_error_set(error, PETAL_CORRUPT, "its handle gives another size"),
+                          PT_FRAME_VALUE, value->frame.offset, error);
+}
+
+pt_handle pt_large_values_avoid(const pt_table_reader *reader, pt_handle part)
+{
+    const pt_handle block = reader->data_handle;
+    uint64_t start = 0; /* Of a stretch of data blocks with nothing between them. */
+    uint64_t end = 0;
+
+    /* A failure here only ends the stretch early. The reader will meet it again, and report it. */
+    pt_block_cursor leaf;
+    pt_block_cursor_init(&leaf);
+    petal_status status = pt_block_open(&leaf, reader->held[PT_LEAF].bytes, NULL);
+    for (status = status == PETAL_OK ? pt_block_first(&leaf, NULL) : status; status == PETAL_OK;
+         status = pt_block_next(&leaf, NULL)) {
+        pt_handle next;
+        if (pt_handle_decode(leaf.entry.value, reader->table->file_size, &next, NULL) != PETAL_OK ||
+            (next.offset != end && next.offset > block.offset))
+            break;
+        start = next.offset == end ? start : next.offset;
+        end = next.offset + next.size;
+    }
+    pt_block_cursor_deinit(&leaf);
+
+    start = PT_MIN(PT_MAX(start, part.offset), block.offset);
+    end = PT_MAX(PT_MIN(end, part.offset + part.size), block.offset + block.size);
+    return (pt_handle){start, end - start};
+}

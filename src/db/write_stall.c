@@ -143,5 +143,8 @@ petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t
         return PETAL_OK;
     db->leader.log_name_unsynced = true;
     const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, pt_next_file_number(&db->table_set)};
-    return pt_log_writer_open(&db->leader.log, &db->folder, id, error);
+    TRY(pt_log_writer_open(&db->leader.log, &db->folder, id, error));
+    if (db->options.mapped)
+        pt_log_writer_map(&db->leader.log);
+    return PETAL_OK;
 }

@@ -60,7 +60,8 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
                      .next_number = state->next_number,
                      .first_log = state->first_log,
                      .sequence = version->sequence,
-                     .closed_cleanly = state->closed_cleanly};
+                     .closed_cleanly = state->closed_cleanly,
+                     .features = state->mapped_logs ? PT_FEATURE_MAPPED_LOG : 0};
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         fields.features |= version->tables[i]->properties.features;
     if (version->ranges.count > 1)
@@ -147,6 +148,7 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     manifest->state.next_number = fields->next_number;
     manifest->state.first_log = fields->first_log;
     manifest->state.closed_cleanly = fields->closed_cleanly;
+    manifest->state.mapped_logs = fields->features & PT_FEATURE_MAPPED_LOG;
     manifest->sequence = fields->sequence;
     for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
         TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, error));

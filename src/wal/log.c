@@ -142,8 +142,6 @@ petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error 
     }
     if (status == PETAL_OK)
         log->offset = record->offset + PT_LOG_HEADER_SIZE + record->batch.size;
-    else
-        pt_buffer_clear(&log->window.bytes); /* The next call must look at the tail afresh, too. */
     return status;
 }
 

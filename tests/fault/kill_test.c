@@ -42,7 +42,7 @@ static void *load(void *argument)
     }
 }
 
-static pid_t start_child(const char *path, loader *loaders)
+static pid_t start_child(const char *path, loader *loaders, bool mapped)
 {
     const pid_t child = fork();
     EXPECT(child >= 0);
@@ -51,8 +51,10 @@ static pid_t start_child(const char *path, loader *loaders)
     (void)signal(SIGALRM, SIG_DFL);
     alarm(120); /* In case the test fails and never kills it. */
     petal_db *db = NULL;
-    if (petal_open(path, PETAL_OPTIONS(.create = true, .memtable_size = 32 << 10, .block_size = 512), &db,
-                   NULL) != PETAL_OK)
+    if (petal_open(
+            path,
+            PETAL_OPTIONS(.create = true, .memtable_size = 32 << 10, .block_size = 512, .mapped = mapped),
+            &db, NULL) != PETAL_OK)
         _exit(EXIT_FAILURE);
     for (size_t i = 0; i < WRITERS; i++) {
         pthread_t thread;
@@ -121,7 +123,7 @@ START_TEST(every_write_that_returned_survives_sigkill_in_whole_batches)
     {
         uint64_t random = seed;
         const unsigned wanted = total(loaders) + 1 + (unsigned)test_below(&random, 5000);
-        const pid_t child = start_child(path, loaders);
+        const pid_t child = start_child(path, loaders, seed % 3 != 0);
         await_total(child, loaders, wanted);
         kill_child(child);
 
@@ -139,11 +141,11 @@ START_TEST(every_write_that_returned_survives_sigkill_in_whole_batches)
 }
 END_TEST
 
-START_TEST(a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)
+static void look_beside_a_writer(bool mapped)
 {
     const char *path = test_path("db");
     loader *loaders = share_loaders();
-    const pid_t child = start_child(path, loaders);
+    const pid_t child = start_child(path, loaders, mapped);
     await_total(child, loaders, 1);
     petal_db *db = NULL;
     EXPECT_STATUS(PETAL_BUSY, petal_open(path, NULL, &db, &error));
@@ -151,9 +153,10 @@ START_TEST(a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)
     {
         const loader *l = &loaders[seed % WRITERS];
         const unsigned before = l->acknowledged;
-        EXPECT_OK(petal_open(
-            path, PETAL_OPTIONS(.read_only = true, .max_open_files = 1, .cache_size = PETAL_NO_CACHE), &db,
-            &error));
+        EXPECT_OK(petal_open(path,
+                             PETAL_OPTIONS(.read_only = true, .max_open_files = 1,
+                                           .cache_size = PETAL_NO_CACHE, .mapped = mapped),
+                             &db, &error));
         const unsigned counter = expect_whole_batches(db, l);
         EXPECT(counter >= before);
         await_total(child, loaders, total(loaders) + 2000); /* Several flushes, and a compaction. */
@@ -162,7 +165,19 @@ START_TEST(a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)
     }
     kill_child(child);
 }
+
+START_TEST(a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)
+{
+    look_beside_a_writer(false);
+}
+END_TEST
+
+START_TEST(so_is_a_view_beside_a_mapped_writer)
+{
+    look_beside_a_writer(true);
+}
 END_TEST
 
 TEST_SUITE(every_write_that_returned_survives_sigkill_in_whole_batches,
-           a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)
+           a_read_only_view_beside_a_writing_process_is_whole_and_stands_still,
+           so_is_a_view_beside_a_mapped_writer)

@@ -204,8 +204,9 @@ static void publish(attempt *self, const pt_replay *replay)
     db->table_set.next_number = PT_MAX(db->table_set.next_number, manifest->state.next_number);
 
     /* Lookups take the view and then the sequence, and the new tables may lack the versions that an earlier
-     * sequence needs. So the sequence rises before the view changes. It falls, after the view has changed, if
-     * the writer has disowned a record that it failed to sync, or a repair has dropped some. */
+     * sequence needs. So the sequence rises before the view changes. It falls only after the view has
+     * changed, and only if writes were lost: release 1.0 knows no marks, and may repair a store under its
+     * readers. */
     pt_mutex_lock(&db->mutex);
     db->settings = manifest->state.settings;
     atomic_store(&db->sequence, PT_MAX(pt_db_sequence(db), replay->sequence));

@@ -3,6 +3,9 @@
 #include "inspect/layout_summary.h"
 #include "report/cards.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define ROW_BITS 64
 #define BITS_SHOWN 1024
 
@@ -62,24 +65,57 @@ static void add_bits(buffer *page, const sample *table)
     buffer_printf(page, "\"/></svg>\n");
 }
 
+static bool comes_before(const petal_table_stats *one, const petal_table_stats *other)
+{
+    return one->file_bytes != other->file_bytes ? one->file_bytes > other->file_bytes
+                                                : one->number > other->number;
+}
+
+/* The largest table that comes after `previous`, by size and then by number; or NULL. */
+static const petal_table_stats *next_largest(const petal_stats *stats, const petal_table_stats *previous)
+{
+    const petal_table_stats *best = NULL;
+    const petal_table_stats *table = NULL;
+    for (size_t i = 0; (table = petal_stats_table(stats, i)); i++)
+        if ((!previous || comes_before(previous, table)) && (!best || comes_before(table, best)))
+            best = table;
+    return best;
+}
+
+/* PETAL_NOT_FOUND if a writer has deleted the file since the store was opened. */
+static petal_status read_sample(const measurement *measured, uint64_t number, sample *table,
+                                petal_error *error)
+{
+    *table = (sample){0};
+    buffer path = {0};
+    buffer_printf(&path, "%s/%s", measured->path, table_name(number).text);
+    const petal_status status =
+        visit_parts(buffer_text(&path), &table->summary.file, take_part, table, error);
+    const bool gone = access(buffer_text(&path), F_OK) != 0 && errno == ENOENT;
+    buffer_deinit(&path);
+    return gone ? PETAL_NOT_FOUND : status;
+}
+
 petal_status add_bytes_card(buffer *page, const measurement *measured, petal_error *error)
 {
-    const petal_table_stats *largest = petal_stats_table(measured->stats, 0);
-    for (size_t i = 1; petal_stats_table(measured->stats, i); i++)
-        if (petal_stats_table(measured->stats, i)->file_bytes > largest->file_bytes)
-            largest = petal_stats_table(measured->stats, i);
-
-    sample table = {0};
-    buffer path = {0};
-    buffer_printf(&path, "%s/%s", measured->path, table_name(largest->number).text);
-    const petal_status status =
-        visit_parts(buffer_text(&path), &table.summary.file, take_part, &table, error);
-    buffer_deinit(&path);
+    sample table;
+    const petal_table_stats *first = next_largest(measured->stats, NULL);
+    const petal_table_stats *largest = first;
+    petal_status status = PETAL_NOT_FOUND;
+    while (largest && (status = read_sample(measured, largest->number, &table, error)) == PETAL_NOT_FOUND)
+        largest = next_largest(measured->stats, largest);
+    if (!largest) {
+        html_open_card(page, "bytes", false, "Inside an SSTable",
+                       "A writer replaced all the tables while this report was being made.");
+        html_close_card(page);
+        return PETAL_OK;
+    }
     TRY(status);
 
     html_open_card(page, "bytes", false, "Inside an SSTable",
-                   phrase_of("The largest, %s: %s in %s.", table_name(largest->number).text,
-                             format_counted(largest->entries, "entry").text,
+                   phrase_of("The largest%s, %s: %s in %s.",
+                             largest == first ? "" : " that a writer has left",
+                             table_name(largest->number).text, format_counted(largest->entries, "entry").text,
                              format_size(largest->file_bytes).text)
                        .text);
     add_shares(page, &table.summary);

@@ -2,7 +2,7 @@
  *
  * A worker is started as
  *
- *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS SECONDS PAUSE WORD_LIST TEXT
+ *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS PASSES SECONDS PAUSE WORD_LIST TEXT
  *
  * with ENGINE as its argv[0], and the workloads of one scenario. It prints "version TEXT", and then a "ROW
  * STATE VALUE" line for each figure. FOLDER holds the stores that workers keep for one another, and the
@@ -67,14 +67,16 @@ extern const choice workloads[WORK_COUNT], states[STATE_COUNT], modes[MODE_COUNT
 
 #define MIN_KEYS 1e3
 #define MAX_KEYS 1e10
+#define MAX_REPEATS 25
 #define MAX_SECONDS 3600
 
 typedef struct plan {
     unsigned workloads; /* A bit for each workload_id. */
     unsigned states;    /* A bit for each state_id. */
     uint64_t keys;
-    double seconds; /* Of each timed pass. */
-    double pause;   /* Seconds without any call, for an engine that merges when it is left alone. */
+    unsigned passes; /* Of reads, on a store that is too slow to set up for each repeat. */
+    double seconds;  /* Of each timed pass. */
+    double pause;    /* Seconds without any call, for an engine that merges when it is left alone. */
     const char *word_list, *text;
 } plan;
 

@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 
-#define MAX_REPEATS 25
 #define MAX_ROWS 80
 #define TEXT_SIZE 256
 
@@ -68,7 +67,7 @@ extern const row rows[];
 extern const size_t row_count;
 
 typedef struct samples {
-    double values[MAX_REPEATS]; /* Sorted. */
+    double values[2 * MAX_REPEATS]; /* Sorted. Loads times passes may exceed the repeats. */
     size_t count;
 } samples;
 

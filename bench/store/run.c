@@ -24,20 +24,20 @@ typedef struct scenario {
     unsigned state; /* The bit of the one state that it reads, or 0. */
 } scenario;
 
-/* What is counted and not timed runs once. */
+/* What is slow to set up runs once for each of --loads. What is counted and not timed runs once. */
 static const scenario scenarios[] = {
     {LOAD_WORKLOADS, EACH_LOAD, 0},
     {READ_WORKLOADS, EACH_REPEAT, BIT(AS_LOADED)},
     {READ_WORKLOADS, EACH_REPEAT, BIT(COMPACTED)},
-    {UPDATE_WORKLOADS, EACH_REPEAT, 0},
+    {UPDATE_WORKLOADS, EACH_LOAD, 0},
     {BIT(WORK_COLD), EACH_REPEAT, 0},
     {BIT(WORK_YCSB), EACH_REPEAT, 0},
-    {BIT(WORK_WORDS), EACH_REPEAT, 0},
-    {BIT(WORK_LARGE), EACH_REPEAT, 0},
+    {BIT(WORK_WORDS), EACH_LOAD, 0},
+    {BIT(WORK_LARGE), EACH_LOAD, 0},
     {BIT(WORK_SYNC), EACH_REPEAT, 0},
     {BIT(WORK_TXN), EACH_REPEAT, 0},
     {BIT(WORK_ADD), EACH_REPEAT, 0},
-    {BIT(WORK_INGEST), EACH_REPEAT, 0},
+    {BIT(WORK_INGEST), EACH_LOAD, 0},
     {BIT(WORK_TEXT), ONCE, 0},
     {BIT(WORK_WINDOWS), ONCE, 0},
     {BIT(WORK_BLOOM), ONCE, 0},
@@ -107,15 +107,16 @@ static char *list_choices(char out[TEXT_SIZE], unsigned chosen, const choice *ch
 
 static _Noreturn void become_worker(const plan *wanted, const job *task)
 {
-    char program[PATH_MAX], work[TEXT_SIZE], state[TEXT_SIZE], keys[32], seconds[32], pause[32];
+    char program[PATH_MAX], work[TEXT_SIZE], state[TEXT_SIZE], keys[32], passes[32], seconds[32], pause[32];
     const engine_setup *setup = &setups[task->engine];
     find_worker(program, task->engine);
     snprintf(keys, sizeof keys, "%" PRIu64, wanted->keys);
+    snprintf(passes, sizeof passes, "%u", wanted->passes);
     snprintf(seconds, sizeof seconds, "%g", wanted->seconds);
     snprintf(pause, sizeof pause, "%g", wanted->pause);
     execl(program, setup->program, task->folder, modes[setup->mode].name,
           list_choices(work, task->workloads, workloads), list_choices(state, task->states, states), keys,
-          seconds, pause, wanted->word_list, wanted->text, (char *)NULL);
+          passes, seconds, pause, wanted->word_list, wanted->text, (char *)NULL);
     die("%s: %s", program, strerror(errno));
 }
 
@@ -175,6 +176,8 @@ static bool run_scenario(results *self, const scenario *next, unsigned repeat, c
                     next->state ? next->state & self->plan.states : self->plan.states, folder};
         if (setups[engine].mode == MODE_UNCOMPRESSED) /* Only a compaction by hand makes that store. */
             task.states &= BIT(COMPACTED);
+        if (repeat > self->loads && engine != LMDB) /* LMDB has no cache to fill. */
+            task.workloads &= ~BIT(WORK_WARM);
         if (!task.workloads || !task.states || !(self->engines & BIT(engine)))
             continue;
         char names[TEXT_SIZE], state[TEXT_SIZE] = "";
@@ -195,13 +198,16 @@ static void trim_plan(results *self)
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
         if (!(self->plan.workloads & setups[engine].workloads))
             self->engines &= ~BIT(engine);
-    bool asked[ONCE + 1] = {false};
-    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
-        asked[scenarios[i].frequency] |= (scenarios[i].workloads & self->plan.workloads) != 0;
-    if (self->loads > self->repeats)
-        self->loads = self->repeats;
-    if (!asked[EACH_REPEAT])
-        self->repeats = asked[EACH_LOAD] ? self->loads : 1;
+    unsigned repeated = BIT(WORK_WORDS) | BIT(WORK_LARGE), loaded = 0; /* Those two repeat their reads. */
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        repeated |= scenarios[i].frequency == EACH_REPEAT ? scenarios[i].workloads : 0;
+        loaded |= scenarios[i].frequency == EACH_LOAD ? scenarios[i].workloads : 0;
+    }
+    if (self->repeats < self->loads)
+        self->repeats = self->loads;
+    if (!(self->plan.workloads & repeated))
+        self->repeats = self->plan.workloads & loaded ? self->loads : 1;
+    self->plan.passes = (self->repeats + self->loads - 1) / self->loads;
 }
 
 /* A folder to keep has a name of ours inside the user's, so that nothing of theirs is ever removed. */

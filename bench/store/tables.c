@@ -70,8 +70,8 @@ const char *format_figure(char out[TEXT_SIZE], double value)
 const char *describe_run(char out[TEXT_SIZE], const results *self)
 {
     char keys[TEXT_SIZE];
-    snprintf(out, TEXT_SIZE, "%.20s keys; median of %u; %.200s", format_figure(keys, (double)self->plan.keys),
-             self->repeats, self->machine);
+    snprintf(out, TEXT_SIZE, "%.20s keys; %u repeat%s; %.180s", format_figure(keys, (double)self->plan.keys),
+             self->repeats, self->repeats == 1 ? "" : "s", self->machine);
     return out;
 }
 
@@ -231,7 +231,7 @@ void write_tables(FILE *out, const results *self)
     char text[TEXT_SIZE];
     write_versions(out, self, beside_peers.engines);
     fprintf(out,
-            "%s%s.\nBeside a median is half the range of its repeats. A figure without that was measured "
+            "%s%s.\nA figure is the median of its repeats, ± half their range. One without ± was measured "
             "once, or did not vary.\n"
             "Where a ratio is above 1, Petal is ahead.\n",
             self->engines & beside_peers.engines ? "; " : "", describe_run(text, self));
@@ -247,6 +247,7 @@ void write_tables(FILE *out, const results *self)
         finish_table(out, &next, section_headings[section]);
     }
 
+    /* The mapped engines read the same tables as the others, so their runs and sizes are not shown again. */
     const struct {
         const layout *columns;
         const char *heading;
@@ -255,7 +256,8 @@ void write_tables(FILE *out, const results *self)
                   {&beside_release, "Beside Petal 1.0"}};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         for (line shown = {0}; next_line(self, &shown);)
-            if (shown.row->section != LATENCY)
+            if (shown.row->section != LATENCY &&
+                (others[i].columns != &mapped || shown.row->workload != WORK_COUNT))
                 add_line(&next, others[i].columns, shown);
         finish_table(out, &next, others[i].heading);
     }

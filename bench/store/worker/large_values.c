@@ -50,7 +50,7 @@ static void read_large_values(trial *self)
     if (!engine.reads_through_map && !self->settings.mapped)
         report(self, "large_keys_read",
                100 * (double)(kernel_bytes_read() - before) / (double)data_file_bytes(self->path));
-    report(self, "large_present", time_pass(self, get_large, self->loaded, 1));
+    report_passes(self, "large_present", get_large, self->loaded);
 }
 
 void run_large_values(trial *self)

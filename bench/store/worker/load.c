@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define LOAD_PAUSES 8
-#define WASTED_READS_DIVISOR 5 /* Of the keys and the memtable alike, which keeps the tree's shape. */
+#define WASTED_READS_DIVISOR 8 /* Of the keys and the memtable alike, which keeps the tree's shape. */
 #define SCALE_FACTOR 10
 
 static const char *kept_path(char out[PATH_MAX], const trial *self, state_id state)

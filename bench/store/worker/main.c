@@ -20,17 +20,18 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-    if (argc != 10)
+    if (argc != 11)
         die("a worker is for store-bench to start");
     static trial self;
     self.plan = (plan){
         .workloads = parse_choices("workload", argv[3], workloads, WORK_COUNT),
         .states = parse_choices("state", argv[4], states, STATE_COUNT),
         .keys = (uint64_t)parse_number("KEYS", argv[5], MIN_KEYS, MAX_KEYS),
-        .seconds = parse_number("SECONDS", argv[6], 0, MAX_SECONDS),
-        .pause = parse_number("PAUSE", argv[7], 0, MAX_SECONDS),
-        .word_list = argv[8],
-        .text = argv[9],
+        .passes = (unsigned)parse_number("PASSES", argv[6], 1, MAX_REPEATS),
+        .seconds = parse_number("SECONDS", argv[7], 0, MAX_SECONDS),
+        .pause = parse_number("PAUSE", argv[8], 0, MAX_SECONDS),
+        .word_list = argv[9],
+        .text = argv[10],
     };
     self.program = argv[0];
     self.folder = argv[1];

@@ -60,7 +60,7 @@ static void read_with_small_cache(trial *self)
 static void read_with_large_cache(trial *self)
 {
     seek_everywhere(self, self->loaded / KEYS_PER_WARMING_SEEK);
-    report(self, "warm", time_pass(self, get_present, self->plan.keys / 200, 1));
+    report_passes(self, "warm", get_present, self->plan.keys / 200);
 }
 
 void run_reads(trial *self)

@@ -136,7 +136,8 @@ double race(const trial *self, client *clients, size_t count, operation *work)
 
 double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads)
 {
-    repeat(self, work, warm_up, NULL);
+    if (warm_up > 0)
+        repeat(self, work, warm_up, NULL);
     client clients[MAX_THREADS];
     for (size_t i = 0; i < threads; i++)
         clients[i] = client_begin(self);
@@ -144,6 +145,12 @@ double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads)
     for (size_t i = 0; i < threads; i++)
         client_end(&clients[i]);
     return mean;
+}
+
+void report_passes(trial *self, const char *row, operation *work, uint64_t warm_up)
+{
+    for (unsigned pass = 0; pass < self->plan.passes; pass++)
+        report(self, row, time_pass(self, work, pass == 0 ? warm_up : 0, 1));
 }
 
 void report(const trial *self, const char *row, double value)

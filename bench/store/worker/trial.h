@@ -63,6 +63,9 @@ double race(const trial *self, client *clients, size_t count, operation *work);
 /* A warm-up of `warm_up` operations, and then a race. */
 double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads);
 
+/* Reports the plan's number of races from one thread, after a warm-up. */
+void report_passes(trial *self, const char *row, operation *work, uint64_t warm_up);
+
 void report(const trial *self, const char *row, double value);
 /* The rows ROW_p99 and ROW_p999. */
 void report_percentiles(const trial *self, const char *row, const histogram *latencies);

@@ -115,8 +115,8 @@ static void get_typo(client *self)
 static void read_words_back(trial *self)
 {
     const word_list *list = self->data;
-    report(self, "words_absent", time_pass(self, get_typo, list->count / 4, 1));
-    report(self, "words_present", time_pass(self, get_word, list->count / 8, 1));
+    report_passes(self, "words_absent", get_typo, list->count / 4);
+    report_passes(self, "words_present", get_word, list->count / 8);
 }
 
 void run_words(trial *self)

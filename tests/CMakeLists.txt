@@ -12,6 +12,9 @@ target_link_libraries(petal_testing PUBLIC PkgConfig::CHECK ${PETAL_LIBRARIES})
 # The tests whose results could differ between processors. `tools/dev arm` builds these alone.
 add_custom_target(portability_tests)
 
+# The tests that start no other program of ours, with the label "library". `tools/dev 32-bit` runs these.
+add_custom_target(library_tests)
+
 # Sanitizers and coverage add symbols and data of their own, so tests that read object files stay out.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize|coverage")
     set(PETAL_PLAIN_OBJECTS ON)
@@ -23,7 +26,11 @@ function(petal_add_test folder source)
     add_executable(${folder}_${name} ${source} ${ARGN})
     target_link_libraries(${folder}_${name} PRIVATE petal_testing)
     add_test(NAME ${folder}/${short} COMMAND ${folder}_${name})
-    if(folder MATCHES "^(filter|bloom|compat)$")
+    if(NOT folder MATCHES "^(cli|replica)$" OR short STREQUAL number)
+        add_dependencies(library_tests ${folder}_${name})
+        set_tests_properties(${folder}/${short} PROPERTIES LABELS library)
+    endif()
+    if(folder MATCHES "^(filter|bloom|compat|os)$")
         add_dependencies(portability_tests ${folder}_${name})
     endif()
 endfunction()

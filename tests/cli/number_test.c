@@ -74,6 +74,7 @@ START_TEST(durations_and_times_are_whole_seconds)
          *text; text++)
         ck_assert_uint_eq(parsed(parse_time, *text), 1896091200);
     ck_assert_uint_eq(parsed(parse_time, "2030-01-31"), 1896048000);
+    ck_assert_uint_eq(parsed(parse_time, "2040-01-01"), 2208988800); /* Past a 32-bit time_t. */
     expect_refused(parse_time,
                    WORDS("2030-02-30", "2030-13-01", "01/02/2030", "2030-01-31T25:00", "1969-01-01"));
 }
@@ -94,6 +95,7 @@ START_TEST(figures_are_printed_for_people)
         {text_of("%s", format_duration(9.8e-6).text), "9.8 us"},
         {text_of("%s", format_duration(200).text), "3 min 20 s"},
         {text_of("%s", format_time(1896091200).text), "2030-01-31T12:00:00Z"},
+        {text_of("%s", format_time(2208988800).text), "2040-01-01T00:00:00Z"},
         {text_of("%s", format_brief(petal_str("\033[2J\xc2\x9b\xff\\\n\xc3\xa9")).text),
          "\\x1b[2J\\xc2\\x9b\\xff\\\\\\n\xc3\xa9"},
     };

@@ -1,3 +1,4 @@
+#include "base/bytes.h"
 #include "base/slice.h"
 #include "filter/filter.h"
 #include "filter/maths.h"
@@ -13,8 +14,9 @@ typedef uint64_t key_hash(uint64_t index);
 
 static uint64_t random_key(uint64_t index)
 {
-    const uint64_t key = pt_mix(index);
-    return pt_hash(pt_slice(&key, sizeof key));
+    uint8_t key[8];
+    pt_store_u64(key, pt_mix(index));
+    return pt_hash(pt_slice(key, sizeof key));
 }
 
 static uint64_t counted_key(uint64_t index)

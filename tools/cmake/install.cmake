@@ -9,6 +9,7 @@ install(TARGETS petal_shared petal_static EXPORT petal-targets
     ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/petal DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+include(tools/cmake/notices.cmake)
 
 install(EXPORT petal-targets NAMESPACE petal:: DESTINATION ${package_folder})
 write_basic_package_version_file(petal-config-version.cmake COMPATIBILITY SameMajorVersion)
@@ -35,6 +36,7 @@ if(PETAL_TOP_LEVEL)
     set(CPACK_STRIP_FILES ON)
     set(CPACK_SOURCE_GENERATOR TGZ)
     set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|\\\\.git|\\\\.cache)(/|$)")
+    set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/tools/cmake/debian-layout.cmake)
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
     set(CPACK_DEBIAN_PACKAGE_SECTION database)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

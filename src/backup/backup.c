@@ -88,10 +88,10 @@ petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
     self.sequence = pt_db_sequence(db);
     self.version = pt_version_ref(self.view->version);
 
-    petal_status status =
-        pt_store_builder_open(&self.copy, db->folder.vfs, path, db->table_set.store_id, error);
+    petal_error own = {0};
+    petal_status status = pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, &own);
     if (status == PETAL_OK)
-        status = fill_copy(&self, error);
+        status = fill_copy(&self, &own);
 
     for (size_t i = 0; status != PETAL_OK && i < PT_ARRAY_COUNT(&self.placed, pt_file_id); i++) {
         const pt_name name = pt_file_name(PT_ARRAY(&self.placed, pt_file_id)[i]);
@@ -102,5 +102,5 @@ petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
     pt_version_unref(self.version);
     pt_view_unref(self.view);
     pt_store_builder_close(&self.copy);
-    return pt_error_wrap(error, status, "backing up %s", db->folder.path);
+    return pt_error_report(error, pt_error_wrap(&own, status, "backing up %s", db->folder.path), &own);
 }

@@ -32,9 +32,10 @@ static petal_status claim(pt_store_builder *builder, petal_error *error)
     return status;
 }
 
-petal_status pt_store_builder_open(pt_store_builder *builder, const pt_vfs *vfs, const char *path,
+petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *original, const char *path,
                                    uint64_t store_id, petal_error *error)
 {
+    const pt_vfs *vfs = original->vfs;
     *builder = (pt_store_builder){0};
     petal_status status = pt_store_open_folder(&builder->folder, vfs, path, false, error);
     if (status == PETAL_NOT_FOUND) {
@@ -45,7 +46,10 @@ petal_status pt_store_builder_open(pt_store_builder *builder, const pt_vfs *vfs,
     if (status != PETAL_OK && builder->made_folder)
         vfs->remove_folder(vfs, PT_CURRENT_FOLDER, path);
     TRY(status);
+    builder->folder.model = original->model;
+    builder->folder.model_folder = original;
     TRY(claim(builder, error));
+    TRY(pt_folder_take_access(&builder->folder, original, true, error));
     TRY(pt_folder_sync_parent(&builder->folder, error));
     return pt_table_set_init(&builder->table_set, &builder->folder, store_id,
                              PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error);

@@ -14,9 +14,10 @@ typedef struct pt_store_builder {
     bool whole;
 } pt_store_builder;
 
-/* Claims a new or empty folder; any other gives PETAL_EXISTS. Close it even after a failure. */
-PT_MUST_USE petal_status pt_store_builder_open(pt_store_builder *builder, const pt_vfs *vfs, const char *path,
-                                               uint64_t store_id, petal_error *error);
+/* Claims a new or empty folder; any other gives PETAL_EXISTS. The new store is open to nobody who cannot use
+ * the one in `original`, which must outlive it. Close it even after a failure. */
+PT_MUST_USE petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *original,
+                                               const char *path, uint64_t store_id, petal_error *error);
 
 /* Makes it a cleanly closed store of these tables, whose files must be in the folder and synced. */
 PT_MUST_USE petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,

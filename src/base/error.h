@@ -56,6 +56,15 @@ static inline petal_status pt_error_null(petal_error *error, const char *argumen
     return pt_error_set(error, PETAL_INVALID, "%s is NULL", argument);
 }
 
+/* Ends a public call that may get past failures on its way. It works on a zeroed error of its own, so that a
+ * success leaves the caller's untouched. */
+static inline petal_status pt_error_report(petal_error *error, petal_status status, const petal_error *own)
+{
+    if (error && status != PETAL_OK && own->status != PETAL_OK)
+        *error = *own;
+    return status;
+}
+
 /* Hands a failure that was recorded earlier, or on another thread, to a caller. */
 static inline petal_status pt_error_copy(petal_error *error, const petal_error *source)
 {

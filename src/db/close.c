@@ -1,4 +1,4 @@
-/* Closing a store, which leaves a manifest and tables and no log; and destroying one. */
+/* Closing a store, which leaves a manifest and tables and no log. */
 #include "base/alloc.h"
 #include "compaction/picker.h"
 #include "db/db.h"
@@ -71,57 +71,4 @@ petal_status petal_close(petal_db *db, petal_error *error)
     const petal_status status = db->options.read_only ? PETAL_OK : finish_writing(db, error);
     pt_db_free(db);
     return status;
-}
-
-/* The file header is enough to tell the store's files by, so a store with a damaged manifest can
- * be destroyed too. */
-static petal_status read_store_id(const pt_folder *folder, uint64_t *store_id, petal_error *error)
-{
-    pt_file_id id = {0};
-    petal_status status = pt_file_header_read(folder, PT_MANIFEST_NAME, &id, error);
-    if (status == PETAL_NOT_FOUND) {
-        pt_manifest manifest;
-        status = pt_store_read_manifest(folder, &manifest, error); /* For its message. */
-        id.store_id = manifest.state.store_id;
-        pt_manifest_deinit(&manifest);
-    }
-    *store_id = id.store_id;
-    return status;
-}
-
-static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buffer *ids, petal_error *error)
-{
-    uint64_t store_id = 0;
-    TRY(read_store_id(folder, &store_id, error));
-    TRY(pt_store_lock(folder, lock, error));
-    TRY(pt_folder_lock(folder, PT_LOCK_TRY_ALONE, error));
-    TRY(pt_list_files(folder, store_id, ids, error));
-    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++)
-        TRY(pt_store_delete_file(folder, PT_ARRAY(ids, pt_file_id)[i], error));
-    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
-    /* The manifest goes last, so that a destroy that was interrupted can be run again. */
-    TRY(pt_folder_sync(folder, error));
-    TRY(pt_folder_remove(folder, PT_MANIFEST_NAME, error));
-    return pt_folder_remove(folder, PT_LOCK_NAME, error);
-}
-
-petal_status pt_db_destroy(const pt_vfs *vfs, const char *path, petal_error *error)
-{
-    pt_folder folder;
-    TRY(pt_store_open_folder(&folder, vfs, path, false, error));
-    pt_file lock = {0};
-    pt_buffer ids = {0};
-    const petal_status status = delete_files(&folder, &lock, &ids, error);
-    pt_buffer_deinit(&ids);
-    pt_store_unlock(&lock);
-    pt_ignore(pt_folder_lock(&folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
-    pt_folder_close(&folder);
-    if (status == PETAL_OK)
-        vfs->remove_folder(vfs, PT_CURRENT_FOLDER, path); /* Fails, rightly, if anything else is there. */
-    return status;
-}
-
-petal_status petal_destroy(const char *path, petal_error *error)
-{
-    return pt_db_destroy(pt_vfs_posix(), path, error);
 }

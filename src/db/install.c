@@ -1,5 +1,6 @@
 /* Changing what the store is: first on disk, by a new manifest, and then for readers, by a new view. */
 #include "db/db.h"
+#include "db/directory.h"
 
 void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
                    pt_version *version)
@@ -27,7 +28,9 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
                                   .first_log = first_log ? first_log : db->first_log,
                                   .closed_cleanly = last,
                                   .mapped_logs = first_log ? db->options.mapped && !last : db->mapped_logs};
+    TRY(pt_store_check_lock(&db->lock, error));
     TRY(pt_manifest_prepare(&db->folder, &state, version, error));
+    TRY(pt_store_check_lock(&db->lock, error)); /* Again, since the syncs took a while. */
 
     /* From here the new tables may be listed on disk, whatever we are told. */
     for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
@@ -79,6 +82,7 @@ petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log
 
 petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
 {
+    TRY(pt_store_check_lock(&db->lock, error));
     if (db->manifest_state == PT_MANIFEST_DURABLE)
         return PETAL_OK;
     TRY(pt_db_install(db, &(pt_edit){0}, 0, error));

@@ -53,13 +53,14 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
     /* 2. A failed commit says so before it lets go of its tables. */
     if (db->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
+    TRY(pt_store_check_lock(&db->lock, NULL)); /* Otherwise the files may be another writer's. */
     /* 3. If no reader has the lock now, any that takes it will read a manifest that needs none of these. */
     TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));
     petal_status status = pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL);
 
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
-        if ((id.kind == PT_FILE_TABLE || id.number < first_log) &&
+        if (id.number < (id.kind == PT_FILE_TABLE ? db->table_set.next_number : first_log) &&
             pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;
     }

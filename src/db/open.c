@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/directory.h"
+#include "db/file_numbers.h"
 #include "db/follower.h"
 #include "db/options.h"
 
@@ -111,16 +112,12 @@ static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const
 /* Files may have been made after the manifest was written, and no number is ever used twice. */
 static petal_status pass_used_numbers(petal_db *db, petal_error *error)
 {
-    pt_buffer ids = {0};
-    const petal_status status = pt_list_files(&db->folder, 0, &ids, error);
-    const uint64_t known = db->table_set.next_number;
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&ids, pt_file_id); i++) {
-        const uint64_t number = PT_ARRAY(&ids, pt_file_id)[i].number;
-        if (number >= known && pt_file_number_in_reach(number, known))
-            db->table_set.next_number = number + 1;
-    }
-    pt_buffer_deinit(&ids);
-    return status;
+    pt_table_set *table_set = &db->table_set;
+    uint64_t next_number = table_set->next_number;
+    TRY(pt_pass_used_numbers(&db->folder, table_set->store_id, &next_number, &table_set->foreign_files,
+                             error));
+    table_set->next_number = next_number;
+    return PETAL_OK;
 }
 
 /* A crash can leave the disk too full of obsolete files even for a manifest. Syncing the folder makes the one
@@ -152,9 +149,13 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
                          petal_error *error)
 {
     TRY(pt_store_open_folder(&db->folder, db->clock.vfs, path, db->options.create, error));
-    if (db->options.read_only)
-        return pt_follower_open(db, error);
+    if (db->options.read_only) {
+        TRY(pt_follower_open(db, error));
+        return db->options.direct_reads ? pt_store_check_direct_reads(&db->folder, true, error) : PETAL_OK;
+    }
     TRY(claim_for_writing(db, manifest, logs, error));
+    if (db->options.direct_reads)
+        TRY(pt_store_check_direct_reads(&db->folder, manifest->file.size > 0, error));
     db->settings = manifest->state.settings;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
@@ -185,14 +186,15 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
 
     pt_manifest manifest = {0};
     pt_buffer logs = {0};
-    const petal_status status = load(db, path, &manifest, &logs, error);
+    petal_error own = {0};
+    const petal_status status = load(db, path, &manifest, &logs, &own);
     pt_buffer_deinit(&logs);
     pt_manifest_deinit(&manifest);
     if (status == PETAL_OK)
         *out = db;
     else
         pt_db_free(db);
-    return status;
+    return pt_error_report(error, status, &own);
 }
 
 petal_status petal_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)

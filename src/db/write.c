@@ -4,6 +4,7 @@
  * Invariant: a batch is in the log before it is in the memtable, and whole in the memtable before the
  * sequence lets any reader see it. */
 #include "db/db.h"
+#include "db/directory.h"
 #include "entry/batch.h"
 #include "entry/range_tombstones.h"
 
@@ -88,6 +89,11 @@ static petal_status sync_logs(petal_db *db, petal_error *error)
     pt_mutex_lock(&db->old_log_mutex);
     if (pt_log_writer_is_open(&db->old_log)) {
         status = pt_file_sync(&db->old_log.file, error);
+        petal_error gone;
+        /* A flush that has just finished may rightly have deleted it. */
+        if (status == PETAL_OK && pt_store_check_log(&db->old_log.file, &gone) != PETAL_OK &&
+            db->old_log.id.number >= db->first_log)
+            status = pt_error_copy(error, &gone);
         pt_log_writer_close(&db->old_log);
     }
     pt_mutex_unlock(&db->old_log_mutex);
@@ -96,7 +102,12 @@ static petal_status sync_logs(petal_db *db, petal_error *error)
         TRY(pt_folder_sync(&db->folder, error));
     db->leader.log_name_unsynced = false;
     pt_counter_bump(&db->leader.log_syncs, 1);
-    return pt_log_writer_is_open(&db->leader.log) ? pt_file_sync(&db->leader.log.file, error) : PETAL_OK;
+    const bool has_log = pt_log_writer_is_open(&db->leader.log);
+    if (has_log)
+        TRY(pt_file_sync(&db->leader.log.file, error));
+    /* After the sync: whoever takes the lock later than this check will find the writes. */
+    TRY(pt_store_check_lock(&db->lock, error));
+    return has_log ? pt_store_check_log(&db->leader.log.file, error) : PETAL_OK;
 }
 
 static void apply(petal_db *db, const group *writes, uint64_t first_sequence)

@@ -48,7 +48,8 @@ static petal_status read_start(const pt_folder *folder, const char *name, uint8_
     uint64_t file_size = 0;
     TRY(pt_folder_file_size(folder, name, &file_size, error));
     *size = (size_t)PT_MIN(file_size, PT_FILE_HEADER_SIZE);
-    return pt_folder_read(folder, name, 0, bytes, *size, error);
+    /* An empty file is not opened: its maker may have died before it gave anyone else access. */
+    return *size ? pt_folder_read(folder, name, 0, bytes, *size, error) : PETAL_OK;
 }
 
 petal_status pt_file_header_read(const pt_folder *folder, const char *name, pt_file_id *id,

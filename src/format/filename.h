@@ -30,6 +30,13 @@ static inline bool pt_file_number_in_reach(uint64_t number, uint64_t known)
     return number < known + (UINT64_C(1) << 50);
 }
 
+/* Whether a series that stood at `known` is likely to have given `number` out before a crash. Only then is a
+ * file taken for the store's on the evidence of its name: see db/file_numbers.h. */
+static inline bool pt_file_number_is_near(uint64_t number, uint64_t known)
+{
+    return number < known + 1024;
+}
+
 /* Compares two pt_file_id by number, for qsort and bsearch. */
 int pt_file_id_compare(const void *left, const void *right);
 

@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define ALL_PERMISSIONS UINT32_C(0777)
+#define OWNER_USES_FOLDER UINT32_C(0700)
+#define OWNER_USES_FILE UINT32_C(0600)
+
 /* Calls the table until no signal interrupts it, and leaves the errno in `result`. */
 #define CALL(result, vfs, function, ...)                                                                     \
     do                                                                                                       \
@@ -107,7 +111,10 @@ static petal_status lock(const pt_folder *folder, int descriptor, const char *na
     CALL(failure, folder->vfs, lock, descriptor, mode);
     if (failure == EWOULDBLOCK)
         return pt_error_set(error, PETAL_BUSY, "%s is in use: another handle or process has it open%s",
-                            folder->path, *name ? " for writing" : "");
+                            folder->path,
+                            *name || mode == PT_LOCK_TRY_MARK_WRITER
+                                ? " for writing, or a child that a writer forked is still running"
+                                : "");
     return outcome(failure, "locking", folder, name, error);
 }
 
@@ -134,6 +141,29 @@ petal_status pt_folder_file_size(const pt_folder *folder, const char *name, uint
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }
 
+petal_status pt_folder_facts(const pt_folder *folder, const char *name, pt_file_facts *facts,
+                             petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, folder->vfs, facts, folder->descriptor, name, facts);
+    const petal_status status = outcome(failure, "looking for", folder, name ? name : "", error);
+    return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
+}
+
+petal_status pt_folder_take_access(const pt_folder *folder, const pt_folder *like, bool only_narrow,
+                                   petal_error *error)
+{
+    pt_file_facts wanted;
+    pt_file_facts now;
+    TRY(pt_folder_facts(like, NULL, &wanted, error));
+    TRY(pt_folder_facts(folder, NULL, &now, error));
+    wanted.mode =
+        (only_narrow ? now.mode & (wanted.mode | ~ALL_PERMISSIONS) : wanted.mode) | OWNER_USES_FOLDER;
+    int failure = 0;
+    CALL(failure, folder->vfs, set_access, folder->descriptor, &wanted);
+    return outcome(failure, "setting the mode of", folder, "", error);
+}
+
 petal_status pt_folder_rename(const pt_folder *folder, const char *name, const char *new_name,
                               petal_error *error)
 {
@@ -149,21 +179,56 @@ petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_e
     return outcome(failure == ENOENT ? 0 : failure, "deleting", folder, name, error);
 }
 
+/* The file starts out private, so that nobody can open it before it has the model's mode. Gives an errno. */
+static int create_like_model(const pt_folder *folder, const char *name, pt_open_mode mode, int *file)
+{
+    const pt_vfs *vfs = folder->vfs;
+    const pt_folder *model_folder = folder->model_folder ? folder->model_folder : folder;
+    pt_file_facts model;
+    int failure = 0;
+    CALL(failure, vfs, facts, model_folder->descriptor, folder->model.text, &model);
+    const bool has_model = failure == 0;
+    if (has_model)
+        CALL(failure, vfs, open_private, folder->descriptor, name, PT_OPEN_CREATE, file);
+    if (has_model ? failure == EEXIST && mode == PT_OPEN_LOCK : failure == ENOENT) {
+        CALL(failure, vfs, open, folder->descriptor, name, mode, file);
+        return failure;
+    }
+    if (failure)
+        return failure;
+    model.mode = (model.mode & ALL_PERMISSIONS) | OWNER_USES_FILE;
+    CALL(failure, vfs, set_access, *file, &model);
+    if (failure) {
+        vfs->remove(vfs, folder->descriptor, name);
+        vfs->close(vfs, *file);
+    }
+    return failure;
+}
+
+static petal_status no_direct_reads(const pt_folder *folder, petal_error *error)
+{
+    return pt_error_set(error, PETAL_UNSUPPORTED,
+                        "the file system of %s has no direct reads, which .direct_reads asks for",
+                        folder->path);
+}
+
 petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
                           petal_error *error)
 {
     *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
+    const bool reading = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT;
     int failure = 0;
-    CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
+    if (!reading && folder->model.text[0])
+        failure = create_like_model(folder, name, mode, &file->descriptor);
+    else
+        CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
     if (!failure) {
         file->folder = folder;
         (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
         return PETAL_OK;
     }
     if (failure == EINVAL && file->direct)
-        return pt_error_set(error, PETAL_UNSUPPORTED, "the file system of %s has no direct reads",
-                            folder->path);
-    const bool reading = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT;
+        return no_direct_reads(folder, error);
     const petal_status status = outcome(failure, reading ? "opening" : "creating", folder, name, error);
     return failure == ENOENT && reading ? restate(PETAL_CORRUPT, error) : status;
 }
@@ -173,6 +238,8 @@ static petal_status read_some(const pt_file *file, uint64_t offset, uint8_t *byt
 {
     int failure = 0;
     CALL(failure, file->folder->vfs, read, file->descriptor, offset, bytes, size, done);
+    if (failure == EINVAL && file->direct)
+        return no_direct_reads(file->folder, error);
     return outcome(failure, "reading", file->folder, file->name.text, error);
 }
 
@@ -257,6 +324,19 @@ petal_status pt_file_sync(const pt_file *file, petal_error *error)
 petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error)
 {
     return lock(file->folder, file->descriptor, file->name.text, mode, error);
+}
+
+petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error)
+{
+    const pt_folder *folder = file->folder;
+    pt_file_facts own;
+    pt_file_facts named;
+    int failure = 0;
+    CALL(failure, folder->vfs, facts, folder->descriptor, file->name.text, &named);
+    if (!failure)
+        CALL(failure, folder->vfs, facts, file->descriptor, NULL, &own);
+    *has_name = !failure && pt_same_file(&own, &named);
+    return outcome(failure == ENOENT ? 0 : failure, "looking for", folder, file->name.text, error);
 }
 
 petal_status pt_file_finish(pt_file *file, petal_error *error)

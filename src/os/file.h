@@ -6,16 +6,22 @@
 #include "base/buffer.h"
 #include "os/vfs.h"
 
-typedef struct pt_folder {
-    const pt_vfs *vfs;
-    char *path; /* For messages only. */
-    int descriptor;
-} pt_folder;
-
 /* The name of one of our files. */
 typedef struct pt_name {
     char text[32];
 } pt_name;
+
+typedef struct pt_folder {
+    const pt_vfs *vfs;
+    char *path; /* For messages only. */
+    int descriptor;
+
+    /* A new file gets the owner, group and mode that the file `model` has at the time, whoever makes it and
+     * under whatever umask. The model lies in `model_folder`, or here if that is NULL. Without a model, the
+     * umask decides. */
+    pt_name model;
+    const struct pt_folder *model_folder;
+} pt_folder;
 
 typedef struct pt_file {
     const pt_folder *folder;
@@ -32,6 +38,19 @@ void pt_folder_close(pt_folder *folder);
 /* Makes the folder's creates, renames and deletes durable; or the folder's own name in its parent. */
 PT_MUST_USE petal_status pt_folder_sync(const pt_folder *folder, petal_error *error);
 PT_MUST_USE petal_status pt_folder_sync_parent(const pt_folder *folder, petal_error *error);
+
+/* Gives a folder the owner, group and mode of another. With `only_narrow` it gains no permission bit. */
+PT_MUST_USE petal_status pt_folder_take_access(const pt_folder *folder, const pt_folder *like,
+                                               bool only_narrow, petal_error *error);
+
+/* As the VFS's `facts`. A missing file gives PETAL_NOT_FOUND, with a message. */
+PT_MUST_USE petal_status pt_folder_facts(const pt_folder *folder, const char *name, pt_file_facts *facts,
+                                         petal_error *error);
+
+static inline bool pt_same_file(const pt_file_facts *a, const pt_file_facts *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
 
 /* A lock that someone else holds gives PETAL_BUSY. */
 PT_MUST_USE petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error);
@@ -69,6 +88,9 @@ void pt_file_start_writeback(const pt_file *file);
 /* After a failure, give the file up. Linux marks its pages clean, so a second try would lie. */
 PT_MUST_USE petal_status pt_file_sync(const pt_file *file, petal_error *error);
 PT_MUST_USE petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error);
+
+/* Whether its name still leads to this file, and not to another or to none. */
+PT_MUST_USE petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error);
 
 /* Syncs and closes a new file. Closing can report a delayed write error too. */
 PT_MUST_USE petal_status pt_file_finish(pt_file *file, petal_error *error);

@@ -2,6 +2,7 @@
 #include "os/vfs.h"
 
 #include "base/hash.h"
+#include "os/posix_access.h"
 #include "os/posix_mapping.h"
 
 #include <dirent.h>
@@ -49,10 +50,9 @@ static int open_flags(pt_open_mode mode)
     }
 }
 
-static int posix_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
+static int open_with(int folder, const char *name, pt_open_mode mode, mode_t permissions, int *file)
 {
-    (void)self;
-    int opened = openat(at(folder), name, open_flags(mode) | O_CLOEXEC, 0666);
+    int opened = openat(at(folder), name, open_flags(mode) | O_CLOEXEC, permissions);
     if (opened < 0)
         return errno;
     /* In a host that closed its standard streams, a stray printf would otherwise land in our file. */
@@ -70,6 +70,18 @@ static int posix_open(const pt_vfs *self, int folder, const char *name, pt_open_
 #endif
     *file = opened;
     return 0;
+}
+
+static int posix_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
+{
+    (void)self;
+    return open_with(folder, name, mode, 0666, file);
+}
+
+static int posix_open_private(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
+{
+    (void)self;
+    return open_with(folder, name, mode, 0600, file);
 }
 
 static int posix_close_file(const pt_vfs *self, int file)
@@ -98,7 +110,9 @@ static int posix_sync(const pt_vfs *self, int file)
 {
     (void)self;
 #ifdef F_FULLFSYNC
-    return result_of(fcntl(file, F_FULLFSYNC));
+    /* Network and FAT volumes lack it. Any other failure is a real one, and a second try would hide it. */
+    const int failure = result_of(fcntl(file, F_FULLFSYNC));
+    return failure == ENOTSUP || failure == EINVAL || failure == ENOTTY ? result_of(fsync(file)) : failure;
 #else
     return result_of(fdatasync(file));
 #endif
@@ -114,31 +128,35 @@ static void posix_start_writeback(const pt_vfs *self, int file)
 #endif
 }
 
+/* Each kind of mark is on a byte of its own. */
+typedef enum mark_kind { READER_MARK, WRITER_MARK } mark_kind;
+
 /* A mark is a record lock for reading, of the kind that belongs to one open. Only Linux keeps those apart
  * from flock. */
 #if defined(__linux__) && defined(F_OFD_SETLK)
-static int set_mark(int file, bool marked)
+static int set_mark(int file, mark_kind kind, bool marked)
 {
-    struct flock mark = {.l_type = marked ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET};
+    struct flock mark = {
+        .l_type = marked ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET, .l_start = kind, .l_len = 1};
     return result_of(fcntl(file, F_OFD_SETLK, &mark));
 }
 
 /* A file system that cannot say has no marks. */
-static bool is_marked(int file)
+static bool is_marked(int file, mark_kind kind)
 {
-    struct flock rival = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    struct flock rival = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = kind, .l_len = 1};
     return fcntl(file, F_OFD_GETLK, &rival) == 0 && rival.l_type != F_UNLCK;
 }
 #else
-static int set_mark(int file, bool marked)
+static int set_mark(int file, mark_kind kind, bool marked)
 {
-    (void)file;
+    (void)file, (void)kind;
     return marked ? ENOTSUP : 0;
 }
 
-static bool is_marked(int file)
+static bool is_marked(int file, mark_kind kind)
 {
-    (void)file;
+    (void)file, (void)kind;
     return false;
 }
 #endif
@@ -147,13 +165,19 @@ static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     (void)self;
     if (mode == PT_LOCK_MARK || mode == PT_LOCK_UNMARK)
-        return set_mark(file, mode == PT_LOCK_MARK);
+        return set_mark(file, READER_MARK, mode == PT_LOCK_MARK);
+    if (mode == PT_LOCK_TRY_MARK_WRITER || mode == PT_LOCK_UNMARK_WRITER) {
+        const bool marked = mode == PT_LOCK_TRY_MARK_WRITER;
+        return set_mark(file, WRITER_MARK, marked) == 0 && marked && is_marked(file, WRITER_MARK)
+                   ? EWOULDBLOCK
+                   : 0;
+    }
     static const int operations[] = {[PT_LOCK_SHARED] = LOCK_SH,
                                      [PT_LOCK_TRY_EXCLUSIVE] = LOCK_EX | LOCK_NB,
                                      [PT_LOCK_RELEASE] = LOCK_UN,
                                      [PT_LOCK_TRY_ALONE] = LOCK_EX | LOCK_NB};
     const int failure = result_of(flock(file, operations[mode]));
-    return !failure && mode == PT_LOCK_TRY_ALONE && is_marked(file) ? EWOULDBLOCK : failure;
+    return !failure && mode == PT_LOCK_TRY_ALONE && is_marked(file, READER_MARK) ? EWOULDBLOCK : failure;
 }
 
 static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
@@ -256,6 +280,9 @@ const pt_vfs *pt_vfs_posix(void)
         .unmap = pt_posix_unmap,
         .populate = pt_posix_populate,
         .store = pt_posix_store,
+        .open_private = posix_open_private,
+        .set_access = pt_posix_set_access,
+        .facts = pt_posix_facts,
         .size = posix_size,
         .list = posix_list,
         .rename = posix_rename,

@@ -8,12 +8,6 @@
 
 #define SECOND (1000 * PT_MILLISECOND)
 
-#ifdef __APPLE__
-#define WAIT_CLOCK CLOCK_REALTIME /* Its conditions know no other. */
-#else
-#define WAIT_CLOCK CLOCK_MONOTONIC
-#endif
-
 static struct timespec timespec_of(uint64_t nanoseconds)
 {
     return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
@@ -23,35 +17,37 @@ void pt_condition_init(pt_condition *condition)
 {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
-#ifndef __APPLE__
-    pthread_condattr_setclock(&attributes, WAIT_CLOCK);
+#ifdef __APPLE__
+    condition->monotonic = false;
+#else
+    condition->monotonic = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0;
 #endif
-    pthread_cond_init(condition, &attributes);
+    pthread_cond_init(&condition->waiters, &attributes);
     pthread_condattr_destroy(&attributes);
 }
 
 void pt_condition_deinit(pt_condition *condition)
 {
-    pthread_cond_destroy(condition);
+    pthread_cond_destroy(&condition->waiters);
 }
 
 void pt_condition_wait(pt_condition *condition, pt_mutex *mutex)
 {
-    pthread_cond_wait(condition, mutex);
+    pthread_cond_wait(&condition->waiters, mutex);
 }
 
 void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t nanoseconds)
 {
     struct timespec now = {0};
-    clock_gettime(WAIT_CLOCK, &now);
+    clock_gettime(condition->monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, &now);
     struct timespec deadline = timespec_of((uint64_t)now.tv_nsec + nanoseconds);
     deadline.tv_sec += now.tv_sec;
-    pthread_cond_timedwait(condition, mutex, &deadline);
+    pthread_cond_timedwait(&condition->waiters, mutex, &deadline);
 }
 
 void pt_condition_wake(pt_condition *condition)
 {
-    pthread_cond_broadcast(condition);
+    pthread_cond_broadcast(&condition->waiters);
 }
 
 petal_status pt_thread_start(pt_thread *thread, void *(*run)(void *), void *argument, petal_error *error)
@@ -96,7 +92,9 @@ void pt_fork_guard_init(pt_fork_guard *guard)
     void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) /* NOLINT(performance-no-int-to-ptr): the system's own constant */
         return;
-    if (madvise(page, 1, MADV_WIPEONFORK) != 0) {
+    /* An emulator such as qemu-user may accept any advice and ignore it. That shows in its accepting
+     * nonsense. */
+    if (madvise(page, 1, -1) == 0 || madvise(page, 1, MADV_WIPEONFORK) != 0) {
         munmap(page, 1);
         return;
     }

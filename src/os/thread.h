@@ -27,7 +27,10 @@ static inline void pt_mutex_deinit(pt_mutex *mutex)
     pthread_mutex_destroy(mutex);
 }
 
-typedef pthread_cond_t pt_condition;
+typedef struct pt_condition {
+    pthread_cond_t waiters;
+    bool monotonic; /* Whether its deadlines are on the monotonic clock, which not every system offers. */
+} pt_condition;
 
 void pt_condition_init(pt_condition *condition);
 void pt_condition_deinit(pt_condition *condition);

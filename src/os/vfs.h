@@ -32,9 +32,19 @@ typedef enum pt_lock_mode {
     PT_LOCK_RELEASE,
     PT_LOCK_MARK, /* Fails where the system has no marks. */
     PT_LOCK_UNMARK,
-    PT_LOCK_TRY_ALONE /* PT_LOCK_TRY_EXCLUSIVE, and then EWOULDBLOCK, with the lock held, if there is a mark.
-                       */
+    /* PT_LOCK_TRY_EXCLUSIVE, and then EWOULDBLOCK, with the lock held, if there is a mark. */
+    PT_LOCK_TRY_ALONE,
+    /* The writer's mark, apart from all of those: EWOULDBLOCK if another open has it. Where the system has no
+     * marks, these succeed and do nothing. */
+    PT_LOCK_TRY_MARK_WRITER,
+    PT_LOCK_UNMARK_WRITER
 } pt_lock_mode;
+
+/* Which file this is, and who may use it. */
+typedef struct pt_file_facts {
+    uint64_t device, inode;
+    uint32_t owner, group, mode;
+} pt_file_facts;
 
 typedef enum pt_map_mode {
     PT_MAP_READ, /* ENXIO if the file is too short. */
@@ -64,6 +74,13 @@ struct pt_vfs {
     void (*unmap)(const pt_vfs *self, void *bytes, size_t size);
     int (*populate)(const pt_vfs *self, void *bytes, size_t size);
     void (*store)(const pt_vfs *self, void *to, const void *bytes, size_t size);
+
+    /* `open_private` is `open`, but what it makes is for its owner alone, until `set_access` gives it the
+     * owner, group and mode of `like`, as far as the process may. With no name, `facts` is about `folder`
+     * itself, which may then be any descriptor. */
+    int (*open_private)(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file);
+    int (*set_access)(const pt_vfs *self, int file, const pt_file_facts *like);
+    int (*facts)(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts);
 
     int (*size)(const pt_vfs *self, int folder, const char *name, uint64_t *size);
     int (*list)(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context); /* No . or .. */

@@ -83,7 +83,8 @@ static petal_status start_tables(withholding *self, petal_error *error)
     pt_buffer path = {0};
     petal_status status = pt_repair_path(&repairer->aside, self->name.text, &path, error);
     if (status == PETAL_OK)
-        status = pt_store_builder_open(&self->store, vfs, (const char *)path.data, vfs->random(vfs), error);
+        status = pt_store_builder_open(&self->store, &repairer->verifier.folder, (const char *)path.data,
+                                       vfs->random(vfs), error);
     pt_buffer_deinit(&path);
     TRY(status);
     const pt_builder_options builder_options = {.settings = &repairer->settings,

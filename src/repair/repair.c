@@ -2,6 +2,7 @@
 
 #include "backup/link_or_copy.h"
 #include "db/directory.h"
+#include "db/file_numbers.h"
 #include "entry/batch.h"
 #include "repair/rebuild.h"
 #include "repair/rewrite.h"
@@ -153,14 +154,20 @@ static petal_status prepare(pt_repairer *repairer, petal_error *error)
         TRY(pt_settings_apply(&repairer->settings, &verifier->options, error));
     TRY(pt_table_set_init(&repairer->table_set, &verifier->folder, verifier->manifest.state.store_id,
                           PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error));
-    repairer->table_set.next_number = verifier->next_number;
+    uint64_t next_number = verifier->next_number;
+    TRY(pt_pass_used_numbers(&verifier->folder, verifier->manifest.state.store_id, &next_number,
+                             &repairer->table_set.foreign_files, error));
+    repairer->table_set.next_number = next_number;
 
     pt_buffer path = {0};
     petal_status status = pt_repair_path(&verifier->folder, PT_DAMAGED_NAME, &path, error);
     if (status == PETAL_OK)
         status = pt_folder_open(&repairer->aside, vfs, (const char *)path.data, true, error);
     pt_buffer_deinit(&path);
-    return status;
+    TRY(status);
+    repairer->aside.model = verifier->folder.model;
+    repairer->aside.model_folder = &verifier->folder;
+    return pt_folder_take_access(&repairer->aside, &verifier->folder, false, error);
 }
 
 static petal_status repair(pt_repairer *repairer, petal_error *error)
@@ -171,6 +178,9 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
     /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
      * lock. */
     TRY(pt_verify_find_files(verifier, error));
+    /* Without a manifest, new files take their owner and mode from another of the store's. */
+    if (!verifier->has_manifest && verifier->files.size)
+        verifier->folder.model = pt_file_name(PT_ARRAY(&verifier->files, const pt_file_id)[0]);
     TRY(pt_store_lock(&verifier->folder, &repairer->lock, error));
     TRY(pt_folder_lock(&verifier->folder, PT_LOCK_TRY_ALONE, error));
     TRY(pt_verify_find_files(verifier, error));
@@ -190,16 +200,17 @@ petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options 
     if (out)
         *out = NULL;
     pt_repairer repairer = {0};
-    petal_status status = pt_verifier_init(&repairer.verifier, vfs, path, options, error);
+    petal_error own = {0};
+    petal_status status = pt_verifier_init(&repairer.verifier, vfs, path, options, &own);
     if (status == PETAL_OK)
-        status = repair(&repairer, error);
+        status = repair(&repairer, &own);
     pt_memtable_unref(repairer.memtable);
     pt_version_unref(repairer.version);
     pt_table_set_deinit(&repairer.table_set);
     pt_folder_close(&repairer.aside);
     pt_store_unlock(&repairer.lock);
     pt_verifier_deinit(&repairer.verifier, status == PETAL_OK ? out : NULL);
-    return status;
+    return pt_error_report(error, status, &own);
 }
 
 petal_status petal_repair(const char *path, const petal_options *options, petal_findings **out,

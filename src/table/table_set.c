@@ -38,9 +38,19 @@ void pt_table_set_deinit(pt_table_set *table_set)
         return;
     pt_block_cache_free(table_set->blocks);
     pt_file_cache_deinit(&table_set->files);
+    pt_buffer_deinit(&table_set->foreign_files);
     pt_decompressor_deinit(&table_set->decompressor);
     pt_mutex_deinit(&table_set->mutex);
     table_set->folder = NULL;
+}
+
+uint64_t pt_next_file_number(pt_table_set *table_set)
+{
+    uint64_t number = atomic_fetch_add(&table_set->next_number, 1);
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&table_set->foreign_files, pt_file_id); i++)
+        while (number == PT_ARRAY(&table_set->foreign_files, const pt_file_id)[i].number)
+            number = atomic_fetch_add(&table_set->next_number, 1);
+    return number;
 }
 
 void pt_table_set_register(pt_table_set *table_set, pt_registration *table)

@@ -28,6 +28,7 @@ typedef struct pt_table_set {
     pt_file_cache files;
     pt_decompressor decompressor;
     _Atomic uint64_t next_number;    /* For tables and logs. */
+    pt_buffer foreign_files;         /* Of pt_file_id, by number: names that the series must step over. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     pt_counter filter_memory, index_memory;
 
@@ -45,10 +46,7 @@ PT_MUST_USE petal_status pt_table_set_init(pt_table_set *table_set, const pt_fol
 /* Its tables must be gone. Accepts a zeroed table set. */
 void pt_table_set_deinit(pt_table_set *table_set);
 
-static inline uint64_t pt_next_file_number(pt_table_set *table_set)
-{
-    return atomic_fetch_add(&table_set->next_number, 1);
-}
+uint64_t pt_next_file_number(pt_table_set *table_set);
 
 void pt_table_set_register(pt_table_set *table_set, pt_registration *table);
 

@@ -1,6 +1,8 @@
 #include "verify/files.h"
 
 #include "base/alloc.h"
+#include "db/directory.h"
+#include "db/file_numbers.h"
 #include "table/frame_scanner.h"
 
 #include <stdlib.h>
@@ -104,7 +106,7 @@ static petal_status find_id(const pt_verifier *verifier, bool missing, uint64_t 
         status = check_magic(verifier, error);
     }
     if (status == PETAL_NOT_FOUND)
-        return pt_error_set(error, PETAL_NOT_FOUND, "there is no store at %s", verifier->folder.path);
+        return pt_store_not_found(&verifier->folder, error);
     return status;
 }
 
@@ -134,7 +136,7 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
     return PETAL_OK;
 }
 
-/* ---- Tables and logs. The three searches give PETAL_NOT_FOUND for a file that is not ours. ---- */
+/* ---- Tables and logs. The searches give PETAL_NOT_FOUND for a file that is not ours. ---- */
 
 static petal_status find_a_frame(const pt_folder *folder, pt_file_id id, petal_error *error)
 {
@@ -147,27 +149,14 @@ static petal_status find_a_frame(const pt_folder *folder, pt_file_id id, petal_e
     return status;
 }
 
-static petal_status find_a_record(const pt_folder *folder, pt_file_id id, petal_error *error)
-{
-    const pt_name name = pt_file_name(id);
-    uint64_t size = 0;
-    TRY(pt_folder_file_size(folder, name.text, &size, error));
-    pt_log_reader log;
-    pt_log_record record;
-    petal_status status = pt_log_reader_open(&log, folder, name.text, id, size, error);
-    if (status == PETAL_OK)
-        status = pt_log_read(&log, &record, error);
-    pt_log_reader_close(&log);
-    return status;
-}
-
-static petal_status find_our_bytes(const pt_folder *folder, pt_file_id id, petal_error *error)
+/* What a crash leaves of a file header proves nothing, so it counts only under a likely number. */
+static petal_status find_our_bytes(const pt_folder *folder, pt_file_id id, bool near, petal_error *error)
 {
     bool ours = false;
-    TRY(pt_file_header_is_ours(folder, id, &ours, error));
-    if (ours)
-        return PETAL_OK;
-    return id.kind == PT_FILE_LOG ? find_a_record(folder, id, error) : find_a_frame(folder, id, error);
+    if (near)
+        TRY(pt_file_header_is_ours(folder, id, &ours, error));
+    const petal_status status = ours ? PETAL_OK : pt_file_prove_ours(folder, id, error);
+    return status == PETAL_NOT_FOUND && id.kind == PT_FILE_TABLE ? find_a_frame(folder, id, error) : status;
 }
 
 static bool is_listed(const pt_manifest *manifest, pt_file_id id)
@@ -181,10 +170,11 @@ static bool is_listed(const pt_manifest *manifest, pt_file_id id)
 
 static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer *all_logs, petal_error *error)
 {
-    if (pt_file_number_in_reach(id.number, verifier->next_number))
-        verifier->next_number = PT_MAX(verifier->next_number, id.number + 1);
+    const bool near = pt_file_number_is_near(id.number, verifier->next_number);
     const bool listed = is_listed(&verifier->manifest, id);
-    const petal_status status = listed ? PETAL_OK : find_our_bytes(&verifier->folder, id, error);
+    const petal_status status = listed ? PETAL_OK : find_our_bytes(&verifier->folder, id, near, error);
+    if (near || (status == PETAL_OK && pt_file_number_in_reach(id.number, verifier->next_number)))
+        verifier->next_number = PT_MAX(verifier->next_number, id.number + 1);
     if (status == PETAL_CORRUPT)
         return PETAL_OK; /* A writer has just given it up. */
     if (status == PETAL_NOT_FOUND) {

@@ -22,7 +22,7 @@ typedef struct pt_verifier {
     pt_buffer logs;    /* Of pt_log_file: those of its logs that it needs. */
     pt_buffer damaged; /* Of pt_file_id: the files that are damaged or missing. */
 
-    uint64_t next_number;      /* Past every name in the folder. */
+    uint64_t next_number;      /* Past every number that the store may have given out. */
     uint64_t largest_sequence; /* In any table. */
     uint64_t synced_sequence;  /* The furthest mark in any log. */
     pt_buffer ranges;          /* The range deletes that could be read from tables, encoded. */

@@ -52,14 +52,15 @@ petal_status pt_verify(const pt_vfs *vfs, const char *path, const petal_options 
     if (out)
         *out = NULL;
     pt_verifier verifier;
-    petal_status status = pt_verifier_init(&verifier, vfs, path, options, error);
+    petal_error own = {0};
+    petal_status status = pt_verifier_init(&verifier, vfs, path, options, &own);
     if (status == PETAL_OK)
-        status = verify(&verifier, error);
+        status = verify(&verifier, &own);
     const bool has_list = status == PETAL_OK || status == PETAL_CORRUPT;
     if (status == PETAL_OK)
-        status = give_verdict(&verifier, error);
+        status = give_verdict(&verifier, &own);
     pt_verifier_deinit(&verifier, has_list ? out : NULL);
-    return status;
+    return pt_error_report(error, status, &own);
 }
 
 petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,

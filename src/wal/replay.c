@@ -123,7 +123,7 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
         return PETAL_OK;
 
     bool ours = status == PETAL_OK;
-    if (!ours)
+    if (!ours && pt_file_number_is_near(id.number, replay->first_log))
         TRY(pt_file_header_is_ours(replay->folder, id, &ours, error));
 
     pt_log_reader log;

@@ -49,7 +49,7 @@ typedef enum disk_call {
     DISK_SYNC = 1 << 5,
     DISK_SYNC_FOLDER = 1 << 6,
     DISK_LOCK = 1 << 7,
-    DISK_SIZE = 1 << 8,
+    DISK_SIZE = 1 << 8, /* Or any other call about a file's attributes. */
     DISK_LIST = 1 << 9,
     DISK_RENAME = 1 << 10,
     DISK_LINK = 1 << 11,

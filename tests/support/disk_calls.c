@@ -239,11 +239,12 @@ static bool lock_conflicts(const disk *d, const disk_descriptor *asker, pt_lock_
     return false;
 }
 
-static bool is_marked(const disk *d, const disk_descriptor *asker)
+static bool is_marked(const disk *d, const disk_descriptor *asker, bool by_writer)
 {
     for (size_t i = 0; i < d->descriptors.count; i++) {
         const disk_descriptor *other = &d->descriptors.items[i];
-        if (other != asker && other->name.node == asker->name.node && other->marked)
+        if (other != asker && other->name.node == asker->name.node &&
+            (by_writer ? other->writer_mark : other->marked))
             return true;
     }
     return false;
@@ -259,6 +260,11 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
         disk_descriptor_of(d, file)->marked = mode == PT_LOCK_MARK;
         return leave(&call, 0);
     }
+    if (mode == PT_LOCK_TRY_MARK_WRITER || mode == PT_LOCK_UNMARK_WRITER) {
+        disk_descriptor *asker = disk_descriptor_of(d, file);
+        asker->writer_mark = mode == PT_LOCK_TRY_MARK_WRITER;
+        return leave(&call, asker->writer_mark && is_marked(d, asker, true) ? EWOULDBLOCK : 0);
+    }
     const bool alone = mode == PT_LOCK_TRY_ALONE;
     mode = alone ? PT_LOCK_TRY_EXCLUSIVE : mode;
     /* As with flock, changing a lock first gives the old one up. */
@@ -270,7 +276,7 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
         pthread_cond_wait(&d->unlocked, &d->mutex);
     }
     disk_descriptor_of(d, file)->lock = mode;
-    return leave(&call, alone && is_marked(d, disk_descriptor_of(d, file)) ? EWOULDBLOCK : 0);
+    return leave(&call, alone && is_marked(d, disk_descriptor_of(d, file), false) ? EWOULDBLOCK : 0);
 }
 
 static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
@@ -282,6 +288,24 @@ static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t 
         return leave(&call, result);
     *size = call.disk->nodes.items[found.node].size;
     return leave(&call, call.disk->nodes.items[found.node].folder ? EISDIR : 0);
+}
+
+/* The disk has one user, so only the inode says anything. */
+static int call_facts(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts)
+{
+    const call_state call =
+        name ? enter(disk_lock(self), DISK_SIZE, name) : enter_open_file(self, DISK_SIZE, folder);
+    disk_name found = disk_descriptor_of(call.disk, folder)->name;
+    const int result = name ? resolve_existing(call.disk, folder, name, &found) : 0;
+    *facts = (pt_file_facts){.inode = found.node};
+    return leave(&call, result);
+}
+
+static int call_set_access(const pt_vfs *self, int file, const pt_file_facts *like)
+{
+    (void)like;
+    const call_state call = enter_open_file(self, DISK_SIZE, file);
+    return leave(&call, 0);
 }
 
 static int call_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context)
@@ -395,6 +419,9 @@ const pt_vfs disk_calls = {
     .unmap = disk_call_unmap,
     .populate = disk_call_populate,
     .store = disk_call_store,
+    .open_private = call_open,
+    .set_access = call_set_access,
+    .facts = call_facts,
     .size = call_size,
     .list = call_list,
     .rename = call_rename,

@@ -74,3 +74,13 @@ size_t test_below(uint64_t *random, size_t limit)
 {
     return (size_t)(pt_random(random) % limit);
 }
+
+bool test_is_public_call(const char *text)
+{
+    static const char *const starts[] = {"petal_",     "store_try_open(", "pt_db_open(", "pt_db_destroy(",
+                                         "pt_verify(", "pt_repair(",      "verify(",     "repair("};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(text, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}

@@ -33,7 +33,8 @@ void test_register(TCase *tests);
             test_fail(__FILE__, __LINE__, "expected %s", #condition);                                        \
     } while (0)
 
-/* The call may name `&error`, whose message a failure then shows. */
+/* The call may name `&error`, whose message a failure then shows. A public call that succeeds must leave
+ * it untouched. */
 #define EXPECT_STATUS(expected, call)                                                                        \
     do {                                                                                                     \
         petal_error error;                                                                                   \
@@ -42,12 +43,17 @@ void test_register(TCase *tests);
         if (actual_status != (expected))                                                                     \
             test_fail(__FILE__, __LINE__, "%s gave \"%s\", not \"%s\": %s", #call,                           \
                       petal_status_name(actual_status), petal_status_name(expected), error.message);         \
+        if (actual_status == PETAL_OK && error.message[0] && test_is_public_call(#call))                     \
+            test_fail(__FILE__, __LINE__, "%s succeeded, but left an error: %s", #call, error.message);      \
     } while (0)
 
 #define EXPECT_OK(call) EXPECT_STATUS(PETAL_OK, call)
 
 _Noreturn void test_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Whether this source text calls the public API, or the form of a public call that takes a VFS. */
+bool test_is_public_call(const char *text);
 
 #define FAIL(...) test_fail(__FILE__, __LINE__, __VA_ARGS__)
 

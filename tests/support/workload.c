@@ -11,6 +11,8 @@
 /* Whether the call succeeded. A failure that the test did not provoke ends it. */
 static bool succeeded(workload *w, petal_status status, const petal_error *error)
 {
+    if (status == PETAL_OK && error->message[0])
+        FAIL("a call succeeded, but left an error: %s", error->message);
     if (status == PETAL_OK)
         return true;
     if (status != w->tolerated || error->status != status || !error->message[0])

@@ -4,6 +4,9 @@
 
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
+const flag mapped_flag = {"mapped",
+                          .help = "Map the store's files: faster, but a failing disk may kill the command"};
+
 petal_status store_explain(const char *path, petal_status status, petal_error *error)
 {
     if (status == PETAL_NOT_FOUND)
@@ -34,6 +37,12 @@ petal_status store_open(const char *path, const petal_options *options, petal_db
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error)
 {
     return store_open(path, PETAL_OPTIONS(.read_only = true), out, error);
+}
+
+petal_status store_open_to_search(const arguments *args, petal_db **out, petal_error *error)
+{
+    return store_open(args->operands[0],
+                      PETAL_OPTIONS(.read_only = true, .mapped = flag_given(args, &mapped_flag)), out, error);
 }
 
 petal_status store_close(petal_db *db, petal_status status, petal_error *error)

@@ -3,12 +3,18 @@
 #ifndef COMMAND_CLI_STORE_H
 #define COMMAND_CLI_STORE_H
 
+#include "cli/arguments.h"
 #include "cli/fail.h"
+
+extern const flag mapped_flag;
 
 petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error);
 
 /* Read-only, so it changes nothing and works beside a writer. */
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error);
+
+/* The same for the store that the first operand names, and with --mapped if that is given. */
+petal_status store_open_to_search(const arguments *args, petal_db **out, petal_error *error);
 
 /* Closes `db`, which may be NULL, after work that ended in `status`. The first failure is
  * the one reported. */

@@ -1,6 +1,7 @@
 #include "cli/encoding.h"
 #include "cli/format.h"
 #include "cli/output.h"
+#include "cli/store.h"
 #include "input/key_file.h"
 #include "input/names.h"
 #include "store/entry.h"
@@ -174,6 +175,6 @@ const verb dump_verb = {
         "format \"lines\" is the keys alone.",
     .example = "petal dump words.db > words.jsonl\n"
                "petal dump words.db --prefix plum --format csv > plums.csv",
-    .flags = FLAGS(&dump_format_flag, RANGE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(&dump_format_flag, RANGE_FLAGS, &mapped_flag, &hex_flag, &json_flag),
     .run = dump,
 };

@@ -64,7 +64,7 @@ static petal_status get(const arguments *args, petal_error *error)
     for (const flag *const *other = FLAGS(&json_flag, &with_keys_flag, &expiry_flag); *other; other++)
         TRY(flags_exclude(args, &raw_flag, *other, error));
     lookups run = {.args = args};
-    TRY(store_open_to_read(args->operands[0], &run.db, error));
+    TRY(store_open_to_search(args, &run.db, error));
     petal_status status = for_each_key(args, look_up, &run, error);
     if (status == PETAL_OK)
         status = report_absent(&run, error);
@@ -84,6 +84,6 @@ const verb get_verb = {
     .example = "petal get fruit.db apple plum\n"
                "petal get fruit.db photo --raw > apple.jpg\n"
                "petal get fruit.db - --with-keys < wanted.txt",
-    .flags = FLAGS(&with_keys_flag, &expiry_flag, &raw_flag, &hex_flag, &json_flag),
+    .flags = FLAGS(&with_keys_flag, &expiry_flag, &raw_flag, &mapped_flag, &hex_flag, &json_flag),
     .run = get,
 };

@@ -82,7 +82,7 @@ petal_status range_scan_run(const arguments *args, range_scan *range, petal_erro
     options.skip_cache = true;
     options.keys_only = range->keys_only;
     petal_db *db = NULL;
-    TRY(store_open_to_read(args->operands[0], &db, error));
+    TRY(store_open_to_search(args, &db, error));
     petal_iter *iter = NULL;
     petal_status status = petal_iter_new(db, &options, &iter, error);
     if (status == PETAL_OK)

@@ -71,7 +71,7 @@ const verb scan_verb = {
                "petal scan words.db --from a --to b --count\n"
                "petal scan words.db --reverse --limit 10",
     .flags = FLAGS(RANGE_FLAGS, &reverse_flag, &limit_flag, &count_flag, &keys_only_flag, &expiry_flag,
-                   &hex_flag, &json_flag),
+                   &mapped_flag, &hex_flag, &json_flag),
     .run = scan,
 };
 

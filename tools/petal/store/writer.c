@@ -58,7 +58,8 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
     const char *path = args->operands[0];
     petal_options *plain = PETAL_OPTIONS(.no_threads = !mode.threads || flag_given(args, &no_threads_flag) ||
                                                        flag_given(args, &no_close_flag),
-                                         .manual_compaction = flag_given(args, &no_compaction_flag));
+                                         .manual_compaction = flag_given(args, &no_compaction_flag),
+                                         .mapped = flag_given(args, &mapped_flag));
     petal_options creating = *plain;
     creating.create = true;
     TRY(settings_from_flags(args, &creating, error));

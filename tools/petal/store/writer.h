@@ -2,10 +2,10 @@
 #ifndef COMMAND_STORE_WRITER_H
 #define COMMAND_STORE_WRITER_H
 
-#include "cli/arguments.h"
+#include "cli/store.h"
 
 extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag;
-#define WRITER_FLAGS &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag
+#define WRITER_FLAGS &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag, &mapped_flag
 
 extern const flag ttl_flag, expires_at_flag;
 

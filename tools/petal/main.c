@@ -6,6 +6,7 @@
 #include "inspect/inspect_verbs.h"
 #include "manual/manual.h"
 #include "measure/measure_verbs.h"
+#include "replay/replay_verbs.h"
 #include "report/report_verbs.h"
 #include "store/store_verbs.h"
 
@@ -17,8 +18,9 @@
 /* The groups in which --help and the man page list the verbs. */
 static const verb_group data_verbs = {"Keys and values", VERBS(&put_verb, &get_verb, &delete_verb, &scan_verb,
                                                                &size_verb, &load_verb, &dump_verb)};
-static const verb_group inspect_verbs = {"Looking inside", VERBS(&demo_verb, &stats_verb, &explain_verb,
-                                                                 &measure_verb, &inspect_verb, &report_verb)};
+static const verb_group inspect_verbs = {
+    "Looking inside",
+    VERBS(&demo_verb, &stats_verb, &explain_verb, &measure_verb, &replay_verb, &inspect_verb, &report_verb)};
 static const verb_group maintenance_verbs = {
     "Maintenance",
     VERBS(&config_verb, &flush_verb, &compact_verb, &verify_verb, &repair_verb, &backup_verb, &destroy_verb)};

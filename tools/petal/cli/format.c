@@ -47,6 +47,15 @@ phrase format_size(uint64_t bytes)
     return phrase_of("%.*f %s", unit > 0 && amount < 99.95 ? 1 : 0, amount, units[unit]);
 }
 
+phrase format_exact_size(uint64_t size)
+{
+    static const char *const units[] = {"", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; size > 0 && size % 1024 == 0 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    return phrase_of("%" PRIu64 "%s", size, units[unit]);
+}
+
 phrase format_percent(double rate)
 {
     const double percent = 100 * rate;

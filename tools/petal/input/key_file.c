@@ -66,19 +66,20 @@ static petal_status refuse_flags(const key_file *file, const arguments *args, co
     return PETAL_OK;
 }
 
-static petal_status open_table(key_file *file, const arguments *args, petal_error *error)
+petal_status key_file_table_options(const arguments *args, file_format format, csv_table_options *options,
+                                    petal_error *error)
 {
     TRY(flags_exclude(args, &no_header_flag, &header_line_flag, error));
     if (flag_count(args, &header_line_flag, 1) == 0)
         return fail_usage(error, "--header-line counts from 1; for a file without one, give --no-header");
-    const char *delimiter = flag_text(args, &delimiter_flag, file->format == FORMAT_TSV ? "\t" : ",");
+    const char *delimiter = flag_text(args, &delimiter_flag, format == FORMAT_TSV ? "\t" : ",");
     if (strcasecmp(delimiter, "tab") == 0 || strcmp(delimiter, "\\t") == 0)
         delimiter = "\t";
     if (strlen(delimiter) != 1 || strchr("\"\r\n", *delimiter))
         return fail_usage(error,
                           "--delimiter: %s will not do; give one ASCII character, such as ; or the word tab",
                           format_quoted(petal_str(delimiter)).text);
-    const csv_table_options options = {
+    *options = (csv_table_options){
         .dialect = {.delimiter = *delimiter, .no_quotes = flag_given(args, &no_quotes_flag)},
         .guess_delimiter = !flag_given(args, &delimiter_flag),
         .no_header = flag_given(args, &no_header_flag),
@@ -86,18 +87,33 @@ static petal_status open_table(key_file *file, const arguments *args, petal_erro
         .key = flag_text(args, &key_flag, NULL),
         .value = flag_text(args, &value_flag, NULL),
         /* With --hex, the cells are joined before they are decoded. */
-        .key_separator = petal_str(flag_text(args, &key_separator_flag, file->hex ? "3a" : ":")),
-        .wants_values = file->wants_values};
+        .key_separator =
+            petal_str(flag_text(args, &key_separator_flag, flag_given(args, &hex_flag) ? "3a" : ":"))};
+    return PETAL_OK;
+}
+
+petal_status key_file_open_source(const arguments *args, const char *path, text_source *source,
+                                  petal_error *error)
+{
+    TRY(text_source_open(source, path, flag_text(args, &encoding_flag, NULL), error));
+    source->comment = flag_text(args, &comment_flag, NULL);
+    if (source->comment && !*source->comment)
+        return fail_usage(error, "--comment is empty, so every line would be one; give a prefix such as '#'");
+    return PETAL_OK;
+}
+
+static petal_status open_table(key_file *file, const arguments *args, petal_error *error)
+{
+    csv_table_options options;
+    TRY(key_file_table_options(args, file->format, &options, error));
+    options.wants_values = file->wants_values;
     return csv_table_init(&file->csv, &file->source, &options, error);
 }
 
 static petal_status open_reader(key_file *file, const arguments *args, const char *path, petal_error *error)
 {
     static const size_t max_lines[] = {MAX_KEY_LINE, MAX_TABLE_LINE, MAX_TABLE_LINE, MAX_JSON_LINE};
-    TRY(text_source_open(&file->source, path, flag_text(args, &encoding_flag, NULL), error));
-    file->source.comment = flag_text(args, &comment_flag, NULL);
-    if (file->source.comment && !*file->source.comment)
-        return fail_usage(error, "--comment is empty, so every line would be one; give a prefix such as '#'");
+    TRY(key_file_open_source(args, path, &file->source, error));
     file->format = (file_format)flag_count(args, &format_flag, format_of_path(path));
     if (file->wants_values && file->format == FORMAT_LINES && !flag_given(args, &format_flag))
         TRY(recognise_dump(file, error));

@@ -11,6 +11,7 @@
 
 #include "cli/arguments.h"
 #include "cli/json.h"
+#include "input/csv_table.h"
 #include "input/file_format.h"
 #include "input/key_row.h"
 
@@ -21,6 +22,13 @@ extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line
 #define KEY_FILE_FLAGS                                                                                       \
     &format_flag, &key_flag, &key_separator_flag, &comment_flag, &no_header_flag, &header_line_flag,         \
         &delimiter_flag, &no_quotes_flag, &encoding_flag, &max_line_flag, &skip_bad_flag
+
+/* For a verb whose rows hold more than a key and a value: a source and a table's options, as those flags say.
+ */
+petal_status key_file_open_source(const arguments *args, const char *path, text_source *source,
+                                  petal_error *error);
+petal_status key_file_table_options(const arguments *args, file_format format, csv_table_options *options,
+                                    petal_error *error);
 
 typedef struct key_file key_file;
 

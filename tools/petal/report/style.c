@@ -39,6 +39,8 @@ static const char *const rules[] = {
     ".bar i { flex: none; width: max(2px, (100% - 11.5em) * var(--share)); height: 26px; border-radius: 3px;",
     "  background: var(--off) }",
     ".bar.on i { background: var(--petal) }",
+    ".choices { margin: 16px 0 0 } .choices .bar span { flex-basis: 5.6em; line-height: 1.1 }",
+    ".choices .bar i { width: max(2px, (100% - 12.5em) * var(--share)); height: 16px }",
     /* The tree, and lookups through it. */
     ".run { display: flex; gap: 10px; align-items: center; font-size: 13px }",
     ".run > b { flex: 0 0 5.8em; min-width: 0; font-weight: 600 }",

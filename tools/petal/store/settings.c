@@ -171,15 +171,6 @@ static phrase choice_text(setting which, unsigned value)
     return phrase_of("%.*s", (int)strcspn(choice, "|"), choice);
 }
 
-static phrase exact_size_text(uint64_t size)
-{
-    static const char *const units[] = {"", "KiB", "MiB", "GiB"};
-    size_t unit = 0;
-    for (; size % 1024 == 0 && unit + 1 < COUNT_OF(units); unit++)
-        size /= 1024;
-    return phrase_of("%" PRIu64 "%s", size, units[unit]);
-}
-
 static phrase delimiter_text(uint32_t delimiter)
 {
     return delimiter > ' ' && delimiter <= '~' ? phrase_of("%c", (char)delimiter)
@@ -204,9 +195,9 @@ phrase setting_text(setting which, const petal_options *options)
     case SETTING_BITS:
         return phrase_of("%.15g", options->filter_bits_per_key);
     case SETTING_MEMTABLE_SIZE:
-        return exact_size_text(options->memtable_size);
+        return format_exact_size(options->memtable_size);
     case SETTING_BLOCK_SIZE:
-        return exact_size_text(options->block_size);
+        return format_exact_size(options->block_size);
     case SETTING_PREFIX_LENGTH:
         return has_prefix_length(options) ? phrase_of("%" PRIu32, options->prefix_length) : none;
     default:

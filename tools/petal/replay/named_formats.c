@@ -1,0 +1,152 @@
+#include "replay/named_formats.h"
+
+#include "cli/format.h"
+#include "input/json_scan.h"
+#include "input/key_file.h"
+
+const flag op_flag = {"op", FLAG_TEXT, "COLUMN", .help = "The operation's column or field; by default op"};
+const flag size_flag = {"size", FLAG_TEXT, "COLUMN",
+                        .help = "The column or field that has each value's size in bytes"};
+
+/* The names that need no flag. Where a field has two, the first wins. */
+static const struct {
+    const char *name;
+    trace_field field;
+    bool in_generic, in_meta;
+} usual_names[] = {{"op", FIELD_OP, true, true},
+                   {"operation", FIELD_OP, true, false},
+                   {"value_size", FIELD_SIZE, true, false},
+                   {"value", FIELD_VALUE, true, false},
+                   {"size", FIELD_UNCHOSEN_SIZE, true, false},
+                   {"size", FIELD_SIZE, false, true},
+                   {"key_size", FIELD_KEY_SIZE, false, true},
+                   {"op_count", FIELD_REPEATS, false, true},
+                   {"ttl", FIELD_TTL, true, true}};
+
+/* ---- CSV and TSV ---- */
+
+static size_t column_named(const csv_table *csv, const char *name)
+{
+    for (size_t i = 0; i < csv->width; i++)
+        if (text_same_name(buffer_slice(&csv->names[i]), petal_str(name)))
+            return i;
+    return SIZE_MAX;
+}
+
+static petal_status find_columns(trace_table *table, const char *file, const arguments *args,
+                                 trace_format format, petal_error *error)
+{
+    size_t *columns = table->columns;
+    for (size_t i = 0; i < COUNT_OF(usual_names); i++)
+        if ((format == TRACE_META ? usual_names[i].in_meta : usual_names[i].in_generic) &&
+            columns[usual_names[i].field] == SIZE_MAX)
+            columns[usual_names[i].field] = column_named(&table->csv, usual_names[i].name);
+    if (flag_given(args, &op_flag) || columns[FIELD_OP] == SIZE_MAX)
+        TRY(csv_table_find_column(&table->csv, file, "--op", flag_text(args, &op_flag, "op"),
+                                  &columns[FIELD_OP], error));
+    if (flag_given(args, &size_flag))
+        TRY(csv_table_find_column(&table->csv, file, "--size", flag_text(args, &size_flag, NULL),
+                                  &columns[FIELD_SIZE], error));
+    return PETAL_OK;
+}
+
+petal_status trace_table_init(trace_table *table, text_source *source, const arguments *args,
+                              bool may_be_meta, trace_format *format, petal_error *error)
+{
+    for (size_t i = 0; i < TRACE_FIELDS; i++)
+        table->columns[i] = SIZE_MAX;
+    csv_table_options options;
+    TRY(key_file_table_options(args, format_of_path(source->name), &options, error));
+    options.key = options.key ? options.key : "key";
+    TRY(csv_table_init(&table->csv, source, &options, error));
+    if (may_be_meta && column_named(&table->csv, "op_count") != SIZE_MAX)
+        *format = TRACE_META;
+    const bool is_empty = !table->csv.header_line && !options.no_header;
+    return is_empty ? PETAL_OK : find_columns(table, source->name, args, *format, error);
+}
+
+void trace_table_deinit(trace_table *table)
+{
+    csv_table_deinit(&table->csv);
+}
+
+petal_status trace_table_read(trace_table *table, text_source *source, trace_row *row, petal_error *error)
+{
+    petal_slice no_value;
+    TRY(csv_table_read(&table->csv, source, &row->key, &no_value, error));
+    for (size_t i = 0; row->key.data && i < TRACE_FIELDS; i++)
+        if (table->columns[i] != SIZE_MAX)
+            row->fields[i] = csv_table_cell(&table->csv, table->columns[i]);
+    return PETAL_OK;
+}
+
+/* ---- JSON Lines ---- */
+
+void trace_objects_init(trace_objects *objects, const arguments *args)
+{
+    json_lines_init(&objects->keys, flag_text(args, &key_flag, NULL), NULL, false,
+                    flag_given(args, &hex_flag));
+    objects->keys.key_separator = flag_data(args, &key_separator_flag);
+    if (flag_given(args, &op_flag))
+        objects->op.name = petal_str(flag_text(args, &op_flag, NULL));
+    if (flag_given(args, &size_flag))
+        objects->size.name = petal_str(flag_text(args, &size_flag, NULL));
+}
+
+void trace_objects_deinit(trace_objects *objects)
+{
+    json_lines_deinit(&objects->keys);
+    json_field_deinit(&objects->op);
+    json_field_deinit(&objects->size);
+    for (size_t i = 0; i < TRACE_FIELDS; i++)
+        buffer_deinit(&objects->unquoted[i]);
+    buffer_deinit(&objects->name);
+}
+
+static petal_status take_usual_member(void *context, json_member member, petal_error *error)
+{
+    trace_objects *objects = context;
+    petal_slice name;
+    (void)json_unquote(member.name, &objects->name, &name);
+    for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
+        const trace_field field = usual_names[i].field;
+        petal_slice *text = &objects->row->fields[field];
+        if (!usual_names[i].in_generic || text->data ||
+            !text_same_name(name, petal_str(usual_names[i].name)) ||
+            slice_equal(member.value, slice_of("null", 4)))
+            continue;
+        *text = member.value;
+        if (*(const char *)text->data == '"' && !json_unquote(member.value, &objects->unquoted[field], text))
+            return fail_usage(error, "the field %s holds half of a surrogate pair", format_quoted(name).text);
+    }
+    return PETAL_OK;
+}
+
+/* A field that the line lacks is empty, which is a fault only if the operation needs it. */
+static petal_status take_chosen_field(json_field *field, petal_slice line, petal_slice *text,
+                                      petal_error *error)
+{
+    if (!field->name.data)
+        return PETAL_OK;
+    const petal_status status = json_field_read(field, line, text, error);
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    *text = slice_of("", 0);
+    return PETAL_OK;
+}
+
+petal_status trace_objects_split(trace_objects *objects, petal_slice line, trace_row *row, petal_error *error)
+{
+    key_row keyed = {.text = line};
+    TRY(json_lines_read(&objects->keys, &keyed, error));
+    objects->row = row;
+    TRY(json_scan_object(line, take_usual_member, objects, error));
+    TRY(take_chosen_field(&objects->op, line, &row->fields[FIELD_OP], error));
+    TRY(take_chosen_field(&objects->size, line, &row->fields[FIELD_SIZE], error));
+    if (row->fields[FIELD_OP].size == 0)
+        return fail_usage(error,
+                          "the object has no operation in the field %s; --op names the operation's field",
+                          format_quoted(objects->op.name.data ? objects->op.name : petal_str("op")).text);
+    row->key = keyed.key;
+    return PETAL_OK;
+}

@@ -1,0 +1,92 @@
+#include "replay/spool.h"
+
+#include "replay/scratch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define CHUNK_SIZE ((size_t)64 << 10)
+
+typedef struct record_header {
+    uint32_t value_size, repeats;
+    uint16_t key_size;
+    uint8_t kind, answer;
+} record_header;
+
+_Static_assert(PETAL_MAX_KEY_SIZE <= UINT16_MAX, "a record has 16 bits for a key's size");
+
+void spool_deinit(spool *ops)
+{
+    if (ops->descriptor > 0)
+        close(ops->descriptor);
+    buffer_deinit(&ops->bytes);
+}
+
+static petal_status write_out(spool *ops, petal_error *error)
+{
+    if (ops->descriptor == 0)
+        TRY(scratch_file_open(ops->folder, &ops->descriptor, error));
+    for (size_t done = 0; done < ops->bytes.size;) {
+        const ssize_t count = write(ops->descriptor, ops->bytes.data + done, ops->bytes.size - done);
+        if (count < 0 && errno != EINTR)
+            return fail_os(error, errno, "cannot keep the trace's operations in %s (" SCRATCH_ADVICE ")",
+                           ops->folder);
+        done += count > 0 ? (size_t)count : 0;
+    }
+    ops->bytes.size = 0;
+    return PETAL_OK;
+}
+
+petal_status spool_append(spool *ops, const trace_op *op, petal_error *error)
+{
+    const record_header header = {op->value_size, op->repeats, (uint16_t)op->key.size, (uint8_t)op->kind,
+                                  (uint8_t)op->answer};
+    if (ops->bytes.size + sizeof header + op->key.size >= CHUNK_SIZE)
+        TRY(write_out(ops, error));
+    buffer_append(&ops->bytes, slice_of(&header, sizeof header));
+    buffer_append(&ops->bytes, op->key);
+    ops->records++;
+    return PETAL_OK;
+}
+
+petal_status spool_rewind(spool *ops, petal_error *error)
+{
+    if (!ops->reading)
+        TRY(write_out(ops, error));
+    ops->reading = true;
+    ops->bytes.size = ops->next = 0;
+    if (lseek(ops->descriptor, 0, SEEK_SET) != 0)
+        return fail_os(error, errno, "cannot rewind a scratch file in %s", ops->folder);
+    return PETAL_OK;
+}
+
+/* Reads until `size` bytes lie ahead. */
+static petal_status read_ahead(spool *ops, size_t size, petal_error *error)
+{
+    buffer *bytes = &ops->bytes;
+    while (bytes->size - ops->next < size) {
+        bytes->size -= ops->next;
+        if (bytes->size > 0)
+            memmove(bytes->data, bytes->data + ops->next, bytes->size);
+        ops->next = 0;
+        const ssize_t count = read(ops->descriptor, buffer_reserve(bytes, CHUNK_SIZE), CHUNK_SIZE);
+        if (count == 0 && bytes->size == 0)
+            return PETAL_NOT_FOUND;
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return fail_os(error, count ? errno : EIO, "cannot read a scratch file in %s", ops->folder);
+        bytes->size += count > 0 ? (size_t)count : 0;
+    }
+    return PETAL_OK;
+}
+
+petal_status spool_next(spool *ops, trace_op *op, petal_error *error)
+{
+    record_header header;
+    TRY(read_ahead(ops, sizeof header, error));
+    memcpy(&header, ops->bytes.data + ops->next, sizeof header);
+    TRY(read_ahead(ops, sizeof header + header.key_size, error));
+    *op = (trace_op){slice_of(ops->bytes.data + ops->next + sizeof header, header.key_size),
+                     header.value_size, header.repeats, (op_kind)header.kind, (op_answer)header.answer};
+    ops->next += sizeof header + header.key_size;
+    return PETAL_OK;
+}

@@ -225,12 +225,29 @@ static void step_walk(workload *w)
         (void)succeeded(w, model_walk_on(walk, 12, &w->random, &error), &error);
 }
 
+/* A snapshot that was taken before must not notice. */
+static void refresh_view(workload *w)
+{
+    model_reader before = w->view;
+    EXPECT_OK_SPARED(petal_snapshot_new(before.db, &before.snapshot, &error));
+    model_read_clock(&w->view.state);
+    petal_error error = {0};
+    if (succeeded(w, petal_refresh(w->view.db, &error), &error))
+        match(w, &w->view);
+    (void)succeeded(w, model_check_every_key(&before, &error), &error);
+    petal_snapshot_free(before.snapshot);
+}
+
 static void step_view(workload *w)
 {
     petal_error error = {0};
     if (w->view.db) {
         (void)succeeded(w, model_check_every_key(&w->view, &error), &error);
-        close_view(w);
+        /* While the clock is behind, the history cannot tell which entries the view has seen expire. */
+        if (w->steps % 4 != 0 && disk_time(w->store.disk) >= w->history.span.latest_time)
+            refresh_view(w);
+        else
+            close_view(w);
         return;
     }
     petal_options options = any_options(w);

@@ -234,6 +234,7 @@ static void refresh_view(workload *w)
     petal_error error = {0};
     if (succeeded(w, petal_refresh(w->view.db, &error), &error))
         match(w, &w->view);
+    error = (petal_error){0};
     (void)succeeded(w, model_check_every_key(&before, &error), &error);
     petal_snapshot_free(before.snapshot);
 }

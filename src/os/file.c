@@ -216,9 +216,9 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
                           petal_error *error)
 {
     *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
-    const bool reading = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT;
+    const bool exists = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT || mode == PT_OPEN_APPEND;
     int failure = 0;
-    if (!reading && folder->model.text[0])
+    if (!exists && folder->model.text[0])
         failure = create_like_model(folder, name, mode, &file->descriptor);
     else
         CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
@@ -229,8 +229,8 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
     }
     if (failure == EINVAL && file->direct)
         return no_direct_reads(folder, error);
-    const petal_status status = outcome(failure, reading ? "opening" : "creating", folder, name, error);
-    return failure == ENOENT && reading ? restate(PETAL_CORRUPT, error) : status;
+    const petal_status status = outcome(failure, exists ? "opening" : "creating", folder, name, error);
+    return failure == ENOENT && exists ? restate(PETAL_CORRUPT, error) : status;
 }
 
 static petal_status read_some(const pt_file *file, uint64_t offset, uint8_t *bytes, size_t size, size_t *done,

@@ -18,6 +18,7 @@ typedef enum pt_open_mode {
     PT_OPEN_READ,
     PT_OPEN_DIRECT, /* For reading past the page cache: offsets, sizes and memory must be aligned. */
     PT_OPEN_CREATE, /* For appending to a new file; EEXIST if the name is taken. */
+    PT_OPEN_APPEND, /* For appending to a file that we made earlier. */
     PT_OPEN_LOCK,   /* For locking; made if it is missing. */
     PT_OPEN_FOLDER
 } pt_open_mode;

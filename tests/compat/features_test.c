@@ -25,8 +25,26 @@ static void expect_whole_before_and_after_compaction(const char *path, const con
     expect_whole(path, expected);
 }
 
+#ifndef PT_HAVE_ZSTD
+static void expect_refused_for_lack_of_zstd(const char *path)
+{
+    petal_db *db = NULL;
+    petal_error why;
+    EXPECT(petal_open(path, NULL, &db, &why) == PETAL_UNSUPPORTED && strstr(why.message, "without zstd"));
+    EXPECT(petal_verify(path, NULL, NULL, &why) == PETAL_UNSUPPORTED && strstr(why.message, "without zstd"));
+    EXPECT(petal_repair(path, NULL, NULL, &why) == PETAL_UNSUPPORTED && strstr(why.message, "without zstd"));
+}
+#endif
+
 static void check_feature(const char *folder, const char *copy)
 {
+#ifndef PT_HAVE_ZSTD
+    if (strcmp(strrchr(folder, '/'), "/zstd") == 0) {
+        frozen_copy(folder, "closed", copy);
+        expect_refused_for_lack_of_zstd(copy);
+        return;
+    }
+#endif
     char path[1024];
     snprintf(path, sizeof path, "%s/expected", folder);
     contents expected = {0};

@@ -131,7 +131,8 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
         slot++;
     disk_descriptor *opened =
         slot < d->descriptors.count ? &d->descriptors.items[slot] : LIST_ADD(&d->descriptors);
-    *opened = (disk_descriptor){.name = name, .mode = mode, .lock = PT_LOCK_RELEASE};
+    *opened = (disk_descriptor){
+        .name = name, .mode = mode == PT_OPEN_APPEND ? PT_OPEN_CREATE : mode, .lock = PT_LOCK_RELEASE};
     disk_hold(d, name.node, true);
     d->counts.open_files++;
     d->counts.most_open_files = PT_MAX(d->counts.most_open_files, d->counts.open_files);

@@ -21,8 +21,73 @@ static void mapped_no_longer(stage *s)
     stage_put_keys(s, 0, 300, 5, 30);
 }
 
+static void large_values(stage *s)
+{
+    key_text text;
+    stage_open(s, PETAL_OPTIONS(.block_size = 256));
+    stage_put_keys(s, 0, 200, 1, 40);
+    stage_put_keys(s, 0, 200, 20, PETAL_LARGE_VALUE_SIZE);
+    stage_put(s, stage_key(&text, 7), 100000, UINT64_C(1) << 40);
+    stage_flush(s);
+    stage_delete_keys(s, 0, 200, 7);
+}
+
+static void values_below_the_threshold(stage *s)
+{
+    stage_open(s, NULL);
+    stage_put_keys(s, 0, 5, 1, PETAL_LARGE_VALUE_SIZE - 1);
+    stage_flush(s);
+}
+
+/* A log holds such a value as 1.0 would. It is the flush that sets it apart. */
+static void large_value_in_the_log(stage *s)
+{
+    stage_open(s, NULL);
+    stage_put_keys(s, 0, 1, 1, PETAL_LARGE_VALUE_SIZE);
+}
+
+#ifdef PT_HAVE_ZSTD
+static void zstd_setting_alone(stage *s)
+{
+    stage_open(s, NULL);
+    stage_put_keys(s, 0, 200, 1, 40);
+    stage_open(s, PETAL_OPTIONS(.compression = PETAL_COMPRESSION_ZSTD));
+}
+
+static void zstd(stage *s)
+{
+    zstd_setting_alone(s);
+    stage_put_keys(s, 100, 400, 1, 60);
+    stage_flush(s);
+    stage_delete_keys(s, 0, 400, 7);
+}
+
+static void zstd_tables_alone(stage *s)
+{
+    zstd(s);
+    stage_open(s, PETAL_OPTIONS(.compression = PETAL_COMPRESSION_LZ4));
+}
+#endif
+
+/* A compaction leaves no trace of a feature that is no longer used. */
+static void large_values_no_longer(stage *s)
+{
+    large_values(s);
+    stage_put_keys(s, 0, 200, 1, 40);
+    stage_require(s, petal_compact(s->db, &s->error));
+}
+
 const scenario later_scenarios[] = {
     {"mapped_log", mapped_log, READS, REFUSES},
     {"mapped_no_longer", mapped_no_longer, READS, READS},
+    {"large_values", large_values, REFUSES, REFUSES},
+    {"values_below_the_threshold", values_below_the_threshold, READS, READS},
+    {"large_value_in_the_log", large_value_in_the_log, REFUSES, READS},
+    {"large_values_no_longer", large_values_no_longer, READS, READS},
+#ifdef PT_HAVE_ZSTD
+    {"zstd", zstd, REFUSES, REFUSES},
+    {"zstd_setting_alone", zstd_setting_alone, REFUSES, REFUSES},
+    {"zstd_tables_alone", zstd_tables_alone, REFUSES, REFUSES},
+#endif
     {0},
 };

@@ -100,6 +100,63 @@ typedef struct petal_buffer {
 /* Leaves the buffer zeroed and ready for reuse. A buffer may outlive the store that filled it. */
 PETAL_API void petal_buffer_free(petal_buffer *buffer);
 
+/* ---- Events ----
+ *
+ * With .on_event set, a store says what it does in the background, and why. Later releases may append kinds,
+ * reasons, and fields to petal_event. */
+
+typedef enum petal_event_kind {
+    PETAL_EVENT_FLUSH = 0,  /* A memtable has become a table. */
+    PETAL_EVENT_COMPACTION, /* Tables have been merged, rewritten, moved to another level or deleted. */
+    PETAL_EVENT_STALL,      /* A writer was slowed or stopped, so that background work could catch up. */
+    PETAL_EVENT_FAILURE     /* A flush or a compaction failed. Nothing is lost, and the store tries again. */
+} petal_event_kind;
+
+typedef enum petal_event_reason {
+    PETAL_REASON_REQUESTED = 0, /* By a call, such as petal_flush or petal_compact. */
+    PETAL_REASON_MEMTABLE_FULL, /* For a stall: the memtable before it is still being flushed. */
+    PETAL_REASON_RECOVERY,      /* The open found writes in a WAL. */
+    PETAL_REASON_CLOSE,
+    PETAL_REASON_WAL_FAILED,    /* A write to the WAL failed, so its contents must go to a table. */
+    PETAL_REASON_LEVEL0_FULL,   /* Level 0 has too many tables. */
+    PETAL_REASON_LEVEL_FULL,    /* A deeper level is larger than its target size. */
+    PETAL_REASON_DEAD_DATA,     /* Deleted or overwritten entries take enough space to pay for the work. */
+    PETAL_REASON_RANGE_DELETED, /* Range deletes hide whole tables, or themselves hide nothing any more. */
+    PETAL_REASON_EXPIRED,       /* A quarter of a table has expired. */
+    PETAL_REASON_READS,         /* Readers have lost as much time to these tables as the work takes. */
+    PETAL_REASON_SMALL_TABLES,  /* Several small tables lie side by side. */
+    PETAL_REASON_FILTER_BUDGET  /* The filters' mean size has strayed from filter_bits_per_key. */
+} petal_event_reason;
+
+/* A few words for a reason, such as "level 0 is full". The text is static. */
+PETAL_API const char *petal_event_reason_name(petal_event_reason reason);
+
+/* Events hold arrays of these, so no release will change its size. */
+typedef struct petal_event_table {
+    uint64_t number; /* Its file is NNNNNN.sst. */
+    uint64_t file_bytes, entries, range_deletes;
+    petal_slice smallest, largest; /* As in petal_table_stats. */
+    uint32_t level;
+    uint32_t reserved[3];
+} petal_event_table;
+
+/* It and all that it points to are good until the callback returns. */
+typedef struct petal_event {
+    petal_event_kind kind;
+    petal_event_reason reason;
+    const char *message;      /* The whole event as one line of text, for a log. It holds no keys. */
+    const petal_error *error; /* For PETAL_EVENT_FAILURE, else NULL. */
+    /* The tables that the work took out of the tree, and those that it put in. A table that moved is in both.
+     * They are left out if memory is short. */
+    const petal_event_table *inputs, *outputs;
+    size_t input_count, output_count;
+    uint64_t bytes_read; /* The size of the memtable, or of the tables that were merged. */
+    uint64_t bytes_written;
+    uint64_t nanoseconds;
+    bool abandoned; /* A compaction gave way to writers, or to petal_close, and changed nothing. */
+    uint8_t reserved[7];
+} petal_event;
+
 /* ---- Opening and closing ---- */
 
 typedef struct petal_db petal_db;
@@ -182,6 +239,12 @@ typedef struct petal_options {
      * It cannot be combined with .direct_reads. */
     bool mapped;
     uint8_t reserved[5];
+    /* Called after each event, under no lock, on the thread that did the work. That may be one of the
+     * store's, or yours within any call from petal_open to petal_close, and two calls may overlap. The work
+     * waits for it. It may read the store, but a call that writes, waits for the store or closes it gives
+     * PETAL_INVALID. */
+    void (*on_event)(void *event_context, const petal_event *event);
+    void *event_context;
 } petal_options;
 
 #define PETAL_OPTIONS(...) (&(petal_options){.struct_size = sizeof(petal_options), __VA_ARGS__})
@@ -380,6 +443,12 @@ PETAL_API petal_status petal_flush(petal_db *db, petal_error *error);
 
 /* Rewrites everything into one sorted run, with the current settings. It needs room for a second copy. */
 PETAL_API petal_status petal_compact(petal_db *db, petal_error *error);
+
+/* Takes the keys within the options' bounds down to the last level, and rewrites them there under the current
+ * settings. It works in small steps, so it needs little spare room and lets other compactions go between
+ * them. Whole tables move, so some neighbouring keys come along. Without bounds it compacts everything. */
+PETAL_API petal_status petal_compact_range(petal_db *db, const petal_read_options *bounds,
+                                           petal_error *error);
 
 /* Returns once no background work is due, including the work that waits for a pause in writes. */
 PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);

@@ -27,6 +27,16 @@ static petal_status read_size(const void *options, size_t *size, petal_error *er
     return PETAL_OK;
 }
 
+petal_status pt_options_abi_check_unknown(const void *options, size_t begin, size_t end, petal_error *error)
+{
+    for (size_t i = begin; i < end; i++)
+        if (((const uint8_t *)options)[i])
+            return pt_error_set(
+                error, PETAL_UNSUPPORTED,
+                "the option at byte %zu of its struct needs a later release than Petal " PETAL_VERSION, i);
+    return PETAL_OK;
+}
+
 petal_status pt_options_abi_import(const void *options, void *out, size_t size, size_t known,
                                    petal_error *error)
 {
@@ -35,11 +45,7 @@ petal_status pt_options_abi_import(const void *options, void *out, size_t size, 
         return PETAL_OK;
     size_t given = 0;
     TRY(read_size(options, &given, error));
-    for (size_t i = known; i < given; i++)
-        if (((const uint8_t *)options)[i])
-            return pt_error_set(
-                error, PETAL_UNSUPPORTED,
-                "the option at byte %zu of its struct needs a later release than Petal " PETAL_VERSION, i);
+    TRY(pt_options_abi_check_unknown(options, known, given, error));
     memcpy(out, options, PT_MIN(given, known));
     return PETAL_OK;
 }

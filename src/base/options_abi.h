@@ -13,6 +13,10 @@ void pt_options_abi_init(void *options, size_t size);
 PT_MUST_USE petal_status pt_options_abi_import(const void *options, void *out, size_t size, size_t known,
                                                petal_error *error);
 
+/* The same check, for reserved bytes in the middle of a struct. */
+PT_MUST_USE petal_status pt_options_abi_check_unknown(const void *options, size_t begin, size_t end,
+                                                      petal_error *error);
+
 /* Copies ours into a caller's struct, as far as both reach. */
 PT_MUST_USE petal_status pt_options_abi_export(const void *ours, size_t size, void *options,
                                                petal_error *error);

@@ -1,7 +1,6 @@
 #include "compaction/drop.h"
 
-/* A stripe is known by its oldest reader: the first snapshot that can see this sequence. */
-static uint64_t stripe_of(const pt_horizon *horizon, uint64_t sequence)
+uint64_t pt_horizon_stripe(const pt_horizon *horizon, uint64_t sequence)
 {
     size_t low = 0;
     for (size_t high = horizon->snapshot_count; low < high;) {
@@ -31,7 +30,7 @@ static bool is_range_deleted(const pt_drop_rules *rules, const pt_entry *entry, 
 pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe)
 {
     const uint64_t newer_stripe = *stripe;
-    *stripe = stripe_of(&rules->horizon, entry->sequence);
+    *stripe = pt_horizon_stripe(&rules->horizon, entry->sequence);
     if (*stripe == newer_stripe)
         return PT_DROP; /* Overwritten. */
     if (rules->ranges.count && is_range_deleted(rules, entry, *stripe))
@@ -42,4 +41,14 @@ pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entr
     const bool hides =
         entry->sequence > pt_horizon_oldest(&rules->horizon) || may_lie_beneath(rules, entry->key);
     return hides ? PT_KEEP_AS_TOMBSTONE : PT_DROP;
+}
+
+bool pt_table_is_wholly_hidden(const pt_table *table, pt_range_indexes ranges, uint64_t oldest_snapshot)
+{
+    const pt_properties *properties = &table->properties;
+    const pt_entry newest = {.key = properties->smallest, .sequence = properties->largest_sequence};
+    const pt_range_query query = pt_range_query_for(&newest, oldest_snapshot);
+    pt_range_tombstone range;
+    return pt_range_indexes_find(ranges, &query, &range) &&
+           pt_bounds_contain(&range.bounds, properties->largest);
 }

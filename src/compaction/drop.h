@@ -25,6 +25,10 @@ static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)
     return horizon->snapshot_count ? horizon->snapshots[0] : PT_MAX_SEQUENCE;
 }
 
+/* A stripe is known by its oldest reader: the first snapshot that can see this sequence, or else
+ * PT_MAX_SEQUENCE. */
+uint64_t pt_horizon_stripe(const pt_horizon *horizon, uint64_t sequence);
+
 typedef struct pt_drop_rules {
     pt_horizon horizon;
     pt_range_indexes ranges;
@@ -36,5 +40,9 @@ typedef enum pt_drop_decision { PT_KEEP, PT_KEEP_AS_TOMBSTONE, PT_DROP } pt_drop
 
 /* `*stripe` is carried from each of a key's entries to the next. Set it to 0 before the first. */
 pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe);
+
+/* Whether one of these range tombstones hides all of a table from every reader, so that it can be dropped
+ * unread. */
+bool pt_table_is_wholly_hidden(const pt_table *table, pt_range_indexes ranges, uint64_t oldest_snapshot);
 
 #endif

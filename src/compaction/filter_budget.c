@@ -89,12 +89,13 @@ pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *s
         }
         if (!worst)
             continue;
-        const pt_plan plan = pt_plan_merge(version, r, span, r, run->level);
+        const pt_plan plan = pt_plan_rewrite(version, r, span);
         const double gain = direction * (worst->properties.filter_bits -
                                          pt_filter_bits_for_output(version, settings, &plan, 0));
         if (gain > best_gain) {
             best_gain = gain;
             best = plan;
+            best.reason = PETAL_REASON_FILTER_BUDGET;
         }
     }
     return best;

@@ -15,6 +15,8 @@ typedef struct stream {
     pt_builder *builder; /* NULL between tables. */
     pt_buffer key;       /* The last one seen. */
     uint64_t stripe;
+    size_t beneath,
+        first_beneath; /* The tables of the next run that `key`, and the builder's first key, lie over. */
 } stream;
 
 static petal_status finish_table(pt_job *job, pt_builder **builder, const pt_range_tombstones *ranges,
@@ -32,6 +34,19 @@ static petal_status finish_table(pt_job *job, pt_builder **builder, const pt_ran
     return status;
 }
 
+/* Whether the table being built should end before this key. */
+static bool is_time_to_cut(stream *self, petal_slice key)
+{
+    const pt_output *output = self->output;
+    const pt_run *next = output->max_overlap && output->rules.older_count ? output->rules.older_runs : NULL;
+    while (next && self->beneath < next->count &&
+           pt_slice_compare(next->tables[self->beneath]->properties.largest, key) < 0)
+        self->beneath++;
+    return self->builder && output->level > 0 &&
+           (pt_builder_is_full(self->builder, self->table_bytes, PT_MAX_TABLE_KEYS) ||
+            (next && self->beneath - self->first_beneath >= output->max_overlap));
+}
+
 static petal_status take_entry(stream *self, const pt_entry *entry, petal_error *error)
 {
     const pt_output *output = self->output;
@@ -39,16 +54,17 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
         TRY(pt_buffer_set(&self->key, entry->key, error));
         self->stripe = 0;
         /* A table ends only here, between keys, so that no key is in two tables of a level. */
-        if (self->builder && output->level > 0 &&
-            pt_builder_is_full(self->builder, self->table_bytes, PT_MAX_TABLE_KEYS))
+        if (is_time_to_cut(self, entry->key))
             TRY(finish_table(self->job, &self->builder, NULL, output->level, error));
     }
     const pt_drop_decision decision =
         entry->sequence > output->visible ? PT_DROP : pt_drop_decide(&output->rules, entry, &self->stripe);
     if (decision == PT_DROP)
         return PETAL_OK;
-    if (!self->builder)
+    if (!self->builder) {
+        self->first_beneath = self->beneath;
         TRY(pt_builder_new(self->job->table_set, &self->builder_options, &self->builder, error));
+    }
     if (decision == PT_KEEP)
         return pt_builder_add(self->builder, entry, error);
     const pt_entry tombstone = {.key = entry->key, .sequence = entry->sequence, .kind = PT_DELETE};
@@ -61,7 +77,7 @@ static petal_status take_all(stream *self, pt_cursor *source, petal_error *error
     petal_status status = source->calls->seek(source, pt_slice("", 0), error);
     for (; status == PETAL_OK; status = source->calls->next(source, error)) {
         if (cancelled && atomic_load_explicit(cancelled, memory_order_relaxed)) /* It orders nothing. */
-            return pt_error_set(error, PETAL_BUSY, "the store is closing");
+            return pt_error_set(error, PETAL_BUSY, "the compaction was cancelled");
         TRY(take_entry(self, source->entry, error));
     }
     if (status != PETAL_NOT_FOUND)
@@ -164,6 +180,7 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
 
 petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, petal_error *error)
 {
+    job->bytes_read = pt_memtable_written_bytes(memtable);
     pt_cursor *source = pt_memtable_cursor_new(memtable);
     if (!source)
         return pt_error_no_memory(error);
@@ -189,19 +206,22 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entrie
         .entries = entries,
         .filter_bits = pt_filter_bits_for_output(version, job->settings, plan, 0),
         .visible = version->sequence,
+        .max_overlap = plan->max_overlap,
         .rules = {job->horizon, version->ranges, version->runs + older, version->run_count - older}};
     return pt_job_write_entries(job, &merge->cursor, &output, error);
 }
 
 petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error)
 {
-    job->edit.oldest_snapshot = pt_horizon_oldest(&job->horizon);
+    /* A snapshot may be taken, and a later range table flushed, before this edit is installed. */
+    job->edit.oldest_snapshot = PT_MIN(pt_horizon_oldest(&job->horizon), job->version->sequence);
     uint64_t entries = 0;
-    for (size_t r = plan->first_run; r <= plan->last_run; r++) {
+    for (size_t r = plan->first_run; r <= plan->last_run && r < job->version->run_count; r++) {
         const pt_span span = pt_plan_span(plan, job->version, r);
         for (size_t i = span.begin; i < span.end; i++) {
             pt_table *table = job->version->runs[r].tables[i];
             entries += table->properties.entries;
+            job->bytes_read += plan->action == PT_DO_MERGE ? table->file_size : 0;
             TRY(pt_edit_remove(&job->edit, table, error));
             if (plan->action == PT_DO_MOVE)
                 TRY(pt_edit_add(&job->edit, table, plan->level, error));

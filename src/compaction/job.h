@@ -19,7 +19,7 @@ typedef struct pt_job {
     const _Atomic bool *cancelled; /* May be NULL. Once it is set, the job gives up with PETAL_BUSY. */
 
     pt_edit edit; /* The caller deinits it, whatever happens. */
-    uint64_t bytes_written;
+    uint64_t bytes_read, bytes_written;
 } pt_job;
 
 /* Writes a memtable's entries, up to sequence `visible`, as one table of level 0. Its range tombstones go in
@@ -34,7 +34,8 @@ typedef struct pt_output {
     unsigned level;   /* Level 0 gets one table, however large. */
     uint64_t entries; /* About how many are coming, or 0. */
     double filter_bits;
-    uint64_t visible; /* Later entries are left out. `rules` has the range deletes up to here. */
+    uint64_t visible;   /* Later entries are left out. `rules` has the range deletes up to here. */
+    size_t max_overlap; /* With the first of the rules' older runs, as in a plan; 0 for no limit. */
     pt_drop_rules rules;
 } pt_output;
 

@@ -1,35 +1,41 @@
-/* What to compact: a pure function of the tree and a few facts about its use. In order of urgency:
+/* The compaction picker: what to do next, as pure functions of the tree and of what its tables waste.
  *
- *   1. Tables that a range delete hides entirely are deleted unread.
- *   2. Level 0 has too many tables, or a deeper level too many bytes. Sizes are counted up from the last
- *      level, a tenth each time, so that it holds most of the data.
- *   3. A table is thick with dead entries, or iterators keep stepping over them.
- *   4. Small tables lie side by side.
- *   5. Writes have paused, and lookups have wasted enough on asking several runs to pay for merging them.
- *   6. Writes have paused, and the filters' mean size has strayed from the budget. */
+ * First comes what must be done: tables that hold nothing are deleted, and levels that are too full are
+ * relieved. Everything else follows one rule. A job costs the bytes that it rewrites, and saves the waste
+ * that it removes, which the price list in picker.c turns into bytes too. The job with the best ratio runs,
+ * if it saves at least what it costs.
+ *
+ * Invariant: a job removes the waste that paid for it, or moves its cause down the tree. So once writes stop,
+ * the jobs end. */
 #ifndef PT_COMPACTION_PICKER_H
 #define PT_COMPACTION_PICKER_H
 
-#include "compaction/drop.h"
 #include "compaction/plan.h"
-#include "memtable/memtable.h"
+#include "compaction/waste.h"
 
 typedef struct pt_picker_state {
     const pt_settings *settings;
-    pt_horizon horizon;
+    const pt_horizon *horizon;
     bool writes_paused;
-    uint64_t extra_probes; /* Tables that recent lookups asked beyond their first. */
+    /* For pt_pick_profitable. */
+    const pt_waste *waste;                        /* One for each table. */
+    uint64_t memtable_bytes, memtable_dead_bytes; /* 0 unless a flush may be picked. */
 } pt_picker_state;
 
-/* Sets `*spent` if the plan is paid for by the state's extra probes. */
-pt_plan pt_pick_compaction(const pt_version *version, const pt_picker_state *state, bool *spent);
+pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state);
 
-/* Whether a memtable that is not full should be flushed, so that compaction can give space back. */
-bool pt_pick_flush(const pt_memtable *memtable, const pt_version *version, uint64_t now);
+/* If no job pays and writes have paused, it turns to the filters' budget. */
+pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *state);
 
-/* The one impure step, before picking: measures, from their indexes, how much of each table the range deletes
- * hide from everyone, and notes that in the tables. */
-PT_MUST_USE petal_status pt_measure_range_coverage(const pt_version *version, const pt_horizon *horizon,
-                                                   petal_error *error);
+/* A caller's request to compact some keys. */
+typedef struct pt_compaction_range {
+    pt_bounds bounds;
+    uint64_t sequence;     /* Later writes need not be compacted. */
+    uint64_t first_number; /* Tables from this number on were made since the request. */
+} pt_compaction_range;
+
+/* The next step in taking those keys to the last level, and rewriting them there. */
+pt_plan pt_pick_in_range(const pt_version *version, const pt_settings *settings,
+                         const pt_compaction_range *range);
 
 #endif

@@ -4,7 +4,8 @@
 
 pt_span pt_plan_span(const pt_plan *plan, const pt_version *version, size_t run)
 {
-    if (plan->action == PT_DO_NOTHING || run < plan->first_run || run > plan->last_run)
+    if (plan->action == PT_DO_NOTHING || plan->action == PT_DO_FLUSH || run < plan->first_run ||
+        run > plan->last_run)
         return (pt_span){0, 0};
     return run == plan->first_run  ? plan->first
            : run == plan->last_run ? plan->last
@@ -15,7 +16,13 @@ pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first
                       unsigned level)
 {
     const pt_run *last = &version->runs[last_run];
-    pt_plan plan = {PT_DO_MERGE, first_run, last_run, first, {0, last->count}, level};
+    pt_plan plan = {.action = PT_DO_MERGE,
+                    .first_run = first_run,
+                    .last_run = last_run,
+                    .first = first,
+                    .last = {0, last->count},
+                    .level = level,
+                    .max_overlap = PT_MAX_OVERLAP};
     if (first_run == last_run || last->level != level || level == 0)
         return plan;
 
@@ -32,13 +39,27 @@ pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first
     return plan;
 }
 
+pt_plan pt_plan_rewrite(const pt_version *version, size_t run, pt_span span)
+{
+    return pt_plan_merge(version, run, span, run, version->runs[run].level);
+}
+
+uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version)
+{
+    uint64_t bytes = 0;
+    for (size_t r = plan->first_run; r <= plan->last_run && r < version->run_count; r++)
+        bytes += pt_run_bytes(&version->runs[r], pt_plan_span(plan, version, r));
+    return bytes;
+}
+
 pt_plan pt_plan_everything(const pt_version *version)
 {
     if (version->run_count == 0)
         return (pt_plan){.action = PT_DO_NOTHING};
     const size_t last = version->run_count - 1;
-    return (pt_plan){PT_DO_MERGE,  0, last, {0, version->runs[0].count}, {0, version->runs[last].count},
-                     PT_LAST_LEVEL};
+    pt_plan plan = pt_plan_merge(version, 0, (pt_span){0, version->runs[0].count}, last, PT_LAST_LEVEL);
+    plan.last = (pt_span){0, version->runs[last].count};
+    return plan;
 }
 
 uint64_t pt_plan_table_bytes(const pt_version *version, const pt_settings *settings)

@@ -11,8 +11,12 @@
 #define PT_MAX_TABLE_BYTES (UINT64_C(256) << 20)
 #define PT_MAX_TABLE_KEYS (UINT64_C(1) << 20)
 
-/* Tables in level 0 at which a merge is due, writers begin to be slowed, and they stop. Filters make a table
- * there cheap for lookups, and each one more that a merge takes saves writing. */
+/* A new table also ends once it spans this many tables of the next run. That bounds the job that will move it
+ * down. */
+#define PT_MAX_OVERLAP 4
+
+/* Runs in level 0 at which a compaction is due, writers begin to be slowed, and they stop. Filters make a run
+ * there cheap for lookups, and each one more that a compaction takes saves writing. */
 #define PT_LEVEL0_COMPACT 7
 #define PT_LEVEL0_SLOW 14
 #define PT_LEVEL0_STOP 24
@@ -20,8 +24,10 @@
 typedef enum pt_action {
     PT_DO_NOTHING,
     PT_DO_MERGE,
-    PT_DO_MOVE,  /* The tables change level, and keep their files. */
-    PT_DO_DELETE /* The tables hold nothing that anyone can see. */
+    PT_DO_MOVE,   /* The tables change level, and keep their files. */
+    PT_DO_DELETE, /* The tables hold nothing that anyone can see. There may be none, if only a range table is
+                     obsolete. */
+    PT_DO_FLUSH   /* No tables: the memtable should be flushed. */
 } pt_action;
 
 typedef struct pt_plan {
@@ -29,6 +35,8 @@ typedef struct pt_plan {
     size_t first_run, last_run; /* Any runs between these two are taken whole. */
     pt_span first, last;        /* If there is one run, `first` counts. */
     unsigned level;             /* Of the output. */
+    size_t max_overlap;         /* Of each output, as PT_MAX_OVERLAP. */
+    petal_event_reason reason;
 } pt_plan;
 
 /* A plan's tables in one run. */
@@ -38,6 +46,12 @@ pt_span pt_plan_span(const pt_plan *plan, const pt_version *version, size_t run)
  * level, only the part of it that overlaps the others is taken. */
 pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first, size_t last_run,
                       unsigned level);
+
+/* Rewrites a span of one run in its own level. */
+pt_plan pt_plan_rewrite(const pt_version *version, size_t run, pt_span span);
+
+/* The bytes of a plan's inputs, as pt_table_data_bytes counts them. */
+uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version);
 
 /* Merges every table into the last level. */
 pt_plan pt_plan_everything(const pt_version *version);

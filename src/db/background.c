@@ -1,27 +1,13 @@
-/* Who sets flushes and compactions going: the store's two threads, and the calls that wait for the work.
- * Flushes have a thread of their own, so that they never wait behind a long merge. */
-#include "compaction/picker.h"
+/* The store's two threads. Flushes have one of their own, so that they never wait behind a long compaction.
+ *
+ * Some work falls due with time alone, such as what waits for a pause in writes. So the compaction thread
+ * ticks, but only while something is going on. An idle store sleeps until it is used, or until something in
+ * it expires. */
 #include "db/db.h"
 
-/* How often the store looks for work that only time makes due. A tick with no write is a pause. */
-#define TICK (500 * PT_MILLISECOND)
-
-static petal_status request_rotation(petal_db *db, petal_error *error)
-{
-    pt_writer writer = {.rotate = true};
-    return pt_db_commit(db, &writer, error);
-}
-
-/* Under `mutex`. */
-static bool memtable_should_go(petal_db *db, bool writes_paused)
-{
-    const pt_view *view = pt_db_view(db);
-    const pt_memtable *memtable = view->memtables[PT_ACTIVE];
-    if (db->log_failed)
-        return true;
-    return writes_paused && !db->options.manual_compaction &&
-           pt_pick_flush(memtable, view->version, pt_clock_read(&db->clock, pt_db_sequence(db)).now);
-}
+#define SECOND (1000 * PT_MILLISECOND)
+#define TICK (SECOND / 2)      /* A tick with no write is a pause. */
+#define LONGEST_EXPIRY_WAIT 60 /* Seconds. The system's clock may be set meanwhile. */
 
 /* Waits for a change, or until `deadline` if that is not 0. */
 static void wait_until(petal_db *db, uint64_t deadline)
@@ -54,25 +40,76 @@ static void *flush_loop(void *argument)
     return NULL;
 }
 
-/* `probes` holds the count of extra probes as of the last two ticks. */
-static void tick(petal_db *db, uint64_t probes[2])
+/* The compaction thread's own state. */
+typedef struct ticker {
+    uint64_t last_tick;
+    uint64_t time, waste; /* The time of day and pt_readers_waste, as of then. */
+} ticker;
+
+/* Files or memory that cannot be given back yet, and that nobody will tell us about when they can. */
+static bool has_leftovers(const petal_db *db)
+{
+    return db->log_failed || db->retired || db->table_set.has_obsolete_files ||
+           pt_counter_get(&db->table_set.table_count) > pt_version_file_count(pt_db_view(db)->version);
+}
+
+static bool has_news(const petal_db *db, const ticker *self)
+{
+    return db->has_news || !db->writes_paused || db->pause_sequence != pt_db_sequence(db) ||
+           pt_readers_waste(&db->readers) != self->waste;
+}
+
+static uint64_t earlier_expiry(uint64_t earliest, uint64_t expiry, uint64_t after)
+{
+    return expiry > after && (earliest == 0 || expiry < earliest) ? expiry : earliest;
+}
+
+/* The first time after `after` at which enough will have expired to be worth a look, or 0 for never. */
+static uint64_t next_expiry(const petal_db *db, uint64_t after)
+{
+    const pt_view *view = pt_db_view(db);
+    uint64_t earliest = earlier_expiry(0, pt_counter_get(&view->memtables[PT_ACTIVE]->last_expiry), after);
+    for (size_t i = 0; i < view->version->table_count; i++)
+        earliest = earlier_expiry(earliest, view->version->tables[i]->properties.expiry_due, after);
+    return db->options.manual_compaction ? 0 : earliest;
+}
+
+/* By the stopwatch, or 0 for never. */
+static uint64_t next_tick(petal_db *db, const ticker *self)
+{
+    db->ticks_stopped = !has_news(db, self) && !has_leftovers(db);
+    if (!db->ticks_stopped)
+        return self->last_tick + TICK;
+    const uint64_t expiry = next_expiry(db, self->time);
+    return expiry ? self->last_tick + PT_MIN(expiry - self->time, LONGEST_EXPIRY_WAIT) * SECOND : 0;
+}
+
+static bool has_writers(petal_db *db)
+{
+    pt_mutex_lock(&db->queue.mutex);
+    const bool any = db->queue.first != NULL;
+    pt_mutex_unlock(&db->queue.mutex);
+    return any;
+}
+
+static void tick(petal_db *db, ticker *self)
 {
     const uint64_t sequence = pt_db_sequence(db);
+    const uint64_t expiry = next_expiry(db, self->time);
+    const uint64_t time = pt_clock_read(&db->clock, sequence).now;
+    db->compaction_due = db->compaction_due || has_news(db, self) || (expiry && expiry <= time);
     db->writes_paused = sequence == db->pause_sequence;
     db->pause_sequence = sequence;
-    /* Only lookups from about the start of a pause on can pay for a merge. */
-    if (!db->writes_paused)
-        db->probes_paid = PT_MAX(db->probes_paid, probes[1]);
-    probes[1] = probes[0];
-    probes[0] = pt_readers_extra_probes(&db->readers);
+    db->has_news = false;
+    *self = (ticker){pt_stopwatch(), time, pt_readers_waste(&db->readers)};
 
-    db->compaction_due = true;
-    const bool rotate = db->flushed_rotations == db->rotations &&
-                        pt_db_view(db)->version->level0_count < PT_LEVEL0_SLOW &&
-                        memtable_should_go(db, db->writes_paused);
+    const bool retire_log = db->log_failed && db->flushed_rotations == db->rotations &&
+                            pt_db_view(db)->version->level0_count < PT_LEVEL0_SLOW;
     pt_mutex_unlock(&db->mutex);
-    if (rotate)
-        pt_ignore(request_rotation(db, NULL));
+    if (has_writers(db))
+        db->has_news = true; /* A slow write told us when it began, and will not again. */
+    if (retire_log)
+        pt_ignore(pt_db_request_rotation(db, PETAL_REASON_WAL_FAILED, NULL));
     pt_db_delete_obsolete_files(db);
     pt_mutex_lock(&db->mutex);
 }
@@ -80,22 +117,34 @@ static void tick(petal_db *db, uint64_t probes[2])
 static void *compaction_loop(void *argument)
 {
     petal_db *db = argument;
-    uint64_t probes[2] = {0, 0};
-    uint64_t next_tick = pt_stopwatch() + TICK;
+    ticker self = {.last_tick = pt_stopwatch()};
     pt_mutex_lock(&db->mutex);
     db->pause_sequence = pt_db_sequence(db);
     while (!db->closing) {
-        if (pt_stopwatch() >= next_tick) {
-            tick(db, probes);
-            next_tick = pt_stopwatch() + TICK;
-        } else if (db->compaction_due && db->compaction_waiters == 0 && may_start(&db->compaction)) {
-            pt_ignore(pt_db_run_compaction(db, PT_COMPACT_AS_DUE, NULL));
-        } else {
-            wait_until(db, next_tick);
-        }
+        const uint64_t tick_at = next_tick(db, &self);
+        const bool due = db->compaction_due && db->compaction_waiters == 0 && !db->compaction.running;
+        if (tick_at && pt_stopwatch() >= tick_at)
+            tick(db, &self);
+        else if (due && may_start(&db->compaction))
+            pt_ignore(pt_db_run_compaction(db, PT_COMPACT_AS_DUE, NULL, NULL));
+        else
+            wait_until(db, due && (tick_at == 0 || db->compaction.retry_at < tick_at)
+                               ? db->compaction.retry_at
+                               : tick_at);
     }
     pt_mutex_unlock(&db->mutex);
     return NULL;
+}
+
+void pt_db_wake(petal_db *db)
+{
+    if (atomic_load_explicit(&db->has_news, memory_order_relaxed))
+        return;
+    pt_mutex_lock(&db->mutex);
+    db->has_news = true;
+    if (db->ticks_stopped)
+        pt_condition_wake(&db->changed);
+    pt_mutex_unlock(&db->mutex);
 }
 
 petal_status pt_db_start_threads(petal_db *db, petal_error *error)
@@ -107,64 +156,9 @@ petal_status pt_db_start_threads(petal_db *db, petal_error *error)
 void pt_db_stop_threads(petal_db *db)
 {
     pt_mutex_lock(&db->mutex);
-    db->closing = true;
+    db->closing = db->cancel_compaction = true;
     pt_condition_wake(&db->changed);
     pt_mutex_unlock(&db->mutex);
     pt_thread_join(&db->flush.thread);
     pt_thread_join(&db->compaction.thread);
-}
-
-/* Returns once the flushes so far are done, and have cleaned up after themselves. */
-static petal_status settle_flushes(petal_db *db, petal_error *error)
-{
-    TRY(pt_db_finish_flushes(db, error));
-    for (const uint64_t flushed = db->flushed_rotations; db->flush.running && db->rotations == flushed;)
-        pt_condition_wait(&db->changed, &db->mutex);
-    return PETAL_OK;
-}
-
-petal_status petal_flush(petal_db *db, petal_error *error)
-{
-    TRY(pt_db_check_writable(db, error));
-    TRY(request_rotation(db, error));
-    pt_mutex_lock(&db->mutex);
-    const petal_status status = settle_flushes(db, error);
-    pt_mutex_unlock(&db->mutex);
-    return status;
-}
-
-petal_status petal_compact(petal_db *db, petal_error *error)
-{
-    TRY(petal_flush(db, error));
-    pt_mutex_lock(&db->mutex);
-    const petal_status status = pt_db_run_compaction(db, PT_COMPACT_EVERYTHING, error);
-    pt_mutex_unlock(&db->mutex);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
-}
-
-/* Under `mutex`. PETAL_NOT_FOUND if there was nothing to do. */
-static petal_status do_what_is_due(petal_db *db, petal_error *error)
-{
-    if (memtable_should_go(db, true)) {
-        pt_mutex_unlock(&db->mutex);
-        const petal_status status = request_rotation(db, error);
-        pt_mutex_lock(&db->mutex);
-        TRY(status);
-    }
-    TRY(settle_flushes(db, error));
-    return pt_db_run_compaction(db, PT_COMPACT_AS_IF_PAUSED, error);
-}
-
-petal_status petal_wait_idle(petal_db *db, petal_error *error)
-{
-    TRY(pt_db_check(db, error));
-    if (db->options.read_only)
-        return PETAL_OK;
-    petal_status status = PETAL_OK;
-    pt_mutex_lock(&db->mutex);
-    while (status == PETAL_OK)
-        status = do_what_is_due(db, error);
-    pt_mutex_unlock(&db->mutex);
-    pt_db_delete_obsolete_files(db);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

@@ -1,6 +1,5 @@
 /* Closing a store, which leaves a manifest and tables and no log. */
 #include "base/alloc.h"
-#include "compaction/picker.h"
 #include "db/db.h"
 #include "db/directory.h"
 #include "db/follower.h"
@@ -45,7 +44,7 @@ static petal_status finish_writing(petal_db *db, petal_error *error)
     pt_mutex_unlock(&db->mutex);
     pt_db_stop_threads(db);
 
-    TRY(pt_db_rotate(db, error));
+    TRY(pt_db_rotate(db, PETAL_REASON_CLOSE, error));
     pt_mutex_lock(&db->mutex);
     db->flush_is_last = true;
     const petal_status flushed = pt_db_finish_flushes(db, error);
@@ -58,6 +57,7 @@ petal_status petal_close(petal_db *db, petal_error *error)
     if (!db)
         return PETAL_OK;
     TRY(pt_db_check(db, error));
+    TRY(pt_events_check_outside(&db->events, error));
     pt_mutex_lock(&db->mutex);
     const size_t snapshots = db->snapshot_count;
     pt_mutex_unlock(&db->mutex);

@@ -13,6 +13,8 @@
 #ifndef PT_DB_DB_H
 #define PT_DB_DB_H
 
+#include "compaction/picker.h"
+#include "db/events.h"
 #include "db/reader_slots.h"
 #include "os/clock.h"
 #include "tree/lookup.h"
@@ -24,10 +26,11 @@ typedef struct pt_writer {
     petal_slice batch;
     uint64_t count;
     bool sync;
-    bool rotate;            /* No write: a request for a fresh memtable. */
-    petal_slice conditions; /* Length-prefixed keys that must be absent. */
-    bool has_probed;        /* They were, */
-    uint64_t probed;        /* as of this sequence. */
+    bool rotate;                      /* No write: a request for a fresh memtable, */
+    petal_event_reason rotate_reason; /* for this reason. */
+    petal_slice conditions;           /* Length-prefixed keys that must be absent. */
+    bool has_probed;                  /* They were, */
+    uint64_t probed;                  /* as of this sequence. */
 
     petal_error *error;
     petal_status status;
@@ -77,11 +80,17 @@ struct petal_db {
     pt_clock clock;
     pt_table_set table_set;
     pt_readers readers;
+    pt_events events;
     /* The last write that readers may see. The leader releases it once the memtable has the whole batch. */
     _Alignas(64) _Atomic uint64_t sequence;
     _Alignas(64) pt_counter iterators;
     _Atomic bool closing;
-    _Atomic bool log_failed; /* Set by the leader. Writes are refused until a manifest retires the log. */
+    /* Hints between threads, which order nothing. */
+    _Atomic bool cancel_compaction;
+    _Atomic size_t yield_at;    /* The running compaction gives way once level 0 has this many runs. */
+    _Atomic bool has_news;      /* There was a write, or a snapshot has ended, since the last tick. */
+    _Atomic bool ticks_stopped; /* The store is idle, and its threads sleep. */
+    _Atomic bool log_failed;    /* Set by the leader. Writes are refused until a manifest retires the log. */
     pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
 
     struct {
@@ -112,13 +121,13 @@ struct petal_db {
     size_t snapshot_count;
     uint64_t rotations, flushed_rotations;
     uint64_t flush_sequence, flush_first_log; /* What the flushing memtable's manifest will say. */
-    bool flush_is_last;                       /* And that the store was closed cleanly. */
+    petal_event_reason flush_reason;
+    bool flush_is_last; /* Its manifest will say that the store was closed cleanly. */
     pt_worker flush, compaction;
     bool compaction_due;         /* Something has changed since the last pick. */
     unsigned compaction_waiters; /* Callers, who go before the thread. */
     bool writes_paused;          /* For a whole tick, at this sequence. */
     uint64_t pause_sequence;
-    uint64_t probes_paid; /* Extra probes that have bought a merge, or are too old to count. */
 
     pt_mutex install_mutex;     /* One new version at a time. */
     _Atomic uint64_t first_log; /* As the last durable manifest has it. */
@@ -148,6 +157,7 @@ PT_MUST_USE static inline petal_status pt_db_check(const petal_db *db, petal_err
 PT_MUST_USE static inline petal_status pt_db_check_writable(const petal_db *db, petal_error *error)
 {
     TRY(pt_db_check(db, error));
+    TRY(pt_events_check_outside(&db->events, error));
     return db->options.read_only
                ? pt_error_set(error, PETAL_READ_ONLY, "%s was opened read-only", db->folder.path)
                : PETAL_OK;
@@ -212,8 +222,11 @@ PT_MUST_USE petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_si
 
 /* Starts a fresh memtable and log, and makes the old ones' flush due. pt_db_rotate_if_used does that only if
  * there is something to flush, and first waits for room in level 0. */
-PT_MUST_USE petal_status pt_db_rotate(petal_db *db, petal_error *error);
-PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error);
+PT_MUST_USE petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *error);
+PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error);
+
+/* Has the leader do pt_db_rotate_if_used, for a caller who is not the leader. */
+PT_MUST_USE petal_status pt_db_request_rotation(petal_db *db, petal_event_reason reason, petal_error *error);
 
 /* pt_db_finish_flushes, for a caller who does not hold `mutex`. */
 PT_MUST_USE petal_status pt_db_await_flushes(petal_db *db, petal_error *error);
@@ -251,13 +264,17 @@ PT_MUST_USE petal_status pt_db_run_flush(petal_db *db, petal_error *error);
 PT_MUST_USE petal_status pt_db_finish_flushes(petal_db *db, petal_error *error);
 
 typedef enum pt_compaction_goal {
+    PT_COMPACT_AS_REQUIRED, /* Only what pt_pick_required gives. */
     PT_COMPACT_AS_DUE,
     PT_COMPACT_AS_IF_PAUSED,
+    PT_COMPACT_RANGE,
     PT_COMPACT_EVERYTHING
 } pt_compaction_goal;
 
-/* Waits for any running compaction, and runs one. PETAL_NOT_FOUND if there was nothing to do. */
-PT_MUST_USE petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, petal_error *error);
+/* Waits for any running compaction, and runs one; or makes a flush due, if that pays more. PETAL_NOT_FOUND if
+ * there was nothing to do. `range` is for PT_COMPACT_RANGE, and is otherwise NULL. */
+PT_MUST_USE petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal,
+                                              const pt_compaction_range *range, petal_error *error);
 
 /* Sees level 0 brought below `limit` tables, by waiting or by doing it. */
 PT_MUST_USE petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error);
@@ -266,5 +283,17 @@ PT_MUST_USE petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_e
 
 PT_MUST_USE petal_status pt_db_start_threads(petal_db *db, petal_error *error);
 void pt_db_stop_threads(petal_db *db);
+
+/* Wakes an idle store's thread, to look for work. The caller does not hold `mutex`. */
+void pt_db_wake(petal_db *db);
+
+/* For readers, as a count of their wasted work goes from `before` to `after`. Every few thousand, it wakes an
+ * idle store's thread. It takes no lock, so a wake-up may be lost, and then the next one serves. */
+static inline void pt_db_note_waste(petal_db *db, uint64_t before, uint64_t after)
+{
+    if (before / PT_WASTE_PER_WAKE != after / PT_WASTE_PER_WAKE &&
+        atomic_load_explicit(&db->ticks_stopped, memory_order_relaxed))
+        pt_condition_wake(&db->changed);
+}
 
 #endif

@@ -66,10 +66,18 @@ static petal_status copy_target(petal_iter *iter, petal_slice *key, petal_error 
     return PETAL_OK;
 }
 
+static void count_waste(petal_db *db, pt_counter *counter, uint64_t amount)
+{
+    if (amount == 0)
+        return;
+    const uint64_t before = atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
+    pt_db_note_waste(db, before, before + amount);
+}
+
 static void count_seek(const petal_iter *iter)
 {
-    if (iter->run_count > 1)
-        pt_counter_add(&iter->db->readers.extra_seeks, iter->run_count - 1);
+    count_waste(iter->db, &iter->db->readers.seek_probes,
+                iter->run_count > 1 ? PT_PROBES_PER_SEEK * (iter->run_count - 1) : 0);
 }
 
 static petal_status seek(petal_iter *iter, petal_slice key, petal_error *error)
@@ -268,8 +276,7 @@ void petal_iter_free(petal_iter *iter)
 {
     if (check(iter, NULL) != PETAL_OK)
         return;
-    if (iter->mvcc.skipped)
-        pt_counter_add(&iter->db->readers.skipped_entries, iter->mvcc.skipped);
+    count_waste(iter->db, &iter->db->readers.skipped_entries, iter->mvcc.skipped);
     pt_mvcc_iter_deinit(&iter->mvcc);
     for (size_t i = 0; i < 2; i++) {
         pt_buffer_deinit(&iter->storage[i].bytes);

@@ -2,7 +2,6 @@
  * result, and note how it went. A failed job leaves nothing behind, and can simply be run again. */
 #include "base/alloc.h"
 #include "compaction/job.h"
-#include "compaction/picker.h"
 #include "db/db.h"
 
 #define FIRST_BACKOFF (100 * PT_MILLISECOND)
@@ -13,6 +12,9 @@ typedef struct task {
     pt_version *version;
     uint64_t *snapshots;
     pt_job job;
+    pt_plan plan; /* PT_DO_FLUSH for a flush. */
+    uint64_t start;
+    bool has_work; /* It is worth an event. */
     petal_error error;
 } task;
 
@@ -21,7 +23,8 @@ typedef struct task {
 static petal_status begin(petal_db *db, pt_worker *worker, task *self)
 {
     worker->running = true;
-    *self = (task){.worker = worker, .version = pt_version_ref(pt_db_view(db)->version)};
+    *self =
+        (task){.worker = worker, .version = pt_version_ref(pt_db_view(db)->version), .start = pt_stopwatch()};
     self->snapshots = pt_alloc_zeroed(db->snapshot_count, sizeof *self->snapshots);
     pt_horizon horizon = {self->snapshots, 0, pt_clock_read(&db->clock, pt_db_sequence(db))};
     for (pt_list *link = db->snapshots.next; self->snapshots && link != &db->snapshots; link = link->next) {
@@ -41,6 +44,13 @@ static petal_status begin(petal_db *db, pt_worker *worker, task *self)
 /* Cleans up, takes the mutex again and gives the turn back. PETAL_NOT_FOUND stands for "nothing to do". */
 static petal_status end(petal_db *db, task *self, petal_status status, petal_error *error)
 {
+    const bool abandoned = status == PETAL_BUSY && self->job.cancelled && *self->job.cancelled;
+    const bool failed = status != PETAL_OK && status != PETAL_NOT_FOUND && !abandoned;
+    if (self->has_work || failed)
+        pt_events_report_job(&db->events,
+                             &(pt_job_report){self->worker == &db->flush ? PT_FROM_FLUSH : PT_FROM_COMPACTION,
+                                              &self->job, &self->plan, pt_stopwatch() - self->start,
+                                              abandoned, failed ? &self->error : NULL});
     pt_edit_deinit(&self->job.edit);
     pt_version_unref(self->version);
     pt_free(self->snapshots);
@@ -52,10 +62,10 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     worker->bytes_written += self->job.bytes_written;
     worker->done += status == PETAL_OK && (self->job.bytes_written || worker == &db->compaction);
     pt_condition_wake(&db->changed);
-    if (status == PETAL_OK || status == PETAL_NOT_FOUND) {
+    if (!failed) {
         worker->failure.status = PETAL_OK;
         worker->backoff = worker->retry_at = 0;
-        return status;
+        return abandoned ? PETAL_OK : status;
     }
     worker->failure = self->error;
     worker->failures++;
@@ -78,9 +88,13 @@ petal_status pt_db_run_flush(petal_db *db, petal_error *error)
     pt_memtable *memtable = pt_db_view(db)->memtables[PT_FLUSHING]; /* Every view has it until our install. */
     const uint64_t sequence = db->flush_sequence;
     const uint64_t first_log = db->flush_first_log;
+    const petal_event_reason reason = db->flush_reason;
     task self;
     petal_status status = begin(db, &db->flush, &self);
-    if (status == PETAL_OK && !pt_memtable_is_empty(memtable))
+    self.plan = (pt_plan){.action = PT_DO_FLUSH, .reason = reason};
+    self.has_work = !pt_memtable_is_empty(memtable);
+
+    if (status == PETAL_OK && self.has_work)
         status = pt_db_settle_manifest(db, &self.error);
     if (status == PETAL_OK)
         status = pt_job_flush(&self.job, memtable, sequence, &self.error);
@@ -88,6 +102,8 @@ petal_status pt_db_run_flush(petal_db *db, petal_error *error)
         status = pt_db_install(db, &self.job.edit, first_log, &self.error);
     if (status == PETAL_OK)
         close_retired_log(db, first_log);
+    if (pt_counter_get(&db->level0_count) >= db->yield_at)
+        db->cancel_compaction = true;
     return end(db, &self, status, error);
 }
 
@@ -102,25 +118,77 @@ petal_status pt_db_finish_flushes(petal_db *db, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status compact(petal_db *db, task *self, pt_compaction_goal goal, const pt_picker_state *state,
-                            bool *spent)
+/* What one turn of the compaction worker is asked to do. */
+typedef struct request {
+    pt_compaction_goal goal;
+    const pt_compaction_range *range;
+    bool writes_paused;
+    pt_memtable *memtable; /* The active one, if it may be flushed; else NULL. */
+} request;
+
+static petal_status pick_profitable(task *self, const request *asked, pt_picker_state *state)
 {
-    pt_plan plan = pt_plan_everything(self->version);
-    if (goal != PT_COMPACT_EVERYTHING) {
-        TRY(pt_measure_range_coverage(self->version, &state->horizon, &self->error));
-        plan = pt_pick_compaction(self->version, state, spent);
+    pt_waste *waste = pt_alloc_zeroed(self->version->table_count, sizeof *waste);
+    if (!waste)
+        return pt_error_no_memory(&self->error);
+    const petal_status status =
+        pt_measure_waste(self->version, asked->memtable, state->horizon, waste, &self->error);
+    if (asked->memtable) {
+        state->memtable_bytes = pt_memtable_written_bytes(asked->memtable);
+        state->memtable_dead_bytes = pt_memtable_dead_bytes(asked->memtable, state->horizon);
     }
-    if (plan.action == PT_DO_NOTHING)
+    state->waste = waste;
+    if (status == PETAL_OK)
+        self->plan = pt_pick_profitable(self->version, state);
+    pt_free(waste);
+    return status;
+}
+
+/* A job that only saves time gives way as soon as writers have made another one due. One that frees space
+ * holds on until they would be slowed. */
+static size_t yield_point(petal_event_reason reason)
+{
+    return reason == PETAL_REASON_DEAD_DATA || reason == PETAL_REASON_EXPIRED ? PT_LEVEL0_SLOW
+                                                                              : PT_LEVEL0_COMPACT;
+}
+
+static petal_status pick(petal_db *db, task *self, const request *asked)
+{
+    pt_picker_state state = {
+        .settings = &db->settings, .horizon = &self->job.horizon, .writes_paused = asked->writes_paused};
+    if (asked->goal == PT_COMPACT_EVERYTHING)
+        self->plan = pt_plan_everything(self->version);
+    else if (!db->options.manual_compaction)
+        self->plan = pt_pick_required(self->version, &state);
+    if (self->plan.action != PT_DO_NOTHING || asked->goal == PT_COMPACT_AS_REQUIRED ||
+        asked->goal == PT_COMPACT_EVERYTHING)
+        return PETAL_OK;
+    if (asked->goal == PT_COMPACT_RANGE) {
+        self->plan = pt_pick_in_range(self->version, &db->settings, asked->range);
+        return PETAL_OK;
+    }
+    TRY(pick_profitable(self, asked, &state));
+    db->yield_at = yield_point(self->plan.reason);
+    return PETAL_OK;
+}
+
+static petal_status compact(petal_db *db, task *self, const request *asked)
+{
+    TRY(pick(db, self, asked));
+    if (self->plan.action == PT_DO_NOTHING || self->plan.action == PT_DO_FLUSH)
         return PETAL_NOT_FOUND;
-    self->job.cancelled = &db->closing;
+    self->has_work = true;
+
+    self->job.cancelled = &db->cancel_compaction;
     TRY(pt_db_settle_manifest(db, &self->error));
-    TRY(pt_job_compact(&self->job, &plan, &self->error));
+    TRY(pt_job_compact(&self->job, &self->plan, &self->error));
     return pt_db_install(db, &self->job.edit, 0, &self->error);
 }
 
-petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, petal_error *error)
+petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const pt_compaction_range *range,
+                                  petal_error *error)
 {
-    if (db->options.manual_compaction && goal != PT_COMPACT_EVERYTHING) {
+    if (db->options.manual_compaction && goal != PT_COMPACT_EVERYTHING && goal != PT_COMPACT_RANGE) {
         db->compaction_due = false;
         return PETAL_NOT_FOUND;
     }
@@ -128,24 +196,30 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, petal_e
     while (db->compaction.running)
         pt_condition_wait(&db->changed, &db->mutex);
     db->compaction_waiters--;
-    db->compaction_due = false;
+    db->compaction_due = db->compaction_due && goal != PT_COMPACT_AS_DUE && goal != PT_COMPACT_AS_IF_PAUSED;
+    db->yield_at = SIZE_MAX;
+    db->cancel_compaction = db->closing;
 
-    const uint64_t probes = pt_readers_extra_probes(&db->readers);
-    pt_picker_state state = {.settings = &db->settings,
-                             .writes_paused = goal == PT_COMPACT_AS_IF_PAUSED ||
-                                              (db->writes_paused && db->pause_sequence == pt_db_sequence(db)),
-                             .extra_probes = probes - db->probes_paid};
-    bool spent = false;
+    const pt_view *view = pt_db_view(db);
+    request asked = {goal, range,
+                     goal == PT_COMPACT_AS_IF_PAUSED || (goal == PT_COMPACT_AS_DUE && db->writes_paused &&
+                                                         db->pause_sequence == pt_db_sequence(db)),
+                     NULL};
+    if (asked.writes_paused && !view->memtables[PT_FLUSHING] &&
+        !pt_memtable_is_empty(view->memtables[PT_ACTIVE]))
+        asked.memtable = pt_memtable_ref(view->memtables[PT_ACTIVE]);
     task self;
     petal_status status = begin(db, &db->compaction, &self);
-    state.horizon = self.job.horizon;
     if (status == PETAL_OK)
-        status = compact(db, &self, goal, &state, &spent);
+        status = compact(db, &self, &asked);
+    pt_memtable_unref(asked.memtable);
     status = end(db, &self, status, error);
-
-    /* Probes that were made of the old runs say nothing about the new. */
-    if (status == PETAL_OK && (spent || goal == PT_COMPACT_EVERYTHING))
-        db->probes_paid = pt_readers_extra_probes(&db->readers);
+    if (self.plan.action == PT_DO_FLUSH) {
+        pt_mutex_unlock(&db->mutex);
+        status = pt_db_request_rotation(db, self.plan.reason, error);
+        pt_mutex_lock(&db->mutex);
+        return status; /* The flush will make another pick due. */
+    }
     db->compaction_due = db->compaction_due || status != PETAL_NOT_FOUND;
     return status;
 }
@@ -161,7 +235,7 @@ petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error)
          * only waste work. */
         if (db->compaction.failure.status == PETAL_CORRUPT && pt_stopwatch() < db->compaction.retry_at)
             return pt_error_copy(error, &db->compaction.failure);
-        const petal_status status = pt_db_run_compaction(db, PT_COMPACT_AS_DUE, error);
+        const petal_status status = pt_db_run_compaction(db, PT_COMPACT_AS_REQUIRED, NULL, error);
         if (status != PETAL_NOT_FOUND)
             TRY(status);
     }

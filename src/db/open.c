@@ -18,6 +18,8 @@ static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
     memset(db, 0, sizeof *db);
     pt_fork_guard_init(&db->fork_guard);
     db->options = *options;
+    db->events.callback = options->on_event;
+    db->events.context = options->event_context;
     pt_clock_init(&db->clock, vfs);
     db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->obsolete_files_mutex =
         PT_MUTEX_INIT;
@@ -135,7 +137,7 @@ static petal_status start_writing(petal_db *db, petal_error *error)
 {
     db->manifest_state = PT_MANIFEST_INHERITED;
     TRY(pass_used_numbers(db, error));
-    TRY(pt_db_rotate(db, error));
+    TRY(pt_db_rotate(db, PETAL_REASON_RECOVERY, error));
     petal_status status = pt_db_await_flushes(db, error);
     if (status == PETAL_NO_SPACE && db->manifest_state == PT_MANIFEST_INHERITED) {
         TRY(free_space_on_full_disk(db, error));

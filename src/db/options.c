@@ -25,7 +25,9 @@ void petal_read_options_init(petal_read_options *options, size_t size)
 
 petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error)
 {
-    TRY(pt_options_abi_import(given, out, sizeof *out, offsetof(petal_options, reserved), error));
+    TRY(pt_options_abi_import(given, out, sizeof *out, sizeof *out, error));
+    TRY(pt_options_abi_check_unknown(out, offsetof(petal_options, reserved),
+                                     offsetof(petal_options, on_event), error));
     if (out->create && out->read_only)
         return pt_error_set(error, PETAL_INVALID,
                             "a read-only open cannot create a store: set .create or .read_only, not both");

@@ -34,8 +34,11 @@ void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint
     pt_counter_bump(&slot->lookups, keys);
     pt_counter_bump(&slot->found, found);
     pt_counter_bump(&slot->memtable_hits, lookup->memtable_hits);
-    pt_counter_bump(&slot->extra_probes, lookup->extra_probes);
+    const uint64_t probes = pt_counter_get(&slot->extra_probes);
+    pt_counter_set(&slot->extra_probes, probes + lookup->extra_probes);
     pt_readers_release(&db->readers, lookup->slot);
+    if (!lookup->memory_only)
+        pt_db_note_waste(db, probes, probes + lookup->extra_probes);
 }
 
 /* The key may lie in the buffer, from an earlier call, so its bytes are left alone until the
@@ -203,5 +206,6 @@ void petal_snapshot_free(petal_snapshot *snapshot)
     pt_list_remove(&snapshot->link);
     db->snapshot_count--;
     pt_mutex_unlock(&db->mutex);
+    pt_db_wake(db); /* What it kept alive may now be worth removing. */
     pt_free(snapshot);
 }

@@ -3,7 +3,6 @@
 #define SLOTS_TO_TRY 4
 #define FIRST_NAP (PT_MILLISECOND / 32)
 #define LONGEST_NAP PT_MILLISECOND
-#define PROBES_PER_SEEK 8 /* A seek reads a block, where a probe reads a cache line. */
 
 /* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
 static unsigned usual_slot(pt_readers *readers)
@@ -72,10 +71,11 @@ bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
     return false;
 }
 
-uint64_t pt_readers_extra_probes(const pt_readers *readers)
+uint64_t pt_readers_waste(const pt_readers *readers)
 {
-    uint64_t total = PROBES_PER_SEEK * pt_counter_get(&readers->extra_seeks);
+    uint64_t total = pt_counter_get(&readers->seek_probes) / PT_WASTE_PER_WAKE +
+                     pt_counter_get(&readers->skipped_entries) / PT_WASTE_PER_WAKE;
     for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
-        total += pt_counter_get(&readers->slots[slot].extra_probes);
+        total += pt_counter_get(&readers->slots[slot].extra_probes) / PT_WASTE_PER_WAKE;
     return total;
 }

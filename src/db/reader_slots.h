@@ -11,6 +11,9 @@
 
 #include "tree/view.h"
 
+#define PT_PROBES_PER_SEEK 32 /* A seek reads a block, where a probe reads a cache line. */
+#define PT_WASTE_PER_WAKE 4096
+
 typedef struct pt_reader_slot {
     _Alignas(128) _Atomic(pt_view *) view; /* NULL if free. Two lines, since CPUs fetch them in pairs. */
     pt_counter lookups, found, memtable_hits, extra_probes;
@@ -20,8 +23,8 @@ typedef struct pt_readers {
     _Atomic(pt_view *) current;
     _Atomic uintptr_t regulars[PT_READER_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
-    pt_counter extra_seeks;                      /* Runs that iterators have sought in beyond their first. */
-    pt_counter skipped_entries;                  /* By the iterators that have been freed. */
+    pt_counter seek_probes;     /* What iterators have spent on runs beyond their first, in filter probes. */
+    pt_counter skipped_entries; /* By the iterators that have been freed. */
 } pt_readers;
 
 /* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */
@@ -47,7 +50,8 @@ pt_view *pt_readers_ref_view(pt_readers *readers);
 /* For a view that is no longer current. */
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view);
 
-/* What having several runs has cost all readers so far, in filter probes. */
-uint64_t pt_readers_extra_probes(const pt_readers *readers);
+/* A number that grows with each PT_WASTE_PER_WAKE probes or steps that compaction might have spared readers.
+ */
+uint64_t pt_readers_waste(const pt_readers *readers);
 
 #endif

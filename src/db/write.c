@@ -152,7 +152,7 @@ static petal_status commit_group(petal_db *db, const group *writes, bool sync, p
 static pt_writer *lead(petal_db *db, pt_writer *leader, const pt_writer *tail)
 {
     if (leader->rotate) {
-        leader->status = pt_db_rotate_if_used(db, leader->error);
+        leader->status = pt_db_rotate_if_used(db, leader->rotate_reason, leader->error);
         return leader;
     }
     const group writes = gather(db, leader, tail);

@@ -1,6 +1,5 @@
 /* Making room for a write: a fresh memtable when the old is full, and a pace that background
  * work can keep. */
-#include "compaction/picker.h"
 #include "db/db.h"
 
 /* At a pressure of one half, each byte costs this long. The cost grows without bound as pressure nears 1. */
@@ -9,17 +8,25 @@
 #define SHORTEST_SLEEP PT_MILLISECOND
 #define LONGEST_SLEEP (20 * PT_MILLISECOND)
 
-static void count_stall(petal_db *db, uint64_t since)
+static void count_stall(petal_db *db, bool by_level0, uint64_t since)
 {
+    const uint64_t nanoseconds = pt_stopwatch() - since;
     pt_counter_bump(&db->leader.stalls, 1);
-    pt_counter_bump(&db->leader.stall_nanoseconds, pt_stopwatch() - since);
+    pt_counter_bump(&db->leader.stall_nanoseconds, nanoseconds);
+    pt_events_report_stall(&db->events, by_level0 ? PETAL_REASON_LEVEL0_FULL : PETAL_REASON_MEMTABLE_FULL,
+                           nanoseconds);
+}
+
+static uint64_t level0_runs(const petal_db *db)
+{
+    return db->options.manual_compaction ? 0 : pt_counter_get(&db->level0_count);
 }
 
 /* How near writers are to being stopped, from 0 to 1: by a flush that lags, or by level 0. */
 static double pressure(const petal_db *db)
 {
     const pt_memtable *memtable = db->leader.memtable;
-    const uint64_t level0 = db->options.manual_compaction ? 0 : pt_counter_get(&db->level0_count);
+    const uint64_t level0 = level0_runs(db);
     const double by_level0 =
         level0 > PT_LEVEL0_SLOW ? (double)(level0 - PT_LEVEL0_SLOW) / (PT_LEVEL0_STOP - PT_LEVEL0_SLOW) : 0;
     if (!pt_counter_get(&db->flush_pending))
@@ -38,10 +45,11 @@ static void pace(petal_db *db, size_t batch_size)
     db->leader.delay_owed += (uint64_t)((double)batch_size * NANOSECONDS_PER_BYTE * level / (1 - level));
     if (db->leader.delay_owed < SHORTEST_SLEEP)
         return;
+    const bool by_level0 = level0_runs(db) > PT_LEVEL0_SLOW;
     const uint64_t start = pt_stopwatch();
     pt_thread_sleep(PT_MIN(db->leader.delay_owed, LONGEST_SLEEP));
     db->leader.delay_owed = 0;
-    count_stall(db, start);
+    count_stall(db, by_level0, start);
 }
 
 /* Its writes are not yet in a table, so a later .sync write must still be able to sync it. */
@@ -62,7 +70,7 @@ petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
     return status;
 }
 
-petal_status pt_db_rotate(petal_db *db, petal_error *error)
+petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *error)
 {
     TRY(pt_db_await_flushes(db, error));
     pt_memtable *next = pt_memtable_new(db->settings.memtable_size);
@@ -72,6 +80,7 @@ petal_status pt_db_rotate(petal_db *db, petal_error *error)
         set_log_aside(db);
         pt_mutex_lock(&db->mutex);
         db->rotations++;
+        db->flush_reason = reason;
         db->flush_sequence = pt_db_sequence(db);
         db->flush_first_log = db->table_set.next_number; /* The next log is made by the next write. */
         pt_db_publish(db, view, next, db->leader.memtable, pt_db_view(db)->version);
@@ -87,13 +96,13 @@ petal_status pt_db_rotate(petal_db *db, petal_error *error)
 static petal_status retire_failed_log(petal_db *db, petal_error *error)
 {
     if (pt_log_writer_is_open(&db->leader.log))
-        TRY(pt_db_rotate(db, error));
+        TRY(pt_db_rotate(db, PETAL_REASON_WAL_FAILED, error));
     TRY(pt_db_await_flushes(db, error));
     db->log_failed = false;
     return PETAL_OK;
 }
 
-petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error)
+petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error)
 {
     if (db->log_failed)
         TRY(retire_failed_log(db, error));
@@ -103,7 +112,13 @@ petal_status pt_db_rotate_if_used(petal_db *db, petal_error *error)
     const petal_status status = pt_db_shrink_level0(db, PT_LEVEL0_STOP, error);
     pt_mutex_unlock(&db->mutex);
     TRY(status);
-    return pt_db_rotate(db, error);
+    return pt_db_rotate(db, reason, error);
+}
+
+petal_status pt_db_request_rotation(petal_db *db, petal_event_reason reason, petal_error *error)
+{
+    pt_writer writer = {.rotate = true, .rotate_reason = reason};
+    return pt_db_commit(db, &writer, error);
 }
 
 static petal_status work_without_threads(petal_db *db, petal_error *error)
@@ -111,26 +126,26 @@ static petal_status work_without_threads(petal_db *db, petal_error *error)
     pt_mutex_lock(&db->mutex);
     petal_status status = pt_db_finish_flushes(db, error);
     while (status == PETAL_OK)
-        status = pt_db_run_compaction(db, PT_COMPACT_AS_DUE, error);
+        status = pt_db_run_compaction(db, PT_COMPACT_AS_DUE, NULL, error);
     pt_mutex_unlock(&db->mutex);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 static petal_status replace_full_memtable(petal_db *db, petal_error *error)
 {
-    const bool must_wait =
-        pt_counter_get(&db->flush_pending) ||
-        (pt_counter_get(&db->level0_count) >= PT_LEVEL0_STOP && !db->options.manual_compaction);
+    const bool by_level0 = level0_runs(db) >= PT_LEVEL0_STOP;
+    const bool must_wait = by_level0 || pt_counter_get(&db->flush_pending);
     const uint64_t start = pt_stopwatch();
-    const petal_status status = pt_db_rotate_if_used(db, error);
+    const petal_status status = pt_db_rotate_if_used(db, PETAL_REASON_MEMTABLE_FULL, error);
     if (must_wait)
-        count_stall(db, start);
+        count_stall(db, by_level0, start);
     TRY(status);
     return db->options.no_threads ? work_without_threads(db, error) : PETAL_OK;
 }
 
 petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)
 {
+    pt_db_wake(db);
     if (db->log_failed)
         TRY(retire_failed_log(db, error));
     if (count == 0)

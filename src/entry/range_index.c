@@ -129,7 +129,8 @@ static bool search(const member *members, size_t count, const pt_range_query *qu
     return true;
 }
 
-bool pt_range_index_find(const pt_range_index *index, const pt_range_query *query, pt_range_tombstone *found)
+bool pt_range_index_find_counting(const pt_range_index *index, const pt_range_query *query,
+                                  pt_range_tombstone *found, size_t *visited)
 {
     const pt_range_tombstone *next = pt_range_index_newest(index);
     while (next && next->sequence > query->after) {
@@ -138,10 +139,17 @@ bool pt_range_index_find(const pt_range_index *index, const pt_range_query *quer
         const pt_range_group *group = next->group;
         while (group && group->oldest <= (too_new ? query->visible : query->after))
             group = group->smaller;
+        ++*visited;
         if (!too_new &&
             search(group ? group->members : &(member){next, next}, group ? group->count : 1, query, found))
             return true;
         next = group ? group->older : next->older;
     }
     return false;
+}
+
+bool pt_range_index_find(const pt_range_index *index, const pt_range_query *query, pt_range_tombstone *found)
+{
+    size_t visited = 0;
+    return pt_range_index_find_counting(index, query, found, &visited);
 }

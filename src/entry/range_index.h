@@ -75,6 +75,10 @@ static inline pt_range_query pt_range_query_for(const pt_entry *entry, uint64_t 
  */
 bool pt_range_index_find(const pt_range_index *index, const pt_range_query *query, pt_range_tombstone *found);
 
+/* The same, and it adds to `*visited` the groups and single tombstones that it looks at. */
+bool pt_range_index_find_counting(const pt_range_index *index, const pt_range_query *query,
+                                  pt_range_tombstone *found, size_t *visited);
+
 /* Several indexes, asked as one. */
 typedef struct pt_range_indexes {
     const pt_range_index *const *items;

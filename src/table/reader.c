@@ -269,6 +269,23 @@ petal_status pt_table_seek_before(pt_table_reader *reader, const petal_slice *ke
     return blame(reader, PT_DATA, status == PETAL_NOT_FOUND ? pt_block_last(data, error) : status, error);
 }
 
+petal_status pt_table_seek_offset(pt_table_reader *reader, uint64_t offset, petal_error *error)
+{
+    reader->backward = false;
+    reader->blocks_in_a_row = 0;
+    for (int depth = PT_TOP; depth < PT_DATA; depth++) {
+        TRY(enter_at_edge(reader, depth, error));
+        while (reader->path[depth].keys.left) {
+            pt_handle handle;
+            TRY(handle_at(reader, depth, &handle, error));
+            if (handle.offset + handle.size > offset)
+                break;
+            TRY(blame(reader, depth, pt_block_next(&reader->path[depth], error), error));
+        }
+    }
+    return enter_at_edge(reader, PT_DATA, error);
+}
+
 petal_status pt_table_next_block(pt_table_reader *reader, petal_status status, petal_error *error)
 {
     return carry(reader, PT_DATA, status, error);

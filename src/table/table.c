@@ -45,11 +45,6 @@ static void drop_resident(pt_table_set *table_set, pt_block *block)
     pt_block_unref(block);
 }
 
-static uint64_t range_index_bytes(const pt_table *table)
-{
-    return pt_range_tombstones_count(&table->ranges) * (sizeof(pt_range_tombstone) + PT_RANGE_INDEX_BYTES);
-}
-
 void pt_table_unref(pt_table *table)
 {
     if (!table || !pt_refs_drop(&table->refs))
@@ -71,8 +66,9 @@ void pt_table_unref(pt_table *table)
     pt_pages_release(table->filter_memory, (size_t)filter_bytes);
     pt_free(table->filter_memory);
     drop_resident(table_set, table->top_index);
-    pt_counter_add(&table_set->index_memory, -range_index_bytes(table));
+    pt_counter_add(&table_set->index_memory, -pt_table_range_index_bytes(table));
     pt_range_tombstones_deinit(&table->ranges);
+    pt_free(table->sample);
     drop_resident(table_set, table->range_block);
     pt_buffer_deinit(&table->property_bytes);
     pt_mutex_deinit(&table->load_mutex);
@@ -265,7 +261,7 @@ static petal_status index_ranges(pt_table *table, petal_slice bytes, petal_error
         status = pt_range_tombstones_seal(&table->ranges, error);
     if (status != PETAL_OK)
         pt_range_tombstones_deinit(&table->ranges);
-    pt_counter_add(&table->table_set->index_memory, range_index_bytes(table));
+    pt_counter_add(&table->table_set->index_memory, pt_table_range_index_bytes(table));
     return pt_table_blame(table, status, PT_FRAME_RANGES, table->properties.ranges.offset, error);
 }
 

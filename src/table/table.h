@@ -11,6 +11,8 @@
 #include "table/properties.h"
 #include "table/table_set.h"
 
+typedef struct pt_key_sample pt_key_sample;
+
 typedef struct pt_table {
     /* NULL until loaded. A release store publishes each, with the bytes behind it. */
     _Atomic(const pt_filter *) filter;
@@ -36,12 +38,10 @@ typedef struct pt_table {
     _Atomic bool has_cached_blocks;
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
 
-    /* Hints for compaction. The coverage fields belong to whoever is compacting. */
-    pt_counter skipped_tombstones;
-    struct {
-        uint64_t sequence; /* The range deletes up to this one are accounted for. */
-        uint64_t ranges, covered_bytes;
-    } coverage;
+    /* For the compaction picker: what iterators have done here, and a sample that belongs to whoever is
+     * compacting. */
+    pt_counter seeks, skipped_tombstones;
+    pt_key_sample *sample;
 
     pt_counts counts;
 } pt_table;
@@ -97,6 +97,19 @@ PT_MUST_USE petal_status pt_table_read_block(pt_table *table, pt_handle handle, 
 /* Puts "folder/file: data block at offset N: " before a failure's message, and returns the status. */
 petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame_kind kind, uint64_t offset,
                             petal_error *error);
+
+/* Its size without its filter. Compaction goes by this, so that the filters' settings do not change the
+ * tree's shape. */
+static inline uint64_t pt_table_data_bytes(const pt_table *table)
+{
+    return table->file_size - table->properties.filter.size;
+}
+
+/* The memory that a range table's tombstones take beside their keys. */
+static inline uint64_t pt_table_range_index_bytes(const pt_table *table)
+{
+    return pt_range_tombstones_count(&table->ranges) * (sizeof(pt_range_tombstone) + PT_RANGE_INDEX_BYTES);
+}
 
 static inline bool pt_table_has_filter(const pt_table *table)
 {

@@ -57,6 +57,7 @@ void pt_table_set_register(pt_table_set *table_set, pt_registration *table)
 {
     pt_mutex_lock(&table_set->mutex);
     pt_list_append(&table_set->tables, &table->link);
+    pt_counter_bump(&table_set->table_count, 1);
     pt_mutex_unlock(&table_set->mutex);
 }
 
@@ -64,6 +65,7 @@ void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table)
 {
     pt_mutex_lock(&table_set->mutex);
     pt_list_remove(&table->link);
+    pt_counter_set(&table_set->table_count, pt_counter_get(&table_set->table_count) - 1);
     pt_counts_sum(table->counts, &table_set->past_counts);
     pt_mutex_unlock(&table_set->mutex);
 }

@@ -31,6 +31,7 @@ typedef struct pt_table_set {
     pt_buffer foreign_files;         /* Of pt_file_id, by number: names that the series must step over. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     pt_counter filter_memory, index_memory;
+    pt_counter table_count; /* In the register. */
 
     pt_mutex mutex; /* Guards the rest. */
     pt_list tables;

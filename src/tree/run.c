@@ -11,12 +11,18 @@ void pt_run_init(pt_run *run, unsigned level, pt_table *const *tables, size_t co
         const pt_properties *properties = &tables[i]->properties;
         fences[2 * i] = pt_slice_head(properties->smallest, prefix.size);
         fences[2 * i + 1] = pt_slice_head(properties->largest, prefix.size);
-        run->bytes += tables[i]->file_size;
-        run->entries += properties->entries;
-        run->tombstones += properties->tombstones;
+        run->bytes += pt_table_data_bytes(tables[i]);
         run->filter_keys += properties->filter_keys;
         run->largest_sequence = PT_MAX(run->largest_sequence, properties->largest_sequence);
     }
+}
+
+uint64_t pt_run_bytes(const pt_run *run, pt_span span)
+{
+    uint64_t bytes = 0;
+    for (size_t i = span.begin; i < span.end; i++)
+        bytes += pt_table_data_bytes(run->tables[i]);
+    return bytes;
 }
 
 size_t pt_run_first_reaching(const pt_run *run, petal_slice key)
@@ -72,6 +78,7 @@ static petal_status seek_table(run_cursor *self, size_t index, bool backward, co
     if (!maybe)
         return PETAL_NOT_FOUND;
     self->index = index;
+    pt_counter_add(&table->seeks, 1);
     self->cursor.skipped_tombstones = &table->skipped_tombstones;
     pt_table_reader_switch(&self->reader, table);
     return backward ? pt_table_seek_before(&self->reader, key, error)

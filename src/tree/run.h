@@ -18,7 +18,8 @@ typedef struct pt_run {
     const uint64_t *fences;
     petal_slice prefix;
     unsigned level;
-    uint64_t bytes, entries, tombstones, filter_keys, largest_sequence;
+    uint64_t bytes; /* As pt_table_data_bytes counts them. */
+    uint64_t filter_keys, largest_sequence;
 } pt_run;
 
 /* Some of a run's tables: begin <= index < end. */
@@ -28,6 +29,8 @@ typedef struct pt_span {
 
 /* Borrows at least one table, and room for twice as many fences. */
 void pt_run_init(pt_run *run, unsigned level, pt_table *const *tables, size_t count, uint64_t *fences);
+
+uint64_t pt_run_bytes(const pt_run *run, pt_span span);
 
 /* The first table whose largest key is >= `key`, or `count`. */
 size_t pt_run_first_reaching(const pt_run *run, petal_slice key);

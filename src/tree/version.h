@@ -58,6 +58,12 @@ static inline size_t pt_version_file_count(const pt_version *version)
     return version->table_count + version->ranges.count;
 }
 
+/* Where a run's tables begin in `tables`. */
+static inline size_t pt_version_first_index(const pt_version *version, size_t run)
+{
+    return (size_t)(version->runs[run].tables - version->tables);
+}
+
 static inline pt_table *pt_version_range_table(const pt_version *version, size_t index)
 {
     return version->tables[version->table_count + index];

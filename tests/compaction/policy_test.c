@@ -91,7 +91,7 @@ START_TEST(runs_are_merged_in_a_pause_only_once_lookups_have_paid_for_it)
     }
     const struct {
         size_t lookups, runs;
-    } steps[] = {{100, 4}, {3000, 2}, {3000, 2}, {30000, 1}};
+    } steps[] = {{100, 4}, {40000, 2}, {40000, 2}, {200000, 1}};
     for (size_t i = 0; i < 4; i++) {
         store_expect_keys(s.db, 100001, 100001 + 2 * steps[i].lookups, 2, 0);
         EXPECT_OK(petal_wait_idle(s.db, &error));

@@ -1,0 +1,212 @@
+#include "compaction/levels.h"
+
+#include "compaction/filter_budget.h"
+
+#define LEVEL_RATIO 10
+#define SMALLEST_LEVEL_MEMTABLES 4 /* No level's limit is less than this many memtables. */
+#define MOST_BITS_OFF 1.5          /* A table whose filter is further off its new run's is not just moved. */
+#define SMALL_SHARE 8
+#define THIN_RATIO                                                                                           \
+    2 /* Tables are spread thinly if they overlap more than this many times their own bytes.                 \
+       */
+
+bool pt_table_is_small(const pt_table *table, uint64_t full_bytes)
+{
+    return pt_table_data_bytes(table) < full_bytes / SMALL_SHARE &&
+           table->properties.filter_keys < PT_MAX_TABLE_KEYS / SMALL_SHARE;
+}
+
+static pt_span overlap_of(const pt_run *run, const pt_table *table)
+{
+    return pt_run_overlap(run, table->properties.smallest, table->properties.largest);
+}
+
+uint64_t pt_overlap_bytes(const pt_version *version, const pt_table *table, size_t first, size_t end)
+{
+    uint64_t bytes = 0;
+    for (size_t r = first; r < PT_MIN(end, version->run_count); r++)
+        bytes += pt_run_bytes(&version->runs[r], overlap_of(&version->runs[r], table));
+    return bytes;
+}
+
+/* ---- Sizes ---- */
+
+static uint64_t smallest_limit(const pt_settings *settings)
+{
+    return SMALLEST_LEVEL_MEMTABLES * settings->memtable_size;
+}
+
+/* A level's share of the store. */
+static uint64_t ideal_bytes(const pt_version *version, unsigned level)
+{
+    const pt_run *last = &version->runs[version->run_count - 1];
+    uint64_t bytes = last->level == PT_LAST_LEVEL ? last->bytes : 0;
+    for (; level < PT_LAST_LEVEL; level++)
+        bytes /= LEVEL_RATIO;
+    return bytes;
+}
+
+/* Where level 0 empties into: the first level that the store needs, or that is too large to be taken along.
+ */
+static unsigned base_level(const pt_version *version, const pt_settings *settings)
+{
+    unsigned level = 1;
+    while (level < PT_LAST_LEVEL && ideal_bytes(version, level) < 2 * smallest_limit(settings) / LEVEL_RATIO)
+        level++;
+    for (size_t r = version->level0_count; r < version->run_count; r++)
+        if (version->runs[r].level < level && version->runs[r].bytes > smallest_limit(settings))
+            return version->runs[r].level;
+    return level;
+}
+
+/* ---- Plans ---- */
+
+/* Merges a span, and all that lies between it and a level, into that level, which may be empty. */
+static pt_plan merge_into(const pt_version *version, size_t run, pt_span span, unsigned level)
+{
+    size_t last_run = run;
+    while (last_run + 1 < version->run_count && version->runs[last_run + 1].level <= level)
+        last_run++;
+    return pt_plan_merge(version, run, span, last_run, level);
+}
+
+static pt_plan merge_level0_into(const pt_version *version, unsigned level)
+{
+    return merge_into(version, 0, (pt_span){0, version->runs[0].count}, level);
+}
+
+/* The tables of the output level that a plan rewrites. */
+static pt_span target_of(const pt_version *version, const pt_plan *plan)
+{
+    const bool has_target =
+        plan->last_run > plan->first_run && version->runs[plan->last_run].level == plan->level;
+    return has_target ? plan->last : (pt_span){0, 0};
+}
+
+/* Tables that overlap nothing need not be read, as when keys arrive in order. But small ones are better
+ * joined. */
+static pt_plan move_if_possible(const pt_version *version, const pt_settings *settings, pt_plan plan)
+{
+    const double bits = pt_filter_bits_for_output(version, settings, &plan, 0);
+    const uint64_t full = pt_plan_table_bytes(version, settings);
+    for (size_t r = plan.first_run; r <= plan.last_run; r++) {
+        const pt_span span = pt_plan_span(&plan, version, r);
+        for (size_t i = span.begin; i < span.end; i++) {
+            const pt_table *table = version->runs[r].tables[i];
+            const double off = pt_table_has_filter(table) ? table->properties.filter_bits - bits : 0;
+            if (version->runs[r].level == plan.level || off > MOST_BITS_OFF || off < -MOST_BITS_OFF ||
+                (version->runs[r].level == 0 && pt_table_is_small(table, full)) ||
+                pt_overlap_bytes(version, table, r + 1, plan.last_run + 1))
+                return plan;
+        }
+    }
+    plan.action = PT_DO_MOVE;
+    return plan;
+}
+
+/* Small neighbours come along. Short-lived processes that write keys in order get no other compaction. */
+static void take_small_neighbours(const pt_run *run, uint64_t full_bytes, pt_span *span)
+{
+    while (span->begin > 0 && pt_table_is_small(run->tables[span->begin - 1], full_bytes))
+        span->begin--;
+    while (span->end < run->count && pt_table_is_small(run->tables[span->end], full_bytes))
+        span->end++;
+}
+
+static pt_plan relieve_level0(const pt_version *version, const pt_settings *settings)
+{
+    pt_plan plan = merge_level0_into(version, base_level(version, settings));
+    const pt_run *base = &version->runs[plan.last_run];
+    if (base->level == plan.level)
+        take_small_neighbours(base, pt_plan_table_bytes(version, settings), &plan.last);
+    /* A few crumbs, as short-lived processes leave them, are not worth rewriting a large level for. */
+    const pt_plan among_themselves = merge_level0_into(version, 0);
+    const uint64_t bytes = pt_plan_bytes(&among_themselves, version);
+    if (bytes < settings->memtable_size / 4 && bytes * (1 + LEVEL_RATIO) < pt_plan_bytes(&plan, version))
+        return among_themselves;
+    return move_if_possible(version, settings, plan);
+}
+
+/* Sends down the table that has the fewest bytes beneath it for its own. */
+static pt_plan relieve_level(const pt_version *version, const pt_settings *settings, size_t r)
+{
+    const pt_run *run = &version->runs[r];
+    pt_span best = {0, 1};
+    double best_cost = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        const double cost = (double)pt_overlap_bytes(version, run->tables[i], r + 1, r + 2) /
+                            (double)pt_table_data_bytes(run->tables[i]);
+        if (i == 0 || cost < best_cost) {
+            best = (pt_span){i, i + 1};
+            best_cost = cost;
+        }
+    }
+    const pt_plan plan = merge_into(version, r, best, run->level + 1);
+    const pt_span target = target_of(version, &plan);
+    if (target.end - target.begin > 2 * PT_MAX_OVERLAP)
+        return pt_plan_rewrite(version, r, best); /* That splits it. */
+    return move_if_possible(version, settings, plan);
+}
+
+pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings)
+{
+    size_t fullest = 0;
+    double most = (double)version->level0_count / PT_LEVEL0_COMPACT;
+    for (size_t r = version->level0_count; r < version->run_count && version->runs[r].level < PT_LAST_LEVEL;
+         r++) {
+        const uint64_t ideal = ideal_bytes(version, version->runs[r].level);
+        const double fullness =
+            (double)version->runs[r].bytes / (double)PT_MAX(ideal, smallest_limit(settings));
+        if (fullness > most) {
+            fullest = r;
+            most = fullness;
+        }
+    }
+    if (most < 1)
+        return (pt_plan){.action = PT_DO_NOTHING};
+    const bool is_level0 = version->runs[fullest].level == 0;
+    pt_plan plan = is_level0 ? relieve_level0(version, settings) : relieve_level(version, settings, fullest);
+    plan.reason = is_level0 ? PETAL_REASON_LEVEL0_FULL : PETAL_REASON_LEVEL_FULL;
+    return plan;
+}
+
+static bool lies_over(const pt_table *table, const pt_run *next, pt_span target)
+{
+    const pt_span overlap = overlap_of(next, table);
+    return overlap.begin < overlap.end && overlap.begin >= target.begin && overlap.end <= target.end;
+}
+
+/* Neighbours that lie over the same tables come along, so that those are rewritten only once. */
+static pt_plan widen(const pt_version *version, const pt_plan *plan)
+{
+    const pt_run *run = &version->runs[plan->first_run];
+    const pt_run *next = &version->runs[plan->last_run];
+    pt_span span = plan->first;
+    while (span.begin > 0 && lies_over(run->tables[span.begin - 1], next, plan->last))
+        span.begin--;
+    while (span.end < run->count && lies_over(run->tables[span.end], next, plan->last))
+        span.end++;
+    return merge_into(version, plan->first_run, span, plan->level);
+}
+
+pt_plan pt_plan_push_down(const pt_version *version, const pt_settings *settings, size_t run, size_t index)
+{
+    const bool from_level0 = version->runs[run].level == 0;
+    const size_t next = from_level0 ? version->level0_count : run + 1;
+    const unsigned level = next < version->run_count ? version->runs[next].level : PT_LAST_LEVEL;
+    const pt_span table = {index, index + 1};
+    const pt_plan plan =
+        from_level0 ? merge_level0_into(version, level) : merge_into(version, run, table, level);
+    const pt_span target = target_of(version, &plan);
+    if (target.begin == target.end)
+        return move_if_possible(version, settings, plan);
+
+    /* The pieces of level 0 wait in the empty level above the next run, if there is one. */
+    pt_plan split =
+        from_level0 ? merge_level0_into(version, level - 1) : pt_plan_rewrite(version, run, table);
+    split.max_overlap = 1;
+    if (target.end - target.begin > 1 && split.level > 0 &&
+        pt_run_bytes(&version->runs[next], target) > THIN_RATIO * pt_plan_bytes(&split, version))
+        return split;
+    return from_level0 ? plan : widen(version, &plan);
+}

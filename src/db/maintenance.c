@@ -1,0 +1,85 @@
+/* The public calls that do background work now, and wait for it. */
+#include "db/db.h"
+#include "db/options.h"
+
+/* Returns once the flushes so far are done, and have cleaned up after themselves. */
+static petal_status settle_flushes(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_finish_flushes(db, error));
+    for (const uint64_t flushed = db->flushed_rotations; db->flush.running && db->rotations == flushed;)
+        pt_condition_wait(&db->changed, &db->mutex);
+    return PETAL_OK;
+}
+
+petal_status petal_flush(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check_writable(db, error));
+    TRY(pt_db_request_rotation(db, PETAL_REASON_REQUESTED, error));
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = settle_flushes(db, error);
+    pt_mutex_unlock(&db->mutex);
+    return status;
+}
+
+petal_status petal_compact(petal_db *db, petal_error *error)
+{
+    TRY(petal_flush(db, error));
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = pt_db_run_compaction(db, PT_COMPACT_EVERYTHING, NULL, error);
+    pt_mutex_unlock(&db->mutex);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+static petal_status compact_bounds(petal_db *db, const pt_bounds *bounds, petal_error *error)
+{
+    TRY(petal_flush(db, error));
+    pt_mutex_lock(&db->mutex);
+    const pt_compaction_range range = {*bounds, pt_db_view(db)->version->sequence, db->table_set.next_number};
+    petal_status status = PETAL_OK;
+    while (status == PETAL_OK)
+        status = pt_db_run_compaction(db, PT_COMPACT_RANGE, &range, error);
+    pt_mutex_unlock(&db->mutex);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+petal_status petal_compact_range(petal_db *db, const petal_read_options *bounds, petal_error *error)
+{
+    petal_read_options checked;
+    TRY(pt_db_check_writable(db, error));
+    TRY(pt_read_options_read(db, bounds, &checked, error));
+    pt_buffer storage = {0};
+    pt_bounds keys;
+    petal_status status = pt_read_options_bounds(&checked, &storage, &keys, error);
+    if (status == PETAL_OK && pt_bounds_end_after(&keys, keys.lower))
+        status = compact_bounds(db, &keys, error);
+    pt_buffer_deinit(&storage);
+    return status;
+}
+
+/* Under `mutex`. PETAL_NOT_FOUND if there was nothing to do. */
+static petal_status do_what_is_due(petal_db *db, petal_error *error)
+{
+    if (db->log_failed) {
+        pt_mutex_unlock(&db->mutex);
+        const petal_status status = pt_db_request_rotation(db, PETAL_REASON_WAL_FAILED, error);
+        pt_mutex_lock(&db->mutex);
+        TRY(status);
+    }
+    TRY(settle_flushes(db, error));
+    return pt_db_run_compaction(db, PT_COMPACT_AS_IF_PAUSED, NULL, error);
+}
+
+petal_status petal_wait_idle(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    TRY(pt_events_check_outside(&db->events, error));
+    if (db->options.read_only)
+        return PETAL_OK;
+    petal_status status = PETAL_OK;
+    pt_mutex_lock(&db->mutex);
+    while (status == PETAL_OK)
+        status = do_what_is_due(db, error);
+    pt_mutex_unlock(&db->mutex);
+    pt_db_delete_obsolete_files(db);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}

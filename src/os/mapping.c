@@ -1,5 +1,7 @@
 #include "os/mapping.h"
 
+#include <errno.h>
+
 bool pt_mapping_open(pt_mapping *mapping, const pt_file *file, uint64_t offset, uint64_t size,
                      pt_map_mode mode)
 {
@@ -21,7 +23,9 @@ void pt_mapping_close(pt_mapping *mapping)
 
 petal_status pt_mapping_populate(const pt_mapping *mapping, const pt_file *file, petal_error *error)
 {
-    const int failure = mapping->vfs->populate(mapping->vfs, mapping->bytes, mapping->size);
+    int failure = EINTR;
+    while (failure == EINTR)
+        failure = mapping->vfs->populate(mapping->vfs, mapping->bytes, mapping->size);
     return failure ? pt_error_os(error, failure, "making room in %s/%s", file->folder->path, file->name.text)
                    : PETAL_OK;
 }

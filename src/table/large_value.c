@@ -44,29 +44,3 @@ petal_status pt_large_value_read(const pt_large_value *value, pt_read_mode mode,
     return pt_table_blame(value->table, pt_error_set(error, PETAL_CORRUPT, "its handle gives another size"),
                           PT_FRAME_VALUE, value->frame.offset, error);
 }
-
-pt_handle pt_large_values_avoid(const pt_table_reader *reader, pt_handle part)
-{
-    const pt_handle block = reader->data_handle;
-    uint64_t start = 0; /* Of a stretch of data blocks with nothing between them. */
-    uint64_t end = 0;
-
-    /* A failure here only ends the stretch early. The reader will meet it again, and report it. */
-    pt_block_cursor leaf;
-    pt_block_cursor_init(&leaf);
-    petal_status status = pt_block_open(&leaf, reader->held[PT_LEAF].bytes, NULL);
-    for (status = status == PETAL_OK ? pt_block_first(&leaf, NULL) : status; status == PETAL_OK;
-         status = pt_block_next(&leaf, NULL)) {
-        pt_handle next;
-        if (pt_handle_decode(leaf.entry.value, reader->table->file_size, &next, NULL) != PETAL_OK ||
-            (next.offset != end && next.offset > block.offset))
-            break;
-        start = next.offset == end ? start : next.offset;
-        end = next.offset + next.size;
-    }
-    pt_block_cursor_deinit(&leaf);
-
-    start = PT_MIN(PT_MAX(start, part.offset), block.offset);
-    end = PT_MAX(PT_MIN(end, part.offset + part.size), block.offset + block.size);
-    return (pt_handle){start, end - start};
-}

@@ -16,8 +16,4 @@
 PT_MUST_USE petal_status pt_large_value_read(const pt_large_value *value, pt_read_mode mode, unsigned slot,
                                              pt_block **block, petal_error *error);
 
-/* For reading ahead in a table with large values: narrows `part`, which holds the data block that the reader
- * is entering, to the data blocks that lie end to end with that one. */
-pt_handle pt_large_values_avoid(const pt_table_reader *reader, pt_handle part);
-
 #endif

@@ -1,6 +1,6 @@
 #include "table/reader.h"
 
-#include "table/large_value.h"
+#include "table/read_ahead.h"
 
 #include "base/alloc.h"
 
@@ -95,7 +95,8 @@ static petal_status read_ahead(pt_table_reader *reader, pt_handle handle, petal_
     if (reader->backward)
         part = (pt_handle){end - PT_MIN(span, end), PT_MIN(span, end)};
     if (reader->table->properties.large_values)
-        part = pt_large_values_avoid(reader, part);
+        part =
+            pt_read_ahead_avoid_values(reader->held[PT_LEAF].bytes, reader->table->file_size, handle, part);
 
     return pt_read_window_fill(&reader->window, part.offset, (size_t)part.size, read_data, reader, error);
 }

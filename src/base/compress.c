@@ -10,8 +10,8 @@
 
 #ifdef PT_HAVE_ZSTD
 
-#define ZSTD_STATIC_LINKING_ONLY /* For the two calls that take an allocator. Shared builds export them too. \
-                                  */
+/* For an allocator of our own, and frames without a magic number. Shared builds of zstd have both too. */
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -43,15 +43,35 @@ void pt_decompressor_deinit(pt_decompressor *decompressor)
         ZSTD_freeDCtx(atomic_exchange(&decompressor->idle[i], NULL));
 }
 
+/* A table's frame already says what it holds and how large that is, so zstd's magic number and size are left
+ * out. They would be half a percent of a block. Setting a parameter cannot fail on a new context. */
+static ZSTD_CCtx *new_compression_context(void)
+{
+    ZSTD_CCtx *context = ZSTD_createCCtx_advanced(allocator);
+    if (context) {
+        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
+        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_format, ZSTD_f_zstd1_magicless);
+        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 0);
+    }
+    return context;
+}
+
+static ZSTD_DCtx *new_decompression_context(void)
+{
+    ZSTD_DCtx *context = ZSTD_createDCtx_advanced(allocator);
+    if (context)
+        (void)ZSTD_DCtx_setParameter(context, ZSTD_d_format, ZSTD_f_zstd1_magicless);
+    return context;
+}
+
 /* With room for the worst case, it can fail only for lack of memory. */
 static bool compress_zstd(pt_compressor *compressor, petal_slice raw, uint8_t *out, size_t *size)
 {
     if (!compressor->context)
-        compressor->context = ZSTD_createCCtx_advanced(allocator);
+        compressor->context = new_compression_context();
     if (!compressor->context)
         return false;
-    *size =
-        ZSTD_compressCCtx(compressor->context, out, pt_compress_bound(raw.size), raw.data, raw.size, LEVEL);
+    *size = ZSTD_compress2(compressor->context, out, pt_compress_bound(raw.size), raw.data, raw.size);
     if (!ZSTD_isError(*size))
         return true;
     pt_compressor_deinit(compressor);
@@ -68,7 +88,7 @@ static ZSTD_DCtx *take_context(pt_decompressor *decompressor)
         if (context)
             return context;
     }
-    return ZSTD_createDCtx_advanced(allocator);
+    return new_decompression_context();
 }
 
 static void return_context(pt_decompressor *decompressor, ZSTD_DCtx *context)

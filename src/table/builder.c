@@ -136,7 +136,10 @@ static petal_status write_output(pt_builder *builder, petal_error *error)
 static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice raw, pt_handle *handle,
                          petal_error *error)
 {
-    pt_compressor *compressor = kind == PT_FRAME_DATA || kind == PT_FRAME_VALUE ? &builder->compressor : NULL;
+    /* Whoever chooses zstd wants a small store, so it takes the index leaves too. */
+    const bool compress = kind == PT_FRAME_DATA || kind == PT_FRAME_VALUE ||
+                          (kind == PT_FRAME_LEAF && builder->compressor.codec == PT_CODEC_ZSTD);
+    pt_compressor *compressor = compress ? &builder->compressor : NULL;
     handle->offset = size_so_far(builder);
     if (pt_frame_encode(&builder->output, builder->table->id, handle->offset, kind, raw, compressor) ==
         PT_CODEC_ZSTD)

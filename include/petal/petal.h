@@ -14,8 +14,8 @@
  *           field that this release does not know gives PETAL_UNSUPPORTED.
  * Memory    Arguments are borrowed until the call returns. You own what arrives through `T **out`, which
  *           is NULL after a failure. Every function that frees or closes accepts NULL.
- * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch or a buffer
- *           is for one thread at a time.
+ * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch, a buffer
+ *           or a transaction with its iterators is for one thread at a time.
  * Forks     In a forked child, calls on an inherited store fail at once with PETAL_INVALID, and leave the
  *           parent's store and lock alone.
  * Keys      Keys are any bytes, ordered as by memcmp. A slice whose data is NULL is the empty key or value;
@@ -59,16 +59,17 @@ PETAL_API const char *petal_version(void);
 /* Later releases may append statuses: treat one that you do not know as a failure. */
 typedef enum petal_status {
     PETAL_OK = 0,
-    PETAL_NOT_FOUND,  /* No such key, entry or store. For keys and entries, the error is left untouched. */
-    PETAL_EXISTS,     /* The key of an .if_absent write is present, or a destination is already in use. */
-    PETAL_INVALID,    /* A bad argument, or one past a limit. */
-    PETAL_NO_MEMORY,  /* An allocation failed. */
-    PETAL_IO,         /* A system call failed; os_error has its errno. */
-    PETAL_NO_SPACE,   /* The disk or quota is full. Reads go on, and writes resume once there is room. */
-    PETAL_CORRUPT,    /* A file is damaged or missing; the message has its name and the offset. */
-    PETAL_BUSY,       /* Another handle has the store open for writing, or this one is still in use. */
-    PETAL_READ_ONLY,  /* A write through a read-only handle, or to read-only media. */
-    PETAL_UNSUPPORTED /* A file or an option needs a later release, or a build with zstd. */
+    PETAL_NOT_FOUND,   /* No such key, entry or store. For keys and entries, the error is left untouched. */
+    PETAL_EXISTS,      /* The key of an .if_absent write is present, or a destination is already in use. */
+    PETAL_INVALID,     /* A bad argument, or one past a limit. */
+    PETAL_NO_MEMORY,   /* An allocation failed. */
+    PETAL_IO,          /* A system call failed; os_error has its errno. */
+    PETAL_NO_SPACE,    /* The disk or quota is full. Reads go on, and writes resume once there is room. */
+    PETAL_CORRUPT,     /* A file is damaged or missing; the message has its name and the offset. */
+    PETAL_BUSY,        /* Another handle has the store open for writing, or this one is still in use. */
+    PETAL_READ_ONLY,   /* A write through a read-only handle, or to read-only media. */
+    PETAL_UNSUPPORTED, /* A file or an option needs a later release, or a build with zstd. */
+    PETAL_CONFLICT     /* A condition failed, or a transaction lost to another write. Nothing was written. */
 } petal_status;
 
 typedef struct petal_error {
@@ -256,9 +257,9 @@ PETAL_API void petal_options_init(petal_options *options, size_t size);
 PETAL_API petal_status petal_open(const char *path, const petal_options *options, petal_db **out,
                                   petal_error *error);
 
-/* Makes every write durable and frees the handle. No other call on it may be running. With a live iterator
- * or snapshot it gives PETAL_BUSY and the handle stays usable. After any other failure the handle is still
- * freed, and the next open recovers the writes from the WAL. */
+/* Makes every write durable and frees the handle. No other call on it may be running. With a live iterator,
+ * snapshot or transaction it gives PETAL_BUSY and the handle stays usable. After any other failure the handle
+ * is still freed, and the next open recovers the writes from the WAL. */
 PETAL_API petal_status petal_close(petal_db *db, petal_error *error);
 
 /* Fills `options`, set up by petal_options_init, with the values in force: no setting is left "default". */
@@ -283,18 +284,42 @@ PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
  * so does every write before it. After PETAL_IO or PETAL_NO_SPACE the write may or may not have happened:
  * read the key to find out. The handle stays usable. */
 
+#define PETAL_NO_INDEX SIZE_MAX
+
+/* The details of a write's outcome. Zero it, reuse it for any number of writes, and free it once. What it
+ * points to is good until its next use. */
+typedef struct petal_write_result {
+    /* The condition, .if_absent put or add that made the write fail: its place among all the batch's
+     * operations, counted from 0, and its key. If several conditions would fail, it is one of them. If no
+     * operation is to blame, as after a success or a transaction's conflict, the index is PETAL_NO_INDEX. */
+    size_t failed_index;
+    petal_slice failed_key;
+    /* After PETAL_OK, the sum that each add left, in the batch's order. */
+    const int64_t *sums;
+    size_t sum_count;
+    petal_buffer storage; /* Private. */
+} petal_write_result;
+
+/* Leaves the result zeroed and ready for reuse. */
+PETAL_API void petal_write_result_free(petal_write_result *result);
+
 typedef struct petal_write_options {
     uint64_t struct_size;
-    /* For puts: the Unix time, in seconds, from which the key is absent; 0 for never. An expired key never
-     * uncovers an older value, and compaction reclaims its space. A write is judged by the latest time that
-     * the handle has read since it was made. So if the system's clock steps back, a key that has expired on
-     * this handle stays expired, and new writes go by the corrected clock. */
+    /* For puts and adds: the Unix time, in seconds, from which the key is absent; 0 for never. It is a date
+     * and not a duration: write time(NULL) + 60, since 60 alone is long past. An expired key never uncovers
+     * an older value, and compaction reclaims its space. A write is judged by the latest time that the handle
+     * has read since it was made. So if the system's clock steps back, a key that has expired on this handle
+     * stays expired, and new writes go by the corrected clock. */
     uint64_t expires_at;
     bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
     /* For puts: if the key is present, write nothing and give PETAL_EXISTS. Atomic against other writers.
      * Thanks to the filters, a new key normally costs no read. */
     bool if_absent;
     uint8_t reserved[6];
+    /* May be NULL. It is filled by the calls that write to a store, and left alone by those that only add to
+     * a batch or a transaction. */
+    petal_write_result *result;
+    void *reserved_pointer;
 } petal_write_options;
 
 #define PETAL_WRITE(...) (&(petal_write_options){.struct_size = sizeof(petal_write_options), __VA_ARGS__})
@@ -322,6 +347,14 @@ PETAL_API petal_status petal_delete_from(petal_db *db, const petal_write_options
 PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_options *options,
                                            petal_slice prefix, petal_error *error);
 
+/* Adds to a counter atomically, and gives the new value in `*sum`, unless that is NULL. A counter is an
+ * ordinary value: a signed 64-bit integer as decimal digits, with "-" if it is negative. An absent key counts
+ * as 0. Any other value, or an overflow, gives PETAL_INVALID and writes nothing. .expires_at applies if the
+ * add creates the key; later adds keep the key's expiry. Adds never conflict, and concurrent ones to one key
+ * share a sync. */
+PETAL_API petal_status petal_add(petal_db *db, const petal_write_options *options, petal_slice key,
+                                 int64_t delta, int64_t *sum, petal_error *error);
+
 /* A batch holds copies of writes that are applied in order and atomically: no reader sees part of a batch,
  * and no crash leaves part of one. It is not tied to a store. Give .expires_at and .if_absent with each put.
  * If any of its writes has .sync, the whole batch is synced. A call that fails leaves the batch as it was. */
@@ -338,16 +371,67 @@ PETAL_API petal_status petal_batch_delete_from(petal_batch *batch, const petal_w
                                                petal_slice lower, petal_error *error);
 PETAL_API petal_status petal_batch_delete_prefix(petal_batch *batch, const petal_write_options *options,
                                                  petal_slice prefix, petal_error *error);
-PETAL_API size_t petal_batch_count(const petal_batch *batch); /* Writes. */
+/* As petal_add. It sees the writes that come before it in the batch. .result gets the sum from petal_write.
+ */
+PETAL_API petal_status petal_batch_add(petal_batch *batch, const petal_write_options *options,
+                                       petal_slice key, int64_t delta, petal_error *error);
+
+/* Conditions: the batch is written only if the key has exactly this value, or only if it is absent. */
+PETAL_API petal_status petal_batch_expect(petal_batch *batch, petal_slice key, petal_slice value,
+                                          petal_error *error);
+PETAL_API petal_status petal_batch_expect_absent(petal_batch *batch, petal_slice key, petal_error *error);
+
+PETAL_API size_t petal_batch_count(const petal_batch *batch); /* Writes and adds, but not conditions. */
 PETAL_API size_t petal_batch_size(const petal_batch *batch);  /* Bytes, as PETAL_MAX_BATCH_SIZE counts. */
 PETAL_API void petal_batch_clear(petal_batch *batch);         /* Empties it, and keeps its memory. */
 PETAL_API void petal_batch_free(petal_batch *batch);
 
-/* Applies a batch, and leaves it unchanged. Its .if_absent puts are judged against the store as it was
- * before the batch: if any of their keys is present, nothing is written and the status is PETAL_EXISTS.
- * An empty or NULL batch with .sync makes all earlier writes durable. */
+/* Applies a batch, and leaves it unchanged. Its conditions and .if_absent puts are judged against the store
+ * as it was before the batch, wherever they stand in it. So two .if_absent puts of one absent key both pass,
+ * and the later value stays. If one fails, nothing is written: the status is PETAL_CONFLICT for a condition
+ * and PETAL_EXISTS for an .if_absent put, and .result tells which it was. An empty or NULL batch with .sync
+ * makes all earlier writes durable. */
 PETAL_API petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
                                    petal_error *error);
+
+/* Later releases may append kinds. */
+typedef enum petal_operation_kind {
+    PETAL_OPERATION_PUT = 0,
+    PETAL_OPERATION_DELETE,
+    PETAL_OPERATION_DELETE_RANGE, /* Also what petal_batch_delete_from and _prefix leave. */
+    PETAL_OPERATION_ADD,
+    PETAL_OPERATION_EXPECT,
+    PETAL_OPERATION_EXPECT_ABSENT
+} petal_operation_kind;
+
+/* One thing in a batch. The fields that its kind does not use are zero. */
+typedef struct petal_operation {
+    petal_slice key;     /* For a range delete, the lower bound. */
+    petal_slice value;   /* To put, or to expect. */
+    petal_slice upper;   /* A range delete's bound. Its data is NULL if the range has no end. */
+    int64_t delta;       /* To add. */
+    uint64_t expires_at; /* Of a put or an add. */
+    petal_operation_kind kind;
+    bool if_absent;
+    uint8_t reserved[11];
+} petal_operation;
+
+/* Reads a batch back, in order. Start with `*position` at 0. Each call gives the next operation and moves the
+ * position on, or gives PETAL_NOT_FOUND at the end. The slices are good until the batch changes. A range
+ * delete with equal bounds was never added, so it does not appear. */
+PETAL_API petal_status petal_batch_next(const petal_batch *batch, size_t *position,
+                                        petal_operation *operation, petal_error *error);
+
+/* Copies the operations of `other` to the end of `batch`, and its .sync. The result is one batch, so the
+ * conditions of both are judged against the store as it was before either. */
+PETAL_API petal_status petal_batch_append(petal_batch *batch, const petal_batch *other, petal_error *error);
+
+/* A batch as bytes, to keep or to send, with its conditions, adds, expiry times and .sync. The bytes carry a
+ * version and a checksum, are the same on every machine, and will be read by every later release. Decoding
+ * gives PETAL_CORRUPT if they are damaged or no batch at all, and PETAL_UNSUPPORTED if they need a later
+ * release. */
+PETAL_API petal_status petal_batch_encode(const petal_batch *batch, petal_buffer *bytes, petal_error *error);
+PETAL_API petal_status petal_batch_decode(petal_slice bytes, petal_batch **out, petal_error *error);
 
 /* ---- Reading ---- */
 
@@ -433,6 +517,82 @@ PETAL_API uint64_t petal_iter_expiry(const petal_iter *iter);
 PETAL_API petal_status petal_iter_set_bounds(petal_iter *iter, const petal_read_options *bounds,
                                              petal_error *error);
 PETAL_API void petal_iter_free(petal_iter *iter);
+
+/* ---- Transactions ----
+ *
+ * Transactions are optimistic and serializable. One reads from a snapshot, plus its own writes, and takes no
+ * lock. Its commit applies its writes as one batch. The commit gives PETAL_CONFLICT instead, and writes
+ * nothing, if since the transaction began
+ *
+ *   - a put, delete, range delete or ingest has touched a key that it read, whether present or absent, or any
+ *     part of a range that one of its iterators crossed; or
+ *   - a value that it read has expired.
+ *
+ * Nothing else causes a conflict: not a write to a key that it only wrote, nor a flush or a compaction. A
+ * transaction that writes nothing never conflicts.
+ *
+ * Until it is over it counts as a snapshot, for compaction and for petal_close. It keeps its writes and the
+ * keys that it read in memory, and each may take up to PETAL_MAX_BATCH_SIZE. A write past that gives
+ * PETAL_INVALID, and so does the commit, which then writes nothing. */
+typedef struct petal_txn petal_txn;
+
+typedef struct petal_txn_options {
+    uint64_t struct_size;
+    bool
+        read_only; /* Writes give PETAL_READ_ONLY, and reads take no memory. Implied on a read-only handle. */
+    uint8_t reserved[7];
+} petal_txn_options;
+
+#define PETAL_TXN(...) (&(petal_txn_options){.struct_size = sizeof(petal_txn_options), __VA_ARGS__})
+PETAL_API void petal_txn_options_init(petal_txn_options *options, size_t size);
+
+PETAL_API petal_status petal_txn_new(petal_db *db, const petal_txn_options *options, petal_txn **out,
+                                     petal_error *error);
+
+/* These are as the calls on a store. Read options may not have a .snapshot. An .if_absent put and an add read
+ * their key, and give PETAL_EXISTS or the sum at once. If any write has .sync, the commit is synced. */
+PETAL_API petal_status petal_txn_get(petal_txn *txn, const petal_read_options *options, petal_slice key,
+                                     petal_buffer *value, petal_error *error);
+PETAL_API petal_status petal_txn_get_with_expiry(petal_txn *txn, const petal_read_options *options,
+                                                 petal_slice key, petal_buffer *value, uint64_t *expires_at,
+                                                 petal_error *error);
+PETAL_API petal_status petal_txn_put(petal_txn *txn, const petal_write_options *options, petal_slice key,
+                                     petal_slice value, petal_error *error);
+PETAL_API petal_status petal_txn_add(petal_txn *txn, const petal_write_options *options, petal_slice key,
+                                     int64_t delta, int64_t *sum, petal_error *error);
+PETAL_API petal_status petal_txn_delete(petal_txn *txn, const petal_write_options *options, petal_slice key,
+                                        petal_error *error);
+PETAL_API petal_status petal_txn_delete_range(petal_txn *txn, const petal_write_options *options,
+                                              petal_slice lower, petal_slice upper, petal_error *error);
+PETAL_API petal_status petal_txn_delete_from(petal_txn *txn, const petal_write_options *options,
+                                             petal_slice lower, petal_error *error);
+PETAL_API petal_status petal_txn_delete_prefix(petal_txn *txn, const petal_write_options *options,
+                                               petal_slice prefix, petal_error *error);
+
+/* Each move sees the transaction's writes so far, also those made after the iterator was. It reads the keys
+ * from where it began to where it ends, gaps included; a move that finds nothing reads as far as the
+ * iterator's bound. So give it bounds. Free it with petal_iter_free, before or after the transaction; once
+ * that is over, its moves give PETAL_INVALID. */
+PETAL_API petal_status petal_txn_iter_new(petal_txn *txn, const petal_read_options *options, petal_iter **out,
+                                          petal_error *error);
+
+/* Whatever this gives, the transaction is over: it can only be freed. To try again, begin a new one. */
+PETAL_API petal_status petal_txn_commit(petal_txn *txn, const petal_write_options *options,
+                                        petal_error *error);
+
+/* Every transaction must be freed. One that was not committed is rolled back. */
+PETAL_API void petal_txn_free(petal_txn *txn);
+
+/* Runs `body` in a new transaction and commits that with `options`, again after each conflict, so a body
+ * should have no other effects. It must not commit or free its transaction, and its `error` is never NULL.
+ * Any status of the body's but PETAL_OK rolls back and is returned.
+ *
+ * A caller that has lost twice goes first: while it runs again, other callers of petal_transact wait to
+ * commit, for at most a second plus four times what its last attempt took. No other write ever waits for a
+ * body, so those can still make it lose. */
+PETAL_API petal_status petal_transact(petal_db *db, const petal_write_options *options,
+                                      petal_status (*body)(petal_txn *txn, void *context, petal_error *error),
+                                      void *context, petal_error *error);
 
 /* ---- Flushing and compaction ----
  *

@@ -56,19 +56,31 @@ void pt_buffer_append_length_prefixed(pt_buffer *buffer, petal_slice bytes)
     pt_buffer_append(buffer, bytes);
 }
 
-petal_status pt_buffer_export(petal_buffer *out, petal_slice bytes, petal_error *error)
+static inline petal_status resize_export(petal_buffer *out, size_t size, petal_error *error)
 {
-    if (bytes.size >= out->capacity) {
-        const size_t capacity = bytes.size + bytes.size / 8 + 16;
-        void *data = pt_alloc(capacity);
+    if (size >= out->capacity) {
+        const size_t capacity = size + size / 8 + 16;
+        void *data = capacity > size ? pt_alloc(capacity) : NULL;
         if (!data)
             return pt_error_no_memory(error);
         pt_free(out->data);
         out->data = data;
         out->capacity = capacity;
     }
-    *pt_store_bytes(out->data, bytes) = 0;
-    out->size = bytes.size;
+    ((uint8_t *)out->data)[size] = 0;
+    out->size = size;
+    return PETAL_OK;
+}
+
+petal_status pt_buffer_export_size(petal_buffer *out, size_t size, petal_error *error)
+{
+    return resize_export(out, size, error);
+}
+
+petal_status pt_buffer_export(petal_buffer *out, petal_slice bytes, petal_error *error)
+{
+    TRY(resize_export(out, bytes.size, error));
+    pt_store_bytes(out->data, bytes);
     return PETAL_OK;
 }
 

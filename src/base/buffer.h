@@ -65,6 +65,9 @@ void pt_buffer_append_length_prefixed(pt_buffer *buffer,
 #define PT_ARRAY_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 #define PT_ARRAY_PUSH(buffer, type, pointer) pt_buffer_append(buffer, pt_slice(pointer, sizeof(type)))
 
+/* Gives a caller's buffer this size, and a zero byte after it. The contents are then for us to fill. */
+PT_MUST_USE petal_status pt_buffer_export_size(petal_buffer *out, size_t size, petal_error *error);
+
 /* Copies bytes into a caller's buffer, with a zero byte after them. */
 PT_MUST_USE petal_status pt_buffer_export(petal_buffer *out, petal_slice bytes, petal_error *error);
 

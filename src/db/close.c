@@ -26,6 +26,7 @@ void pt_db_free(petal_db *db)
 
     pt_condition_deinit(&db->queue.turn);
     pt_condition_deinit(&db->changed);
+    pt_commit_turns_deinit(&db->commit_turns);
     pt_clock_deinit(&db->clock);
     pt_mutex *const mutexes[] = {&db->queue.mutex, &db->old_log_mutex, &db->mutex, &db->install_mutex,
                                  &db->obsolete_files_mutex};
@@ -65,7 +66,7 @@ petal_status petal_close(petal_db *db, petal_error *error)
     if (iterators || snapshots)
         return pt_error_set(error, PETAL_BUSY,
                             "%s cannot be closed until its iterators (%" PRIu64
-                            ") and snapshots (%zu) are freed",
+                            ") and snapshots (%zu, with those of transactions) are freed",
                             db->folder.path, iterators, snapshots);
 
     const petal_status status = db->options.read_only ? PETAL_OK : finish_writing(db, error);

@@ -14,6 +14,7 @@
 #define PT_DB_DB_H
 
 #include "compaction/picker.h"
+#include "db/commit_turns.h"
 #include "db/events.h"
 #include "db/reader_slots.h"
 #include "os/clock.h"
@@ -28,9 +29,10 @@ typedef struct pt_writer {
     bool sync;
     bool rotate;                      /* No write: a request for a fresh memtable, */
     petal_event_reason rotate_reason; /* for this reason. */
-    petal_slice conditions;           /* Length-prefixed keys that must be absent. */
-    bool has_probed;                  /* They were, */
-    uint64_t probed;                  /* as of this sequence. */
+    /* In place of a write: work that needs the leader's place, and joins no group. */
+    petal_status (*alone)(petal_db *db, void *context, petal_error *error);
+    void *context;
+    struct pt_dependencies *dependencies; /* See validate.h. NULL for plain writes. */
 
     petal_error *error;
     petal_status status;
@@ -80,6 +82,7 @@ struct petal_db {
     pt_clock clock;
     pt_table_set table_set;
     pt_readers readers;
+    _Alignas(64) pt_commit_turns commit_turns;
     pt_events events;
     /* The last write that readers may see. The leader releases it once the memtable has the whole batch. */
     _Alignas(64) _Atomic uint64_t sequence;
@@ -205,9 +208,23 @@ void pt_db_free(petal_db *db);
 void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup);
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found);
 
-/* PETAL_EXISTS if one of a writer's conditions fails. It need only look at writes after `writer->probed`, and
- * moves that up. */
-PT_MUST_USE petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_error *error);
+/* For the queue's leader, which has a slot of its own and so never waits for one. */
+void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup);
+
+/* ---- iter.c ---- */
+
+/* Makes the moves of a public iterator, which shows every entry of its cursor. That must be able to turn
+ * round anywhere, and must keep to the bounds. */
+typedef struct pt_iter_source {
+    pt_cursor cursor;
+    const pt_bounds *bounds; /* Set by pt_iter_wrap. They change just after `set_bounds` has succeeded. */
+    petal_status (*set_bounds)(struct pt_iter_source *source, const petal_read_options *options,
+                               petal_error *error);
+} pt_iter_source;
+
+/* On success it takes the source. */
+PT_MUST_USE petal_status pt_iter_wrap(petal_db *db, const petal_read_options *options, pt_iter_source *source,
+                                      petal_iter **out, petal_error *error);
 
 /* ---- write.c ---- */
 

@@ -19,6 +19,8 @@ struct petal_iter {
     petal_db *db;
     pt_view *view;
     pt_mvcc_iter mvcc;
+    pt_cursor
+        *source; /* A transaction's. If it is set, it makes the moves, and `mvcc` only holds the entry. */
     size_t run_count; /* Of those that meet the bounds. */
     bound_storage storage[2];
     bool spare_storage; /* The index of the one that the bounds do not use. */
@@ -48,6 +50,17 @@ static inline petal_status finish_move(petal_iter *iter, petal_status status, pe
         status = read_large_value(iter);
     iter->status = status;
     return status == PETAL_OK || status == PETAL_NOT_FOUND ? status : pt_error_copy(error, &iter->failure);
+}
+
+static petal_status finish_source_move(petal_iter *iter, petal_status status, petal_error *error)
+{
+    if (status == PETAL_OK) {
+        const pt_entry *entry = iter->source->entry;
+        status = pt_buffer_set(&iter->mvcc.key, entry->key, &iter->failure);
+        iter->mvcc.value = iter->mvcc.keys_only ? pt_slice("", 0) : entry->value;
+        iter->mvcc.expires_at = entry->expires_at;
+    }
+    return finish_move(iter, status, error);
 }
 
 static inline petal_status check(const petal_iter *iter, petal_error *error)
@@ -82,12 +95,17 @@ static void count_seek(const petal_iter *iter)
 
 static petal_status seek(petal_iter *iter, petal_slice key, petal_error *error)
 {
+    if (iter->source)
+        return finish_source_move(iter, iter->source->calls->seek(iter->source, key, &iter->failure), error);
     count_seek(iter);
     return finish_move(iter, pt_mvcc_iter_seek(&iter->mvcc, key, &iter->failure), error);
 }
 
 static petal_status seek_before(petal_iter *iter, const petal_slice *key, petal_error *error)
 {
+    if (iter->source)
+        return finish_source_move(iter, iter->source->calls->seek_before(iter->source, key, &iter->failure),
+                                  error);
     count_seek(iter);
     return finish_move(iter, pt_mvcc_iter_seek_before(&iter->mvcc, key, &iter->failure), error);
 }
@@ -120,6 +138,8 @@ petal_status petal_iter_next(petal_iter *iter, petal_error *error)
 {
     TRY(check(iter, error));
     TRY(finish_move(iter, iter->status, error));
+    if (iter->source)
+        return finish_source_move(iter, iter->source->calls->next(iter->source, &iter->failure), error);
     return finish_move(iter, pt_mvcc_iter_next(&iter->mvcc, &iter->failure), error);
 }
 
@@ -127,6 +147,8 @@ petal_status petal_iter_prev(petal_iter *iter, petal_error *error)
 {
     TRY(check(iter, error));
     TRY(finish_move(iter, iter->status, error));
+    if (iter->source)
+        return finish_source_move(iter, iter->source->calls->prev(iter->source, &iter->failure), error);
     return finish_move(iter, pt_mvcc_iter_prev(&iter->mvcc, &iter->failure), error);
 }
 
@@ -193,15 +215,20 @@ static petal_status add_run_cursors(petal_iter *iter, const pt_bounds *bounds, p
     return PETAL_OK;
 }
 
+static void use_bounds(petal_iter *iter, const pt_bounds *bounds)
+{
+    iter->mvcc.bounds = *bounds;
+    iter->spare_storage = !iter->spare_storage;
+    iter->status = PETAL_NOT_FOUND;
+}
+
 static petal_status set_bounds(petal_iter *iter, petal_read_options *options, petal_error *error)
 {
     pt_bounds bounds;
     TRY(copy_bounds(iter, options, &bounds, error));
     TRY(add_run_cursors(iter, &bounds, error));
 
-    iter->mvcc.bounds = bounds;
-    iter->spare_storage = !iter->spare_storage;
-    iter->status = PETAL_NOT_FOUND;
+    use_bounds(iter, &bounds);
     pt_prefix_window_reset(&iter->window, &iter->mvcc.bounds);
     iter->run_count = 0;
     for (size_t r = 0; r < iter->view->version->run_count; r++) {
@@ -212,12 +239,23 @@ static petal_status set_bounds(petal_iter *iter, petal_read_options *options, pe
     return PETAL_OK;
 }
 
+static petal_status set_source_bounds(petal_iter *iter, petal_read_options *options, petal_error *error)
+{
+    pt_bounds bounds;
+    TRY(copy_bounds(iter, options, &bounds, error));
+    pt_iter_source *source = (pt_iter_source *)iter->source;
+    if (source)
+        TRY(source->set_bounds(source, options, error));
+    use_bounds(iter, &bounds);
+    return PETAL_OK;
+}
+
 petal_status petal_iter_set_bounds(petal_iter *iter, const petal_read_options *bounds, petal_error *error)
 {
     petal_read_options checked;
     TRY(check(iter, error));
     TRY(pt_read_options_read(iter->db, bounds, &checked, error));
-    return set_bounds(iter, &checked, error);
+    return (iter->source ? set_source_bounds : set_bounds)(iter, &checked, error);
 }
 
 static petal_status add_memtables(petal_iter *iter, petal_error *error)
@@ -272,11 +310,33 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     return status;
 }
 
+petal_status pt_iter_wrap(petal_db *db, const petal_read_options *options, pt_iter_source *source,
+                          petal_iter **out, petal_error *error)
+{
+    petal_iter *iter = pt_alloc_zeroed(1, sizeof *iter);
+    if (!iter)
+        return pt_error_no_memory(error);
+    pt_counter_add(&db->iterators, 1);
+    iter->db = db;
+    iter->mvcc.keys_only = options->keys_only;
+    petal_read_options copy = *options;
+    const petal_status status = set_source_bounds(iter, &copy, error);
+    if (status != PETAL_OK) {
+        petal_iter_free(iter);
+        return status;
+    }
+    iter->source = &source->cursor;
+    source->bounds = &iter->mvcc.bounds;
+    *out = iter;
+    return PETAL_OK;
+}
+
 void petal_iter_free(petal_iter *iter)
 {
     if (check(iter, NULL) != PETAL_OK)
         return;
     count_waste(iter->db, &iter->db->readers.skipped_entries, iter->mvcc.skipped);
+    pt_cursor_free(iter->source);
     pt_mvcc_iter_deinit(&iter->mvcc);
     for (size_t i = 0; i < 2; i++) {
         pt_buffer_deinit(&iter->storage[i].bytes);

@@ -25,6 +25,7 @@ static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
         PT_MUTEX_INIT;
     pt_condition_init(&db->queue.turn);
     pt_condition_init(&db->changed);
+    pt_commit_turns_init(&db->commit_turns);
     pt_list_init(&db->snapshots);
     return db;
 }

@@ -38,13 +38,15 @@ petal_status pt_options_read(const petal_options *given, petal_options *out, pet
     return pt_settings_apply(&trial, out, error);
 }
 
-petal_status pt_write_options_read(const petal_write_options *given, petal_write_options *out,
+petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
                                    petal_error *error)
 {
-    *out = (petal_write_options){0};
-    return given ? pt_options_abi_import(given, out, sizeof *out, offsetof(petal_write_options, reserved),
-                                         error)
-                 : PETAL_OK;
+    TRY(pt_options_abi_import(given, out, sizeof *out, sizeof *out, error));
+    static const uint8_t zeros[sizeof out->reserved];
+    if (out->reserved_pointer || memcmp(out->reserved, zeros, sizeof zeros) != 0)
+        return pt_error_set(error, PETAL_UNSUPPORTED,
+                            "a write option needs a later release than Petal " PETAL_VERSION);
+    return PETAL_OK;
 }
 
 petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,

@@ -6,12 +6,19 @@
 
 /* Each copies a caller's options, which may be NULL or of another release's size, and checks them. */
 PT_MUST_USE petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error);
-PT_MUST_USE petal_status pt_write_options_read(const petal_write_options *given, petal_write_options *out,
+PT_MUST_USE petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
                                                petal_error *error);
 PT_MUST_USE petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
                                               petal_read_options *out, petal_error *error);
 
-/* Without a call for NULL, which is what most lookups pass. */
+/* These two make no call for NULL, which is what most callers pass. */
+PT_MUST_USE static inline petal_status pt_write_options_read(const petal_write_options *given,
+                                                             petal_write_options *out, petal_error *error)
+{
+    *out = (petal_write_options){0};
+    return given ? pt_write_options_copy(given, out, error) : PETAL_OK;
+}
+
 PT_MUST_USE static inline petal_status pt_read_options_read(const petal_db *db,
                                                             const petal_read_options *given,
                                                             petal_read_options *out, petal_error *error)

@@ -28,6 +28,12 @@ void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_look
     begin_in_view(db, options, view, slot, lookup);
 }
 
+void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup)
+{
+    begin_in_view(db, &(petal_read_options){0}, pt_readers_claim_for_leader(&db->readers), PT_LEADER_SLOT,
+                  lookup);
+}
+
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found)
 {
     pt_reader_slot *slot = &db->readers.slots[lookup->slot];
@@ -145,34 +151,6 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
     const bool maybe = answer(&lookup, &query, NULL, NULL) != PETAL_NOT_FOUND;
     pt_db_end_lookup(db, &lookup, 1, 0);
     return maybe;
-}
-
-petal_status pt_db_probe(petal_db *db, pt_writer *writer, petal_error *error)
-{
-    if (writer->has_probed && writer->probed == pt_db_sequence(db))
-        return PETAL_OK;
-    pt_lookup lookup;
-    pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
-    lookup.memtables_only = writer->has_probed && writer->probed >= lookup.view->version->sequence;
-
-    petal_status status = PETAL_NOT_FOUND;
-    uint64_t count = 0;
-    for (pt_reader keys = pt_reader_over(writer->conditions); keys.left && status == PETAL_NOT_FOUND;
-         count++) {
-        pt_query query;
-        pt_lookup_plan(&lookup, &query, pt_read_length_prefixed(&keys));
-        status = answer(&lookup, &query, NULL, error);
-    }
-    /* The sequence may have run ahead of the view, into a later memtable that was not looked at. */
-    const uint64_t in_view = pt_counter_get(&lookup.view->memtables[PT_ACTIVE]->largest_sequence);
-    writer->probed =
-        atomic_load(&db->readers.current) == lookup.view ? lookup.visible : PT_MIN(lookup.visible, in_view);
-    writer->has_probed = true;
-    pt_db_end_lookup(db, &lookup, count, status == PETAL_OK);
-
-    if (status == PETAL_OK)
-        return pt_error_set(error, PETAL_EXISTS, "the key is already present");
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error)

@@ -10,14 +10,14 @@ static unsigned usual_slot(pt_readers *readers)
     const uintptr_t self = pt_thread_self();
     const unsigned home = (unsigned)((uint64_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 40);
     for (unsigned i = 0; i < SLOTS_TO_TRY; i++) {
-        const unsigned slot = (home + i) % PT_READER_SLOTS;
+        const unsigned slot = (home + i) % PT_LOOKUP_SLOTS;
         const uintptr_t regular = atomic_load_explicit(&readers->regulars[slot], memory_order_relaxed);
         if (regular == 0)
             atomic_store_explicit(&readers->regulars[slot], self, memory_order_relaxed);
         if (regular == 0 || regular == self)
             return slot;
     }
-    return home % PT_READER_SLOTS;
+    return home % PT_LOOKUP_SLOTS;
 }
 
 static inline bool occupy(pt_readers *readers, unsigned slot, pt_view **view)
@@ -36,7 +36,7 @@ static inline bool occupy(pt_readers *readers, unsigned slot, pt_view **view)
 unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view)
 {
     unsigned slot = usual_slot(readers);
-    for (unsigned tries = 0; tries < PT_READER_SLOTS; tries++, slot = (slot + 1) % PT_READER_SLOTS)
+    for (unsigned tries = 0; tries < PT_LOOKUP_SLOTS; tries++, slot = (slot + 1) % PT_LOOKUP_SLOTS)
         if (occupy(readers, slot, view))
             return slot;
     return PT_NO_SLOT;
@@ -50,6 +50,13 @@ unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
         slot = pt_readers_try_claim(readers, view);
     }
     return slot;
+}
+
+pt_view *pt_readers_claim_for_leader(pt_readers *readers)
+{
+    pt_view *view = NULL;
+    occupy(readers, PT_LEADER_SLOT, &view); /* There is one leader at a time. */
+    return view;
 }
 
 pt_view *pt_readers_ref_view(pt_readers *readers)

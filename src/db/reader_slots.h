@@ -21,7 +21,7 @@ typedef struct pt_reader_slot {
 
 typedef struct pt_readers {
     _Atomic(pt_view *) current;
-    _Atomic uintptr_t regulars[PT_READER_SLOTS]; /* The thread that tries each slot first. Only a hint. */
+    _Atomic uintptr_t regulars[PT_LOOKUP_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
     pt_counter seek_probes;     /* What iterators have spent on runs beyond their first, in filter probes. */
     pt_counter skipped_entries; /* By the iterators that have been freed. */
@@ -38,6 +38,9 @@ static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
     const unsigned slot = pt_readers_try_claim(readers, view);
     return slot != PT_NO_SLOT ? slot : pt_readers_await_slot(readers, view);
 }
+
+/* Claims PT_LEADER_SLOT. All writers wait for the leader, so it must not wait for lookups. */
+pt_view *pt_readers_claim_for_leader(pt_readers *readers);
 
 static inline void pt_readers_release(pt_readers *readers, unsigned slot)
 {

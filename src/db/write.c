@@ -3,16 +3,11 @@
  *
  * Invariant: a batch is in the log before it is in the memtable, and whole in the memtable before the
  * sequence lets any reader see it. */
-#include "db/db.h"
 #include "db/directory.h"
-#include "entry/batch.h"
-#include "entry/range_tombstones.h"
+#include "db/validate.h"
+#include "entry/operation.h"
 
 #define MAX_GROUP_BYTES ((size_t)1 << 20)
-
-/* A follower's conditions are checked by reading through the group, so one with many leads
- * its own instead. */
-#define MAX_CONDITION_WORK ((size_t)1 << 22)
 
 /* An unsynced commit takes less time than going to sleep and being woken. */
 #define SPINS 200
@@ -25,60 +20,79 @@ typedef struct group {
     pt_writer *last;
 } group;
 
-/* Whether a batch writes or deletes one of these keys. */
-static bool touches(petal_slice batch, petal_slice keys)
+static bool has_operations(const pt_writer *writer)
 {
-    for (pt_reader key_reader = pt_reader_over(keys); key_reader.left;) {
-        const petal_slice key = pt_read_length_prefixed(&key_reader);
-        pt_entry entry = {0};
-        for (pt_reader reader = pt_reader_over(batch); pt_batch_next(&reader, &entry);) {
-            const pt_range_tombstone range = pt_range_tombstone_of(&entry);
-            if (entry.kind == PT_DELETE_RANGE ? pt_bounds_contain(&range.bounds, key)
-                                              : pt_slice_equal(entry.key, key))
-                return true;
-        }
-    }
-    return false;
+    return writer->dependencies && writer->dependencies->has_operations;
+}
+
+/* The most that a writer's batch takes in the log. */
+static size_t log_size_of(const pt_writer *writer)
+{
+    return writer->batch.size + (writer->dependencies ? writer->dependencies->add_count * PT_ADD_GROWTH : 0);
 }
 
 static bool may_join(const pt_writer *leader, const group *so_far, const pt_writer *follower)
 {
-    if (follower->rotate || (follower->sync && !leader->sync) ||
-        so_far->batch.size + follower->batch.size > MAX_GROUP_BYTES)
-        return false;
-    /* If the group touches its keys, it will lead the next group, and see then what became of them. */
-    return follower->conditions.size == 0 ||
-           (follower->conditions.size <= MAX_CONDITION_WORK / (so_far->batch.size + 1) &&
-            !touches(so_far->batch, follower->conditions));
+    return !follower->rotate && !follower->alone && (leader->sync || !follower->sync) &&
+           so_far->batch.size + log_size_of(follower) <= MAX_GROUP_BYTES;
 }
 
-/* Takes writers from the leader up to `tail`. Those whose conditions fail are in the group, but not in its
+/* A group of one plain batch borrows that batch. Any other is put together in `joined`. */
+static bool needs_copy(const group *so_far, const pt_writer *writer)
+{
+    return so_far->count > 0 || has_operations(writer);
+}
+
+static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writer)
+{
+    if (!pt_buffer_reserve(joined, so_far->batch.size - joined->size + log_size_of(writer)))
+        return false;
+    if (joined->size == 0)
+        pt_buffer_append(joined, so_far->batch);
+    so_far->batch = pt_buffer_slice(joined);
+    return true;
+}
+
+/* Adds a writer to the group's batch, if it passes validation. `validator` is set up on first use. */
+static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, const pt_writer *writer)
+{
+    pt_buffer *joined = &db->leader.group;
+    if (writer->dependencies) {
+        if (!validator->db)
+            pt_validator_init(validator, db);
+        TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));
+    }
+    if (so_far->count > 0 && !has_operations(writer))
+        pt_buffer_append(joined, writer->batch);
+    so_far->batch = needs_copy(so_far, writer) ? pt_buffer_slice(joined) : writer->batch;
+    so_far->count += writer->count;
+    return PETAL_OK;
+}
+
+/* Takes writers from the leader up to `tail`. Those that fail validation are in the group, but not in its
  * batch. */
 static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
 {
-    group result = {{0}, 0, NULL};
-    pt_buffer *joined = &db->leader.group;
-    pt_buffer_clear(joined);
-    for (pt_writer *writer = leader;; writer = writer->next) {
-        if (writer != leader) {
-            if (!may_join(leader, &result, writer) ||
-                !pt_buffer_reserve(joined, result.batch.size - joined->size + writer->batch.size))
-                break;
-            if (joined->size == 0)
-                pt_buffer_append(joined, result.batch);
-            result.batch = pt_buffer_slice(joined);
+    if (leader == tail && !leader->dependencies)
+        return (group){leader->batch, leader->count, leader};
+    group result = {.last = leader};
+    pt_validator validator;
+    validator.db = NULL;
+    pt_buffer_clear(&db->leader.group);
+    for (pt_writer *writer = leader; writer == leader || may_join(leader, &result, writer);
+         writer = writer->next) {
+        if (needs_copy(&result, writer) && !make_room_in(&db->leader.group, &result, writer)) {
+            if (writer == leader)
+                leader->status = pt_error_no_memory(leader->error);
+            break;
         }
         result.last = writer;
-        writer->status = writer->conditions.size ? pt_db_probe(db, writer, writer->error) : PETAL_OK;
-        if (writer->status == PETAL_OK) {
-            if (writer != leader)
-                pt_buffer_append(joined, writer->batch);
-            result.batch = writer == leader ? writer->batch : pt_buffer_slice(joined);
-            result.count += writer->count;
-        }
+        writer->status = admit(db, &validator, &result, writer);
         if (writer == tail)
             break;
     }
+    if (validator.db)
+        pt_validator_deinit(&validator);
     return result;
 }
 
@@ -148,23 +162,37 @@ static petal_status commit_group(petal_db *db, const group *writes, bool sync, p
     return status;
 }
 
+/* A writer that was refused because of the group's writes fails with them, since they may never have
+ * happened. */
+static void fail_group(pt_writer *leader, const pt_writer *last, const petal_error *failure)
+{
+    for (pt_writer *writer = leader;; writer = writer->next) {
+        pt_dependencies *needs = writer->dependencies;
+        if (writer->status == PETAL_OK || (needs && needs->saw_group)) {
+            writer->status = pt_error_copy(writer->error, failure);
+            if (needs)
+                needs->has_failed = false;
+        }
+        if (writer == last)
+            return;
+    }
+}
+
 /* Deals with writers from the leader on, and returns the last of them. */
 static pt_writer *lead(petal_db *db, pt_writer *leader, const pt_writer *tail)
 {
-    if (leader->rotate) {
-        leader->status = pt_db_rotate_if_used(db, leader->rotate_reason, leader->error);
+    if (leader->rotate || leader->alone) {
+        leader->status = leader->rotate ? pt_db_rotate_if_used(db, leader->rotate_reason, leader->error)
+                                        : leader->alone(db, leader->context, leader->error);
         return leader;
     }
     const group writes = gather(db, leader, tail);
     petal_error failure;
-    if (commit_group(db, &writes, leader->sync, &failure) == PETAL_OK)
-        return writes.last;
-    for (pt_writer *writer = leader;; writer = writer->next) {
-        if (writer->status == PETAL_OK)
-            writer->status = pt_error_copy(writer->error, &failure);
-        if (writer == writes.last)
-            return writer;
-    }
+    if (commit_group(db, &writes, leader->sync, &failure) != PETAL_OK)
+        fail_group(leader, writes.last, &failure);
+    if (db->leader.group.capacity > 2 * MAX_GROUP_BYTES) /* One large conditional batch has grown it. */
+        pt_buffer_deinit(&db->leader.group);
+    return writes.last;
 }
 
 static int turn_of(const pt_writer *writer)
@@ -204,9 +232,6 @@ static void dismiss(petal_db *db, const pt_writer *last)
 
 petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error)
 {
-    /* Outside the queue, where a read from disk holds no one up. The leader need only check what is newer. */
-    if (writer->conditions.size)
-        TRY(pt_db_probe(db, writer, error));
     writer->error = error;
 
     pt_mutex_lock(&db->queue.mutex);

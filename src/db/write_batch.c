@@ -1,26 +1,200 @@
-/* The public writes. Each is checked and encoded here, alone or in a petal_batch, and then
- * joins the queue. */
-#include "entry/batch.h"
+/* The public writes. Each is checked and encoded here, alone or in a petal_batch, and then joins the queue.
+ */
+#include "db/write_batch.h"
 
 #include "base/alloc.h"
-#include "db/db.h"
 #include "db/options.h"
+#include "db/validate.h"
+#include "entry/operation.h"
 
-/* A single write up to this size is encoded on the stack. */
+/* A single write up to this size is encoded on the stack, and so are this many adds of a batch. */
 #define SMALL_WRITE 1024
+#define FEW_ADDS 8
 
-struct petal_batch {
-    pt_buffer writes;
-    pt_buffer conditions; /* The length-prefixed keys of its .if_absent puts. */
-    uint64_t count;
-    bool sync; /* One of its writes asked for it. */
-};
+/* So that a batch of a few small writes takes one allocation. */
+#define FIRST_CAPACITY 480
+
+/* ---- Results ---- */
+
+static void clear_result(petal_write_result *result)
+{
+    if (result)
+        *result = (petal_write_result){.failed_index = PETAL_NO_INDEX, .storage = result->storage};
+}
+
+void petal_write_result_free(petal_write_result *result)
+{
+    if (!result)
+        return;
+    petal_buffer_free(&result->storage);
+    *result = (petal_write_result){0};
+}
+
+/* Before the commit, since a write that has happened must not fail for want of memory. */
+static petal_status reserve_sums(petal_write_result *result, size_t count, petal_error *error)
+{
+    const size_t size = count * sizeof(int64_t);
+    if (!result || size <= result->storage.capacity)
+        return PETAL_OK;
+    void *data = pt_realloc(result->storage.data, size);
+    if (!data)
+        return pt_error_no_memory(error);
+    result->storage = (petal_buffer){.data = data, .capacity = size};
+    return PETAL_OK;
+}
+
+static petal_status fill_result(petal_write_result *result, const pt_dependencies *needs, petal_status status,
+                                petal_error *error)
+{
+    if (needs->has_failed) {
+        TRY(pt_buffer_export(&result->storage, needs->failed_key, error));
+        result->failed_index = needs->failed_index;
+        result->failed_key = pt_slice(result->storage.data, result->storage.size);
+    } else if (status == PETAL_OK && needs->add_count) {
+        int64_t *sums = result->storage.data;
+        for (size_t i = 0; i < needs->add_count; i++)
+            sums[i] = needs->adds[i].value;
+        result->sums = sums;
+        result->sum_count = needs->add_count;
+    }
+    return status;
+}
+
+/* ---- Committing ---- */
+
+static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_write_result *result,
+                                     petal_error *error)
+{
+    const pt_dependencies *needs = writer->dependencies;
+    TRY(reserve_sums(result, needs->add_count, error));
+    /* Outside the queue, where a read from disk holds no one up. */
+    petal_status status = pt_db_probe(db, writer, error);
+    if (status == PETAL_OK)
+        status = pt_db_commit(db, writer, error);
+    return result ? fill_result(result, needs, status, error) : status;
+}
+
+static petal_status commit_one_dependent(petal_db *db, pt_writer *writer, bool is_add,
+                                         petal_write_result *result, int64_t *sum, petal_error *error)
+{
+    pt_add add = {0};
+    pt_dependencies needs = {.has_operations = true, .adds = &add, .add_count = is_add};
+    writer->dependencies = &needs;
+    const petal_status status = commit_dependent(db, writer, result, error);
+    writer->dependencies = NULL;
+    if (status == PETAL_OK && sum)
+        *sum = add.value;
+    return status;
+}
+
+static petal_status commit_one(petal_db *db, const petal_operation *operation,
+                               const petal_write_options *options, int64_t *sum, petal_error *error)
+{
+    uint8_t small[SMALL_WRITE];
+    const size_t bound = pt_operation_size_bound(operation);
+    uint8_t *bytes = bound <= sizeof small ? small : pt_alloc(bound);
+    if (!bytes)
+        return pt_error_no_memory(error);
+    const uint8_t *end = pt_operation_encode(bytes, operation);
+    pt_writer writer = {.batch = {bytes, (size_t)(end - bytes)}, .count = 1, .sync = options->sync};
+    const petal_status status =
+        pt_operation_is_plain(operation)
+            ? pt_db_commit(db, &writer, error)
+            : commit_one_dependent(db, &writer, operation->kind == PETAL_OPERATION_ADD, options->result, sum,
+                                   error);
+    if (bytes != small)
+        pt_free(bytes);
+    return status;
+}
+
+static petal_status commit_batch(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                                 const pt_read_set *reads, petal_error *error)
+{
+    pt_writer writer = {.batch = pt_buffer_slice(&batch->operations),
+                        .count = batch->count,
+                        .sync = options->sync || batch->sync};
+    if (!batch->is_conditional && !reads)
+        return writer.count || writer.sync ? pt_db_commit(db, &writer, error) : PETAL_OK;
+
+    pt_add few[FEW_ADDS];
+    pt_add *adds = batch->add_count <= FEW_ADDS ? memset(few, 0, batch->add_count * sizeof *few)
+                                                : pt_alloc_zeroed(batch->add_count, sizeof *adds);
+    if (!adds)
+        return pt_error_no_memory(error);
+    pt_dependencies needs = {
+        .has_operations = batch->is_conditional, .adds = adds, .add_count = batch->add_count, .reads = reads};
+    writer.dependencies = &needs;
+    const petal_status status = commit_dependent(db, &writer, options->result, error);
+    if (adds != few)
+        pt_free(adds);
+    return status;
+}
+
+static petal_status begin_write(const petal_db *db, const petal_write_options *given,
+                                petal_write_options *options, petal_error *error)
+{
+    TRY(pt_write_options_read(given, options, error));
+    clear_result(options->result);
+    return pt_db_check_writable(db, error);
+}
+
+petal_status pt_db_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                         const pt_read_set *reads, petal_error *error)
+{
+    petal_write_options checked;
+    TRY(begin_write(db, options, &checked, error));
+    if (checked.if_absent || checked.expires_at)
+        return pt_error_set(error, PETAL_INVALID,
+                            "give .if_absent and .expires_at to petal_batch_put, not to petal_write");
+    return commit_batch(db, &checked, batch ? batch : &(petal_batch){0}, reads, error);
+}
+
+petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                         petal_error *error)
+{
+    return pt_db_write(db, options, batch, NULL, error);
+}
+
+/* ---- Filling a batch ---- */
+
+petal_status pt_batch_push(petal_batch *batch, const petal_operation *operation, petal_error *error)
+{
+    const bool is_add = operation->kind == PETAL_OPERATION_ADD;
+    const size_t bound = pt_operation_size_bound(operation);
+    if (petal_batch_size(batch) + bound + (is_add ? PT_ADD_GROWTH : 0) > PETAL_MAX_BATCH_SIZE) {
+        batch->hit_limit = true;
+        return pt_error_set(error, PETAL_INVALID,
+                            "this write would take the batch past its limit of %zu bytes",
+                            PETAL_MAX_BATCH_SIZE);
+    }
+    /* The operation may have come from petal_batch_next, so the old bytes stay until it has been copied. */
+    pt_buffer *bytes = &batch->operations;
+    pt_buffer old = {0};
+    if (bound >= bytes->capacity - bytes->size) {
+        pt_buffer larger = {0};
+        if (!pt_buffer_reserve(&larger, PT_MAX(bytes->size + PT_MAX(bound, bytes->size / 2), FIRST_CAPACITY)))
+            return pt_error_no_memory(error);
+        pt_buffer_append(&larger, pt_buffer_slice(bytes));
+        old = *bytes;
+        *bytes = larger;
+    }
+    bytes->size = (size_t)(pt_operation_encode(bytes->data + bytes->size, operation) - bytes->data);
+    if (old.data)
+        pt_buffer_deinit(&old);
+    batch->count += pt_operation_writes(operation);
+    batch->add_count += is_add;
+    batch->is_conditional = batch->is_conditional || !pt_operation_is_plain(operation);
+    return PETAL_OK;
+}
+
+/* ---- Checking each kind of operation ---- */
 
 /* Where a write goes. */
 typedef struct target {
     petal_db *db;
     petal_batch *batch;
     bool is_batch;
+    int64_t *sum; /* For an add to the store; may be NULL. */
 } target;
 
 static target to_store(petal_db *db)
@@ -33,87 +207,58 @@ static target to_batch(petal_batch *batch)
     return (target){.batch = batch, .is_batch = true};
 }
 
-static size_t size_bound(const pt_entry *entry)
+static petal_status apply_options(const petal_write_options *options, petal_operation *operation,
+                                  petal_error *error)
 {
-    return PT_BATCH_OVERHEAD + entry->key.size + entry->value.size;
-}
-
-static petal_status add_to_batch(petal_batch *batch, const pt_entry *entry, bool if_absent,
-                                 petal_error *error)
-{
-    if (batch->writes.size + size_bound(entry) > PETAL_MAX_BATCH_SIZE)
-        return pt_error_set(error, PETAL_INVALID,
-                            "this write would take the batch past its limit of %zu bytes",
-                            PETAL_MAX_BATCH_SIZE);
-    if (!pt_buffer_reserve(&batch->writes, size_bound(entry)) ||
-        (if_absent && !pt_buffer_reserve(&batch->conditions, PT_MAX_VARINT + entry->key.size)))
-        return pt_error_no_memory(error);
-    batch->writes.size =
-        (size_t)(pt_batch_encode(batch->writes.data + batch->writes.size, entry) - batch->writes.data);
-    if (if_absent)
-        pt_buffer_append_length_prefixed(&batch->conditions, entry->key);
-    batch->count++;
+    if (!options->if_absent && !options->expires_at)
+        return PETAL_OK;
+    if (operation->kind != PETAL_OPERATION_PUT && operation->kind != PETAL_OPERATION_ADD)
+        return pt_error_set(error, PETAL_INVALID, ".if_absent and .expires_at are for puts, not deletes");
+    if (operation->kind == PETAL_OPERATION_ADD && options->if_absent)
+        return pt_error_set(error, PETAL_INVALID, ".if_absent is for puts, not adds");
+    operation->if_absent = options->if_absent;
+    operation->expires_at = options->expires_at;
     return PETAL_OK;
 }
 
-static petal_status commit_one(petal_db *db, const pt_entry *entry, const petal_write_options *options,
-                               petal_error *error)
+static bool is_empty_range(const petal_operation *operation)
 {
-    uint8_t small[SMALL_WRITE];
-    const size_t bound = size_bound(entry) + (options->if_absent ? PT_MAX_VARINT + entry->key.size : 0);
-    uint8_t *bytes = bound <= sizeof small ? small : pt_alloc(bound);
-    if (!bytes)
-        return pt_error_no_memory(error);
-    uint8_t *end = pt_batch_encode(bytes, entry);
-    pt_writer writer = {.batch = {bytes, (size_t)(end - bytes)}, .count = 1, .sync = options->sync};
-    if (options->if_absent)
-        writer.conditions =
-            pt_slice(end, (size_t)(pt_store_bytes(pt_store_varint(end, entry->key.size), entry->key) - end));
-    const petal_status status = pt_db_commit(db, &writer, error);
-    if (bytes != small)
-        pt_free(bytes);
-    return status;
+    return operation->upper.data && pt_slice_equal(operation->key, operation->upper);
 }
 
-/* `entry` is NULL for a write that has nothing to do. */
-static petal_status submit(target to, const petal_write_options *given, pt_entry *entry, petal_error *error)
+static petal_status submit_to_batch(petal_batch *batch, const petal_write_options *given,
+                                    petal_operation *operation, petal_error *error)
 {
-    if (to.is_batch && !to.batch)
+    if (!batch)
         return pt_error_null(error, "the batch");
-    if (!to.is_batch)
-        TRY(pt_db_check_writable(to.db, error));
     petal_write_options options;
     TRY(pt_write_options_read(given, &options, error));
-    if ((options.if_absent || options.expires_at) && (!entry || entry->kind != PT_PUT))
-        return pt_error_set(error, PETAL_INVALID, ".if_absent and .expires_at are for puts, not deletes");
-    if (!entry && !to.is_batch)
-        return petal_write(to.db, given, NULL, error);
-
-    if (entry && options.expires_at) {
-        entry->kind = PT_PUT_EXPIRING;
-        entry->expires_at = options.expires_at;
-    }
-    if (!to.is_batch)
-        return commit_one(to.db, entry, &options, error);
-    if (entry)
-        TRY(add_to_batch(to.batch, entry, options.if_absent, error));
-    to.batch->sync = to.batch->sync || options.sync;
+    TRY(apply_options(&options, operation, error));
+    if (!is_empty_range(operation))
+        TRY(pt_batch_push(batch, operation, error));
+    batch->sync = batch->sync || options.sync;
     return PETAL_OK;
 }
 
-static petal_status put(target to, const petal_write_options *options, petal_slice key, petal_slice value,
-                        petal_error *error)
+static inline petal_status submit(target to, const petal_write_options *given, petal_operation *operation,
+                                  petal_error *error)
 {
-    TRY(pt_check_key(key, error));
-    TRY(pt_check_slice(value, "value", PETAL_MAX_VALUE_SIZE, error));
-    return submit(to, options, &(pt_entry){.key = key, .value = value, .kind = PT_PUT}, error);
+    if (to.is_batch)
+        return submit_to_batch(to.batch, given, operation, error);
+    petal_write_options options;
+    TRY(begin_write(to.db, given, &options, error));
+    TRY(apply_options(&options, operation, error));
+    return is_empty_range(operation) ? petal_write(to.db, given, NULL, error)
+                                     : commit_one(to.db, operation, &options, to.sum, error);
 }
 
-static petal_status delete_key(target to, const petal_write_options *options, petal_slice key,
-                               petal_error *error)
+/* For each kind but range deletes. */
+static inline petal_status submit_key(target to, const petal_write_options *options,
+                                      petal_operation *operation, petal_error *error)
 {
-    TRY(pt_check_key(key, error));
-    return submit(to, options, &(pt_entry){.key = key, .kind = PT_DELETE}, error);
+    TRY(pt_check_key(operation->key, error));
+    TRY(pt_check_slice(operation->value, "value", PETAL_MAX_VALUE_SIZE, error));
+    return submit(to, options, operation, error);
 }
 
 static petal_status delete_bounds(target to, const petal_write_options *options, pt_bounds bounds,
@@ -121,13 +266,14 @@ static petal_status delete_bounds(target to, const petal_write_options *options,
 {
     TRY(pt_check_slice(bounds.lower, "lower bound", PETAL_MAX_KEY_SIZE, error));
     TRY(pt_check_slice(bounds.upper, "upper bound", PETAL_MAX_KEY_SIZE, error));
-    const int order = bounds.has_upper ? pt_slice_compare(bounds.lower, bounds.upper) : -1;
-    if (order > 0)
+    if (bounds.has_upper && pt_slice_compare(bounds.lower, bounds.upper) > 0)
         return pt_error_set(
             error, PETAL_INVALID, "the range's lower bound is above its upper bound%s",
             bounds.upper.size ? "" : ", which is empty; to delete to the end, use petal_delete_from");
-    pt_entry entry = {.key = bounds.lower, .value = bounds.upper, .kind = PT_DELETE_RANGE};
-    return submit(to, options, order == 0 ? NULL : &entry, error);
+    petal_operation operation = {.kind = PETAL_OPERATION_DELETE_RANGE, .key = bounds.lower};
+    if (bounds.has_upper)
+        operation.upper = bounds.upper.data ? bounds.upper : pt_slice("", 0);
+    return submit(to, options, &operation, error);
 }
 
 static petal_status delete_prefix(target to, const petal_write_options *options, petal_slice prefix,
@@ -149,13 +295,15 @@ static petal_status delete_prefix(target to, const petal_write_options *options,
 petal_status petal_put(petal_db *db, const petal_write_options *options, petal_slice key, petal_slice value,
                        petal_error *error)
 {
-    return put(to_store(db), options, key, value, error);
+    return submit_key(to_store(db), options,
+                      &(petal_operation){.kind = PETAL_OPERATION_PUT, .key = key, .value = value}, error);
 }
 
 petal_status petal_delete(petal_db *db, const petal_write_options *options, petal_slice key,
                           petal_error *error)
 {
-    return delete_key(to_store(db), options, key, error);
+    return submit_key(to_store(db), options, &(petal_operation){.kind = PETAL_OPERATION_DELETE, .key = key},
+                      error);
 }
 
 petal_status petal_delete_range(petal_db *db, const petal_write_options *options, petal_slice lower,
@@ -176,16 +324,25 @@ petal_status petal_delete_prefix(petal_db *db, const petal_write_options *option
     return delete_prefix(to_store(db), options, prefix, error);
 }
 
+petal_status petal_add(petal_db *db, const petal_write_options *options, petal_slice key, int64_t delta,
+                       int64_t *sum, petal_error *error)
+{
+    return submit_key((target){.db = db, .sum = sum}, options,
+                      &(petal_operation){.kind = PETAL_OPERATION_ADD, .key = key, .delta = delta}, error);
+}
+
 petal_status petal_batch_put(petal_batch *batch, const petal_write_options *options, petal_slice key,
                              petal_slice value, petal_error *error)
 {
-    return put(to_batch(batch), options, key, value, error);
+    return submit_key(to_batch(batch), options,
+                      &(petal_operation){.kind = PETAL_OPERATION_PUT, .key = key, .value = value}, error);
 }
 
 petal_status petal_batch_delete(petal_batch *batch, const petal_write_options *options, petal_slice key,
                                 petal_error *error)
 {
-    return delete_key(to_batch(batch), options, key, error);
+    return submit_key(to_batch(batch), options,
+                      &(petal_operation){.kind = PETAL_OPERATION_DELETE, .key = key}, error);
 }
 
 petal_status petal_batch_delete_range(petal_batch *batch, const petal_write_options *options,
@@ -206,57 +363,21 @@ petal_status petal_batch_delete_prefix(petal_batch *batch, const petal_write_opt
     return delete_prefix(to_batch(batch), options, prefix, error);
 }
 
-petal_status petal_batch_new(petal_batch **out, petal_error *error)
+petal_status petal_batch_add(petal_batch *batch, const petal_write_options *options, petal_slice key,
+                             int64_t delta, petal_error *error)
 {
-    if (!out)
-        return pt_error_null(error, "out");
-    *out = pt_alloc_zeroed(1, sizeof **out);
-    return *out ? PETAL_OK : pt_error_no_memory(error);
+    return submit_key(to_batch(batch), options,
+                      &(petal_operation){.kind = PETAL_OPERATION_ADD, .key = key, .delta = delta}, error);
 }
 
-size_t petal_batch_count(const petal_batch *batch)
+petal_status petal_batch_expect(petal_batch *batch, petal_slice key, petal_slice value, petal_error *error)
 {
-    return batch ? (size_t)batch->count : 0;
+    return submit_key(to_batch(batch), NULL,
+                      &(petal_operation){.kind = PETAL_OPERATION_EXPECT, .key = key, .value = value}, error);
 }
 
-size_t petal_batch_size(const petal_batch *batch)
+petal_status petal_batch_expect_absent(petal_batch *batch, petal_slice key, petal_error *error)
 {
-    return batch ? batch->writes.size : 0;
-}
-
-void petal_batch_clear(petal_batch *batch)
-{
-    if (!batch)
-        return;
-    pt_buffer_clear(&batch->writes);
-    pt_buffer_clear(&batch->conditions);
-    batch->count = 0;
-    batch->sync = false;
-}
-
-void petal_batch_free(petal_batch *batch)
-{
-    if (!batch)
-        return;
-    pt_buffer_deinit(&batch->writes);
-    pt_buffer_deinit(&batch->conditions);
-    pt_free(batch);
-}
-
-petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
-                         petal_error *error)
-{
-    TRY(pt_db_check_writable(db, error));
-    petal_write_options checked;
-    TRY(pt_write_options_read(options, &checked, error));
-    if (checked.if_absent || checked.expires_at)
-        return pt_error_set(error, PETAL_INVALID,
-                            "give .if_absent and .expires_at to petal_batch_put, not to petal_write");
-    pt_writer writer = {.sync = checked.sync};
-    if (batch)
-        writer = (pt_writer){.batch = pt_buffer_slice(&batch->writes),
-                             .count = batch->count,
-                             .sync = checked.sync || batch->sync,
-                             .conditions = pt_buffer_slice(&batch->conditions)};
-    return writer.count || writer.sync ? pt_db_commit(db, &writer, error) : PETAL_OK;
+    return submit_key(to_batch(batch), NULL,
+                      &(petal_operation){.kind = PETAL_OPERATION_EXPECT_ABSENT, .key = key}, error);
 }

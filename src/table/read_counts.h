@@ -9,7 +9,9 @@
 
 #include <petal/inspect.h>
 
-#define PT_READER_SLOTS 64
+#define PT_LOOKUP_SLOTS 64             /* For which lookups compete. */
+#define PT_LEADER_SLOT PT_LOOKUP_SLOTS /* For the leader of the write queue, when it judges conditions. */
+#define PT_READER_SLOTS (PT_LOOKUP_SLOTS + 1)
 #define PT_NO_SLOT PT_READER_SLOTS
 
 /* As in petal_read_counts. Each count of reads is followed by that of their bytes. */

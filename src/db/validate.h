@@ -1,0 +1,64 @@
+/* Judging a write that depends on what the store holds: a batch with conditions or adds, or a transaction.
+ *
+ *   1. The probe. Before it joins the queue, the writer looks up what it depends on, so that a read from disk
+ *      holds no one else up. It notes the sequence as of which it did so.
+ *   2. Validation. The queue's leader, who alone can change the store, looks only at what was written since:
+ *      first the writes that are ahead in its own group, and then the memtables. It reads a table only if a
+ *      flush or an ingest came between the two steps.
+ *
+ * Invariant: the outcome is that of running the group's writers one by one, in the queue's order. The probe
+ * only saves time. The log gets plain puts and deletes, so recovery judges nothing. */
+#ifndef PT_DB_VALIDATE_H
+#define PT_DB_VALIDATE_H
+
+#include "db/batch_index.h"
+#include "db/db.h"
+#include "db/read_set.h"
+
+/* A counter as the probe found it. After validation, `value` is the sum. */
+typedef struct pt_add {
+    int64_t value;
+    uint64_t expires_at;
+    bool is_known, is_present;
+} pt_add;
+
+/* What a writer depends on. Set the first group, and zero the rest. */
+typedef struct pt_dependencies {
+    bool has_operations; /* The writer's batch is of entry/operation.h, and not all of it is plain. */
+    pt_add *adds;        /* One for each add in it, zeroed. */
+    size_t add_count;
+    const pt_read_set *reads; /* A transaction's, or NULL. Its snapshot must still be registered. */
+    const pt_timeline *time;  /* By which to judge expiry, or NULL for the store's clock. */
+
+    bool has_probed;
+    uint64_t probed;       /* All was well as of this sequence, */
+    uint64_t first_expiry; /* and stays so until this time, unless it is 0. */
+
+    bool has_failed; /* One operation is to blame: */
+    size_t failed_index;
+    petal_slice failed_key;
+    bool saw_group; /* The outcome may rest on writes that were not yet committed. */
+} pt_dependencies;
+
+/* Step 1. A failure is the write's outcome. */
+PT_MUST_USE petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error);
+
+/* The leader's state while it validates the writers of one group. */
+typedef struct pt_validator {
+    petal_db *db;
+    pt_lookup lookup;
+    uint64_t lookups, found;
+    petal_buffer value;
+    pt_writes group; /* The writes that were accepted so far. */
+    pt_batch_index group_index;
+} pt_validator;
+
+void pt_validator_init(pt_validator *validator, petal_db *db);
+void pt_validator_deinit(pt_validator *validator);
+
+/* Step 2, for a writer behind `group`. If the writer has operations, `joined` holds the group and has room
+ * for its batch and the growth of its adds, and on success the writer's plain writes are appended to it. */
+PT_MUST_USE petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_writes group,
+                                     pt_buffer *joined, petal_error *error);
+
+#endif

@@ -1,0 +1,81 @@
+/* petal_transact: runs a body in a transaction until its commit meets no conflict. db/commit_turns.h explains
+ * how a caller that keeps losing gets ahead of the others. */
+#include "txn/txn.h"
+
+#define LOSSES_BEFORE_A_TURN 2
+
+/* Others wait for a turn this long, and as long again as this many of its holder's last attempt. */
+#define LEAST_PATIENCE (1000 * PT_MILLISECOND)
+#define ATTEMPTS_OF_PATIENCE 4
+
+typedef struct call {
+    petal_db *db;
+    const petal_write_options *options;
+    petal_status (*body)(petal_txn *txn, void *context, petal_error *error);
+    void *context;
+    bool lost;         /* The last attempt's commit met a conflict. */
+    petal_error error; /* Ours, so that success after a conflict leaves the caller's untouched. */
+} call;
+
+static petal_status commit(call *self, petal_txn *txn, bool has_turn)
+{
+    const bool must_yield = !has_turn && txn->batch.count > 0;
+    if (must_yield)
+        pt_commit_turns_enter(&self->db->commit_turns);
+    const petal_status status = petal_txn_commit(txn, self->options, &self->error);
+    if (must_yield)
+        pt_commit_turns_leave(&self->db->commit_turns);
+    self->lost = status == PETAL_CONFLICT;
+    return status;
+}
+
+static petal_status attempt(call *self, bool has_turn)
+{
+    self->lost = false;
+    self->error.status = PETAL_OK;
+    petal_txn txn;
+    TRY(pt_txn_begin(&txn, self->db, false, &self->error));
+    txn.is_borrowed = true;
+    petal_status status = self->body(&txn, self->context, &self->error);
+    txn.is_borrowed = false;
+    if (status == PETAL_OK)
+        status = commit(self, &txn, has_turn);
+    else if (self->error.status != status)
+        pt_error_format(&self->error, status, "the transaction's body failed: %s", petal_status_name(status));
+    pt_txn_end(&txn);
+    return status;
+}
+
+static petal_status retry(call *self)
+{
+    petal_status status = PETAL_CONFLICT;
+    uint64_t duration = 0;
+    for (uint64_t losses = 1; self->lost; losses++) {
+        const bool has_turn = losses >= LOSSES_BEFORE_A_TURN;
+        const uint64_t patience = LEAST_PATIENCE + ATTEMPTS_OF_PATIENCE * duration;
+        const uint64_t ticket = has_turn ? pt_commit_turns_take(&self->db->commit_turns, patience) : 0;
+        const uint64_t start = pt_stopwatch();
+        status = attempt(self, has_turn);
+        duration = pt_stopwatch() - start;
+        if (has_turn)
+            pt_commit_turns_give_back(&self->db->commit_turns, ticket);
+    }
+    return status;
+}
+
+petal_status petal_transact(petal_db *db, const petal_write_options *options,
+                            petal_status (*body)(petal_txn *txn, void *context, petal_error *error),
+                            void *context, petal_error *error)
+{
+    if (!body)
+        return pt_error_null(error, "the body");
+    call self; /* Its error is large, and is not worth zeroing. */
+    self.db = db;
+    self.options = options;
+    self.body = body;
+    self.context = context;
+    petal_status status = attempt(&self, false);
+    if (self.lost)
+        status = retry(&self);
+    return status == PETAL_OK ? status : pt_error_copy(error, &self.error);
+}

@@ -1,0 +1,88 @@
+/* Lining writers up behind a leader that is held in its sync, so that they form one commit group. */
+#ifndef TESTS_TXN_QUEUE_H
+#define TESTS_TXN_QUEUE_H
+
+#include "db/db.h"
+#include "support/gate.h"
+#include "support/store.h"
+
+#define MOST_CALLERS 48
+
+/* It commits a transaction or writes a batch, with .sync. */
+typedef struct caller {
+    petal_txn *txn;
+    petal_batch *batch;
+    petal_db *db;
+    pthread_t thread;
+    petal_status status;
+    petal_write_result result;
+} caller;
+
+typedef struct lineup {
+    store *store;
+    gate gate;
+    size_t count;
+    caller callers[MOST_CALLERS]; /* The first is the leader that is held. */
+} lineup;
+
+static inline void *lineup_call(void *argument)
+{
+    caller *self = argument;
+    const petal_write_options *options = PETAL_WRITE(.sync = true, .result = &self->result);
+    self->status = self->txn ? petal_txn_commit(self->txn, options, NULL)
+                             : petal_write(self->db, options, self->batch, NULL);
+    return NULL;
+}
+
+static inline size_t lineup_length(petal_db *db)
+{
+    size_t length = 0;
+    pt_mutex_lock(&db->queue.mutex);
+    for (const pt_writer *writer = db->queue.first; writer; writer = writer->next)
+        length++;
+    pt_mutex_unlock(&db->queue.mutex);
+    return length;
+}
+
+/* Takes the transaction or the batch, and returns once its caller is in the queue. */
+static inline const caller *lineup_add(lineup *line, petal_txn *txn, petal_batch *batch)
+{
+    EXPECT(line->count < MOST_CALLERS);
+    caller *next = &line->callers[line->count++];
+    *next = (caller){.txn = txn, .batch = batch, .db = line->store->db};
+    EXPECT(pthread_create(&next->thread, NULL, lineup_call, next) == 0);
+    gate_await(&line->gate);
+    while (lineup_length(next->db) < line->count)
+        pt_thread_yield();
+    return next;
+}
+
+/* The leader puts this key. */
+static inline void lineup_begin(lineup *line, store *s, const char *key, const char *value)
+{
+    *line = (lineup){.store = s};
+    gate_shut(&line->gate, s->disk, DISK_SYNC, ".wal");
+    petal_batch *batch = NULL;
+    EXPECT_OK(petal_batch_new(&batch, &error));
+    EXPECT_OK(petal_batch_put(batch, NULL, petal_str(key), petal_str(value), &error));
+    (void)lineup_add(line, NULL, batch);
+}
+
+static inline void lineup_run(lineup *line)
+{
+    gate_open(&line->gate);
+    for (size_t i = 0; i < line->count; i++)
+        EXPECT(pthread_join(line->callers[i].thread, NULL) == 0);
+    disk_watch(line->store->disk, NULL, NULL);
+}
+
+static inline void lineup_free(lineup *line)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        petal_txn_free(line->callers[i].txn);
+        petal_batch_free(line->callers[i].batch);
+        petal_write_result_free(&line->callers[i].result);
+    }
+}
+
+#endif

@@ -204,6 +204,9 @@ typedef struct petal_step {
     uint64_t index_reads;             /* Index leaves from disk. */
     /* Of the entry that ended the lookup. Sequence numbers count the store's writes, from 1. */
     uint64_t sequence, expires_at, value_size;
+    /* Those of block_reads and index_reads. Index leaves that another thread read meanwhile may be among
+     * them. */
+    uint64_t bytes_read;
 } petal_step;
 
 typedef struct petal_trace petal_trace;
@@ -233,6 +236,13 @@ typedef struct petal_what_if_result {
     uint64_t filter_negatives, false_positives, true_positives;
     double predicted_rate; /* Over the tables that these keys met. */
     double observed_rate;
+    /* A key that repeats is still only one trial of a filter. For a confidence interval, these are the sum of
+     * the squared repeats of the false positives, and the most repeats of a key that met a filter which lacks
+     * it. */
+    double false_positive_squares;
+    uint64_t most_repeats;
+    bool as_built; /* See petal_what_if_compare. */
+    uint8_t reserved[7];
 } petal_what_if_result;
 
 typedef struct petal_what_if petal_what_if;
@@ -244,9 +254,38 @@ typedef struct petal_what_if petal_what_if;
 PETAL_API petal_status petal_what_if_new(petal_db *db, size_t choice_count,
                                          const petal_options *const *choices, size_t key_count,
                                          const petal_slice *keys, petal_what_if **out, petal_error *error);
+
+typedef struct petal_key_set {
+    const petal_slice *keys;
+    size_t count;
+} petal_key_set;
+
+#define PETAL_MAX_KEY_SETS 1024
+
+/* The same for several sets of keys, such as the absent and the present, with each filter built once. The
+ * result for a set and a choice is at set * choice_count + choice. If a choice is the store's setting and
+ * today's tables were built under it, each table keeps the bits that it has, so the counts are those of real
+ * lookups; the result then has .as_built. */
+PETAL_API petal_status petal_what_if_compare(petal_db *db, size_t choice_count,
+                                             const petal_options *const *choices, size_t set_count,
+                                             const petal_key_set *sets, petal_what_if **out,
+                                             petal_error *error);
+
 /* In the order of the choices. NULL past the end. */
 PETAL_API const petal_what_if_result *petal_what_if_get(const petal_what_if *what_if, size_t index);
 PETAL_API void petal_what_if_free(petal_what_if *what_if);
+
+/* Builds one choice's filters as petal_what_if_compare does, and has a read-only handle use them in place of
+ * the stored ones, so that real lookups show their effect through the block cache. Call it before any lookup
+ * or preload, or it gives PETAL_INVALID. After a failure, some tables may have the new filters; answers are
+ * right either way. The store is unchanged, and the statistics still give the stored filters' sizes and
+ * predicted rates. The call reads every table once, past the cache, which counts as merge_reads. */
+PETAL_API petal_status petal_try_filters(petal_db *db, const petal_options *choice, petal_error *error);
+
+/* The bytes that one table's filter takes for so many keys, and the false-positive rate to expect of it. The
+ * bits are held to the range from 1 to 24, and PETAL_FILTER_DEFAULT is Bloom. */
+PETAL_API uint64_t petal_filter_bytes(petal_filter_kind kind, double bits_per_key, uint64_t keys);
+PETAL_API double petal_filter_rate(petal_filter_kind kind, double bits_per_key, uint64_t keys);
 
 /* ---- The layout of a file ----
  *

@@ -1,23 +1,21 @@
-/* What-if filters: the real filter code, over the real tables' keys, with other settings.
+/* What-if filters: what other filters (trial_filter.h) would answer about some keys.
  *
  * A lookup goes through the runs for one key. This goes through them once for all keys: it reads a table's
  * hashes, builds each choice's filter, and asks it about the keys in that table's range. The keys are sorted,
- * so the same skip the table tells which of them it really holds.
- *
- * Invariant: a choice equal to what a table was built with gives that table's filter, bit for bit. */
+ * so the same pass over the table tells which of them it really holds. A key that repeats is asked once, and
+ * counted as often as it occurs. */
 #include "base/alloc.h"
-#include "db/db.h"
 #include "db/options.h"
-#include "filter/budget.h"
 #include "inspect/stats.h"
+#include "inspect/trial_filter.h"
 
 #include <stdlib.h>
 
-_Static_assert(sizeof(petal_what_if_result) == 10 * 8, "no hidden padding");
+_Static_assert(sizeof(petal_what_if_result) == 13 * 8, "no hidden padding");
 
 struct petal_what_if {
     size_t count;
-    petal_what_if_result results[];
+    petal_what_if_result results[]; /* For each set of keys, one for each choice. */
 };
 
 typedef enum query_state {
@@ -29,22 +27,32 @@ typedef enum query_state {
 typedef struct query {
     petal_slice key;
     uint64_t hash;
+    size_t lookups;
+    uint32_t set;
     query_state state;
 } query;
 
 typedef struct study {
     petal_what_if *what_if;
+    size_t choice_count, set_count;
     const pt_version *version;
     uint64_t *run_keys;
     query *queries;
     size_t query_count;
-    size_t begin, end; /* The queries within the range of the table in hand. */
-    pt_buffer hashes, last_key, filter;
+    size_t begin, end; /* The queries within the range of the table in hand, */
+    size_t next;       /* and the first of them that its keys have not passed yet. */
+    pt_key_hashes keys;
+    pt_buffer filter;
 } study;
+
+/* ---- The queries ---- */
 
 static int query_order(const void *left, const void *right)
 {
-    return pt_slice_compare(((const query *)left)->key, ((const query *)right)->key);
+    const query *one = left;
+    const query *other = right;
+    const int order = pt_slice_compare(one->key, other->key);
+    return order ? order : (one->set > other->set) - (one->set < other->set);
 }
 
 static bool in_memtable(const pt_view *view, petal_slice key)
@@ -57,79 +65,88 @@ static bool in_memtable(const pt_view *view, petal_slice key)
     return false;
 }
 
-/* Adds a key's hashes as the table builder does: the key's own, and its prefix's if that is new. */
-static petal_status add_key(study *work, pt_prefix_rule rule, petal_slice key, petal_error *error)
+static petal_status make_queries(study *work, const pt_view *view, const petal_key_set *sets,
+                                 petal_error *error)
 {
-    const bool first = work->hashes.size == 0;
-    const petal_slice last = pt_buffer_slice(&work->last_key);
-    if (!first && pt_slice_equal(key, last))
-        return PETAL_OK;
-    const uint64_t hash = pt_hash(key);
-    PT_ARRAY_PUSH(&work->hashes, uint64_t, &hash);
-    petal_slice prefix;
-    if (pt_prefix_of(rule, key, &prefix) && (first || !pt_slice_starts_with(last, prefix))) {
-        const uint64_t prefix_hash = pt_prefix_hash(prefix);
-        PT_ARRAY_PUSH(&work->hashes, uint64_t, &prefix_hash);
+    size_t count = 0;
+    for (uint32_t set = 0; set < work->set_count; set++) {
+        for (size_t i = 0; i < sets[set].count; i++) {
+            TRY(pt_check_key(sets[set].keys[i], error));
+            work->queries[count++] = (query){.key = sets[set].keys[i], .set = set};
+        }
     }
-    TRY(pt_buffer_check(&work->hashes, error));
-    return pt_buffer_set(&work->last_key, key, error);
+    qsort(work->queries, count, sizeof(query), query_order);
+    for (size_t i = 0; i < count; i++) {
+        const query item = work->queries[i];
+        if (work->query_count == 0 || query_order(&work->queries[work->query_count - 1], &item) != 0)
+            work->queries[work->query_count++] =
+                (query){item.key, pt_hash(item.key), 0, item.set,
+                        in_memtable(view, item.key) ? QUERY_SETTLED : QUERY_OPEN};
+        work->queries[work->query_count - 1].lookups++;
+    }
+    return PETAL_OK;
 }
 
-static petal_status read_keys(study *work, pt_table_reader *reader, petal_error *error)
+/* ---- One table ---- */
+
+static void mark_held(void *context, petal_slice key)
 {
-    pt_buffer_clear(&work->hashes);
-    size_t next = work->begin;
-    petal_status status = pt_table_seek(reader, pt_slice("", 0), error);
-    for (; status == PETAL_OK; status = pt_table_next(reader, error)) {
-        const petal_slice key = pt_table_reader_entry(reader)->key;
-        TRY(add_key(work, reader->table->properties.prefix, key, error));
-        for (; next < work->end && pt_slice_compare(work->queries[next].key, key) <= 0; next++)
-            if (work->queries[next].state == QUERY_OPEN && pt_slice_equal(work->queries[next].key, key))
-                work->queries[next].state = QUERY_HELD;
-    }
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    study *work = context;
+    for (; work->next < work->end && pt_slice_compare(work->queries[work->next].key, key) <= 0; work->next++)
+        if (work->queries[work->next].state == QUERY_OPEN &&
+            pt_slice_equal(work->queries[work->next].key, key))
+            work->queries[work->next].state = QUERY_HELD;
+}
+
+static petal_what_if_result *result_of(const study *work, size_t set, size_t choice)
+{
+    return &work->what_if->results[(set * work->choice_count) + choice];
 }
 
 /* With no filter, every answer is "maybe". Until the end, predicted_rate adds up false positives. */
-static void ask(const study *work, const pt_filter *filter, double rate, petal_what_if_result *result)
+static void ask(const study *work, const pt_filter *filter, double rate, size_t choice)
 {
     for (size_t i = work->begin; i < work->end; i++) {
         const query *item = &work->queries[i];
-        if (item->state == QUERY_SETTLED)
+        petal_what_if_result *result = result_of(work, item->set, choice);
+        if (item->state == QUERY_HELD)
+            result->true_positives += item->lookups;
+        if (item->state != QUERY_OPEN)
             continue;
-        if (filter && !pt_filter_may_contain(filter, item->hash))
-            result->filter_negatives++;
-        else if (item->state == QUERY_HELD)
-            result->true_positives++;
-        else
-            result->false_positives++;
-        result->predicted_rate += item->state == QUERY_OPEN ? rate : 0;
+        if (filter && !pt_filter_may_contain(filter, item->hash)) {
+            result->filter_negatives += item->lookups;
+        } else {
+            result->false_positives += item->lookups;
+            result->false_positive_squares += (double)item->lookups * (double)item->lookups;
+        }
+        result->most_repeats = PT_MAX(result->most_repeats, item->lookups);
+        result->predicted_rate += rate * (double)item->lookups;
     }
 }
 
-static petal_status try_choice(study *work, size_t run, const pt_table *table, petal_what_if_result *result,
+static petal_status try_choice(study *work, size_t run, const pt_table *table, size_t choice,
                                petal_error *error)
 {
-    const petal_filter_kind kind = result->filter;
+    const petal_filter_kind kind = result_of(work, 0, choice)->filter;
     if (kind == PETAL_FILTER_NONE) {
-        ask(work, NULL, 1, result);
+        ask(work, NULL, 1, choice);
         return PETAL_OK;
     }
-    double bits = result->filter_bits_per_key;
-    if (result->filter_budget == PETAL_BUDGET_SHARED)
-        bits = pt_budget_bits(kind, bits, work->run_keys, work->version->run_count, run);
-    const size_t count = PT_ARRAY_COUNT(&work->hashes, uint64_t);
+    const double bits = pt_trial_bits(result_of(work, 0, choice), work->version, work->run_keys, run, table);
+    const size_t count = PT_ARRAY_COUNT(&work->keys.hashes, uint64_t);
     const size_t size = pt_filter_size(kind, count, bits);
     if (!pt_buffer_reserve(&work->filter, size))
         return pt_error_no_memory(error);
 
     pt_filter filter;
-    TRY(pt_filter_build(kind, bits, pt_table_filter_seed(table), PT_ARRAY(&work->hashes, uint64_t), count,
-                        work->filter.data, error));
+    TRY(pt_filter_build(kind, bits, pt_table_filter_seed(table), PT_ARRAY(&work->keys.hashes, uint64_t),
+                        count, work->filter.data, error));
     TRY(pt_filter_parse(pt_slice(work->filter.data, size), &filter, error));
-    ask(work, &filter, pt_filter_predicted_rate(kind, count, bits), result);
-    result->filter_bytes += size;
-    result->filter_keys += count;
+    ask(work, &filter, pt_filter_predicted_rate(kind, count, bits), choice);
+    for (size_t set = 0; set < work->set_count; set++) {
+        result_of(work, set, choice)->filter_bytes += size;
+        result_of(work, set, choice)->filter_keys += count;
+    }
     return PETAL_OK;
 }
 
@@ -143,33 +160,38 @@ static petal_status study_table(study *work, size_t run, pt_table *table, petal_
             break;
         work->begin += pt_slice_compare(key, table->properties.smallest) < 0;
     }
+    work->next = work->begin;
+    TRY(pt_key_hashes_read(&work->keys, table, PT_READ_UNCACHED, mark_held, work, error));
 
-    pt_table_reader reader;
-    pt_table_reader_init(&reader, table, PT_READ_UNCACHED, PT_NO_SLOT);
-    const petal_status status = read_keys(work, &reader, error);
-    pt_table_reader_deinit(&reader);
-    TRY(status);
-
-    for (size_t i = 0; i < work->what_if->count; i++)
-        TRY(try_choice(work, run, table, &work->what_if->results[i], error));
+    for (size_t choice = 0; choice < work->choice_count; choice++)
+        TRY(try_choice(work, run, table, choice, error));
     for (size_t i = work->begin; i < work->end; i++)
         if (work->queries[i].state == QUERY_HELD)
             work->queries[i].state = QUERY_SETTLED;
     return PETAL_OK;
 }
 
-static petal_status study_view(study *work, const pt_view *view, const petal_slice *keys, petal_error *error)
+/* ---- The whole tree ---- */
+
+/* What a caller asked for. */
+typedef struct request {
+    const petal_options *const *choices;
+    size_t choice_count;
+    const petal_key_set *sets;
+    size_t set_count;
+    bool keeps_built_bits; /* The store's own setting gives each table the bits that it has. */
+} request;
+
+static petal_status study_view(study *work, petal_db *db, const pt_view *view, const request *asked,
+                               petal_error *error)
 {
     const pt_version *version = work->version;
-    for (size_t i = 0; i < work->query_count; i++) {
-        TRY(pt_check_key(keys[i], error));
-        work->queries[i] =
-            (query){keys[i], pt_hash(keys[i]), in_memtable(view, keys[i]) ? QUERY_SETTLED : QUERY_OPEN};
+    for (size_t i = 0; i < work->what_if->count; i++) {
+        petal_what_if_result *result = &work->what_if->results[i];
+        TRY(pt_trial_read_choice(db, asked->choices[i % asked->choice_count], result, error));
+        result->as_built = asked->keeps_built_bits && pt_trial_is_as_built(db, version, result);
     }
-    qsort(work->queries, work->query_count, sizeof(query), query_order);
-
-    for (size_t r = 0; r < version->run_count; r++)
-        work->run_keys[r] = version->runs[r].filter_keys;
+    TRY(make_queries(work, view, asked->sets, error));
     for (size_t r = 0; r < version->run_count; r++) {
         work->end = 0;
         for (size_t i = 0; i < version->runs[r].count; i++)
@@ -186,19 +208,19 @@ static petal_status study_view(study *work, const pt_view *view, const petal_sli
     return PETAL_OK;
 }
 
-static petal_status study_store(petal_db *db, petal_what_if *what_if, size_t key_count,
-                                const petal_slice *keys, petal_error *error)
+static petal_status study_store(petal_db *db, petal_what_if *what_if, const request *asked, size_t key_count,
+                                petal_error *error)
 {
     pt_view *view = pt_readers_ref_view(&db->readers);
     study work = {.what_if = what_if,
+                  .choice_count = asked->choice_count,
+                  .set_count = asked->set_count,
                   .version = view->version,
-                  .run_keys = pt_alloc_zeroed(view->version->run_count + 1, sizeof(uint64_t)),
-                  .queries = pt_alloc_zeroed(PT_MAX(key_count, 1), sizeof(query)),
-                  .query_count = key_count};
+                  .run_keys = pt_trial_run_keys(view->version),
+                  .queries = pt_alloc_zeroed(PT_MAX(key_count, 1), sizeof(query))};
     const petal_status status =
-        work.run_keys && work.queries ? study_view(&work, view, keys, error) : pt_error_no_memory(error);
-    pt_buffer_deinit(&work.hashes);
-    pt_buffer_deinit(&work.last_key);
+        work.run_keys && work.queries ? study_view(&work, db, view, asked, error) : pt_error_no_memory(error);
+    pt_key_hashes_deinit(&work.keys);
     pt_buffer_deinit(&work.filter);
     pt_free(work.queries);
     pt_free(work.run_keys);
@@ -206,48 +228,60 @@ static petal_status study_store(petal_db *db, petal_what_if *what_if, size_t key
     return status;
 }
 
-static petal_status read_choices(petal_db *db, const petal_options *const *choices, petal_what_if *what_if,
-                                 petal_error *error)
+static petal_status count_keys(const request *asked, size_t *key_count, petal_error *error)
 {
-    for (size_t i = 0; i < what_if->count; i++) {
-        petal_options options;
-        pt_settings settings = pt_db_settings(db);
-        TRY(pt_options_read(choices[i], &options, error));
-        TRY(pt_settings_apply(&settings, &options, error));
-        what_if->results[i] = (petal_what_if_result){.filter = (petal_filter_kind)settings.filter,
-                                                     .filter_budget = (petal_filter_budget)settings.budget,
-                                                     .filter_bits_per_key = settings.bits_per_key};
+    if (asked->choice_count && !asked->choices)
+        return pt_error_null(error, "choices");
+    if (!asked->sets || asked->set_count == 0 || asked->set_count > PETAL_MAX_KEY_SETS)
+        return pt_error_set(error, PETAL_INVALID, "there must be from 1 to %d sets of keys",
+                            PETAL_MAX_KEY_SETS);
+    for (size_t i = 0; i < asked->set_count; i++) {
+        if (asked->sets[i].count && !asked->sets[i].keys)
+            return pt_error_null(error, "keys");
+        if (__builtin_add_overflow(*key_count, asked->sets[i].count, key_count))
+            return pt_error_no_memory(error);
     }
     return PETAL_OK;
+}
+
+static petal_status answer(petal_db *db, const request *asked, petal_what_if **out, petal_error *error)
+{
+    if (!out)
+        return pt_error_null(error, "out");
+    *out = NULL;
+    TRY(pt_db_check(db, error));
+    size_t key_count = 0;
+    TRY(count_keys(asked, &key_count, error));
+    /* The room of one more result holds the count. */
+    const size_t count = asked->choice_count * asked->set_count;
+    petal_what_if *what_if = asked->choice_count < SIZE_MAX / PETAL_MAX_KEY_SETS
+                                 ? pt_alloc_zeroed(count + 1, sizeof(petal_what_if_result))
+                                 : NULL;
+    if (!what_if)
+        return pt_error_no_memory(error);
+    what_if->count = count;
+
+    const petal_status status = study_store(db, what_if, asked, key_count, error);
+    if (status == PETAL_OK)
+        *out = what_if;
+    else
+        petal_what_if_free(what_if);
+    return status;
 }
 
 petal_status petal_what_if_new(petal_db *db, size_t choice_count, const petal_options *const *choices,
                                size_t key_count, const petal_slice *keys, petal_what_if **out,
                                petal_error *error)
 {
-    if (!out)
-        return pt_error_null(error, "out");
-    *out = NULL;
-    TRY(pt_db_check(db, error));
-    if (choice_count && !choices)
-        return pt_error_null(error, "choices");
-    if (key_count && !keys)
-        return pt_error_null(error, "keys");
-    /* The room of one more result holds the count. */
-    petal_what_if *what_if =
-        choice_count < SIZE_MAX ? pt_alloc_zeroed(choice_count + 1, sizeof(petal_what_if_result)) : NULL;
-    if (!what_if)
-        return pt_error_no_memory(error);
-    what_if->count = choice_count;
+    const petal_key_set set = {keys, key_count};
+    return answer(db, &(request){choices, choice_count, &set, 1, false}, out, error);
+}
 
-    petal_status status = read_choices(db, choices, what_if, error);
-    if (status == PETAL_OK)
-        status = study_store(db, what_if, key_count, keys, error);
-    if (status == PETAL_OK)
-        *out = what_if;
-    else
-        petal_what_if_free(what_if);
-    return status;
+petal_status petal_what_if_compare(petal_db *db, size_t choice_count, const petal_options *const *choices,
+                                   size_t set_count, const petal_key_set *sets, petal_what_if **out,
+                                   petal_error *error)
+{
+    return answer(db, &(request){choices, choice_count, sets, set_count, true}, out, error);
 }
 
 const petal_what_if_result *petal_what_if_get(const petal_what_if *what_if, size_t index)

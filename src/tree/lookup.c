@@ -92,6 +92,12 @@ __attribute__((noinline)) static petal_status search_memtable(pt_lookup *lookup,
     return conclude(lookup, query, result, &entry, step, verdict, error);
 }
 
+static uint64_t bytes_read(const pt_table *table, unsigned slot)
+{
+    return pt_counter_get(&table->counts.by_slot[slot][PT_BLOCK_BYTES]) +
+           pt_counter_get(&table->counts.shared[PT_INDEX_BYTES]);
+}
+
 /* Out of line, like the one above, so that a "no" does not pay for its stack frame. */
 __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt_query *query,
                                                            pt_table *table, bool filtered, petal_step *step,
@@ -100,6 +106,7 @@ __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt
     const pt_counter *counts = table->counts.by_slot[lookup->slot];
     const uint64_t reads_before = pt_counter_get(&counts[PT_BLOCK_READS]);
     const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
+    const uint64_t bytes_before = step ? bytes_read(table, lookup->slot) : 0;
 
     pt_table_reader reader;
     pt_table_reader_init(&reader, table, read_mode(lookup), lookup->slot);
@@ -123,6 +130,7 @@ __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt
         step->block_reads = pt_counter_get(&counts[PT_BLOCK_READS]) - reads_before;
         step->cache_hits = pt_counter_get(&counts[PT_CACHE_HITS]) - hits_before;
         step->index_reads = reader.leaf_reads;
+        step->bytes_read = bytes_read(table, lookup->slot) - bytes_before;
     }
     pt_table_reader_deinit(&reader);
     return status;

@@ -1,5 +1,5 @@
 /* measure and demo: their figures, checked against strace. */
-#include "cli/valid_json.h"
+#include "cli/workload.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -30,11 +30,6 @@ static void load_evens(const char *filter)
 {
     write_numbers("evens", 0, 20001, 2);
     EXPECT_EXIT(PETAL("load", "db", "evens", "--filter", filter), 0);
-}
-
-static uint64_t count_at(const char *json, const char *path)
-{
-    return (uint64_t)json_number_at(json, path);
 }
 
 typedef struct reads {
@@ -170,14 +165,17 @@ START_TEST(the_recommended_command_gives_the_promised_saving)
 }
 END_TEST
 
-START_TEST(a_recommendation_counts_the_waste_of_all_runs)
+START_TEST(a_recommendation_is_for_the_compacted_store_and_says_what_todays_runs_waste)
 {
-    for (int run = 0; run < 3; run++) {
-        write_numbers("keys", run, 30000, 4);
+    for (int first = 0; first < 3; first++) {
+        write_numbers("keys", first, 30000, 4);
         EXPECT_EXIT(PETAL("load", "db", "keys", "--no-compaction"), 0);
     }
-    EXPECT_PRINTS(PETAL("measure", "db", "--absent", "1000", "--bits", "10,14"),
-                  "Recommendation: bloom at 14 bits");
+    const outcome *run = EXPECT_PRINTS(PETAL("measure", "db", "--absent", "1000", "--bits", "10,14"),
+                                       "Recommendation: bloom at 10 bits");
+    EXPECT_PRINTS(run, "should waste about 10 reads");
+    EXPECT_PRINTS(run, "In 3 runs like today's they would waste about 2");
+    EXPECT_PRINTS(run, "`petal compact db`");
 }
 END_TEST
 
@@ -239,6 +237,7 @@ END_TEST
 
 CLI_SUITE(filters_save_98_percent_of_the_reads_on_a_dictionary_and_strace_agrees,
           each_sort_of_key_is_counted_apart, no_pass_warms_the_cache_for_another,
-          the_recommended_command_gives_the_promised_saving, a_recommendation_counts_the_waste_of_all_runs,
+          the_recommended_command_gives_the_promised_saving,
+          a_recommendation_is_for_the_compacted_store_and_says_what_todays_runs_waste,
           a_store_with_nothing_to_measure_says_why, mistakes_are_refused_by_name,
           the_demo_fits_a_screen_and_leaves_nothing, the_demo_and_measure_read_keys_as_load_does)

@@ -127,6 +127,72 @@ START_TEST(a_shared_budget_wastes_fewer_reads_in_the_same_memory)
 }
 END_TEST
 
+START_TEST(sets_are_counted_apart_and_the_stores_own_setting_counts_as_real_lookups_do)
+{
+    const petal_options *const choices[] = {NULL, UNIFORM(.filter = PETAL_FILTER_NONE)};
+    store s = build(PETAL_OPTIONS(.filter_bits_per_key = 4), 0);
+    draw_keys();
+    const store_text text = store_key(1);
+    const petal_slice thrice[] = {petal_str(text.text), petal_str(text.text), petal_str(text.text)};
+    const petal_key_set sets[] = {{keys, KEYS}, {thrice, 3}};
+    petal_what_if *what_if = NULL;
+    EXPECT_OK(petal_what_if_compare(s.db, 2, choices, 2, sets, &what_if, &error));
+    EXPECT(petal_what_if_get(what_if, 0)->as_built && !petal_what_if_get(what_if, 1)->as_built);
+    expect_like_a_real_store(petal_what_if_get(what_if, 0), PETAL_OPTIONS(.filter_bits_per_key = 4), 0);
+    const petal_what_if_result *repeated = petal_what_if_get(what_if, 3);
+    EXPECT(repeated->false_positives == 3 && repeated->false_positive_squares == 9 &&
+           repeated->most_repeats == 3);
+    EXPECT(!petal_what_if_get(what_if, 4));
+    petal_what_if_free(what_if);
+    EXPECT_STATUS(PETAL_INVALID, petal_what_if_compare(s.db, 2, choices, 0, sets, &what_if, &error));
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(a_handle_that_tries_other_filters_answers_as_the_what_if_says)
+{
+    const petal_options *const choices[] = {
+        PETAL_OPTIONS(.filter = PETAL_FILTER_RIBBON, .filter_bits_per_key = 3),
+        PETAL_OPTIONS(.filter = PETAL_FILTER_BLOOM, .filter_bits_per_key = 20)};
+    draw_keys();
+    for (size_t i = 0; i < 4; i++) {
+        store s = build(PETAL_OPTIONS(.filter = i < 2 ? PETAL_FILTER_BLOOM : PETAL_FILTER_NONE), 0);
+        EXPECT_STATUS(PETAL_INVALID, petal_try_filters(s.db, choices[i % 2], &error));
+        store_close(&s);
+        store_open(&s, READ_ONLY);
+        EXPECT_OK(petal_try_filters(s.db, choices[i % 2], &error));
+        for (size_t k = 0; k < KEYS; k++)
+            EXPECT(petal_get(s.db, NULL, keys[k], NULL, NULL) <= PETAL_NOT_FOUND);
+        const petal_read_counts reads = store_stats(s.db).reads;
+        petal_what_if *what_if = NULL;
+        EXPECT_OK(petal_what_if_new(s.db, 1, &choices[i % 2], KEYS, keys, &what_if, &error));
+        ck_assert_uint_eq(reads.false_positives, petal_what_if_get(what_if, 0)->false_positives);
+        ck_assert_uint_eq(reads.true_positives, petal_what_if_get(what_if, 0)->true_positives);
+        petal_what_if_free(what_if);
+        EXPECT_STATUS(PETAL_INVALID, petal_try_filters(s.db, choices[i % 2], &error));
+        store_free(&s);
+    }
+}
+END_TEST
+
+START_TEST(a_planned_filter_has_the_size_and_rate_of_a_real_one)
+{
+    for (petal_filter_kind kind = PETAL_FILTER_BLOOM; kind <= PETAL_FILTER_RIBBON; kind++) {
+        store s = store_new(
+            PETAL_OPTIONS(.create = true, .no_threads = true, .filter = kind, .filter_bits_per_key = 7.5));
+        store_put_keys(s.db, 0, KEYS, 1, 1);
+        EXPECT_OK(petal_compact(s.db, &error));
+        ck_assert_uint_eq(store_stats(s.db).filter_bytes, petal_filter_bytes(kind, 7.5, KEYS));
+        ck_assert_double_eq_tol(store_stats(s.db).predicted_rate, petal_filter_rate(kind, 7.5, KEYS), 1e-12);
+        ck_assert_double_eq_tol((double)petal_filter_bytes(kind, 8, UINT64_C(1000000000000)), 1e12, 1e8);
+        EXPECT(petal_filter_bytes(kind, -1, 0) > 0 && petal_filter_rate(kind, 1e9, 0) < 1e-6);
+        store_free(&s);
+    }
+    EXPECT(petal_filter_bytes(PETAL_FILTER_NONE, 10, KEYS) == 0 &&
+           petal_filter_rate(PETAL_FILTER_NONE, 10, KEYS) == 1);
+}
+END_TEST
+
 START_TEST(damage_and_bad_arguments_give_no_result)
 {
     store s = sample_killed();
@@ -165,6 +231,9 @@ START_TEST(a_failed_allocation_leaks_nothing)
 }
 END_TEST
 
-TEST_SUITE(each_choice_counts_as_a_store_built_with_it_does, a_run_of_many_tables_is_asked_table_by_table,
+TEST_SUITE(sets_are_counted_apart_and_the_stores_own_setting_counts_as_real_lookups_do,
+           a_handle_that_tries_other_filters_answers_as_the_what_if_says,
+           a_planned_filter_has_the_size_and_rate_of_a_real_one,
+           each_choice_counts_as_a_store_built_with_it_does, a_run_of_many_tables_is_asked_table_by_table,
            a_shared_budget_wastes_fewer_reads_in_the_same_memory, damage_and_bad_arguments_give_no_result,
            a_failed_allocation_leaks_nothing)

@@ -27,8 +27,9 @@
 #define BAR_WIDTH 42
 #define INDENT "   "
 
-static const flag demo_keys_flag = {"keys", FLAG_PATH, "FILE",
-                                    .help = "Store the keys of this file, or of stdin with -"};
+static const flag demo_keys_flag = {
+    "keys", FLAG_PATH, "FILE", .help = "Store the keys of this file, or of stdin with -; may be repeated",
+    .repeats = true};
 
 /* ---- The store ---- */
 
@@ -202,7 +203,9 @@ static void show_reads(const measurement *measured)
         return;
     }
     print(INDENT);
-    print_styled(STYLE_GREEN, "%s saved", format_percent(measurement_saved(measured)).text);
+    print_styled(
+        STYLE_GREEN, "%s saved",
+        format_percent(share_saved(measured->absent_on.block_reads, measured->absent_off.block_reads)).text);
     print(", for %s of memory. The answers were the same.\n",
           format_size(petal_stats_store(measured->stats)->filter_bytes).text);
 }
@@ -268,9 +271,10 @@ static petal_status demo(const arguments *args, petal_error *error)
 {
     TRY(key_list_check_flags(args, &demo_keys_flag, error));
     key_list keys = {0};
+    uint64_t offered = 0;
     petal_status status = PETAL_OK;
     if (flag_given(args, &demo_keys_flag))
-        status = key_list_read(&keys, args, flag_text(args, &demo_keys_flag, NULL), error);
+        status = key_list_read(&keys, args, &demo_keys_flag, 0, &offered, error);
     else
         generate_keys(&keys);
     if (status == PETAL_OK)

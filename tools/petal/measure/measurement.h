@@ -3,18 +3,15 @@
  *
  *   1. Load every filter and index. That is the loading cost, and afterwards a lookup reads only data blocks.
  *   2. Make absent keys; or look a file's keys up once, to tell the absent from the present.
- *   3. Look up both groups of keys with filters and without, and check that the answers agree.
- *
- * Invariant: no pass finds a data block that another has left in the store's cache. */
+ *   3. Look them all up with filters and without, and check that the answers agree (passes.h). */
 #ifndef COMMAND_MEASURE_MEASUREMENT_H
 #define COMMAND_MEASURE_MEASUREMENT_H
 
+#include "measure/filter_counts.h"
 #include "measure/kernel_counts.h"
-#include "measure/key_list.h"
-
-#include <petal/inspect.h>
 
 extern const flag keys_flag, absent_flag, direct_flag, cache_flag;
+#define MEASUREMENT_FLAGS &keys_flag, &key_sample_flag, &absent_flag, &direct_flag, &cache_flag
 
 /* What one pass over some keys cost. */
 typedef struct pass {
@@ -25,28 +22,21 @@ typedef struct pass {
     uint64_t answers; /* A hash of them all. */
 } pass;
 
-/* What one table's filter did with the absent keys; or the filters of a run, or of all runs. */
-typedef struct filter_counts {
-    uint64_t range_skips, filter_negatives, false_positives;
-    uint64_t
-        true_positives;  /* The table had the key, but deleted or expired: a read that no filter can save. */
-    uint64_t unfiltered; /* The table has no filter. */
-    double predicted_false_positives;
-} filter_counts;
-
 typedef struct measurement {
     /* Set these and zero the rest. */
     const char *path;
     uint64_t cache_size; /* 0 for no data cache. */
     bool direct;
 
-    petal_db *db;
+    petal_db *db; /* It caches no data blocks. */
     petal_snapshot *snapshot;
     petal_stats *stats;
     key_list absent, present;
-    size_t distinct_absent;
-    pass absent_on, absent_off, present_on, present_off;
-    filter_counts *tables, *runs, all_runs;
+    buffer order; /* For each key of a file, a byte: whether it is present. Empty for made-up keys. */
+    uint64_t keys_offered; /* Those of the files, before sampling. */
+    key_tally absent_tally, present_tally;
+    pass overall_on, overall_off, absent_on, absent_off, present_on, present_off;
+    tree_counts absent_counts, present_counts;
     uint64_t loading_reads, loading_bytes;
     uint64_t closed_reads; /* Those of handles that have been closed. */
 } measurement;
@@ -58,26 +48,29 @@ petal_status measurement_run(measurement *measured, const arguments *args, petal
 /* Frees a measurement and closes its store. `status` is the outcome of the work so far. */
 petal_status measurement_finish(measurement *measured, petal_status status, petal_error *error);
 
-/* Every read of a table since the measurement began, whatever it was for. */
-petal_status measurement_count_reads(const measurement *measured, uint64_t *reads, petal_error *error);
+static inline size_t measurement_lookups(const measurement *measured)
+{
+    return measured->absent.count + measured->present.count;
+}
 
-/* The share of the absent keys' block reads that filters saved. */
-double measurement_saved(const measurement *measured);
+static inline bool measurement_is_present(const measurement *measured, size_t lookup)
+{
+    return lookup < measured->order.size && measured->order.data[lookup];
+}
+
+/* What the filters did with all the lookups. A present key, too, meets the filters of the runs above its own.
+ */
+filter_counts measurement_overall_counts(const measurement *measured);
+
+/* Adds every read of a table that a handle has made, whatever it was for. */
+petal_status add_table_reads(petal_db *db, uint64_t *reads, petal_error *error);
+uint64_t table_bytes_read(const petal_read_counts *reads);
+
+/* The share of `without` that `with` saves; 0 if there was nothing to save. With a cache it may be negative.
+ */
+double share_saved(uint64_t with, uint64_t without);
 
 /* After how many absent keys the saved reads and bytes have both paid for loading; 0 for never. */
 uint64_t measurement_break_even(const measurement *measured);
-
-/* A rate of false positives and its 95% interval. */
-typedef struct rate_estimate {
-    double rate, low, high;
-} rate_estimate;
-
-rate_estimate measurement_estimate(const measurement *measured, uint64_t false_positives, uint64_t negatives);
-
-static inline double filter_counts_predicted_rate(const filter_counts *counts)
-{
-    const uint64_t chances = counts->false_positives + counts->filter_negatives;
-    return chances ? counts->predicted_false_positives / (double)chances : 0;
-}
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef COMMAND_MEASURE_MEASUREMENT_JSON_H
 #define COMMAND_MEASURE_MEASUREMENT_JSON_H
 
-#include "measure/measurement.h"
+#include "measure/filter_study.h"
 
-/* `what_if` may be NULL. */
-petal_status measurement_print_json(const measurement *measured, const petal_what_if *what_if,
+/* `study` may be NULL. */
+petal_status measurement_print_json(const measurement *measured, const filter_study *study,
                                     petal_error *error);
 
 #endif

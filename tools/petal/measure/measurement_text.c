@@ -3,14 +3,16 @@
 #include "inspect/display_names.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 void measurement_heading(const measurement *measured, buffer *out)
 {
     const petal_store_stats *store = petal_stats_store(measured->stats);
-    buffer_printf(out, "%s: %s absent, %s present.\n%s, ",
-                  format_counted(measured->absent.count + measured->present.count, "lookup").text,
-                  format_count(measured->absent.count).text, format_count(measured->present.count).text,
-                  format_counted(store->runs, "run").text);
+    buffer_printf(out, "%s", format_counted(measurement_lookups(measured), "lookup").text);
+    if (measured->keys_offered > measurement_lookups(measured))
+        buffer_printf(out, ", drawn at random from %s", format_count(measured->keys_offered).text);
+    buffer_printf(out, ": %s absent, %s present.\n%s, ", format_count(measured->absent.count).text,
+                  format_count(measured->present.count).text, format_counted(store->runs, "run").text);
     if (store->filter_bytes)
         buffer_printf(out, "%.1f filter bits per key, ", store->bits_per_key);
     else
@@ -18,6 +20,33 @@ void measurement_heading(const measurement *measured, buffer *out)
     buffer_printf(out, "block cache %s%s.\n",
                   measured->cache_size ? format_size(measured->cache_size).text : "off",
                   measured->direct ? ", direct reads" : "");
+}
+
+phrase format_saved(uint64_t with, uint64_t without)
+{
+    if (without == 0)
+        return phrase_of("-");
+    const double saved = share_saved(with, without);
+    return phrase_of("%s%s", saved < 0 ? "-" : "", format_percent(fabs(saved)).text);
+}
+
+void measurement_headline(const measurement *measured, buffer *out)
+{
+    if (measured->overall_off.block_reads == 0)
+        return;
+    const phrase saved = format_saved(measured->overall_on.block_reads, measured->overall_off.block_reads);
+    if (measured->order.size == 0) {
+        buffer_printf(out,
+                      "Filters save %s of the block reads of these made-up absent keys.\n"
+                      "A real workload, with present keys, saves less: `--keys` measures one.\n",
+                      saved.text);
+        return;
+    }
+    buffer_printf(out, "Filters save %s of the whole workload's block reads.\n", saved.text);
+    if (measured->present.count && measured->absent_off.block_reads)
+        buffer_printf(out, "Absent keys are %s of the lookups, and filters save %s of their reads.\n",
+                      format_percent(share_of(measured->absent.count, measurement_lookups(measured))).text,
+                      format_saved(measured->absent_on.block_reads, measured->absent_off.block_reads).text);
 }
 
 static void add_pair(text_table *rows, const char *title, phrase off, phrase on)
@@ -42,8 +71,7 @@ static text_table compare(const measurement *measured, const char *titles, const
     add_pair(&rows, "block reads", format_count(off->block_reads), format_count(on->block_reads));
     rows.look = STYLE_GREEN;
     if (on->block_reads < off->block_reads)
-        text_table_cell(&rows, "%s saved",
-                        format_percent(1 - share_of(on->block_reads, off->block_reads)).text);
+        text_table_cell(&rows, "%s saved", format_saved(on->block_reads, off->block_reads).text);
     else
         text_table_text(&rows, "");
     rows.look = STYLE_PLAIN;
@@ -65,43 +93,45 @@ static text_table compare(const measurement *measured, const char *titles, const
     return rows;
 }
 
-text_table measurement_absent_table(const measurement *measured)
+size_t measurement_cost_tables(const measurement *measured, text_table tables[3])
 {
-    return compare(measured, "absent keys|filters off|filters on|", &measured->absent_off,
-                   &measured->absent_on, measured->absent.count);
+    size_t count = 0;
+    if (measured->absent.count && measured->present.count)
+        tables[count++] = compare(measured, "all lookups|filters off|filters on|", &measured->overall_off,
+                                  &measured->overall_on, measurement_lookups(measured));
+    if (measured->absent.count)
+        tables[count++] = compare(measured, "absent keys|filters off|filters on|", &measured->absent_off,
+                                  &measured->absent_on, measured->absent.count);
+    if (measured->present.count)
+        tables[count++] = compare(measured, "present keys|filters off|filters on|", &measured->present_off,
+                                  &measured->present_on, measured->present.count);
+    return count;
 }
 
-text_table measurement_present_table(const measurement *measured)
+void measurement_add_rate(text_table *rows, filter_trials trials)
 {
-    return compare(measured, "present keys|filters off|filters on|", &measured->present_off,
-                   &measured->present_on, measured->present.count);
-}
-
-void measurement_add_rate(text_table *rows, const measurement *measured, uint64_t false_positives,
-                          uint64_t negatives)
-{
-    if (false_positives + negatives == 0) {
+    if (filter_trials_count(trials) == 0) {
         text_table_text(rows, "-");
         text_table_text(rows, "");
         return;
     }
-    const rate_estimate found = measurement_estimate(measured, false_positives, negatives);
+    const estimate found = estimate_rate(trials);
     const phrase low = format_percent(found.low);
-    text_table_phrase(rows, format_percent(found.rate));
+    text_table_phrase(rows, format_percent(found.value));
     text_table_cell(rows, "%.*s-%s", (int)strlen(low.text) - 1, low.text, format_percent(found.high).text);
 }
 
 #define FILTER_COUNT_TITLES "entries|bits/key|out of range|\"no\"|false pos.|95% interval|predicted"
 
 /* `predicted` is for filters that no key has met. */
-static void add_filter_counts(text_table *rows, const measurement *measured, const filter_counts *counts,
-                              double bits_per_key, double predicted)
+static void add_filter_counts(text_table *rows, const filter_counts *counts, double bits_per_key,
+                              double predicted)
 {
-    const bool asked = counts->false_positives + counts->filter_negatives > 0;
+    const bool asked = filter_trials_count(counts->trials) > 0;
     text_table_text(rows, bits_per_key > 0 ? phrase_of("%.1f", bits_per_key).text : "none");
     text_table_count(rows, counts->range_skips);
-    text_table_count(rows, counts->filter_negatives);
-    measurement_add_rate(rows, measured, counts->false_positives, counts->filter_negatives);
+    text_table_count(rows, counts->trials.negatives);
+    measurement_add_rate(rows, counts->trials);
     text_table_phrase(rows, format_rate(asked ? filter_counts_predicted_rate(counts) : predicted));
 }
 
@@ -113,7 +143,7 @@ text_table measurement_by_run(const measurement *measured)
     for (size_t i = 0; (run = petal_stats_run(measured->stats, i)); i++) {
         text_table_phrase(&rows, run_name(measured->stats, run));
         text_table_count(&rows, run->entries);
-        add_filter_counts(&rows, measured, &measured->runs[i], run->bits_per_key, run->predicted_rate);
+        add_filter_counts(&rows, &measured->absent_counts.runs[i], run->bits_per_key, run->predicted_rate);
     }
     return rows;
 }
@@ -130,7 +160,8 @@ text_table measurement_by_table(const measurement *measured)
         text_table_cell(&rows, "%s %s", filter_name(table->filter),
                         table->filter_bytes ? format_size(table->filter_bytes).text : "");
         text_table_count(&rows, table->entries);
-        add_filter_counts(&rows, measured, &measured->tables[i], table->bits_per_key, table->predicted_rate);
+        add_filter_counts(&rows, &measured->absent_counts.tables[i], table->bits_per_key,
+                          table->predicted_rate);
     }
     return rows;
 }
@@ -156,30 +187,45 @@ static void add_store_notes(const measurement *measured, buffer *out)
     if (store->runs && !store->filter_bytes)
         buffer_printf(out,
                       "No SSTable has a filter, so both passes do the same. `--bits` tries filters out.\n");
-    else if (measured->all_runs.unfiltered)
+    else if (measurement_overall_counts(measured).unfiltered)
         buffer_printf(out, "SSTables without a filter were searched %s.\n",
-                      format_counted(measured->all_runs.unfiltered, "time").text);
+                      format_counted(measurement_overall_counts(measured).unfiltered, "time").text);
+}
+
+static uint64_t most_repeats(const measurement *measured)
+{
+    return measurement_overall_counts(measured).trials.most_repeats > measured->absent_tally.most_repeats
+               ? measurement_overall_counts(measured).trials.most_repeats
+               : measured->absent_tally.most_repeats;
+}
+
+bool measurement_is_skewed(const measurement *measured)
+{
+    const uint64_t asked = measured->absent.count + filter_trials_count(measured->present_counts.all.trials);
+    return most_repeats(measured) > 1 && most_repeats(measured) >= asked / 200;
 }
 
 void measurement_notes(const measurement *measured, buffer *out)
 {
-    const filter_counts *all = &measured->all_runs;
+    const filter_counts *all = &measured->absent_counts.all;
     add_store_notes(measured, out);
     if (measured->absent.count == 0)
         buffer_printf(out,
                       "Every key was present. Filters save most on absent ones: try `--absent 100000`.\n");
-    else if (all->range_skips && !all->filter_negatives && !all->false_positives && !all->unfiltered &&
-             !all->true_positives)
+    else if (all->range_skips && !all->trials.negatives && !filter_counts_searches(all))
         buffer_printf(out,
                       "The absent keys all lie outside the SSTables' ranges, so no filter was needed.\n");
     if (all->true_positives)
         buffer_printf(out, "Deleted or expired: %s, whose read no filter can save.\n",
                       format_counted(all->true_positives, "absent key").text);
-    if (measured->distinct_absent < measured->absent.count)
+    if (measured->absent_tally.distinct < measured->absent.count)
         buffer_printf(out, "Keys repeat, so the intervals count only %s.\n",
-                      format_counted(measured->distinct_absent, "distinct absent key").text);
+                      format_counted(measured->absent_tally.distinct, "distinct absent key").text);
+    if (measurement_is_skewed(measured))
+        buffer_printf(out, "One key meets the filters %s, so its luck alone widens the intervals.\n",
+                      format_counted(most_repeats(measured), "time").text);
 
-    const pass *off = &measured->absent_off;
+    const pass *off = &measured->overall_off;
     if (measured->direct && off->kernel.known && off->block_reads && !off->kernel.device_bytes)
         buffer_printf(
             out,

@@ -2,11 +2,11 @@
 #ifndef COMMAND_REPORT_CARDS_H
 #define COMMAND_REPORT_CARDS_H
 
-#include "measure/measurement.h"
+#include "measure/filter_study.h"
 #include "report/html.h"
 
 /* The rate of false positives against bits per key. */
-void add_chart_card(buffer *page, const measurement *measured, const petal_what_if *what_if);
+void add_chart_card(buffer *page, const measurement *measured, const filter_study *study);
 
 /* Two cards on one axis of keys: the tree, and lookups through it. The data of `key` may be NULL; if not, its
  * lookup comes first. */

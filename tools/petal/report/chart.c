@@ -1,6 +1,6 @@
 /* False positives against bits per key, on a logarithmic scale, where the theory is a straight line. */
 #include "inspect/display_names.h"
-#include "measure/what_if.h"
+#include "measure/filter_study_text.h"
 #include "report/cards.h"
 
 #include <math.h>
@@ -27,14 +27,13 @@ static double y_of(scale axes, double rate)
     return TOP + ((BOTTOM - TOP) * (rate > 0 ? fmin(-log10(rate) / axes.decades, 1) : 1));
 }
 
-static scale fit_scale(const measurement *measured, const petal_what_if *what_if)
+static scale fit_scale(const measurement *measured, const filter_study *study)
 {
     double bits = fmin(petal_stats_store(measured->stats)->bits_per_key, 24);
     double lowest = 0.1;
-    const petal_what_if_result *result = NULL;
-    for (size_t i = 0; (result = petal_what_if_get(what_if, i)); i++) {
-        bits = fmax(bits, result->filter_bits_per_key);
-        lowest = fmin(lowest, result->predicted_rate);
+    for (size_t i = 0; i < study->count; i++) {
+        bits = fmax(bits, study->each[i].absent->filter_bits_per_key);
+        lowest = fmin(lowest, candidate_predicted_rate(&study->each[i]));
     }
     return (scale){4 * (int)ceil(bits / 4), (int)fmin(ceil(-log10(lowest)), MOST_DECADES)};
 }
@@ -65,65 +64,62 @@ static void add_textbook(buffer *page, scale axes)
 }
 
 /* With no false positive there is no dot, and the interval shows how high the rate could still be. */
-static void add_point(buffer *page, scale axes, const measurement *measured,
-                      const petal_what_if_result *result)
+static void add_point(buffer *page, scale axes, const candidate *item)
 {
-    const rate_estimate found =
-        measurement_estimate(measured, result->false_positives, result->filter_negatives);
+    const petal_what_if_result *result = item->absent;
+    const estimate found = estimate_rate(candidate_trials(item));
     const double x = x_of(axes, result->filter_bits_per_key);
     buffer_printf(page, "<path class=\"range\" d=\"M%.1f %.1fV%.1f\"/>", x, y_of(axes, found.high),
                   y_of(axes, found.low));
-    if (result->false_positives)
+    if (found.value > 0)
         buffer_printf(page,
                       "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"><title>%s at %g bits: %s</title></circle>\n",
-                      x, y_of(axes, found.rate), filter_name(result->filter), result->filter_bits_per_key,
-                      format_percent(found.rate).text);
+                      x, y_of(axes, found.value), filter_name(result->filter), result->filter_bits_per_key,
+                      format_percent(found.value).text);
 }
 
 /* A series is the choices from `start` that differ only in their bits. Returns where the next begins. */
-static size_t add_series(buffer *page, scale axes, const measurement *measured, const petal_what_if *what_if,
-                         size_t start)
+static size_t add_series(buffer *page, scale axes, const filter_study *study, size_t start)
 {
-    const petal_what_if_result *first = petal_what_if_get(what_if, start);
-    const petal_what_if_result *result = NULL;
+    const candidate *each = study->each;
+    const petal_what_if_result *first = each[start].absent;
     buffer_printf(page, "<g class=\"%s\"><polyline points=\"", filter_name(first->filter));
     size_t end = start;
-    for (; (result = petal_what_if_get(what_if, end)) && result->filter == first->filter &&
-           result->filter_budget == first->filter_budget;
+    for (; end < study->count && each[end].absent->filter == first->filter &&
+           each[end].absent->filter_budget == first->filter_budget;
          end++)
-        buffer_printf(page, "%.1f,%.1f ", x_of(axes, result->filter_bits_per_key),
-                      y_of(axes, result->predicted_rate));
+        buffer_printf(page, "%.1f,%.1f ", x_of(axes, each[end].absent->filter_bits_per_key),
+                      y_of(axes, candidate_predicted_rate(&each[end])));
     buffer_printf(page, "\"/>\n");
     for (size_t i = start; i < end; i++)
-        add_point(page, axes, measured, petal_what_if_get(what_if, i));
+        add_point(page, axes, &each[i]);
     buffer_printf(page, "</g>\n");
     return end;
 }
 
-void add_chart_card(buffer *page, const measurement *measured, const petal_what_if *what_if)
+void add_chart_card(buffer *page, const measurement *measured, const filter_study *study)
 {
-    const scale axes = fit_scale(measured, what_if);
+    const scale axes = fit_scale(measured, study);
     html_open_card(page, "rates", false, "False positives against bits per key",
                    "Lines are theory; dots are real filters, with 95% intervals.");
     buffer_printf(page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives "
                         "falls as bits are added. The table of other filters has the figures.\">\n");
     add_axes(page, axes);
     add_textbook(page, axes);
-    for (size_t start = 0; petal_what_if_get(what_if, start);)
-        start = add_series(page, axes, measured, what_if, start);
+    for (size_t start = 0; start < study->count;)
+        start = add_series(page, axes, study, start);
 
-    const filter_counts *now = &measured->all_runs;
-    if (now->false_positives)
-        buffer_printf(
-            page, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"8\"/>\n",
-            x_of(axes, petal_stats_store(measured->stats)->bits_per_key),
-            y_of(axes, share_of(now->false_positives, now->false_positives + now->filter_negatives)));
+    const filter_trials now = measurement_overall_counts(measured).trials;
+    if (now.false_positives)
+        buffer_printf(page, "<circle class=\"ring\" cx=\"%.1f\" cy=\"%.1f\" r=\"8\"/>\n",
+                      x_of(axes, petal_stats_store(measured->stats)->bits_per_key),
+                      y_of(axes, estimate_rate(now).value));
     buffer_printf(page,
                   "</svg>\n<div class=\"legend\"><span><i class=\"bloom\">&#9679;</i> Bloom</span>"
                   "<span><i class=\"ribbon\">&#9679;</i> ribbon</span>"
                   "<span><i class=\"textbook\">- -</i> textbook Bloom</span>%s</div>\n",
-                  now->false_positives ? "<span>&#9711; this store</span>" : "");
-    if (what_if_shares_bits(measured, what_if))
+                  now.false_positives ? "<span>&#9711; this store</span>" : "");
+    if (filter_study_shares_bits(measured, study))
         buffer_printf(page, "<p class=\"caption\">Bits are the store's mean. Small runs get more, which is "
                             "how a filter can beat the textbook.</p>\n");
     html_close_card(page);

@@ -41,18 +41,31 @@ void html_lines(buffer *page, buffer *lines)
     buffer_deinit(lines);
 }
 
+/* A table with more columns than this does not fit a phone, where each of its rows becomes a block of cells
+ * under their own titles. */
+#define NARROW_COLUMNS 4
+
 void html_table(buffer *page, text_table rows)
 {
     const size_t columns = strlen(rows.align);
     size_t place = 0;
-    buffer_printf(page, "<div class=\"scroll\" tabindex=\"0\"><table>\n");
+    buffer_printf(page, "<div class=\"scroll\" tabindex=\"0\"><table%s>\n",
+                  columns > NARROW_COLUMNS ? " class=\"many\"" : "");
+    const char *title = NULL;
     for (const char *cell = text_table_next(&rows, NULL); cell;
          cell = text_table_next(&rows, cell), place++) {
         const size_t column = place % columns;
         const char *tag = place < columns ? "th" : "td";
-        buffer_printf(page, "%s<%s class=\"%s%s\">", column == 0 ? "<tr>" : "", tag,
+        buffer_printf(page, "%s<%s class=\"%s%s\"", column == 0 ? "<tr>" : "", tag,
                       rows.align[column] == '>' ? "right" : "left",
                       text_table_style_of(cell) == STYLE_GREEN ? " good" : "");
+        title = text_table_next(&rows, column == 0 ? NULL : title);
+        if (columns > NARROW_COLUMNS && place >= columns) {
+            buffer_printf(page, " data-title=\"");
+            html_text(page, title);
+            buffer_printf(page, "\"");
+        }
+        buffer_printf(page, ">");
         html_text(page, cell);
         buffer_printf(page, "</%s>%s", tag, column + 1 == columns ? "</tr>\n" : "");
     }

@@ -1,9 +1,9 @@
 /* petal report: what stats, measure, explain and inspect show, as one page of HTML. */
 #include "input/key_file.h"
 #include "inspect/display_names.h"
+#include "measure/filter_study_text.h"
 #include "measure/measurement_json.h"
 #include "measure/measurement_text.h"
-#include "measure/what_if.h"
 #include "report/cards.h"
 #include "report/page.h"
 #include "report/report_verbs.h"
@@ -13,13 +13,17 @@ static const flag explain_flag = {"explain", FLAG_DATA, "KEY", .help = "Draw thi
 static void add_tiles(buffer *page, const measurement *measured)
 {
     const petal_store_stats *store = petal_stats_store(measured->stats);
-    const filter_counts *all = &measured->all_runs;
-    const uint64_t chances = all->false_positives + all->filter_negatives;
-    buffer_printf(page, "<div class=\"tiles\">\n<div><b>%s</b>of block reads saved</div>\n",
-                  measured->absent_off.block_reads ? format_percent(measurement_saved(measured)).text
-                                                   : "&ndash;");
-    buffer_printf(page, "<div><b>%s</b>false positives</div>\n",
-                  chances ? format_percent(share_of(all->false_positives, chances)).text : "&ndash;");
+    const filter_trials trials = measurement_overall_counts(measured).trials;
+    buffer_printf(page, "<div class=\"tiles\">\n<div><b>%s</b>of %s block reads saved</div>\n",
+                  format_saved(measured->overall_on.block_reads, measured->overall_off.block_reads).text,
+                  measured->order.size ? "all" : "absent keys'");
+    if (measured->present.count && measured->absent_off.block_reads)
+        buffer_printf(page, "<div><b>%s</b>saved on absent keys, which are %s of the lookups</div>\n",
+                      format_saved(measured->absent_on.block_reads, measured->absent_off.block_reads).text,
+                      format_percent(share_of(measured->absent.count, measurement_lookups(measured))).text);
+    else
+        buffer_printf(page, "<div><b>%s</b>false positives</div>\n",
+                      filter_trials_count(trials) ? format_percent(estimate_rate(trials).value).text : "-");
     buffer_printf(page, "<div><b>%s</b>of filters in memory</div>\n", format_size(store->filter_bytes).text);
     buffer_printf(page, "<div><b>%s</b>%s in %s</div>\n</div>\n", format_count(store->entries).text,
                   store->entries == 1 ? "entry" : "entries", format_counted(store->tables, "SSTable").text);
@@ -27,12 +31,14 @@ static void add_tiles(buffer *page, const measurement *measured)
 
 static void add_reads_card(buffer *page, const measurement *measured)
 {
-    const pass *off = &measured->absent_off;
-    const pass *on = &measured->absent_on;
-    const double lookups = (double)measured->absent.count;
+    const pass *off = &measured->overall_off;
+    const pass *on = &measured->overall_on;
+    const double lookups = (double)measurement_lookups(measured);
     html_open_card(page, "reads", false, "Reads with and without filters",
                    phrase_of("The same %s, looked up both ways.",
-                             format_counted(measured->absent.count, "absent key").text)
+                             format_counted(measurement_lookups(measured),
+                                            measured->present.count ? "key" : "absent key")
+                                 .text)
                        .text);
     page_add_bars(page, "Block reads", (double)off->block_reads, (double)on->block_reads,
                   format_count(off->block_reads), format_count(on->block_reads));
@@ -48,26 +54,28 @@ static void add_reads_card(buffer *page, const measurement *measured)
 static void add_figures_card(buffer *page, const measurement *measured)
 {
     html_open_card(page, "figures", false, "The measurement", "Both passes gave the same answers.");
-    if (measured->absent.count)
-        html_table(page, measurement_absent_table(measured));
-    if (measured->present.count)
-        html_table(page, measurement_present_table(measured));
+    text_table tables[3];
+    const size_t count = measurement_cost_tables(measured, tables);
+    for (size_t i = 0; i < count; i++)
+        html_table(page, tables[i]);
     buffer lines = {0};
     measurement_notes(measured, &lines);
     html_lines(page, &lines);
     html_close_card(page);
 }
 
-static void add_what_if_card(buffer *page, const measurement *measured, const petal_what_if *what_if)
+static void add_what_if_card(buffer *page, const measurement *measured, const filter_study *study)
 {
     html_open_card(page, "what-if", true, "Other filters",
-                   "Built in memory over the store's keys, and asked about the same absent keys.");
+                   "Built in memory over the store's keys, and asked about the same keys.");
     buffer lines = {0};
-    what_if_recommend(measured, what_if, &lines);
+    filter_study_advice(measured, study, &lines);
     html_lines(page, &lines);
-    html_table(page, what_if_table(measured, what_if));
-    if (what_if_shares_bits(measured, what_if))
-        buffer_printf(page, "<p class=\"caption\">" WHAT_IF_SHARES "</p>\n");
+    html_table(page, filter_study_table(measured, study));
+    filter_study_legend(measured, study, &lines);
+    buffer_printf(page, "<div class=\"caption\">\n");
+    html_lines(page, &lines);
+    buffer_printf(page, "</div>\n");
     html_close_card(page);
 }
 
@@ -84,7 +92,7 @@ static void add_table_cards(buffer *page, const measurement *measured)
     html_close_card(page);
 }
 
-static petal_status build_page(buffer *page, const measurement *measured, const petal_what_if *what_if,
+static petal_status build_page(buffer *page, const measurement *measured, const filter_study *study,
                                petal_slice key, petal_error *error)
 {
     const bool has_runs = petal_stats_run(measured->stats, 0) != NULL;
@@ -93,17 +101,17 @@ static petal_status build_page(buffer *page, const measurement *measured, const 
     page_open(page, "report", measured->path, &heading);
     add_tiles(page, measured);
     buffer_printf(page, "<main>\n");
-    if (what_if_best(measured, what_if)) {
+    if (measured->overall_off.block_reads)
         add_reads_card(page, measured);
-        add_chart_card(page, measured, what_if);
-    }
+    if (filter_trials_count(candidate_trials(&study->each[0])))
+        add_chart_card(page, measured, study);
     if (has_runs)
         TRY(add_tree_cards(page, measured, key, error));
     add_figures_card(page, measured);
     if (has_runs)
         TRY(add_bytes_card(page, measured, error));
-    if (what_if_best(measured, what_if))
-        add_what_if_card(page, measured, what_if);
+    if (measured->overall_off.block_reads)
+        add_what_if_card(page, measured, study);
     if (has_runs)
         add_table_cards(page, measured);
     buffer_printf(page, "</main>\n");
@@ -114,39 +122,43 @@ static petal_status build_page(buffer *page, const measurement *measured, const 
 static petal_status report(const arguments *args, petal_error *error)
 {
     const char *path = flag_text(args, &output_flag, NULL);
-    filter_choices list;
     if (!path)
         return fail_usage(error, "name the page to write, as in: petal report DB -o report.html");
-    TRY(page_check_path(args, flag_text(args, &keys_flag, ""), "the file of keys", error));
-    TRY(filter_choices_from_flags(args, "2,4,6,8,10,12,14,16", "bloom,ribbon", &list, error));
+    /* Even without --keys there is a first path to check -o against: none. */
+    const char *keys_path = key_list_path_at(args, &keys_flag, 0);
+    size_t checked = 0;
+    do
+        TRY(page_check_path(args, keys_path ? keys_path : "", "the file of keys", error));
+    while (keys_path && (keys_path = key_list_path_at(args, &keys_flag, ++checked)));
+    filter_study study;
+    TRY(filter_study_init(&study, args, "2,4,6,8,10,12,14,16", "bloom,ribbon", error));
 
     measurement measured;
-    petal_what_if *what_if = NULL;
     buffer page = {0};
     petal_status status = measurement_run(&measured, args, error);
     if (status == PETAL_OK)
-        status = what_if_run(&measured, &list, &what_if, error);
+        status = filter_study_run(&study, &measured, error);
     if (status == PETAL_OK)
-        status = build_page(&page, &measured, what_if, flag_data(args, &explain_flag), error);
+        status = build_page(&page, &measured, &study, flag_data(args, &explain_flag), error);
     if (status == PETAL_OK)
         status = page_write(path, buffer_slice(&page), error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
-        status = measurement_print_json(&measured, what_if, error);
+        status = measurement_print_json(&measured, &study, error);
     buffer_deinit(&page);
-    petal_what_if_free(what_if);
+    filter_study_deinit(&study);
     return measurement_finish(&measured, status, error);
 }
 
 const verb report_verb = {
     .name = "report",
-    .operands = "DB",
+    .operands = "DB [FILE...]",
     .summary = "Draw the LSM tree and its filters at work, as a web page",
     .details = "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that "
                "needs no network. The page shows some of the store's keys, and no values. With --json it "
                "also prints what `petal measure` would.",
     .example = "petal report words.db -o report.html\n"
                "petal report words.db -o report.html --keys typos.txt --explain plumm",
-    .flags = FLAGS(&output_flag, &explain_flag, &keys_flag, &absent_flag, &what_if_bits_flag,
-                   &what_if_filter_flag, &direct_flag, &cache_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(&output_flag, &explain_flag, MEASUREMENT_FLAGS, &what_if_bits_flag, &what_if_filter_flag,
+                   SIZING_FLAGS, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = report,
 };

@@ -75,9 +75,18 @@ static const char *const rules[] = {
     "#bytes .data { color: var(--blue) } #bytes .filter { color: var(--petal) }",
     "#bytes .index_leaf, #bytes .top_index { color: var(--warn) }",
     ".bits { margin-top: 8px; fill: var(--petal); background: var(--track); shape-rendering: crispEdges }",
+    /* Narrow screens. */
+    "@media (max-width: 960px) { .many, .many tbody { display: block } .many tr:first-child { display: none "
+    "}",
+    "  .many tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(7.5em, 1fr)); gap: 4px 8px;",
+    "    padding: 8px 0; border-bottom: 1px solid var(--line) } .many td:empty { display: none }",
+    "  .many td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere }",
+    "  .many td:first-child { font-weight: 700 } .scroll:has(.many) { max-height: none }",
+    "  .many td::before { content: attr(data-title); display: block; color: var(--soft); font-weight: 400 } "
+    "}",
     "@media (max-width: 640px) { .tiles { grid-template-columns: 1fr 1fr; gap: 10px }",
     "  section, .tiles div { padding: 12px } .tiles b { font-size: 22px } svg text { font-size: 16px }",
-    "  table { font-size: 12px } th, td { padding: 5px 4px }",
+    "  table { font-size: 13px } th, td { padding: 5px 3px } th, .left { white-space: normal }",
     "  #tree .run { flex-wrap: wrap; gap: 0 8px; margin-bottom: 6px } #tree .run > span { flex: 1 }",
     "  #tree .track { flex: 0 0 100%; order: 1 } }",
 };

@@ -7,6 +7,7 @@
 #include "store/writer.h"
 
 #include <errno.h>
+#include <petal/inspect.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -189,9 +190,34 @@ static petal_status store_each_file(loading *run, petal_error *error)
     return PETAL_OK;
 }
 
+/* Runs that overlap are merged once lookups have paid for it, so those that a load leaves would not last, and
+ * would meanwhile flatter the filters. A load that wrote most of the store can afford to merge them now. */
+static petal_status settle_tree(const loading *run, petal_error *error)
+{
+    petal_db *db = run->sink.db;
+    TRY(petal_flush(db, error));
+    TRY(petal_wait_idle(db, error));
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(db, &stats, error));
+    const petal_store_stats *store = petal_stats_store(stats);
+    const bool is_worth_it = store->runs > 1 && store->writes > store->entries / 2;
+    petal_stats_free(stats);
+    const petal_status status = is_worth_it ? petal_compact(db, error) : PETAL_OK;
+    if (status != PETAL_NO_SPACE)
+        return status;
+    error->message[0] = '\0';
+    return PETAL_OK; /* The rows are stored, and the merge needs room for a second copy. */
+}
+
 static petal_status store_files(loading *run, petal_error *error)
 {
-    const petal_status status = store_each_file(run, error);
+    petal_status status = store_each_file(run, error);
+    if (status == PETAL_OK && !flag_given(run->args, &no_compaction_flag) &&
+        !flag_given(run->args, &no_close_flag)) {
+        ticker *clock = ticker_start("Compacting");
+        status = settle_tree(run, error);
+        ticker_stop(clock);
+    }
     if (status != PETAL_OK)
         error_append(error, "; %s %s stored", format_counted(run->sink.written, "row").text,
                      run->sink.written == 1 ? "was" : "were");
@@ -254,7 +280,8 @@ const verb load_verb = {
         "with --key alone, the value is the whole line. Cells are stored as typed.\n"
         "Every file is checked before anything is stored. From a pipe, the rows above a bad one are stored. "
         "It "
-        "ends by saying what it took as header, key and value, and what it skipped.",
+        "ends by saying what it took as header, key and value, and what it skipped. A load that wrote most "
+        "of the store leaves it as one sorted run.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
                "petal load events.db monday.jsonl.gz tuesday.jsonl.gz --key user.id,time",

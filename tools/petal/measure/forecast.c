@@ -1,0 +1,115 @@
+#include "measure/forecast.h"
+
+#include "cli/progress.h"
+#include "inspect/display_names.h"
+
+#include <math.h>
+
+/* Bounds from which to count the tables generously: no compaction cuts them smaller than the memtable or
+ * this, */
+#define LARGE_TABLE_BYTES (64 << 20)
+#define ENTRY_OVERHEAD 16 /* and no entry takes more than this beside its key and value. */
+
+typedef struct key_survey {
+    const petal_options *settings;
+    buffer first, last;
+    uint64_t keys, prefixes;
+    double bytes;
+} key_survey;
+
+/* The size of the key's prefix, or 0 if it has none. */
+static size_t prefix_size(const petal_options *settings, petal_slice key)
+{
+    if (settings->prefix_delimiter) {
+        const char *end =
+            key.size ? memchr(key.data, (int)(settings->prefix_delimiter & 0xff), key.size) : NULL;
+        return end ? (size_t)(end - (const char *)key.data) + 1 : 0;
+    }
+    return key.size >= settings->prefix_length ? settings->prefix_length : 0;
+}
+
+static void survey_entry(key_survey *survey, petal_slice key, petal_slice value)
+{
+    const petal_slice prefix = slice_of(key.data, prefix_size(survey->settings, key));
+    survey->prefixes += !slice_starts_with(buffer_slice(&survey->last), prefix);
+    survey->bytes += (double)key.size + (double)value.size + ENTRY_OVERHEAD;
+    if (survey->keys++ == 0)
+        buffer_set(&survey->first, key);
+    buffer_set(&survey->last, key);
+}
+
+static petal_status scan_keys(const measurement *measured, key_survey *survey, petal_error *error)
+{
+    petal_iter *iter = NULL;
+    TRY(petal_iter_new(measured->db, PETAL_READ(.snapshot = measured->snapshot, .skip_cache = true), &iter,
+                       error));
+    progress bar = progress_start("Counting the live keys", petal_stats_store(measured->stats)->entries);
+    petal_status status = petal_iter_first(iter, error);
+    for (; status == PETAL_OK; status = petal_iter_next(iter, error)) {
+        survey_entry(survey, petal_iter_key(iter), petal_iter_value(iter));
+        progress_update(&bar, survey->keys);
+    }
+    progress_finish(&bar);
+    petal_iter_free(iter);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+static bool is_in_range(const key_survey *survey, petal_slice key)
+{
+    return slice_compare(key, buffer_slice(&survey->first)) > 0 &&
+           slice_compare(key, buffer_slice(&survey->last)) < 0;
+}
+
+static void count_asked(const measurement *measured, const key_survey *survey, compacted_store *store)
+{
+    for (size_t i = 0; i < measured->absent.count; i++)
+        store->asked += is_in_range(survey, key_list_get(&measured->absent, i));
+    store->squares = (double)store->asked;
+    store->most_repeats = store->asked > 0;
+    for (size_t i = 0; i < measured->absent_tally.repeated_count; i++) {
+        const counted_key item = measured->absent_tally.repeated[i];
+        if (!is_in_range(survey, item.key))
+            continue;
+        store->squares += (double)item.count * (double)(item.count - 1);
+        store->most_repeats = item.count > store->most_repeats ? item.count : store->most_repeats;
+    }
+    store->asked_share = store->asked ? share_of(store->asked, measured->absent.count) : 1;
+}
+
+petal_status compacted_store_survey(const measurement *measured, const petal_options *settings,
+                                    compacted_store *store, petal_error *error)
+{
+    key_survey survey = {.settings = settings};
+    const petal_status status = scan_keys(measured, &survey, error);
+    *store = (compacted_store){.keys = survey.keys,
+                               .filter_keys = survey.keys + survey.prefixes,
+                               .table_loads =
+                                   survey.bytes / fmin((double)settings->memtable_size, LARGE_TABLE_BYTES)};
+    count_asked(measured, &survey, store);
+    buffer_deinit(&survey.first);
+    buffer_deinit(&survey.last);
+    return status;
+}
+
+forecast forecast_filters(const compacted_store *store, petal_filter_kind kind, double bits, uint64_t keys)
+{
+    const double growth = share_of(keys, store->keys);
+    const double hashes = (double)store->filter_keys * growth;
+    const double tables = 1 + floor(store->table_loads * growth);
+    /* A filter for all the keys gives the bytes per key. Each further table adds at most the smallest filter,
+     * in rounding and trailer. The rate is the worse of a large table's and a small one's. */
+    const double bytes = (double)petal_filter_bytes(kind, bits, (uint64_t)fmin(ceil(hashes), 0x1p63)) +
+                         ((tables - 1) * (double)petal_filter_bytes(kind, bits, 1));
+    const double rate =
+        fmax(petal_filter_rate(kind, bits, store->filter_keys),
+             petal_filter_rate(kind, bits, store->filter_keys / (1 + (uint64_t)store->table_loads)));
+    return (forecast){(uint64_t)fmin(ceil(bytes), 0x1p63), rate, rate * store->asked_share};
+}
+
+estimate forecast_wasted_reads(const compacted_store *store, forecast expected)
+{
+    estimate reads = estimate_count(expected.rate * (double)store->asked, expected.rate * store->squares,
+                                    (double)store->most_repeats);
+    reads.high = fmin(reads.high, (double)store->asked);
+    return reads;
+}

@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 /* The groups in which --help and the man page list the verbs. */
-static const verb_group data_verbs = {"Keys and values", VERBS(&put_verb, &get_verb, &delete_verb, &scan_verb,
-                                                               &size_verb, &load_verb, &dump_verb)};
+static const verb_group data_verbs = {
+    "Keys and values",
+    VERBS(&put_verb, &get_verb, &delete_verb, &add_verb, &scan_verb, &size_verb, &load_verb, &dump_verb)};
 static const verb_group inspect_verbs = {
     "Looking inside",
     VERBS(&demo_verb, &stats_verb, &explain_verb, &measure_verb, &replay_verb, &inspect_verb, &report_verb)};

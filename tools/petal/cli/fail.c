@@ -13,6 +13,7 @@ exit_status exit_status_of(petal_status status)
     case PETAL_OK:
         return EXIT_DONE;
     case PETAL_NOT_FOUND:
+    case PETAL_CONFLICT:
         return EXIT_ABSENT;
     case PETAL_INVALID:
     case PETAL_EXISTS:

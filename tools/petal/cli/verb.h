@@ -49,7 +49,7 @@ typedef struct verb_group verb_group;
 typedef struct verb {
     const char *name;
     /* As in "DB KEY [VALUE]" or "FILTER [ITEM...]". The parser takes their least and greatest number from
-     * this. KEY, VALUE, ITEM and NAME=VALUE are completed as nothing, DB and DEST as folders, the rest as
+     * this. KEY, VALUE, ITEM, N and NAME=VALUE are completed as nothing, DB and DEST as folders, the rest as
      * files. */
     const char *operands;
     const char *summary; /* A phrase with a capital and no full stop, of up to 64 characters. */

@@ -21,7 +21,7 @@ static operand take_operand(const char **form)
     *form += length + ((*form)[length] == ' ');
 
     result.kind = memchr(name, '|', result.name.size) ? OPERAND_CHOICE : OPERAND_FILE;
-    static const char *const texts[] = {"KEY", "VALUE", "ITEM", "NAME=VALUE"};
+    static const char *const texts[] = {"KEY", "VALUE", "ITEM", "N", "NAME=VALUE"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (slice_equal(result.name, petal_str(texts[i])))
             result.kind = OPERAND_TEXT;

@@ -15,7 +15,7 @@ static const char description[] =
 
 static const char *const exit_meanings[] = {
     [EXIT_DONE] = "Done.",
-    [EXIT_ABSENT] = "A key or item is absent; or, for put --if-absent, present.",
+    [EXIT_ABSENT] = "A key or item is absent, or the condition of --if-absent or --if-value does not hold.",
     [EXIT_USAGE] = "Wrong usage or bad input, a store that is not there included.",
     [EXIT_IO] = "An I/O error, or a full disk.",
     [EXIT_DAMAGED] = "The store or file is damaged.",

@@ -1,4 +1,5 @@
 #include "cli/format.h"
+#include "store/condition.h"
 #include "store/keys.h"
 #include "store/store_verbs.h"
 #include "store/writer.h"
@@ -47,6 +48,8 @@ static petal_status check_request(const arguments *args, const petal_read_option
 {
     const bool to_end = flag_given(args, &to_end_flag);
     const bool has_range = range->lower.data || range->upper.data || range->prefix.data || to_end;
+    if (flag_given(args, &if_value_flag) && (args->operand_count != 2 || operand_is_stdin(args, 1)))
+        return fail_usage(error, "--if-value needs exactly one KEY on the command line");
     if (has_range == (args->operand_count > 1))
         return fail_usage(error, "give %s keys, or --prefix, or --from and --to",
                           has_range ? "only one of:" : "the");
@@ -62,6 +65,13 @@ static petal_status check_request(const arguments *args, const petal_read_option
     return PETAL_OK;
 }
 
+static petal_status delete_if_value(const arguments *args, deletion *run, petal_error *error)
+{
+    petal_slice key;
+    TRY(key_to_write(args, &key, error));
+    return write_if_value(args, run->db, run->options, key, NULL, error);
+}
+
 static petal_status delete_any(const arguments *args, petal_error *error)
 {
     petal_read_options range;
@@ -70,7 +80,9 @@ static petal_status delete_any(const arguments *args, petal_error *error)
     deletion run = {.options = PETAL_WRITE(.sync = flag_given(args, &sync_flag))};
     TRY(writer_open(args, (writer_mode){0}, &run.db, error));
     petal_status status = PETAL_OK;
-    if (args->operand_count > 1)
+    if (flag_given(args, &if_value_flag))
+        status = delete_if_value(args, &run, error);
+    else if (args->operand_count > 1)
         status = delete_keys(args, &run, error);
     else if (range.prefix.data)
         status = petal_delete_prefix(run.db, run.options, range.prefix, error);
@@ -89,8 +101,9 @@ const verb delete_verb = {
                "A range is one small record, whatever it holds. It includes --from and excludes --to. "
                "Deleting to the end of the keys must be asked for by name, with --to-end.",
     .example = "petal delete fruit.db apple plum\n"
+               "petal delete fruit.db lease --if-value ann\n"
                "petal delete fruit.db --prefix session:\n"
                "petal delete fruit.db --from log:2023 --to log:2024",
-    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &hex_flag, WRITER_FLAGS),
+    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, &hex_flag, WRITER_FLAGS),
     .run = delete_any,
 };

@@ -10,6 +10,15 @@ const flag from_flag = {"from", FLAG_DATA, "KEY", .help = "Only keys from this o
 const flag to_flag = {"to", FLAG_DATA, "KEY", .help = "Only keys before this one"};
 const flag prefix_flag = {"prefix", FLAG_DATA, "PREFIX", .help = "Only keys that start with this"};
 
+petal_status key_to_write(const arguments *args, petal_slice *key, petal_error *error)
+{
+    TRY(operand_data(args, 1, key, error));
+    if (key->size > PETAL_MAX_KEY_SIZE)
+        return fail_usage(error, "the key is longer than the limit of %s bytes",
+                          format_count(PETAL_MAX_KEY_SIZE).text);
+    return PETAL_OK;
+}
+
 petal_status range_from_flags(const arguments *args, petal_read_options *options, petal_error *error)
 {
     *options = *PETAL_READ(.lower = flag_data(args, &from_flag), .upper = flag_data(args, &to_flag),

@@ -7,6 +7,9 @@
 extern const flag from_flag, to_flag, prefix_flag;
 #define RANGE_FLAGS &from_flag, &to_flag, &prefix_flag
 
+/* The operand after DB, checked before any store is made for it. */
+petal_status key_to_write(const arguments *args, petal_slice *key, petal_error *error);
+
 /* Read options with the bounds that those flags give. */
 petal_status range_from_flags(const arguments *args, petal_read_options *options, petal_error *error);
 

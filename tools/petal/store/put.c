@@ -1,4 +1,6 @@
 #include "cli/encoding.h"
+#include "store/condition.h"
+#include "store/keys.h"
 #include "store/settings.h"
 #include "store/store_verbs.h"
 #include "store/writer.h"
@@ -41,12 +43,10 @@ static petal_status put_one(const arguments *args, buffer *piped, petal_error *e
 {
     petal_write_options *options =
         PETAL_WRITE(.sync = flag_given(args, &sync_flag), .if_absent = flag_given(args, &if_absent_flag));
+    TRY(flags_exclude(args, &if_absent_flag, &if_value_flag, error));
     TRY(expiry_from_flags(args, &options->expires_at, error));
     petal_slice key;
-    TRY(operand_data(args, 1, &key, error));
-    if (key.size > PETAL_MAX_KEY_SIZE)
-        return fail_usage(error, "the key is longer than the limit of %s bytes",
-                          format_count(PETAL_MAX_KEY_SIZE).text);
+    TRY(key_to_write(args, &key, error));
     petal_slice value;
     if (operand_is_stdin(args, 2)) {
         TRY(read_value(flag_given(args, &hex_flag), piped, error));
@@ -56,8 +56,10 @@ static petal_status put_one(const arguments *args, buffer *piped, petal_error *e
     }
 
     petal_db *db = NULL;
-    TRY(writer_open(args, (writer_mode){.create = true}, &db, error));
-    petal_status status = petal_put(db, options, key, value, error);
+    const bool compares = flag_given(args, &if_value_flag);
+    TRY(writer_open(args, (writer_mode){.create = !compares}, &db, error));
+    petal_status status = compares ? write_if_value(args, db, options, key, &value, error)
+                                   : petal_put(db, options, key, value, error);
     if (status == PETAL_EXISTS) /* The answer "no", as from a get, and no mistake in the command. */
         status = fail_with(error, PETAL_NOT_FOUND, "%s already exists, and keeps its value",
                            format_quoted(petal_str(args->operands[1])).text);
@@ -76,11 +78,14 @@ const verb put_verb = {
     .name = "put",
     .operands = "DB KEY VALUE",
     .summary = "Store a value under a key",
-    .details = "It makes the store if there is none, with the settings given. A VALUE of - is all of "
+    .details = "Without --if-value, it makes the store if there is none, with the settings given. A VALUE of "
+               "- is all of "
                "standard input, byte for byte; after -- it is only a dash.",
     .example = "petal put fruit.db apple red\n"
                "petal put fruit.db session:42 token --ttl 10m --if-absent\n"
+               "petal put fruit.db apple green --if-value red\n"
                "petal put fruit.db photo - < apple.jpg",
-    .flags = FLAGS(&if_absent_flag, &ttl_flag, &expires_at_flag, &hex_flag, WRITER_FLAGS, SETTING_FLAGS),
+    .flags = FLAGS(&if_absent_flag, &if_value_flag, &ttl_flag, &expires_at_flag, &hex_flag, WRITER_FLAGS,
+                   SETTING_FLAGS),
     .run = put,
 };

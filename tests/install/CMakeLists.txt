@@ -1,4 +1,4 @@
-# The programs in the README and in the embedding guide build and run. `check`, beside this file, builds the
+# The programs in the README and in the manual build and run. `check`, beside this file, builds the
 # README's against an installed Petal; `tools/dev install-check` runs that.
 function(petal_test_page name page)
     add_custom_command(OUTPUT ${name}.c
@@ -12,3 +12,4 @@ endfunction()
 
 petal_test_page(readme README.md)
 petal_test_page(embedding docs/embedding.md)
+petal_test_page(transactions docs/transactions.md)

@@ -5,6 +5,20 @@
 /* A search in the page cache takes a few microseconds, and a read from a fast SSD some tens. */
 #define DEVICE_NANOSECONDS 20000
 
+static size_t planned_runs(const pt_view *view)
+{
+    return PT_MIN(view->version->run_count, PT_PLANNED_RUNS);
+}
+
+static inline void plan_run(pt_planned_run *plan, pt_run_place place, uint64_t hash)
+{
+    const pt_filter *filter = place.inside ? pt_table_filter(place.table) : NULL;
+    plan->place = place;
+    plan->filter = filter;
+    if (filter)
+        plan->remixed_hash = pt_filter_prefetch(filter, hash);
+}
+
 void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
 {
     const pt_view *view = lookup->view;
@@ -13,11 +27,13 @@ void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
     query->hash = hash;
     query->expires_at = 0;
     /* The oldest run first: its filter is the largest, and the least likely to be in the CPU's cache. */
-    for (size_t r = PT_MIN(view->version->run_count, PT_PLANNED_RUNS); r-- > 0;) {
-        query->tables[r] = pt_run_find(&view->version->runs[r], key, &query->inside[r]);
-        const pt_filter *filter = pt_table_filter(query->tables[r]);
-        if (filter && query->inside[r])
-            pt_filter_prefetch(filter, hash);
+    const pt_run *runs = view->version->runs;
+    for (size_t r = planned_runs(view); r > 0;) {
+        const pt_run_key seen = pt_run_key_of(&runs[r - 1], key);
+        do {
+            r--;
+            plan_run(&query->runs[r], pt_run_place_of(&runs[r], key, seen), hash);
+        } while (r > 0 && runs[r - 1].shares_prefix);
     }
     for (unsigned m = 0; m < PT_MEMTABLES; m++)
         if (pt_memtable_has_keys(view->memtables[m]))
@@ -172,23 +188,26 @@ static inline petal_status ask_table(pt_lookup *lookup, pt_query *query, pt_tabl
     return PETAL_OK;
 }
 
-petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error)
+/* Goes through the memtables, and then the runs from `first_run` on. `probes` is how many tables have been
+ * asked already. */
+__attribute__((noinline)) static petal_status
+search_tree(pt_lookup *lookup, pt_query *query, size_t first_run, uint64_t probes, petal_error *error)
 {
     const pt_view *view = lookup->view;
     petal_step *step = lookup->steps;
     petal_step_verdict verdict = PETAL_STEP_EMPTY;
 
-    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m] && !ends_lookup(verdict); m++) {
+    for (unsigned m = 0; first_run == 0 && m < PT_MEMTABLES && view->memtables[m] && !ends_lookup(verdict);
+         m++) {
         TRY(ask_memtable(lookup, query, view->memtables[m], step, &verdict, error));
         if (step)
             step++->verdict = verdict;
     }
 
     const size_t run_count = lookup->memtables_only ? 0 : view->version->run_count;
-    uint64_t probes = 0;
-    for (size_t r = 0; r < run_count && !ends_lookup(verdict); r++) {
-        bool inside = r < PT_PLANNED_RUNS && query->inside[r];
-        pt_table *table = r < PT_PLANNED_RUNS ? query->tables[r]
+    for (size_t r = first_run; r < run_count && !ends_lookup(verdict); r++) {
+        bool inside = r < PT_PLANNED_RUNS && query->runs[r].place.inside;
+        pt_table *table = r < PT_PLANNED_RUNS ? query->runs[r].place.table
                                               : pt_run_find(&view->version->runs[r], query->key, &inside);
         if (inside) {
             TRY(ask_table(lookup, query, table, step, &verdict, error));
@@ -202,4 +221,43 @@ petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *
     }
     lookup->extra_probes += probes - (probes > 0);
     return verdict == PETAL_STEP_FOUND ? PETAL_OK : PETAL_NOT_FOUND;
+}
+
+static inline bool memtables_may_contain(const pt_view *view, uint64_t hash)
+{
+    for (unsigned m = 0; m < PT_MEMTABLES; m++)
+        if (pt_memtable_has_keys(view->memtables[m]) && pt_memtable_may_contain(view->memtables[m], hash))
+            return true;
+    return false;
+}
+
+/* This is all that most absent keys need: a short loop that goes on for as long as the answer is "no". At
+ * anything else, search_tree takes over. */
+petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error)
+{
+    const pt_view *view = lookup->view;
+    if (lookup->steps || lookup->ignore_filters || lookup->memtables_only ||
+        memtables_may_contain(view, query->hash))
+        return search_tree(lookup, query, 0, 0, error);
+
+    const unsigned slot = lookup->slot;
+    const size_t planned = planned_runs(view);
+    uint64_t probes = 0;
+    size_t r = 0;
+    for (; r < planned; r++) {
+        const pt_planned_run *plan = &query->runs[r];
+        pt_counter *counts = plan->place.table->counts.by_slot[slot];
+        if (plan->filter && !pt_filter_test_remixed(plan->filter, plan->remixed_hash)) {
+            pt_counter_bump(&counts[PT_FILTER_NEGATIVES], 1);
+            probes++;
+        } else if (!plan->place.inside) {
+            pt_counter_bump(&counts[PT_RANGE_SKIPS], 1);
+        } else {
+            break;
+        }
+    }
+    if (r < view->version->run_count)
+        return search_tree(lookup, query, r, probes, error);
+    lookup->extra_probes += probes - (probes > 0);
+    return PETAL_NOT_FOUND;
 }

@@ -35,11 +35,17 @@ typedef struct pt_lookup {
     uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
 } pt_lookup;
 
+/* What a key will meet in one run. */
+typedef struct pt_planned_run {
+    pt_run_place place;
+    const pt_filter *filter; /* NULL unless the key lies inside a table whose filter is loaded. */
+    uint64_t remixed_hash;   /* For that filter. */
+} pt_planned_run;
+
 typedef struct pt_query {
     petal_slice key;
     uint64_t hash;
-    pt_table *tables[PT_PLANNED_RUNS];
-    bool inside[PT_PLANNED_RUNS];
+    pt_planned_run runs[PT_PLANNED_RUNS];
 
     petal_buffer *value; /* Set by the caller; may be NULL. */
     uint64_t expires_at;

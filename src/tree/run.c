@@ -38,6 +38,14 @@ size_t pt_run_first_reaching(const pt_run *run, petal_slice key)
     return low;
 }
 
+pt_run_place pt_run_place_exactly(const pt_run *run, petal_slice key)
+{
+    const size_t index = pt_run_first_reaching(run, key);
+    return (pt_run_place){run->tables[PT_MIN(index, run->count - 1)],
+                          index < run->count &&
+                              pt_slice_compare(run->tables[index]->properties.smallest, key) <= 0};
+}
+
 /* How many tables start before `key`; or, with `tolerance` 1, not after it. */
 static size_t count_starting(const pt_run *run, petal_slice key, int tolerance)
 {

@@ -3,8 +3,8 @@
  *
  *   fences:  smallest of table 0, largest of table 0, smallest of table 1, ...
  *
- * Each fence is a key's 8 bytes after the prefix that the whole run shares, as a number. A key with an odd
- * count of fences below it lies inside a table. */
+ * Each fence is a key's 8 bytes after the prefix that the whole run shares, as a number. A key whose number
+ * lies strictly between a table's two fences lies inside that table. */
 #ifndef PT_TREE_RUN_H
 #define PT_TREE_RUN_H
 
@@ -17,6 +17,7 @@ typedef struct pt_run {
     size_t count;
     const uint64_t *fences;
     petal_slice prefix;
+    bool shares_prefix; /* With the next older run of its version. */
     unsigned level;
     uint64_t bytes; /* As pt_table_data_bytes counts them. */
     uint64_t filter_keys, largest_sequence;
@@ -39,22 +40,46 @@ size_t pt_run_first_reaching(const pt_run *run, petal_slice key);
 pt_span pt_run_overlap(const pt_run *run, petal_slice smallest, petal_slice largest);
 pt_span pt_run_within(const pt_run *run, const pt_bounds *bounds);
 
-/* The table whose range holds `key`, with `*inside` set; or else the nearest one. */
+/* A key as a run's fences see it. It serves every run with the same prefix. */
+typedef struct pt_run_key {
+    bool has_prefix;
+    uint64_t head;
+} pt_run_key;
+
+static inline pt_run_key pt_run_key_of(const pt_run *run, petal_slice key)
+{
+    return (pt_run_key){pt_slice_starts_with(key, run->prefix), pt_slice_head(key, run->prefix.size)};
+}
+
+/* The table whose range holds a key, or else the nearest one. */
+typedef struct pt_run_place {
+    pt_table *table;
+    bool inside;
+} pt_run_place;
+
+/* By comparing whole keys, for when the fences cannot tell. */
+pt_run_place pt_run_place_exactly(const pt_run *run, petal_slice key);
+
+static inline pt_run_place pt_run_place_of(const pt_run *run, petal_slice key, pt_run_key seen)
+{
+    /* The last table that does not start above the key, or the first of all. */
+    size_t last = 0;
+    for (size_t count = run->count; count > 1; count -= count / 2)
+        last = run->fences[2 * (last + count / 2)] <= seen.head ? last + count / 2 : last;
+    const uint64_t *fence = &run->fences[2 * last];
+    pt_table *table = run->tables[last];
+    if (seen.has_prefix && fence[0] < seen.head && seen.head < fence[1])
+        return (pt_run_place){table, true};
+    if (seen.has_prefix && fence[0] != seen.head && fence[1] != seen.head)
+        return (pt_run_place){table, false};
+    return pt_run_place_exactly(run, key);
+}
+
 static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *inside)
 {
-    if (pt_slice_starts_with(key, run->prefix)) {
-        const uint64_t head = pt_slice_head(key, run->prefix.size);
-        size_t last = 0; /* The last fence that is not above the key, or the first of all. */
-        for (size_t count = 2 * run->count; count > 1; count -= count / 2)
-            last = run->fences[last + count / 2] <= head ? last + count / 2 : last;
-        if (run->fences[last] != head) {
-            *inside = last % 2 == 0 && run->fences[last] < head;
-            return run->tables[last / 2];
-        }
-    }
-    const size_t index = pt_run_first_reaching(run, key);
-    *inside = index < run->count && pt_slice_compare(run->tables[index]->properties.smallest, key) <= 0;
-    return run->tables[PT_MIN(index, run->count - 1)];
+    const pt_run_place place = pt_run_place_of(run, key, pt_run_key_of(run, key));
+    *inside = place.inside;
+    return place.table;
 }
 
 /* A cursor over a span, which it borrows. With a `window`, which it borrows too, it skips the tables

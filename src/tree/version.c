@@ -110,8 +110,11 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
         const pt_placement *here = &placements[i];
         version->tables[version->table_count++] = pt_table_ref(here->table);
         if (here->level == 0 || i + 1 == count || here[1].level != here->level) {
-            pt_run_init(&version->runs[version->run_count++], here->level, version->tables + start,
-                        i + 1 - start, version->fences + 2 * start);
+            pt_run *run = &version->runs[version->run_count++];
+            pt_run_init(run, here->level, version->tables + start, i + 1 - start,
+                        version->fences + 2 * start);
+            if (start > 0)
+                run[-1].shares_prefix = pt_slice_equal(run[-1].prefix, run->prefix);
             start = i + 1;
         } else if (pt_slice_compare(here->table->properties.largest, here[1].table->properties.smallest) >=
                    0) {

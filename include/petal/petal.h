@@ -469,7 +469,7 @@ PETAL_API petal_status petal_get_with_expiry(petal_db *db, const petal_read_opti
 
 /* Looks `count` keys up in one view of the store, faster than one by one. On PETAL_OK, each results[i] is
  * PETAL_OK or PETAL_NOT_FOUND. On a failure, the keys left unanswered have its status. `values` is NULL or
- * `count` buffers. */
+ * `count` buffers. Where blocks must come from the device, it asks for many at once. */
 PETAL_API petal_status petal_get_many(petal_db *db, const petal_read_options *options, size_t count,
                                       const petal_slice *keys, petal_buffer *values, petal_status *results,
                                       petal_error *error);

@@ -2,9 +2,13 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
+#include "tree/prefetch.h"
 
 /* petal_get_many plans this many keys before it resolves any, so that their cache misses overlap. */
 #define KEYS_AT_ONCE 16
+
+/* Once it has had to wait for the device, it keeps the blocks of up to this many keys on their way. */
+#define KEYS_PREFETCHED 128
 
 /* The view before the sequence. The other way round, a compaction in between could drop a version that this
  * sequence needs. This way the view may merely lack writes that began after the call did. */
@@ -105,7 +109,14 @@ static petal_status get_many(petal_db *db, const petal_read_options *options, si
     size_t found = 0;
     size_t i = 0;
     pt_db_begin_lookup(db, &checked, &lookup);
-    for (size_t planned = 0; i < count; i++) {
+    lookup.watch_waits = count > 2 && !db->options.direct_reads; /* Those pass the page cache by. */
+    for (size_t planned = 0, prefetched = 0; i < count; i++) {
+        if (lookup.waited && prefetched < i + KEYS_PREFETCHED / 2) {
+            const size_t first = PT_MAX(prefetched, i);
+            prefetched = PT_MIN(count, i + KEYS_PREFETCHED);
+            pt_lookup_prefetch(&lookup, keys + first, prefetched - first);
+        }
+        lookup.waited = false;
         for (; planned < PT_MIN(count, i + KEYS_AT_ONCE); planned++)
             pt_lookup_plan(&lookup, &queries[planned % KEYS_AT_ONCE], keys[planned]);
         results[i] = answer(&lookup, &queries[i % KEYS_AT_ONCE], values ? &values[i] : NULL, error);

@@ -2,13 +2,28 @@
 
 #include "os/mapping.h"
 
+#define MOST_SEARCHES 128
+
+/* A table that a lookup is expected to search, and the key. */
+typedef struct search {
+    pt_table *table;
+    petal_slice key;
+} search;
+
+typedef struct forecast {
+    const pt_lookup *lookup;
+    search searches[MOST_SEARCHES];
+    size_t count;
+} forecast;
+
 /* Asks for the block at `depth` that may hold the key. A failure is left for the lookup to meet. */
-static void prefetch_block(const pt_lookup *lookup, pt_table *table, petal_slice key, int depth)
+static void prefetch_block(const pt_lookup *lookup, search expected, int depth)
 {
+    pt_table *table = expected.table;
     pt_table_reader reader;
     pt_handle handle;
     pt_table_reader_init(&reader, table, PT_READ_CACHED, lookup->slot);
-    const petal_status status = pt_table_locate(&reader, key, depth, &handle, NULL);
+    const petal_status status = pt_table_locate(&reader, expected.key, depth, &handle, NULL);
     pt_table_reader_deinit(&reader);
     if (status != PETAL_OK)
         return;
@@ -21,6 +36,15 @@ static void prefetch_block(const pt_lookup *lookup, pt_table *table, petal_slice
         pt_file_prefetch(&table->file.file, handle.offset, handle.size);
         pt_file_cache_release(&table->file);
     }
+}
+
+/* The index leaves first, since it takes them to find the data blocks. */
+static void prefetch_all(forecast *self)
+{
+    for (int depth = PT_LEAF; depth <= PT_DATA; depth++)
+        for (size_t i = 0; i < self->count; i++)
+            prefetch_block(self->lookup, self->searches[i], depth);
+    self->count = 0;
 }
 
 static bool is_in_memtable(const pt_lookup *lookup, petal_slice key, uint64_t hash)
@@ -37,8 +61,9 @@ static bool is_in_memtable(const pt_lookup *lookup, petal_slice key, uint64_t ha
 
 /* Goes the way that the key's lookup will, up to the first filter that says "maybe". That table nearly always
  * has the key, so to ask for blocks of older ones would only keep the device busy. */
-static void prefetch_key(const pt_lookup *lookup, petal_slice key, int depth)
+static void add_searches(forecast *self, petal_slice key)
 {
+    const pt_lookup *lookup = self->lookup;
     const pt_version *version = lookup->view->version;
     const uint64_t hash = pt_hash(key);
     bool expected = is_in_memtable(lookup, key, hash);
@@ -52,14 +77,16 @@ static void prefetch_key(const pt_lookup *lookup, petal_slice key, int depth)
         const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
         expected = filter && pt_filter_may_contain(filter, hash);
         if (expected || !filter)
-            prefetch_block(lookup, table, key, depth);
+            self->searches[self->count++] = (search){table, key};
+        if (self->count == MOST_SEARCHES)
+            prefetch_all(self);
     }
 }
 
 void pt_lookup_prefetch(const pt_lookup *lookup, const petal_slice *keys, size_t count)
 {
-    /* The index leaves first, since it takes them to find the data blocks. */
-    for (int depth = PT_LEAF; depth <= PT_DATA; depth++)
-        for (size_t i = 0; i < count; i++)
-            prefetch_key(lookup, keys[i], depth);
+    forecast self = {.lookup = lookup};
+    for (size_t i = 0; i < count; i++)
+        add_searches(&self, keys[i]);
+    prefetch_all(&self);
 }

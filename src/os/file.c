@@ -260,6 +260,14 @@ static petal_status read_at_least(const pt_file *file, uint64_t offset, uint8_t 
 
 petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size, petal_error *error)
 {
+    const pt_folder *folder = file->folder;
+    return folder->reader ? folder->reader(folder->reader_context, file, offset, bytes, size, error)
+                          : pt_file_read_plainly(file, offset, bytes, size, error);
+}
+
+petal_status pt_file_read_plainly(const pt_file *file, uint64_t offset, void *bytes, size_t size,
+                                  petal_error *error)
+{
     if (!file->direct)
         return read_at_least(file, offset, bytes, size, size, error);
 

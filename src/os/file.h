@@ -11,6 +11,10 @@ typedef struct pt_name {
     char text[32];
 } pt_name;
 
+struct pt_file;
+typedef petal_status pt_file_reader(void *context, const struct pt_file *file, uint64_t offset, void *bytes,
+                                    size_t size, petal_error *error);
+
 typedef struct pt_folder {
     const pt_vfs *vfs;
     char *path; /* For messages only. */
@@ -21,6 +25,10 @@ typedef struct pt_folder {
      * umask decides. */
     pt_name model;
     const struct pt_folder *model_folder;
+
+    /* If it is set, pt_file_read goes through this, which may read around bad sectors. */
+    pt_file_reader *reader;
+    void *reader_context;
 } pt_folder;
 
 typedef struct pt_file {
@@ -73,7 +81,11 @@ PT_MUST_USE petal_status pt_file_open(pt_file *file, const pt_folder *folder, co
 PT_MUST_USE petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size,
                                       petal_error *error);
 
-/* The same, from a file that is open only for this one read. */
+/* The same, without the folder's `reader`. */
+PT_MUST_USE petal_status pt_file_read_plainly(const pt_file *file, uint64_t offset, void *bytes, size_t size,
+                                              petal_error *error);
+
+/* As pt_file_read, from a file that is open only for this one read. */
 PT_MUST_USE petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t offset,
                                         void *bytes, size_t size, petal_error *error);
 

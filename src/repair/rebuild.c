@@ -12,7 +12,7 @@ static petal_status merge_all(pt_repairer *repairer, pt_merging_iter *merge, pt_
         const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
         pt_salvage *salvage = NULL;
         if (id.kind == PT_FILE_TABLE) {
-            TRY(pt_salvage_new(&verifier->folder, id, NULL, &salvage, error));
+            TRY(pt_salvage_new(verifier, id, NULL, &salvage, error));
             TRY(pt_merging_iter_take(merge, &salvage->cursor, error));
         }
     }

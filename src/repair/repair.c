@@ -8,6 +8,7 @@
 #include "repair/rewrite.h"
 #include "verify/files.h"
 #include "verify/logs.h"
+#include "verify/unreadable.h"
 #include "verify/verify.h"
 
 #include <inttypes.h>
@@ -48,8 +49,13 @@ static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log,
     return PETAL_OK;
 }
 
-static petal_status read_log(void *repairer, pt_log_reader *log, petal_error *error)
+static petal_status read_log(void *context, pt_log_reader *log, petal_error *error)
 {
+    pt_repairer *repairer = context;
+    if (pt_verifier_find_unreadable(&repairer->verifier, log->file.name.text))
+        pt_findings_add_risk(repairer->verifier.findings, log->file.name.text, (petal_slice){0},
+                             (petal_slice){0},
+                             "part of it cannot be read, and nothing says which keys were written there");
     pt_log_record record;
     petal_status status = PETAL_OK;
     while ((status = pt_log_read(log, &record, error)) == PETAL_OK)

@@ -15,7 +15,10 @@ typedef struct rewriter {
 static petal_status add_lost_tombstones(rewriter *self, pt_table *table, unsigned level, pt_buffer *gaps,
                                         petal_error *error)
 {
-    const petal_status status = pt_table_load_filter(table, error);
+    /* The verifier has judged the table already, and its filter is of use even if its properties are damaged.
+     */
+    table->confirmed = !pt_verifier_is_impostor(&self->repairer->verifier, table->id);
+    const petal_status status = table->confirmed ? pt_table_load_filter(table, error) : PETAL_OK;
     if (status != PETAL_CORRUPT)
         TRY(status);
     if (!pt_buffer_reserve(&self->losses, sizeof(pt_lost_tombstones)))
@@ -128,7 +131,7 @@ static petal_status account_for_losses(rewriter *self, pt_table *table, unsigned
 static petal_status rewrite_data_table(rewriter *self, pt_table *table, unsigned level, petal_error *error)
 {
     pt_salvage *salvage = NULL;
-    TRY(pt_salvage_new(&self->repairer->verifier.folder, table->id, &table->properties, &salvage, error));
+    TRY(pt_salvage_new(&self->repairer->verifier, table->id, &table->properties, &salvage, error));
     petal_status status = rewrite(self, table, level, &salvage->cursor, error);
     if (status == PETAL_OK)
         status = account_for_losses(self, table, level, salvage, error);

@@ -136,14 +136,16 @@ static void salvage_free(pt_cursor *cursor)
     pt_free(self);
 }
 
-petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id, const pt_properties *properties,
+petal_status pt_salvage_new(const pt_verifier *verifier, pt_file_id id, const pt_properties *properties,
                             pt_salvage **out, petal_error *error)
 {
     static const pt_cursor_calls calls = {.seek = salvage_start, .next = salvage_next, .free = salvage_free};
     pt_frame_scanner scanner;
-    const petal_status status = pt_frame_scanner_open(&scanner, folder, id, error);
+    const petal_status status = pt_frame_scanner_open(&scanner, &verifier->folder, id, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
+    if (pt_verifier_is_impostor(verifier, id))
+        scanner.size = 0; /* Its entries are from another history, so it counts as missing. */
     pt_salvage *self = pt_alloc_zeroed(1, sizeof *self);
     if (!self)
         return pt_error_no_memory(error);

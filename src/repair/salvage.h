@@ -12,6 +12,7 @@
 #include "table/block.h"
 #include "table/frame_scanner.h"
 #include "table/properties.h"
+#include "verify/verifier.h"
 
 typedef struct pt_salvage {
     pt_cursor cursor;
@@ -33,7 +34,7 @@ typedef struct pt_salvage {
 } pt_salvage;
 
 /* It borrows `properties`, which may be NULL. A missing file has no entries. Free it as a cursor. */
-PT_MUST_USE petal_status pt_salvage_new(const pt_folder *folder, pt_file_id id,
+PT_MUST_USE petal_status pt_salvage_new(const pt_verifier *verifier, pt_file_id id,
                                         const pt_properties *properties, pt_salvage **out,
                                         petal_error *error);
 

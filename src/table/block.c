@@ -5,6 +5,8 @@
 /* A short piece of a key is copied as this many bytes, which takes two instructions and no call. */
 #define WIDE_COPY 16
 
+#define KIND_MASK ((1U << PT_KIND_BITS) - 1)
+
 /* A restart repeats the bytes that its key shares with the one before. It waits until that comes to no more
  * than this for each entry since the last restart. */
 #define RESTART_BYTES_PER_ENTRY 32
@@ -20,6 +22,12 @@ typedef struct record {
 static inline bool has_expiry(uint64_t kind)
 {
     return kind % PT_LARGE_KIND == PT_PUT_EXPIRING;
+}
+
+/* The two kinds that have no meaning yet: 4 and 7. */
+static inline bool is_from_later_release(uint64_t tag)
+{
+    return (1U << 4 | 1U << 7) >> (tag & KIND_MASK) & 1;
 }
 
 static uint8_t *encode_record(uint8_t *out, const pt_entry *entry, size_t shared)
@@ -58,7 +66,13 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         r.value_size = pt_read_varint(keys);
         r.tag = pt_read_varint(keys);
     }
-    r.expires_at = has_expiry(r.tag) ? pt_read_varint(keys) : 0;
+    r.expires_at = 0;
+    if (has_expiry(r.tag) || is_from_later_release(r.tag)) {
+        /* A later kind may have fields of its own, so nothing after its tag can be read. */
+        if (is_from_later_release(r.tag))
+            pt_read_bytes(keys, UINT64_MAX);
+        r.expires_at = pt_read_varint(keys);
+    }
     r.suffix = pt_read_bytes(keys, unshared);
     return r;
 }
@@ -161,6 +175,17 @@ static petal_status malformed(petal_error *error)
     return pt_error_set(error, PETAL_CORRUPT, "malformed entries");
 }
 
+/* Why the record with this tag could not be read. The block's checksum has passed, so an unknown kind is no
+ * damage. */
+static petal_status unreadable_record(uint64_t tag, petal_error *error)
+{
+    if (!is_from_later_release(tag))
+        return malformed(error);
+    return pt_error_set(error, PETAL_UNSUPPORTED,
+                        "an entry of kind %u needs a later release than Petal " PETAL_VERSION,
+                        (unsigned)(tag & KIND_MASK));
+}
+
 petal_status pt_block_open(pt_block_cursor *cursor, petal_slice block, petal_error *error)
 {
     pt_reader reader = pt_reader_over(block);
@@ -245,7 +270,7 @@ __attribute__((always_inline)) static inline petal_status land(pt_block_cursor *
     entry->large = NULL;
     pt_entry_set_tag(entry, r->tag | cursor->added_tag);
     if (cursor->keys.failed || cursor->values.failed)
-        return malformed(error);
+        return unreadable_record(r->tag, error);
     if (entry->kind >= PT_DELETE_RANGE)
         TRY(decode_rare_kind(cursor, error));
 
@@ -296,6 +321,7 @@ petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error
     const uint8_t *target = key.size ? key.data : (const void *)"";
     pt_reader keys = cursor->keys;
     uint64_t passed_values = 0;
+    uint64_t passed_tag = 0;
 
     /* The keys skipped are never put together. `matched` is what the last of them shared with the target.
      * The next is also too small if it keeps more than that, and is too large if it keeps less. */
@@ -320,8 +346,9 @@ petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error
             return land(cursor, &r, error);
         }
         passed_values += r.value_size;
+        passed_tag = r.tag;
     }
-    return keys.failed ? malformed(error) : PETAL_NOT_FOUND;
+    return keys.failed ? unreadable_record(passed_tag, error) : PETAL_NOT_FOUND;
 }
 
 petal_status pt_block_first(pt_block_cursor *cursor, petal_error *error)

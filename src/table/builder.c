@@ -4,6 +4,7 @@
 #include "os/pages.h"
 #include "table/block.h"
 #include "table/expiry.h"
+#include "table/identity.h"
 #include "table/large_value.h"
 
 #define DATA_RESTART_INTERVAL 16
@@ -57,6 +58,7 @@ static petal_status start_file(pt_builder *builder, pt_table_set *table_set, pet
     TRY(pt_file_open(&builder->file, table_set->folder, pt_table_name(builder->table), PT_OPEN_CREATE,
                      error));
     builder->table->disposable = true;
+    builder->table->confirmed = true;
     return PETAL_OK;
 }
 
@@ -145,8 +147,11 @@ static petal_status emit(pt_builder *builder, pt_frame_kind kind, petal_slice ra
         PT_CODEC_ZSTD)
         builder->properties.features |= PT_FEATURE_ZSTD;
     handle->size = size_so_far(builder) - handle->offset;
-    return builder->output.size >= WRITE_SIZE ? write_output(builder, error)
-                                              : pt_buffer_check(&builder->output, error);
+    TRY(pt_buffer_check(&builder->output, error));
+    builder->properties.identity =
+        pt_identity_add_frame(builder->properties.identity,
+                              builder->output.data + (handle->offset - builder->written), handle->size);
+    return builder->output.size >= WRITE_SIZE ? write_output(builder, error) : PETAL_OK;
 }
 
 static petal_status emit_block(pt_builder *builder, pt_frame_kind kind, pt_block_builder *block,

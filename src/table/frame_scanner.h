@@ -23,6 +23,12 @@ typedef struct pt_extent {
     pt_handle properties; /* For a footer: what it points to. */
 } pt_extent;
 
+/* A frame as the file has it, from its header to its checksum. */
+static inline const uint8_t *pt_extent_frame_bytes(const pt_extent *extent)
+{
+    return (const uint8_t *)extent->frame.payload.data - PT_FRAME_HEADER_SIZE;
+}
+
 /* It has its file open only while it reads, so any number of scans can be under way. */
 typedef struct pt_frame_scanner {
     const pt_folder *folder;

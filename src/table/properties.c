@@ -33,6 +33,7 @@ static const pt_field fields[] = {
     {PT_OPTIONAL_TAG(34), PT_FIELD_NUMBER, offsetof(pt_properties, large_values)},
     {PT_OPTIONAL_TAG(35), PT_FIELD_NUMBER, offsetof(pt_properties, large_value_bytes)},
     {PT_REQUIRED_TAG(36), PT_FIELD_NUMBER, offsetof(pt_properties, ingest_sequence)},
+    {PT_OPTIONAL_TAG(30), PT_FIELD_NUMBER, offsetof(pt_properties, identity)},
     {0}};
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out)

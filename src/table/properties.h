@@ -28,6 +28,7 @@ typedef struct pt_properties {
     pt_prefix_rule prefix;
     uint64_t large_values, large_value_bytes; /* Their count, and the size of their frames. */
     uint64_t ingest_sequence; /* Of every entry, if an ingest wrote the table. Its blocks then store 0. */
+    uint64_t identity;        /* See table/identity.h. A table from release 1.0 has 0. */
     uint64_t features;        /* Those of format/features.h that it uses. */
 } pt_properties;
 

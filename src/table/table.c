@@ -2,11 +2,15 @@
 
 #include "base/alloc.h"
 #include "os/pages.h"
+#include "table/identity.h"
 
 #include <inttypes.h>
 
 /* A frame up to this size is read onto the stack. */
 #define SMALL_FRAME 6144
+
+/* Properties up to this size may be read with the filter, whose memory they then share. */
+#define SMALL_PROPERTIES 512
 
 pt_table *pt_table_new(pt_table_set *table_set, uint64_t number)
 {
@@ -82,9 +86,48 @@ petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame
                          pt_table_name(table), pt_frame_kind_name(kind), offset);
 }
 
+pt_handle pt_table_properties_place(const pt_table *table)
+{
+    const uint64_t size = table->property_bytes.size + PT_FRAME_OVERHEAD;
+    return (pt_handle){table->file_size - PT_MIN(table->file_size, size + PT_FOOTER_SIZE), size};
+}
+
+petal_status pt_table_confirm_from(pt_table *table, const uint8_t *frame, petal_error *error)
+{
+    const pt_handle place = pt_table_properties_place(table);
+    pt_frame found;
+    petal_status status =
+        pt_frame_decode(pt_slice(frame, (size_t)place.size), table->id, place.offset, &found, error);
+    if (status == PETAL_OK && !pt_slice_equal(found.payload, pt_buffer_slice(&table->property_bytes)))
+        status = pt_error_set(error, PETAL_CORRUPT, PT_WRONG_TABLE);
+    if (status == PETAL_OK)
+        atomic_store_explicit(&table->confirmed, true, memory_order_relaxed);
+    return pt_table_blame(table, status, PT_FRAME_PROPERTIES, place.offset, error);
+}
+
+/* Two threads may both do this. That costs a read, and saves a lock. */
+petal_status pt_table_confirm(pt_table *table, petal_error *error)
+{
+    if (pt_table_is_confirmed(table))
+        return PETAL_OK;
+    const pt_handle place = pt_table_properties_place(table);
+    uint8_t *frame = pt_alloc((size_t)place.size);
+    if (!frame)
+        return pt_error_no_memory(error);
+    petal_status status = pt_file_cache_read(&table->table_set->files, &table->file, place.offset, frame,
+                                             (size_t)place.size, error);
+    if (status == PETAL_OK) {
+        pt_table_count_read(table, PT_NO_SLOT, PT_INDEX_READS, place.size);
+        status = pt_table_confirm_from(table, frame, error);
+    }
+    pt_free(frame);
+    return status;
+}
+
 petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot, pt_count reads,
                            petal_error *error)
 {
+    TRY(pt_table_confirm(table, error));
     TRY(pt_file_cache_read(&table->table_set->files, &table->file, part.offset, bytes, (size_t)part.size,
                            error));
     pt_table_count_read(table, slot, reads, part.size);
@@ -93,7 +136,9 @@ petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigne
 
 pt_mapped_table *pt_table_map(pt_table *table)
 {
-    if (atomic_load_explicit(&table->cannot_map, memory_order_relaxed))
+    /* A table that cannot be confirmed is left to the plain read, which says why. */
+    if (atomic_load_explicit(&table->cannot_map, memory_order_relaxed) ||
+        pt_table_confirm(table, NULL) != PETAL_OK)
         return NULL;
     pt_mutex_lock(&table->load_mutex);
     pt_mapped_table *mapped = atomic_load_explicit(&table->mapped, memory_order_relaxed);
@@ -171,16 +216,40 @@ petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offse
     return PETAL_OK;
 }
 
+/* How many bytes after the filter are worth reading with it. The properties lie there, and a table's first
+ * read is nearly always of its filter, so confirming the table then takes no read of its own. */
+static size_t properties_after_filter(const pt_table *table)
+{
+    const pt_handle filter = table->properties.filter;
+    const pt_handle properties = pt_table_properties_place(table);
+    return !pt_table_is_confirmed(table) && properties.offset == filter.offset + filter.size &&
+                   properties.size <= SMALL_PROPERTIES
+               ? (size_t)properties.size
+               : 0;
+}
+
+static petal_status read_filter_frame(pt_table *table, uint8_t *bytes, size_t extra, petal_error *error)
+{
+    const pt_handle handle = table->properties.filter;
+    if (extra == 0)
+        return pt_table_read(table, handle, bytes, PT_NO_SLOT, PT_FILTER_READS, error);
+    TRY(pt_file_cache_read(&table->table_set->files, &table->file, handle.offset, bytes,
+                           (size_t)handle.size + extra, error));
+    pt_table_count_read(table, PT_NO_SLOT, PT_FILTER_READS, handle.size + extra);
+    return pt_table_confirm_from(table, bytes + handle.size, error);
+}
+
 /* Reads the frame so that its payload starts on a cache line, and uses it where it lies. */
 static petal_status read_filter(pt_table *table, petal_error *error)
 {
     const pt_handle handle = table->properties.filter;
-    uint8_t *memory = pt_alloc_aligned(PT_CACHE_LINE, PT_CACHE_LINE + (size_t)handle.size);
+    const size_t extra = properties_after_filter(table);
+    uint8_t *memory = pt_alloc_aligned(PT_CACHE_LINE, PT_CACHE_LINE + (size_t)handle.size + extra);
     if (!memory)
         return pt_error_no_memory(error);
     uint8_t *bytes = memory + PT_CACHE_LINE - PT_FRAME_HEADER_SIZE;
     pt_frame frame;
-    petal_status status = pt_table_read(table, handle, bytes, PT_NO_SLOT, PT_FILTER_READS, error);
+    petal_status status = read_filter_frame(table, bytes, extra, error);
     if (status == PETAL_OK) {
         status = check_frame(table, handle, PT_FRAME_FILTER, bytes, &frame, error);
         if (status == PETAL_OK)

@@ -36,6 +36,7 @@ typedef struct pt_table {
     pt_registration registration;
     pt_cached_file file;
     _Atomic bool has_cached_blocks;
+    _Atomic bool confirmed; /* Its file is the one that was meant. Relaxed: it publishes no data. */
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
 
     /* For the compaction picker: what iterators have done here, and a sample that belongs to whoever is
@@ -60,6 +61,21 @@ static inline const char *pt_table_name(const pt_table *table)
 {
     return table->file.name.text;
 }
+
+/* Where its properties must lie, given their size in the manifest. */
+pt_handle pt_table_properties_place(const pt_table *table);
+
+static inline bool pt_table_is_confirmed(const pt_table *table)
+{
+    return atomic_load_explicit(&table->confirmed, memory_order_relaxed);
+}
+
+/* Compares the bytes that were read from that place with the manifest's. PETAL_CORRUPT if they differ: see
+ * table/identity.h. */
+PT_MUST_USE petal_status pt_table_confirm_from(pt_table *table, const uint8_t *frame, petal_error *error);
+
+/* The same, unless it has been done, with a read of its own that counts as an index read. */
+PT_MUST_USE petal_status pt_table_confirm(pt_table *table, petal_error *error);
 
 /* Reads part of the file, and counts that under `reads`. */
 PT_MUST_USE petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot,

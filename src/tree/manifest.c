@@ -4,6 +4,8 @@
 
 #define CHECKSUM_SIZE 8
 #define MAX_MANIFEST_SIZE ((uint64_t)1 << 30)
+#define MAX_BYTES_BESIDE_TABLES 4096
+#define MAX_BYTES_BESIDE_PROPERTIES 64
 #define MAX_FILE_NUMBER UINT64_C(999999999999999999) /* What a name has digits for. */
 #define TABLE_TAG PT_REQUIRED_TAG(6)
 
@@ -82,6 +84,19 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
     return pt_buffer_check(out, error);
 }
 
+/* A manifest that no open would read must never replace one that it can. This errs on the high side. */
+static petal_status check_size(const pt_folder *folder, const pt_version *version, petal_error *error)
+{
+    uint64_t size = MAX_BYTES_BESIDE_TABLES;
+    for (size_t i = 0; i < pt_version_file_count(version); i++)
+        size += version->tables[i]->property_bytes.size + MAX_BYTES_BESIDE_PROPERTIES;
+    if (size <= MAX_MANIFEST_SIZE)
+        return PETAL_OK;
+    return pt_error_set(error, PETAL_NO_SPACE,
+                        "%s/" PT_MANIFEST_NAME ": the list of %zu tables would pass the limit of 1 GiB",
+                        folder->path, pt_version_file_count(version));
+}
+
 static petal_status write_new_manifest(const pt_folder *folder, petal_slice bytes, pt_file *file,
                                        petal_error *error)
 {
@@ -97,6 +112,7 @@ static petal_status write_new_manifest(const pt_folder *folder, petal_slice byte
 petal_status pt_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
                                  const pt_version *version, petal_error *error)
 {
+    TRY(check_size(folder, version, error));
     pt_buffer bytes = {0};
     pt_file file = {0};
     petal_status status = encode(state, version, &bytes, error);

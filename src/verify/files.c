@@ -4,6 +4,7 @@
 #include "db/directory.h"
 #include "db/file_numbers.h"
 #include "table/frame_scanner.h"
+#include "verify/unreadable.h"
 
 #include <stdlib.h>
 
@@ -114,12 +115,18 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
 {
     petal_error cause;
     petal_status status = pt_manifest_read(&verifier->folder, PT_MANIFEST_NAME, &verifier->manifest, &cause);
+    if (status == PETAL_IO) { /* Once may be bad luck. */
+        pt_manifest_deinit(&verifier->manifest);
+        status = pt_manifest_read(&verifier->folder, PT_MANIFEST_NAME, &verifier->manifest, &cause);
+    }
+    const bool bad_sector =
+        status == PETAL_IO && pt_is_bad_sector(&verifier->folder, PT_MANIFEST_NAME, &cause);
     if (status == PETAL_OK)
         status = check_levels(verifier, &cause);
     verifier->has_manifest = status == PETAL_OK;
     if (status == PETAL_OK)
         return PETAL_OK;
-    if (status != PETAL_CORRUPT && status != PETAL_NOT_FOUND)
+    if (status != PETAL_CORRUPT && status != PETAL_NOT_FOUND && !bad_sector)
         return pt_error_copy(error, &cause);
 
     uint64_t store_id = 0;
@@ -127,6 +134,8 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
     TRY(find_id(verifier, status == PETAL_NOT_FOUND, &store_id, error));
     if (status == PETAL_NOT_FOUND)
         pt_verifier_damage(verifier, manifest_id, 0, "missing, though the store's other files are there");
+    else if (bad_sector)
+        pt_verifier_damage(verifier, manifest_id, verifier->manifest.file.size, PT_BAD_SECTOR);
     else if (pt_file_header_decode(pt_buffer_slice(&verifier->manifest.file), &id, NULL) != PETAL_OK)
         pt_verifier_damage(verifier, manifest_id, 0, "the file header is damaged");
     else
@@ -172,7 +181,9 @@ static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer 
 {
     const bool near = pt_file_number_is_near(id.number, verifier->next_number);
     const bool listed = is_listed(&verifier->manifest, id);
-    const petal_status status = listed ? PETAL_OK : find_our_bytes(&verifier->folder, id, near, error);
+    petal_status status = listed ? PETAL_OK : find_our_bytes(&verifier->folder, id, near, error);
+    if (status == PETAL_NOT_FOUND && near && pt_verifier_find_unreadable(verifier, pt_file_name(id).text))
+        status = PETAL_OK; /* The proof may have been in the bad sector. */
     if (near || (status == PETAL_OK && pt_file_number_in_reach(id.number, verifier->next_number)))
         verifier->next_number = PT_MAX(verifier->next_number, id.number + 1);
     if (status == PETAL_CORRUPT)
@@ -212,6 +223,7 @@ static petal_status find_files(pt_verifier *verifier, pt_buffer *all_logs, pt_bu
 
 petal_status pt_verify_find_files(pt_verifier *verifier, petal_error *error)
 {
+    pt_verifier_tolerate_bad_sectors(verifier);
     pt_manifest_deinit(&verifier->manifest);
     pt_buffer_clear(&verifier->files);
     pt_buffer_clear(&verifier->logs);

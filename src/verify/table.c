@@ -2,6 +2,7 @@
 
 #include "table/block.h"
 #include "table/frame_scanner.h"
+#include "table/identity.h"
 
 #include <inttypes.h>
 
@@ -18,7 +19,7 @@ typedef struct table_check {
     const pt_table_metadata *metadata;
     pt_frame_scanner scanner;
     pt_extent extent;
-    bool damaged;
+    bool damaged, impostor;
 
     pt_buffer property_bytes;
     pt_properties claimed; /* Zeroed if neither the manifest nor the file can say. */
@@ -232,13 +233,19 @@ static petal_status check_ranges(table_check *self, petal_slice raw, petal_error
 static petal_status check_properties(table_check *self, petal_slice raw, petal_error *error)
 {
     self->properties_place = self->extent.place;
-    if (self->metadata && !pt_slice_equal(raw, self->metadata->properties))
-        return wrong(error, "they differ from the manifest's copy");
-    if (self->damaged)
-        return PETAL_OK;
     pt_properties said;
     const pt_properties *is = &self->actual;
+    if (self->metadata && !pt_slice_equal(raw, self->metadata->properties)) {
+        self->impostor = pt_properties_decode(raw, self->scanner.size, &said, NULL) == PETAL_OK &&
+                         (said.identity == 0 || said.identity != self->claimed.identity);
+        return wrong(error, self->impostor ? PT_WRONG_TABLE : "they differ from the manifest's copy");
+    }
+    if (self->damaged)
+        return PETAL_OK;
     TRY(pt_properties_decode(raw, self->scanner.size, &said, error));
+    self->impostor = said.identity && said.identity != is->identity;
+    if (self->impostor)
+        return wrong(error, PT_MIXED_TABLE);
     if (!same_place(said.top_index, is->top_index) || !same_place(said.filter, is->filter) ||
         !same_place(said.ranges, is->ranges) || said.filter_kind != is->filter_kind ||
         self->leaves.children.size || self->top.children.size || self->values.size)
@@ -317,6 +324,9 @@ static petal_status check_extent(table_check *self, petal_error *error)
             report(self, offset, "footer: it does not point to the properties");
     } else if (extent->kind == PT_EXTENT_FRAME) {
         petal_error cause;
+        if (extent->frame.kind != PT_FRAME_PROPERTIES)
+            self->actual.identity = pt_identity_add_frame(self->actual.identity,
+                                                          pt_extent_frame_bytes(extent), extent->place.size);
         const petal_status status = check_frame(self, &cause);
         if (status == PETAL_CORRUPT) {
             report(self, offset, "%s: %s", pt_frame_kind_name(extent->frame.kind), cause.message);
@@ -377,7 +387,12 @@ petal_status pt_verify_table(pt_verifier *verifier, pt_file_id id, const pt_tabl
                         .actual = {.smallest_sequence = UINT64_MAX, .filter_kind = PETAL_FILTER_NONE}};
     pt_block_cursor_init(&self.block);
     pt_block_cursor_init(&self.probe);
+    const size_t ranges_before = verifier->ranges.size;
     const petal_status status = check_file(&self, id, error);
+    if (self.impostor) {
+        verifier->ranges.size = ranges_before;
+        PT_ARRAY_PUSH(&verifier->impostors, pt_file_id, &id);
+    }
 
     pt_buffer *const buffers[] = {&self.property_bytes,   &self.smallest,        &self.first_key,
                                   &self.last_key,         &self.hashes,          &self.leaves.children,

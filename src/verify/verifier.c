@@ -21,18 +21,30 @@ void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out)
     pt_buffer_deinit(&verifier->files);
     pt_buffer_deinit(&verifier->logs);
     pt_buffer_deinit(&verifier->damaged);
+    pt_buffer_deinit(&verifier->impostors);
+    pt_buffer_deinit(&verifier->unreadable);
     pt_buffer_deinit(&verifier->ranges);
     if (verifier->folder.path)
         pt_ignore(pt_folder_lock(&verifier->folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
     pt_folder_close(&verifier->folder);
 }
 
-bool pt_verifier_is_damaged(const pt_verifier *verifier, pt_file_id id)
+static bool contains(const pt_buffer *ids, pt_file_id id)
 {
-    for (size_t i = PT_ARRAY_COUNT(&verifier->damaged, pt_file_id); i-- > 0;)
-        if (pt_file_id_compare(&PT_ARRAY(&verifier->damaged, const pt_file_id)[i], &id) == 0)
+    for (size_t i = PT_ARRAY_COUNT(ids, pt_file_id); i-- > 0;)
+        if (pt_file_id_compare(&PT_ARRAY(ids, const pt_file_id)[i], &id) == 0)
             return true;
     return false;
+}
+
+bool pt_verifier_is_damaged(const pt_verifier *verifier, pt_file_id id)
+{
+    return contains(&verifier->damaged, id);
+}
+
+bool pt_verifier_is_impostor(const pt_verifier *verifier, pt_file_id id)
+{
+    return contains(&verifier->impostors, id);
 }
 
 void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id)

@@ -2,7 +2,8 @@
  * repair.
  *
  * Invariant: damage is a finding, and the verifier goes on. It fails only if it cannot look: for lack of
- * memory, a refusal by the system, or a file from a later release. It changes nothing. */
+ * memory, a refusal by the system, a device that gives no bytes at all, or a file from a later release. It
+ * changes nothing. */
 #ifndef PT_VERIFY_VERIFIER_H
 #define PT_VERIFY_VERIFIER_H
 
@@ -22,6 +23,10 @@ typedef struct pt_verifier {
     pt_buffer logs;    /* Of pt_log_file: those of its logs that it needs. */
     pt_buffer damaged; /* Of pt_file_id: the files that are damaged or missing. */
 
+    pt_buffer
+        impostors; /* Of pt_file_id: damaged tables with another's bytes, of which none can be trusted. */
+    pt_buffer unreadable; /* Of pt_unreadable_file. */
+
     uint64_t next_number;      /* Past every number that the store may have given out. */
     uint64_t largest_sequence; /* In any table. */
     uint64_t synced_sequence;  /* The furthest mark in any log. */
@@ -36,6 +41,7 @@ PT_MUST_USE petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *v
 void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out);
 
 bool pt_verifier_is_damaged(const pt_verifier *verifier, pt_file_id id);
+bool pt_verifier_is_impostor(const pt_verifier *verifier, pt_file_id id);
 
 static inline pt_file_id pt_verifier_file_id(const pt_verifier *verifier, pt_file_kind kind, uint64_t number)
 {

@@ -3,6 +3,7 @@
 #include "verify/files.h"
 #include "verify/logs.h"
 #include "verify/table.h"
+#include "verify/unreadable.h"
 
 #include <inttypes.h>
 
@@ -19,7 +20,9 @@ petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error)
             TRY(pt_verify_table(verifier, id, NULL, error));
     }
     TRY(pt_verify_logs(verifier, error));
+    pt_verifier_report_unreadable(verifier);
     TRY(pt_buffer_check(&verifier->damaged, error));
+    TRY(pt_buffer_check(&verifier->impostors, error));
     TRY(pt_buffer_check(&verifier->ranges, error));
     return pt_buffer_check(&verifier->findings->items, error);
 }

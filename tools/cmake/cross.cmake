@@ -6,6 +6,7 @@ set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES PETAL_PROCESSOR PETAL_SYSROOT)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR ${PETAL_PROCESSOR})
 set(CMAKE_C_COMPILER ${PETAL_PROCESSOR}-linux-gnu-gcc)
+set(CMAKE_C_FLAGS_INIT -Wno-psabi) # Notes on how older releases of gcc aligned 64-bit atomics.
 
 string(REPLACE i686 i386 family ${PETAL_PROCESSOR})
 set(libc /usr/${PETAL_PROCESSOR}-linux-gnu)

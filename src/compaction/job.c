@@ -174,7 +174,7 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
                               .rules = {job->horizon, own_ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
     job->edit.sequence = visible;
-    job->edit.oldest_snapshot = pt_horizon_oldest(&job->horizon);
+
     return flush_ranges(job, ranges, error);
 }
 
@@ -213,8 +213,11 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entrie
 
 petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error)
 {
-    /* A snapshot may be taken, and a later range table flushed, before this edit is installed. */
-    job->edit.oldest_snapshot = PT_MIN(pt_horizon_oldest(&job->horizon), job->version->sequence);
+    for (size_t i = 0; i < job->version->ranges.count; i++) {
+        pt_table *range_table = pt_version_range_table(job->version, i);
+        if (!pt_plan_keeps_range_table(plan, job->version, range_table, pt_horizon_oldest(&job->horizon)))
+            TRY(pt_edit_remove(&job->edit, range_table, error));
+    }
     uint64_t entries = 0;
     for (size_t r = plan->first_run; r <= plan->last_run && r < job->version->run_count; r++) {
         const pt_span span = pt_plan_span(plan, job->version, r);

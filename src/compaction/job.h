@@ -9,7 +9,7 @@
 #include "table/builder.h"
 
 /* Range tombstones stay in one table, which release 1.0 can read, until that has this size. */
-#define PT_SINGLE_RANGE_TABLE_BYTES (UINT64_C(256) << 10)
+#define PT_SINGLE_RANGE_TABLE_BYTES (UINT64_C(64) << 10)
 
 typedef struct pt_job {
     pt_table_set *table_set; /* Where the new tables go. */

@@ -50,7 +50,7 @@ static pt_plan pick_deletion(const pt_version *version, uint64_t oldest_snapshot
         }
     }
     for (size_t i = 0; i < version->ranges.count; i++)
-        if (pt_range_table_is_obsolete(version, pt_version_range_table(version, i), oldest_snapshot))
+        if (!pt_plan_keeps_range_table(&plan, version, pt_version_range_table(version, i), oldest_snapshot))
             return plan;
     return nothing;
 }
@@ -179,23 +179,37 @@ static void offer_rewrite(picker *self, size_t run, size_t i)
               pt_table_data_bytes(table));
 }
 
-/* Each table costs a file, a line of the manifest and memory. Joining small ones always pays, if barely. */
+/* Tables that lie over different ones may have been split on purpose. */
+static bool may_join(const pt_version *version, size_t r, pt_span span)
+{
+    if (r + 1 == version->run_count)
+        return true;
+    const pt_run *run = &version->runs[r];
+    const pt_span beneath = pt_run_overlap(run + 1, run->tables[span.begin]->properties.smallest,
+                                           run->tables[span.end - 1]->properties.largest);
+    return beneath.end - beneath.begin <= 1;
+}
+
+/* Joining two tables saves the properties of one, in its file and in the manifest, and the keys that its
+ * index repeats. That counts where keys are long. Each table also costs a file and memory, so joining several
+ * small ones always pays, if barely. */
 static void offer_joins(picker *self, size_t r)
 {
     const pt_version *version = self->version;
     const pt_run *run = &version->runs[r];
     const uint64_t full = pt_plan_table_bytes(version, self->state->settings);
-    for (size_t end = 1, in_a_row = 0; end <= run->count; end++) {
-        in_a_row = pt_table_is_small(run->tables[end - 1], full) ? in_a_row + 1 : 0;
-        if (in_a_row < SMALL_TABLES)
-            continue;
-        const pt_span span = {end - SMALL_TABLES, end};
-        pt_span beneath = {0, 0};
-        if (r + 1 < version->run_count)
-            beneath = pt_run_overlap(run + 1, run->tables[span.begin]->properties.smallest,
-                                     run->tables[end - 1]->properties.largest);
-        if (beneath.end - beneath.begin <= 1) /* Else they may have been split on purpose. */
-            offer(self, pt_plan_rewrite(version, r, span), PETAL_REASON_SMALL_TABLES, 1, 1);
+    for (size_t end = 1, small_in_a_row = 0; end <= run->count; end++) {
+        const pt_table *table = run->tables[end - 1];
+        small_in_a_row = pt_table_is_small(table, full) ? small_in_a_row + 1 : 0;
+        const pt_span small = {end - SMALL_TABLES, end};
+        if (small_in_a_row >= SMALL_TABLES && may_join(version, r, small))
+            offer(self, pt_plan_rewrite(version, r, small), PETAL_REASON_SMALL_TABLES, 1, 1);
+
+        const pt_span pair = {end - 2, end};
+        const uint64_t overhead = 2 * (table->property_bytes.size + table->properties.largest.size);
+        if (end >= 2 && pt_run_bytes(run, pair) < full && may_join(version, r, pair))
+            offer(self, pt_plan_rewrite(version, r, pair), PETAL_REASON_SMALL_TABLES,
+                  overhead * self->dead_byte, pt_run_bytes(run, pair));
     }
 }
 

@@ -52,10 +52,25 @@ uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version)
     return bytes;
 }
 
+bool pt_plan_keeps_range_table(const pt_plan *plan, const pt_version *version, const pt_table *range_table,
+                               uint64_t oldest_snapshot)
+{
+    if (range_table->properties.largest_sequence > oldest_snapshot)
+        return true;
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_span gone = plan->action == PT_DO_MOVE ? (pt_span){0, 0} : pt_plan_span(plan, version, r);
+        for (size_t i = 0; i < version->runs[r].count; i++)
+            if ((i < gone.begin || i >= gone.end) &&
+                pt_range_table_may_hide(range_table, version->runs[r].tables[i]))
+                return true;
+    }
+    return false;
+}
+
 pt_plan pt_plan_everything(const pt_version *version)
 {
     if (version->run_count == 0)
-        return (pt_plan){.action = PT_DO_NOTHING};
+        return (pt_plan){.action = version->ranges.count ? PT_DO_DELETE : PT_DO_NOTHING};
     const size_t last = version->run_count - 1;
     pt_plan plan = pt_plan_merge(version, 0, (pt_span){0, version->runs[0].count}, last, PT_LAST_LEVEL);
     plan.last = (pt_span){0, version->runs[last].count};

@@ -53,6 +53,12 @@ pt_plan pt_plan_rewrite(const pt_version *version, size_t run, pt_span span);
 /* The bytes of a plan's inputs, as pt_table_data_bytes counts them. */
 uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version);
 
+/* Whether a range table is needed for the sake of a table that the plan leaves alone, or of a snapshot. A
+ * transaction's validation needs every range tombstone that is newer than its snapshot, even one that hides
+ * nothing. */
+bool pt_plan_keeps_range_table(const pt_plan *plan, const pt_version *version, const pt_table *range_table,
+                               uint64_t oldest_snapshot);
+
 /* Merges every table into the last level. */
 pt_plan pt_plan_everything(const pt_version *version);
 

@@ -159,9 +159,10 @@ static petal_status measure_space(const subject *self, pt_waste *waste, petal_er
         return PETAL_OK;
     TRY(pt_table_load_sample(table, error));
     for (size_t i = 0; i < table->sample->count; i++) {
-        TRY(look_for_newer(self, &table->sample->entries[i], error));
-        TRY(judge(self, &table->sample->entries[i],
-                  (pt_table_data_bytes(table) + PT_SAMPLE_SIZE - 1) / PT_SAMPLE_SIZE, waste, error));
+        pt_sampled_entry *sampled = &table->sample->entries[i];
+        TRY(look_for_newer(self, sampled, error));
+        TRY(judge(self, sampled, sampled->shares * (pt_table_data_bytes(table) / PT_SAMPLE_SIZE + 1), waste,
+                  error));
     }
     table->sample->checked_through = self->version->sequence;
     return PETAL_OK;

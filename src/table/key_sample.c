@@ -48,6 +48,14 @@ static petal_status take_sample(pt_table_reader *reader, pt_buffer *out, petal_e
         TRY(status);
         pt_key_sample *sample = PT_ARRAY(out, pt_key_sample);
         const pt_entry *entry = pt_table_reader_entry(reader);
+        pt_sampled_entry *last = &sample->entries[sample->count - (sample->count > 0)];
+        if (sample->count && last->entry.sequence == entry->sequence &&
+            pt_slice_equal(entry->key,
+                           pt_slice(out->data + out->size - last->entry.key.size, last->entry.key.size))) {
+            last->shares++;
+            continue;
+        }
+        sample->entries[sample->count].shares = 1;
         sample->entries[sample->count++].entry = (pt_entry){.key.size = entry->key.size,
                                                             .sequence = entry->sequence,
                                                             .expires_at = entry->expires_at,

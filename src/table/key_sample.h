@@ -11,7 +11,8 @@
 #define PT_SAMPLE_SIZE 32
 
 typedef struct pt_sampled_entry {
-    pt_entry entry; /* Without its value. */
+    pt_entry entry;  /* Without its value. */
+    unsigned shares; /* Of the table's PT_SAMPLE_SIZE. A large entry may be drawn several times. */
     /* Kept by compaction: the sequence of a newer entry of the same key, or 0 if none is known; and whether
      * that entry is in this table. */
     uint64_t superseded_at;

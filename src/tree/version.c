@@ -153,17 +153,6 @@ bool pt_version_may_be_hidden(const pt_version *version, const pt_range_tombston
     return false;
 }
 
-bool pt_range_table_is_obsolete(const pt_version *version, const pt_table *range_table,
-                                uint64_t oldest_snapshot)
-{
-    if (range_table->properties.largest_sequence > oldest_snapshot)
-        return false;
-    for (size_t i = 0; i < version->table_count; i++)
-        if (pt_range_table_may_hide(range_table, version->tables[i]))
-            return false;
-    return true;
-}
-
 static int newest_first(const void *left, const void *right)
 {
     const uint64_t a = (*(pt_table *const *)left)->properties.largest_sequence;
@@ -171,8 +160,7 @@ static int newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static petal_status add_range_tables(pt_version *version, const table_lists *lists, uint64_t oldest_snapshot,
-                                     petal_error *error)
+static petal_status add_range_tables(pt_version *version, const table_lists *lists, petal_error *error)
 {
     pt_table **tables = PT_ARRAY(&lists->range_tables, pt_table *);
     const size_t count = PT_ARRAY_COUNT(&lists->range_tables, pt_table *);
@@ -185,10 +173,8 @@ static petal_status add_range_tables(pt_version *version, const table_lists *lis
     qsort(tables, count, sizeof *tables, newest_first);
     for (size_t i = 0; i < count; i++) {
         TRY(pt_table_load_ranges(tables[i], error));
-        if (!pt_range_table_is_obsolete(version, tables[i], oldest_snapshot)) {
-            version->tables[pt_version_file_count(version)] = pt_table_ref(tables[i]);
-            indexes[version->ranges.count++] = &tables[i]->ranges.index;
-        }
+        version->tables[pt_version_file_count(version)] = pt_table_ref(tables[i]);
+        indexes[version->ranges.count++] = &tables[i]->ranges.index;
     }
     return PETAL_OK;
 }
@@ -206,7 +192,7 @@ petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_vers
     if (status == PETAL_OK)
         status = form_runs(version, &lists, error);
     if (status == PETAL_OK)
-        status = add_range_tables(version, &lists, edit->oldest_snapshot, error);
+        status = add_range_tables(version, &lists, error);
     pt_buffer_deinit(&lists.placements);
     pt_buffer_deinit(&lists.range_tables);
     pt_buffer_deinit(&lists.removed);

@@ -6,7 +6,8 @@
  *      is in the earlier run, so a lookup stops at its first hit.
  *   2. Within a run, no key is in two tables.
  *   3. Range tombstones are in tables of their own, outside the runs, so that none can be skipped. Each range
- *      table holds a stretch of history, and is dropped once no table can hold an entry that it hides. */
+ *      table holds a stretch of history, and compaction drops it once no table can hold an entry that it
+ * hides. */
 #ifndef PT_TREE_VERSION_H
 #define PT_TREE_VERSION_H
 
@@ -37,9 +38,6 @@ typedef struct pt_edit {
     pt_buffer added;   /* Of pt_placement. */
     pt_buffer removed; /* Of pt_table *. A table that moves is both removed and added. */
     uint64_t sequence; /* The new version's, or 0 to leave it. */
-    /* No snapshot is older than this. Range tables up to it are dropped if they hide nothing; a transaction's
-     * validation may still need the later ones. */
-    uint64_t oldest_snapshot;
 } pt_edit;
 
 PT_MUST_USE petal_status pt_edit_add(pt_edit *edit, pt_table *table, unsigned level, petal_error *error);
@@ -74,9 +72,5 @@ bool pt_range_table_may_hide(const pt_table *range_table, const pt_table *table)
 
 /* Whether any table may hold an entry that this range tombstone hides. */
 bool pt_version_may_be_hidden(const pt_version *version, const pt_range_tombstone *range);
-
-/* Whether a range table is of no use any more, given pt_edit's `oldest_snapshot`. */
-bool pt_range_table_is_obsolete(const pt_version *version, const pt_table *range_table,
-                                uint64_t oldest_snapshot);
 
 #endif

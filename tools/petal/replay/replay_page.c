@@ -112,11 +112,11 @@ static double round_step(double most)
     return power * (needed <= 1 ? 1 : needed <= 2 ? 2 : needed <= 5 ? 5 : 10);
 }
 
-static void add_columns(buffer *page, const char *class_name, const replay_pass *counted, size_t parts,
-                        double top)
+static void add_columns(buffer *page, bool with_filters, const replay_pass *counted, size_t parts, double top)
 {
     const double width = (RIGHT - LEFT) / (double)parts;
-    buffer_printf(page, "<g class=\"%s\" fill=\"currentColor\">\n", class_name);
+    buffer_printf(page, "<g class=\"%s\" style=\"fill:var(--%s)\">\n", with_filters ? "on" : "off",
+                  with_filters ? "petal" : "off");
     for (size_t i = 0; i < parts; i++) {
         const uint64_t reads = course_stretch(counted, parts, i).block_reads;
         const double y = y_of((double)reads / top);
@@ -140,8 +140,8 @@ static void add_course_card(buffer *page, const experiment *result)
                    "The grey that shows above each column is what filters saved.");
     open_plot(page, "Block reads in each stretch of the trace, with filters and without.", 0, step,
               short_count);
-    add_columns(page, "textbook", filters_off(result), parts, step * GRID_LINES);
-    add_columns(page, "bloom", filters_on(result), parts, step * GRID_LINES);
+    add_columns(page, false, filters_off(result), parts, step * GRID_LINES);
+    add_columns(page, true, filters_on(result), parts, step * GRID_LINES);
     close_plot(page, "textbook", "filters off", "bloom", "filters on");
     html_close_card(page);
 }

@@ -1,4 +1,4 @@
-/* The benchmark's workload, which is like a cache's: nine gets to each put, over keys of very unequal
+/* The benchmark's workload, which is like a cache's: about ten gets to each put, over keys of very unequal
  * popularity, a third of which are never written. It is the same on every run. */
 #ifndef BENCH_REPLAY_WORKLOAD_H
 #define BENCH_REPLAY_WORKLOAD_H

@@ -14,17 +14,26 @@ static inline uint64_t hash_mix(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
+/* Compilers make this one load. */
+static inline uint64_t little_endian_word(const uint8_t *bytes)
+{
+    return (uint64_t)bytes[0] | (uint64_t)bytes[1] << 8 | (uint64_t)bytes[2] << 16 |
+           (uint64_t)bytes[3] << 24 | (uint64_t)bytes[4] << 32 | (uint64_t)bytes[5] << 40 |
+           (uint64_t)bytes[6] << 48 | (uint64_t)bytes[7] << 56;
+}
+
 static inline uint64_t key_hash(petal_slice key)
 {
     const uint8_t *bytes = key.data;
     uint64_t hash = hash_mix(key.size);
-    uint64_t word = 0;
-    for (size_t i = 0; i < key.size; i++) {
-        word = word << 8 | bytes[i];
-        if (i % 8 == 7)
-            hash = hash_mix(hash ^ word);
-    }
-    return hash_mix(hash ^ word);
+    size_t left = key.size;
+    for (; left > 8; left -= 8, bytes += 8)
+        hash = hash_mix(hash ^ little_endian_word(bytes));
+    uint8_t last[8] = {0};
+    for (size_t i = 0; key.size < 8 && i < left; i++)
+        last[i] = bytes[i];
+    /* The last word of a longer key may overlap the one before it. */
+    return hash_mix(hash ^ little_endian_word(key.size < 8 ? last : bytes + left - 8));
 }
 
 /* Whether a sample of this share of the keys has the key. A smaller sample is part of every larger one. */

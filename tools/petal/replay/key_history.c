@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define SLOTS ((size_t)1 << 19) /* 4 MiB. */
-#define MOST_KEYS (SLOTS / 4 * 3)
+#define MOST_KEYS (SLOTS / 8 * 5)
 #define PARTS 16
 
 /* A slot is 0, or a key's hash with these in place of its two lowest bits. */
@@ -24,10 +24,15 @@ typedef struct search {
     uint64_t done;
 } search;
 
+static size_t home_of(uint64_t hash)
+{
+    return (size_t)(hash >> 2) % SLOTS;
+}
+
 /* The key's slot, or the empty one where it would go. */
 static uint64_t *find_slot(const search *self, uint64_t hash)
 {
-    size_t i = (size_t)(hash >> 2) % SLOTS;
+    size_t i = home_of(hash);
     while (self->slots[i] && (self->slots[i] ^ hash) > STATE_BITS)
         i = (i + 1) % SLOTS;
     return &self->slots[i];
@@ -55,6 +60,31 @@ static petal_status take_op(search *self, uint64_t *slot, uint64_t hash, const t
     return existed ? spool_append(self->existing, &put, error) : PETAL_OK;
 }
 
+/* The table is larger than the processor's nearest caches, so first ask for all of a batch's slots. */
+static petal_status take_batch(search *self, const op_batch *batch, unsigned depth, spool *parts,
+                               petal_error *error)
+{
+    uint64_t hashes[COUNT_OF(batch->ops)];
+    for (size_t i = 0; i < batch->count; i++) {
+        hashes[i] = key_hash(batch->ops[i].key);
+        __builtin_prefetch(&self->slots[home_of(hashes[i])]);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const trace_op *op = &batch->ops[i];
+        const bool is_seek = op->kind == OP_SEEK || op->kind == OP_SEEK_BACK;
+        uint64_t *slot = find_slot(self, hashes[i]);
+        if (!is_seek && !*slot && self->used == MOST_KEYS) {
+            TRY(spool_append(&parts[hash_mix(hashes[i] + depth) % PARTS], op, error));
+            continue;
+        }
+        if (!is_seek)
+            TRY(take_op(self, slot, hashes[i], op, error));
+        self->done++;
+    }
+    progress_update(&self->bar, self->done);
+    return PETAL_OK;
+}
+
 /* Takes the operations on as many keys as the table holds, and deals the rest among `parts`. */
 static petal_status take_or_deal(search *self, spool *ops, unsigned depth, spool *parts, petal_error *error)
 {
@@ -62,20 +92,10 @@ static petal_status take_or_deal(search *self, spool *ops, unsigned depth, spool
         memset(self->slots, 0, SLOTS * sizeof *self->slots);
     self->used = 0;
     TRY(spool_rewind(ops, error));
-    trace_op op;
+    op_batch batch;
     petal_status status;
-    while ((status = spool_next(ops, &op, error)) == PETAL_OK) {
-        const bool is_seek = op.kind == OP_SEEK || op.kind == OP_SEEK_BACK;
-        const uint64_t hash = key_hash(op.key);
-        uint64_t *slot = find_slot(self, hash);
-        if (!is_seek && !*slot && self->used == MOST_KEYS) {
-            TRY(spool_append(&parts[hash_mix(hash + depth) % PARTS], &op, error));
-            continue;
-        }
-        if (!is_seek)
-            TRY(take_op(self, slot, hash, &op, error));
-        progress_update(&self->bar, ++self->done);
-    }
+    while ((status = spool_read(ops, &batch, error)) == PETAL_OK)
+        TRY(take_batch(self, &batch, depth, parts, error));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 

@@ -8,7 +8,7 @@ const flag op_flag = {"op", FLAG_TEXT, "COLUMN", .help = "The operation's column
 const flag size_flag = {"size", FLAG_TEXT, "COLUMN",
                         .help = "The column or field that has each value's size in bytes"};
 
-/* The names that need no flag. Where a field has two, the first wins. */
+/* The names that need no flag. In a table that has two for one field, the first wins. */
 static const struct {
     const char *name;
     trace_field field;
@@ -80,17 +80,35 @@ petal_status trace_table_read(trace_table *table, text_source *source, trace_row
     return PETAL_OK;
 }
 
-/* ---- JSON Lines ---- */
+/* ---- JSON Lines ----
+ *
+ * One scan of a line finds the fields at its top level. Only a field that is not there, being nested, joined
+ * or encoded, is left to json_lines.c, which scans the line again. */
+
+static void look_for(trace_objects *objects, petal_slice name, size_t place)
+{
+    objects->wanted[objects->wanted_count++] = (wanted_member){name, place};
+}
 
 void trace_objects_init(trace_objects *objects, const arguments *args)
 {
+    _Static_assert(COUNT_OF(usual_names) + 3 <= COUNT_OF(objects->wanted), "there is room for every name");
     json_lines_init(&objects->keys, flag_text(args, &key_flag, NULL), NULL, false,
                     flag_given(args, &hex_flag));
     objects->keys.key_separator = flag_data(args, &key_separator_flag);
+    if (!objects->keys.hex)
+        look_for(objects, objects->keys.key.name, KEY_PLACE);
     if (flag_given(args, &op_flag))
-        objects->op.name = petal_str(flag_text(args, &op_flag, NULL));
+        look_for(objects, objects->op.name = petal_str(flag_text(args, &op_flag, NULL)), FIELD_OP);
     if (flag_given(args, &size_flag))
-        objects->size.name = petal_str(flag_text(args, &size_flag, NULL));
+        look_for(objects, objects->size.name = petal_str(flag_text(args, &size_flag, NULL)), FIELD_SIZE);
+    for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
+        const trace_field field = usual_names[i].field;
+        const bool is_chosen =
+            (field == FIELD_OP && objects->op.name.data) || (field == FIELD_SIZE && objects->size.name.data);
+        if (usual_names[i].in_generic && !is_chosen)
+            look_for(objects, petal_str(usual_names[i].name), field);
+    }
 }
 
 void trace_objects_deinit(trace_objects *objects)
@@ -98,37 +116,53 @@ void trace_objects_deinit(trace_objects *objects)
     json_lines_deinit(&objects->keys);
     json_field_deinit(&objects->op);
     json_field_deinit(&objects->size);
-    for (size_t i = 0; i < TRACE_FIELDS; i++)
+    for (size_t i = 0; i < COUNT_OF(objects->unquoted); i++)
         buffer_deinit(&objects->unquoted[i]);
     buffer_deinit(&objects->name);
 }
 
-static petal_status take_usual_member(void *context, json_member member, petal_error *error)
+static const wanted_member *find_wanted(const trace_objects *objects, petal_slice name)
+{
+    const wanted_member *end = objects->wanted + objects->wanted_count;
+    for (const wanted_member *each = objects->wanted; each < end; each++)
+        if (slice_equal(name, each->name))
+            return each;
+    /* A key in another case is for json_lines.c, which knows when it gives way to a better match. */
+    for (const wanted_member *each = objects->wanted; each < end; each++)
+        if (each->place != KEY_PLACE && name.size == each->name.size && text_same_name(name, each->name))
+            return each;
+    return NULL;
+}
+
+static petal_status take_member(void *context, json_member member, petal_error *error)
 {
     trace_objects *objects = context;
     petal_slice name;
     (void)json_unquote(member.name, &objects->name, &name);
-    for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
-        const trace_field field = usual_names[i].field;
-        petal_slice *text = &objects->row->fields[field];
-        if (!usual_names[i].in_generic || text->data ||
-            !text_same_name(name, petal_str(usual_names[i].name)) ||
-            slice_equal(member.value, slice_of("null", 4)))
-            continue;
-        *text = member.value;
-        if (*(const char *)text->data == '"' && !json_unquote(member.value, &objects->unquoted[field], text))
-            return fail_usage(error, "the field %s holds half of a surrogate pair", format_quoted(name).text);
-    }
+    const wanted_member *wanted = find_wanted(objects, name);
+    const char first = *(const char *)member.value.data;
+    if (!wanted || first == 'n' || (wanted->place == KEY_PLACE && first != '"' && first > '9'))
+        return PETAL_OK; /* A null is no value, and only a string or a number is a key. */
+    petal_slice *text =
+        wanted->place == KEY_PLACE ? &objects->row->key : &objects->row->fields[wanted->place];
+    if (text->data)
+        return fail_usage(error, "the object has the field %s twice, or under two names",
+                          format_quoted(name).text);
+    *text = member.value;
+    if (first == '"' && !json_unquote(member.value, &objects->unquoted[wanted->place], text))
+        return fail_usage(error, "the field %s holds half of a surrogate pair", format_quoted(name).text);
     return PETAL_OK;
 }
 
 /* A field that the line lacks is empty, which is a fault only if the operation needs it. */
-static petal_status take_chosen_field(json_field *field, petal_slice line, petal_slice *text,
-                                      petal_error *error)
+static petal_status take_nested(json_field *field, petal_slice line, petal_slice *text, petal_error *error)
 {
-    if (!field->name.data)
+    if (!field->name.data || text->data)
         return PETAL_OK;
-    const petal_status status = json_field_read(field, line, text, error);
+    *text = slice_of("", 0);
+    const petal_status status = memchr(field->name.data, '.', field->name.size)
+                                    ? json_field_read(field, line, text, error)
+                                    : PETAL_OK;
     if (status != PETAL_NOT_FOUND)
         return status;
     *text = slice_of("", 0);
@@ -137,16 +171,18 @@ static petal_status take_chosen_field(json_field *field, petal_slice line, petal
 
 petal_status trace_objects_split(trace_objects *objects, petal_slice line, trace_row *row, petal_error *error)
 {
-    key_row keyed = {.text = line};
-    TRY(json_lines_read(&objects->keys, &keyed, error));
     objects->row = row;
-    TRY(json_scan_object(line, take_usual_member, objects, error));
-    TRY(take_chosen_field(&objects->op, line, &row->fields[FIELD_OP], error));
-    TRY(take_chosen_field(&objects->size, line, &row->fields[FIELD_SIZE], error));
+    TRY(json_scan_object(line, take_member, objects, error));
+    if (!row->key.data) {
+        key_row keyed = {.text = line};
+        TRY(json_lines_read(&objects->keys, &keyed, error));
+        row->key = keyed.key;
+    }
+    TRY(take_nested(&objects->op, line, &row->fields[FIELD_OP], error));
+    TRY(take_nested(&objects->size, line, &row->fields[FIELD_SIZE], error));
     if (row->fields[FIELD_OP].size == 0)
         return fail_usage(error,
                           "the object has no operation in the field %s; --op names the operation's field",
                           format_quoted(objects->op.name.data ? objects->op.name : petal_str("op")).text);
-    row->key = keyed.key;
     return PETAL_OK;
 }

@@ -29,10 +29,19 @@ petal_status trace_table_read(trace_table *table, text_source *source, trace_row
 
 /* ---- JSON Lines ---- */
 
+#define KEY_PLACE TRACE_FIELDS
+
+typedef struct wanted_member {
+    petal_slice name;
+    size_t place; /* A trace_field, or KEY_PLACE. */
+} wanted_member;
+
 typedef struct trace_objects {
     json_lines keys;
     json_field op, size; /* As --op and --size name them, which may be nested. */
-    buffer unquoted[TRACE_FIELDS], name;
+    wanted_member wanted[16];
+    size_t wanted_count;
+    buffer unquoted[KEY_PLACE + 1], name;
     trace_row *row; /* The one being filled. */
 } trace_objects;
 

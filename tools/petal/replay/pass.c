@@ -26,7 +26,7 @@ petal_slice value_source_take(value_source *values, size_t size)
 
 typedef struct player {
     petal_db *db;
-    petal_read_options read_options;
+    const petal_read_options *read_options;
     value_source *values;
     petal_buffer value;
     buffer bound;
@@ -83,7 +83,7 @@ static petal_status end_part(player *self, petal_error *error)
 
 static petal_status play_get(player *self, const trace_op *op, petal_error *error)
 {
-    const petal_status status = petal_get(self->db, &self->read_options, op->key, &self->value, error);
+    const petal_status status = petal_get(self->db, self->read_options, op->key, &self->value, error);
     if (status != PETAL_OK && status != PETAL_NOT_FOUND)
         return status;
     replay_pass *counted = self->counted;
@@ -99,7 +99,7 @@ static petal_status play_get(player *self, const trace_op *op, petal_error *erro
 static petal_status play_seek(player *self, const trace_op *op, petal_error *error)
 {
     petal_iter *iter = NULL;
-    TRY(petal_iter_new(self->db, &self->read_options, &iter, error));
+    TRY(petal_iter_new(self->db, self->read_options, &iter, error));
     petal_status status;
     if (op->kind == OP_SEEK) {
         status = petal_iter_seek(iter, op->key, error);
@@ -124,23 +124,29 @@ static petal_status play_write(player *self, const trace_op *op, petal_error *er
     return self->unseen_bytes >= self->look_every ? look_at_store(self, error) : PETAL_OK;
 }
 
+static petal_status play_op(player *self, const trace_op *op, progress *bar, petal_error *error)
+{
+    for (uint32_t i = 0; i < op->repeats; i++) {
+        if (op->kind == OP_GET)
+            TRY(play_get(self, op, error));
+        else if (op->kind == OP_PUT || op->kind == OP_DELETE)
+            TRY(play_write(self, op, error));
+        else
+            TRY(play_seek(self, op, error));
+        if (++self->done == self->part_end)
+            TRY(end_part(self, error));
+        progress_update(bar, self->done);
+    }
+    return PETAL_OK;
+}
+
 static petal_status play_ops(player *self, spool *ops, progress *bar, petal_error *error)
 {
-    trace_op op;
+    op_batch batch;
     petal_status status;
-    while ((status = spool_next(ops, &op, error)) == PETAL_OK) {
-        for (uint32_t i = 0; i < op.repeats; i++) {
-            if (op.kind == OP_GET)
-                TRY(play_get(self, &op, error));
-            else if (op.kind == OP_PUT || op.kind == OP_DELETE)
-                TRY(play_write(self, &op, error));
-            else
-                TRY(play_seek(self, &op, error));
-            if (++self->done == self->part_end)
-                TRY(end_part(self, error));
-            progress_update(bar, self->done);
-        }
-    }
+    while ((status = spool_read(ops, &batch, error)) == PETAL_OK)
+        for (size_t i = 0; i < batch.count; i++)
+            TRY(play_op(self, &batch.ops[i], bar, error));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
@@ -183,9 +189,9 @@ petal_status pass_run(petal_db *db, workload *work, value_source *values, const 
 {
     *counted = (replay_pass){.options = counted->options};
     /* The copy of a store may have filters in the tables that it came with. */
+    const petal_read_options no_filters = *PETAL_READ(.ignore_filters = true);
     player self = {.db = db,
-                   .read_options =
-                       *PETAL_READ(.ignore_filters = counted->options.filter == PETAL_FILTER_NONE),
+                   .read_options = counted->options.filter == PETAL_FILTER_NONE ? &no_filters : NULL,
                    .values = values,
                    .counted = counted,
                    .total = op_counts_total(work->counts)};

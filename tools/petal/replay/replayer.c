@@ -117,24 +117,34 @@ void replayer_deinit(replayer *self)
     buffer_deinit(&self->values.bytes);
 }
 
+/* A key that the copy of --onto has keeps its own value. */
+static petal_status store_batch(replayer *self, petal_db *db, const op_batch *batch, petal_error *error)
+{
+    const petal_write_options options = *PETAL_WRITE(.if_absent = self->onto != NULL);
+    for (const trace_op *op = batch->ops; op < batch->ops + batch->count; op++) {
+        const petal_status status =
+            petal_put(db, &options, op->key, value_source_take(&self->values, op->value_size), error);
+        if (status != PETAL_OK && status != PETAL_EXISTS)
+            return status;
+        self->stored_first += status == PETAL_OK;
+    }
+    return PETAL_OK;
+}
+
 static petal_status store_existing_keys(replayer *self, petal_db *db, petal_error *error)
 {
     spool *existing = &self->work->existing;
-    const petal_write_options options = *PETAL_WRITE(.if_absent = self->onto != NULL);
-    progress bar = progress_start("Storing the keys that came before", existing->records);
     self->stored_first = 0;
-    petal_status status = spool_rewind(existing, error);
-    for (uint64_t done = 0; status == PETAL_OK && done < existing->records; done++) {
-        trace_op op;
-        TRY(spool_next(existing, &op, error));
-        status = petal_put(db, &options, op.key, value_source_take(&self->values, op.value_size), error);
-        self->stored_first += status == PETAL_OK;
-        status = status == PETAL_EXISTS ? PETAL_OK : status;
+    TRY(spool_rewind(existing, error));
+    progress bar = progress_start("Storing the keys that came before", existing->records);
+    op_batch batch;
+    for (uint64_t done = 0; done < existing->records; done += batch.count) {
+        TRY(spool_read(existing, &batch, error));
+        TRY(store_batch(self, db, &batch, error));
         progress_update(&bar, done);
     }
     progress_finish(&bar);
-    error->message[0] = status == PETAL_OK ? '\0' : error->message[0];
-    return status == PETAL_OK ? petal_flush(db, error) : status;
+    return petal_flush(db, error);
 }
 
 static petal_status prepare_store(replayer *self, const petal_options *options, petal_error *error)

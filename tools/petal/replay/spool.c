@@ -60,33 +60,48 @@ petal_status spool_rewind(spool *ops, petal_error *error)
     return PETAL_OK;
 }
 
-/* Reads until `size` bytes lie ahead. */
-static petal_status read_ahead(spool *ops, size_t size, petal_error *error)
+/* Keeps the part of a record that lies ahead, and reads more after it. */
+static petal_status read_more(spool *ops, petal_error *error)
 {
     buffer *bytes = &ops->bytes;
-    while (bytes->size - ops->next < size) {
-        bytes->size -= ops->next;
-        if (bytes->size > 0)
-            memmove(bytes->data, bytes->data + ops->next, bytes->size);
-        ops->next = 0;
-        const ssize_t count = read(ops->descriptor, buffer_reserve(bytes, CHUNK_SIZE), CHUNK_SIZE);
-        if (count == 0 && bytes->size == 0)
-            return PETAL_NOT_FOUND;
-        if (count == 0 || (count < 0 && errno != EINTR))
-            return fail_os(error, count ? errno : EIO, "cannot read a scratch file in %s", ops->folder);
-        bytes->size += count > 0 ? (size_t)count : 0;
-    }
+    bytes->size -= ops->next;
+    if (bytes->size > 0)
+        memmove(bytes->data, bytes->data + ops->next, bytes->size);
+    ops->next = 0;
+    const ssize_t count = read(ops->descriptor, buffer_reserve(bytes, CHUNK_SIZE), CHUNK_SIZE);
+    if (count == 0 && bytes->size == 0)
+        return PETAL_NOT_FOUND;
+    if (count == 0 || (count < 0 && errno != EINTR))
+        return fail_os(error, count ? errno : EIO, "cannot read a scratch file in %s", ops->folder);
+    bytes->size += count > 0 ? (size_t)count : 0;
     return PETAL_OK;
 }
 
-petal_status spool_next(spool *ops, trace_op *op, petal_error *error)
+/* False unless a whole record lies ahead. */
+static bool take_record(spool *ops, trace_op *op)
 {
     record_header header;
-    TRY(read_ahead(ops, sizeof header, error));
-    memcpy(&header, ops->bytes.data + ops->next, sizeof header);
-    TRY(read_ahead(ops, sizeof header + header.key_size, error));
-    *op = (trace_op){slice_of(ops->bytes.data + ops->next + sizeof header, header.key_size),
-                     header.value_size, header.repeats, (op_kind)header.kind, (op_answer)header.answer};
+    const size_t left = ops->bytes.size - ops->next;
+    if (left < sizeof header)
+        return false;
+    const char *record = ops->bytes.data + ops->next;
+    memcpy(&header, record, sizeof header);
+    if (left < sizeof header + header.key_size)
+        return false;
+    *op = (trace_op){slice_of(record + sizeof header, header.key_size), header.value_size, header.repeats,
+                     (op_kind)header.kind, (op_answer)header.answer};
     ops->next += sizeof header + header.key_size;
-    return PETAL_OK;
+    return true;
+}
+
+petal_status spool_read(spool *ops, op_batch *batch, petal_error *error)
+{
+    for (;;) {
+        batch->count = 0;
+        while (batch->count < COUNT_OF(batch->ops) && take_record(ops, &batch->ops[batch->count]))
+            batch->count++;
+        if (batch->count > 0)
+            return PETAL_OK;
+        TRY(read_more(ops, error));
+    }
 }

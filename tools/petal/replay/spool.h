@@ -28,7 +28,13 @@ void spool_deinit(spool *ops);
 /* All appends come before the first rewind. */
 petal_status spool_append(spool *ops, const trace_op *op, petal_error *error);
 petal_status spool_rewind(spool *ops, petal_error *error);
-/* PETAL_NOT_FOUND past the last. */
-petal_status spool_next(spool *ops, trace_op *op, petal_error *error);
+
+typedef struct op_batch {
+    trace_op ops[32]; /* Their keys are good until the next batch is read. */
+    size_t count;
+} op_batch;
+
+/* Reads at least one operation. PETAL_NOT_FOUND past the last. */
+petal_status spool_read(spool *ops, op_batch *batch, petal_error *error);
 
 #endif

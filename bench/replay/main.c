@@ -18,14 +18,15 @@
 
 #define VALUE_STARTS (1 << 20)
 
-static const char usage[] = "usage: replay-bench [--ops N] [--format csv|jsonl|twitter|meta|rocksdb] [--only "
-                            "one|both] [--write FILE]\n\n"
-                            "  --ops N       operations, such as 50k; by default 10M\n"
-                            "  --format F    the trace's format; by default csv\n"
-                            "  --only one    only one configuration, which is --filter none\n"
-                            "  --only both   only the usual replay, without filters and with them\n"
-                            "  --write FILE  write the trace to FILE, and time nothing\n\n"
-                            "The stores and the trace go into TMPDIR.\n";
+static const char usage[] =
+    "usage: replay-bench [--ops N] [--format csv|jsonl|twitter|meta|rocksdb] [--only "
+    "one|both] [--write FILE]\n\n"
+    "  --ops N       operations, such as 50k; by default 10M\n"
+    "  --format F    the trace's format; by default csv\n"
+    "  --only one    only one configuration: the default filters, with --no-baseline\n"
+    "  --only both   only the usual replay, without filters and with them\n"
+    "  --write FILE  write the trace to FILE, and time nothing\n\n"
+    "The stores and the trace go into TMPDIR.\n";
 
 typedef struct settings {
     size_t count;
@@ -112,15 +113,15 @@ static double number_after(const char *json, const char *text)
     return strtod(place + strlen(text), NULL);
 }
 
-static result time_command(bool with_filters)
+static result time_command(bool with_baseline)
 {
     fflush(stdout);
     const double start = seconds_now();
     const pid_t child = fork();
     if (child == 0) {
         if (freopen("output", "w", stdout))
-            execl(PETAL_COMMAND, "petal", "replay", "trace", "--json", "--scratch", ".", "--filter",
-                  with_filters ? "bloom" : "none", (char *)NULL);
+            execl(PETAL_COMMAND, "petal", "replay", "trace", "--json", "--scratch", ".",
+                  with_baseline ? "--filter=bloom" : "--no-baseline", (char *)NULL);
         _exit(127);
     }
     int status = 1;
@@ -133,8 +134,8 @@ static result time_command(bool with_filters)
     if (!output || !fgets(json, sizeof json, output) || fclose(output) != 0)
         stop("petal replay printed nothing");
     return (result){seconds, number_after(json, "\"absent\":"),
-                    number_after(json, "\"filters_off\":{\"block_reads\":") +
-                        (with_filters ? number_after(json, "\"filters_on\":{\"block_reads\":") : 0)};
+                    number_after(json, "\"filters_on\":{\"block_reads\":") +
+                        (with_baseline ? number_after(json, "\"filters_off\":{\"block_reads\":") : 0)};
 }
 
 /* The two sides store different random values, which may compress to a few bytes more or less. */
@@ -203,13 +204,13 @@ static void compare(const operation *operations, const settings *chosen)
     printf("%zu operations as %s; Petal %s; seconds\n", chosen->count, chosen->format, petal_version());
     printf("%-32s %8s %8s %8s %12s\n", "", "C API", "replay", "ratio", "block reads");
     result api = {0};
-    time_api(operations, chosen->count, PETAL_FILTER_NONE, &api);
+    time_api(operations, chosen->count, PETAL_FILTER_BLOOM, &api);
     if (strcmp(chosen->only, "both") != 0)
         print_row("one configuration", api, time_command(false));
     if (strcmp(chosen->only, "one") == 0)
         return;
-    time_api(operations, chosen->count, PETAL_FILTER_BLOOM, &api);
-    print_row("without filters and with them", api, time_command(true));
+    time_api(operations, chosen->count, PETAL_FILTER_NONE, &api);
+    print_row("with filters and without", api, time_command(true));
 }
 
 int main(int argc, char **argv)

@@ -226,6 +226,7 @@ START_TEST(mistakes_in_the_flags_are_refused_by_name)
     EXPECT_REFUSED(trace, "--filter: ", "--filter", "cuckoo");
     EXPECT_REFUSED(trace, "--cache", "--memory", "1MiB", "--cache", "1MiB");
     EXPECT_REFUSED(trace, "would not hold one block", "--memory", "256");
+    EXPECT_REFUSED(trace, "one configuration", "--no-baseline", "--bits", "4,8");
     EXPECT_REFUSED(trace, "needs a sample", "--check-sample");
     EXPECT_REFUSED(trace, "give a larger --sample", "--sample", "1e-9");
     EXPECT_REFUSED(trace, "no store at nowhere", "--onto", "nowhere");

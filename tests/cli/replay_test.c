@@ -80,6 +80,9 @@ START_TEST(the_counts_are_those_of_the_same_calls_through_the_api)
     expect_the_counts_of_the_api(json, "filters_off", PETAL_FILTER_NONE);
     const double on = json_number_at(json, "filters_on.block_reads");
     const double off = json_number_at(json, "filters_off.block_reads");
+    const char *alone = REPLAY_JSON("trace.csv", SMALL, "--compression", "none", "--no-baseline");
+    ck_assert_str_eq(pass_in(alone, "filters_on"), pass_in(json, "filters_on"));
+    EXPECT(strstr(alone, "\"saved\":null,\"filters_on") && strstr(alone, "\"filters_off\":null"));
     EXPECT(on < off / 2 && fabs(json_number_at(json, "saved") - (1 - (on / off))) < 1e-12);
 }
 END_TEST

@@ -108,13 +108,15 @@ bool hex_decode(buffer *out, petal_slice text)
     if (text.size % 2)
         return false;
     const bool prefixed = text.size >= 2 && digits[0] == '0' && (digits[1] | 0x20) == 'x';
+    char *to = buffer_reserve(out, text.size / 2);
     for (size_t i = prefixed ? 2 : 0; i < text.size; i += 2) {
         const int high = hex_digit_value(digits[i]);
         const int low = hex_digit_value(digits[i + 1]);
         if (high < 0 || low < 0)
             return false;
-        buffer_append_byte(out, (char)(high << 4 | low));
+        *to++ = (char)(high << 4 | low);
     }
+    out->size = (size_t)(to - out->data);
     return true;
 }
 

@@ -162,15 +162,22 @@ static int pass_order(const void *left, const void *right)
            (a->filter_bits_per_key < b->filter_bits_per_key);
 }
 
-static petal_status try_choice(comparison *self, const petal_options *choice, petal_error *error)
+static petal_options options_of_choice(const petal_options *settings, const petal_options *choice)
 {
-    petal_options options = *self->settings;
+    petal_options options = *settings;
     options.filter = choice->filter ? choice->filter : options.filter;
     options.filter_budget = choice->filter_budget ? choice->filter_budget : options.filter_budget;
     if (choice->filter_bits_per_key > 0)
-        return try_filters(self, options, choice->filter_bits_per_key, error);
+        options.filter_bits_per_key = choice->filter_bits_per_key;
+    return options;
+}
+
+static petal_status try_choice(comparison *self, const petal_options *choice, petal_error *error)
+{
+    const petal_options options = options_of_choice(self->settings, choice);
     /* Where nothing is read, there is nothing to search for. */
-    if (self->result->memory && pass_lookup_reads(filters_off(self->result)) > 0)
+    if (self->result->memory && choice->filter_bits_per_key == 0 &&
+        pass_lookup_reads(filters_off(self->result)) > 0)
         return search_bits(self, &options, error);
     return try_filters(self, options, options.filter_bits_per_key, error);
 }
@@ -179,10 +186,14 @@ petal_status comparison_run(experiment *result, replayer *player, const petal_op
                             const filter_choices *choices, petal_error *error)
 {
     comparison self = {result, player, settings, 0};
-    petal_options no_filters = *settings;
-    no_filters.filter = PETAL_FILTER_NONE;
-    TRY(run_next(&self, &no_filters, error));
+    petal_options first = *settings;
+    first.filter = PETAL_FILTER_NONE;
+    if (result->no_baseline)
+        first = options_of_choice(settings, &choices->each[0]);
+    TRY(run_next(&self, &first, error));
     result->count = 1;
+    if (result->no_baseline)
+        return PETAL_OK;
     self.bytes_per_bit = (double)filters_off(result)->most_entries / 8;
     for (size_t i = 0; i < choices->count; i++)
         TRY(try_choice(&self, &choices->each[i], error));

@@ -27,6 +27,9 @@ const flag replay_sample_flag = {"sample", FLAG_RATE, "SHARE",
 const flag check_sample_flag = {"check-sample",
                                 .help = "Then replay the whole trace, to show the sample's error"};
 
+const flag no_baseline_flag = {"no-baseline",
+                               .help = "Replay one configuration only, with no pass without filters"};
+
 uint64_t scaled_up(uint64_t count, double share)
 {
     return share < 1 ? (uint64_t)round((double)count / share) : count;
@@ -40,6 +43,12 @@ double ratio_of(uint64_t part, uint64_t whole)
 double saving_of(uint64_t reads_on, uint64_t reads_off)
 {
     return 1 - ratio_of(reads_on, reads_off);
+}
+
+double pass_saving(const replay_pass *on, const replay_pass *off)
+{
+    return off->options.filter == PETAL_FILTER_NONE ? saving_of(on->reads.block_reads, off->reads.block_reads)
+                                                    : (double)NAN;
 }
 
 course_part course_stretch(const replay_pass *counted, size_t parts, size_t index)
@@ -110,7 +119,12 @@ static petal_status read_flags(experiment *result, plan *todo, const arguments *
     if (result->checked && !flag_given(args, &replay_sample_flag))
         return fail_usage(error, "--check-sample needs a sample to check, as in --sample 10%%");
     TRY(settings_from_flags(args, &todo->settings, error));
-    return read_choices(args, &todo->choices, error);
+    TRY(read_choices(args, &todo->choices, error));
+    result->no_baseline = flag_given(args, &no_baseline_flag) && todo->choices.count > 0;
+    if (result->no_baseline && (todo->choices.count > 1 || result->memory || result->checked))
+        return fail_usage(error, "--no-baseline replays one configuration, so it goes with no list of "
+                                 "filters, --memory or --check-sample");
+    return PETAL_OK;
 }
 
 /* The settings of the store at `path`, which is the user's or a new one. */

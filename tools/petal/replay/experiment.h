@@ -8,7 +8,7 @@
 #include "replay/pass.h"
 
 extern const flag onto_flag, replay_bits_flag, replay_filter_flag, replay_cache_flag, memory_flag,
-    replay_sample_flag, check_sample_flag;
+    replay_sample_flag, check_sample_flag, no_baseline_flag;
 
 /* A recommendation gives up this much of the best saving for fewer bits. */
 #define SAVING_TOLERANCE 0.01
@@ -24,7 +24,9 @@ typedef struct experiment {
     bool chose_budget; /* --filter-budget was given. */
     uint64_t memory;   /* To divide between filters and cache, or 0. */
 
-    /* The first pass has no filters. The others are in order of kind, budget and bits. */
+    /* The first pass has no filters, and the others are in order of kind, budget and bits. But with
+     * --no-baseline there is one pass only, which stands for both. */
+    bool no_baseline;
     replay_pass *passes;
     size_t count;
     size_t chosen;     /* The one that the report is about. */
@@ -92,11 +94,8 @@ static inline uint64_t gets_that_could_change(const experiment *result)
 double ratio_of(uint64_t part, uint64_t whole);
 double saving_of(uint64_t reads_on, uint64_t reads_off);
 
-/* Of the block reads without filters. */
-static inline double pass_saving(const replay_pass *on, const replay_pass *off)
-{
-    return saving_of(on->reads.block_reads, off->reads.block_reads);
-}
+/* Of the block reads without filters. NaN if there was no pass without them. */
+double pass_saving(const replay_pass *on, const replay_pass *off);
 
 static inline double write_amplification(const replay_pass *counted)
 {

@@ -65,9 +65,8 @@ static size_t split_words(petal_slice line, petal_slice *words)
     size_t count = 0;
     for (line = text_trim(line); line.size > 0; count++) {
         const char *bytes = line.data;
-        size_t length = 0;
-        while (length < line.size && bytes[length] != ' ' && bytes[length] != '\t')
-            length++;
+        const char *space = memchr(bytes, ' ', line.size);
+        const size_t length = space ? (size_t)(space - bytes) : line.size;
         if (count < ROCKSDB_CELLS)
             words[count] = slice_of(bytes, length);
         line = text_trim(slice_of(bytes + length, line.size - length));

@@ -110,7 +110,7 @@ const verb replay_verb = {
     .flags =
         FLAGS(&onto_flag, &replay_bits_flag, &replay_filter_flag, &what_if_budget_flag, &replay_cache_flag,
               &memory_flag, &setting_flags[SETTING_MEMTABLE_SIZE], &setting_flags[SETTING_BLOCK_SIZE],
-              &setting_flags[SETTING_COMPRESSION], &replay_sample_flag, &check_sample_flag, &scratch_flag,
-              &output_flag, TRACE_FILE_FLAGS, &json_flag),
+              &setting_flags[SETTING_COMPRESSION], &no_baseline_flag, &replay_sample_flag, &check_sample_flag,
+              &scratch_flag, &output_flag, TRACE_FILE_FLAGS, &json_flag),
     .run = replay,
 };

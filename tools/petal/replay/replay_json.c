@@ -46,6 +46,14 @@ static void open_pass(json *out, const char *name, const experiment *result, con
     add_settings(out, &counted->options);
 }
 
+static void add_baseline_reads(json *out, const replay_pass *off, uint64_t reads)
+{
+    if (off->options.filter == PETAL_FILTER_NONE)
+        json_count(out, "block_reads_off", reads);
+    else
+        json_null(out, "block_reads_off");
+}
+
 static void add_course(json *out, const experiment *result)
 {
     const size_t parts = course_parts_to_draw(result);
@@ -58,8 +66,8 @@ static void add_course(json *out, const experiment *result)
         json_count(out, "gets", on.gets);
         json_count(out, "absent", on.absent);
         json_count(out, "block_reads_on", on.block_reads);
-        json_count(out, "block_reads_off", off.block_reads);
-        json_number(out, "saved", saving_of(on.block_reads, off.block_reads));
+        add_baseline_reads(out, filters_off(result), off.block_reads);
+        json_number(out, "saved", saving_of(on.block_reads, result->no_baseline ? 0 : off.block_reads));
         json_close(out);
     }
     json_close(out);
@@ -91,7 +99,7 @@ static void add_outcome(json *out, const char *name, const replay_pass *on, cons
 {
     json_open_object(out, name);
     json_count(out, "block_reads_on", scaled_up(on->reads.block_reads, share));
-    json_count(out, "block_reads_off", scaled_up(off->reads.block_reads, share));
+    add_baseline_reads(out, off, scaled_up(off->reads.block_reads, share));
     json_count(out, "filter_bytes", scaled_up(on->filter_bytes, share));
     json_number(out, "saved", pass_saving(on, off));
     json_close(out);
@@ -161,8 +169,12 @@ void replay_print_json(const experiment *result)
     json_number(&out, "saved", pass_saving(on, filters_off(result)));
     open_pass(&out, "filters_on", result, on);
     json_close(&out);
-    open_pass(&out, "filters_off", result, filters_off(result));
-    json_close(&out);
+    if (result->no_baseline) {
+        json_null(&out, "filters_off");
+    } else {
+        open_pass(&out, "filters_off", result, filters_off(result));
+        json_close(&out);
+    }
     json_text(&out, "trace_format", trace_format_name(result->trace.format));
     json_count(&out, "keys", result->history.keys);
     json_count(&out, "live_bytes", result->live_bytes);

@@ -47,7 +47,7 @@ static void add_figures_card(buffer *page, const experiment *result)
     buffer lines = {0};
     replay_headline(result, &lines);
     html_open_card(page, "figures", false, "The figures",
-                   "Both replays ran the same operations in the same order.");
+                   "Every figure is counted, in a replay of the whole workload.");
     html_lines(page, &lines);
     html_table(page, replay_figures(result));
     html_close_card(page);

@@ -58,10 +58,10 @@ void replay_headline(const experiment *result, buffer *out)
     const replay_pass *on = filters_on(result);
     const replay_pass *off = filters_off(result);
     const double saving = pass_saving(on, off);
-    if (off->reads.block_reads == 0)
+    if (off->reads.block_reads == 0 && !result->no_baseline)
         buffer_printf(out, "No lookup read a block, so filters had nothing to save.\n");
     else if (on == off)
-        buffer_printf(out, "Without filters, the workload made %s.\n",
+        buffer_printf(out, "%s filters, the workload made %s.\n", result->no_baseline ? "With" : "Without",
                       format_counted(off->reads.block_reads, "block read").text);
     else
         buffer_printf(out, "Filters %s %s %s the workload's block reads%s.\n", saving < 0 ? "added" : "saved",
@@ -98,7 +98,9 @@ text_table replay_figures(const experiment *result)
     const replay_pass *off = filters_off(result);
     const phrase blank = {""};
     text_table table = {.align = on == off ? "<>" : "<>>>"};
-    text_table_header(&table, on == off ? "|filters off" : "|filters off|filters on|saved");
+    text_table_header(&table, result->no_baseline ? "|filters on"
+                              : on == off         ? "|filters off"
+                                                  : "|filters off|filters on|saved");
     add_row(&table, "block reads", format_count(off->reads.block_reads), format_count(on->reads.block_reads),
             format_saving(pass_saving(on, off)));
     add_row(&table, "bytes read", format_size(off->reads.block_bytes), format_size(on->reads.block_bytes),

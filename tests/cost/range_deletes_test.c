@@ -54,9 +54,9 @@ END_TEST
 static store store_with_three_range_tables(size_t *deleted)
 {
     store s = store_new(COST_OPTIONS(.manual_compaction = true));
-    fill(s.db, 14000, 10, 1);
+    fill(s.db, 4000, 10, 1);
     *deleted = 0;
-    for (size_t count = PT_SINGLE_RANGE_TABLE_BYTES / 24; count > 100; count /= 8) {
+    for (size_t count = PT_SINGLE_RANGE_TABLE_BYTES / 24; count > 20; count /= 8) {
         for (size_t i = 0; i < count; i++, ++*deleted)
             EXPECT_OK(petal_delete_range(s.db, NULL, KEY(10 * *deleted), KEY(10 * *deleted + 1), &error));
         EXPECT_OK(petal_flush(s.db, &error));
@@ -74,17 +74,17 @@ START_TEST(several_range_tables_survive_a_power_cut_a_backup_and_the_loss_of_the
     EXPECT_OK(petal_backup(s.db, "copy", &error));
     petal_db *copy = NULL;
     EXPECT_OK(pt_db_open(disk_vfs(s.disk), "copy", PETAL_OPTIONS(.read_only = true), &copy, &error));
-    EXPECT(store_count_keys(copy) == 14000 - deleted - 1);
+    EXPECT(store_count_keys(copy) == 4000 - deleted - 1);
     EXPECT_OK(petal_close(copy, &error));
 
     store_cut_power(&s, 1);
     store_open(&s, COST_OPTIONS(.manual_compaction = true));
-    EXPECT(store_count_keys(s.db) == 14000 - deleted - 1);
+    EXPECT(store_count_keys(s.db) == 4000 - deleted - 1);
     store_close(&s);
     disk_remove(s.disk, STORE_PATH "/MANIFEST");
     EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, NULL, NULL, &error));
     store_open(&s, COST_OPTIONS(.manual_compaction = true));
-    EXPECT(store_count_keys(s.db) == 14000 - deleted - 1);
+    EXPECT(store_count_keys(s.db) == 4000 - deleted - 1);
     store_free(&s);
 }
 END_TEST
@@ -99,7 +99,7 @@ START_TEST(no_key_returns_when_one_of_several_range_tables_is_lost)
         EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, NULL, NULL, &error));
         store_open(&s, COST_OPTIONS(.manual_compaction = true));
         store_expect_keys(s.db, 0, 10 * deleted, 10, 0);
-        EXPECT(store_count_keys(s.db) == 14000 - deleted);
+        EXPECT(store_count_keys(s.db) == 4000 - deleted);
         store_free(&s);
     }
 }

@@ -73,7 +73,7 @@ typedef struct petal_store_stats {
     uint64_t log_syncs, log_bytes;
     uint64_t flushes, flush_bytes;
     uint64_t compactions, compaction_bytes;
-    double write_amplification; /* WAL, flush and compaction bytes over user_bytes. */
+    double write_amplification; /* WAL, flush, ingest and compaction bytes over user_bytes. */
     /* Write stalls: writers were slowed or stopped so that background work could catch up. */
     uint64_t stalls, stall_nanoseconds;
     uint64_t background_failures; /* Flushes and compactions that failed. The store retries them. */
@@ -94,6 +94,9 @@ typedef struct petal_store_stats {
     /* Old versions, tombstones and other dead entries that iterators stepped over. An iterator's share is
      * added when it is freed. */
     uint64_t skipped_entries;
+
+    /* Committed ingests, and the bytes of their tables. Their puts count among `writes`. */
+    uint64_t ingests, ingest_bytes;
 } petal_store_stats;
 
 typedef struct petal_table_stats {

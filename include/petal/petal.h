@@ -433,6 +433,44 @@ PETAL_API petal_status petal_batch_append(petal_batch *batch, const petal_batch 
 PETAL_API petal_status petal_batch_encode(const petal_batch *batch, petal_buffer *bytes, petal_error *error);
 PETAL_API petal_status petal_batch_decode(petal_slice bytes, petal_batch **out, petal_error *error);
 
+/* ---- Bulk ingest ----
+ *
+ * An ingest is the fastest way to load sorted data. Its keys go straight to tables, with no WAL and no
+ * memtable, and are invisible until the commit. Then they all appear at once, as one write: they replace
+ * every earlier value and delete, even one made while the ingest was open. Its memory is that of one table
+ * being built, however many keys it gets. Other writers wait only for the commit, which flushes the memtable.
+ *
+ * An ingest is for one thread at a time, and a store may have several. Release 1.0 gives PETAL_UNSUPPORTED
+ * for a store with ingested tables, until compaction has rewritten them. */
+typedef struct petal_ingest petal_ingest;
+
+/* There are no options yet. An ingest uses the store's settings. */
+typedef struct petal_ingest_options {
+    uint64_t struct_size;
+    uint8_t reserved[8];
+} petal_ingest_options;
+
+#define PETAL_INGEST(...) (&(petal_ingest_options){.struct_size = sizeof(petal_ingest_options), __VA_ARGS__})
+PETAL_API void petal_ingest_options_init(petal_ingest_options *options, size_t size);
+
+PETAL_API petal_status petal_ingest_new(petal_db *db, const petal_ingest_options *options, petal_ingest **out,
+                                        petal_error *error);
+
+/* Each key must be greater than the last. If it is not, or any other argument is bad, the status is
+ * PETAL_INVALID and the ingest goes on without it. Of the options, .expires_at applies, .sync changes
+ * nothing, and .if_absent is refused. A failure to write or to allocate ends the ingest: its files are
+ * removed, and every later call on it gives that failure again. */
+PETAL_API petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *options,
+                                        petal_slice key, petal_slice value, petal_error *error);
+
+/* Ends the ingest. On PETAL_OK its keys survive a power cut, and so does every earlier write. A crash leaves
+ * all of them or none. So does a failure: read one of the keys to find out. If the disk is too broken to say
+ * what it did, that answer is final only once a later write has succeeded. */
+PETAL_API petal_status petal_ingest_commit(petal_ingest *ingest, petal_error *error);
+
+/* Always call it, and before petal_close. Without a commit, it leaves the store as it was. */
+PETAL_API void petal_ingest_free(petal_ingest *ingest);
+
 /* ---- Reading ---- */
 
 /* A snapshot is a fixed view of the store, by multi-version concurrency control (MVCC): compaction keeps the

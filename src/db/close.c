@@ -68,6 +68,9 @@ petal_status petal_close(petal_db *db, petal_error *error)
                             "%s cannot be closed until its iterators (%" PRIu64
                             ") and snapshots (%zu, with those of transactions) are freed",
                             db->folder.path, iterators, snapshots);
+    if (atomic_load(&db->open_ingests))
+        return pt_error_set(error, PETAL_BUSY, "%s cannot be closed until its ingests are freed",
+                            db->folder.path);
 
     const petal_status status = db->options.read_only ? PETAL_OK : finish_writing(db, error);
     pt_db_free(db);

@@ -87,6 +87,7 @@ struct petal_db {
     /* The last write that readers may see. The leader releases it once the memtable has the whole batch. */
     _Alignas(64) _Atomic uint64_t sequence;
     _Alignas(64) pt_counter iterators;
+    pt_counter open_ingests;
     _Atomic bool closing;
     /* Hints between threads, which order nothing. */
     _Atomic bool cancel_compaction;
@@ -111,6 +112,7 @@ struct petal_db {
         bool log_name_unsynced;
         uint64_t delay_owed;
         pt_counter writes, user_bytes, commits, log_syncs, log_bytes, stalls, stall_nanoseconds;
+        pt_counter ingests, ingest_bytes;
     } leader;
 
     /* The flushing memtable's log, if part of it may be unsynced. */
@@ -128,6 +130,8 @@ struct petal_db {
     bool flush_is_last; /* Its manifest will say that the store was closed cleanly. */
     pt_worker flush, compaction;
     bool compaction_due;         /* Something has changed since the last pick. */
+    unsigned compaction_level;   /* Of the running compaction's output; PT_LEVELS until it has been picked. */
+    bool placing_ingest;         /* No compaction may start. */
     unsigned compaction_waiters; /* Callers, who go before the thread. */
     bool writes_paused;          /* For a whole tick, at this sequence. */
     uint64_t pause_sequence;
@@ -245,6 +249,9 @@ PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason r
 /* Has the leader do pt_db_rotate_if_used, for a caller who is not the leader. */
 PT_MUST_USE petal_status pt_db_request_rotation(petal_db *db, petal_event_reason reason, petal_error *error);
 
+/* For .no_threads: runs the flushes and compactions that are due. Any writer may call it. */
+PT_MUST_USE petal_status pt_db_work_without_threads(petal_db *db, petal_error *error);
+
 /* pt_db_finish_flushes, for a caller who does not hold `mutex`. */
 PT_MUST_USE petal_status pt_db_await_flushes(petal_db *db, petal_error *error);
 
@@ -257,6 +264,10 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
 /* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable. */
 PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log,
                                        petal_error *error);
+
+/* For the leader, with both memtables empty: installs an edit that takes the next sequence. If it fails after
+ * the manifest was replaced, readers see the edit all the same, as the next open will. */
+PT_MUST_USE petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error *error);
 
 /* Before a job writes tables: unless the manifest is durable, makes it so, and deletes what that frees.
  * Otherwise a job could lack the very space that only its own success would give back, and each failed commit

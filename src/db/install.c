@@ -80,6 +80,59 @@ petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log
     return status;
 }
 
+/* The new view gets a memtable of its own. Otherwise a reader of the old view could see later writes without
+ * the ingest. The sequence moves under the mutex, so a snapshot that lacks the ingest is known to every job
+ * that has it. */
+static void publish_ingest(petal_db *db, pt_view *view, pt_memtable *memtable, pt_version *version)
+{
+    pt_memtable_follow(memtable, db->leader.memtable);
+    pt_mutex_lock(&db->mutex);
+    pt_db_publish(db, view, memtable, NULL, version);
+    atomic_store_explicit(&db->sequence, version->sequence, memory_order_release);
+    db->compaction_due = true;
+    pt_mutex_unlock(&db->mutex);
+    db->leader.memtable = memtable;
+}
+
+/* After a failure: whether the new manifest took the old one's name all the same. Its tables stop being
+ * disposable just before that is tried. If the disk cannot tell, the answer is no. */
+static bool was_renamed(const petal_db *db, const pt_edit *edit)
+{
+    uint64_t size = 0;
+    return !PT_ARRAY(&edit->added, const pt_placement)[0].table->disposable &&
+           pt_folder_file_size(&db->folder, PT_NEW_MANIFEST_NAME, &size, NULL) == PETAL_NOT_FOUND;
+}
+
+petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error *error)
+{
+    pt_memtable *memtable = pt_memtable_new(db->settings.memtable_size);
+    pt_view *view = pt_view_new();
+    pt_version *version = NULL;
+
+    pt_mutex_lock(&db->install_mutex);
+    pt_mutex_lock(&db->mutex);
+    const pt_version *base = pt_db_view(db)->version;
+    pt_mutex_unlock(&db->mutex);
+    petal_status status =
+        memtable && view ? pt_version_new(base, edit, &version, error) : pt_error_no_memory(error);
+    if (status == PETAL_OK)
+        status = write_manifest(db, version, edit, 0, false, error);
+    const bool renamed = status == PETAL_OK || was_renamed(db, edit);
+    if (renamed)
+        publish_ingest(db, view, memtable, version);
+    if (status == PETAL_OK)
+        db->leader.synced_sequence = edit->sequence;
+    else if (db->manifest_state == PT_MANIFEST_IN_DOUBT)
+        db->log_failed = true;
+    pt_mutex_unlock(&db->install_mutex);
+
+    if (!renamed)
+        pt_view_unref(view);
+    pt_version_unref(version);
+    pt_memtable_unref(memtable);
+    return status;
+}
+
 petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
 {
     TRY(pt_store_check_lock(&db->lock, error));

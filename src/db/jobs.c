@@ -172,9 +172,21 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
     return PETAL_OK;
 }
 
+/* An ingest that commits while this compaction runs must keep its tables out of that level. */
+static void announce_level(petal_db *db, unsigned level)
+{
+    pt_mutex_lock(&db->mutex);
+    db->compaction_level = level;
+    if (db->placing_ingest)
+        pt_condition_wake(&db->changed);
+    pt_mutex_unlock(&db->mutex);
+}
+
 static petal_status compact(petal_db *db, task *self, const request *asked)
 {
-    TRY(pick(db, self, asked));
+    const petal_status picked = pick(db, self, asked);
+    announce_level(db, self->plan.level);
+    TRY(picked);
     if (self->plan.action == PT_DO_NOTHING || self->plan.action == PT_DO_FLUSH)
         return PETAL_NOT_FOUND;
     self->has_work = true;
@@ -193,9 +205,10 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
         return PETAL_NOT_FOUND;
     }
     db->compaction_waiters++;
-    while (db->compaction.running)
+    while (db->compaction.running || db->placing_ingest)
         pt_condition_wait(&db->changed, &db->mutex);
     db->compaction_waiters--;
+    db->compaction_level = PT_LEVELS;
     db->compaction_due = db->compaction_due && goal != PT_COMPACT_AS_DUE && goal != PT_COMPACT_AS_IF_PAUSED;
     db->yield_at = SIZE_MAX;
     db->cancel_compaction = db->closing;

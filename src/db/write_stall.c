@@ -92,12 +92,13 @@ petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *
 }
 
 /* What a failed log holds is unknown, so no write may follow it until a durable manifest has put it behind
- * us. */
+ * us. After a failed ingest it is the manifest that is unknown, and with it the next write's sequence. */
 static petal_status retire_failed_log(petal_db *db, petal_error *error)
 {
     if (pt_log_writer_is_open(&db->leader.log))
         TRY(pt_db_rotate(db, PETAL_REASON_WAL_FAILED, error));
     TRY(pt_db_await_flushes(db, error));
+    TRY(pt_db_settle_manifest(db, error));
     db->log_failed = false;
     return PETAL_OK;
 }
@@ -121,7 +122,7 @@ petal_status pt_db_request_rotation(petal_db *db, petal_event_reason reason, pet
     return pt_db_commit(db, &writer, error);
 }
 
-static petal_status work_without_threads(petal_db *db, petal_error *error)
+petal_status pt_db_work_without_threads(petal_db *db, petal_error *error)
 {
     pt_mutex_lock(&db->mutex);
     petal_status status = pt_db_finish_flushes(db, error);
@@ -140,7 +141,7 @@ static petal_status replace_full_memtable(petal_db *db, petal_error *error)
     if (must_wait)
         count_stall(db, by_level0, start);
     TRY(status);
-    return db->options.no_threads ? work_without_threads(db, error) : PETAL_OK;
+    return db->options.no_threads ? pt_db_work_without_threads(db, error) : PETAL_OK;
 }
 
 petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)

@@ -5,7 +5,7 @@
 #include "db/db.h"
 
 _Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
-_Static_assert(sizeof(petal_store_stats) == (42 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_store_stats) == (44 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_table_stats) == (18 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
                "no hidden padding");
@@ -151,6 +151,8 @@ static void count_writes(petal_db *db, petal_store_stats *store)
     store->sequence = pt_db_sequence(db);
     store->writes = pt_counter_get(&db->leader.writes);
     store->user_bytes = pt_counter_get(&db->leader.user_bytes);
+    store->ingests = pt_counter_get(&db->leader.ingests);
+    store->ingest_bytes = pt_counter_get(&db->leader.ingest_bytes);
     store->commits = pt_counter_get(&db->leader.commits);
     store->log_syncs = pt_counter_get(&db->leader.log_syncs);
     store->log_bytes = pt_counter_get(&db->leader.log_bytes);
@@ -167,7 +169,8 @@ static void count_writes(petal_db *db, petal_store_stats *store)
     pt_mutex_unlock(&db->mutex);
 
     store->write_amplification =
-        pt_ratio(store->log_bytes + store->flush_bytes + store->compaction_bytes, store->user_bytes);
+        pt_ratio(store->log_bytes + store->flush_bytes + store->ingest_bytes + store->compaction_bytes,
+                 store->user_bytes);
     store->recovered_writes = db->recovered_writes;
     store->dropped_log_bytes = db->dropped_log_bytes;
     store->closed_cleanly = db->was_closed_cleanly;

@@ -118,6 +118,8 @@ static void add_store(pt_buffer *out, const petal_store_stats *store)
     COUNT(out, store, log_bytes);
     COUNT(out, store, flushes);
     COUNT(out, store, flush_bytes);
+    COUNT(out, store, ingests);
+    COUNT(out, store, ingest_bytes);
     COUNT(out, store, compactions);
     COUNT(out, store, compaction_bytes);
     NUMBER(out, store, write_amplification);

@@ -86,9 +86,16 @@ static int in_lookup_order(const void *left, const void *right)
     const pt_properties *y = &b->table->properties;
     if (a->level != b->level)
         return a->level < b->level ? -1 : 1;
-    if (a->level == 0)
-        return (x->largest_sequence < y->largest_sequence) - (x->largest_sequence > y->largest_sequence);
+    if (a->level == 0 && x->largest_sequence != y->largest_sequence)
+        return x->largest_sequence > y->largest_sequence ? -1 : 1;
     return pt_slice_compare(x->smallest, y->smallest);
+}
+
+/* In level 0, only the tables of one ingest end at the same sequence. */
+static bool in_one_run(const pt_placement *a, const pt_placement *b)
+{
+    return a->level == b->level &&
+           (a->level > 0 || a->table->properties.largest_sequence == b->table->properties.largest_sequence);
 }
 
 static petal_status form_runs(pt_version *version, const table_lists *lists, petal_error *error)
@@ -97,8 +104,8 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
     const size_t count = PT_ARRAY_COUNT(&lists->placements, pt_placement);
     if (count)
         qsort(placements, count, sizeof *placements, in_lookup_order);
-    while (version->level0_count < count && placements[version->level0_count].level == 0)
-        version->level0_count++;
+    for (size_t i = 0; i < count && placements[i].level == 0; i++)
+        version->level0_count += i == 0 || !in_one_run(&placements[i - 1], &placements[i]);
     version->tables =
         pt_alloc_zeroed(count + PT_ARRAY_COUNT(&lists->range_tables, pt_table *), sizeof(pt_table *));
     version->fences = pt_alloc_zeroed(2 * count, sizeof *version->fences);
@@ -109,7 +116,7 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
     for (size_t i = 0, start = 0; i < count; i++) {
         const pt_placement *here = &placements[i];
         version->tables[version->table_count++] = pt_table_ref(here->table);
-        if (here->level == 0 || i + 1 == count || here[1].level != here->level) {
+        if (i + 1 == count || !in_one_run(here, here + 1)) {
             pt_run *run = &version->runs[version->run_count++];
             pt_run_init(run, here->level, version->tables + start, i + 1 - start,
                         version->fences + 2 * start);

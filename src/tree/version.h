@@ -2,8 +2,9 @@
  * and readers keep theirs for as long as they need it.
  *
  * Invariants:
- *   1. Runs stand newest first: level 0's tables, then levels 1 to 6. Of two entries for one key, the newer
- *      is in the earlier run, so a lookup stops at its first hit.
+ *   1. Runs stand newest first: those of level 0, then levels 1 to 6. Of two entries for one key, the newer
+ *      is in the earlier run, so a lookup stops at its first hit. A run of level 0 is one table, or the
+ * tables that one ingest put there.
  *   2. Within a run, no key is in two tables.
  *   3. Range tombstones are in tables of their own, outside the runs, so that none can be skipped. Each range
  *      table holds a stretch of history, and compaction drops it once no table can hold an entry that it
@@ -21,8 +22,8 @@ typedef struct pt_version {
     uint64_t sequence; /* Every write up to this one is in the tables, and no later one. */
     pt_run *runs;
     size_t run_count;
-    size_t level0_count;
-    pt_table **tables; /* Run by run; and after them, not counted, the range tables, newest first. */
+    size_t level0_count; /* Of the runs. */
+    pt_table **tables;   /* Run by run; and after them, not counted, the range tables, newest first. */
     size_t table_count;
     pt_range_indexes ranges; /* One for each range table. */
     uint64_t *fences;

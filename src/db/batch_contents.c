@@ -34,7 +34,7 @@ size_t petal_batch_count(const petal_batch *batch)
 
 size_t petal_batch_size(const petal_batch *batch)
 {
-    return batch ? batch->operations.size + batch->add_count * PT_ADD_GROWTH : 0;
+    return batch ? pt_batch_size(batch) : 0;
 }
 
 void petal_batch_clear(petal_batch *batch)
@@ -142,7 +142,7 @@ static petal_status decode(petal_slice bytes, petal_batch *batch, petal_error *e
         if (!pt_operation_next(&reader, &operation))
             return pt_error_set(error, PETAL_CORRUPT,
                                 "the encoded batch has a malformed operation at offset %zu", offset);
-        TRY(pt_batch_push(batch, &operation, error));
+        TRY(pt_batch_push(batch, operation, false, error));
     }
     return PETAL_OK;
 }

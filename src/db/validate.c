@@ -75,11 +75,23 @@ static petal_status read_if_changed(pt_validator *self, const pt_dependencies *n
         return status;
     /* No snapshot guards a probe, so a flush since then may have dropped the traces of a write. */
     const pt_view *view = self->lookup.view;
-    bool changed = !was_probed || view->version->sequence > needs->probed ||
-                   has_expired(self, needs->first_expiry, needs->probed);
-    if (!changed && needs->probed != self->lookup.visible)
-        TRY(pt_view_key_changed(view, operation->key, needs->probed, &changed, error));
-    return changed ? read_store(self, operation, state, error) : PETAL_NOT_FOUND;
+    if (!was_probed || view->version->sequence > needs->probed ||
+        has_expired(self, needs->first_expiry, needs->probed))
+        return read_store(self, operation, state, error);
+    if (needs->probed == self->lookup.visible)
+        return PETAL_NOT_FOUND;
+
+    const uint64_t hits = self->lookup.memtable_hits;
+    self->lookup.memtables_only = true;
+    const petal_status recent = read_store(self, operation, state, error);
+    self->lookup.memtables_only = false;
+    /* If the memtables have no entry for it, only a range delete can have changed it, and `state` says
+     * absent. */
+    const pt_range_query query =
+        pt_range_query_for(&(pt_entry){.key = operation->key, .sequence = needs->probed}, PT_MAX_SEQUENCE);
+    const bool is_answered =
+        recent != PETAL_OK || self->lookup.memtable_hits > hits || pt_view_find_range(view, &query, NULL);
+    return is_answered ? recent : PETAL_NOT_FOUND;
 }
 
 /* ---- Conditions and adds ---- */

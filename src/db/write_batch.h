@@ -3,6 +3,7 @@
 #define PT_DB_WRITE_BATCH_H
 
 #include "db/read_set.h"
+#include "entry/operation.h"
 
 /* A zeroed one is empty. */
 struct petal_batch {
@@ -14,9 +15,16 @@ struct petal_batch {
     bool hit_limit;      /* An operation was refused because the batch was too large. */
 };
 
+static inline size_t pt_batch_size(const petal_batch *batch)
+{
+    return batch->operations.size + (batch->add_count * PT_ADD_GROWTH);
+}
+
 /* Copies in an operation that is known to be valid. It may lie in the batch itself. */
-PT_MUST_USE petal_status pt_batch_push(petal_batch *batch, const petal_operation *operation,
+PT_MUST_USE petal_status pt_batch_push(petal_batch *batch, petal_operation operation, bool sync,
                                        petal_error *error);
+
+/* ---- write_calls.c ---- */
 
 /* petal_write. With `reads`, it gives PETAL_CONFLICT unless those are all unchanged. */
 PT_MUST_USE petal_status pt_db_write(petal_db *db, const petal_write_options *options,

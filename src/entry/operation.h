@@ -43,14 +43,24 @@ static inline bool pt_operation_is_plain(const petal_operation *operation)
     return operation->kind != PETAL_OPERATION_ADD && !pt_operation_is_condition(operation);
 }
 
+static inline pt_entry pt_entry_put(petal_slice key, petal_slice value, uint64_t expires_at)
+{
+    return (pt_entry){
+        .key = key, .value = value, .expires_at = expires_at, .kind = expires_at ? PT_PUT_EXPIRING : PT_PUT};
+}
+
+static inline petal_operation pt_operation_put_if_absent(petal_slice key, petal_slice value,
+                                                         uint64_t expires_at)
+{
+    return (petal_operation){
+        .kind = PETAL_OPERATION_PUT, .key = key, .value = value, .expires_at = expires_at, .if_absent = true};
+}
+
 /* The log's form of a put, a delete or a range delete. */
 static inline pt_entry pt_operation_entry(const petal_operation *operation)
 {
     if (operation->kind == PETAL_OPERATION_PUT)
-        return (pt_entry){.key = operation->key,
-                          .value = operation->value,
-                          .expires_at = operation->expires_at,
-                          .kind = operation->expires_at ? PT_PUT_EXPIRING : PT_PUT};
+        return pt_entry_put(operation->key, operation->value, operation->expires_at);
     return (pt_entry){.key = operation->key,
                       .value = operation->upper,
                       .kind = operation->kind == PETAL_OPERATION_DELETE ? PT_DELETE : PT_DELETE_RANGE};

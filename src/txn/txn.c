@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/options_abi.h"
-#include "db/options.h"
+#include "db/write_arguments.h"
 #include "entry/counter_value.h"
 
 /* ---- Beginning and ending ---- */
@@ -219,8 +219,8 @@ petal_status petal_txn_add(petal_txn *txn, const petal_write_options *options, p
 {
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
-    if (checked.if_absent)
-        return pt_error_set(error, PETAL_INVALID, ".if_absent is for puts, not adds");
+    petal_operation add;
+    TRY(pt_check_add(&checked, key, delta, &add, error));
     int64_t counter = 0;
     TRY(read_counter(txn, key, &counter, &checked.expires_at, error));
     TRY(pt_counter_sum(&counter, delta, error));

@@ -153,7 +153,7 @@ START_TEST(synced_adds_to_one_key_share_a_sync)
 {
     store s = store_new(PETAL_OPTIONS(.create = true));
     lineup line;
-    lineup_begin(&line, &s, "n", "100");
+    lineup_begin(&line, &s, "put n 100");
     while (line.count < MOST_CALLERS)
         (void)lineup_add(&line, NULL, batch_of("add n 1"));
     lineup_run(&line);
@@ -189,7 +189,7 @@ START_TEST(a_group_is_judged_as_if_its_writers_ran_one_by_one)
     store s = store_new(PETAL_OPTIONS(.create = true));
     EXPECT_OK(write_words(s.db, "put a old; put b 1; put c 1; put d 1", NULL, &error));
     lineup line;
-    lineup_begin(&line, &s, "a", "new");
+    lineup_begin(&line, &s, "put a new");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         (void)lineup_add(&line, cases[i].txn ? txn_of(s.db, cases[i].txn) : NULL,
                          cases[i].batch ? batch_of(cases[i].batch) : NULL);
@@ -209,13 +209,32 @@ START_TEST(a_group_is_judged_as_if_its_writers_ran_one_by_one)
 }
 END_TEST
 
+START_TEST(a_writer_that_waits_sees_what_became_of_keys_in_tables)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true));
+    EXPECT_OK(write_words(s.db, "put a 1; put b 1; put c 1; put d 1", NULL, &error));
+    EXPECT_OK(petal_flush(s.db, &error));
+    lineup line;
+    lineup_begin(&line, &s, "delete a; delete-range b c; put c 5");
+    const caller *deleted = lineup_add(&line, NULL, batch_of("expect a 1"));
+    const caller *range_deleted = lineup_add(&line, NULL, batch_of("expect b 1"));
+    const caller *adds = lineup_add(&line, NULL, batch_of("expect d 1; add a 1; add b 1; add c 1; add d 1"));
+    lineup_run(&line);
+    const int64_t sums[] = {1, 1, 6, 2};
+    EXPECT(deleted->status == PETAL_CONFLICT && range_deleted->status == PETAL_CONFLICT);
+    EXPECT(adds->status == PETAL_OK && memcmp(adds->result.sums, sums, sizeof sums) == 0);
+    lineup_free(&line);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(a_value_that_expires_while_its_writer_waits_is_gone)
 {
     store s = store_new(PETAL_OPTIONS(.create = true));
     const petal_write_options *brief = PETAL_WRITE(.expires_at = DISK_FIRST_TIME + 1);
     EXPECT_OK(petal_put(s.db, brief, petal_str("n"), petal_str("7"), &error));
     lineup line;
-    lineup_begin(&line, &s, "other", "1");
+    lineup_begin(&line, &s, "put other 1");
     const caller *renewal = lineup_add(&line, NULL, batch_of("expect n 7; put x 1"));
     const caller *add = lineup_add(&line, NULL, batch_of("add n 1"));
     disk_set_time(s.disk, DISK_FIRST_TIME + 1);
@@ -230,7 +249,7 @@ START_TEST(no_one_is_told_of_a_write_that_its_group_failed_to_make)
 {
     store s = store_new(PETAL_OPTIONS(.create = true));
     lineup line;
-    lineup_begin(&line, &s, "other", "1");
+    lineup_begin(&line, &s, "put other 1");
     const caller *first = lineup_add(&line, NULL, batch_of("insert k 1"));
     const caller *second = lineup_add(&line, NULL, batch_of("insert k 2"));
     disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_APPEND, .suffix = ".wal"});
@@ -255,7 +274,7 @@ START_TEST(the_leader_judges_conditions_while_every_lookup_slot_waits_for_the_di
     store_put(s.db, "cold", "1");
     EXPECT_OK(petal_flush(s.db, &error));
     lineup line;
-    lineup_begin(&line, &s, "taken", "1");
+    lineup_begin(&line, &s, "put taken 1");
     const caller *winner = lineup_add(&line, NULL, batch_of("insert free 1"));
     const caller *loser = lineup_add(&line, NULL, batch_of("insert taken 2"));
 
@@ -321,6 +340,7 @@ TEST_SUITE(a_failed_condition_writes_nothing_and_is_named, conditions_see_the_st
            a_counter_keeps_the_expiry_of_the_add_that_created_it,
            reading_a_counter_takes_one_block_however_many_adds_it_has_had,
            synced_adds_to_one_key_share_a_sync, a_group_is_judged_as_if_its_writers_ran_one_by_one,
+           a_writer_that_waits_sees_what_became_of_keys_in_tables,
            a_value_that_expires_while_its_writer_waits_is_gone,
            no_one_is_told_of_a_write_that_its_group_failed_to_make,
            the_leader_judges_conditions_while_every_lookup_slot_waits_for_the_disk,

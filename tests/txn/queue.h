@@ -5,6 +5,7 @@
 #include "db/db.h"
 #include "support/gate.h"
 #include "support/store.h"
+#include "txn/words.h"
 
 #define MOST_CALLERS 48
 
@@ -57,15 +58,12 @@ static inline const caller *lineup_add(lineup *line, petal_txn *txn, petal_batch
     return next;
 }
 
-/* The leader puts this key. */
-static inline void lineup_begin(lineup *line, store *s, const char *key, const char *value)
+/* The leader writes the batch that this text spells out. */
+static inline void lineup_begin(lineup *line, store *s, const char *text)
 {
     *line = (lineup){.store = s};
     gate_shut(&line->gate, s->disk, DISK_SYNC, ".wal");
-    petal_batch *batch = NULL;
-    EXPECT_OK(petal_batch_new(&batch, &error));
-    EXPECT_OK(petal_batch_put(batch, NULL, petal_str(key), petal_str(value), &error));
-    (void)lineup_add(line, NULL, batch);
+    (void)lineup_add(line, NULL, batch_of(text));
 }
 
 static inline void lineup_run(lineup *line)

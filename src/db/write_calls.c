@@ -1,0 +1,221 @@
+/* The public calls that write to a store. Each is checked and encoded here, and then joins the queue. Those
+ * that depend on what the store holds are probed first, and may fill in a petal_write_result. */
+#include "base/alloc.h"
+#include "db/validate.h"
+#include "db/write_arguments.h"
+#include "db/write_batch.h"
+
+/* A single write up to this size is encoded on the stack, and so are this many adds of a batch. */
+#define SMALL_WRITE 1024
+#define FEW_ADDS 8
+
+/* ---- Results ---- */
+
+static void clear_result(petal_write_result *result)
+{
+    if (result)
+        *result = (petal_write_result){.failed_index = PETAL_NO_INDEX, .storage = result->storage};
+}
+
+void petal_write_result_free(petal_write_result *result)
+{
+    if (!result)
+        return;
+    petal_buffer_free(&result->storage);
+    *result = (petal_write_result){0};
+}
+
+/* Before the commit, since a write that has happened must not fail for want of memory. */
+static petal_status reserve_sums(petal_write_result *result, size_t count, petal_error *error)
+{
+    const size_t size = count * sizeof(int64_t);
+    if (!result || size <= result->storage.capacity)
+        return PETAL_OK;
+    void *data = pt_realloc(result->storage.data, size);
+    if (!data)
+        return pt_error_no_memory(error);
+    result->storage = (petal_buffer){.data = data, .capacity = size};
+    return PETAL_OK;
+}
+
+static petal_status fill_result(petal_write_result *result, const pt_dependencies *needs, petal_status status,
+                                petal_error *error)
+{
+    if (needs->has_failed) {
+        TRY(pt_buffer_export(&result->storage, needs->failed_key, error));
+        result->failed_index = needs->failed_index;
+        result->failed_key = pt_slice(result->storage.data, result->storage.size);
+    } else if (status == PETAL_OK && needs->add_count) {
+        int64_t *sums = result->storage.data;
+        for (size_t i = 0; i < needs->add_count; i++)
+            sums[i] = needs->adds[i].value;
+        result->sums = sums;
+        result->sum_count = needs->add_count;
+    }
+    return status;
+}
+
+/* ---- Batches ---- */
+
+static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_write_result *result,
+                                     petal_error *error)
+{
+    const pt_dependencies *needs = writer->dependencies;
+    TRY(reserve_sums(result, needs->add_count, error));
+    /* Outside the queue, where a read from disk holds no one up. */
+    petal_status status = pt_db_probe(db, writer, error);
+    if (status == PETAL_OK)
+        status = pt_db_commit(db, writer, error);
+    return result ? fill_result(result, needs, status, error) : status;
+}
+
+static petal_status commit_batch(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                                 const pt_read_set *reads, petal_error *error)
+{
+    pt_writer writer = {.batch = pt_buffer_slice(&batch->operations),
+                        .count = batch->count,
+                        .sync = options->sync || batch->sync};
+    if (!batch->is_conditional && !reads)
+        return writer.count || writer.sync ? pt_db_commit(db, &writer, error) : PETAL_OK;
+
+    pt_add few[FEW_ADDS];
+    pt_add *adds = batch->add_count <= FEW_ADDS ? memset(few, 0, batch->add_count * sizeof *few)
+                                                : pt_alloc_zeroed(batch->add_count, sizeof *adds);
+    if (!adds)
+        return pt_error_no_memory(error);
+    pt_dependencies needs = {
+        .has_operations = batch->is_conditional, .adds = adds, .add_count = batch->add_count, .reads = reads};
+    writer.dependencies = &needs;
+    const petal_status status = commit_dependent(db, &writer, options->result, error);
+    if (adds != few)
+        pt_free(adds);
+    return status;
+}
+
+static inline petal_status begin_write(const petal_db *db, const petal_write_options *given,
+                                       petal_write_options *options, petal_error *error)
+{
+    TRY(pt_write_options_read(given, options, error));
+    clear_result(options->result);
+    return pt_db_check_writable(db, error);
+}
+
+petal_status pt_db_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                         const pt_read_set *reads, petal_error *error)
+{
+    petal_write_options checked;
+    TRY(begin_write(db, options, &checked, error));
+    if (checked.if_absent || checked.expires_at)
+        return pt_error_set(error, PETAL_INVALID,
+                            "give .if_absent and .expires_at to petal_batch_put, not to petal_write");
+    return commit_batch(db, &checked, batch ? batch : &(petal_batch){0}, reads, error);
+}
+
+petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
+                         petal_error *error)
+{
+    return pt_db_write(db, options, batch, NULL, error);
+}
+
+/* ---- Single writes ---- */
+
+/* An .if_absent put or an add. `sum` may be NULL. */
+static petal_status commit_operation(petal_db *db, const petal_write_options *options,
+                                     const petal_operation *operation, int64_t *sum, petal_error *error)
+{
+    uint8_t small[SMALL_WRITE];
+    const size_t bound = pt_operation_size_bound(operation);
+    uint8_t *bytes = bound <= sizeof small ? small : pt_alloc(bound);
+    if (!bytes)
+        return pt_error_no_memory(error);
+    pt_add add = {0};
+    pt_dependencies needs = {
+        .has_operations = true, .adds = &add, .add_count = operation->kind == PETAL_OPERATION_ADD};
+    pt_writer writer = {.batch = {bytes, (size_t)(pt_operation_encode(bytes, operation) - bytes)},
+                        .count = 1,
+                        .sync = options->sync,
+                        .dependencies = &needs};
+    const petal_status status = commit_dependent(db, &writer, options->result, error);
+    if (status == PETAL_OK && sum)
+        *sum = add.value;
+    if (bytes != small)
+        pt_free(bytes);
+    return status;
+}
+
+static petal_status commit_entry(petal_db *db, const pt_entry *entry, bool sync, petal_error *error)
+{
+    uint8_t small[SMALL_WRITE];
+    const size_t bound = PT_BATCH_OVERHEAD + entry->key.size + entry->value.size;
+    uint8_t *bytes = bound <= sizeof small ? small : pt_alloc(bound);
+    if (!bytes)
+        return pt_error_no_memory(error);
+    pt_writer writer = {
+        .batch = {bytes, (size_t)(pt_batch_encode(bytes, entry) - bytes)}, .count = 1, .sync = sync};
+    const petal_status status = pt_db_commit(db, &writer, error);
+    if (bytes != small)
+        pt_free(bytes);
+    return status;
+}
+
+petal_status petal_put(petal_db *db, const petal_write_options *options, petal_slice key, petal_slice value,
+                       petal_error *error)
+{
+    petal_write_options checked;
+    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_check_put(key, value, error));
+    if (checked.if_absent) {
+        const petal_operation put = pt_operation_put_if_absent(key, value, checked.expires_at);
+        return commit_operation(db, &checked, &put, NULL, error);
+    }
+    const pt_entry entry = pt_entry_put(key, value, checked.expires_at);
+    return commit_entry(db, &entry, checked.sync, error);
+}
+
+petal_status petal_add(petal_db *db, const petal_write_options *options, petal_slice key, int64_t delta,
+                       int64_t *sum, petal_error *error)
+{
+    petal_write_options checked;
+    petal_operation add;
+    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_check_add(&checked, key, delta, &add, error));
+    return commit_operation(db, &checked, &add, sum, error);
+}
+
+petal_status petal_delete(petal_db *db, const petal_write_options *options, petal_slice key,
+                          petal_error *error)
+{
+    petal_write_options checked;
+    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_check_delete(&checked, key, error));
+    return commit_entry(db, &(pt_entry){.key = key, .kind = PT_DELETE}, checked.sync, error);
+}
+
+static petal_status delete_bounds(void *db, const petal_write_options *options, pt_bounds bounds,
+                                  petal_error *error)
+{
+    petal_write_options checked;
+    bool is_empty = false;
+    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_check_range_delete(&checked, &bounds, &is_empty, error));
+    const pt_entry entry = {.key = bounds.lower, .value = bounds.upper, .kind = PT_DELETE_RANGE};
+    return is_empty ? petal_write(db, options, NULL, error) : commit_entry(db, &entry, checked.sync, error);
+}
+
+petal_status petal_delete_range(petal_db *db, const petal_write_options *options, petal_slice lower,
+                                petal_slice upper, petal_error *error)
+{
+    return delete_bounds(db, options, (pt_bounds){lower, upper, true}, error);
+}
+
+petal_status petal_delete_from(petal_db *db, const petal_write_options *options, petal_slice lower,
+                               petal_error *error)
+{
+    return delete_bounds(db, options, (pt_bounds){.lower = lower}, error);
+}
+
+petal_status petal_delete_prefix(petal_db *db, const petal_write_options *options, petal_slice prefix,
+                                 petal_error *error)
+{
+    return pt_delete_prefix(delete_bounds, db, options, prefix, error);
+}

@@ -133,11 +133,10 @@ static petal_status take_counter(pt_add *add, const key_state *state, petal_erro
     return PETAL_OK;
 }
 
-static petal_status probe_operations(pt_validator *self, const pt_writer *writer, petal_error *error)
+static petal_status probe_operations(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    pt_dependencies *needs = writer->dependencies;
     pt_add *add = needs->adds;
-    pt_reader reader = pt_reader_over(writer->batch);
+    pt_reader reader = pt_reader_over(needs->operations);
     petal_operation operation;
     for (size_t index = 0; pt_operation_next(&reader, &operation); index++) {
         if (pt_operation_is_plain(&operation))
@@ -153,13 +152,12 @@ static petal_status probe_operations(pt_validator *self, const pt_writer *writer
     return PETAL_OK;
 }
 
-static petal_status validate_conditions(pt_validator *self, const pt_writer *writer, petal_error *error)
+static petal_status validate_conditions(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    pt_dependencies *needs = writer->dependencies;
     if (needs->has_probed && needs->probed == self->lookup.visible && !needs->first_expiry &&
         !self->group.count)
         return PETAL_OK;
-    pt_reader reader = pt_reader_over(writer->batch);
+    pt_reader reader = pt_reader_over(needs->operations);
     petal_operation operation;
     for (size_t index = 0; pt_operation_next(&reader, &operation); index++) {
         if (!pt_operation_is_condition(&operation))
@@ -195,18 +193,18 @@ static petal_status resolve_add(pt_validator *self, pt_dependencies *needs, size
 }
 
 /* Each write joins the group at once, so that an add sees the earlier writes of its own batch. */
-static petal_status append_writes(pt_validator *self, const pt_writer *writer, pt_buffer *joined,
+static petal_status append_writes(pt_validator *self, pt_dependencies *needs, pt_buffer *joined,
                                   petal_error *error)
 {
-    pt_add *add = writer->dependencies->adds;
-    pt_reader reader = pt_reader_over(writer->batch);
+    pt_add *add = needs->adds;
+    pt_reader reader = pt_reader_over(needs->operations);
     petal_operation operation;
     for (size_t index = 0; pt_operation_next(&reader, &operation); index++) {
         if (!pt_operation_writes(&operation))
             continue;
         pt_counter_text text;
         if (operation.kind == PETAL_OPERATION_ADD)
-            TRY(resolve_add(self, writer->dependencies, index, &operation, add++, &text, error));
+            TRY(resolve_add(self, needs, index, &operation, add++, &text, error));
         const pt_entry entry = pt_operation_entry(&operation);
         joined->size = (size_t)(pt_batch_encode(joined->data + joined->size, &entry) - joined->data);
         self->group = (pt_writes){pt_buffer_slice(joined), self->group.count + 1};
@@ -273,17 +271,15 @@ static bool reads_need_probe(const pt_read_set *reads, const pt_view *view)
     return reads->has_spans || reads->bytes.size > FEW_READS || view->version->sequence > reads->sequence;
 }
 
-static petal_status probe(pt_validator *self, const pt_writer *writer, petal_error *error)
+static petal_status probe(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    pt_dependencies *needs = writer->dependencies;
-    if (!needs->has_operations && !reads_need_probe(needs->reads, self->lookup.view))
+    if (needs->operations.size == 0 && !reads_need_probe(needs->reads, self->lookup.view))
         return PETAL_OK;
     /* The sequence may have run ahead of the view, into a later memtable or an ingested table. */
     const uint64_t in_view = pt_view_sequence(self->lookup.view);
     if (needs->reads)
         TRY(validate_reads(self, needs, error));
-    if (needs->has_operations)
-        TRY(probe_operations(self, writer, error));
+    TRY(probe_operations(self, needs, error));
     needs->probed = PT_MIN(self->lookup.visible, in_view);
     needs->has_probed = true;
     return PETAL_OK;
@@ -291,13 +287,13 @@ static petal_status probe(pt_validator *self, const pt_writer *writer, petal_err
 
 petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error)
 {
-    const pt_dependencies *needs = writer->dependencies;
-    if (!needs->has_operations && needs->reads->sequence == pt_db_sequence(db))
+    pt_dependencies *needs = writer->dependencies;
+    if (needs->operations.size == 0 && needs->reads->sequence == pt_db_sequence(db))
         return PETAL_OK;
     pt_validator validator = {.db = db};
     pt_db_begin_lookup(db, &(petal_read_options){0}, &validator.lookup);
     use_time_of(&validator, needs);
-    const petal_status status = probe(&validator, writer, error);
+    const petal_status status = probe(&validator, needs, error);
     pt_validator_deinit(&validator);
     return status;
 }
@@ -311,11 +307,11 @@ petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_wr
     needs->saw_group = group.count > 0;
     if (needs->reads)
         TRY(validate_reads(validator, needs, error));
-    if (!needs->has_operations)
+    TRY(validate_conditions(validator, needs, error));
+    if (!needs->makes_batch)
         return PETAL_OK;
-    TRY(validate_conditions(validator, writer, error));
 
-    const petal_status status = append_writes(validator, writer, joined, error);
+    const petal_status status = append_writes(validator, needs, joined, error);
     if (status != PETAL_OK) {
         joined->size = group.bytes.size;
         if (validator->group_index.count > group.count)

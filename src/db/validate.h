@@ -24,8 +24,9 @@ typedef struct pt_add {
 
 /* What a writer depends on. Set the first group, and zero the rest. */
 typedef struct pt_dependencies {
-    bool has_operations; /* The writer's batch is of entry/operation.h, and not all of it is plain. */
-    pt_add *adds;        /* One for each add in it, zeroed. */
+    petal_slice operations; /* As in entry/operation.h. Empty unless there is a condition or an add. */
+    bool makes_batch; /* Validation makes the log's batch from those. The writer's only gives its size. */
+    pt_add *adds;     /* One for each add, zeroed. */
     size_t add_count;
     const pt_read_set *reads; /* A transaction's, or NULL. Its snapshot must still be registered. */
     const pt_timeline *time;  /* By which to judge expiry, or NULL for the store's clock. */
@@ -56,7 +57,7 @@ typedef struct pt_validator {
 void pt_validator_init(pt_validator *validator, petal_db *db);
 void pt_validator_deinit(pt_validator *validator);
 
-/* Step 2, for a writer behind `group`. If the writer has operations, `joined` holds the group and has room
+/* Step 2, for a writer behind `group`. With `makes_batch`, `joined` holds the group and has room
  * for its batch and the growth of its adds, and on success the writer's plain writes are appended to it. */
 PT_MUST_USE petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_writes group,
                                      pt_buffer *joined, petal_error *error);

@@ -20,9 +20,9 @@ typedef struct group {
     pt_writer *last;
 } group;
 
-static bool has_operations(const pt_writer *writer)
+static bool makes_batch(const pt_writer *writer)
 {
-    return writer->dependencies && writer->dependencies->has_operations;
+    return writer->dependencies && writer->dependencies->makes_batch;
 }
 
 /* The most that a writer's batch takes in the log. */
@@ -40,7 +40,7 @@ static bool may_join(const pt_writer *leader, const group *so_far, const pt_writ
 /* A group of one plain batch borrows that batch. Any other is put together in `joined`. */
 static bool needs_copy(const group *so_far, const pt_writer *writer)
 {
-    return so_far->count > 0 || has_operations(writer);
+    return so_far->count > 0 || makes_batch(writer);
 }
 
 static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writer)
@@ -62,7 +62,7 @@ static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, 
             pt_validator_init(validator, db);
         TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));
     }
-    if (so_far->count > 0 && !has_operations(writer))
+    if (so_far->count > 0 && !makes_batch(writer))
         pt_buffer_append(joined, writer->batch);
     so_far->batch = needs_copy(so_far, writer) ? pt_buffer_slice(joined) : writer->batch;
     so_far->count += writer->count;

@@ -83,8 +83,11 @@ static petal_status commit_batch(petal_db *db, const petal_write_options *option
                                                 : pt_alloc_zeroed(batch->add_count, sizeof *adds);
     if (!adds)
         return pt_error_no_memory(error);
-    pt_dependencies needs = {
-        .has_operations = batch->is_conditional, .adds = adds, .add_count = batch->add_count, .reads = reads};
+    pt_dependencies needs = {.operations = batch->is_conditional ? writer.batch : (petal_slice){0},
+                             .makes_batch = batch->is_conditional,
+                             .adds = adds,
+                             .add_count = batch->add_count,
+                             .reads = reads};
     writer.dependencies = &needs;
     const petal_status status = commit_dependent(db, &writer, options->result, error);
     if (adds != few)
@@ -128,10 +131,13 @@ static petal_status commit_operation(petal_db *db, const petal_write_options *op
     uint8_t *bytes = bound <= sizeof small ? small : pt_alloc(bound);
     if (!bytes)
         return pt_error_no_memory(error);
+    const size_t size = (size_t)(pt_operation_encode(bytes, operation) - bytes);
+    const bool is_add = operation->kind == PETAL_OPERATION_ADD;
     pt_add add = {0};
     pt_dependencies needs = {
-        .has_operations = true, .adds = &add, .add_count = operation->kind == PETAL_OPERATION_ADD};
-    pt_writer writer = {.batch = {bytes, (size_t)(pt_operation_encode(bytes, operation) - bytes)},
+        .operations = {bytes, size}, .makes_batch = is_add, .adds = &add, .add_count = is_add};
+    /* After its first byte, an .if_absent put is already what the log takes. */
+    pt_writer writer = {.batch = is_add ? needs.operations : pt_slice(bytes + 1, size - 1),
                         .count = 1,
                         .sync = options->sync,
                         .dependencies = &needs};

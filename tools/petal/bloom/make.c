@@ -175,8 +175,8 @@ static petal_status export_store(const arguments *args, petal_error *error)
     petal_iter *iter = NULL;
     petal_bloom *filter = NULL;
     TRY(store_open_to_read(args->operands[0], &db, error));
-    petal_status status =
-        petal_iter_new(db, PETAL_READ(.prefix = flag_data(args, &prefix_flag)), &iter, error);
+    petal_status status = petal_iter_new(
+        db, PETAL_READ(.prefix = flag_data(args, &prefix_flag), .keys_only = true), &iter, error);
     if (status == PETAL_OK)
         status = filter_keys(args, iter, &options, &filter, error);
     petal_iter_free(iter);

@@ -44,7 +44,8 @@ static petal_status sample_gaps(key_generator *work, petal_db *db, const petal_s
                                 petal_error *error)
 {
     petal_iter *iter = NULL;
-    TRY(petal_iter_new(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true), &iter, error));
+    TRY(petal_iter_new(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true, .keys_only = true), &iter,
+                       error));
     progress bar = progress_start("Sampling the stored keys", 0);
     petal_status status = petal_iter_first(iter, error);
     for (uint64_t seen = 0; status == PETAL_OK; status = petal_iter_next(iter, error)) {

@@ -72,6 +72,7 @@ static const char *const rules[] = {
     /* A file's bytes. */
     ".bytes { display: flex; gap: 1px; height: 30px } .bytes i { min-width: 3px; background: currentColor }",
     ".bytes i, .bytes + .legend i { color: var(--off) } .bytes + .legend { margin-top: 6px }",
+    "#bytes .large_value { color: var(--blue); opacity: .6 }",
     "#bytes .data { color: var(--blue) } #bytes .filter { color: var(--petal) }",
     "#bytes .index_leaf, #bytes .top_index { color: var(--warn) }",
     ".bits { margin-top: 8px; fill: var(--petal); background: var(--track); shape-rendering: crispEdges }",

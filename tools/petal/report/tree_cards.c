@@ -172,7 +172,8 @@ static petal_status pick_present(const measurement *measured, key_list *lookups,
         return PETAL_OK;
     }
     petal_iter *iter = NULL;
-    TRY(petal_iter_new(measured->db, PETAL_READ(.snapshot = measured->snapshot), &iter, error));
+    TRY(petal_iter_new(measured->db, PETAL_READ(.snapshot = measured->snapshot, .keys_only = true), &iter,
+                       error));
     petal_status status =
         petal_iter_seek(iter, key_list_get(&measured->absent, measured->absent.count - 1), error);
     if (status == PETAL_NOT_FOUND)

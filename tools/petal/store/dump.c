@@ -146,7 +146,8 @@ static petal_status dump(const arguments *args, petal_error *error)
 {
     TRY(flags_exclude(args, &dump_format_flag, &json_flag, error));
     dumping run = {.format = (file_format)flag_count(args, &dump_format_flag, FORMAT_JSONL)};
-    range_scan range = {.limit = UINT64_MAX, .visit = dump_entry, .context = &run};
+    range_scan range = {
+        .limit = UINT64_MAX, .keys_only = run.format == FORMAT_LINES, .visit = dump_entry, .context = &run};
     const petal_status status = range_scan_run(args, &range, error);
     if (status == PETAL_OK) {
         print_header_once(&run);

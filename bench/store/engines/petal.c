@@ -1,5 +1,4 @@
-/* Petal, with its defaults. This file is also built against release 1.0, which lacks what the HAVE_ macros
- * guard. */
+/* Petal, with its defaults. This file is also built against release 1.0, with RELEASE_1_0 defined. */
 #include "engines/engine.h"
 
 #include <petal/inspect.h>
@@ -44,11 +43,9 @@ static store *store_open(const char *path, const settings *wanted)
                       .manual_compaction = wanted->frozen);
     if (wanted->compression == COMPRESS_NONE)
         options->compression = PETAL_COMPRESSION_NONE;
-#ifdef HAVE_ZSTD
+#ifndef RELEASE_1_0
     if (wanted->compression == COMPRESS_ZSTD)
         options->compression = PETAL_COMPRESSION_ZSTD;
-#endif
-#ifdef HAVE_MAPPED
     options->mapped = wanted->mapped;
 #endif
     petal_error error;
@@ -96,7 +93,7 @@ static uint64_t store_log_syncs(store *self)
     return totals_of(self).log_syncs;
 }
 
-#ifdef HAVE_INGEST
+#ifndef RELEASE_1_0
 static void store_ingest(store *self, entry_source *next, void *context)
 {
     petal_error error;
@@ -165,16 +162,14 @@ static bool session_put_if_absent(session *self, petal_slice key, petal_slice va
     return answer(petal_put(self->db, options, key, value, &self->error), PETAL_EXISTS, &self->error);
 }
 
-#ifdef HAVE_ADD
+#ifndef RELEASE_1_0
 static int64_t session_add(session *self, petal_slice key, int64_t delta)
 {
     int64_t sum = 0;
     check(petal_add(self->db, &self->write, key, delta, &sum, &self->error), &self->error);
     return sum;
 }
-#endif
 
-#ifdef HAVE_TRANSACT
 typedef struct pair_update {
     const petal_slice *keys;
     petal_buffer *old;
@@ -257,7 +252,7 @@ static bool open_cursor(session *self, const petal_read_options *options)
 static void session_list_keys(session *self, void (*visit)(void *context, petal_slice key), void *context)
 {
     petal_read_options options = self->read;
-#ifdef HAVE_KEYS_ONLY
+#ifndef RELEASE_1_0
     options.keys_only = true;
 #endif
     for (bool valid = open_cursor(self, &options); valid;
@@ -299,19 +294,13 @@ const engine_calls engine = {
     .drop_cursor = session_drop_cursor,
     .list_keys = session_list_keys,
     .range_is_empty = session_range_is_empty,
-#ifdef HAVE_ZSTD
+#if !defined(RELEASE_1_0) && defined(PT_HAVE_ZSTD)
     .has_zstd = true,
 #endif
-#ifdef HAVE_MAPPED
+#ifndef RELEASE_1_0
     .has_mapped_mode = true,
-#endif
-#ifdef HAVE_INGEST
     .ingest = store_ingest,
-#endif
-#ifdef HAVE_ADD
     .add = session_add,
-#endif
-#ifdef HAVE_TRANSACT
     .transact = session_transact,
 #endif
 };

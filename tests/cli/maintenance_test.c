@@ -54,6 +54,19 @@ START_TEST(no_close_leaves_the_writes_in_the_log)
 }
 END_TEST
 
+START_TEST(a_range_is_compacted_alone_and_verbose_says_what_was_done)
+{
+    EXPECT_EXIT(PETAL_FED("a1\na2\n", "load", "db", "-", "--no-compaction"), 0);
+    EXPECT_EXIT(PETAL("compact", "db"), 0);
+    EXPECT_EXIT(PETAL("put", "db", "z", "v", "--no-compaction"), 0);
+    EXPECT_PRINTS(PETAL("compact", "db", "--prefix", "m", "--json"), "{\"tables\":2,");
+    EXPECT_NOTE(PETAL("compact", "db", "--to", "b", "--verbose"), "compaction (requested): 1 table of ");
+    EXPECT_NOTE(PETAL("put", "db", "y", "v", "-v"), "flush (requested): ");
+    EXPECT_FAILURE(PETAL("compact", "db", "--from", "b", "--to", "a"), 2, "--from is always the smaller key");
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "4\n");
+}
+END_TEST
+
 START_TEST(tables_pile_up_only_when_compaction_is_held_back)
 {
     enum { PUTS = 15 };
@@ -129,7 +142,8 @@ START_TEST(other_peoples_files_are_left_alone)
 }
 END_TEST
 
-CLI_SUITE(settings_come_from_flags_at_creation_and_then_only_from_config,
+CLI_SUITE(a_range_is_compacted_alone_and_verbose_says_what_was_done,
+          settings_come_from_flags_at_creation_and_then_only_from_config,
           no_close_leaves_the_writes_in_the_log, tables_pile_up_only_when_compaction_is_held_back,
           readers_and_backup_work_beside_a_writer, damage_is_named_and_then_repaired,
           other_peoples_files_are_left_alone)

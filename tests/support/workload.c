@@ -288,6 +288,15 @@ static void step_clock(workload *w)
     pthread_mutex_unlock(&w->mutex);
 }
 
+static petal_status compact_some(workload *w, petal_error *error)
+{
+    const model_key bound = model_any_key(&w->history.keys, &w->random);
+    const petal_read_options *const ranges[] = {NULL, PETAL_READ(.lower = model_slice(&bound)),
+                                                PETAL_READ(.upper = model_slice(&bound))};
+    const petal_read_options *range = ranges[test_below(&w->random, 3)];
+    return range ? petal_compact_range(w->store.db, range, error) : petal_compact(w->store.db, error);
+}
+
 static void step_background_work(workload *w)
 {
     petal_error error = {0};
@@ -296,7 +305,7 @@ static void step_background_work(workload *w)
     if (kind < 4 && succeeded(w, petal_flush(w->store.db, &error), &error))
         make_durable(w);
     if (kind == 4)
-        (void)succeeded(w, petal_compact(w->store.db, &error), &error);
+        (void)succeeded(w, compact_some(w, &error), &error);
     if (kind == 5)
         (void)succeeded(w, petal_preload(w->store.db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, &error),
                         &error);

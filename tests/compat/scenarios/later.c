@@ -77,7 +77,39 @@ static void large_values_no_longer(stage *s)
     stage_require(s, petal_compact(s->db, &s->error));
 }
 
+static void range_deletes(stage *s, unsigned first, unsigned count)
+{
+    for (unsigned key = first; key < first + count; key++)
+        stage_delete_range(s, 2 * key, 2 * key + 1);
+    stage_flush(s);
+}
+
+/* The second flush takes the table past the size at which it stops being the only one. */
+static void one_range_table(stage *s)
+{
+    stage_open(s, PETAL_OPTIONS(.manual_compaction = true));
+    stage_put_keys(s, 0, 9000, 15, 4);
+    stage_flush(s);
+    range_deletes(s, 0, 1000);
+    range_deletes(s, 1000, 2200);
+}
+
+static void several_range_tables(stage *s)
+{
+    one_range_table(s);
+    range_deletes(s, 3200, 100);
+}
+
+static void range_tables_no_longer(stage *s)
+{
+    several_range_tables(s);
+    stage_require(s, petal_compact(s->db, &s->error));
+}
+
 const scenario later_scenarios[] = {
+    {"one_range_table", one_range_table, READS, READS},
+    {"several_range_tables", several_range_tables, REFUSES, REFUSES},
+    {"range_tables_no_longer", range_tables_no_longer, READS, READS},
     {"mapped_log", mapped_log, READS, REFUSES},
     {"mapped_no_longer", mapped_no_longer, READS, READS},
     {"large_values", large_values, REFUSES, REFUSES},

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/store.h"
+#include "store/keys.h"
 #include "store/store_verbs.h"
 #include "store/writer.h"
 
@@ -64,27 +65,30 @@ const verb flush_verb = {
     .details = "Closing a store does the same, so there is only something to flush after a crash, or after "
                "--no-close.",
     .example = "petal flush words.db",
-    .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &json_flag),
+    .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &verbose_flag, &json_flag),
     .run = flush,
 };
 
-static petal_status compact_between(petal_db *db, petal_store_stats *before, petal_store_stats *after,
-                                    petal_error *error)
+static petal_status compact_between(petal_db *db, const petal_read_options *range, petal_store_stats *before,
+                                    petal_store_stats *after, petal_error *error)
 {
     TRY(take_totals(db, before, error));
     ticker *clock = ticker_start("Compacting");
-    const petal_status status = petal_compact(db, error);
+    const bool has_bounds = range->lower.data || range->upper.data || range->prefix.data;
+    const petal_status status = has_bounds ? petal_compact_range(db, range, error) : petal_compact(db, error);
     ticker_stop(clock);
     return status == PETAL_OK ? take_totals(db, after, error) : status;
 }
 
 static petal_status compact(const arguments *args, petal_error *error)
 {
+    petal_read_options range;
+    TRY(range_from_flags(args, &range, error));
     petal_db *db = NULL;
     TRY(writer_open(args, (writer_mode){0}, &db, error));
     petal_store_stats before = {0};
     petal_store_stats after = {0};
-    TRY(writer_close(args, db, compact_between(db, &before, &after, error), error));
+    TRY(writer_close(args, db, compact_between(db, &range, &before, &after, error), error));
     if (flag_given(args, &json_flag)) {
         json out = {0};
         json_open_object(&out, NULL);
@@ -107,11 +111,13 @@ static petal_status compact(const arguments *args, petal_error *error)
 const verb compact_verb = {
     .name = "compact",
     .operands = "DB",
-    .summary = "Compact all SSTables into one sorted run",
-    .details = "It rewrites every SSTable under the current settings, and drops old values, tombstones and "
-               "expired keys. It needs disk space for a second copy of the store.",
-    .example = "petal compact words.db",
-    .flags = FLAGS(&no_threads_flag, &json_flag),
+    .summary = "Compact all SSTables into one sorted run, or only some keys",
+    .details =
+        "It rewrites every SSTable under the current settings, and drops old values, tombstones and "
+        "expired keys. It needs disk space for a second copy of the store.\n"
+        "With --from, --to or --prefix it rewrites only the SSTables that hold those keys, a few at a time.",
+    .example = "petal compact words.db\npetal compact words.db --prefix un --verbose",
+    .flags = FLAGS(RANGE_FLAGS, &hex_flag, &no_threads_flag, &verbose_flag, &json_flag),
     .run = compact,
 };
 

@@ -4,13 +4,17 @@
 #include "cli/store.h"
 #include "store/settings.h"
 
+#include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 const flag sync_flag = {
     "sync", .help = "Sync the WAL after each write; closing the store makes every write durable anyway"};
 const flag no_close_flag = {"no-close", .help = "Exit as if killed, so that the writes stay in the WAL"};
 const flag no_compaction_flag = {"no-compaction", .help = "Run no compactions"};
 const flag no_threads_flag = {"no-threads", .help = "Work on one thread, so that the result is repeatable"};
+const flag verbose_flag = {
+    "verbose", .help = "Tell of each flush, compaction and stall on stderr, with its reason", .letter = 'v'};
 const flag ttl_flag = {"ttl", FLAG_DURATION, "DURATION",
                        .help = "Expire after this long, such as 90s, 10m or 7d"};
 const flag expires_at_flag = {"expires-at", FLAG_TIME, "TIME",
@@ -53,12 +57,21 @@ static petal_status check_settings(const arguments *args, petal_db *db, const pe
     return PETAL_OK;
 }
 
+/* The store's threads call this, so it uses nothing but the stream's own lock. A message is one line without
+ * control bytes. On a terminal it first erases any progress bar. */
+static void print_event(void *context, const petal_event *event)
+{
+    (void)context;
+    fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", event->message);
+}
+
 petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error)
 {
     const char *path = args->operands[0];
     petal_options *plain = PETAL_OPTIONS(.no_threads = !mode.threads || flag_given(args, &no_threads_flag) ||
                                                        flag_given(args, &no_close_flag),
                                          .manual_compaction = flag_given(args, &no_compaction_flag),
+                                         .on_event = flag_given(args, &verbose_flag) ? print_event : NULL,
                                          .mapped = flag_given(args, &mapped_flag));
     petal_options creating = *plain;
     creating.create = true;

@@ -4,8 +4,9 @@
 
 #include "cli/store.h"
 
-extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag;
-#define WRITER_FLAGS &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag, &mapped_flag
+extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag, verbose_flag;
+#define WRITER_FLAGS                                                                                         \
+    &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag, &mapped_flag, &verbose_flag
 
 extern const flag ttl_flag, expires_at_flag;
 

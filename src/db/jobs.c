@@ -131,8 +131,8 @@ static petal_status pick_profitable(task *self, const request *asked, pt_picker_
     pt_waste *waste = pt_alloc_zeroed(self->version->table_count, sizeof *waste);
     if (!waste)
         return pt_error_no_memory(&self->error);
-    const petal_status status =
-        pt_measure_waste(self->version, asked->memtable, state->horizon, waste, &self->error);
+    const petal_status status = pt_measure_waste(self->version, asked->memtable, state->horizon,
+                                                 state->writes_paused, waste, &self->error);
     if (asked->memtable) {
         state->memtable_bytes = pt_memtable_written_bytes(asked->memtable);
         state->memtable_dead_bytes = pt_memtable_dead_bytes(asked->memtable, state->horizon);

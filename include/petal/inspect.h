@@ -239,11 +239,9 @@ typedef struct petal_what_if_result {
     uint64_t filter_negatives, false_positives, true_positives;
     double predicted_rate; /* Over the tables that these keys met. */
     double observed_rate;
-    /* A key that repeats is still only one trial of a filter. For a confidence interval, these are the sum of
-     * the squared repeats of the false positives, and the most repeats of a key that met a filter which lacks
-     * it. */
-    double false_positive_squares;
-    uint64_t most_repeats;
+    /* With each key counted once for each filter that it met. A confidence interval must rest on these, since
+     * a key that repeats gets the same answer. */
+    uint64_t distinct_negatives, distinct_false_positives;
     bool as_built; /* See petal_what_if_compare. */
     uint8_t reserved[7];
 } petal_what_if_result;

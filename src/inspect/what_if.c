@@ -115,11 +115,11 @@ static void ask(const study *work, const pt_filter *filter, double rate, size_t 
             continue;
         if (filter && !pt_filter_may_contain(filter, item->hash)) {
             result->filter_negatives += item->lookups;
+            result->distinct_negatives++;
         } else {
             result->false_positives += item->lookups;
-            result->false_positive_squares += (double)item->lookups * (double)item->lookups;
+            result->distinct_false_positives++;
         }
-        result->most_repeats = PT_MAX(result->most_repeats, item->lookups);
         result->predicted_rate += rate * (double)item->lookups;
     }
 }

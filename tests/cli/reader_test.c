@@ -293,6 +293,7 @@ START_TEST(comments_are_skipped_wherever_they_stand)
     expect_rows("t", lists, COUNT_OF(lists));
     static const example refused[] = {{"#x\n#y\n{]\n", "--comment #", "t.jsonl, line 3: "},
                                       {"#x\n", "", "give --comment '#'"},
+                                      {"// x\n", "", "give --comment '//'"},
                                       {"a\n", "--comment=", "--comment is empty"}};
     expect_refusals("t.jsonl", refused, COUNT_OF(refused));
 }

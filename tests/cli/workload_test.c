@@ -135,11 +135,11 @@ static uint64_t repeats_of(unsigned shape, uint64_t rank)
 START_TEST(intervals_hold_the_true_rate_on_skewed_lookups)
 {
     load_in_runs("db", 1, "--bits=6");
-    const uint64_t seeds = test_rounds(40) < 10 ? 10 : test_rounds(40);
+    const uint64_t seeds = test_rounds(40) < 20 ? 20 : test_rounds(40);
     for (unsigned shape = 0; shape < 3; shape++) {
         unsigned intervals = 0;
         unsigned misses = 0;
-        unsigned above_zero = 0;
+        unsigned narrow = 0;
         for (uint64_t seed = 0; seed < seeds; seed++) {
             buffer text = {0};
             for (uint64_t rank = 0; rank < 2000; rank++)
@@ -155,12 +155,12 @@ START_TEST(intervals_hold_the_true_rate_on_skewed_lookups)
                  row = strstr(row + 1, "{\"filter\":")) {
                 const double truth = json_number_at(row, "predicted_rate");
                 misses += truth < json_number_at(row, "rate_low") || truth > json_number_at(row, "rate_high");
-                above_zero += json_number_at(row, "rate_low") > truth / 20;
+                narrow += json_number_at(row, "rate_high") - json_number_at(row, "rate_low") < 2 * truth;
                 intervals++;
             }
         }
-        ck_assert_uint_le(misses, intervals / 20);
-        ck_assert_uint_ge(above_zero, intervals / 2); /* From 0 to 100% would hold too, and say nothing. */
+        ck_assert_uint_le(misses, intervals / 16); /* 5%, and a little for chance. */
+        ck_assert_uint_ge(narrow, intervals / 2);  /* From 0 to 100% would hold too, and say nothing. */
     }
 }
 END_TEST

@@ -140,8 +140,8 @@ START_TEST(sets_are_counted_apart_and_the_stores_own_setting_counts_as_real_look
     EXPECT(petal_what_if_get(what_if, 0)->as_built && !petal_what_if_get(what_if, 1)->as_built);
     expect_like_a_real_store(petal_what_if_get(what_if, 0), PETAL_OPTIONS(.filter_bits_per_key = 4), 0);
     const petal_what_if_result *repeated = petal_what_if_get(what_if, 3);
-    EXPECT(repeated->false_positives == 3 && repeated->false_positive_squares == 9 &&
-           repeated->most_repeats == 3);
+    EXPECT(repeated->false_positives == 3 && repeated->distinct_false_positives == 1 &&
+           repeated->distinct_negatives == 0);
     EXPECT(!petal_what_if_get(what_if, 4));
     petal_what_if_free(what_if);
     EXPECT_STATUS(PETAL_INVALID, petal_what_if_compare(s.db, 2, choices, 0, sets, &what_if, &error));

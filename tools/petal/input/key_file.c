@@ -255,7 +255,8 @@ static bool is_totals_label(petal_slice key)
 
 static bool looks_like_comment(const key_file *file)
 {
-    return !file->source.comment && slice_starts_with(file->source.line, slice_of("#", 1));
+    return !file->source.comment && (slice_starts_with(file->source.line, slice_of("#", 1)) ||
+                                     slice_starts_with(file->source.line, slice_of("// ", 3)));
 }
 
 static bool is_code_fence(const key_file *file)
@@ -368,7 +369,8 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         if (is_code_fence(file))
             error_format(error, status, "this is a Markdown code fence, not a row; remove it");
         if (looks_like_comment(file))
-            error_append(error, "; if it is a comment, give --comment '#'");
+            error_append(error, "; if it is a comment, give --comment '%s'",
+                         *(const char *)file->source.line.data == '#' ? "#" : "//");
         if (!file->skip_bad) {
             error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);
             error_append(error, " (--skip-bad goes on past bad rows)");

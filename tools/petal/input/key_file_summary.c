@@ -183,7 +183,8 @@ void key_file_note_warnings(const key_file *file)
                             "the missing last cells are taken as empty"},
         [WARN_SEPARATOR] = {"with the separator inside a part of the key",
                             "different rows could get the same key; --key-separator names another"},
-        [WARN_COMMENT] = {"with # at the start", "read as data; to skip comments, give --comment '#'"},
+        [WARN_COMMENT] = {"with # or // at the start",
+                          "read as data; to skip comments, give --comment '#' or '//'"},
     };
     const reading_counts *counts = &file->counts;
     for (size_t i = 0; i < file->csv.width; i++)

@@ -10,7 +10,7 @@ static void add_table_counts(filter_counts *counts, const petal_table_stats *tab
     const uint64_t negatives = table->reads.filter_negatives - before->filter_negatives;
     const uint64_t false_positives = table->reads.false_positives - before->false_positives;
     filter_trials_add(&counts->trials,
-                      (filter_trials){false_positives, negatives, (double)false_positives, 1});
+                      (filter_trials){false_positives, negatives, false_positives, negatives});
     counts->range_skips += table->reads.range_skips - before->range_skips;
     counts->true_positives += table->reads.true_positives - before->true_positives;
     counts->unfiltered += table->reads.unfiltered - before->unfiltered;
@@ -61,20 +61,19 @@ static void weigh_trace(tree_counts *counts, const petal_stats *stats, const pet
         if (!step->table || step->filter == PETAL_FILTER_NONE ||
             !(passed || step->verdict == PETAL_STEP_FILTER_NO))
             continue;
-        /* Each of the key's lookups has put 1 into the squares already. */
-        const double lookups = (double)item.count;
-        const filter_trials more = {.squares = passed ? (lookups * lookups) - lookups : 0,
-                                    .most_repeats = item.count};
-        filter_trials_add(&counts->tables[find_table(stats, step->run, item.key)].trials, more);
-        filter_trials_add(&counts->runs[step->run].trials, more);
-        filter_trials_add(&counts->all.trials, more);
+        filter_counts *const sums[] = {&counts->tables[find_table(stats, step->run, item.key)],
+                                       &counts->runs[step->run], &counts->all};
+        for (size_t s = 0; s < COUNT_OF(sums); s++)
+            *(passed ? &sums[s]->trials.distinct_false_positives : &sums[s]->trials.distinct_negatives) -=
+                item.count - 1;
+        counts->most_repeats = item.count > counts->most_repeats ? item.count : counts->most_repeats;
     }
 }
 
 petal_status tree_counts_weigh_repeats(tree_counts *counts, petal_db *db, const petal_read_options *options,
                                        const petal_stats *stats, const key_tally *keys, petal_error *error)
 {
-    progress bar = progress_start("Weighing the keys that repeat", keys->repeated_count);
+    progress bar = progress_start("Weighing repeats", keys->repeated_count);
     petal_status status = PETAL_OK;
     for (size_t i = 0; i < keys->repeated_count && status == PETAL_OK; i++) {
         petal_trace *trace = NULL;

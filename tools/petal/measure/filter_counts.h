@@ -18,6 +18,8 @@ typedef struct filter_counts {
 
 typedef struct tree_counts {
     filter_counts *tables, *runs, all;
+    uint64_t
+        most_repeats; /* The lookups of the commonest key that met a filter which lacks it, if it repeats. */
 } tree_counts;
 
 /* Takes the counts of the lookups between two sets of statistics, as if no key had repeated. */

@@ -38,6 +38,7 @@ petal_status filter_study_init(filter_study *study, const arguments *args, const
 void filter_study_deinit(filter_study *study)
 {
     petal_what_if_free(study->what_if);
+    compacted_store_deinit(&study->store);
 }
 
 /* ---- Sizing ---- */
@@ -195,8 +196,8 @@ petal_status filter_study_run(filter_study *study, measurement *measured, petal_
 
 filter_trials what_if_trials(const petal_what_if_result *result)
 {
-    return (filter_trials){result->false_positives, result->filter_negatives, result->false_positive_squares,
-                           result->most_repeats};
+    return (filter_trials){result->false_positives, result->filter_negatives,
+                           result->distinct_false_positives, result->distinct_negatives};
 }
 
 filter_trials candidate_trials(const candidate *item)

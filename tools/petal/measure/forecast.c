@@ -2,8 +2,10 @@
 
 #include "cli/progress.h"
 #include "inspect/display_names.h"
+#include "measure/absent_keys.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Bounds from which to count the tables generously: no compaction cuts them smaller than the memtable or
  * this, */
@@ -64,14 +66,14 @@ static void count_asked(const measurement *measured, const key_survey *survey, c
 {
     for (size_t i = 0; i < measured->absent.count; i++)
         store->asked += is_in_range(survey, key_list_get(&measured->absent, i));
-    store->squares = (double)store->asked;
-    store->most_repeats = store->asked > 0;
+    store->asked_keys = store->asked;
+    store->repeats = allocate(measured->absent_tally.repeated_count + 1, sizeof *store->repeats);
     for (size_t i = 0; i < measured->absent_tally.repeated_count; i++) {
         const counted_key item = measured->absent_tally.repeated[i];
         if (!is_in_range(survey, item.key))
             continue;
-        store->squares += (double)item.count * (double)(item.count - 1);
-        store->most_repeats = item.count > store->most_repeats ? item.count : store->most_repeats;
+        store->repeats[store->repeats_count++] = item.count;
+        store->asked_keys -= item.count - 1;
     }
     store->asked_share = store->asked ? share_of(store->asked, measured->absent.count) : 1;
 }
@@ -91,6 +93,11 @@ petal_status compacted_store_survey(const measurement *measured, const petal_opt
     return status;
 }
 
+void compacted_store_deinit(compacted_store *store)
+{
+    free(store->repeats);
+}
+
 forecast forecast_filters(const compacted_store *store, petal_filter_kind kind, double bits, uint64_t keys)
 {
     const double growth = share_of(keys, store->keys);
@@ -106,10 +113,41 @@ forecast forecast_filters(const compacted_store *store, petal_filter_kind kind, 
     return (forecast){(uint64_t)fmin(ceil(bytes), 0x1p63), rate, rate * store->asked_share};
 }
 
+/* ---- The luck of a compaction ---- */
+
+#define LEAST_DRAWS 200
+#define MOST_DRAWS 4000
+#define STEPS_TO_SPEND 5e6
+#define TAIL 0.02 /* A little under 2.5%, for the error of the draws themselves. */
+
+/* Lets each key pass at the rate, by jumping from one that does to the next. */
+static double draw_wasted_reads(const compacted_store *store, double rate, uint64_t *random)
+{
+    const uint64_t scale = UINT64_C(1) << 52;
+    const double log_of_no = log1p(-rate);
+    double reads = 0;
+    for (uint64_t key = 0;; key++) {
+        const double jump = log((double)(random_below(random, scale) + 1) / (double)scale) / log_of_no;
+        if (!(jump < (double)(store->asked_keys - key)))
+            return reads;
+        key += (uint64_t)jump;
+        reads += key < store->repeats_count ? (double)store->repeats[key] : 1;
+    }
+}
+
+/* No formula fits every skew, so the range comes from drawing many compactions' luck, always with the same
+ * seed. */
 estimate forecast_wasted_reads(const compacted_store *store, forecast expected)
 {
-    estimate reads = estimate_count(expected.rate * (double)store->asked, expected.rate * store->squares,
-                                    (double)store->most_repeats);
-    reads.high = fmin(reads.high, (double)store->asked);
+    const double steps = 1 + (expected.rate * (double)store->asked_keys);
+    const size_t count = (size_t)fmax(fmin(STEPS_TO_SPEND / steps, MOST_DRAWS), LEAST_DRAWS);
+    double *draws = allocate(count, sizeof *draws);
+    uint64_t random = 0;
+    for (size_t i = 0; i < count; i++)
+        draws[i] = draw_wasted_reads(store, expected.rate, &random);
+    qsort(draws, count, sizeof *draws, number_order);
+    const size_t tail = (size_t)(TAIL * (double)count);
+    const estimate reads = {expected.rate * (double)store->asked, draws[tail], draws[count - 1 - tail]};
+    free(draws);
     return reads;
 }

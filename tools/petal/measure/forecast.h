@@ -14,10 +14,11 @@ typedef struct compacted_store {
     uint64_t keys;
     uint64_t filter_keys; /* The keys, and their prefixes if those are filtered. */
     double table_loads;   /* Its bytes over those of the smallest table that a compaction would cut. */
-    /* The absent lookups that lie within the keys' range, and so will meet a filter: their number, the sum of
-     * the squares of each key's lookups, and the lookups of the commonest key. */
-    uint64_t asked, most_repeats;
-    double squares;
+    /* The absent lookups that lie within the keys' range, and so will meet a filter; their distinct keys; and
+     * how often each of those that repeat is looked up. */
+    uint64_t asked, asked_keys;
+    uint64_t *repeats;
+    size_t repeats_count;
     double asked_share; /* Of all absent lookups. If none is asked it is 1, to size filters for those that may
                            come. */
 } compacted_store;
@@ -25,6 +26,7 @@ typedef struct compacted_store {
 /* It scans the store once. */
 petal_status compacted_store_survey(const measurement *measured, const petal_options *settings,
                                     compacted_store *store, petal_error *error);
+void compacted_store_deinit(compacted_store *store);
 
 typedef struct forecast {
     uint64_t bytes; /* At most. */

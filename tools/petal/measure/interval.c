@@ -9,43 +9,43 @@ void filter_trials_add(filter_trials *sum, filter_trials more)
 {
     sum->false_positives += more.false_positives;
     sum->negatives += more.negatives;
-    sum->squares += more.squares;
-    sum->most_repeats = sum->most_repeats > more.most_repeats ? sum->most_repeats : more.most_repeats;
+    sum->distinct_false_positives += more.distinct_false_positives;
+    sum->distinct_negatives += more.distinct_negatives;
 }
 
-/* The point of a gamma distribution that corresponds to `z` in the normal one, by Wilson and Hilferty's cube.
- */
-static double gamma_quantile(double mean, double variance, double z)
+static estimate wilson_interval(double events, double trials)
 {
-    if (mean <= 0)
-        return 0;
-    const double spread = variance / (9 * mean * mean);
-    return mean * pow(fmax(1 - spread + (z * sqrt(spread)), 0), 3);
+    const double centre = (events + (Z * Z / 2)) / (trials + (Z * Z));
+    const double reach = Z * sqrt((events * (1 - (events / trials))) + (Z * Z / 4)) / (trials + (Z * Z));
+    return (estimate){events / trials, centre - reach, centre + reach};
 }
 
-/* Fay and Feuer's gamma interval. Its upper end allows for one more event of the largest weight, since the
- * commonest key usually does not pass, and then leaves no trace in the count. */
-estimate estimate_count(double mean, double variance, double heaviest)
+/* A bound on the mean of a Poisson count, by Byar's approximation. */
+static double poisson_bound(double events, double z)
 {
-    return (estimate){mean, gamma_quantile(mean, variance, -Z),
-                      gamma_quantile(mean + heaviest, variance + (heaviest * heaviest), Z)};
+    return events > 0 ? events * pow(1 - (1 / (9 * events)) + (z / (3 * sqrt(events))), 3) : 0;
 }
 
-static estimate wilson_interval(double rate, double trials)
+static estimate poisson_interval(double events, double trials)
 {
-    const double centre = ((rate * trials) + (Z * Z / 2)) / (trials + (Z * Z));
-    const double reach = Z * sqrt((rate * (1 - rate) * trials) + (Z * Z / 4)) / (trials + (Z * Z));
-    return (estimate){rate, centre - reach, fmin(centre + reach, 1)};
+    return (estimate){events / trials, poisson_bound(events, -Z) / trials,
+                      poisson_bound(events + 1, Z) / trials};
 }
 
 estimate estimate_rate(filter_trials trials)
 {
-    const double events = (double)trials.false_positives;
-    const double lookups = events + (double)trials.negatives;
-    if (lookups == 0)
+    const double events = (double)trials.distinct_false_positives;
+    const double count = events + (double)trials.distinct_negatives;
+    if (count == 0)
         return (estimate){0, 0, 1};
-    if (trials.most_repeats <= 1 && events >= MANY_EVENTS)
-        return wilson_interval(events / lookups, lookups);
-    const estimate count = estimate_count(events, trials.squares, fmax((double)trials.most_repeats, 1));
-    return (estimate){events / lookups, count.low / lookups, fmin(count.high / lookups, 1)};
+    const estimate distinct =
+        events >= MANY_EVENTS ? wilson_interval(events, count) : poisson_interval(events, count);
+    const double share = (double)trials.false_positives / (double)(trials.false_positives + trials.negatives);
+    return (estimate){share, fmin(distinct.low, share), fmin(fmax(distinct.high, share), 1)};
+}
+
+int number_order(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }

@@ -1,6 +1,5 @@
-/* How sure a count of false positives is. Each distinct key is one trial for each filter that it meets, but
- * it counts as often as it is looked up. So when a few keys make most lookups, the count rests on a few
- * trials. */
+/* How sure a rate of false positives is. A key that is looked up again gets the same answer, so it is
+ * evidence only once, however many reads it wastes. */
 #ifndef COMMAND_MEASURE_INTERVAL_H
 #define COMMAND_MEASURE_INTERVAL_H
 
@@ -9,9 +8,8 @@
 /* What filters answered about keys that their tables do not have. */
 typedef struct filter_trials {
     uint64_t false_positives, negatives; /* In lookups. */
-    /* The sum, over the trials that were false positives, of the square of the key's lookups. */
-    double squares;
-    uint64_t most_repeats; /* The lookups of the commonest key among all the trials. */
+    uint64_t distinct_false_positives,
+        distinct_negatives; /* With each key once for each filter that it met. */
 } filter_trials;
 
 void filter_trials_add(filter_trials *sum, filter_trials more);
@@ -20,12 +18,12 @@ typedef struct estimate {
     double value, low, high;
 } estimate;
 
-/* The rate of false positives, with an interval that holds the filters' true rate at least 95% of the time.
- */
+/* The share of the lookups that were false positives. Its interval is that of the distinct keys, which holds
+ * the filters' true rate 95% of the time, widened to take in the share where common keys were lucky or
+ * unlucky. */
 estimate estimate_rate(filter_trials trials);
 
-/* The same for a sum of rare events of different weights, given its mean and variance and the largest weight.
- */
-estimate estimate_count(double mean, double variance, double heaviest);
+/* For qsort, on doubles. */
+int number_order(const void *left, const void *right);
 
 #endif

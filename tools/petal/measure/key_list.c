@@ -78,8 +78,6 @@ key_tally key_list_tally(const key_list *list)
             end++;
         if (end - start > 1)
             tally.repeated[tally.repeated_count++] = (counted_key){sorted[start], end - start};
-        if (end - start > tally.most_repeats)
-            tally.most_repeats = end - start;
     }
     free(sorted);
     return tally;

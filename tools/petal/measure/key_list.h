@@ -33,7 +33,6 @@ typedef struct counted_key {
 /* How a list's keys repeat. It borrows them from the list. */
 typedef struct key_tally {
     size_t distinct;
-    uint64_t most_repeats;
     counted_key *repeated; /* Those that occur more than once. */
     size_t repeated_count;
 } key_tally;

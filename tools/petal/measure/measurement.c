@@ -102,14 +102,14 @@ petal_status measurement_run_on_absent(measurement *measured, size_t count, peta
     TRY(load_store(measured, error));
     TRY(absent_keys_make(measured->db, measured->snapshot, count, &measured->absent, error));
     measured->keys_offered = count;
-    measured->absent_tally = (key_tally){.distinct = count, .most_repeats = 1};
+    measured->absent_tally = (key_tally){.distinct = count};
     return passes_run(measured, error);
 }
 
 static petal_status sort_out_keys(measurement *measured, const key_list *keys, petal_error *error)
 {
     const petal_read_options *options = PETAL_READ(.snapshot = measured->snapshot, .skip_cache = true);
-    progress bar = progress_start("Telling absent keys from present", keys->count);
+    progress bar = progress_start("Finding absent keys", keys->count);
     petal_status status = PETAL_OK;
     for (size_t i = 0; i < keys->count && (status == PETAL_OK || status == PETAL_NOT_FOUND); i++) {
         status = petal_get(measured->db, options, key_list_get(keys, i), NULL, error);

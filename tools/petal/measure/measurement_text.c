@@ -38,7 +38,7 @@ void measurement_headline(const measurement *measured, buffer *out)
     if (measured->order.size == 0) {
         buffer_printf(out,
                       "Filters save %s of the block reads of these made-up absent keys.\n"
-                      "A real workload, with present keys, saves less: `--keys` measures one.\n",
+                      "A real workload, with present keys, may save far less: `--keys` measures one.\n",
                       saved.text);
         return;
     }
@@ -194,9 +194,8 @@ static void add_store_notes(const measurement *measured, buffer *out)
 
 static uint64_t most_repeats(const measurement *measured)
 {
-    return measurement_overall_counts(measured).trials.most_repeats > measured->absent_tally.most_repeats
-               ? measurement_overall_counts(measured).trials.most_repeats
-               : measured->absent_tally.most_repeats;
+    const uint64_t absent = measured->absent_counts.most_repeats;
+    return absent > measured->present_counts.most_repeats ? absent : measured->present_counts.most_repeats;
 }
 
 bool measurement_is_skewed(const measurement *measured)
@@ -222,7 +221,7 @@ void measurement_notes(const measurement *measured, buffer *out)
         buffer_printf(out, "Keys repeat, so the intervals count only %s.\n",
                       format_counted(measured->absent_tally.distinct, "distinct absent key").text);
     if (measurement_is_skewed(measured))
-        buffer_printf(out, "One key meets the filters %s, so its luck alone widens the intervals.\n",
+        buffer_printf(out, "One key meets the filters %s, so its luck shows in the reads.\n",
                       format_counted(most_repeats(measured), "time").text);
 
     const pass *off = &measured->overall_off;

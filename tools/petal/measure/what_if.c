@@ -2,6 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/number.h"
+#include "measure/interval.h"
 
 #include <stdlib.h>
 
@@ -51,12 +52,6 @@ static petal_status parse_list(const arguments *args, const flag *which, const c
         text = text[length] ? text + length + 1 : NULL;
     }
     return PETAL_OK;
-}
-
-static int number_order(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
 }
 
 petal_status filter_choices_from_flags(const arguments *args, const char *bits, const char *filters,

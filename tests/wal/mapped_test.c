@@ -123,24 +123,24 @@ typedef struct racer {
     bool busy;
 } racer;
 
-/* Before each read of the log, the writer puts more synced records into its tail. */
+/* Each read of the log gets half of what it asks for, and first the writer adds more synced records. */
 static int write_meanwhile(void *context, disk_call call, const char *name)
 {
     racer *self = context;
     if (call != DISK_READ || !disk_name_ends_in(name, ".wal") || self->busy)
         return 0;
     self->busy = true;
-    for (size_t end = self->keys + 300; self->keys < end; self->keys++)
+    for (size_t end = self->keys + 40; self->keys < end; self->keys++)
         EXPECT_OK(petal_put(self->writer, PETAL_WRITE(.sync = true), petal_str(store_key(self->keys).text),
                             petal_str(store_value(self->keys, 1).text), &error));
     self->busy = false;
-    return 0;
+    return DISK_SHORT;
 }
 
 START_TEST(a_tail_that_fills_while_it_is_read_is_no_damage)
 {
-    /* Some of these leave the end of the records just before the end of one of the reader's windows. */
-    for (size_t keys = 6200; keys < 9000; keys += 230) {
+    /* With some of these, one read ends in zeros, and the writer has passed that place before the next. */
+    for (size_t keys = 100; keys < 1100; keys += 40) {
         store s = store_with_keys(keys);
         racer writer = {.writer = s.db, .keys = keys};
         disk_watch(s.disk, write_meanwhile, &writer);

@@ -39,6 +39,19 @@ START_TEST(background_threads_change_no_answer)
 }
 END_TEST
 
+START_TEST(ingests_large_values_and_zstd_agree_with_the_model)
+{
+    FOR_EACH_SEED(seed, 16)
+    {
+        run((workload_plan){.keys = (size_t)MODEL_MAX_KEYS >> seed % 3,
+                            .mix = everything,
+                            .threads = seed % 4 == 0,
+                            .formats = true},
+            seed, 1200);
+    }
+}
+END_TEST
+
 static uint32_t count_levels(petal_db *db)
 {
     petal_stats *stats = NULL;
@@ -102,7 +115,7 @@ START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
 END_TEST
 
 TEST_SUITE(every_feature_at_once_agrees_with_the_model, background_threads_change_no_answer,
-           a_tree_of_several_levels_agrees_with_the_model,
+           ingests_large_values_and_zstd_agree_with_the_model, a_tree_of_several_levels_agrees_with_the_model,
            every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model,
            iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model,
            an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)

@@ -60,6 +60,21 @@ START_TEST(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write
 }
 END_TEST
 
+START_TEST(so_does_a_crash_among_ingests_large_values_and_zstd)
+{
+    crash_counts total = {0};
+    FOR_EACH_SEED(seed, 4)
+    {
+        workload *w = crash_workload(seed, seed % 4 == 3);
+        w->plan.formats = w->history.keys.formats = true;
+        workload_watch(w, workload_crash, w);
+        workload_run(w, 100);
+        finish(w, &total);
+    }
+    report(&total);
+}
+END_TEST
+
 START_TEST(so_does_a_crash_in_a_tree_of_several_levels)
 {
     crash_counts total = {0};
@@ -177,6 +192,7 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
 END_TEST
 
 TEST_SUITE(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write,
-           so_does_a_crash_in_a_tree_of_several_levels, so_does_a_crash_while_background_threads_work,
+           so_does_a_crash_among_ingests_large_values_and_zstd, so_does_a_crash_in_a_tree_of_several_levels,
+           so_does_a_crash_while_background_threads_work,
            so_does_a_crash_while_the_store_is_coping_with_a_failing_disk,
            without_any_one_kind_of_sync_a_power_cut_does_harm)

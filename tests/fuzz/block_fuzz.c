@@ -10,7 +10,7 @@ static bool on_entry(const pt_block_cursor *cursor, petal_status status, bool *a
     *accepted &= fuzz_accepted(status);
     if (status == PETAL_OK) {
         EXPECT(cursor->entry.key.size <= PETAL_MAX_KEY_SIZE);
-        (void)pt_hash_seeded(cursor->entry.key, pt_hash(cursor->entry.value));
+        (void)pt_hash_seeded(cursor->entry.key, cursor->entry.large ? 0 : pt_hash(cursor->entry.value));
     }
     return status == PETAL_OK;
 }
@@ -34,7 +34,7 @@ bool fuzz_one(petal_slice input)
     bool accepted = true;
     for (size_t i = 0; i < 2; i++) {
         pt_block_cursor_init(&cursors[i]);
-        accepted &= fuzz_accepted(pt_block_open(&cursors[i], input, NULL));
+        accepted &= fuzz_accepted(pt_block_open_data(&cursors[i], input, NULL, 0, NULL));
     }
     pt_block_cursor *cursor = &cursors[0];
     if (accepted) {

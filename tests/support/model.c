@@ -4,6 +4,7 @@
 #include "base/slice.h"
 #include "support/test.h"
 
+#define HUGE_SEED (UINT64_MAX << 32)
 #define BULKY_SEED (UINT64_C(1) << 63)
 
 static model_key make_key(size_t stem_size, uint64_t *random)
@@ -98,14 +99,17 @@ void model_read_clock(model_state *state)
 
 petal_slice model_value(uint64_t seed, uint8_t *room)
 {
+    const bool is_huge = (seed & HUGE_SEED) == HUGE_SEED;
     const size_t kind = seed & BULKY_SEED ? 199 : test_below(&seed, 200);
-    const size_t size = kind < 8 ? 0
-                                 : test_below(&seed, kind < 190   ? 48
-                                                     : kind < 199 ? 300
-                                                                  : MODEL_MAX_VALUE_SIZE);
-    const size_t noisy = test_below(&seed, 2) ? size : 6; /* The rest compresses. */
-    for (size_t i = 0; i < size; i++)
-        room[i] = i < noisy ? (uint8_t)pt_random(&seed) : 'v';
+    const size_t size = is_huge    ? MODEL_MAX_VALUE_SIZE - test_below(&seed, 10)
+                        : kind < 8 ? 0
+                                   : test_below(&seed, kind < 190   ? 48
+                                                       : kind < 199 ? 300
+                                                                    : MODEL_BULKY_SIZE);
+    const size_t noisy = test_below(&seed, 2) ? MODEL_BULKY_SIZE : 6; /* The rest compresses. */
+    memset(room, 'v', size);
+    for (size_t i = 0; i < size && i < noisy; i++)
+        room[i] = (uint8_t)pt_random(&seed);
     return pt_slice(room, size);
 }
 
@@ -115,6 +119,8 @@ static void any_edit(const model_keys *keys, uint64_t now, uint64_t *random, mod
     const size_t kind = test_below(random, keys->plain ? 190 : 200);
     *edit = (model_edit){.key = keys->sorted[index],
                          .value_seed = pt_random(random) >> 1 | (keys->bulky ? BULKY_SEED : 0)};
+    if (keys->formats && test_below(random, 24) == 0)
+        edit->value_seed |= HUGE_SEED;
     if (kind < 150) {
         edit->if_absent = test_below(random, 10) == 0;
         if (!keys->plain && test_below(random, 5) == 0)
@@ -139,8 +145,28 @@ static void any_edit(const model_keys *keys, uint64_t now, uint64_t *random, mod
     }
 }
 
+static void any_ingest(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out)
+{
+    const size_t most = test_below(random, MODEL_MAX_EDITS + 1);
+    const size_t spread = 1 + test_below(random, 1 + keys->count / 3);
+    *out = (model_write){.ingest = true, .sync = true};
+    for (size_t i = test_below(random, keys->count); i < keys->count && out->count < most;
+         i += 1 + test_below(random, spread)) {
+        model_edit *edit = &out->edits[out->count++];
+        any_edit(keys, now, random, edit);
+        *edit = (model_edit){.key = keys->sorted[i],
+                             .expires_at = edit->expires_at,
+                             .value_seed = edit->value_seed | (test_below(random, 3) ? 0 : BULKY_SEED)};
+    }
+}
+
 void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out)
 {
+    if (keys->formats && test_below(random, 10) == 0) {
+        any_ingest(keys, now, random, out);
+        return;
+    }
+    out->ingest = false;
     out->batch = test_below(random, 4) == 0;
     out->sync = test_below(random, 8) == 0;
     out->count = out->batch ? test_below(random, MODEL_MAX_EDITS + 1) : 1;

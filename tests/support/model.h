@@ -10,7 +10,8 @@
 
 #define MODEL_MAX_KEYS 256
 #define MODEL_MAX_KEY_SIZE 192
-#define MODEL_MAX_VALUE_SIZE 3000
+#define MODEL_BULKY_SIZE 3000
+#define MODEL_MAX_VALUE_SIZE (PETAL_LARGE_VALUE_SIZE + 8)
 #define MODEL_MAX_EDITS 6
 #define MODEL_DELIMITER ':'
 
@@ -21,8 +22,9 @@ typedef struct model_key {
 
 typedef struct model_keys {
     size_t count, stem_size;
-    bool plain; /* No range deletes and no expiry, which would keep the store small. */
-    bool bulky; /* All values are large, so that these few keys fill several levels. */
+    bool plain;   /* No range deletes and no expiry, which would keep the store small. */
+    bool bulky;   /* All values are large, so that these few keys fill several levels. */
+    bool formats; /* With ingests, zstd, values around PETAL_LARGE_VALUE_SIZE, .keys_only and new bounds. */
     model_key sorted[MODEL_MAX_KEYS];
 } model_keys;
 
@@ -81,6 +83,7 @@ typedef struct model_write {
     size_t count;
     model_edit edits[MODEL_MAX_EDITS];
     bool batch, sync;
+    bool ingest; /* Its edits are puts, in order of key. */
 } model_write;
 
 void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);

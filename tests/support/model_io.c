@@ -37,8 +37,25 @@ static petal_status send_edit(petal_db *db, petal_batch *batch, const model_edit
     }
 }
 
+static petal_status send_ingest(petal_db *db, const model_write *write, petal_error *error)
+{
+    petal_ingest *ingest = NULL;
+    uint8_t room[MODEL_MAX_VALUE_SIZE];
+    petal_status status = petal_ingest_new(db, NULL, &ingest, error);
+    for (const model_edit *edit = write->edits; status == PETAL_OK && edit < write->edits + write->count;
+         edit++)
+        status = petal_ingest_put(ingest, PETAL_WRITE(.expires_at = edit->expires_at),
+                                  model_slice(&edit->key), model_value(edit->value_seed, room), error);
+    if (status == PETAL_OK)
+        status = petal_ingest_commit(ingest, error);
+    petal_ingest_free(ingest);
+    return status;
+}
+
 petal_status model_send(petal_db *db, const model_write *write, petal_error *error)
 {
+    if (write->ingest)
+        return send_ingest(db, write, error);
     if (!write->batch)
         return send_edit(db, NULL, &write->edits[0], write->sync, error);
     petal_batch *batch = NULL;
@@ -209,27 +226,47 @@ petal_status model_check_any_read(const model_reader *reader, uint64_t *random, 
     return status;
 }
 
-petal_status model_walk_init(model_walk *walk, const model_reader *reader, uint64_t *random,
-                             petal_error *error)
+/* Gives the twin random bounds, and the iterator too; with no iterator yet, makes one. */
+static petal_status bound_walk(model_walk *walk, const model_reader *reader, uint64_t *random,
+                               petal_error *error)
 {
-    const model_keys *keys = reader->keys;
+    const model_keys *keys = walk->keys;
     const model_key lower = model_any_key(keys, random);
     const model_key upper = model_any_key(keys, random);
     const model_key prefix = model_any_prefix(keys, random);
-    petal_read_options options = any_options(reader, random);
-    if (test_below(random, 4) == 0)
+    petal_read_options options = reader ? any_options(reader, random) : *PETAL_READ(.skip_cache = false);
+    const size_t odds = keys->formats ? 2 : 4;
+    if (test_below(random, odds) == 0)
         options.lower = model_slice(&lower);
-    if (test_below(random, 4) == 0)
+    if (test_below(random, odds) == 0)
         options.upper = model_slice(&upper);
     if (test_below(random, 3) == 0)
         options.prefix = model_slice(&prefix);
+    options.keys_only = walk->keys_only;
+    TRY(reader ? petal_iter_new(reader->db, &options, &walk->iter, error)
+               : petal_iter_set_bounds(walk->iter, &options, error));
 
-    *walk = (model_walk){.keys = keys, .position = keys->count};
+    walk->state = (model_state){0};
+    walk->position = keys->count;
+    walk->failed = false;
     const size_t end = options.upper.data ? model_seek(keys, options.upper) : keys->count;
-    for (size_t i = model_seek(keys, options.lower); i < end; i++)
+    for (size_t i = model_seek(keys, options.lower); i < end; i++) {
+        model_cell *cell = &walk->state.cells[i];
         if (pt_slice_starts_with(model_slice(&keys->sorted[i]), options.prefix))
-            walk->state.cells[i] = model_visible(keys, &reader->state, i);
-    return petal_iter_new(reader->db, &options, &walk->iter, error);
+            *cell = model_visible(keys, &walk->unbounded, i);
+        if (cell->digest && walk->keys_only)
+            cell->digest = model_digest(pt_slice("", 0));
+    }
+    return PETAL_OK;
+}
+
+petal_status model_walk_init(model_walk *walk, const model_reader *reader, uint64_t *random,
+                             petal_error *error)
+{
+    *walk = (model_walk){.keys = reader->keys,
+                         .unbounded = reader->state,
+                         .keys_only = reader->keys->formats && test_below(random, 4) == 0};
+    return bound_walk(walk, reader, random, error);
 }
 
 static size_t first_from(const model_walk *walk, size_t index)
@@ -296,6 +333,8 @@ petal_status model_walk_on(model_walk *walk, size_t moves, uint64_t *random, pet
 {
     const size_t forward_eighths = test_below(random, 9);
     for (; moves; moves--) {
+        if (walk->keys->formats && test_below(random, 10) == 0)
+            TRY(bound_walk(walk, NULL, random, error));
         const bool placed = walk->position < walk->keys->count;
         const bool jumps = walk->failed || test_below(random, 12) < (placed ? 1U : 10U);
         const move step = test_below(random, 8) < forward_eighths ? MOVE_NEXT : MOVE_PREV;

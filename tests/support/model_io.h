@@ -33,7 +33,9 @@ typedef struct model_walk {
     const model_keys *keys;
     petal_iter *iter;
     model_state state; /* The keys out of bounds are absent from it. */
-    size_t position;   /* keys->count on no entry. */
+    model_state unbounded;
+    bool keys_only;
+    size_t position; /* keys->count on no entry. */
     bool failed;
 } model_walk;
 

@@ -84,6 +84,10 @@ static petal_options any_options(workload *w)
     options.filter_budget = (petal_filter_budget)test_below(random, 3);
     options.filter_bits_per_key = PICK(random, double, 0, 1, 4.5, 10, 24);
     options.compression = (petal_compression)test_below(random, 3);
+#ifdef PT_HAVE_ZSTD
+    if (w->plan.formats && test_below(random, 2))
+        options.compression = PETAL_COMPRESSION_ZSTD;
+#endif
     if (test_below(random, 4) == 0)
         options.prefix_delimiter = PICK(random, uint32_t, MODEL_DELIMITER, PETAL_ZERO_BYTE);
     else
@@ -174,7 +178,12 @@ static void step_write(workload *w)
             make_durable(w);
         return;
     }
-    /* Reading back settles the outcome, for good. */
+    /* Reading back settles the outcome, for good. For an ingest on a broken disk, a later write must too. */
+    if (write.ingest) {
+        test_spared = true;
+        (void)petal_write(w->store.db, NULL, NULL, NULL);
+        test_spared = false;
+    }
     find_state(w);
     propose(w, &w->live.state);
     acknowledge(w);
@@ -361,6 +370,7 @@ workload *workload_new(workload_plan plan, uint64_t seed)
     model_keys_init(&w->history.keys, plan.keys, &w->random);
     w->history.keys.plain = plan.plain;
     w->history.keys.bulky = plan.bulky;
+    w->history.keys.formats = plan.formats;
     w->live.keys = w->view.keys = &w->history.keys;
     w->history.span.latest_time = DISK_FIRST_TIME;
     propose(w, &w->live.state);

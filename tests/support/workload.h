@@ -24,7 +24,7 @@ typedef struct workload_plan {
     size_t keys;
     workload_mix mix;
     bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
-    bool plain, bulky; /* As in model_keys. */
+    bool plain, bulky, formats; /* As in model_keys. */
 } workload_plan;
 
 typedef struct pending_crash {

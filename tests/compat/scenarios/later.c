@@ -106,6 +106,42 @@ static void range_tables_no_longer(stage *s)
     stage_require(s, petal_compact(s->db, &s->error));
 }
 
+static void ingest_keys(stage *s, unsigned first, unsigned end, unsigned stride)
+{
+    petal_ingest *ingest = NULL;
+    stage_require(s, petal_ingest_new(s->db, NULL, &ingest, &s->error));
+    s->puts++;
+    for (unsigned number = first; number < end; number += stride) {
+        key_text text;
+        const petal_slice key = stage_key(&text, number);
+        const uint8_t bytes[] = {(uint8_t)s->puts, (uint8_t)number};
+        const petal_slice value = {bytes, sizeof bytes};
+        const uint64_t expires_at = number % 50 == 0 ? UINT64_C(1) << 40 : 0;
+        stage_require(s,
+                      petal_ingest_put(ingest, PETAL_WRITE(.expires_at = expires_at), key, value, &s->error));
+        contents_put(&s->expected, key, value, expires_at);
+    }
+    stage_require(s, petal_ingest_commit(ingest, &s->error));
+    petal_ingest_free(ingest);
+}
+
+/* Its tables go to level 0, as one run, and to the last level. The writes after it follow its sequence. */
+static void ingest(stage *s)
+{
+    stage_open(s, PETAL_OPTIONS(.memtable_size = 2048, .block_size = 256, .manual_compaction = true));
+    stage_put_keys(s, 0, 600, 60, 20);
+    stage_delete_range(s, 100, 300);
+    ingest_keys(s, 50, 900, 1);
+    stage_put_keys(s, 60, 70, 3, 20);
+    stage_delete_range(s, 80, 90);
+}
+
+static void ingest_compacted(stage *s)
+{
+    ingest(s);
+    stage_require(s, petal_compact(s->db, &s->error));
+}
+
 const scenario later_scenarios[] = {
     {"one_range_table", one_range_table, READS, READS},
     {"several_range_tables", several_range_tables, REFUSES, REFUSES},
@@ -121,5 +157,7 @@ const scenario later_scenarios[] = {
     {"zstd_setting_alone", zstd_setting_alone, REFUSES, REFUSES},
     {"zstd_tables_alone", zstd_tables_alone, REFUSES, REFUSES},
 #endif
+    {"ingest", ingest, REFUSES, REFUSES},
+    {"ingest_compacted", ingest_compacted, READS, READS},
     {0},
 };

@@ -3,6 +3,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
+# The tests freely use small random numbers of 64 bits as sizes. The library itself has no such exception.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    add_compile_options(-Wno-conversion)
+endif()
+
 # The library, with the tests' allocator in place of its own.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(petal_testing STATIC ${support_sources} $<TARGET_OBJECTS:petal_objects>)

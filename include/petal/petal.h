@@ -7,7 +7,8 @@
  * This header is the reference. These rules hold for every call, unless its comment says otherwise:
  *
  * Errors    A call returns a status. If it fails, it describes the failure in its last argument, which may
- *           be NULL. The library never prints, exits, aborts or touches a signal.
+ *           be NULL. A call that succeeds leaves that untouched. The library never prints, exits, aborts or
+ *           touches a signal.
  * Options   An options pointer may be NULL, and a zero field means "default". In C, write
  *           PETAL_OPTIONS(.create = true); the result lives to the end of the enclosing block. In C++ and
  *           in bindings, call petal_options_init(&options, sizeof options) and then set fields. A nonzero
@@ -17,7 +18,8 @@
  * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch, a buffer
  *           or a transaction with its iterators is for one thread at a time.
  * Forks     In a forked child, calls on an inherited store fail at once with PETAL_INVALID, and leave the
- *           parent's store and lock alone.
+ *           parent's store and lock alone. But if the parent dies with the store open, the child keeps it
+ *           locked until it exits or calls exec.
  * Keys      Keys are any bytes, ordered as by memcmp. A slice whose data is NULL is the empty key or value;
  *           only as a bound in petal_read_options does it mean "no bound". */
 #ifndef PETAL_PETAL_H
@@ -655,8 +657,22 @@ PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
 
 /* Makes `path`, a new or empty folder, a durable copy of the store at this moment, while writes go on. Tables
  * are hard links where the file system allows, and copies elsewhere. A read-only handle will do. The copy is
- * not a store until it is whole. */
+ * not a store until it is whole, and is open to nobody who cannot use the original. */
 PETAL_API petal_status petal_backup(petal_db *db, const char *path, petal_error *error);
+
+typedef struct petal_backup_summary {
+    uint64_t added_tables, added_bytes; /* Linked, copied, or made from the memtable. */
+    uint64_t kept_tables, kept_bytes;   /* The backup had these already. */
+    uint64_t removed_tables;
+    uint64_t reserved[3];
+} petal_backup_summary;
+
+/* As petal_backup, but `path` may hold an earlier backup of this store. Then only the tables that it lacks
+ * are added, and those that it no longer needs are deleted. A crash or a failure leaves the earlier backup or
+ * the new one, whole. It gives PETAL_EXISTS, and changes nothing, if `path` holds another store, has been
+ * written to since it was a backup, or has writes that this store lacks. `summary` may be NULL. */
+PETAL_API petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
+                                           petal_error *error);
 
 typedef enum petal_finding_kind {
     PETAL_FINDING_DAMAGE = 0, /* `file` is missing, or damaged at `offset`. */
@@ -696,6 +712,11 @@ PETAL_API petal_status petal_verify(const char *path, const petal_options *optio
  * `options` apply only if the manifest is lost. `out` may be NULL. */
 PETAL_API petal_status petal_repair(const char *path, const petal_options *options, petal_findings **out,
                                     petal_error *error);
+
+/* As petal_destroy, and lists what that left in the folder: a note for each foreign file, and for the old
+ * data that a repair set aside. `out` may be NULL. */
+PETAL_API petal_status petal_destroy_with_findings(const char *path, petal_findings **out,
+                                                   petal_error *error);
 
 #ifdef __cplusplus
 }

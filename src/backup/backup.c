@@ -1,12 +1,18 @@
 /* A backup is the store as one reader sees it: a view and a sequence. The view's tables never change, so they
- * are linked or copied, and its memtables are flushed into the copy. Writers are never held up.
+ * are linked or copied, and its memtables are flushed into the copy. Writers are never held up. The copy
+ * keeps the store's id, since the tables' checksums are seeded with it.
  *
- * The copy keeps the store's id, since the tables' checksums are seeded with it. */
+ * An update does the same into an earlier backup, and keeps the tables that this has already.
+ *
+ * Invariant: no number in the backup's folder ever stands for two tables. The backup gives numbers to the
+ * tables of memtables, and the store gives the same ones out later. Such a table is copied under a new
+ * number. */
+#include "backup/earlier_backup.h"
 #include "backup/link_or_copy.h"
-#include "backup/store_builder.h"
+#include "backup/table_copy.h"
 #include "compaction/job.h"
-#include "db/db.h"
-#include "table/frame_scanner.h"
+#include "db/file_numbers.h"
+#include "table/identity.h"
 
 #include <inttypes.h>
 
@@ -16,8 +22,10 @@ typedef struct backup {
     uint64_t sequence;
     pt_settings settings;
     pt_store_builder copy;
-    pt_version *version; /* The view's, and then with each memtable added. */
-    pt_buffer placed;    /* Of pt_file_id: the view's tables that are in the copy's folder. */
+    pt_earlier_backup earlier;
+    pt_version *version; /* The view's, then with each memtable added, and last with the copy's own tables. */
+    pt_edit placed;      /* The copy's own tables. */
+    petal_backup_summary summary;
 } backup;
 
 static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_error *error)
@@ -38,49 +46,104 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     return status;
 }
 
-/* A link costs no read. But a copy has read every byte, and must not pass damage on without a word. */
-static petal_status check_placed(const pt_folder *folder, const pt_table *table, bool copied,
-                                 petal_error *error)
+/* ---- Tables ---- */
+
+static petal_status choose_number(backup *self, const pt_table *table, uint64_t *number, petal_error *error)
 {
-    pt_frame_scanner scanner;
-    pt_extent extent = {.kind = PT_EXTENT_HEADER};
-    petal_status status = pt_frame_scanner_open(&scanner, folder, table->id, error);
-    while (status == PETAL_OK && copied && extent.kind != PT_EXTENT_DAMAGE)
-        status = pt_frame_scanner_next(&scanner, &extent, error);
-    pt_frame_scanner_close(&scanner);
+    pt_file_facts in_the_way;
+    const petal_status status = pt_folder_facts(&self->copy.folder, pt_table_name(table), &in_the_way, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
-    if (extent.kind != PT_EXTENT_DAMAGE && scanner.size == table->file_size)
-        return PETAL_OK;
-    return pt_error_set(error, PETAL_CORRUPT, "%s/%s: damaged at offset %" PRIu64,
-                        table->table_set->folder->path, pt_table_name(table),
-                        extent.kind == PT_EXTENT_DAMAGE ? extent.place.offset
-                                                        : PT_MIN(scanner.size, table->file_size));
+    const bool is_free =
+        status == PETAL_NOT_FOUND && table->id.number >= self->earlier.manifest.state.next_number;
+    *number = is_free ? table->id.number : pt_next_file_number(&self->copy.table_set);
+    return PETAL_OK;
 }
 
-static petal_status place_table(backup *self, pt_table *table, petal_error *error)
+/* A copy checks every byte. A link is checked only for being the right table, since it is made by name. */
+static petal_status make_file(backup *self, pt_table *table, pt_table *copy, petal_error *error)
 {
-    bool copied = false;
-    if (!pt_buffer_reserve(&self->placed, sizeof table->id))
-        return pt_error_no_memory(error);
-    TRY(pt_link_or_copy_table(table, &self->copy.folder, &copied, error));
-    PT_ARRAY_PUSH(&self->placed, pt_file_id, &table->id);
-    return check_placed(&self->copy.folder, table, copied, error);
+    const char *name = pt_table_name(table);
+    TRY(pt_table_describe(copy, table->file_size, pt_buffer_slice(&table->property_bytes), error));
+    if (copy->id.number != table->id.number ||
+        !pt_try_link(&self->db->folder, name, &self->copy.folder, name))
+        return pt_table_copy(table, copy, error);
+    copy->disposable = true;
+    uint64_t size = 0;
+    TRY(pt_folder_file_size(&self->copy.folder, name, &size, error));
+    if (size != table->file_size)
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: damaged at offset %" PRIu64, self->db->folder.path,
+                            name, PT_MIN(size, table->file_size));
+    return pt_table_confirm(copy, error);
+}
+
+static petal_status place_table(backup *self, pt_table *table, unsigned level, petal_error *error)
+{
+    pt_table *kept = pt_earlier_backup_find(&self->earlier, table);
+    *(kept ? &self->summary.kept_tables : &self->summary.added_tables) += 1;
+    *(kept ? &self->summary.kept_bytes : &self->summary.added_bytes) += table->file_size;
+    if (kept || table->table_set == &self->copy.table_set)
+        return pt_edit_add(&self->placed, kept ? kept : table, level, error);
+
+    uint64_t number = 0;
+    TRY(choose_number(self, table, &number, error));
+    pt_table *copy = pt_table_new(&self->copy.table_set, number);
+    petal_status status = copy ? make_file(self, table, copy, error) : pt_error_no_memory(error);
+    if (status == PETAL_OK)
+        status = pt_edit_add(&self->placed, copy, level, error);
+    pt_table_unref(copy);
+    return status;
+}
+
+static petal_status place_tables(backup *self, petal_error *error)
+{
+    pt_version *version = self->version;
+    for (size_t r = 0; r < version->run_count; r++)
+        for (size_t i = 0; i < version->runs[r].count; i++)
+            TRY(place_table(self, version->runs[r].tables[i], version->runs[r].level, error));
+    for (size_t i = 0; i < version->ranges.count; i++)
+        TRY(place_table(self, pt_version_range_table(version, i), 0, error));
+    self->placed.sequence = version->sequence;
+    TRY(pt_version_new(NULL, &self->placed, &self->version, error));
+    pt_version_unref(version);
+    return PETAL_OK;
+}
+
+/* ---- The whole ---- */
+
+static petal_status prepare_update(backup *self, petal_error *error)
+{
+    pt_table_set *table_set = &self->copy.table_set;
+    TRY(pt_earlier_backup_init(&self->earlier, &self->copy, self->db, self->version, self->sequence, error));
+    TRY(pt_folder_take_access(&self->copy.folder, &self->db->folder, true, error));
+    uint64_t next_number = PT_MAX(table_set->next_number, self->earlier.manifest.state.next_number);
+    TRY(pt_pass_used_numbers(&self->copy.folder, table_set->store_id, &next_number, &table_set->foreign_files,
+                             error));
+    table_set->next_number = next_number;
+    /* What an interrupted update left would take up room, and names. */
+    return pt_store_builder_delete_unlisted(&self->copy, error);
 }
 
 static petal_status fill_copy(backup *self, petal_error *error)
 {
-    petal_db *db = self->db;
-    self->copy.table_set.next_number = db->table_set.next_number;
+    self->copy.table_set.next_number = self->db->table_set.next_number;
+    if (self->copy.replaces)
+        TRY(prepare_update(self, error));
+    /* 1. A crash here leaves the folder as it was, but for tables that no manifest lists. */
     TRY(flush_into_copy(self, self->view->memtables[PT_FLUSHING], error));
     TRY(flush_into_copy(self, self->view->memtables[PT_ACTIVE], error));
-    for (size_t i = 0; i < pt_version_file_count(self->version); i++)
-        if (self->version->tables[i]->table_set == &db->table_set)
-            TRY(place_table(self, self->version->tables[i], error));
-    return pt_store_builder_commit(&self->copy, &self->settings, self->version, error);
+    TRY(place_tables(self, error));
+    /* 2. The commit point. */
+    TRY(pt_store_builder_commit(&self->copy, &self->settings, self->version,
+                                pt_backup_mark(self->version->sequence), error));
+    /* 3. A crash or a failure here leaves the earlier backup's tables, for the next update to delete. */
+    if (self->copy.replaces)
+        pt_ignore(pt_store_builder_delete_unlisted(&self->copy, NULL));
+    return PETAL_OK;
 }
 
-petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
+static petal_status back_up(petal_db *db, const char *path, bool update, petal_backup_summary *summary,
+                            petal_error *error)
 {
     TRY(pt_db_check(db, error));
     /* The view before the sequence, as for any reader. */
@@ -89,18 +152,33 @@ petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
     self.version = pt_version_ref(self.view->version);
 
     petal_error own = {0};
-    petal_status status = pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, &own);
+    petal_status status =
+        pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, update, &own);
     if (status == PETAL_OK)
         status = fill_copy(&self, &own);
-
-    for (size_t i = 0; status != PETAL_OK && i < PT_ARRAY_COUNT(&self.placed, pt_file_id); i++) {
-        const pt_name name = pt_file_name(PT_ARRAY(&self.placed, pt_file_id)[i]);
-        pt_ignore(
-            pt_folder_remove(&self.copy.folder, name.text, NULL)); /* We already have a failure to report. */
+    if (status == PETAL_OK && summary) {
+        *summary = self.summary;
+        summary->removed_tables =
+            PT_ARRAY_COUNT(&self.earlier.manifest.tables, pt_table_metadata) - summary->kept_tables;
     }
-    pt_buffer_deinit(&self.placed);
+
+    pt_edit_deinit(&self.placed);
     pt_version_unref(self.version);
+    pt_earlier_backup_deinit(&self.earlier);
     pt_view_unref(self.view);
     pt_store_builder_close(&self.copy);
     return pt_error_report(error, pt_error_wrap(&own, status, "backing up %s", db->folder.path), &own);
+}
+
+petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
+{
+    return back_up(db, path, false, NULL, error);
+}
+
+petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
+                                 petal_error *error)
+{
+    if (summary)
+        *summary = (petal_backup_summary){0};
+    return back_up(db, path, true, summary, error);
 }

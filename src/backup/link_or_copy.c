@@ -32,8 +32,7 @@ static petal_status copy_to(const pt_file *source, uint64_t size, const pt_folde
     return status;
 }
 
-/* Systems refuse links in many words. If the cause is more than that, the copy will meet it too. */
-static bool try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name)
+bool pt_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name)
 {
     int failure = EINTR;
     while (failure == EINTR)
@@ -44,7 +43,7 @@ static bool try_link(const pt_folder *from, const char *name, const pt_folder *t
 petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
                              const char *new_name, bool *copied, petal_error *error)
 {
-    *copied = !try_link(from, name, to, new_name);
+    *copied = !pt_try_link(from, name, to, new_name);
     if (!*copied)
         return PETAL_OK;
     pt_file source;
@@ -54,17 +53,5 @@ petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_f
     if (status == PETAL_OK)
         status = copy_to(&source, size, to, new_name, error);
     pt_file_close(&source);
-    return status;
-}
-
-petal_status pt_link_or_copy_table(pt_table *table, const pt_folder *to, bool *copied, petal_error *error)
-{
-    const char *name = pt_table_name(table);
-    *copied = !try_link(table->table_set->folder, name, to, name);
-    if (!*copied)
-        return PETAL_OK;
-    TRY(pt_file_cache_acquire(&table->table_set->files, &table->file, error));
-    const petal_status status = copy_to(&table->file.file, table->file_size, to, name, error);
-    pt_file_cache_release(&table->file);
     return status;
 }

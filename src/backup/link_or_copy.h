@@ -2,16 +2,15 @@
 #ifndef PT_BACKUP_LINK_OR_COPY_H
 #define PT_BACKUP_LINK_OR_COPY_H
 
-#include "table/table.h"
+#include "os/file.h"
 
 /* By a hard link if the system allows one; if not, by a synced copy, and then `*copied` is set. It replaces
  * no file, and a failure leaves none. The caller syncs the folder. */
 PT_MUST_USE petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
                                          const char *new_name, bool *copied, petal_error *error);
 
-/* The same, under the table's own name. The copy is read through the table's descriptor, since a writer may
- * have deleted the name of a table that a read-only handle still has open. */
-PT_MUST_USE petal_status pt_link_or_copy_table(pt_table *table, const pt_folder *to, bool *copied,
-                                               petal_error *error);
+/* The link alone. Systems refuse links in many words; if the cause is more than that, a copy will meet it
+ * too. */
+bool pt_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name);
 
 #endif

@@ -14,7 +14,7 @@ static petal_status look_for(const pt_folder *folder, const char *name, bool *ab
 
 /* Looks before locking, so as to leave no lock file in a folder that is not ours; and again
  * under the lock. */
-static petal_status claim(pt_store_builder *builder, petal_error *error)
+static petal_status claim_empty(pt_store_builder *builder, petal_error *error)
 {
     const pt_folder *folder = &builder->folder;
     bool absent = false;
@@ -32,8 +32,39 @@ static petal_status claim(pt_store_builder *builder, petal_error *error)
     return status;
 }
 
+static petal_status claim_store(pt_store_builder *builder, const pt_folder *original, petal_error *error)
+{
+    const pt_folder *folder = &builder->folder;
+    pt_file_facts ours;
+    pt_file_facts theirs;
+    TRY(pt_folder_facts(original, NULL, &ours, error));
+    TRY(pt_folder_facts(folder, NULL, &theirs, error));
+    if (pt_same_file(&ours, &theirs))
+        return pt_error_set(error, PETAL_EXISTS, "%s is the store itself", folder->path);
+    pt_file_id id;
+    TRY(pt_file_header_read(folder, PT_MANIFEST_NAME, &id, error));
+    TRY(look_for(folder, PT_LOCK_NAME, &builder->made_lock, error));
+    const petal_status status = pt_store_lock(folder, &builder->lock, error);
+    builder->made_lock = builder->made_lock && status != PETAL_BUSY;
+    return status;
+}
+
+static petal_status claim_folder(pt_store_builder *builder, const pt_folder *original, bool may_replace,
+                                 petal_error *error)
+{
+    bool no_manifest = true;
+    if (may_replace)
+        TRY(look_for(&builder->folder, PT_MANIFEST_NAME, &no_manifest, error));
+    builder->replaces = !no_manifest;
+    if (builder->replaces)
+        return claim_store(builder, original, error);
+    TRY(claim_empty(builder, error));
+    TRY(pt_folder_take_access(&builder->folder, original, true, error));
+    return pt_folder_sync_parent(&builder->folder, error);
+}
+
 petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *original, const char *path,
-                                   uint64_t store_id, petal_error *error)
+                                   uint64_t store_id, bool may_replace, petal_error *error)
 {
     const pt_vfs *vfs = original->vfs;
     *builder = (pt_store_builder){0};
@@ -48,9 +79,7 @@ petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *o
     TRY(status);
     builder->folder.model = original->model;
     builder->folder.model_folder = original;
-    TRY(claim(builder, error));
-    TRY(pt_folder_take_access(&builder->folder, original, true, error));
-    TRY(pt_folder_sync_parent(&builder->folder, error));
+    TRY(claim_folder(builder, original, may_replace, error));
     return pt_table_set_init(&builder->table_set, &builder->folder, store_id,
                              PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error);
 }
@@ -65,13 +94,14 @@ petal_status pt_version_apply(pt_version **version, const pt_edit *edit, petal_e
 }
 
 petal_status pt_prepare_closed_manifest(const pt_table_set *table_set, const pt_settings *settings,
-                                        const pt_version *version, petal_error *error)
+                                        const pt_version *version, uint64_t backup_mark, petal_error *error)
 {
     const pt_store_state state = {.store_id = table_set->store_id,
                                   .settings = *settings,
                                   .next_number = table_set->next_number,
                                   .first_log = table_set->next_number,
-                                  .closed_cleanly = true};
+                                  .closed_cleanly = true,
+                                  .backup_mark = backup_mark};
     return pt_manifest_prepare(table_set->folder, &state, version, error);
 }
 
@@ -83,19 +113,56 @@ void pt_keep_table_files(const pt_table_set *table_set, const pt_version *versio
 }
 
 petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
-                                     const pt_version *version, petal_error *error)
+                                     const pt_version *version, uint64_t backup_mark, petal_error *error)
 {
-    petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, error);
+    petal_status status =
+        pt_prepare_closed_manifest(&builder->table_set, settings, version, backup_mark, error);
+    if (status == PETAL_OK)
+        status = pt_store_check_lock(&builder->lock, error);
+    /* If replacing a manifest fails, either may stand, so the tables of both must stay. */
+    const bool may_be_listed = status == PETAL_OK && builder->replaces;
     if (status == PETAL_OK)
         status = pt_manifest_commit(&builder->folder, error);
     builder->whole = status == PETAL_OK;
-    if (builder->whole) {
+    if (builder->whole || may_be_listed)
         pt_keep_table_files(&builder->table_set, version);
-    } else {
-        /* Before the tables go. The first failure is the one to report. */
+    /* Before the tables go. The first failure is the one to report. */
+    if (!builder->whole && !builder->replaces)
         pt_ignore(pt_folder_remove(&builder->folder, PT_MANIFEST_NAME, NULL));
+    if (!builder->whole)
         pt_ignore(pt_folder_remove(&builder->folder, PT_NEW_MANIFEST_NAME, NULL));
+    return status;
+}
+
+static petal_status delete_unlisted(const pt_store_builder *builder, pt_manifest *manifest, pt_buffer *ids,
+                                    petal_error *error)
+{
+    const pt_folder *folder = &builder->folder;
+    /* Whoever wrote the manifest may have died before it was durable. */
+    TRY(pt_folder_sync(folder, error));
+    TRY(pt_manifest_read(folder, PT_MANIFEST_NAME, manifest, error));
+    /* As for a writer: if no reader has the lock now, any later one will need none of these. */
+    const petal_status locked = pt_folder_lock(folder, PT_LOCK_TRY_EXCLUSIVE, error);
+    if (locked != PETAL_OK)
+        return locked == PETAL_BUSY ? PETAL_OK : locked;
+    TRY(pt_folder_lock(folder, PT_LOCK_RELEASE, error));
+
+    TRY(pt_list_files(folder, builder->table_set.store_id, ids, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
+        if (id.number < builder->table_set.next_number && !pt_manifest_lists(manifest, id))
+            TRY(pt_store_delete_file(folder, id, error));
     }
+    return PETAL_OK;
+}
+
+petal_status pt_store_builder_delete_unlisted(const pt_store_builder *builder, petal_error *error)
+{
+    pt_manifest manifest = {0};
+    pt_buffer ids = {0};
+    const petal_status status = delete_unlisted(builder, &manifest, &ids, error);
+    pt_buffer_deinit(&ids);
+    pt_manifest_deinit(&manifest);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* Making a whole store from tables, with no handle: a backup, or the keys that a repair held back.
  *
- * Invariant: the manifest comes last, so the folder is no store until it is a whole one. */
+ * Invariant: the manifest comes last, so the folder is no store, or the one that was there, until it is the
+ * whole new one. */
 #ifndef PT_BACKUP_STORE_BUILDER_H
 #define PT_BACKUP_STORE_BUILDER_H
 
@@ -11,17 +12,26 @@ typedef struct pt_store_builder {
     pt_file lock;
     pt_table_set table_set; /* For building its tables. */
     bool made_folder, made_lock;
+    bool replaces; /* The folder had a store already. */
     bool whole;
 } pt_store_builder;
 
-/* Claims a new or empty folder; any other gives PETAL_EXISTS. The new store is open to nobody who cannot use
+/* Claims a new or empty folder; with `may_replace`, also one that has a store, which the caller must
+ * then examine. Any other gives PETAL_EXISTS. The new store is open to nobody who cannot use
  * the one in `original`, which must outlive it. Close it even after a failure. */
 PT_MUST_USE petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *original,
-                                               const char *path, uint64_t store_id, petal_error *error);
+                                               const char *path, uint64_t store_id, bool may_replace,
+                                               petal_error *error);
 
 /* Makes it a cleanly closed store of these tables, whose files must be in the folder and synced. */
 PT_MUST_USE petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
-                                                 const pt_version *version, petal_error *error);
+                                                 const pt_version *version, uint64_t backup_mark,
+                                                 petal_error *error);
+
+/* Deletes the store's tables and logs that its manifest does not need, unless a reader holds them back. Its
+ * logs must hold no writes. */
+PT_MUST_USE petal_status pt_store_builder_delete_unlisted(const pt_store_builder *builder,
+                                                          petal_error *error);
 
 /* Unless it is whole, removes what pt_store_builder_open made. The table set's tables must be gone. Accepts
  * a zeroed one. */
@@ -35,7 +45,7 @@ PT_MUST_USE petal_status pt_version_apply(pt_version **version, const pt_edit *e
 /* The first half of replacing a manifest, with one that needs no log. */
 PT_MUST_USE petal_status pt_prepare_closed_manifest(const pt_table_set *table_set,
                                                     const pt_settings *settings, const pt_version *version,
-                                                    petal_error *error);
+                                                    uint64_t backup_mark, petal_error *error);
 
 /* Keeps the files of the version's tables that were built in `table_set` from going when the tables do. */
 void pt_keep_table_files(const pt_table_set *table_set, const pt_version *version);

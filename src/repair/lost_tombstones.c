@@ -84,7 +84,7 @@ static petal_status start_tables(withholding *self, petal_error *error)
     petal_status status = pt_repair_path(&repairer->aside, self->name.text, &path, error);
     if (status == PETAL_OK)
         status = pt_store_builder_open(&self->store, &repairer->verifier.folder, (const char *)path.data,
-                                       vfs->random(vfs), error);
+                                       vfs->random(vfs), false, error);
     pt_buffer_deinit(&path);
     TRY(status);
     const pt_builder_options builder_options = {.settings = &repairer->settings,
@@ -142,7 +142,7 @@ static petal_status finish(withholding *self, pt_version **withheld, petal_error
     pt_repairer *repairer = self->repairer;
     const uint64_t sequence = repairer->version->sequence;
     TRY(add_table(self->values, PT_LAST_LEVEL, sequence, withheld, error));
-    TRY(pt_store_builder_commit(&self->store, &repairer->settings, *withheld, error));
+    TRY(pt_store_builder_commit(&self->store, &repairer->settings, *withheld, 0, error));
     pt_findings_say(
         repairer->verifier.findings, PETAL_FINDING_REPAIRED, pt_table_name(self->losses[0].table), 0,
         "withheld %" PRIu64 " key%s that may have been deleted: see the store " PT_DAMAGED_NAME "/%s",

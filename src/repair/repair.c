@@ -135,7 +135,8 @@ static petal_status commit(pt_repairer *repairer, petal_error *error)
     const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
     TRY(set_aside(repairer, error));
-    TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version, error));
+    TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version,
+                                   verifier->manifest.state.backup_mark, error));
     /* 2. The commit point. From here the new tables may be listed on disk, whatever we are told. */
     pt_keep_table_files(&repairer->table_set, repairer->version);
     TRY(pt_manifest_commit(&verifier->folder, error));

@@ -16,8 +16,15 @@ typedef struct pt_store_state {
     uint64_t next_number; /* No file with this number or a later one had been made. */
     uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
     uint64_t closed_cleanly;
-    bool mapped_logs; /* The logs from first_log on may be, or become, mapped ones. */
+    uint64_t backup_mark; /* 0, or pt_backup_mark of the sequence at which a backup made this store. */
+    bool mapped_logs;     /* The logs from first_log on may be, or become, mapped ones. */
 } pt_store_state;
+
+/* Writers leave the mark as it is, so it stops matching the sequence at the first write to a backup. */
+static inline uint64_t pt_backup_mark(uint64_t sequence)
+{
+    return sequence + 1;
+}
 
 typedef struct pt_table_metadata {
     uint64_t number, level, file_size;
@@ -36,6 +43,9 @@ typedef struct pt_manifest {
 PT_MUST_USE petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
                                           petal_error *error);
 void pt_manifest_deinit(pt_manifest *manifest);
+
+/* Whether this is one of its tables. */
+bool pt_manifest_lists(const pt_manifest *manifest, pt_file_id id);
 
 /* Makes a pt_table of a listing, once its file is there with the right size; or a version of them all. */
 PT_MUST_USE petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_set *table_set,

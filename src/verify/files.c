@@ -168,19 +168,10 @@ static petal_status find_our_bytes(const pt_folder *folder, pt_file_id id, bool 
     return status == PETAL_NOT_FOUND && id.kind == PT_FILE_TABLE ? find_a_frame(folder, id, error) : status;
 }
 
-static bool is_listed(const pt_manifest *manifest, pt_file_id id)
-{
-    for (size_t i = 0; id.kind == PT_FILE_TABLE && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata);
-         i++)
-        if (PT_ARRAY(&manifest->tables, const pt_table_metadata)[i].number == id.number)
-            return true;
-    return false;
-}
-
 static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer *all_logs, petal_error *error)
 {
     const bool near = pt_file_number_is_near(id.number, verifier->next_number);
-    const bool listed = is_listed(&verifier->manifest, id);
+    const bool listed = pt_manifest_lists(&verifier->manifest, id);
     petal_status status = listed ? PETAL_OK : find_our_bytes(&verifier->folder, id, near, error);
     if (status == PETAL_NOT_FOUND && near && pt_verifier_find_unreadable(verifier, pt_file_name(id).text))
         status = PETAL_OK; /* The proof may have been in the bad sector. */

@@ -1,6 +1,7 @@
 #include "cli/store.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
@@ -9,6 +10,9 @@ const flag mapped_flag = {"mapped",
 
 petal_status store_explain(const char *path, petal_status status, petal_error *error)
 {
+    /* The folder is another engine's, and the library has said which. */
+    if (status == PETAL_NOT_FOUND && strstr(error->message, "database, not a Petal store"))
+        return error->status = PETAL_INVALID;
     if (status == PETAL_NOT_FOUND)
         return fail_usage(error, "there is no store at %s; check the path, or make one with put or load",
                           path);

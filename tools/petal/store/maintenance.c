@@ -121,28 +121,56 @@ const verb compact_verb = {
     .run = compact,
 };
 
-static petal_status copy_store(petal_db *db, const char *path, petal_store_stats *totals, petal_error *error)
+static const flag update_flag = {
+    "update", FLAG_SWITCH, .help = "Bring an earlier backup in DEST up to date, copying only what it lacks"};
+
+/* With a summary, it is an update. */
+static petal_status copy_store(petal_db *db, const char *path, petal_store_stats *totals,
+                               petal_backup_summary *summary, petal_error *error)
 {
     TRY(take_totals(db, totals, error));
     ticker *clock = ticker_start("Copying");
-    const petal_status status = petal_backup(db, path, error);
+    const petal_status status =
+        summary ? petal_backup_update(db, path, summary, error) : petal_backup(db, path, error);
     ticker_stop(clock);
+    if (status == PETAL_EXISTS && !summary)
+        error_append(error, "; if that is an earlier backup, --update brings it up to date");
     return status == PETAL_BUSY ? status : store_explain(path, status, error);
+}
+
+static void json_update(json *out, const petal_backup_summary *summary)
+{
+    json_count(out, "added_tables", summary->added_tables);
+    json_count(out, "added_bytes", summary->added_bytes);
+    json_count(out, "kept_tables", summary->kept_tables);
+    json_count(out, "kept_bytes", summary->kept_bytes);
+    json_count(out, "removed_tables", summary->removed_tables);
 }
 
 static petal_status backup(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
     TRY(store_open_to_read(args->operands[0], &db, error));
+    const bool update = flag_given(args, &update_flag);
     petal_store_stats totals = {0};
-    TRY(store_close(db, copy_store(db, args->operands[1], &totals, error), error));
+    petal_backup_summary summary = {0};
+    TRY(store_close(db, copy_store(db, args->operands[1], &totals, update ? &summary : NULL, error), error));
     if (flag_given(args, &json_flag)) {
         json out = {0};
         json_open_object(&out, NULL);
         json_totals(&out, &totals);
         json_count(&out, "log_entries", totals.memtable_entries);
+        if (update)
+            json_update(&out, &summary);
         json_close(&out);
         json_deinit(&out);
+        return PETAL_OK;
+    }
+    if (update) {
+        print("Added %s (%s), kept %s (%s), and removed %s.\n",
+              format_counted(summary.added_tables, "SSTable").text, format_size(summary.added_bytes).text,
+              format_count(summary.kept_tables).text, format_size(summary.kept_bytes).text,
+              format_count(summary.removed_tables).text);
         return PETAL_OK;
     }
     print("Copied ");
@@ -160,22 +188,34 @@ const verb backup_verb = {
     .details =
         "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file "
         "system its SSTables are hard links, which take no space but share any damage to the disk: for "
-        "a copy that outlives the disk, name a folder on another.",
-    .example = "petal backup words.db words-monday.db",
-    .flags = FLAGS(&json_flag),
+        "a copy that outlives the disk, name a folder on another.\n"
+        "With --update, DEST may hold an earlier backup of DB. A crash leaves that one or the new one, "
+        "whole. A "
+        "DEST that is another store's, or has been written to since, is refused.\n"
+        "To restore, move the store aside, and back the backup up into its place.",
+    .example = "petal backup words.db words-monday.db\npetal backup words.db words-latest.db --update",
+    .flags = FLAGS(&update_flag, &json_flag),
     .run = backup,
 };
 
 static petal_status destroy(const arguments *args, petal_error *error)
 {
-    return store_explain(args->operands[0], petal_destroy(args->operands[0], error), error);
+    const char *path = args->operands[0];
+    petal_findings *left = NULL;
+    TRY(store_explain(path, petal_destroy_with_findings(path, &left, error), error));
+    for (size_t i = 0; i < petal_findings_count(left); i++)
+        note("Left %s/%s: %s.", path, petal_findings_get(left, i)->file,
+             petal_findings_get(left, i)->message);
+    petal_findings_free(left);
+    return PETAL_OK;
 }
 
 const verb destroy_verb = {
     .name = "destroy",
     .operands = "DB",
     .summary = "Delete a store",
-    .details = "It deletes the store's own files, and the folder if that leaves it empty. It refuses a store "
+    .details = "It deletes the store's own files, and the folder if that leaves it empty. It names whatever "
+               "it leaves. It refuses a store "
                "that is open. There is no undoing it.",
     .example = "petal destroy words.db",
     .run = destroy,

@@ -1,6 +1,7 @@
 #include "measure/absent_keys.h"
 
 #include "cli/progress.h"
+#include "measure/random.h"
 
 #include <stdlib.h>
 
@@ -23,12 +24,6 @@ typedef struct key_generator {
     size_t made_capacity;
     buffer key;
 } key_generator;
-
-uint64_t random_below(uint64_t *state, uint64_t limit)
-{
-    *state = (*state * UINT64_C(6364136223846793005)) + UINT64_C(1442695040888963407);
-    return ((*state ^ (*state >> 29)) * UINT64_C(0x2545f4914f6cdd1d) >> 11) % limit;
-}
 
 /* Reservoir sampling: the nth gap replaces a kept one with a chance of capacity / n. */
 static void offer_gap(key_generator *work, uint64_t nth, petal_slice high)

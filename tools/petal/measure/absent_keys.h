@@ -12,7 +12,4 @@
 petal_status absent_keys_make(petal_db *db, const petal_snapshot *snapshot, size_t count, key_list *keys,
                               petal_error *error);
 
-/* A repeatable series of random numbers below `limit`. Any state is a good seed. */
-uint64_t random_below(uint64_t *state, uint64_t limit);
-
 #endif

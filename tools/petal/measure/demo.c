@@ -5,9 +5,10 @@
 #include "inspect/display_names.h"
 #include "inspect/level_summary.h"
 #include "inspect/lookup_trace.h"
-#include "measure/absent_keys.h"
 #include "measure/measure_verbs.h"
 #include "measure/measurement_json.h"
+#include "measure/measurement_run.h"
+#include "measure/random.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "cli/progress.h"
 #include "inspect/display_names.h"
-#include "measure/absent_keys.h"
+#include "measure/random.h"
 
 #include <math.h>
 #include <stdlib.h>

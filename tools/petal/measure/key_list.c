@@ -3,7 +3,7 @@
 #include "cli/format.h"
 #include "cli/progress.h"
 #include "input/key_file.h"
-#include "measure/absent_keys.h"
+#include "measure/random.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -3,6 +3,7 @@
 #include "measure/filter_study_text.h"
 #include "measure/measure_verbs.h"
 #include "measure/measurement_json.h"
+#include "measure/measurement_run.h"
 #include "measure/measurement_text.h"
 
 static void print_below(text_table rows)

@@ -1,17 +1,10 @@
-/* The experiment behind `measure`, `report` and `demo`: the same keys through petal_get, with filters and
- * without.
- *
- *   1. Load every filter and index. That is the loading cost, and afterwards a lookup reads only data blocks.
- *   2. Make absent keys; or look a file's keys up once, to tell the absent from the present.
- *   3. Look them all up with filters and without, and check that the answers agree (passes.h). */
+/* What a measurement found: the cost of the same keys with filters and without. measurement_run.h makes one.
+ */
 #ifndef COMMAND_MEASURE_MEASUREMENT_H
 #define COMMAND_MEASURE_MEASUREMENT_H
 
 #include "measure/filter_counts.h"
 #include "measure/kernel_counts.h"
-
-extern const flag keys_flag, absent_flag, direct_flag, cache_flag;
-#define MEASUREMENT_FLAGS &keys_flag, &key_sample_flag, &absent_flag, &direct_flag, &cache_flag
 
 /* What one pass over some keys cost. */
 typedef struct pass {
@@ -41,13 +34,6 @@ typedef struct measurement {
     uint64_t closed_reads; /* Those of handles that have been closed. */
 } measurement;
 
-/* Each does the whole experiment and leaves the store open: on absent keys, or as the flags above say. */
-petal_status measurement_run_on_absent(measurement *measured, size_t count, petal_error *error);
-petal_status measurement_run(measurement *measured, const arguments *args, petal_error *error);
-
-/* Frees a measurement and closes its store. `status` is the outcome of the work so far. */
-petal_status measurement_finish(measurement *measured, petal_status status, petal_error *error);
-
 static inline size_t measurement_lookups(const measurement *measured)
 {
     return measured->absent.count + measured->present.count;
@@ -64,6 +50,7 @@ filter_counts measurement_overall_counts(const measurement *measured);
 
 /* Adds every read of a table that a handle has made, whatever it was for. */
 petal_status add_table_reads(petal_db *db, uint64_t *reads, petal_error *error);
+uint64_t table_read_calls(const petal_read_counts *reads);
 uint64_t table_bytes_read(const petal_read_counts *reads);
 
 /* The share of `without` that `with` saves; 0 if there was nothing to save. With a cache it may be negative.

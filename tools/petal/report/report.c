@@ -3,6 +3,7 @@
 #include "inspect/display_names.h"
 #include "measure/filter_study_text.h"
 #include "measure/measurement_json.h"
+#include "measure/measurement_run.h"
 #include "measure/measurement_text.h"
 #include "report/cards.h"
 #include "report/page.h"

@@ -3,6 +3,7 @@
 #include "input/key_file.h"
 #include "store/loader.h"
 #include "store/settings.h"
+#include "store/sorted_input.h"
 #include "store/store_verbs.h"
 #include "store/writer.h"
 
@@ -17,6 +18,8 @@
 #define THREADS_FROM_BYTES ((uint64_t)16 << 20)
 
 static const flag if_absent_flag = {"if-absent", .help = "Keep a key's first value, not its last"};
+static const flag sorted_flag = {"sorted",
+                                 .help = "The keys are in order: write them straight to tables, all or none"};
 static const flag check_flag = {"check", .help = "Only check the file, and say how it would be read"};
 
 typedef struct loading {
@@ -25,18 +28,29 @@ typedef struct loading {
     key_file **files; /* For each path. NULL until it is opened. */
     size_t file_count;
     uint64_t bytes; /* Of the files that have been opened, as text if they have been checked. */
+    sorted_input order;
     loader sink;
     uint64_t expires_at; /* For rows that have no time of their own. */
     uint64_t checked;    /* Rows. */
     uint64_t expired;    /* Rows whose own time has passed. */
 } loading;
 
-static petal_status check_rows(loading *run, key_file *file, petal_error *error)
+static petal_status next_row(loading *run, size_t index, key_row *row, petal_error *error)
 {
+    for (bool accepted = false; !accepted;) {
+        TRY(key_file_next(run->files[index], row, error));
+        TRY(sorted_input_check(&run->order, run->paths[index], row, &accepted, error));
+    }
+    return PETAL_OK;
+}
+
+static petal_status check_rows(loading *run, size_t index, petal_error *error)
+{
+    const key_file *file = run->files[index];
     progress bar = progress_start("Checking", key_file_size(file));
     key_row row;
     petal_status status = PETAL_OK;
-    while ((status = key_file_next(file, &row, error)) == PETAL_OK) {
+    while ((status = next_row(run, index, &row, error)) == PETAL_OK) {
         run->checked++;
         run->bytes += row.text.size + 1;
         progress_update(&bar, bar.total ? key_file_position(file) : run->checked);
@@ -50,15 +64,17 @@ static petal_status drain(void *sink, petal_error *error)
     return loader_drain(sink, error);
 }
 
-static petal_status store_rows(loading *run, key_file *file, petal_error *error)
+static petal_status store_rows(loading *run, size_t index, petal_error *error)
 {
-    key_file_on_idle(file, drain, &run->sink);
+    key_file *file = run->files[index];
+    if (!run->sink.sorted)
+        key_file_on_idle(file, drain, &run->sink);
     const uint64_t now = (uint64_t)time(NULL);
     progress bar = progress_start("Loading", key_file_size(file));
     key_row row;
     petal_status status = PETAL_OK;
     for (uint64_t count = 1; status == PETAL_OK; count++) {
-        status = key_file_next(file, &row, error);
+        status = next_row(run, index, &row, error);
         if (status != PETAL_OK)
             break;
         const entry item = {row.key, row.value, row.expires_at ? row.expires_at : run->expires_at};
@@ -68,6 +84,8 @@ static petal_status store_rows(loading *run, key_file *file, petal_error *error)
     }
     progress_finish(&bar);
 
+    if (run->sink.sorted)
+        return status == PETAL_NOT_FOUND ? PETAL_OK : status;
     /* After a bad row in a pipe, exactly the rows above it are stored, so that the rest can follow later. */
     petal_error draining;
     if (status == PETAL_NOT_FOUND)
@@ -90,6 +108,7 @@ static void print_summary(const loading *run)
         json_count(&out, "repeated_keys", sink->repeats);
         json_count(&out, "new_keys", sink->written - sink->repeats);
         json_count(&out, "expired", run->expired);
+        json_count(&out, "out_of_order", run->order.skipped);
         key_file_json_summary(run->files, run->file_count, &out);
         json_close(&out);
         json_deinit(&out);
@@ -122,6 +141,7 @@ static void note_warnings(const loading *run)
 {
     for (size_t i = 0; i < run->file_count; i++)
         key_file_note_warnings(run->files[i]);
+    sorted_input_note(&run->order);
     const loader *sink = &run->sink;
     if (sink->own_repeats > sink->written / 2)
         note("most rows repeat an earlier row's key, so %s made %s; --key chooses another column, or joins "
@@ -147,7 +167,7 @@ static bool is_stream(const char *path)
 }
 
 /* Finds what can be found wrong with a file before anything is stored. With --skip-bad no row can stop the
- * load, but the end of an archive still can. */
+ * load, but the end of an archive still can. With --sorted a failure stores nothing anyway. */
 static petal_status check_file(loading *run, size_t index, petal_error *error)
 {
     const bool only_checks = flag_given(run->args, &check_flag);
@@ -157,8 +177,10 @@ static petal_status check_file(loading *run, size_t index, petal_error *error)
     key_file *file = run->files[index];
     if (!only_checks && !key_file_can_rewind(file))
         return PETAL_OK;
-    if (only_checks || !flag_given(run->args, &skip_bad_flag) || key_file_is_compressed(file)) {
-        const petal_status status = check_rows(run, file, error);
+    const bool can_fail_midway =
+        !run->sink.sorted && (!flag_given(run->args, &skip_bad_flag) || key_file_is_compressed(file));
+    if (only_checks || can_fail_midway) {
+        const petal_status status = check_rows(run, index, error);
         if (status != PETAL_OK) {
             error_append(error, "; nothing was stored");
             return status;
@@ -184,7 +206,7 @@ static petal_status store_each_file(loading *run, petal_error *error)
     for (size_t i = 0; i < run->file_count; i++) {
         if (!run->files[i])
             TRY(open_file(run, i, error));
-        TRY(store_rows(run, run->files[i], error));
+        TRY(store_rows(run, i, error));
         key_file_finish(run->files[i]);
     }
     return PETAL_OK;
@@ -211,7 +233,7 @@ static petal_status settle_tree(const loading *run, petal_error *error)
 
 static petal_status store_files(loading *run, petal_error *error)
 {
-    petal_status status = store_each_file(run, error);
+    petal_status status = loader_finish(&run->sink, store_each_file(run, error), error);
     if (status == PETAL_OK && !flag_given(run->args, &no_compaction_flag) &&
         !flag_given(run->args, &no_close_flag)) {
         ticker *clock = ticker_start("Compacting");
@@ -250,7 +272,10 @@ static petal_status load(const arguments *args, petal_error *error)
         .args = args,
         .paths = args->operands + 1,
         .file_count = args->operand_count - 1,
-        .sink = {.sync = flag_given(args, &sync_flag), .keep_first = flag_given(args, &if_absent_flag)}};
+        .order = {.required = flag_given(args, &sorted_flag), .skips = flag_given(args, &skip_bad_flag)},
+        .sink = {.sync = flag_given(args, &sync_flag),
+                 .sorted = flag_given(args, &sorted_flag),
+                 .keep_first = flag_given(args, &if_absent_flag)}};
     TRY(expiry_from_flags(args, &run.expires_at, error));
     TRY(settings_from_flags(args, PETAL_OPTIONS(.create = true),
                             error)); /* Fail now, not after a long check. */
@@ -261,6 +286,7 @@ static petal_status load(const arguments *args, petal_error *error)
         print_summary(&run);
     }
     loader_deinit(&run.sink);
+    sorted_input_deinit(&run.order);
     for (size_t i = 0; i < run.file_count; i++)
         key_file_close(run.files[i]);
     free((void *)run.files);
@@ -281,11 +307,15 @@ const verb load_verb = {
         "Every file is checked before anything is stored. From a pipe, the rows above a bad one are stored. "
         "It "
         "ends by saying what it took as header, key and value, and what it skipped. A load that wrote most "
-        "of the store leaves it as one sorted run.",
+        "of the store leaves it as one sorted run.\n"
+        "With --sorted, the keys must be in the order of their bytes, across all the files. They skip the "
+        "WAL "
+        "and compaction, and appear at once at the end. A key out of order stores nothing, or with "
+        "--skip-bad is skipped.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
                "petal load events.db monday.jsonl.gz tuesday.jsonl.gz --key user.id,time",
-    .flags = FLAGS(&value_flag, KEY_FILE_FLAGS, &check_flag, &if_absent_flag, &ttl_flag, &expires_at_flag,
-                   &hex_flag, &json_flag, WRITER_FLAGS, SETTING_FLAGS),
+    .flags = FLAGS(&value_flag, KEY_FILE_FLAGS, &check_flag, &sorted_flag, &if_absent_flag, &ttl_flag,
+                   &expires_at_flag, &hex_flag, &json_flag, WRITER_FLAGS, SETTING_FLAGS),
     .run = load,
 };

@@ -10,10 +10,11 @@ petal_status loader_init(loader *load, petal_error *error)
     TRY(petal_get_options(load->db, options, error));
     const uint64_t share = options->memtable_size / 4;
     load->batch_bytes = share < MAX_BATCH_BYTES ? (size_t)share : MAX_BATCH_BYTES;
-    TRY(petal_batch_new(&load->batch, error));
+    TRY(load->sorted ? petal_ingest_new(load->db, NULL, &load->ingest, error)
+                     : petal_batch_new(&load->batch, error));
 
     petal_iter *iter = NULL;
-    TRY(petal_iter_new(load->db, NULL, &iter, error));
+    TRY(petal_iter_new(load->db, PETAL_READ(.keys_only = true), &iter, error));
     const petal_status status = petal_iter_last(iter, error);
     buffer_append(&load->largest, petal_iter_key(iter));
     petal_iter_free(iter);
@@ -27,6 +28,17 @@ void loader_deinit(loader *load)
     petal_batch_free(load->batch);
     buffer_deinit(&load->largest);
     buffer_deinit(&load->one_repeat);
+}
+
+/* An ingest takes each key once. So of the rows with one key it gets the first or the last. */
+static petal_status put_row(loader *load, size_t index, const entry *row, petal_error *error)
+{
+    const petal_write_options *expiring = row->expires_at ? PETAL_WRITE(.expires_at = row->expires_at) : NULL;
+    if (!load->sorted)
+        return petal_batch_put(load->batch, expiring, row->key, row->value, error);
+    const bool is_replaced = !load->keep_first && index + 1 < load->rows.count &&
+                             slice_equal(row->key, row_batch_get(&load->rows, index + 1).key);
+    return is_replaced ? PETAL_OK : petal_ingest_put(load->ingest, expiring, row->key, row->value, error);
 }
 
 /* Puts up to GROUP of the sorted rows, from `first` on, into the batch. */
@@ -51,11 +63,8 @@ static petal_status add_group(loader *load, size_t first, petal_error *error)
         load->own_repeats += load->was_empty ? repeats : in_batch;
         if (repeats && load->repeats++ == 0)
             buffer_append(&load->one_repeat, keys[i]);
-        if (repeats && load->keep_first)
-            continue;
-        const petal_write_options *expiring = PETAL_WRITE(.expires_at = rows[i].expires_at);
-        TRY(petal_batch_put(load->batch, rows[i].expires_at ? expiring : NULL, keys[i], rows[i].value,
-                            error));
+        if (!repeats || !load->keep_first)
+            TRY(put_row(load, first + i, &rows[i], error));
     }
     return PETAL_OK;
 }
@@ -68,7 +77,8 @@ petal_status loader_drain(loader *load, petal_error *error)
     petal_batch_clear(load->batch);
     for (size_t first = 0; first < load->rows.count; first += GROUP)
         TRY(add_group(load, first, error));
-    TRY(petal_write(load->db, PETAL_WRITE(.sync = load->sync), load->batch, error));
+    if (!load->sorted)
+        TRY(petal_write(load->db, PETAL_WRITE(.sync = load->sync), load->batch, error));
 
     const petal_slice last = row_batch_get(&load->rows, load->rows.count - 1).key;
     if (slice_compare(last, buffer_slice(&load->largest)) > 0)
@@ -78,8 +88,48 @@ petal_status loader_drain(loader *load, petal_error *error)
     return PETAL_OK;
 }
 
+/* Counts a row that has the last one's key, and keeps only one of the two. */
+static void replace_last_row(loader *load, const entry *row)
+{
+    if (load->repeats++ == 0)
+        buffer_append(&load->one_repeat, row->key);
+    load->own_repeats++;
+    load->written++;
+    if (!load->keep_first) {
+        row_batch_drop_last(&load->rows);
+        row_batch_add(&load->rows, row);
+    }
+}
+
 petal_status loader_add(loader *load, const entry *row, petal_error *error)
 {
+    if (!load->sorted) {
+        row_batch_add(&load->rows, row);
+        return row_batch_bytes(&load->rows) < load->batch_bytes ? PETAL_OK : loader_drain(load, error);
+    }
+    /* A batch ends only between keys. Of a long series of one key's rows, only one needs to stay. */
+    if (row_batch_bytes(&load->rows) >= load->batch_bytes) {
+        if (slice_equal(row->key, row_batch_last(&load->rows).key)) {
+            replace_last_row(load, row);
+            return PETAL_OK;
+        }
+        TRY(loader_drain(load, error));
+    }
     row_batch_add(&load->rows, row);
-    return row_batch_bytes(&load->rows) < load->batch_bytes ? PETAL_OK : loader_drain(load, error);
+    return PETAL_OK;
+}
+
+petal_status loader_finish(loader *load, petal_status status, petal_error *error)
+{
+    if (!load->sorted)
+        return status;
+    if (status == PETAL_OK)
+        status = loader_drain(load, error);
+    if (status == PETAL_OK)
+        status = petal_ingest_commit(load->ingest, error);
+    petal_ingest_free(load->ingest);
+    load->ingest = NULL;
+    if (status != PETAL_OK)
+        load->written = 0;
+    return status;
 }

@@ -10,6 +10,7 @@ typedef struct loader {
     petal_db *db;
     bool sync;
     bool keep_first; /* Of two values for a key, keep the earlier one. */
+    bool sorted;     /* The rows come in order of key, and go through one ingest. */
 
     uint64_t written;     /* Rows that have reached the store, repeats included. */
     uint64_t repeats;     /* Rows whose key the store or an earlier row had. */
@@ -21,6 +22,7 @@ typedef struct loader {
     size_t batch_bytes;
     bool was_empty; /* The store, before the first row. */
     petal_batch *batch;
+    petal_ingest *ingest;
     buffer largest; /* No stored key is larger, so a sorted file needs no lookups at all. */
 } loader;
 
@@ -30,7 +32,11 @@ void loader_deinit(loader *load);
 
 petal_status loader_add(loader *load, const entry *row, petal_error *error);
 
-/* Writes the rows that are still waiting. */
+/* Writes the rows that are still waiting. With `sorted`, no later row may repeat their last key. */
 petal_status loader_drain(loader *load, petal_error *error);
+
+/* After the last row, or after a failure with `status`, which it returns. With `sorted`, this is what stores
+ * the rows, and a failure stores none. */
+petal_status loader_finish(loader *load, petal_status status, petal_error *error);
 
 #endif

@@ -28,6 +28,7 @@ void row_batch_clear(row_batch *rows)
 void row_batch_add(row_batch *rows, const entry *row)
 {
     const row_header header = {(uint32_t)row->key.size, (uint32_t)row->value.size, row->expires_at};
+    rows->last_offset = rows->bytes.size;
     buffer_append(&rows->bytes, slice_of(&header, sizeof header));
     buffer_append(&rows->bytes, row->key);
     buffer_append(&rows->bytes, row->value);
@@ -45,6 +46,17 @@ static entry entry_of(const char *row)
     memcpy(&header, row, sizeof header);
     const char *key = row + sizeof header;
     return (entry){{key, header.key_size}, {key + header.key_size, header.value_size}, header.expires_at};
+}
+
+entry row_batch_last(const row_batch *rows)
+{
+    return entry_of(rows->bytes.data + rows->last_offset);
+}
+
+void row_batch_drop_last(row_batch *rows)
+{
+    rows->bytes.size = rows->last_offset;
+    rows->count--;
 }
 
 entry row_batch_get(const row_batch *rows, size_t index)

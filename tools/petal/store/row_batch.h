@@ -15,6 +15,7 @@ typedef struct row_batch {
 
     /* Private. */
     buffer bytes; /* For each row: its sizes and expiry, its key, its value. */
+    size_t last_offset;
     row_place *places, *spare;
     size_t capacity;
 } row_batch;
@@ -23,6 +24,10 @@ void row_batch_deinit(row_batch *rows);
 void row_batch_clear(row_batch *rows);
 void row_batch_add(row_batch *rows, const entry *row);
 size_t row_batch_bytes(const row_batch *rows);
+
+/* Both are for the row that the last call added. */
+entry row_batch_last(const row_batch *rows);
+void row_batch_drop_last(row_batch *rows);
 
 /* Rows with the same key keep the order in which they were added. Only then may rows be read. */
 void row_batch_sort(row_batch *rows);

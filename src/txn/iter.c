@@ -232,25 +232,25 @@ static petal_status txn_set_bounds(pt_iter_source *source, const petal_read_opti
 /* ---- Making and freeing ---- */
 
 /* The current value may lie among the transaction's writes, so the cursor keeps those until it is freed. */
-static void detach(txn_cursor *self)
+static void detach(const petal_txn *txn, txn_cursor *self)
 {
     end_run(self);
     pt_list_remove(&self->link);
-    self->kept_writes = pt_memtable_ref(self->txn->index.memtable);
+    self->kept_writes = pt_memtable_ref(txn->index.memtable);
     self->txn = NULL;
 }
 
 void pt_txn_detach_iterators(petal_txn *txn)
 {
     while (txn->iterators.next != &txn->iterators)
-        detach(PT_LIST_OWNER(txn->iterators.next, txn_cursor, link));
+        detach(txn, PT_LIST_OWNER(txn->iterators.next, txn_cursor, link));
 }
 
 static void txn_free(pt_cursor *cursor)
 {
     txn_cursor *self = (txn_cursor *)cursor;
     if (self->txn)
-        detach(self);
+        detach(self->txn, self);
     pt_cursor_free(self->own_cursor);
     pt_memtable_unref(self->kept_writes);
     petal_iter_free(self->stored);

@@ -96,10 +96,19 @@ START_TEST(a_transaction_past_the_batch_limit_writes_nothing)
 {
     store s = store_new(TINY_OPTIONS());
     petal_txn *txn = txn_of(s.db, "put a 1");
-    /* Each add counts for more than its bytes, so this stands in for a gibibyte of writes. */
-    txn->batch.add_count = PETAL_MAX_BATCH_SIZE / 22;
-    EXPECT_STATUS(PETAL_INVALID, run_words(txn, "put b 1", &error));
-    txn->batch.add_count = 0;
+    if (test_setting("PETAL_LONG", 0)) {
+        void *zeros = calloc(1, PETAL_MAX_VALUE_SIZE);
+        for (size_t i = 1; i <= 4; i++)
+            EXPECT_STATUS(
+                i < 4 ? PETAL_OK : PETAL_INVALID,
+                petal_txn_put(txn, NULL, petal_str("b"), pt_slice(zeros, PETAL_MAX_VALUE_SIZE), &error));
+        free(zeros);
+    } else {
+        /* Each add counts for more than its bytes, so this stands in for a gibibyte of writes. */
+        txn->batch.add_count = PETAL_MAX_BATCH_SIZE / PT_ADD_GROWTH;
+        EXPECT_STATUS(PETAL_INVALID, run_words(txn, "put b 1", &error));
+        txn->batch.add_count = 0;
+    }
     expect_commit(txn, PETAL_INVALID);
     EXPECT(store_count_keys(s.db) == 0);
     store_free(&s);
@@ -138,6 +147,29 @@ START_TEST(a_large_transaction_reads_its_own_writes_while_it_rewrites_what_it_sc
 }
 END_TEST
 
+START_TEST(keys_only_leaves_out_a_transactions_own_values_too)
+{
+    store s = store_new(TINY_OPTIONS());
+    store_put(s.db, "a", "stored");
+    petal_txn *txn = txn_of(s.db, "put b own");
+    const petal_read_options *options = PETAL_READ(.keys_only = true);
+    petal_iter *iter = NULL;
+    petal_buffer value = {0};
+    EXPECT_OK(petal_txn_iter_new(txn, options, &iter, &error));
+    for (const char *key = "ab"; *key; key++) {
+        EXPECT_OK(petal_iter_seek(iter, pt_slice(key, 1), &error));
+        EXPECT_OK(petal_txn_get(txn, options, petal_iter_key(iter), &value, &error));
+        EXPECT(pt_slice_equal(petal_iter_key(iter), pt_slice(key, 1)));
+        EXPECT(petal_iter_value(iter).size == 0 && value.size == 0);
+    }
+    petal_buffer_free(&value);
+    petal_iter_free(iter);
+    expect_commit(txn, PETAL_OK);
+    store_expect(s.db, "b", "own");
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(an_iterator_seeks_past_its_transactions_range_delete)
 {
     store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .cache_size = PETAL_NO_CACHE));
@@ -168,7 +200,8 @@ START_TEST(a_small_transaction_takes_three_allocations_and_one_write)
 }
 END_TEST
 
-TEST_SUITE(a_transaction_that_is_freed_writes_nothing_and_one_that_is_over_refuses_calls,
+TEST_SUITE(keys_only_leaves_out_a_transactions_own_values_too,
+           a_transaction_that_is_freed_writes_nothing_and_one_that_is_over_refuses_calls,
            bad_arguments_are_refused_and_spoil_nothing, read_only_transactions_and_handles_refuse_writes,
            a_transaction_past_the_batch_limit_writes_nothing,
            a_large_transaction_reads_its_own_writes_while_it_rewrites_what_it_scans,

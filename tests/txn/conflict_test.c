@@ -90,6 +90,36 @@ START_TEST(a_flush_or_compaction_neither_hides_a_conflict_nor_invents_one)
 }
 END_TEST
 
+static void ingest_keys(petal_db *db, const char *first, const char *second)
+{
+    petal_ingest *ingest = NULL;
+    EXPECT_OK(petal_ingest_new(db, NULL, &ingest, &error));
+    EXPECT_OK(petal_ingest_put(ingest, NULL, petal_str(first), petal_str("1"), &error));
+    EXPECT_OK(petal_ingest_put(ingest, NULL, petal_str(second), petal_str("1"), &error));
+    EXPECT_OK(petal_ingest_commit(ingest, &error));
+    petal_ingest_free(ingest);
+}
+
+START_TEST(an_ingest_conflicts_with_reads_of_its_keys_and_not_of_those_between)
+{
+    for (upheaval between = NOTHING; between < UPHEAVALS; between++) {
+        store s = store_new(TINY_OPTIONS());
+        ingest_keys(s.db, "d", "h");
+        petal_txn *by_get = txn_of(s.db, "get m; put x 1");
+        petal_txn *by_scan = txn_of(s.db, "scan b d; put x 1");
+        petal_txn *in_between = txn_of(s.db, "get d; get e; scan ca m; put x 1");
+        ingest_keys(s.db, "c", "m");
+        cause(s.db, between);
+        expect_commit(by_get, PETAL_CONFLICT);
+        expect_commit(by_scan, PETAL_CONFLICT);
+        expect_commit(in_between, PETAL_OK);
+        EXPECT_OK(write_words(s.db, "expect c 1; add m 1", NULL, &error));
+        store_expect(s.db, "m", "2");
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(of_two_that_insert_into_each_others_empty_range_one_conflicts)
 {
     for (int deleted = 0; deleted < 2; deleted++) {
@@ -191,7 +221,8 @@ START_TEST(an_open_transaction_pins_no_memtable)
 }
 END_TEST
 
-TEST_SUITE(a_flush_or_compaction_neither_hides_a_conflict_nor_invents_one,
+TEST_SUITE(an_ingest_conflicts_with_reads_of_its_keys_and_not_of_those_between,
+           a_flush_or_compaction_neither_hides_a_conflict_nor_invents_one,
            of_two_that_insert_into_each_others_empty_range_one_conflicts,
            a_compaction_that_began_before_the_transaction_drops_no_later_range_delete,
            a_value_that_was_read_and_has_expired_is_a_conflict, an_open_transaction_pins_no_memtable)

@@ -97,7 +97,7 @@ static uint64_t waiting_rivals(petal_db *db)
 static petal_status dawdle(petal_txn *txn, void *context, petal_error *error)
 {
     contest *self = context;
-    self->attempts++;
+    EXPECT(++self->attempts <= 3);
     TRY(run_words(txn, "add n 1000000000", error));
     const size_t before = self->rival_commits;
     while (self->rival_commits <= before + RIVALS && waiting_rivals(self->db) < RIVALS)

@@ -28,8 +28,9 @@ START_TEST(it_stores_what_a_plain_load_does_and_writes_each_byte_once)
         }
         EXPECT(strcmp(dumps[0], dumps[1]) == 0 && repeats[0] == repeats[1] && repeats[0] > 2000);
     }
+    EXPECT_EXIT(PETAL("put", "new", "k00100", "was there"), 0);
     EXPECT_EXIT(PETAL("load", "new", "rows.csv", "--sorted"), 0);
-    EXPECT_PRINTS(PETAL("inspect", file_like("new/*.sst", 0)), "#1 for every entry, from an ingest");
+    EXPECT_PRINTS(PETAL("inspect", file_like("new/*.sst", 1)), "#2 for every entry, from an ingest");
 }
 END_TEST
 

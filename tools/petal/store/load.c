@@ -213,7 +213,8 @@ static petal_status store_each_file(loading *run, petal_error *error)
 }
 
 /* Runs that overlap are merged once lookups have paid for it, so those that a load leaves would not last, and
- * would meanwhile flatter the filters. A load that wrote most of the store can afford to merge them now. */
+ * would meanwhile flatter the filters. A load that wrote most of the store can afford to merge them now. A
+ * sorted load is not merged, so that its bytes are written once. */
 static petal_status settle_tree(const loading *run, petal_error *error)
 {
     petal_db *db = run->sink.db;
@@ -234,7 +235,7 @@ static petal_status settle_tree(const loading *run, petal_error *error)
 static petal_status store_files(loading *run, petal_error *error)
 {
     petal_status status = loader_finish(&run->sink, store_each_file(run, error), error);
-    if (status == PETAL_OK && !flag_given(run->args, &no_compaction_flag) &&
+    if (status == PETAL_OK && !run->sink.sorted && !flag_given(run->args, &no_compaction_flag) &&
         !flag_given(run->args, &no_close_flag)) {
         ticker *clock = ticker_start("Compacting");
         status = settle_tree(run, error);
@@ -305,8 +306,8 @@ const verb load_verb = {
         "JSON object of the other columns of more. In JSON Lines they are the fields \"key\" and \"value\"; "
         "with --key alone, the value is the whole line. Cells are stored as typed.\n"
         "Every file is checked before anything is stored. From a pipe, the rows above a bad one are stored. "
-        "It "
-        "ends by saying what it took as header, key and value, and what it skipped. A load that wrote most "
+        "It ends by saying what it took as header, key and value, and what it skipped. A load that wrote "
+        "most "
         "of the store leaves it as one sorted run.\n"
         "With --sorted, the keys must be in the order of their bytes, across all the files. They skip the "
         "WAL "

@@ -8,8 +8,8 @@
  * There is one flush and one compaction at a time. The store's two threads normally run them, but so may any
  * caller that would otherwise wait for one: that is all that .no_threads needs.
  *
- * Locks, in the order in which they may be taken: install_mutex or sweep_mutex, then one of the others. No
- * I/O happens under `mutex` or `queue.mutex`. */
+ * Locks, in the order in which they may be taken: install_mutex or obsolete_files_mutex, then one of the
+ * others. No I/O happens under `mutex` or `queue.mutex`. */
 #ifndef PT_DB_DB_H
 #define PT_DB_DB_H
 
@@ -120,7 +120,7 @@ struct petal_db {
     pt_mutex old_log_mutex;
     pt_log_writer old_log;
 
-    pt_mutex mutex; /* Guards this group, and changes to reader_slots.current. */
+    pt_mutex mutex; /* Guards this group, and changes to readers.current. */
     pt_condition changed;
     pt_view *retired;  /* Old views that a reader slot may still show. */
     pt_list snapshots; /* Oldest first. */

@@ -11,6 +11,10 @@
 #include "base/error.h"
 #include "entry/range_index.h"
 
+/* A seek costs about as much as this many steps, so after each this many it is worth looking for a shortcut.
+ */
+#define PT_STEPS_PER_SEEK 8
+
 typedef struct pt_cursor pt_cursor;
 
 /* A request to jump over what a range tombstone hides. */
@@ -27,8 +31,8 @@ typedef struct pt_cursor_calls {
     petal_status (*seek_before)(pt_cursor *cursor, const petal_slice *key, petal_error *error);
     petal_status (*next)(pt_cursor *cursor, petal_error *error);
     petal_status (*prev)(pt_cursor *cursor, petal_error *error);
-    /* Two shortcuts, which only the MVCC iterator needs. This one is `next` from an entry that is newer than
-     * `visible`, and may also skip the entries of its key that are too. */
+    /* Two shortcuts, which only memtables, runs and merges of those have. This one is `next` from an entry
+     * that is newer than `visible`, and may also skip the entries of its key that are too. */
     petal_status (*skip_newer)(pt_cursor *cursor, uint64_t visible, petal_error *error);
     /* From an entry within the range's bounds, skips any number of the entries that it hides, even none. */
     petal_status (*skip_range)(pt_cursor *cursor, pt_range_skip *skip, petal_error *error);

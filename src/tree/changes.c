@@ -65,19 +65,23 @@ petal_status pt_view_key_changed(const pt_view *view, petal_slice key, uint64_t 
 
 /* ---- A span of keys ---- */
 
-/* Takes the cursor, which is NULL if memory was short. */
+/* Takes the cursor, which is NULL if memory was short. The older entries in the span may be many, such as the
+ * tombstones at the head of a queue, so it jumps over them where it can, as if a range tombstone hid them. */
 static petal_status cursor_span_changed(pt_cursor *cursor, const pt_bounds *span, uint64_t since,
                                         bool *changed, petal_error *error)
 {
     if (!cursor)
         return pt_error_no_memory(error);
+    pt_range_skip older = {.range = {.bounds = *span, .sequence = since + 1}};
     petal_status status = cursor->calls->seek(cursor, span->lower, error);
-    while (status == PETAL_OK && pt_bounds_end_after(span, cursor->entry->key)) {
+    for (uint64_t steps = 1; status == PETAL_OK && pt_bounds_end_after(span, cursor->entry->key); steps++) {
         if (cursor->entry->sequence > since) {
             *changed = true;
             break;
         }
-        status = cursor->calls->next(cursor, error);
+        older.credit += PT_STEPS_PER_SEEK;
+        status = steps % PT_STEPS_PER_SEEK ? cursor->calls->next(cursor, error)
+                                           : cursor->calls->skip_range(cursor, &older, error);
     }
     pt_cursor_free(cursor);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;

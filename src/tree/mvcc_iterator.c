@@ -1,9 +1,5 @@
 #include "tree/mvcc_iterator.h"
 
-/* A seek costs about as much as this many steps, so after each this many it is worth looking for a shortcut.
- */
-#define STEPS_PER_SEEK 8
-
 /* A move that takes this many steps tells later iterators, and compaction, what it has crossed. */
 #define MANY_STEPS 32
 
@@ -103,7 +99,7 @@ static petal_status skip_range(pt_mvcc_iter *iter, const pt_range_tombstone *ran
 
 static bool is_time_for_shortcut(const move *m)
 {
-    return m->steps >= m->checked_at + STEPS_PER_SEEK;
+    return m->steps >= m->checked_at + PT_STEPS_PER_SEEK;
 }
 
 /* Jumps ahead if the current entry lies in a dead span or under a range tombstone. It may stay where it is.
@@ -113,7 +109,7 @@ static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *err
     const pt_entry *entry = iter->merge->cursor.entry;
     if (m->checked_at == 0)
         TRY(pt_buffer_set(&iter->first_dead_key, entry->key, error));
-    m->credit += STEPS_PER_SEEK * (m->steps - m->checked_at);
+    m->credit += PT_STEPS_PER_SEEK * (m->steps - m->checked_at);
     m->checked_at = m->steps;
 
     pt_range_tombstone range;
@@ -169,7 +165,7 @@ static inline petal_status find_next(pt_mvcc_iter *iter, petal_status status, bo
         if (!pt_bounds_end_after(&iter->bounds, entry->key))
             return PETAL_NOT_FOUND;
         if (has_key && pt_slice_equal(entry->key, pt_buffer_slice(&iter->key))) {
-            status = ++older_versions < STEPS_PER_SEEK
+            status = ++older_versions < PT_STEPS_PER_SEEK
                          ? merge->calls->next(merge, error)
                          : merge->calls->seek(merge, successor_of(&iter->key), error);
         } else if (entry->sequence > iter->visible) {
@@ -252,7 +248,7 @@ static petal_status shortcut_back(pt_mvcc_iter *iter, move *m, bool *live, petal
 {
     pt_cursor *merge = &iter->merge->cursor;
     const petal_slice last_checked = pt_buffer_slice(&iter->last_checked_key);
-    if (m->steps > STEPS_PER_SEEK && pt_slice_equal(merge->entry->key, last_checked))
+    if (m->steps > PT_STEPS_PER_SEEK && pt_slice_equal(merge->entry->key, last_checked))
         return take_newest_version(iter, last_checked, m, live, error);
     TRY(pt_buffer_set(&iter->last_checked_key, merge->entry->key, error));
     return merge->calls->prev(merge, error);
@@ -270,7 +266,7 @@ static petal_status find_previous(pt_mvcc_iter *iter, petal_status status, move 
             break;
         if (entry->sequence <= iter->visible)
             TRY(take_version(iter, m, &live, error));
-        if (++m->steps % STEPS_PER_SEEK == 0)
+        if (++m->steps % PT_STEPS_PER_SEEK == 0)
             status = shortcut_back(iter, m, &live, error);
         else if (!live && is_time_for_shortcut(m))
             status = skip_dead_keys(iter, m, error);

@@ -53,6 +53,8 @@ int pt_posix_map(const pt_vfs *self, int file, uint64_t offset, size_t size, pt_
     char *pages = mmap(NULL, lead + size, protection, MAP_SHARED, file, (off_t)(offset - lead));
     if (pages == MAP_FAILED)
         return errno;
+    if (mode == PT_MAP_READ)
+        madvise(pages, lead + size, MADV_RANDOM); /* Or a fault would read half a megabyte around its page. */
     *bytes = pages + lead;
     return 0;
 }

@@ -48,7 +48,7 @@ typedef struct pt_file_facts {
 } pt_file_facts;
 
 typedef enum pt_map_mode {
-    PT_MAP_READ, /* ENXIO if the file is too short. */
+    PT_MAP_READ, /* ENXIO if the file is too short. A fault reads one page, and no more. */
     PT_MAP_WRITE /* Of a file opened with PT_OPEN_CREATE, which may grow into the mapping later. */
 } pt_map_mode;
 

@@ -346,7 +346,7 @@ petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error
             return land(cursor, &r, error);
         }
         passed_values += r.value_size;
-        passed_tag = r.tag;
+        passed_tag = r.tag & KIND_MASK; /* The rest need not be decoded. */
     }
     return keys.failed ? unreadable_record(passed_tag, error) : PETAL_NOT_FOUND;
 }

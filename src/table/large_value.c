@@ -21,8 +21,8 @@ static petal_status fetch(const pt_large_value *value, pt_read_mode mode, unsign
     }
     const pt_mapped_table *mapped = pt_table_mapped(table);
     if (mapped) {
-        pt_table_count_read(table, slot, PT_BLOCK_READS, frame.size);
-        TRY(pt_table_unpack(table, frame, PT_FRAME_VALUE, pt_mapped_frame(mapped, frame), block, error));
+        const uint8_t *bytes = pt_table_read_mapped(table, mapped, frame, slot, PT_BLOCK_READS);
+        TRY(pt_table_unpack(table, frame, PT_FRAME_VALUE, bytes, block, error));
     } else {
         TRY(pt_table_read_block(table, frame, PT_FRAME_VALUE, slot, PT_BLOCK_READS, block, error));
     }

@@ -9,6 +9,7 @@
 #ifndef PT_TABLE_MAPPED_TABLE_H
 #define PT_TABLE_MAPPED_TABLE_H
 
+#include "base/alloc.h"
 #include "os/mapping.h"
 #include "table/frame.h"
 #include "table/table_set.h"
@@ -23,6 +24,14 @@ typedef struct pt_mapped_table {
 /* NULL if the file cannot be mapped, or the store has mapped its share. The caller then reads the file. */
 pt_mapped_table *pt_mapped_table_new(pt_table_set *table_set, pt_cached_file *file, uint64_t file_size);
 void pt_mapped_table_free(pt_table_set *table_set, pt_mapped_table *mapped); /* Accepts NULL. */
+
+/* Has the CPU start fetching these bytes, so that their cache misses overlap. */
+__attribute__((always_inline)) static inline void pt_mapped_prefetch_lines(const pt_mapped_table *mapped,
+                                                                           uint64_t offset, uint64_t size)
+{
+    for (size_t line = 0; line < size; line += PT_CACHE_LINE)
+        __builtin_prefetch(mapped->mapping.bytes + offset + line);
+}
 
 /* Each of the rest takes a handle that fits in the file. */
 

@@ -2,16 +2,16 @@
 
 #include "table/read_ahead.h"
 
-#include "base/alloc.h"
-
 /* Reading ahead starts with the third block in a row. */
 #define BLOCKS_BEFORE_READ_AHEAD 2
 #define LEAST_READ_AHEAD ((uint64_t)8 << 10)
 #define MOST_READ_AHEAD ((uint64_t)128 << 10)
 
-/* A data block starts with its keys, and a search needs most of them: their cache misses may as well overlap.
- */
-#define LINES_TO_PREFETCH 8
+/* A mapped table's pages are usually in memory, and a hint is then wasted, so it takes a longer scan. */
+#define BLOCKS_BEFORE_HINTS 8
+
+/* A block starts with its restarts and keys, and a search needs most of them. */
+#define SEARCHED_BYTES 512
 
 static const pt_frame_kind kind_at[PT_DEPTHS] = {PT_FRAME_TOP_INDEX, PT_FRAME_LEAF, PT_FRAME_DATA};
 
@@ -29,6 +29,7 @@ void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode
     reader->backward = false;
     reader->blocks_in_a_row = 0;
     reader->window = (pt_read_window){0};
+    reader->hinted = (pt_handle){0};
 }
 
 static void drop_block(pt_table_reader *reader, int depth)
@@ -116,12 +117,35 @@ static petal_status read_block(pt_table_reader *reader, int depth, pt_handle han
     return pt_table_unpack(reader->table, handle, kind_at[depth], bytes, out, error);
 }
 
+/* Reading ahead in a mapped table. On entering the part that it last asked for, a scan asks for the next. */
+static void hint_ahead(pt_table_reader *reader, pt_handle handle)
+{
+    const pt_handle last = reader->hinted;
+    const uint64_t end = handle.offset + handle.size;
+    pt_handle part;
+    if (reader->backward) {
+        const uint64_t edge = last.size ? PT_MIN(last.offset, end) : end;
+        if (last.size && handle.offset >= last.offset + last.size)
+            return;
+        part = (pt_handle){edge - PT_MIN(edge, MOST_READ_AHEAD), PT_MIN(edge, MOST_READ_AHEAD)};
+    } else {
+        const uint64_t edge = PT_MAX(last.offset + last.size, handle.offset);
+        if (end <= last.offset)
+            return;
+        part = (pt_handle){edge, PT_MIN(reader->table->file_size - edge, MOST_READ_AHEAD)};
+    }
+    if (part.size) {
+        reader->hinted = part;
+        pt_table_prefetch(reader->table, part);
+    }
+}
+
 static petal_status take_mapped_block(pt_table_reader *reader, int depth, pt_handle handle,
                                       pt_mapped_table *mapped, petal_error *error)
 {
-    const uint8_t *frame = pt_mapped_frame(mapped, handle);
+    const uint8_t *frame =
+        pt_table_read_mapped(reader->table, mapped, handle, reader->slot, count_for(reader, depth));
     reader->leaf_reads += depth == PT_LEAF;
-    pt_table_count_read(reader->table, reader->slot, count_for(reader, depth), handle.size);
     if (pt_frame_claims_compression(frame))
         return pt_table_unpack(reader->table, handle, kind_at[depth], frame, &reader->held[depth].copy,
                                error);
@@ -159,8 +183,12 @@ static petal_status hold_block(pt_table_reader *reader, int depth, pt_handle han
     pt_mapped_table *mapped = reader->mode == PT_READ_COMPACTION ? NULL : pt_table_mapped(reader->table);
     pt_held_block *held = &reader->held[depth];
     drop_block(reader, depth);
-    for (size_t line = 0; mapped && depth == PT_DATA && line < LINES_TO_PREFETCH; line++)
-        __builtin_prefetch(pt_mapped_frame(mapped, handle) + line * PT_CACHE_LINE);
+    if (mapped)
+        pt_mapped_prefetch_lines(mapped, handle.offset, PT_MIN(handle.size, SEARCHED_BYTES));
+    if (reader->blocks_in_a_row < BLOCKS_BEFORE_HINTS)
+        reader->hinted = (pt_handle){0};
+    else if (mapped && depth == PT_DATA)
+        hint_ahead(reader, handle);
 
     if (!mapped || !pt_mapped_is_checked(mapped, handle))
         TRY(fetch_block(reader, depth, handle, mapped, error));

@@ -42,6 +42,7 @@ typedef struct pt_table_reader {
     bool backward;
     unsigned blocks_in_a_row;
     pt_read_window window;
+    pt_handle hinted; /* In a mapped table, in place of the window: the last part that it asked for. */
 } pt_table_reader;
 
 void pt_table_reader_init(pt_table_reader *reader, pt_table *table, pt_read_mode mode, unsigned slot);

@@ -9,6 +9,10 @@
 /* A frame up to this size is read onto the stack. */
 #define SMALL_FRAME 6144
 
+/* A mapped frame above this size is worth a system call, lest each of its pages wait for the device in turn.
+ */
+#define LARGE_FRAME 16384
+
 /* Properties up to this size may be read with the filter, whose memory they then share. */
 #define SMALL_PROPERTIES 512
 
@@ -132,6 +136,24 @@ petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigne
                            error));
     pt_table_count_read(table, slot, reads, part.size);
     return PETAL_OK;
+}
+
+void pt_table_prefetch(pt_table *table, pt_handle part)
+{
+    if (pt_file_cache_acquire(&table->table_set->files, &table->file, NULL) != PETAL_OK)
+        return;
+    pt_file_prefetch(&table->file.file, part.offset, part.size);
+    pt_file_cache_release(&table->file);
+}
+
+const uint8_t *pt_table_read_mapped(pt_table *table, const pt_mapped_table *mapped, pt_handle frame,
+                                    unsigned slot, pt_count reads)
+{
+    if (frame.size > LARGE_FRAME)
+        pt_table_prefetch(table, frame);
+    pt_mapped_prefetch_lines(mapped, frame.offset, PT_MIN(frame.size, SMALL_FRAME));
+    pt_table_count_read(table, slot, reads, frame.size);
+    return pt_mapped_frame(mapped, frame);
 }
 
 pt_mapped_table *pt_table_map(pt_table *table)

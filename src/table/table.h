@@ -81,6 +81,9 @@ PT_MUST_USE petal_status pt_table_confirm(pt_table *table, petal_error *error);
 PT_MUST_USE petal_status pt_table_read(pt_table *table, pt_handle part, void *bytes, unsigned slot,
                                        pt_count reads, petal_error *error);
 
+/* Asks for part of the file to be brought into the page cache. It is only a hint, and is not counted. */
+void pt_table_prefetch(pt_table *table, pt_handle part);
+
 /* The table's mapping, which is made on first use. NULL if the table is to be read instead. */
 pt_mapped_table *pt_table_map(pt_table *table);
 
@@ -96,6 +99,10 @@ static inline void pt_table_count_read(pt_table *table, unsigned slot, pt_count 
     pt_counts_add(&table->counts, slot, reads, 1);
     pt_counts_add(&table->counts, slot, (pt_count)(reads + 1), size);
 }
+
+/* Counts a read, and gives the frame's bytes in the mapping, for a caller who will go through them all. */
+const uint8_t *pt_table_read_mapped(pt_table *table, const pt_mapped_table *mapped, pt_handle frame,
+                                    unsigned slot, pt_count reads);
 
 /* Checks a frame that will be used where it lies. */
 PT_MUST_USE petal_status pt_table_check(const pt_table *table, pt_handle handle, pt_frame_kind kind,

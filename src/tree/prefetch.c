@@ -1,7 +1,5 @@
 #include "tree/prefetch.h"
 
-#include "os/mapping.h"
-
 #define MOST_SEARCHES 128
 
 /* A table that a lookup is expected to search, and the key. */
@@ -30,12 +28,8 @@ static void prefetch_block(const pt_lookup *lookup, search expected, int depth)
 
     pt_table_set *table_set = table->table_set;
     const bool uses_cache = depth == PT_LEAF || !lookup->skip_cache;
-    if (uses_cache && pt_block_cache_has(table_set->blocks, (pt_block_id){table->id.number, handle.offset}))
-        return;
-    if (pt_file_cache_acquire(&table_set->files, &table->file, NULL) == PETAL_OK) {
-        pt_file_prefetch(&table->file.file, handle.offset, handle.size);
-        pt_file_cache_release(&table->file);
-    }
+    if (!uses_cache || !pt_block_cache_has(table_set->blocks, (pt_block_id){table->id.number, handle.offset}))
+        pt_table_prefetch(table, handle);
 }
 
 /* The index leaves first, since it takes them to find the data blocks. */

@@ -52,6 +52,32 @@ START_TEST(gets_and_scans_read_only_the_top_index_and_are_still_counted)
 }
 END_TEST
 
+START_TEST(a_long_scan_asks_for_each_part_of_the_file_once_and_a_short_one_for_none)
+{
+    store s = store_new(MAPPED(.create = true, .compression = PETAL_COMPRESSION_NONE));
+    store_put_keys(s.db, 0, 30000, 1, 1);
+    EXPECT_OK(petal_flush(s.db, &error));
+    const uint64_t parts = store_stats(s.db).table_bytes / (128 << 10);
+    petal_iter *iter = NULL;
+    EXPECT_OK(petal_iter_new(s.db, NULL, &iter, &error));
+    EXPECT_OK(petal_iter_first(iter, &error));
+    for (size_t i = 0; i < 100; i++)
+        EXPECT_OK(petal_iter_next(iter, &error));
+    EXPECT(parts > 5 && disk_count(s.disk).prefetches == 0);
+
+    while (petal_iter_next(iter, NULL) == PETAL_OK)
+        continue;
+    const uint64_t forwards = disk_count(s.disk).prefetches;
+    EXPECT_OK(petal_iter_last(iter, &error));
+    while (petal_iter_prev(iter, NULL) == PETAL_OK)
+        continue;
+    const uint64_t backwards = disk_count(s.disk).prefetches - forwards;
+    EXPECT(forwards >= parts && forwards <= parts + 1 && backwards + 1 >= parts && backwards <= parts + 1);
+    petal_iter_free(iter);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(tables_are_the_same_in_both_modes)
 {
     uint64_t fingerprints[2];
@@ -188,7 +214,8 @@ START_TEST(a_process_with_no_address_space_left_reads_and_writes_instead)
 }
 END_TEST
 
-TEST_SUITE(gets_and_scans_read_only_the_top_index_and_are_still_counted, tables_are_the_same_in_both_modes,
+TEST_SUITE(a_long_scan_asks_for_each_part_of_the_file_once_and_a_short_one_for_none,
+           gets_and_scans_read_only_the_top_index_and_are_still_counted, tables_are_the_same_in_both_modes,
            damage_is_found_at_first_touch_whatever_its_neighbours_passed,
            a_block_is_checked_once_per_open_but_always_by_compaction_and_verify,
            a_compressed_block_is_checked_each_time_it_is_unpacked, a_table_that_cannot_be_mapped_is_read,

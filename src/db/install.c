@@ -118,7 +118,7 @@ petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error
         memtable && view ? pt_version_new(base, edit, &version, error) : pt_error_no_memory(error);
     if (status == PETAL_OK)
         status = write_manifest(db, version, edit, 0, false, error);
-    const bool renamed = status == PETAL_OK || was_renamed(db, edit);
+    const bool renamed = version && (status == PETAL_OK || was_renamed(db, edit));
     if (renamed)
         publish_ingest(db, view, memtable, version);
     if (status == PETAL_OK)

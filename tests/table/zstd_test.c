@@ -76,7 +76,7 @@ START_TEST(malformed_input_is_damage)
     uint8_t packed[5000];
     uint8_t out[sizeof raw + 1];
     pt_compressor compressor = {.codec = PT_CODEC_ZSTD};
-    pt_decompressor decompressor = {0};
+    pt_decompressor decompressor = {.idle = {NULL}};
     size_t size = 0;
     EXPECT(pt_compress(&compressor, pt_slice(raw, sizeof raw), packed, &size) && size > 0);
     for (size_t cut = 0; cut < size; cut++)

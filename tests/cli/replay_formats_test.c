@@ -47,7 +47,7 @@ START_TEST(one_workload_gives_the_same_figures_in_every_format)
         sample_writer *write_op;
         bool shows_hits;
     } forms[] = {{"generic", CSV_HEADER, write_as_csv, false},
-                 {"generic", "\xef\xbb\xbfKey\tValue_Size\tOperation\r\n", write_as_tsv, false},
+                 {"generic", "\xef\xbb\xbfKey\tValue Size\tOperation\r\n", write_as_tsv, false},
                  {"generic", "", write_as_json, false},
                  {"twitter", "", write_as_twitter, true},
                  {"meta", "op_time,key,key_size,op,op_count,size\n", write_as_meta, true},
@@ -100,7 +100,7 @@ END_TEST
 
 START_TEST(a_meta_row_stands_for_several_operations)
 {
-    const char *json = FED_JSON("key,op,size,op_count,key_size,ttl\n"
+    const char *json = FED_JSON("key,op,size,Op Count,keySize,ttl\n"
                                 "7,GET,0,3,40,0\n"
                                 "7,SET,100,2,40,60\n"
                                 "7,GET,100,5,41,0\n"

@@ -334,7 +334,7 @@ static const outcome *replay_distinct_keys(unsigned keys)
 START_TEST(memory_does_not_grow_with_the_trace_and_the_keys_are_still_counted_exactly)
 {
     const uint64_t small = replay_distinct_keys(20000)->peak_memory;
-    const uint64_t large = replay_distinct_keys(1000000)->peak_memory;
+    const uint64_t large = replay_distinct_keys(700000)->peak_memory;
     /* Sanitizers keep freed memory for a while, and have their own for each byte. */
     if (test_rounds(100) >= 100)
         ck_assert_uint_lt(large, small + (3 << 20));

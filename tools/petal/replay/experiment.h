@@ -1,4 +1,4 @@
-/* All the passes that one `petal replay` runs, and which of them to recommend.
+/* What one `petal replay` found: all its passes, and which of them it recommends.
  *
  * Invariant: every figure is that of a real pass. So replaying with the recommended settings gives exactly
  * the figures of the recommendation. */
@@ -6,9 +6,6 @@
 #define COMMAND_REPLAY_EXPERIMENT_H
 
 #include "replay/pass.h"
-
-extern const flag onto_flag, replay_bits_flag, replay_filter_flag, replay_cache_flag, memory_flag,
-    replay_sample_flag, check_sample_flag, no_baseline_flag;
 
 /* A recommendation gives up this much of the best saving for fewer bits. */
 #define SAVING_TOLERANCE 0.01
@@ -41,8 +38,6 @@ typedef struct experiment {
     replay_pass full_off, full_on;
 } experiment;
 
-/* Call experiment_deinit also after a failure. */
-petal_status experiment_run(experiment *result, const arguments *args, petal_error *error);
 void experiment_deinit(experiment *result);
 
 static inline const replay_pass *filters_off(const experiment *result)

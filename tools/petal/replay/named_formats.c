@@ -4,6 +4,8 @@
 #include "input/json_scan.h"
 #include "input/key_file.h"
 
+#include <ctype.h>
+
 const flag op_flag = {"op", FLAG_TEXT, "COLUMN", .help = "The operation's column or field; by default op"};
 const flag size_flag = {"size", FLAG_TEXT, "COLUMN",
                         .help = "The column or field that has each value's size in bytes"};
@@ -23,12 +25,34 @@ static const struct {
                    {"op_count", FIELD_REPEATS, false, true},
                    {"ttl", FIELD_TTL, true, true}};
 
+static bool is_joiner(char byte)
+{
+    return byte == '_' || byte == '-' || byte == ' ';
+}
+
+/* Whether two names have the same words, as "Op Count", "opCount" and "op_count" do. */
+static bool same_words(petal_slice one, petal_slice other)
+{
+    const char *a = one.data;
+    const char *b = other.data;
+    for (size_t i = 0, j = 0;; i++, j++) {
+        while (i < one.size && is_joiner(a[i]))
+            i++;
+        while (j < other.size && is_joiner(b[j]))
+            j++;
+        if (i == one.size || j == other.size)
+            return i == one.size && j == other.size;
+        if (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]))
+            return false;
+    }
+}
+
 /* ---- CSV and TSV ---- */
 
 static size_t column_named(const csv_table *csv, const char *name)
 {
     for (size_t i = 0; i < csv->width; i++)
-        if (text_same_name(buffer_slice(&csv->names[i]), petal_str(name)))
+        if (same_words(buffer_slice(&csv->names[i]), petal_str(name)))
             return i;
     return SIZE_MAX;
 }
@@ -129,7 +153,7 @@ static const wanted_member *find_wanted(const trace_objects *objects, petal_slic
             return each;
     /* A key in another case is for json_lines.c, which knows when it gives way to a better match. */
     for (const wanted_member *each = objects->wanted; each < end; each++)
-        if (each->place != KEY_PLACE && name.size == each->name.size && text_same_name(name, each->name))
+        if (each->place != KEY_PLACE && same_words(name, each->name))
             return each;
     return NULL;
 }

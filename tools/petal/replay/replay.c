@@ -1,9 +1,10 @@
 /* petal replay: what filters save on a recorded workload, and how much memory to give them.
  *
  * To read this folder, follow an operation: trace_file.c reads it, workload.c keeps it in a spool, replayer.c
- * makes a store for it, and pass.c runs it. experiment.c and comparison.c decide which passes to run, and the
+ * makes a store for it, and pass.c runs it. plan.c and comparison.c decide which passes to run, and the
  * replay_*.c files report on them. */
 #include "measure/what_if.h"
+#include "replay/plan.h"
 #include "replay/replay_json.h"
 #include "replay/replay_page.h"
 #include "replay/replay_text.h"

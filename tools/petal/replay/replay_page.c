@@ -167,7 +167,9 @@ static void add_line(buffer *page, const char *class_name, const double *shares,
 
 static void add_saving_card(buffer *page, const experiment *result)
 {
-    const size_t parts = course_parts_to_draw(result);
+    /* A share of few reads jumps about, so its stretches are twice as long as the columns'. */
+    const size_t columns = course_parts_to_draw(result);
+    const size_t parts = columns == COURSE_PARTS ? columns / 2 : columns;
     double saved[COURSE_PARTS];
     double absent[COURSE_PARTS];
     double low = 0; /* Filters that take memory from the cache can cost reads. */

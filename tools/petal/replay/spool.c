@@ -7,7 +7,8 @@
 
 #define CHUNK_SIZE ((size_t)64 << 10)
 
-typedef struct record_header {
+/* Packed, since a record may start at any byte. */
+typedef struct __attribute__((packed)) record_header {
     uint32_t value_size, repeats;
     uint16_t key_size;
     uint8_t kind, answer;
@@ -39,12 +40,17 @@ static petal_status write_out(spool *ops, petal_error *error)
 
 petal_status spool_append(spool *ops, const trace_op *op, petal_error *error)
 {
-    const record_header header = {op->value_size, op->repeats, (uint16_t)op->key.size, (uint8_t)op->kind,
-                                  (uint8_t)op->answer};
-    if (ops->bytes.size + sizeof header + op->key.size >= CHUNK_SIZE)
+    const size_t size = sizeof(record_header) + op->key.size;
+    if (ops->bytes.size + size >= CHUNK_SIZE)
         TRY(write_out(ops, error));
-    buffer_append(&ops->bytes, slice_of(&header, sizeof header));
-    buffer_append(&ops->bytes, op->key);
+    record_header *header = (record_header *)buffer_reserve(&ops->bytes, size);
+    header->value_size = op->value_size;
+    header->repeats = op->repeats;
+    header->key_size = (uint16_t)op->key.size;
+    header->kind = (uint8_t)op->kind;
+    header->answer = (uint8_t)op->answer;
+    memcpy(header + 1, op->key.data, op->key.size);
+    ops->bytes.size += size;
     ops->records++;
     return PETAL_OK;
 }

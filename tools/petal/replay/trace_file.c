@@ -174,7 +174,7 @@ static petal_status read_value_size(const trace_file *file, const trace_row *row
 
 static bool has_ttl(const trace_row *row)
 {
-    const petal_slice ttl = text_trim(row->fields[FIELD_TTL]);
+    const petal_slice ttl = row->fields[FIELD_TTL];
     const char *bytes = ttl.data;
     for (size_t i = 0; i < ttl.size && bytes[i] != '-'; i++)
         if (bytes[i] >= '1' && bytes[i] <= '9')

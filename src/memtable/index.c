@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 
 #define SLOTS 36 /* A leaf is then seven cache lines. */
+/* Pages count as they are with 64-bit pointers, so that a memtable fills at the same write on any machine. */
+#define COUNTED_LEAF_BYTES 448
 
 /* So few nodes need no tree; and a reader that has walked this far from a hint asks for another. */
 #define SHORT_WALK 32
@@ -21,6 +23,8 @@ struct pt_page {
     pt_link nodes[SLOTS];
     _Atomic(pt_page *) children[]; /* Not in a leaf. */
 };
+
+_Static_assert(sizeof(pt_page) == COUNTED_LEAF_BYTES || sizeof(void *) < 8, "a leaf counts as its size");
 
 static unsigned count_of(const pt_page *page)
 {
@@ -82,7 +86,7 @@ static pt_page *page_new(pt_index *index, unsigned level)
     pt_page *page = pt_alloc_lines(size);
     if (page) {
         page->level = level;
-        index->bytes += size;
+        index->bytes += COUNTED_LEAF_BYTES + (level ? SLOTS * sizeof(uint64_t) : 0);
     }
     return page;
 }

@@ -76,8 +76,8 @@ pt_memtable *pt_memtable_new(uint64_t capacity)
         pt_memtable_unref(memtable);
         return NULL;
     }
-    memtable->empty_bytes =
-        memtable->filter_words * sizeof *memtable->filter + slots * sizeof *memtable->recent;
+    /* A slot counts as 64 bits on any machine, like the index's pointers. */
+    memtable->empty_bytes = (memtable->filter_words + slots) * sizeof(uint64_t);
     pt_counter_bump(&memtable->bytes, memtable->empty_bytes);
     memtable->index.start = copy_entry(memtable, &(pt_entry){0});
     return memtable;

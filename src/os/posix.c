@@ -123,7 +123,7 @@ static int posix_sync(const pt_vfs *self, int file)
 static void posix_start_writeback(const pt_vfs *self, int file)
 {
     (void)self;
-#ifdef SYNC_FILE_RANGE_WRITE
+#if defined(SYNC_FILE_RANGE_WRITE) && !defined(__EMSCRIPTEN__) /* Which declares it, but lacks it. */
     sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); /* Leaves any failure for the sync to report. */
 #else
     (void)file;

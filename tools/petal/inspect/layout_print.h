@@ -2,6 +2,7 @@
 #ifndef COMMAND_INSPECT_LAYOUT_PRINT_H
 #define COMMAND_INSPECT_LAYOUT_PRINT_H
 
+#include "cli/json.h"
 #include "inspect/layout_summary.h"
 
 typedef struct inspect_request {
@@ -13,6 +14,9 @@ typedef struct inspect_request {
 /* Each goes through the file again, once `summary` has been filled. */
 petal_status layout_print(const inspect_request *request, petal_error *error);
 petal_status layout_print_json(const inspect_request *request, petal_error *error);
+
+/* One entry, as an element of an open array. */
+void layout_json_entry(json *out, const petal_entry *entry);
 
 static inline bool wants_entries_of(const inspect_request *request, const petal_part *part)
 {

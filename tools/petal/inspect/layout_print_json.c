@@ -18,7 +18,7 @@ static const char *file_kind_name(petal_file_kind kind)
     return kind == PETAL_FILE_TABLE ? "table" : kind == PETAL_FILE_LOG ? "log" : "manifest";
 }
 
-static void json_entry(json *out, const petal_entry *entry)
+void layout_json_entry(json *out, const petal_entry *entry)
 {
     static const char *const kinds[] = {"put", "delete", "delete_range", "index"};
     json_open_object(out, NULL);
@@ -107,7 +107,7 @@ static petal_status json_entries(printer *to, petal_layout *layout, const petal_
     const petal_entry *entry = NULL;
     for (uint64_t i = 0; i < part->entries; i++) {
         TRY(petal_layout_next_entry(layout, &entry, error));
-        json_entry(out, entry);
+        layout_json_entry(out, entry);
     }
     json_close(out);
     return PETAL_OK;

@@ -200,13 +200,31 @@ petal_status pt_mvcc_iter_seek(pt_mvcc_iter *iter, petal_slice key, petal_error 
     return go_forward(iter, merge->calls->seek(merge, key, error), false, error);
 }
 
+/* Out of line, so that the usual step does not pay for its stack frame. */
+__attribute__((noinline)) static petal_status go_on(pt_mvcc_iter *iter, petal_status moved,
+                                                    petal_error *error)
+{
+    return go_forward(iter, moved, true, error);
+}
+
+/* Most steps land on such an entry: a visible put of another key, which nothing can hide. */
+static inline bool is_plainly_next(const pt_mvcc_iter *iter, const pt_entry *entry)
+{
+    return entry->kind == PT_PUT && entry->sequence <= iter->visible && !iter->has_ranges &&
+           !iter->dead_span && !pt_slice_equal(entry->key, pt_buffer_slice(&iter->key)) &&
+           pt_bounds_end_after(&iter->bounds, entry->key);
+}
+
 petal_status pt_mvcc_iter_next(pt_mvcc_iter *iter, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
     const petal_status moved = iter->merge->backward
                                    ? merge->calls->seek(merge, successor_of(&iter->key), error)
                                    : merge->calls->next(merge, error);
-    return go_forward(iter, moved, true, error);
+    if (moved != PETAL_OK || !is_plainly_next(iter, merge->entry))
+        return go_on(iter, moved, error);
+    take_value(iter, merge->entry);
+    return pt_buffer_set(&iter->key, merge->entry->key, error);
 }
 
 /* ---- Backwards ---- */

@@ -195,7 +195,10 @@ static petal_status hold_block(pt_table_reader *reader, int depth, pt_handle han
     else if (depth == PT_DATA)
         pt_table_count_read(reader->table, reader->slot, PT_BLOCK_READS, handle.size);
     held->offset = handle.offset;
-    held->bytes = held->copy ? pt_block_bytes(held->copy) : pt_mapped_payload(mapped, handle);
+    if (held->copy)
+        held->bytes = pt_block_bytes(held->copy);
+    else if (mapped)
+        held->bytes = pt_mapped_payload(mapped, handle);
     return PETAL_OK;
 }
 
@@ -416,9 +419,11 @@ petal_status pt_table_get(pt_table_reader *reader, petal_slice key, uint64_t vis
 petal_status pt_table_locate(pt_table_reader *reader, petal_slice key, int depth, pt_handle *handle,
                              petal_error *error)
 {
-    for (int above = PT_TOP; above < depth; above++)
-        TRY(search_block(reader, above, key, error));
-    return handle_at(reader, depth - 1, handle, error);
+    TRY(search_block(reader, PT_TOP, key, error));
+    if (depth == PT_LEAF)
+        return handle_at(reader, PT_TOP, handle, error);
+    TRY(search_block(reader, PT_LEAF, key, error));
+    return handle_at(reader, PT_LEAF, handle, error);
 }
 
 /* A data block may stand for megabytes of large values before it. Moves `*offset`, the block's, back to the

@@ -93,8 +93,11 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
         output->level ? PT_MIN(output->entries, PT_MAX_TABLE_KEYS + 1) : output->entries;
     stream self = {.job = job,
                    .output = output,
-                   .builder_options = {job->settings, output->filter_bits, expected_keys,
-                                       job->horizon.time.now, ranges_applied, 0},
+                   .builder_options = {.settings = job->settings,
+                                       .filter_bits = output->filter_bits,
+                                       .expected_keys = expected_keys,
+                                       .now = job->horizon.time.now,
+                                       .ranges_applied = ranges_applied},
                    .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);

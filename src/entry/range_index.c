@@ -89,7 +89,8 @@ void pt_range_index_deinit(pt_range_index *index)
             group = smaller;
         }
     }
-    *index = (pt_range_index){0};
+    atomic_store_explicit(&index->newest, NULL, memory_order_relaxed);
+    index->count = 0;
 }
 
 /* ---- Asking ---- */

@@ -25,7 +25,7 @@ START_TEST(large_filters_take_the_bits_that_the_header_states)
         for (uint64_t capacity = 10000000; capacity <= UINT64_C(100000000000); capacity *= 100) {
             const petal_bloom_info info = plan(PETAL_BLOOM(.kind = kind, .capacity = capacity));
             EXPECT(fabs(((double)info.bytes * 8 / (double)capacity) - bits_per_item[kind]) < 0.06);
-            EXPECT(info.capacity == capacity && info.error_rate == 0.01 && info.stages == 1);
+            EXPECT(info.capacity == capacity && info.error_rate == (double)0.01 && info.stages == 1);
         }
 }
 END_TEST
@@ -45,7 +45,7 @@ START_TEST(each_way_of_sizing_agrees_with_the_others)
         EXPECT(fixed.probes == 3 && fixed.bits > sized.bits);
         const petal_bloom_info outright = plan(PETAL_BLOOM(.kind = kind, .bits = 10240, .probes = 7));
         EXPECT(outright.bits == 10240 && outright.probes == 7 && outright.capacity == 1013);
-        EXPECT(plan(PETAL_BLOOM(.kind = kind, .bits = 10240)).error_rate == 0.01);
+        EXPECT(plan(PETAL_BLOOM(.kind = kind, .bits = 10240)).error_rate == (double)0.01);
         expect_refused(
             PETAL_INVALID,
             PETAL_BLOOM(.kind = kind, .capacity = 50000, .error_rate = 0.002, .bits = sized.bits - 512),
@@ -125,7 +125,7 @@ static petal_bloom_formula solve(petal_bloom_formula terms)
 START_TEST(the_formula_is_solved_for_any_missing_terms)
 {
     petal_bloom_formula f = solve((petal_bloom_formula){.items = 1000000, .error_rate = 0.01});
-    EXPECT(f.bits == 9585059 && f.probes == 7 && f.error_rate == 0.01);
+    EXPECT(f.bits == 9585059 && f.probes == 7 && f.error_rate == (double)0.01);
     f = solve((petal_bloom_formula){.items = 1000, .bits = 10000});
     EXPECT(f.probes == 7 && fabs(f.error_rate - 0.0081937) < 1e-7);
     f = solve((petal_bloom_formula){.bits = 9585059, .error_rate = 0.01});

@@ -77,9 +77,8 @@ static const char *const rules[] = {
     "#bytes .index_leaf, #bytes .top_index { color: var(--warn) }",
     ".bits { margin-top: 8px; fill: var(--petal); background: var(--track); shape-rendering: crispEdges }",
     /* Narrow screens. */
-    "@media (max-width: 960px) { .many, .many tbody { display: block; white-space: normal } .many "
-    "tr:first-child { display: none "
-    "}",
+    "@media (max-width: 960px) { .many, .many tbody { display: block; white-space: normal }",
+    "  .many tr:first-child { display: none }",
     "  .many tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(7.5em, 1fr)); gap: 4px 8px;",
     "    padding: 8px 0; border-bottom: 1px solid var(--line) } .many td:empty { display: none }",
     "  .many td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere }",

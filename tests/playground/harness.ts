@@ -17,7 +17,10 @@ export const PAGE = pathToFileURL(resolve('../playground.html')).href;
 
 export class Native {
   readonly folder = mkdtempSync(join(tmpdir(), 'petal-playground-'));
-  private readonly child = spawn(`${build}/tests/playground/playground_native`, { cwd: this.folder, stdio: ['pipe', 'pipe', 'inherit'] });
+  private readonly child = spawn(`${build}/tests/playground/playground_native`, {
+    cwd: this.folder,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
   private readonly output = createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
 
   async send(line: string): Promise<Reply<unknown>> {
@@ -97,7 +100,7 @@ export class Student {
   /** Fails unless the page's text has each of these. */
   async sees(...texts: string[]): Promise<void> {
     const all = (await this.page.locator('body').innerText()).replace(/\s+/g, ' ');
-    for (const text of texts) assert.ok(all.includes(text), `"${text}" is not in: ${all}`);
+    for (const text of texts) assert.ok(all.includes(text.replace(/\s+/g, ' ')), `"${text}" is not in: ${all}`);
   }
 
   tile(label: string): Promise<string> {
@@ -105,7 +108,9 @@ export class Student {
   }
 
   rows(label: string): Promise<string[][]> {
-    return this.page.getByRole('group', { name: label, exact: true }).locator('tbody tr')
+    return this.page
+      .getByRole('group', { name: label, exact: true })
+      .locator('tbody tr')
       .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
   }
 }
@@ -113,9 +118,13 @@ export class Student {
 let browser: Promise<Browser> | undefined;
 
 function launch(): Promise<Browser> {
-  const executablePath = process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
   // No name resolves, so nothing leaves the machine.
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND'] });
+  return chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND'],
+  });
 }
 
 export async function closeBrowser(): Promise<void> {
@@ -125,7 +134,9 @@ export async function closeBrowser(): Promise<void> {
 /** The body of a test. It also fails if the page throws, logs an error, opens a dialog or asks for anything. */
 export function lesson(body: (student: Student, native: Native) => Promise<void>, options: BrowserContextOptions = {}) {
   return async () => {
-    const context = await (await (browser ??= launch())).newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce', ...options });
+    const context = await (
+      await (browser ??= launch())
+    ).newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce', ...options });
     const native = new Native();
     try {
       const page = await context.newPage();
@@ -134,7 +145,10 @@ export function lesson(body: (student: Student, native: Native) => Promise<void>
       page.on('pageerror', (error) => faults.push(error.message));
       page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
       page.on('dialog', (dialog) => faults.push(dialog.message()));
-      page.on('request', (request) => request.url().startsWith(PAGE) || request.url().startsWith('blob:') || faults.push(request.url()));
+      page.on(
+        'request',
+        (request) => request.url().startsWith(PAGE) || request.url().startsWith('blob:') || faults.push(request.url()),
+      );
       const student = new Student(page);
       await student.visit(PAGE);
       await body(student, native);

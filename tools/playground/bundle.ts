@@ -37,7 +37,10 @@ function notices(): [string, string][] {
     ['Preact', read('node_modules/preact/LICENSE')],
     ['Emscripten, with dlmalloc', emscriptenNotice()],
     ['musl', read(`${system}/libc/musl/COPYRIGHT`)],
-    ['compiler-rt', `Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.\n${read('/usr/share/common-licenses/Apache-2.0')}`],
+    [
+      'compiler-rt',
+      `Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.\n${read('/usr/share/common-licenses/Apache-2.0')}`,
+    ],
   ];
 }
 

@@ -7,8 +7,14 @@
 
 #define CRASH_FOLDER "crashed.db"
 #define BACKUP_FOLDER "backup.db"
-#define OPEN_FILES 400     /* For each of two handles, well within any system's limit. */
 #define LOG_HEADER_SIZE 32 /* A tear stops short of it. */
+
+/* For each of two handles. Emscripten has room for 4,096 descriptors, though it reports no limit. */
+#ifdef __EMSCRIPTEN__
+#define OPEN_FILES 1900
+#else
+#define OPEN_FILES 0
+#endif
 
 petal_status open_reader(petal_db **out, petal_error *error)
 {

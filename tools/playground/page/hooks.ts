@@ -2,7 +2,10 @@
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { messageOf } from './text';
 
-export interface Answer<Value> { value?: Value; error?: string }
+export interface Answer<Value> {
+  value?: Value;
+  error?: string;
+}
 
 /** Asks again whenever an input changes. The last answer stays until the next is in, and a late one is dropped. */
 export function useAnswer<Value>(ask: () => Promise<Value | undefined>, inputs: unknown[]): Answer<Value> {
@@ -10,7 +13,10 @@ export function useAnswer<Value>(ask: () => Promise<Value | undefined>, inputs: 
   useLayoutEffect(() => {
     let current = true;
     void ask()
-      .then((value) => ({ value }), (failure: unknown) => ({ error: messageOf(failure) }))
+      .then(
+        (value) => ({ value }),
+        (failure: unknown) => ({ error: messageOf(failure) }),
+      )
       .then((outcome) => {
         if (current) setAnswer(outcome);
       });

@@ -15,7 +15,13 @@ export interface Settings {
 
 export const MOST_WRITES = 1_000_000;
 export const DEFAULTS: Settings = {
-  memtable: 16384, block: 512, filter: 'bloom', bits: 10, budget: 'shared', merging: 'on', compression: 'none',
+  memtable: 16384,
+  block: 512,
+  filter: 'bloom',
+  bits: 10,
+  budget: 'shared',
+  merging: 'on',
+  compression: 'none',
 };
 
 export function newStore(changes: Partial<Settings> = {}): string {
@@ -24,7 +30,9 @@ export function newStore(changes: Partial<Settings> = {}): string {
 }
 
 export function settingsOf(journal: string[]): Settings {
-  const [, memtable, block, filter = '', bits, budget = '', merging = '', compression = ''] = (journal[0] ?? newStore()).split(' ');
+  const [, memtable, block, filter = '', bits, budget = '', merging = '', compression = ''] = (
+    journal[0] ?? newStore()
+  ).split(' ');
   return { memtable: Number(memtable), block: Number(block), filter, bits: Number(bits), budget, merging, compression };
 }
 
@@ -32,8 +40,15 @@ export const put = (key: string, value: string) => `put ${word(key)} ${word(valu
 export const remove = (key: string) => `delete ${word(key)}`;
 
 export const FIRST_STORE = [
-  newStore(), put('apple', 'red'), put('lime', 'green'), put('fig', 'purple'), 'pour scattered 5200',
-  put('lime', 'yellow'), remove('fig'), 'pour scattered 540', put('kiwi', 'brown'),
+  newStore(),
+  put('apple', 'red'),
+  put('lime', 'green'),
+  put('fig', 'purple'),
+  'pour scattered 5200',
+  put('lime', 'yellow'),
+  remove('fig'),
+  'pour scattered 540',
+  put('kiwi', 'brown'),
 ];
 
 /** Pours of one series that follow each other become one. */
@@ -45,13 +60,16 @@ export function appended(journal: string[], line: string): string[] {
   return [...journal.slice(0, -1), `pour ${series ?? ''} ${Number(lastAmount) + Number(amount)}`];
 }
 
-export const pouredIn = (journal: string[]) => sum(journal.map((line) => Number(/^pour \w+ (\d+)/.exec(line)?.[1] ?? 0)));
+export const pouredIn = (journal: string[]) =>
+  sum(journal.map((line) => Number(/^pour \w+ (\d+)/.exec(line)?.[1] ?? 0)));
 
 /** Without crashes and damage, which name files that other settings would not make. */
-export const writesOf = (journal: string[]) => journal.filter((line) => !/^(new|crash|recover|flip|repair)\b/.test(line));
+export const writesOf = (journal: string[]) =>
+  journal.filter((line) => !/^(new|crash|recover|flip|repair)\b/.test(line));
 
 const DATA = '0x[0-9a-f]*';
-const LINKABLE_START = /^new (4096|16384|65536|262144|1048576) (64|512|4096) (bloom|ribbon|none) \d\d? (shared|uniform) (on|off) (none|lz4)$/;
+const LINKABLE_START =
+  /^new (4096|16384|65536|262144|1048576) (64|512|4096) (bloom|ribbon|none) \d\d? (shared|uniform) (on|off) (none|lz4)$/;
 const LINKABLE_CHANGE = new RegExp(
   `^(put ${DATA} ${DATA}|delete ${DATA}|pour (scattered|ascending|overwrites|deletes) \\d{1,7}|flip ${DATA} \\d{1,9}` +
     '|crash \\d{1,6}|flush|compact|snapshot|release|recover|repair)$',
@@ -60,5 +78,9 @@ const LINKABLE_CHANGE = new RegExp(
 /** Anyone can write a link, so it may hold only what the page's own controls can do. It never holds a user's file. */
 export function isLinkable(journal: string[]): boolean {
   const [start = '', ...changes] = journal;
-  return LINKABLE_START.test(start) && changes.every((line) => LINKABLE_CHANGE.test(line)) && pouredIn(journal) <= MOST_WRITES;
+  return (
+    LINKABLE_START.test(start) &&
+    changes.every((line) => LINKABLE_CHANGE.test(line)) &&
+    pouredIn(journal) <= MOST_WRITES
+  );
 }

@@ -4,14 +4,15 @@ import type { Asker } from './engine';
 import { newStore, put, remove } from './journal';
 import { readsOf, writeAmplification } from './figures';
 import type { Place } from './place';
+import type { Tree } from './protocol';
 import { count, counted, hexOf, percent, shown, sum, word } from './text';
 import { versionsBetween } from './versions';
 
 export interface Lab {
   id: string;
   title: string;
-  /** What the student needs to know, the question, and how to try it. */
-  premise: string;
+  /** What the student needs to know, given the tree that the setup leaves; the question; and how to try it. */
+  premise: (tree: Tree) => string;
   question: string;
   trial: string;
   /** The part of the playground that is shown, and how it starts. */
@@ -24,7 +25,7 @@ export interface Lab {
   source: string;
 }
 
-async function treeOf(engine: Asker) {
+export async function treeOf(engine: Asker) {
   const { tree } = await engine.ask('state');
   if (!tree) throw new Error('the store is not open');
   return tree;
@@ -40,8 +41,10 @@ export const LABS: Lab[] = [
   {
     id: 'flush',
     title: 'From memory to disk',
-    premise: 'Writes gather in the memtable. A flush turns it into a sorted table, and keeps only the versions that someone could still read.',
-    question: 'The store is empty. You put the same key three times, put one other key, and flush. How many entries does the new table hold?',
+    premise: () =>
+      'Writes gather in the memtable. A flush turns it into a sorted table, and keeps only the versions that someone could still read.',
+    question:
+      'The store is empty. You put the same key three times, put one other key, and flush. How many entries does the new table hold?',
     trial: 'Do it under “Put and delete”, and watch the WAL and the tree.',
     bench: 'write',
     setup: [newStore()],
@@ -51,22 +54,28 @@ export const LABS: Lab[] = [
       const before = await treeOf(engine);
       await run(engine, 'flush');
       const { entries } = await treeOf(engine);
-      return { answer: entries, why: `The memtable had ${before.memtable_entries} entries, since a write never changes an earlier one. The flush dropped the ${before.memtable_entries - entries} that a newer version hides.` };
+      return {
+        answer: entries,
+        why: `The memtable had ${before.memtable_entries} entries, since a write never changes an earlier one. The flush dropped the ${before.memtable_entries - entries} that a newer version hides.`,
+      };
     },
     source: 'src/compaction/drop.h',
   },
   {
     id: 'bloom',
     title: 'A filter’s false positives',
-    premise: 'This Bloom filter has 512 bits and 64 items. Each item sets one bit, and a stranger passes if its own bit happens to be set.',
-    question: 'Now give each item 6 probes in the same 512 bits. More bits are set, but a stranger must hit 6 of them. What percentage of strangers pass?',
+    premise: () =>
+      'This Bloom filter has 512 bits and 64 items. Each item sets one bit, and a stranger passes if its own bit happens to be set.',
+    question:
+      'Now give each item 6 probes in the same 512 bits. More bits are set, but a stranger must hit 6 of them. What percentage of strangers pass?',
     trial: 'Move “Probes per item”. Where is the rate lowest, and how full is the filter there?',
     bench: 'bloom',
     place: { bits: '512', probes: '1', items: SEEDS.map((seed) => `+${seed}`).join('\n') },
     setup: [newStore()],
     tolerance: 0.5,
     async check(engine) {
-      const withProbes = (probes: number) => engine.ask('bloom', 'classic', 512, probes, '0x', ...SEEDS.flatMap((seed) => ['add', word(seed)]));
+      const withProbes = (probes: number) =>
+        engine.ask('bloom', 'classic', 512, probes, '0x', ...SEEDS.flatMap((seed) => ['add', word(seed)]));
       const [one, six, many] = [await withProbes(1), await withProbes(6), await withProbes(16)];
       return {
         answer: (100 * six.fooled) / six.strangers,
@@ -78,23 +87,28 @@ export const LABS: Lab[] = [
   {
     id: 'reads',
     title: 'The cost of “not here”',
-    premise: 'Merging is off, so each flush has left a table of its own, and each table spans nearly the whole alphabet.',
+    premise: (tree) =>
+      `Merging is off, so ${count(tree.entries)} keys lie in ${tree.tables.length} tables of level 0. Each table spans nearly the whole alphabet, and has many blocks and an index.`,
     question: 'With filters off, how many blocks does a lookup of the absent key “melon” read?',
-    trial: 'Count the runs, and then switch “Use filters” off. Try a stored key too.',
+    trial: 'Switch “Use filters” off. Try a stored key too.',
     bench: 'lookup',
     place: { key: 'melon' },
     setup: [newStore({ merging: 'off' }), 'pour scattered 1000', 'flush'],
     tolerance: 0,
     async check(engine) {
       const reads = async (how: string) => readsOf(await engine.ask('trace', word('melon'), how));
-      return { answer: await reads('plain'), why: `Nothing ends the search for an absent key early, so it reads one block in each run whose range covers it. With filters it took ${counted(await reads('filters'), 'read')}.` };
+      return {
+        answer: await reads('plain'),
+        why: `Nothing ends the search for an absent key early, so it reads one block in each run whose range covers it. With filters it took ${counted(await reads('filters'), 'read')}.`,
+      };
     },
     source: 'src/tree/lookup.c',
   },
   {
     id: 'budget',
     title: 'What a bit buys',
-    premise: 'This store’s filters have 4 bits per key. The first figure below is the reads that they waste on 1,000 absent keys.',
+    premise: (tree) =>
+      `This store’s filters are set to 4 bits per key. Over its ${tree.runs.length} runs, they are expected to waste about ${count(1000 * tree.predicted_rate)} reads on 1,000 absent keys.`,
     question: 'You double the memory, to 8 bits per key. How many times fewer reads are wasted?',
     trial: 'Set “Bits per key” to 8 and rebuild. Then try a ribbon filter, and a shared budget.',
     bench: 'tune',
@@ -114,9 +128,10 @@ export const LABS: Lab[] = [
   {
     id: 'amplification',
     title: 'The price of merging',
-    premise: 'Write amplification is the bytes written to disk for each byte that you gave. The WAL and the flush each write a key once, and every compaction that it meets writes it again.',
+    premise: () =>
+      'Write amplification is the bytes written to disk for each byte that you gave. The WAL and the flush each write a key once, and every compaction that it meets writes it again.',
     question: 'You pour 10,000 scattered keys into this empty store. What is the write amplification?',
-    trial: 'Step through a few compactions, empty the store, and pour. Then do the same with keys in order.',
+    trial: 'Step through a few compactions. Then reset the store and pour 10,000, first scattered and then in order.',
     bench: 'write',
     setup: [newStore()],
     tolerance: 0.25,
@@ -134,46 +149,73 @@ export const LABS: Lab[] = [
   {
     id: 'merge',
     title: 'The merging iterator',
-    premise: 'The oldest table has apple, cherry, fig and lime. The next has banana, a new lime and a tombstone for cherry. The memtable has a tombstone for apple, a new cherry and a tombstone for pear.',
+    premise: () =>
+      'The oldest table has apple, cherry, fig and lime. The next has banana, a new lime and a tombstone for cherry. The memtable has a tombstone for apple, a new cherry and a tombstone for pear.',
     question: 'How many keys does a scan of the whole store give?',
     trial: 'Press “Next key” until the end, and see which entry wins each time.',
     bench: 'merge',
     place: { from: '', moves: '1' },
     setup: [
-      newStore({ merging: 'off' }), put('apple', 'red'), put('cherry', 'red'), put('fig', 'purple'), put('lime', 'green'), 'flush',
-      put('banana', 'yellow'), put('lime', 'yellow'), remove('cherry'), 'flush', remove('apple'), put('cherry', 'black'), remove('pear'),
+      newStore({ merging: 'off' }),
+      put('apple', 'red'),
+      put('cherry', 'red'),
+      put('fig', 'purple'),
+      put('lime', 'green'),
+      'flush',
+      put('banana', 'yellow'),
+      put('lime', 'yellow'),
+      remove('cherry'),
+      'flush',
+      remove('apple'),
+      put('cherry', 'black'),
+      remove('pear'),
     ],
     tolerance: 0,
     async check(engine) {
       const { entries } = await engine.ask('scan', '0x', 100);
       const tree = await treeOf(engine);
-      return { answer: entries.length, why: `Of ${tree.entries + tree.memtable_entries} entries, it gave ${entries.map((entry) => shown(entry.key_hex)).join(', ')}. For each key the newest entry wins, and if that is a tombstone the key is skipped.` };
+      return {
+        answer: entries.length,
+        why: `Of ${tree.entries + tree.memtable_entries} entries, it gave ${entries.map((entry) => shown(entry.key_hex)).join(', ')}. For each key the newest entry wins, and if that is a tombstone the key is skipped.`,
+      };
     },
     source: 'src/entry/merging_iterator.c',
   },
   {
     id: 'snapshot',
     title: 'A snapshot holds the past',
-    premise: 'The key “lime” has been written twice. A snapshot sees the store as it was when the snapshot was taken.',
-    question: 'You take a snapshot, overwrite “lime” three times, and compact everything. How many versions of it are left?',
+    premise: () =>
+      'The key “lime” has been written twice. A snapshot sees the store as it was when the snapshot was taken.',
+    question:
+      'You take a snapshot, overwrite “lime” three times, and compact everything. How many versions of it are left?',
     trial: 'Do that below. Then release the snapshot, and compact again.',
     bench: 'snapshot',
     setup: [newStore(), put('lime', 'green'), 'flush', put('lime', 'yellow')],
     tolerance: 0,
     async check(engine) {
-      const versions = async () => sum((await versionsBetween(engine, await engine.ask('state'), hexOf('lime'), hexOf('lime'))).map((source) => source.entries.length));
+      const versions = async () =>
+        sum(
+          (await versionsBetween(engine, await engine.ask('state'), hexOf('lime'), hexOf('lime'))).map(
+            (source) => source.entries.length,
+          ),
+        );
       await run(engine, 'snapshot', put('lime', 'one'), put('lime', 'two'), put('lime', 'three'), 'compact');
       const answer = await versions();
       await run(engine, 'release', 'compact');
-      return { answer, why: `Compaction keeps the newest version, and the newest that each snapshot can see. No reader can ask for the others. After the release, another compaction left ${await versions()}.` };
+      return {
+        answer,
+        why: `Compaction keeps the newest version, and the newest that each snapshot can see. No reader can ask for the others. After the release, another compaction left ${await versions()}.`,
+      };
     },
     source: 'src/tree/mvcc_iterator.h',
   },
   {
     id: 'crash',
     title: 'A power cut',
-    premise: 'Twenty writes are in the memtable and the WAL, and none was synced. Each is one record with a checksum. The WAL’s size is shown below.',
-    question: 'The power fails, and the last 100 bytes of the WAL never reach the disk. How many writes does recovery bring back?',
+    premise: (tree) =>
+      `The memtable and the WAL hold ${tree.memtable_entries} writes, and none was synced. In the WAL, each is a record of about ${count(tree.log_bytes / tree.memtable_entries)} bytes with its own checksum.`,
+    question:
+      'The power fails, and the last 100 bytes of the WAL never reach the disk. How many writes does recovery bring back?',
     trial: 'Cut the power, look at the end of the WAL, and recover.',
     bench: 'crash',
     place: { torn: '100' },
@@ -182,7 +224,10 @@ export const LABS: Lab[] = [
     async check(engine) {
       await run(engine, 'crash 100');
       const { recovered_writes, dropped_log_bytes } = await engine.ask('recover');
-      return { answer: recovered_writes, why: `Recovery replays whole records, in order. It dropped the ${dropped_log_bytes} bytes that were left of a torn one, so no write is half done. A synced write would have been safe.` };
+      return {
+        answer: recovered_writes,
+        why: `Recovery replays whole records, in order. It dropped the ${dropped_log_bytes} bytes that were left of a torn one, so no write is half done. A synced write would have been safe.`,
+      };
     },
     source: 'src/wal/replay.h',
   },

@@ -17,7 +17,12 @@ import { TableView } from './views/table';
 import { TuneView } from './views/tune';
 import { WriteView } from './views/write';
 
-interface View { id: string; name: string; Body: ComponentType<ViewProps>; needsOpenStore?: boolean }
+interface View {
+  id: string;
+  name: string;
+  Body: ComponentType<ViewProps>;
+  needsOpenStore?: boolean;
+}
 
 const FIRST_VIEW: View = { id: 'write', name: 'Write', Body: WriteView, needsOpenStore: true };
 const VIEWS: View[] = [
@@ -48,7 +53,12 @@ function Share({ model, place }: { model: Model; place: Place }) {
       setNote('The link is in the address bar. It restores this store and this view.');
     }
   };
-  return <div class="share"><span role="status">{note}</span><Button onPress={share}>Copy link</Button></div>;
+  return (
+    <div class="share">
+      <span role="status">{note}</span>
+      <Button onPress={share}>Copy link</Button>
+    </div>
+  );
 }
 
 function Notices({ version }: { version: string }) {
@@ -57,7 +67,14 @@ function Notices({ version }: { version: string }) {
       Petal {version}, compiled to WebAssembly. Every figure comes from the engine, and nothing leaves this page.
       <details>
         <summary>Notices of the software in this page</summary>
-        {BUILT.notices.map(([name, text]) => <details><summary>{name}</summary><pre class="scroll" tabIndex={0}>{text}</pre></details>)}
+        {BUILT.notices.map(([name, text]) => (
+          <details>
+            <summary>{name}</summary>
+            <pre class="scroll" tabIndex={0}>
+              {text}
+            </pre>
+          </details>
+        ))}
       </details>
     </footer>
   );
@@ -85,18 +102,28 @@ function App({ model }: { model: Model }) {
   useWindowEvent('popstate', () => {
     const visited = history.state as Place | null;
     if (!visited) followLink();
-    else setPlace((before) => ({ ...before, view: visited.view, lab: visited.lab === before.lab ? before.lab : undefined }));
+    else
+      setPlace((before) => ({
+        ...before,
+        view: visited.view,
+        lab: visited.lab === before.lab ? before.lab : undefined,
+      }));
   });
 
   const go = (changes: Place) => {
     const { view = FIRST_VIEW.id, lab } = { ...place, ...changes };
     if (view !== (place.view ?? FIRST_VIEW.id) || lab !== place.lab) {
-      history.pushState({ view, lab }, '', `#${new URLSearchParams(view === 'labs' && lab ? { view, lab } : { view }).toString()}`);
+      history.pushState(
+        { view, lab },
+        '',
+        `#${new URLSearchParams(view === 'labs' && lab ? { view, lab } : { view }).toString()}`,
+      );
       // The control that was used is about to go, and the keyboard's focus would go with it.
       if (main.current?.contains(document.activeElement)) main.current.focus({ preventScroll: true });
       scrollTo(0, 0);
     }
     setLinkProblem('');
+    model.error = '';
     setPlace((before) => ({ ...before, ...changes }));
   };
 
@@ -106,33 +133,50 @@ function App({ model }: { model: Model }) {
   return (
     <>
       <header>
-        <h1><span>Petal</span> playground</h1>
+        <h1>
+          <span>Petal</span> playground
+        </h1>
         <p>A real LSM storage engine, running in this page.</p>
         <Share model={model} place={place} />
       </header>
       <nav aria-label="Views">
         {VIEWS.map(({ id, name }) => (
-          <button type="button" aria-current={id === view.id ? 'page' : undefined} onClick={() => go({ view: id })}>{name}</button>
+          <button type="button" aria-current={id === view.id ? 'page' : undefined} onClick={() => go({ view: id })}>
+            {name}
+          </button>
         ))}
       </nav>
       <main ref={main} tabIndex={-1} aria-busy={model.busy > 0 && !model.playing}>
-        {!version ? <p class="caption">Starting the engine…</p> : !tree && view.needsOpenStore ? (
+        {!version ? (
+          <p class="caption">Starting the engine…</p>
+        ) : !tree && view.needsOpenStore ? (
           <section class="wide">
             <p>The store has crashed, and only its files are left.</p>
             <div class="controls">
-              <Button main onPress={() => model.change('recover')}>Recover</Button>
+              <Button main onPress={() => model.change('recover')}>
+                Recover
+              </Button>
               <Button onPress={() => model.change('repair')}>Repair</Button>
               <Button onPress={() => model.apply(FIRST_STORE)}>Start over</Button>
             </div>
           </section>
-        ) : <view.Body key={view.id} model={model} place={place} go={go} />}
+        ) : (
+          <view.Body key={view.id} model={model} place={place} go={go} />
+        )}
       </main>
       <aside>
         <Problem text={linkProblem || model.error} />
         {model.busy > 0 && !model.playing && (
           <div class="working">
             <progress aria-label="Progress" value={progress && progress.done / progress.total} />
-            {progress ? <>{count(progress.done)} of {count(progress.total)} writes <Button onPress={() => model.stop()}>Stop</Button></> : 'Working…'}
+            {progress ? (
+              <>
+                {count(progress.done)} of {count(progress.total)} writes{' '}
+                <Button onPress={() => model.stop()}>Stop</Button>
+              </>
+            ) : (
+              'Working…'
+            )}
           </div>
         )}
       </aside>

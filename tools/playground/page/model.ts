@@ -7,7 +7,8 @@ import { appended, MOST_WRITES, pouredIn, settingsOf } from './journal';
 import type { EngineEvent, Results, State, Tree } from './protocol';
 import { count, messageOf } from './text';
 
-const POUR_CHUNK = 10_000; // Between chunks the picture is redrawn, and Stop is obeyed.
+const POUR_CHUNK = 10_000; // Stop is obeyed between chunks.
+const WORK_PER_REDRAW = 4; // A redraw scans the store, so a long pour first works this many times as long.
 const KEPT_EVENTS = 50;
 const WRITE_PAUSE = 110;
 const EVENT_PAUSE = 1300;
@@ -77,7 +78,10 @@ export class Model {
     if (name === 'pour' && pouredIn(this.journal) + Number(amount) > MOST_WRITES)
       throw new Error(`the playground stops at ${count(MOST_WRITES)} poured keys; start again with an empty store`);
     const { result, events } = await this.engine.send(line);
-    this.journal = appended(this.journal, name === 'pour' ? `pour ${series} ${(result as Results['pour']).written}` : line);
+    this.journal = appended(
+      this.journal,
+      name === 'pour' ? `pour ${series} ${(result as Results['pour']).written}` : line,
+    );
     if (name === 'new') [this.events, this.queued, this.moment] = [[], [], undefined];
     this.queued = this.queued.concat(events);
     return result;
@@ -99,6 +103,7 @@ export class Model {
 
   private async sendAll(lines: string[]): Promise<void> {
     const progress = { done: 0, total: pouredIn(lines) };
+    let redrawAt = 0;
     for (const line of lines) {
       const [name, series = '', amount] = line.split(' ');
       if (name !== 'pour') await this.send(line);
@@ -108,8 +113,12 @@ export class Model {
         progress.done += Math.min(left, POUR_CHUNK);
         if (progress.total <= POUR_CHUNK) continue;
         this.progress = progress;
-        await this.refresh();
-        this.catchUp();
+        const start = performance.now();
+        if (start >= redrawAt) {
+          await this.refresh();
+          this.catchUp();
+          redrawAt = performance.now() + WORK_PER_REDRAW * (performance.now() - start);
+        }
         this.onChange();
       }
     }
@@ -127,7 +136,9 @@ export class Model {
   /** Makes one change, and gives its result. */
   change<Name extends keyof Results>(name: Name, ...words: (string | number)[]): Promise<Results[Name] | undefined> {
     this.pause();
-    return this.task(async () => (await this.send([name, ...words].join(' ')).finally(() => this.catchUp())) as Results[Name]);
+    return this.task(
+      async () => (await this.send([name, ...words].join(' ')).finally(() => this.catchUp())) as Results[Name],
+    );
   }
 
   /** Makes one change, and shows the first event that it causes. */

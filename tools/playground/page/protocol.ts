@@ -2,13 +2,35 @@
 // which holds any bytes and sorts as the keys do.
 
 export type Hex = string;
-export interface NamedBytes { name: string; bytes: Uint8Array<ArrayBuffer> }
+export interface NamedBytes {
+  name: string;
+  bytes: Uint8Array<ArrayBuffer>;
+}
 
 export type ToWorker = { line: string } | { upload: NamedBytes; folder: string } | { download: string };
-export interface FromWorker { lines: string[]; notes: string[]; files: NamedBytes[] }
+export interface FromWorker {
+  lines: string[];
+  notes: string[];
+  files: NamedBytes[];
+}
 
-export interface Table { number: number; run: number; level: number; entries: number; bytes: number; smallest_hex: Hex; largest_hex: Hex }
-export interface Run { name: string; level: number; entries: number; bytes: number; bits_per_key: number; predicted_rate: number }
+export interface Table {
+  number: number;
+  run: number;
+  level: number;
+  entries: number;
+  bytes: number;
+  smallest_hex: Hex;
+  largest_hex: Hex;
+}
+export interface Run {
+  name: string;
+  level: number;
+  entries: number;
+  bytes: number;
+  bits_per_key: number;
+  predicted_rate: number;
+}
 
 export interface Tree {
   sequence: number;
@@ -30,7 +52,11 @@ export interface Tree {
   tables: Table[];
 }
 
-export interface EventTable { number: number; level: number; entries: number }
+export interface EventTable {
+  number: number;
+  level: number;
+  entries: number;
+}
 export interface EngineEvent {
   event: 'flush' | 'compaction' | 'failure';
   serial: number;
@@ -51,7 +77,12 @@ export interface Entry {
 }
 
 /** A WAL also has a count of its writes, and the last few of them. */
-export interface StoreFile { name: string; bytes: number; writes?: number; entries?: Entry[] }
+export interface StoreFile {
+  name: string;
+  bytes: number;
+  writes?: number;
+  entries?: Entry[];
+}
 
 /** It has no tree while the store is down, and no live keys if damage stopped their count. */
 export interface State {
@@ -64,10 +95,26 @@ export interface State {
   live_bytes?: number;
 }
 
-export interface Probe { filter: string; line: number; lines: number; probes: number; passed: number; bits_hex: Hex; positions: number[] }
+export interface Probe {
+  filter: string;
+  line: number;
+  lines: number;
+  probes: number;
+  passed: number;
+  bits_hex: Hex;
+  positions: number[];
+}
 export type Verdict =
-  | 'empty' | 'out_of_range' | 'filter_no' | 'miss' | 'too_new'
-  | 'found' | 'deleted' | 'range_deleted' | 'expired' | 'not_reached';
+  | 'empty'
+  | 'out_of_range'
+  | 'filter_no'
+  | 'miss'
+  | 'too_new'
+  | 'found'
+  | 'deleted'
+  | 'range_deleted'
+  | 'expired'
+  | 'not_reached';
 export interface Step {
   verdict: Verdict;
   /** 0 for a memtable. */
@@ -79,11 +126,30 @@ export interface Step {
   sequence: number;
   probe?: Probe;
 }
-export interface Trace { value_hex?: Hex; steps: Step[] }
+export interface Trace {
+  value_hex?: Hex;
+  steps: Step[];
+}
 
-export interface Pass { block_reads: number; block_bytes: number; false_positives: number; filter_negatives: number }
-export interface Measurement { lookups: number; on: Pass; off: Pass }
-export interface Choice { filter: string; asked_bits: number; bits_per_key: number; false_positives: number; predicted_rate: number; observed_rate: number }
+export interface Pass {
+  block_reads: number;
+  block_bytes: number;
+  false_positives: number;
+  filter_negatives: number;
+}
+export interface Measurement {
+  lookups: number;
+  on: Pass;
+  off: Pass;
+}
+export interface Choice {
+  filter: string;
+  asked_bits: number;
+  bits_per_key: number;
+  false_positives: number;
+  predicted_rate: number;
+  observed_rate: number;
+}
 
 /** As `petal inspect --json` gives it. */
 export interface Part {
@@ -104,8 +170,20 @@ export interface Part {
   predicted_rate?: number;
 }
 
-export interface Finding { kind: 'damage' | 'repaired' | 'at_risk' | 'note'; file: string; message: string; smallest_hex?: Hex; largest_hex?: Hex }
-export interface FileSummary { rows: number; format: string; key: string; value: string; columns?: string[] }
+export interface Finding {
+  kind: 'damage' | 'repaired' | 'at_risk' | 'note';
+  file: string;
+  message: string;
+  smallest_hex?: Hex;
+  largest_hex?: Hex;
+}
+export interface FileSummary {
+  rows: number;
+  format: string;
+  key: string;
+  value: string;
+  columns?: string[];
+}
 export interface Bloom {
   cells: number[];
   positions: number[];
@@ -140,7 +218,11 @@ export interface Results {
   solve: { items: number; bits: number; probes: number; rate: number };
 }
 
-export interface Reply<Result> { result: Result; events: EngineEvent[]; notes: string[] }
+export interface Reply<Result> {
+  result: Result;
+  events: EngineEvent[];
+  notes: string[];
+}
 
 /** Throws the engine's own message if the request failed. */
 export function parseReply(lines: string[], notes: string[] = []): Reply<unknown> {

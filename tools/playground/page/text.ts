@@ -23,18 +23,20 @@ export function shown(hex: Hex, longest = 40): string {
 }
 
 export const count = (number: number) => Math.round(number).toLocaleString('en-US');
-export const counted = (number: number, one: string, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
+export const counted = (number: number, one: string, many = `${one}s`) =>
+  `${count(number)} ${number === 1 ? one : many}`;
 export const times = (ratio: number) => (Number.isFinite(ratio) ? `${ratio.toFixed(ratio < 10 ? 2 : 1)}×` : '–');
 export const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 export const tableName = (number: number) => `${String(number).padStart(6, '0')}.sst`;
-export const messageOf = (failure: unknown) => (failure instanceof Error ? failure.message : String(failure));
+export const messageOf = (failure: unknown) =>
+  (failure instanceof Error ? failure.message : String(failure)).replaceAll('playground.db/', '');
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function size(bytes: number): string {
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
   const scaled = bytes / 1024 ** power;
-  return `${scaled.toFixed(scaled < 100 && !Number.isInteger(scaled) ? 1 : 0)} ${units[power] ?? ''}`;
+  return `${scaled.toFixed(scaled < 100 && !Number.isInteger(scaled) ? 1 : 0)}\u00a0${units[power] ?? ''}`;
 }
 
 export function percent(rate: number): string {

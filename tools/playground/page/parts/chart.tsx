@@ -14,11 +14,13 @@ export function RateChart({ choices, bits, rate }: { choices: Choice[]; bits: nu
     return (
       <g class={filter}>
         <polyline points={line.map((point) => `${x(point.bits_per_key)},${y(point.predicted_rate)}`).join(' ')} />
-        {points.filter((point) => point.false_positives > 0).map((point) => (
-          <circle cx={x(point.bits_per_key)} cy={y(point.observed_rate)} r={4}>
-            <title>{`${filter} at ${point.asked_bits} bits: ${percent(point.observed_rate)} measured, ${percent(point.predicted_rate)} predicted`}</title>
-          </circle>
-        ))}
+        {points
+          .filter((point) => point.false_positives > 0)
+          .map((point) => (
+            <circle cx={x(point.bits_per_key)} cy={y(point.observed_rate)} r={4}>
+              <title>{`${filter} at ${point.asked_bits} bits: ${percent(point.observed_rate)} measured, ${percent(point.predicted_rate)} predicted`}</title>
+            </circle>
+          ))}
       </g>
     );
   };
@@ -28,18 +30,30 @@ export function RateChart({ choices, bits, rate }: { choices: Choice[]; bits: nu
         {Array.from({ length: DECADES + 1 }, (_, decade) => (
           <>
             <line class="rule" x1={62} x2={462} y1={y(10 ** -decade)} y2={y(10 ** -decade)} />
-            <text x={56} y={y(10 ** -decade) + 4} text-anchor="end">{Number((100 * 10 ** -decade).toPrecision(1))}%</text>
+            <text x={56} y={y(10 ** -decade) + 4} text-anchor="end">
+              {Number((100 * 10 ** -decade).toPrecision(1))}%
+            </text>
           </>
         ))}
-        {[0, 1, 2, 3, 4].map((i) => <text x={x((i * mostBits) / 4)} y={252} text-anchor="middle">{(i * mostBits) / 4}</text>)}
-        <text x={262} y={272} text-anchor="middle">bits per key</text>
+        {[0, 1, 2, 3, 4].map((i) => (
+          <text x={x((i * mostBits) / 4)} y={252} text-anchor="middle">
+            {(i * mostBits) / 4}
+          </text>
+        ))}
+        <text x={262} y={272} text-anchor="middle">
+          bits per key
+        </text>
         {series('bloom')}
         {series('ribbon')}
         {rate > 0 && <circle class="ring" cx={x(bits)} cy={y(rate)} r={9} />}
       </svg>
       <p class="legend">
-        <span><i class="bloom">●</i> Bloom</span>
-        <span><i class="ribbon">●</i> ribbon</span>
+        <span>
+          <i class="bloom">●</i> Bloom
+        </span>
+        <span>
+          <i class="ribbon">●</i> ribbon
+        </span>
         <span>◯ this store</span>
       </p>
     </>

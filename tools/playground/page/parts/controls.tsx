@@ -4,7 +4,12 @@ import type { Answer } from '../hooks';
 import type { Entry, Hex } from '../protocol';
 import { capital, count, shown } from '../text';
 
-export function Card(props: { title: string; caption?: ComponentChildren; wide?: boolean; children: ComponentChildren }) {
+export function Card(props: {
+  title: string;
+  caption?: ComponentChildren;
+  wide?: boolean;
+  children: ComponentChildren;
+}) {
   return (
     <section class={props.wide ? 'wide' : ''} aria-label={props.title}>
       <h2>{props.title}</h2>
@@ -30,28 +35,49 @@ export function Tiles({ tiles }: { tiles: Tile[] }) {
   );
 }
 
-export function Button(props: { onPress: () => unknown; main?: boolean; disabled?: boolean; label?: string; children: ComponentChildren }) {
+export function Button(props: {
+  onPress: () => unknown;
+  main?: boolean;
+  disabled?: boolean;
+  label?: string;
+  children: ComponentChildren;
+}) {
   // aria-disabled keeps the keyboard's focus on a button that its own press has switched off.
   return (
-    <button type="button" class={props.main ? 'main' : ''} aria-disabled={props.disabled} aria-label={props.label}
-      onClick={() => props.disabled || props.onPress()}>
+    <button
+      type="button"
+      class={props.main ? 'main' : ''}
+      aria-disabled={props.disabled}
+      aria-label={props.label}
+      onClick={() => props.disabled || props.onPress()}
+    >
       {props.children}
     </button>
   );
 }
 
-interface Setting { label: string; value: string | number; onChange: (value: string) => void }
+interface Setting {
+  label: string;
+  value: string | number;
+  onChange: (value: string) => void;
+}
 
 export function Field(props: Setting & { onEnter?: () => unknown; numeric?: boolean; hint?: string }) {
   return (
     <label class="field">
       <span>{props.label}</span>
-      <input value={props.value} placeholder={props.hint} inputMode={props.numeric ? 'decimal' : 'text'}
-        autocomplete="off" autocapitalize="off" spellcheck={false}
+      <input
+        value={props.value}
+        placeholder={props.hint}
+        inputMode={props.numeric ? 'decimal' : 'text'}
+        autocomplete="off"
+        autocapitalize="off"
+        spellcheck={false}
         onInput={(event) => props.onChange(event.currentTarget.value)}
         onKeyDown={(event) => {
           if (event.key === 'Enter' && !event.isComposing) props.onEnter?.();
-        }} />
+        }}
+      />
     </label>
   );
 }
@@ -60,8 +86,14 @@ export function Select(props: Setting & { options: [value: string | number, labe
   return (
     <label class="field">
       <span>{props.label}</span>
-      <select aria-label={props.label} value={props.value} onChange={(event) => props.onChange(event.currentTarget.value)}>
-        {props.options.map(([value, label]) => <option value={value}>{label}</option>)}
+      <select
+        aria-label={props.label}
+        value={props.value}
+        onChange={(event) => props.onChange(event.currentTarget.value)}
+      >
+        {props.options.map(([value, label]) => (
+          <option value={value}>{label}</option>
+        ))}
       </select>
     </label>
   );
@@ -70,9 +102,18 @@ export function Select(props: Setting & { options: [value: string | number, labe
 export function Slider(props: Setting & { least: number; most: number; step?: number }) {
   return (
     <label class="field">
-      <span>{props.label}: <b>{count(Number(props.value))}</b></span>
-      <input type="range" aria-label={props.label} min={props.least} max={props.most} step={props.step ?? 1} value={props.value}
-        onInput={(event) => props.onChange(event.currentTarget.value)} />
+      <span>
+        {props.label}: <b>{count(Number(props.value))}</b>
+      </span>
+      <input
+        type="range"
+        aria-label={props.label}
+        min={props.least}
+        max={props.most}
+        step={props.step ?? 1}
+        value={props.value}
+        onInput={(event) => props.onChange(event.currentTarget.value)}
+      />
     </label>
   );
 }
@@ -88,10 +129,21 @@ export function Switch(props: { label: string; on: boolean; onChange: (on: boole
 
 export const Key = ({ hex, longest }: { hex: Hex; longest?: number }) => <bdi class="key">{shown(hex, longest)}</bdi>;
 
-export const Problem = ({ text }: { text?: string }) => (text ? <p class="problem" role="alert">{capital(text)}</p> : null);
+export const Problem = ({ text }: { text?: string }) =>
+  text ? (
+    <p class="problem" role="alert">
+      {capital(text)}
+    </p>
+  ) : null;
 
 /** Draws an answer once it is in, or says why there is none. */
-export function Answered<Value>({ answer, draw }: { answer: Answer<Value>; draw: (value: Value) => ComponentChildren }) {
+export function Answered<Value>({
+  answer,
+  draw,
+}: {
+  answer: Answer<Value>;
+  draw: (value: Value) => ComponentChildren;
+}) {
   if (answer.error) return <Problem text={answer.error} />;
   return <>{answer.value === undefined ? <p class="caption">Asking the engine…</p> : draw(answer.value)}</>;
 }
@@ -106,13 +158,30 @@ export function Bar(props: { label: string; share: number; figure: string; tone?
   );
 }
 
-export function Grid(props: { label: string; head: ComponentChildren[]; rows: ComponentChildren[][]; marked?: number }) {
+export function Grid(props: {
+  label: string;
+  head: ComponentChildren[];
+  rows: ComponentChildren[][];
+  marked?: number;
+}) {
   return (
     <div class="scroll" tabIndex={0} role="group" aria-label={props.label}>
       <table>
-        <thead><tr>{props.head.map((cell) => <th>{cell}</th>)}</tr></thead>
+        <thead>
+          <tr>
+            {props.head.map((cell) => (
+              <th>{cell}</th>
+            ))}
+          </tr>
+        </thead>
         <tbody>
-          {props.rows.map((row, i) => <tr class={i === props.marked ? 'marked' : ''}>{row.map((cell) => <td>{cell}</td>)}</tr>)}
+          {props.rows.map((row, i) => (
+            <tr class={i === props.marked ? 'marked' : ''}>
+              {row.map((cell) => (
+                <td>{cell}</td>
+              ))}
+            </tr>
+          ))}
         </tbody>
       </table>
     </div>
@@ -121,12 +190,33 @@ export function Grid(props: { label: string; head: ComponentChildren[]; rows: Co
 
 export function EntryValue({ entry, longest }: { entry: Entry; longest?: number }) {
   if (entry.kind === 'index') return <>the block at byte {count(entry.block_offset ?? 0)}</>;
-  return entry.kind === 'put' ? <Key hex={entry.value_hex ?? ''} longest={longest} /> : <span class="tombstone">tombstone</span>;
+  return entry.kind === 'put' ? (
+    <Key hex={entry.value_hex ?? ''} longest={longest} />
+  ) : (
+    <span class="tombstone">tombstone</span>
+  );
 }
 
 export function Entries({ label, entries, mark }: { label: string; entries: Entry[]; mark?: Hex }) {
   if (entries[0]?.kind === 'index')
-    return <Grid label={label} head={['keys up to', 'are in']} rows={entries.map((entry) => [<Key hex={entry.key_hex} />, <EntryValue entry={entry} />])} />;
-  const rows = entries.map((entry) => [`#${entry.sequence ?? 0}`, <Key hex={entry.key_hex} />, <EntryValue entry={entry} />]);
-  return <Grid label={label} head={['sequence', 'key', 'value']} rows={rows} marked={entries.findIndex((entry) => entry.key_hex === mark)} />;
+    return (
+      <Grid
+        label={label}
+        head={['keys up to', 'are in']}
+        rows={entries.map((entry) => [<Key hex={entry.key_hex} />, <EntryValue entry={entry} />])}
+      />
+    );
+  const rows = entries.map((entry) => [
+    `#${entry.sequence ?? 0}`,
+    <Key hex={entry.key_hex} />,
+    <EntryValue entry={entry} />,
+  ]);
+  return (
+    <Grid
+      label={label}
+      head={['sequence', 'key', 'value']}
+      rows={rows}
+      marked={entries.findIndex((entry) => entry.key_hex === mark)}
+    />
+  );
 }

@@ -41,15 +41,25 @@ interface TreeProps {
 export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProps) {
   const kept = new Set(tree.tables.map((table) => table.number));
   const gone = (before?.tables ?? []).filter((table) => !kept.has(table.number));
+  const filled = new Set(tree.tables.filter((table) => made.includes(table.number)).map((table) => table.level));
   const axis = axisOf(state, [...tree.tables, ...gone]);
-  const ghosts = (tables: Table[]) => tables.map((table) => <div key={-table.number} class="table gone" style={span(axis, table)} />);
+  const ghosts = (tables: Table[]) =>
+    tables.map((table) => <div key={-table.number} class="table gone" style={span(axis, table)} />);
   const box = (table: Table) => {
     const range = `${shown(table.smallest_hex, 14)} – ${shown(table.largest_hex, 14)}`;
     const label = `${tableName(table.number)}: ${range}, ${counted(table.entries, 'entry', 'entries')}`;
     // The keyboard reaches tables through the list in "Open a table", and need not pass hundreds of boxes here.
     return (
-      <button key={table.number} type="button" tabIndex={-1} title={label} aria-label={label} style={span(axis, table)}
-        class={made.includes(table.number) ? 'table made' : 'table'} onClick={() => onOpen(table.number)}>
+      <button
+        key={table.number}
+        type="button"
+        tabIndex={-1}
+        title={label}
+        aria-label={label}
+        style={span(axis, table)}
+        class={made.includes(table.number) ? 'table made' : 'table'}
+        onClick={() => onOpen(table.number)}
+      >
         <span class="number">#{table.number}</span> <bdi class="key range">{range}</bdi>
       </button>
     );
@@ -57,7 +67,7 @@ export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProp
   const rows = tree.runs.map((run, index) => ({ run, index }));
   const row = ({ run, index }: (typeof rows)[number]) => (
     <Row key={run.name} name={run.name} note={`${counted(run.entries, 'entry', 'entries')}, ${size(run.bytes)}`}>
-      {ghosts(gone.filter((table) => table.level === run.level && run.level > 0))}
+      {run.level > 0 && !filled.has(run.level) && ghosts(gone.filter((table) => table.level === run.level))}
       {tree.tables.filter((table) => table.run === index).map(box)}
     </Row>
   );
@@ -69,10 +79,14 @@ export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProp
   return (
     <div class="tree">
       {spare.map((table, i) => (
-        <Row key={i} name="L0" tone="vacant" note={table ? `#${table.number} was merged` : ''}>{table && ghosts([table])}</Row>
+        <Row key={i} name="L0" tone="vacant" note={table ? `#${table.number} was merged` : ''}>
+          {table && ghosts([table])}
+        </Row>
       ))}
       {level0.slice(0, MOST_RUNS).map(row)}
-      {level0.length > MOST_RUNS && <p class="caption">… and {counted(level0.length - MOST_RUNS, 'more table')} in level 0.</p>}
+      {level0.length > MOST_RUNS && (
+        <p class="caption">… and {counted(level0.length - MOST_RUNS, 'more table')} in level 0.</p>
+      )}
       <div class="deeper">{rows.slice(level0.length).map(row)}</div>
     </div>
   );

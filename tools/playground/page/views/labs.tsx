@@ -2,7 +2,7 @@
 import type { ComponentType } from 'preact';
 import { Engine } from '../engine';
 import { useAnswer } from '../hooks';
-import { LABS, type Lab } from '../labs';
+import { LABS, treeOf, type Lab } from '../labs';
 import { Answered, Button, Card, Field } from '../parts/controls';
 import type { ViewProps } from '../place';
 import { capital } from '../text';
@@ -14,15 +14,21 @@ import { TuneView } from './tune';
 import { WriteView } from './write';
 
 const BENCHES: Record<Lab['bench'], ComponentType<ViewProps & { wide?: boolean }>> = {
-  write: WriteView, lookup: LookupView, tune: TuneView, bloom: BloomFilter, merge: Merge, snapshot: Snapshots, crash: Crash,
+  write: WriteView,
+  lookup: LookupView,
+  tune: TuneView,
+  bloom: BloomFilter,
+  merge: Merge,
+  snapshot: Snapshots,
+  crash: Crash,
 };
 
 /** Runs on an engine of its own, so that it neither disturbs the student's store nor depends on it. */
-async function check(lab: Lab) {
+async function afterSetup<Result>(lab: Lab, work: (engine: Engine) => Promise<Result>): Promise<Result> {
   const engine = new Engine();
   try {
     for (const line of lab.setup) await engine.send(line);
-    return await lab.check(engine);
+    return await work(engine);
   } finally {
     engine.close();
   }
@@ -36,56 +42,105 @@ function start({ model, place, go }: ViewProps, lab?: Lab): void {
 
 function OneLab(props: ViewProps & { lab: Lab }) {
   const { lab, place, go } = props;
-  const guess = place.guess?.trim() ? Number(place.guess.replace(/[%×x]\s*$/, '').replace(/,(?=\d{3}\b)/g, '').replace(',', '.')) : NaN;
+  const guess = place.guess?.trim()
+    ? Number(
+        place.guess
+          .replace(/[%×x]\s*$/, '')
+          .replace(/,(?=\d{3}\b)/g, '')
+          .replace(',', '.'),
+      )
+    : NaN;
   const checked = place.checked === 'yes' && Number.isFinite(guess);
-  const verdict = useAnswer(async () => (checked ? check(lab) : undefined), [checked]);
+  const verdict = useAnswer(async () => (checked ? afterSetup(lab, lab.check) : undefined), [checked]);
+  const tree = useAnswer(() => afterSetup(lab, treeOf), []).value;
   const number = LABS.indexOf(lab) + 1;
   const next = LABS[number];
   const Bench = BENCHES[lab.bench];
   return (
     <>
-      <Card wide title={`Lab ${number}: ${lab.title}`} caption={<span class="premise">{lab.premise}</span>}>
+      <Card
+        wide
+        title={`Lab ${number}: ${lab.title}`}
+        caption={<span class="premise">{tree && lab.premise(tree)}</span>}
+      >
         <ol class="lab">
           <li>
             <h3>Predict</h3>
             <p>{lab.question}</p>
             <div class="controls">
-              <Field numeric label="Your prediction" value={place.guess ?? ''} onChange={(value) => go({ guess: value, checked: undefined })} />
+              <Field
+                numeric
+                label="Your prediction"
+                value={place.guess ?? ''}
+                onChange={(value) => go({ guess: value, checked: undefined })}
+              />
             </div>
           </li>
           <li>
             <h3>Try it</h3>
             <p>{lab.trial}</p>
-            <div class="controls"><Button onPress={() => { go(lab.place ?? {}); return props.model.apply(lab.setup); }}>Reset the lab’s store</Button></div>
+            <div class="controls">
+              <Button
+                onPress={() => {
+                  go(lab.place ?? {});
+                  return props.model.apply(lab.setup);
+                }}
+              >
+                Reset the lab’s store
+              </Button>
+            </div>
           </li>
           <li>
             <h3>Check</h3>
             <div role="status">
-              {checked ? <Answered answer={verdict} draw={({ answer, why }) => {
-                const right = Math.abs(guess - answer) <= lab.tolerance * answer;
-                return (
-                  <p>
-                    <b class={right ? 'good' : 'wasted'}>
-                      {right ? (lab.tolerance ? 'Close enough.' : 'Right.') : 'Not quite.'} The engine’s answer is {Number(answer.toFixed(1))}.
-                    </b> {why}
-                  </p>
-                );
-              }} /> : <p>{Number.isFinite(guess) ? 'The engine will run the experiment afresh.' : 'Type a number as your prediction first.'}</p>}
+              {checked ? (
+                <Answered
+                  answer={verdict}
+                  draw={({ answer, why }) => {
+                    const right = Math.abs(guess - answer) <= lab.tolerance * answer;
+                    return (
+                      <p>
+                        <b class={right ? 'good' : 'wasted'}>
+                          {right ? (lab.tolerance ? 'Close enough.' : 'Right.') : 'Not quite.'} The engine’s answer is{' '}
+                          {Number(answer.toFixed(1))}.
+                        </b>{' '}
+                        {why}
+                      </p>
+                    );
+                  }}
+                />
+              ) : (
+                <p>
+                  {Number.isFinite(guess)
+                    ? 'The engine will run the experiment afresh.'
+                    : 'Type a number as your prediction first.'}
+                </p>
+              )}
             </div>
             <div class="controls">
-              <Button main disabled={!Number.isFinite(guess)} onPress={() => go({ checked: 'yes' })}>Check</Button>
+              <Button main disabled={!Number.isFinite(guess)} onPress={() => go({ checked: 'yes' })}>
+                Check
+              </Button>
               {next && <Button onPress={() => start(props, next)}>Next lab</Button>}
               <Button onPress={() => start(props)}>All labs</Button>
             </div>
           </li>
         </ol>
         <details>
-          <summary>Read the source: <code>{lab.source}</code></summary>
-          <pre class="scroll" tabIndex={0}>{BUILT.sources[lab.source]}</pre>
+          <summary>
+            Read the source: <code>{lab.source}</code>
+          </summary>
+          <pre class="scroll" tabIndex={0}>
+            {BUILT.sources[lab.source]}
+          </pre>
         </details>
       </Card>
       {/* The bench would give the answer away. */}
-      {Number.isFinite(guess) ? <Bench {...props} wide /> : <p class="narration wide">The lab’s store appears here once you have typed a prediction.</p>}
+      {Number.isFinite(guess) ? (
+        <Bench {...props} wide />
+      ) : (
+        <p class="narration wide">The lab’s store appears here once you have typed a prediction.</p>
+      )}
     </>
   );
 }
@@ -98,7 +153,11 @@ export function LabsView(props: ViewProps) {
   if (lab) return <OneLab key={lab.id} {...props} lab={lab} />;
   return (
     <>
-      <Card wide title="Labs" caption="About ten minutes each. Predict what the engine will do, try it, and check. Starting a lab replaces the store.">
+      <Card
+        wide
+        title="Labs"
+        caption="About ten minutes each. Predict what the engine will do, try it, and check. Starting a lab replaces the store."
+      >
         <div class="labs">
           {LABS.map((each, i) => (
             <button type="button" onClick={() => start(props, each)}>
@@ -109,9 +168,18 @@ export function LabsView(props: ViewProps) {
           ))}
         </div>
       </Card>
-      <Card wide title="The tour’s questions" caption="Each lesson of docs/tour.md ends with one. Open a question to see its answer.">
+      <Card
+        wide
+        title="The tour’s questions"
+        caption="Each lesson of docs/tour.md ends with one. Open a question to see its answer."
+      >
         {BUILT.tour.map(([question, answer], i) => (
-          <details><summary>{i + 1}. {prose(capital(question))}</summary><p>{prose(answer)}</p></details>
+          <details>
+            <summary>
+              {i + 1}. {prose(capital(question))}
+            </summary>
+            <p>{prose(answer)}</p>
+          </details>
         ))}
       </Card>
     </>

@@ -15,14 +15,22 @@ const MOST_STEPS = 14;
 
 function outcome(step: Step): [tone: string, words: string] {
   switch (step.verdict) {
-    case 'empty': return ['', 'empty'];
-    case 'out_of_range': return ['', 'outside its key range'];
-    case 'filter_no': return ['no', step.table ? 'filter: no, read avoided' : 'not here'];
-    case 'miss': return step.table ? ['wasted', step.probe ? 'false positive' : 'read, and not there'] : ['no', 'not here'];
-    case 'too_new': return ['wasted', 'too new for the snapshot'];
-    case 'found': return ['hit', `found: sequence ${count(step.sequence)}`];
-    case 'not_reached': return ['', 'not asked: it is older'];
-    default: return ['hit', `tombstone: sequence ${count(step.sequence)}`];
+    case 'empty':
+      return ['', 'empty'];
+    case 'out_of_range':
+      return ['', 'outside its key range'];
+    case 'filter_no':
+      return ['no', step.table ? 'filter: no, read avoided' : 'not here'];
+    case 'miss':
+      return step.table ? ['wasted', step.probe ? 'false positive' : 'read, and not there'] : ['no', 'not here'];
+    case 'too_new':
+      return ['wasted', 'too new for the snapshot'];
+    case 'found':
+      return ['hit', `found: sequence ${count(step.sequence)}`];
+    case 'not_reached':
+      return ['', 'not asked: it is older'];
+    default:
+      return ['hit', `tombstone: sequence ${count(step.sequence)}`];
   }
 }
 
@@ -32,7 +40,9 @@ function FilterTest({ probe }: { probe: Probe }) {
     return (
       <p>
         The key’s hash picks row {count(probe.line)} of the ribbon’s {count(probe.lines)}.{' '}
-        {maybe ? `All ${probe.probes} columns give 0, so: maybe.` : `Column ${probe.passed + 1} of ${probe.probes} gives 1, so: no.`}
+        {maybe
+          ? `All ${probe.probes} columns give 0, so: maybe.`
+          : `Column ${probe.passed + 1} of ${probe.probes} gives 1, so: no.`}
       </p>
     );
   const cells = bitsOf(probe.bits_hex);
@@ -54,7 +64,9 @@ function Path({ model, go, trace, keyHex }: ViewProps & { trace: Trace; keyHex: 
   const { tables = [], runs = [] } = model.state.tree ?? {};
   const axis = axisOf(model.state, tables, [keyHex]);
   // Of very many runs, the first few and those that cost a read say it all.
-  const telling = trace.steps.filter((step, i) => i < MOST_STEPS / 2 || trace.steps.length <= MOST_STEPS || step.block_reads > 0);
+  const telling = trace.steps.filter(
+    (step, i) => i < MOST_STEPS / 2 || trace.steps.length <= MOST_STEPS || step.block_reads > 0,
+  );
   const steps = telling.length > MOST_STEPS ? [...telling.slice(0, MOST_STEPS - 1), ...telling.slice(-1)] : telling;
   return (
     <ol class="path">
@@ -64,22 +76,41 @@ function Path({ model, go, trace, keyHex }: ViewProps & { trace: Trace; keyHex: 
           <li>
             <Row name={step.table ? (runs[step.run]?.name ?? '') : 'memtable'} note={words} tone={tone}>
               {step.table === 0 && <div class="table asked whole" />}
-              {tables.filter((table) => step.table && table.run === step.run).map((table) => (
-                <div class={table.number === step.table && tone ? 'table asked' : 'table'} style={span(axis, table)} />
-              ))}
+              {tables
+                .filter((table) => step.table && table.run === step.run)
+                .map((table) => (
+                  <div
+                    class={table.number === step.table && tone ? 'table asked' : 'table'}
+                    style={span(axis, table)}
+                  />
+                ))}
               <hr style={{ left: `${axis(keyHex)}%` }} />
             </Row>
             {step.probe && <FilterTest probe={step.probe} />}
             {step.block_size > 0 && (
               <p>
-                The index points to the block at byte {count(step.block_offset)} of {tableName(step.table)}, so {count(step.block_size)} bytes are read.{' '}
-                <Button onPress={() => go({ view: 'table', file: tableName(step.table), offset: String(step.block_offset), keyhex: keyHex })}>Open the block</Button>
+                The index points to the block at byte {count(step.block_offset)} of {tableName(step.table)}, so{' '}
+                {count(step.block_size)} bytes are read.{' '}
+                <Button
+                  onPress={() =>
+                    go({
+                      view: 'table',
+                      file: tableName(step.table),
+                      offset: String(step.block_offset),
+                      keyhex: keyHex,
+                    })
+                  }
+                >
+                  Open the block
+                </Button>
               </p>
             )}
           </li>
         );
       })}
-      {steps.length < trace.steps.length && <li class="caption">{counted(trace.steps.length - steps.length, 'more run')} not shown.</li>}
+      {steps.length < trace.steps.length && (
+        <li class="caption">{counted(trace.steps.length - steps.length, 'more run')} not shown.</li>
+      )}
     </ol>
   );
 }
@@ -89,20 +120,26 @@ export function LookupView(props: ViewProps) {
   const [hunt, setHunt] = useState({ next: 0, note: '' });
   // A key that the engine chose may not be text, so it is kept in hex beside what the field shows.
   const key = place.key ?? 'apple';
-  const keyHex = place.keyhex && /^([0-9a-f]{2})+$/.test(place.keyhex) && textOf(place.keyhex) === key ? place.keyhex : hexOf(key);
+  const keyHex =
+    place.keyhex && /^([0-9a-f]{2})+$/.test(place.keyhex) && textOf(place.keyhex) === key ? place.keyhex : hexOf(key);
   const filters = place.filters !== 'off';
-  const answer = useAnswer(async () => ({
-    keyHex,
-    on: await model.engine.ask('trace', `0x${keyHex}`, 'filters'),
-    off: await model.engine.ask('trace', `0x${keyHex}`, 'plain'),
-  }), [keyHex, model.revision]);
+  const answer = useAnswer(
+    async () => ({
+      keyHex,
+      on: await model.engine.ask('trace', `0x${keyHex}`, 'filters'),
+      off: await model.engine.ask('trace', `0x${keyHex}`, 'plain'),
+    }),
+    [keyHex, model.revision],
+  );
 
   const choose = (hex: Hex) => go({ key: textOf(hex), keyhex: hex });
   const findFalsePositive = async () => {
     try {
       const { key_hex, tried = 0, lookups } = await model.engine.ask('false-positive', hunt.next);
       if (key_hex) go({ key: textOf(key_hex), keyhex: key_hex, filters: 'on' });
-      const note = key_hex ? `It took ${counted(tried, 'absent key')} to fool a filter.` : `None of ${count(lookups)} absent keys fooled a filter.`;
+      const note = key_hex
+        ? `It took ${counted(tried, 'absent key')} to fool a filter.`
+        : `None of ${count(lookups)} absent keys fooled a filter.`;
       setHunt({ next: hunt.next + tried, note });
     } catch (failure) {
       setHunt({ next: 0, note: messageOf(failure) });
@@ -111,24 +148,46 @@ export function LookupView(props: ViewProps) {
   const stored = model.state.axis ?? [];
   return (
     <>
-      <Card wide title="Follow a key" caption="A lookup asks the newest data first, and stops at the first entry for its key. The line marks the key.">
+      <Card
+        wide
+        title="Follow a key"
+        caption="A lookup asks the newest data first, and stops at the first entry for its key. The line marks the key."
+      >
         <div class="controls">
-          <Field label="Key" value={key} onChange={(value) => { go({ key: value }); setHunt({ ...hunt, note: '' }); }} />
+          <Field
+            label="Key"
+            value={key}
+            onChange={(value) => {
+              go({ key: value });
+              setHunt({ ...hunt, note: '' });
+            }}
+          />
           <Switch label="Use filters" on={filters} onChange={(on) => go({ filters: on ? 'on' : 'off' })} />
-          <Button disabled={stored.length === 0} onPress={() => choose(stored[Math.floor(Math.random() * stored.length)]?.key_hex ?? '')}>Pick a stored key</Button>
-          <Button main onPress={findFalsePositive}>Find a false positive</Button>
+          <Button
+            disabled={stored.length === 0}
+            onPress={() => choose(stored[Math.floor(Math.random() * stored.length)]?.key_hex ?? '')}
+          >
+            Pick a stored key
+          </Button>
+          <Button main onPress={findFalsePositive}>
+            Find a false positive
+          </Button>
         </div>
-        <Answered answer={answer} draw={({ on, off, keyHex: asked }) => (
-          <>
-            <p class="narration happening" role="status">
-              <span>
-                <Key hex={asked} /> is {on.value_hex === undefined ? 'absent' : <Key hex={on.value_hex} />}.{' '}
-                That took <b>{counted(readsOf(filters ? on : off), 'block read')}</b>; {filters ? 'without' : 'with'} filters, {count(readsOf(filters ? off : on))}. {hunt.note}
-              </span>
-            </p>
-            <Path {...props} trace={filters ? on : off} keyHex={asked} />
-          </>
-        )} />
+        <Answered
+          answer={answer}
+          draw={({ on, off, keyHex: asked }) => (
+            <>
+              <p class="narration happening" role="status">
+                <span>
+                  <Key hex={asked} /> is {on.value_hex === undefined ? 'absent' : <Key hex={on.value_hex} />}. That took{' '}
+                  <b>{counted(readsOf(filters ? on : off), 'block read')}</b>; {filters ? 'without' : 'with'} filters,{' '}
+                  {count(readsOf(filters ? off : on))}. {hunt.note}
+                </span>
+              </p>
+              <Path {...props} trace={filters ? on : off} keyHex={asked} />
+            </>
+          )}
+        />
       </Card>
       <Savings model={model} />
       <Merge {...props} />

@@ -60,7 +60,8 @@ export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProp
         class={made.includes(table.number) ? 'table made' : 'table'}
         onClick={() => onOpen(table.number)}
       >
-        <span class="number">#{table.number}</span> <bdi class="key range">{range}</bdi>
+        <span class={table.number < 100 ? 'number' : 'number long'}>#{table.number}</span>{' '}
+        <bdi class="key range">{range}</bdi>
       </button>
     );
   };

@@ -6,8 +6,7 @@
  * none, and is told from others by the rest of its properties: its key range, sequences, counts and sizes.
  *
  * Invariant: nothing that is read from a table is used before the properties in its file have been found
- * equal
- * to the manifest's. pt_table_confirm does that. */
+ * equal to the manifest's. pt_table_confirm does that. */
 #ifndef PT_TABLE_IDENTITY_H
 #define PT_TABLE_IDENTITY_H
 

@@ -91,11 +91,18 @@ static int in_lookup_order(const void *left, const void *right)
     return pt_slice_compare(x->smallest, y->smallest);
 }
 
-/* In level 0, only the tables of one ingest end at the same sequence. */
+static bool ends_before(const pt_placement *a, const pt_placement *b)
+{
+    return pt_slice_compare(a->table->properties.largest, b->table->properties.smallest) < 0;
+}
+
+/* In level 0, the tables of one ingest are a run. They end at the same sequence and do not overlap. */
 static bool in_one_run(const pt_placement *a, const pt_placement *b)
 {
-    return a->level == b->level &&
-           (a->level > 0 || a->table->properties.largest_sequence == b->table->properties.largest_sequence);
+    if (a->level != b->level)
+        return false;
+    return a->level > 0 || (a->table->properties.largest_sequence == b->table->properties.largest_sequence &&
+                            ends_before(a, b));
 }
 
 static petal_status form_runs(pt_version *version, const table_lists *lists, petal_error *error)
@@ -123,8 +130,7 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
             if (start > 0)
                 run[-1].shares_prefix = pt_slice_equal(run[-1].prefix, run->prefix);
             start = i + 1;
-        } else if (pt_slice_compare(here->table->properties.largest, here[1].table->properties.smallest) >=
-                   0) {
+        } else if (!ends_before(here, here + 1)) {
             return pt_error_set(error, PETAL_CORRUPT,
                                 "%s/" PT_MANIFEST_NAME ": %s and %s overlap in level %u",
                                 here->table->table_set->folder->path, pt_table_name(here->table),

@@ -181,7 +181,7 @@ static void step_write(workload *w)
     /* Reading back settles the outcome, for good. For an ingest on a broken disk, a later write must too. */
     if (write.ingest) {
         test_spared = true;
-        (void)petal_write(w->store.db, NULL, NULL, NULL);
+        (void)petal_write(w->store.db, PETAL_WRITE(.sync = true), NULL, NULL); /* Else it does nothing. */
         test_spared = false;
     }
     find_state(w);

@@ -102,10 +102,10 @@ typedef struct petal_store_stats {
 typedef struct petal_table_stats {
     uint64_t number; /* Its file is NNNNNN.sst. */
     uint32_t level;
-    /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for the table
-     * that holds the range tombstones, which has no entries. */
+    /* The runs are numbered from 0, in the order in which a lookup asks them. PETAL_NO_RUN for a table
+     * of range tombstones, which has no entries. */
     uint32_t run;
-    /* Both inclusive. For the table of range tombstones, the bounds around them all: from `smallest` to
+    /* Both inclusive. For a table of range tombstones, the bounds around them all: from `smallest` to
      * before `largest`, which is empty for "to the end". */
     petal_slice smallest, largest;
     uint64_t smallest_sequence, largest_sequence;
@@ -146,7 +146,7 @@ typedef struct petal_stats petal_stats;
 
 PETAL_API petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error);
 PETAL_API const petal_store_stats *petal_stats_store(const petal_stats *stats);
-/* The tables by run, and within a run by key; then the table of range tombstones. NULL past the end. */
+/* The tables by run, and within a run by key; then the tables of range tombstones. NULL past the end. */
 PETAL_API const petal_table_stats *petal_stats_table(const petal_stats *stats, size_t index);
 /* The runs, newest first. NULL past the end. */
 PETAL_API const petal_run_stats *petal_stats_run(const petal_stats *stats, size_t index);

@@ -83,7 +83,7 @@ static const char *const rules[] = {
     "    padding: 8px 0; border-bottom: 1px solid var(--line) } .many td:empty { display: none }",
     "  .many td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere }",
     "  .many td:first-child { font-weight: 700 } .scroll:has(.many) { max-height: none }",
-    "  .many td::before { content: attr(data-title); display: block; color: var(--soft); font-weight: 400 } "
+    "  .many td::before { content: attr(data-title); display: block; color: var(--soft); font-weight: 400 }",
     "}",
     "@media (max-width: 640px) { .tiles { grid-template-columns: 1fr 1fr; gap: 10px }",
     "  section, .tiles div { padding: 12px } .tiles b { font-size: 22px } svg text { font-size: 16px }",

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 
 #define SLOTS 36 /* A leaf is then seven cache lines. */
-/* Pages count as they are with 64-bit pointers, so that a memtable fills at the same write on any machine. */
+/* Pages count as with 64-bit pointers, so that WebAssembly fills a memtable at the same put as x86-64. */
 #define COUNTED_LEAF_BYTES 448
 
 /* So few nodes need no tree; and a reader that has walked this far from a hint asks for another. */

@@ -110,7 +110,7 @@ START_TEST(a_question_visits_a_logarithmic_number_of_groups)
 {
     enum { COUNT = 100000 };
     pt_range_tombstone *all = calloc(COUNT, sizeof *all);
-    pt_range_index index = {0};
+    pt_range_index index = {.count = 0};
     for (size_t i = 0; i < COUNT; i++) {
         all[i] =
             (pt_range_tombstone){.bounds = {petal_str("a"), petal_str("m"), true}, .sequence = 2 * i + 2};

@@ -15,7 +15,7 @@
 /* No key within the range's bounds was live just before the range's sequence. It never changes. */
 typedef struct pt_dead_span {
     pt_range_tombstone range;
-    uint64_t latest_expiry; /* Some keys were dead only because they had expired by this time. */
+    uint64_t latest_expiry; /* Some keys may be dead only because they had expired by this time. */
     pt_refs refs;
     uint8_t keys[];
 } pt_dead_span;

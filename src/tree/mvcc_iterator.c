@@ -141,7 +141,9 @@ __attribute__((noinline)) static void report(pt_mvcc_iter *iter, const move *m, 
         dead.bounds = (pt_bounds){start, pt_buffer_slice(&iter->key), true};
     else
         dead.bounds.lower = start;
-    pt_dead_spans_add(dead_spans_of(iter), &dead, m->latest_expiry);
+    /* A flush or a compaction may have removed keys that expired up to now, and an older iterator still has
+     * them. */
+    pt_dead_spans_add(dead_spans_of(iter), &dead, PT_MAX(m->latest_expiry, iter->time.now));
 }
 
 static inline petal_status finish(pt_mvcc_iter *iter, const move *m, petal_status status)

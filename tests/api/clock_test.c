@@ -95,7 +95,35 @@ START_TEST(more_steps_back_than_the_clock_remembers_bring_no_key_back)
 }
 END_TEST
 
+/* The second scan finds only tombstones, and cannot tell that they were values when the first began. */
+START_TEST(an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_open)
+{
+    enum { KEYS = 200, EXPIRING = 150 };
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true));
+    store_put_keys(s.db, 0, KEYS, 1, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    store_put_keys(s.db, 0, KEYS - EXPIRING, 1, 0);
+    for (size_t i = KEYS - EXPIRING; i < KEYS; i++)
+        put_until(s.db, store_key(i).text, NOW + 60);
+    petal_iter *iter = NULL;
+    EXPECT_OK(petal_iter_new(s.db, NULL, &iter, &error));
+
+    disk_set_time(s.disk, NOW + 60);
+    EXPECT_OK(petal_flush(s.db, &error));
+    EXPECT(store_count_keys(s.db) == 0);
+
+    size_t count = 0;
+    for (petal_status status = petal_iter_first(iter, NULL); status == PETAL_OK;
+         status = petal_iter_next(iter, NULL))
+        count++;
+    EXPECT(count == EXPIRING);
+    petal_iter_free(iter);
+    store_free(&s);
+}
+END_TEST
+
 TEST_SUITE(a_lease_taken_after_a_spike_is_granted_once,
            scans_snapshots_backups_and_compaction_agree_after_a_spike,
            a_spike_does_not_make_compaction_rewrite_live_entries,
-           more_steps_back_than_the_clock_remembers_bring_no_key_back)
+           more_steps_back_than_the_clock_remembers_bring_no_key_back,
+           an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_open)

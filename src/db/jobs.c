@@ -83,6 +83,15 @@ static void close_retired_log(petal_db *db, uint64_t first_log)
     pt_mutex_unlock(&db->old_log_mutex);
 }
 
+/* Under the mutex, or the request could reach the next compaction, which may be one that must not yield. */
+static void ask_compaction_to_yield(petal_db *db)
+{
+    pt_mutex_lock(&db->mutex);
+    if (pt_counter_get(&db->level0_count) >= db->yield_at)
+        db->cancel_compaction = true;
+    pt_mutex_unlock(&db->mutex);
+}
+
 petal_status pt_db_run_flush(petal_db *db, petal_error *error)
 {
     pt_memtable *memtable = pt_db_view(db)->memtables[PT_FLUSHING]; /* Every view has it until our install. */
@@ -102,8 +111,7 @@ petal_status pt_db_run_flush(petal_db *db, petal_error *error)
         status = pt_db_install(db, &self.job.edit, first_log, &self.error);
     if (status == PETAL_OK)
         close_retired_log(db, first_log);
-    if (pt_counter_get(&db->level0_count) >= db->yield_at)
-        db->cancel_compaction = true;
+    ask_compaction_to_yield(db);
     return end(db, &self, status, error);
 }
 
@@ -158,15 +166,13 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
         .settings = &db->settings, .horizon = &self->job.horizon, .writes_paused = asked->writes_paused};
     if (asked->goal == PT_COMPACT_EVERYTHING)
         self->plan = pt_plan_everything(self->version);
-    else if (!db->options.manual_compaction)
-        self->plan = pt_pick_required(self->version, &state);
-    if (self->plan.action != PT_DO_NOTHING || asked->goal == PT_COMPACT_AS_REQUIRED ||
-        asked->goal == PT_COMPACT_EVERYTHING)
-        return PETAL_OK;
-    if (asked->goal == PT_COMPACT_RANGE) {
+    else if (asked->goal == PT_COMPACT_RANGE)
         self->plan = pt_pick_in_range(self->version, &db->settings, asked->range);
+    else
+        self->plan = pt_pick_required(self->version, &state);
+    if (self->plan.action != PT_DO_NOTHING ||
+        (asked->goal != PT_COMPACT_AS_DUE && asked->goal != PT_COMPACT_AS_IF_PAUSED))
         return PETAL_OK;
-    }
     TRY(pick_profitable(self, asked, &state));
     db->yield_at = yield_point(self->plan.reason);
     return PETAL_OK;

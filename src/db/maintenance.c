@@ -2,6 +2,8 @@
 #include "db/db.h"
 #include "db/options.h"
 
+#define JOBS_BETWEEN_STEPS 8 /* The most required compactions that petal_compact_range lets go first. */
+
 /* Returns once the flushes so far are done, and have cleaned up after themselves. */
 static petal_status settle_flushes(petal_db *db, petal_error *error)
 {
@@ -30,6 +32,20 @@ petal_status petal_compact(petal_db *db, petal_error *error)
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
+/* Under `mutex`. Required compactions go first, but only a few, since busy writers can always make another
+ * one due. Two steps then follow, because the first may only split a table, which a required compaction could
+ * undo. PETAL_NOT_FOUND once the range is done. */
+static petal_status advance_range(petal_db *db, const pt_compaction_range *range, petal_error *error)
+{
+    petal_status status = PETAL_OK;
+    for (unsigned jobs = 0; status == PETAL_OK && jobs < JOBS_BETWEEN_STEPS; jobs++)
+        status = pt_db_run_compaction(db, PT_COMPACT_AS_REQUIRED, NULL, error);
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    TRY(pt_db_run_compaction(db, PT_COMPACT_RANGE, range, error));
+    return pt_db_run_compaction(db, PT_COMPACT_RANGE, range, error);
+}
+
 static petal_status compact_bounds(petal_db *db, const pt_bounds *bounds, petal_error *error)
 {
     TRY(petal_flush(db, error));
@@ -37,7 +53,7 @@ static petal_status compact_bounds(petal_db *db, const pt_bounds *bounds, petal_
     const pt_compaction_range range = {*bounds, pt_db_view(db)->version->sequence, db->table_set.next_number};
     petal_status status = PETAL_OK;
     while (status == PETAL_OK)
-        status = pt_db_run_compaction(db, PT_COMPACT_RANGE, &range, error);
+        status = advance_range(db, &range, error);
     pt_mutex_unlock(&db->mutex);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

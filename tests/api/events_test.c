@@ -172,6 +172,51 @@ START_TEST(lookups_wake_an_idle_store_and_the_job_that_they_pay_for_gives_way_to
 }
 END_TEST
 
+/* Stands for writers that are faster than compaction: level 0 is full again whenever a job ends. */
+typedef struct flood {
+    petal_db *db; /* NULL until it starts. */
+    unsigned jobs;
+} flood;
+
+enum { FLOODED_JOBS = 100 };
+
+static void *fill_level0(void *db)
+{
+    for (size_t runs = ((petal_db *)db)->level0_count; runs < PT_LEVEL0_COMPACT; runs++) {
+        store_put_keys(db, 5000, 5002, 1, 1);
+        EXPECT_OK(petal_flush(db, &error));
+    }
+    return NULL;
+}
+
+static void flood_after_compaction(void *context, const petal_event *event)
+{
+    flood *f = context;
+    if (event->kind != PETAL_EVENT_COMPACTION || !f->db || ++f->jobs >= FLOODED_JOBS)
+        return;
+    pthread_t writer;
+    EXPECT(pthread_create(&writer, NULL, fill_level0, f->db) == 0);
+    pthread_join(writer, NULL);
+}
+
+START_TEST(compacting_a_range_ends_though_writers_keep_level_0_full)
+{
+    flood f = {NULL, 0};
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .on_event = flood_after_compaction,
+                                      .event_context = &f));
+    store_put_keys(s.db, 0, 1000, 1, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    store_put_keys(s.db, 0, 1000, 2, 0);
+    f.db = s.db;
+    EXPECT_OK(petal_compact_range(s.db, PETAL_READ(.upper = KEY(1000)), &error));
+    EXPECT(f.jobs > 0 && f.jobs < FLOODED_JOBS);
+    f.db = NULL;
+    store_expect_keys(s.db, 0, 1000, 2, 0);
+    store_expect_keys(s.db, 1, 1000, 2, 1);
+    store_free(&s);
+}
+END_TEST
+
 static long context_switches(void)
 {
     struct rusage usage;
@@ -215,4 +260,5 @@ END_TEST
 
 TEST_SUITE(the_events_add_up_to_the_statistics, a_failure_and_a_stall_are_told,
            lookups_wake_an_idle_store_and_the_job_that_they_pay_for_gives_way_to_writers,
+           compacting_a_range_ends_though_writers_keep_level_0_full,
            idle_stores_sleep_until_a_write_a_snapshots_end_or_an_expiry_gives_them_work)

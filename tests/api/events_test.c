@@ -63,7 +63,7 @@ static uint64_t count_of(const listener *heard, petal_event_kind kind)
 START_TEST(the_events_add_up_to_the_statistics)
 {
     for (int threads = 0; threads < 2; threads++) {
-        listener heard = {0};
+        listener heard = {.db = NULL};
         store s = store_new(LISTENING(&heard, .memtable_size = 8 << 10, .no_threads = !threads));
         heard.db = s.db;
         for (size_t i = 0; i < 6000; i++)
@@ -109,7 +109,7 @@ static void *put_many(void *db)
 
 START_TEST(a_failure_and_a_stall_are_told)
 {
-    listener heard = {0};
+    listener heard = {.db = NULL};
     store s = store_new(LISTENING(&heard, .memtable_size = 4 << 10));
     store_put(s.db, "a", "b");
     disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_CREATE, .suffix = ".sst"});
@@ -147,7 +147,7 @@ static int hold_first_table(void *context, disk_call call, const char *name)
 
 START_TEST(lookups_wake_an_idle_store_and_the_job_that_they_pay_for_gives_way_to_writers)
 {
-    listener heard = {0};
+    listener heard = {.db = NULL};
     brake b = {false, false};
     store s = store_new(LISTENING(&heard, .memtable_size = 1 << 20));
     fill(s.db, 2000, 10, 10);

@@ -107,6 +107,7 @@ static bool is_time_for_shortcut(const move *m)
 static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *error)
 {
     const pt_entry *entry = iter->merge->cursor.entry;
+    TRY(pt_loop_guard_jump(&iter->loop_guard, entry, error));
     if (m->checked_at == 0)
         TRY(pt_buffer_set(&iter->first_dead_key, entry->key, error));
     m->credit += PT_STEPS_PER_SEEK * (m->steps - m->checked_at);
@@ -156,6 +157,13 @@ static inline petal_status finish(pt_mvcc_iter *iter, const move *m, petal_statu
 
 /* ---- Forwards ---- */
 
+static petal_status skip_older_versions(pt_mvcc_iter *iter, petal_error *error)
+{
+    pt_cursor *merge = &iter->merge->cursor;
+    TRY(pt_loop_guard_jump(&iter->loop_guard, merge->entry, error));
+    return merge->calls->seek(merge, successor_of(&iter->key), error);
+}
+
 /* From where the merging iterator is, to the next live key. With `has_key`, iter->key is already dealt with.
  */
 static inline petal_status find_next(pt_mvcc_iter *iter, petal_status status, bool has_key, move *m,
@@ -167,10 +175,10 @@ static inline petal_status find_next(pt_mvcc_iter *iter, petal_status status, bo
         if (!pt_bounds_end_after(&iter->bounds, entry->key))
             return PETAL_NOT_FOUND;
         if (has_key && pt_slice_equal(entry->key, pt_buffer_slice(&iter->key))) {
-            status = ++older_versions < PT_STEPS_PER_SEEK
-                         ? merge->calls->next(merge, error)
-                         : merge->calls->seek(merge, successor_of(&iter->key), error);
+            status = ++older_versions < PT_STEPS_PER_SEEK ? merge->calls->next(merge, error)
+                                                          : skip_older_versions(iter, error);
         } else if (entry->sequence > iter->visible) {
+            TRY(pt_loop_guard_jump(&iter->loop_guard, entry, error));
             status = merge->calls->skip_newer(merge, iter->visible, error);
         } else {
             TRY(pt_buffer_set(&iter->key, entry->key, error));
@@ -199,6 +207,7 @@ petal_status pt_mvcc_iter_seek(pt_mvcc_iter *iter, petal_slice key, petal_error 
     pt_cursor *merge = &iter->merge->cursor;
     if (pt_slice_compare(key, iter->bounds.lower) < 0)
         key = iter->bounds.lower;
+    iter->loop_guard = (pt_loop_guard){0};
     return go_forward(iter, merge->calls->seek(merge, key, error), false, error);
 }
 
@@ -217,12 +226,18 @@ static inline bool is_plainly_next(const pt_mvcc_iter *iter, const pt_entry *ent
            pt_bounds_end_after(&iter->bounds, entry->key);
 }
 
+static petal_status turn_forward(pt_mvcc_iter *iter, petal_error *error)
+{
+    pt_cursor *merge = &iter->merge->cursor;
+    iter->loop_guard = (pt_loop_guard){0};
+    return merge->calls->seek(merge, successor_of(&iter->key), error);
+}
+
 petal_status pt_mvcc_iter_next(pt_mvcc_iter *iter, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
-    const petal_status moved = iter->merge->backward
-                                   ? merge->calls->seek(merge, successor_of(&iter->key), error)
-                                   : merge->calls->next(merge, error);
+    const petal_status moved =
+        iter->merge->backward ? turn_forward(iter, error) : merge->calls->next(merge, error);
     if (moved != PETAL_OK || !is_plainly_next(iter, merge->entry))
         return go_on(iter, moved, error);
     take_value(iter, merge->entry);
@@ -250,6 +265,7 @@ static petal_status take_newest_version(pt_mvcc_iter *iter, petal_slice key, mov
                                         petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
+    TRY(pt_loop_guard_jump(&iter->loop_guard, merge->entry, error));
     petal_status status = merge->calls->seek(merge, key, error);
     while (status == PETAL_OK && pt_slice_equal(merge->entry->key, key)) {
         if (merge->entry->sequence <= iter->visible) {
@@ -310,6 +326,7 @@ petal_status pt_mvcc_iter_seek_before(pt_mvcc_iter *iter, const petal_slice *key
     pt_cursor *merge = &iter->merge->cursor;
     if (iter->bounds.has_upper && (!key || !pt_bounds_end_after(&iter->bounds, *key)))
         key = &iter->bounds.upper;
+    iter->loop_guard = (pt_loop_guard){0};
     return go_backward(iter, merge->calls->seek_before(merge, key, error), error);
 }
 

@@ -13,6 +13,7 @@
 
 #include "entry/merging_iterator.h"
 #include "entry/timeline.h"
+#include "tree/loop_guard.h"
 #include "tree/view.h"
 
 /* Zero it, and set the first group. */
@@ -34,6 +35,7 @@ typedef struct pt_mvcc_iter {
     uint64_t skipped; /* Entries that its moves have stepped over. */
     pt_dead_span
         *dead_span; /* Some sources may have jumped to its far end, so it counts as a range tombstone. */
+    pt_loop_guard loop_guard;
     pt_buffer value_copy, first_dead_key, last_checked_key;
 } pt_mvcc_iter;
 

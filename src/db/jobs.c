@@ -15,6 +15,7 @@ typedef struct task {
     pt_plan plan; /* PT_DO_FLUSH for a flush. */
     uint64_t start;
     bool has_work; /* It is worth an event. */
+    bool optional; /* Neither the tree's shape nor a caller needs it. */
     petal_error error;
 } task;
 
@@ -62,13 +63,17 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     worker->bytes_written += self->job.bytes_written;
     worker->done += status == PETAL_OK && (self->job.bytes_written || worker == &db->compaction);
     pt_condition_wake(&db->changed);
-    if (!failed) {
+    worker->failures += failed;
+    /* Damage may lie in a table that no required job reads, so it must not hold those up, nor the writers. */
+    const bool postponed = self->optional && status == PETAL_CORRUPT;
+    if (postponed)
+        db->optional_retry_at = pt_stopwatch() + LONGEST_BACKOFF;
+    if (!failed || postponed) {
         worker->failure.status = PETAL_OK;
         worker->backoff = worker->retry_at = 0;
-        return abandoned ? PETAL_OK : status;
+        return abandoned || postponed ? PETAL_OK : status;
     }
     worker->failure = self->error;
-    worker->failures++;
     worker->backoff = PT_MIN(PT_MAX(2 * worker->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
     worker->retry_at = pt_stopwatch() + worker->backoff;
     pt_error_copy(error, &self->error);
@@ -173,6 +178,7 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
     if (self->plan.action != PT_DO_NOTHING ||
         (asked->goal != PT_COMPACT_AS_DUE && asked->goal != PT_COMPACT_AS_IF_PAUSED))
         return PETAL_OK;
+    self->optional = asked->goal == PT_COMPACT_AS_DUE;
     TRY(pick_profitable(self, asked, &state));
     db->yield_at = yield_point(self->plan.reason);
     return PETAL_OK;
@@ -216,6 +222,8 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
     db->compaction_waiters--;
     db->compaction_level = PT_LEVELS;
     db->compaction_due = db->compaction_due && goal != PT_COMPACT_AS_DUE && goal != PT_COMPACT_AS_IF_PAUSED;
+    if (goal == PT_COMPACT_AS_DUE && pt_stopwatch() < db->optional_retry_at)
+        goal = PT_COMPACT_AS_REQUIRED;
     db->yield_at = SIZE_MAX;
     db->cancel_compaction = db->closing;
 

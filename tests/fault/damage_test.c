@@ -167,6 +167,10 @@ START_TEST(damage_that_stops_compaction_reaches_writers_and_loses_none_of_their_
 {
     store s = closed_store_of_tables();
     const disk_path path = store_file(&s, ".sst", 0);
+    /* An overlap in level 0, so that the damaged table must be read and cannot just be moved down. */
+    store_open(&s, TINY_OPTIONS(.manual_compaction = true));
+    store_put_keys(s.db, 0, 100, 99, 2);
+    store_close(&s);
     disk_flip(s.disk, path.text, 50, 1);
     store_open(&s, NULL);
     for (size_t key = 1000, refusals = 0; refusals < 100; key++) {
@@ -176,9 +180,8 @@ START_TEST(damage_that_stops_compaction_reaches_writers_and_loses_none_of_their_
                                               petal_str(store_value(key, 1).text), &error);
         refusals += caught(status, &error, path.text);
         store_expect_keys(s.db, key, key + 1, 1, status == PETAL_OK);
-        (void)petal_delete(s.db, NULL, petal_str("a"),
-                           NULL); /* Makes each new table overlap the damaged one. */
     }
+    store_expect_keys(s.db, 1000, 1010, 1, 1); /* Writes were taken until level 0 was full. */
     EXPECT(store_stats(s.db).background_failures < 50);
     EXPECT_STATUS(PETAL_CORRUPT, petal_close(s.db, &error));
     s.db = NULL;
@@ -218,7 +221,28 @@ START_TEST(a_whole_table_of_the_same_size_from_another_store_is_damage)
 }
 END_TEST
 
-TEST_SUITE(any_changed_byte_gives_the_right_answer_or_corrupt,
+START_TEST(damage_that_only_an_optional_compaction_meets_does_not_reach_writers)
+{
+    const petal_options *options = PETAL_OPTIONS(.create = true, .no_threads = true,
+                                                 .memtable_size = 256 << 10, .cache_size = PETAL_NO_CACHE);
+    store s = store_new(options);
+    store_put_keys(s.db, 0, 20000, 1, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    disk_flip(s.disk, store_file(&s, ".sst", 0).text, 100, 1);
+    /* Most of that table is now dead, which makes it worth rewriting. Its first block must be read for that.
+     */
+    EXPECT_OK(petal_delete_range(s.db, NULL, petal_str(store_key(500).text), petal_str(store_key(20000).text),
+                                 &error));
+    store_put_keys(s.db, 100000, 120000, 1, 1);
+    EXPECT(store_stats(s.db).background_failures > 0);
+    store_expect_keys(s.db, 100000, 120000, 7, 1);
+    EXPECT_STATUS(PETAL_CORRUPT, petal_wait_idle(s.db, &error)); /* Who asks for the work is told. */
+    store_free(&s);
+}
+END_TEST
+
+TEST_SUITE(damage_that_only_an_optional_compaction_meets_does_not_reach_writers,
+           any_changed_byte_gives_the_right_answer_or_corrupt,
            any_truncation_gives_the_right_answer_or_corrupt,
            a_table_that_is_missing_or_has_the_wrong_size_fails_the_open_by_name,
            damage_that_stops_compaction_reaches_writers_and_loses_none_of_their_writes,

@@ -114,7 +114,7 @@ static petal_status place_tables(backup *self, petal_error *error)
 static petal_status prepare_update(backup *self, petal_error *error)
 {
     pt_table_set *table_set = &self->copy.table_set;
-    TRY(pt_earlier_backup_init(&self->earlier, &self->copy, self->db, self->version, self->sequence, error));
+    TRY(pt_earlier_backup_init(&self->earlier, &self->copy, self->db, self->view, self->sequence, error));
     TRY(pt_folder_take_access(&self->copy.folder, &self->db->folder, true, error));
     uint64_t next_number = PT_MAX(table_set->next_number, self->earlier.manifest.state.next_number);
     TRY(pt_pass_used_numbers(&self->copy.folder, table_set->store_id, &next_number, &table_set->foreign_files,

@@ -115,13 +115,33 @@ static petal_status gather_evidence(const pt_earlier_backup *earlier, petal_db *
     return PETAL_OK;
 }
 
+/* It reads no table that the backup has too. */
+static petal_status check_own_writes(const pt_earlier_backup *earlier, petal_db *db, const pt_view *view,
+                                     pt_ancestry *evidence, petal_error *error)
+{
+    const pt_version *version = view->version;
+    for (size_t r = 0; r < version->run_count; r++)
+        for (size_t i = 0; i < version->runs[r].count; i++)
+            if (!pt_earlier_backup_find(earlier, version->runs[r].tables[i]))
+                TRY(pt_ancestry_check_table(evidence, &version->runs[r], i, db, error));
+    for (unsigned m = 0; version->sequence < evidence->last_write && m < PT_MEMTABLES; m++)
+        if (view->memtables[m])
+            TRY(pt_ancestry_check_memtable(evidence, view->memtables[m], db, error));
+    return PETAL_OK;
+}
+
 static petal_status check_ancestry(const pt_earlier_backup *earlier, const pt_folder *folder, petal_db *db,
-                                   uint64_t sequence, petal_error *error)
+                                   const pt_view *view, uint64_t sequence, petal_error *error)
 {
     const pt_manifest *manifest = &earlier->manifest;
     pt_ancestry evidence = {.last_write = manifest->sequence, .contradicted = manifest->sequence > sequence};
-    if (!evidence.contradicted)
-        TRY(gather_evidence(earlier, db, &evidence, error));
+    petal_status status = evidence.contradicted ? PETAL_OK : gather_evidence(earlier, db, &evidence, error);
+    /* A backup that is in doubt and has no mark is refused anyway. */
+    const bool in_doubt = evidence.unexplained && !evidence.confirmed && !evidence.contradicted;
+    if (status == PETAL_OK && in_doubt && manifest->state.backup_mark)
+        status = check_own_writes(earlier, db, view, &evidence, error);
+    pt_ancestry_deinit(&evidence);
+    TRY(status);
     if (evidence.contradicted)
         return refuse(folder, "holds writes that the store does not have", error);
     /* Release 1.0 does not mark its backups. But it leaves no number between their first log and their next
@@ -134,7 +154,7 @@ static petal_status check_ancestry(const pt_earlier_backup *earlier, const pt_fo
 }
 
 petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder *builder, petal_db *db,
-                                    const pt_version *version, uint64_t sequence, petal_error *error)
+                                    const pt_view *view, uint64_t sequence, petal_error *error)
 {
     const pt_folder *folder = &builder->folder;
     const pt_manifest *manifest = &earlier->manifest;
@@ -145,8 +165,8 @@ petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder
     TRY(check_unwritten(folder, manifest, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
         TRY(add_table(earlier, &builder->table_set, &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i],
-                      version, error));
-    return check_ancestry(earlier, folder, db, sequence, error);
+                      view->version, error));
+    return check_ancestry(earlier, folder, db, view, sequence, error);
 }
 
 void pt_earlier_backup_deinit(pt_earlier_backup *earlier)

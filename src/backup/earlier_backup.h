@@ -19,10 +19,10 @@ typedef struct pt_earlier_backup {
     pt_buffer tables; /* Of pt_earlier_table: those whose files are there, and are the right ones. */
 } pt_earlier_backup;
 
-/* Reads the backup in a builder's folder, and pairs its tables with those of `version`. Gives PETAL_EXISTS
+/* Reads the backup in a builder's folder, and pairs its tables with those of `view`. Gives PETAL_EXISTS
  * unless it is an earlier state of `db`, whose last write is `sequence`. Deinit it even after a failure. */
 PT_MUST_USE petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder *builder,
-                                                petal_db *db, const pt_version *version, uint64_t sequence,
+                                                petal_db *db, const pt_view *view, uint64_t sequence,
                                                 petal_error *error);
 void pt_earlier_backup_deinit(pt_earlier_backup *earlier);
 

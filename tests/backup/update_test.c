@@ -1,4 +1,5 @@
 /* Bringing an earlier backup up to date. */
+#include "ingest/ingesting.h"
 #include "repair/old_store.h"
 #include "support/allocator.h"
 
@@ -210,6 +211,47 @@ START_TEST(a_store_restored_from_an_older_backup_does_not_overwrite_a_newer_one)
 }
 END_TEST
 
+START_TEST(a_restored_store_that_has_written_other_keys_does_not_overwrite_a_newer_backup)
+{
+    store s = store_new(OPTIONS);
+    put_and_flush(s.db, 0, KEYS, 1);
+    EXPECT_OK(petal_backup(s.db, "older", &error));
+    store_put_keys(s.db, 100, 110, 1, 2);
+    (void)update(&s);
+    store_close(&s);
+
+    s.db = store_open_at(&s, "older", OPTIONS);
+    store_put_keys(s.db, 200, 220, 1, 3);
+    expect_refusal(&s, "writes that the store does not have");
+    EXPECT_OK(petal_flush(s.db, &error));
+    expect_refusal(&s, "writes that the store does not have");
+    EXPECT_OK(petal_compact(s.db, &error));
+    expect_refusal(&s, "writes that the store does not have");
+    store_free(&s);
+}
+END_TEST
+
+/* The keys of an ingest share a sequence, so two keys under that one prove nothing. */
+START_TEST(a_store_that_has_deleted_the_last_keys_of_its_backup_still_updates_it)
+{
+    for (size_t overwritten = 0; overwritten <= 2; overwritten++) {
+        store s = store_new(OPTIONS);
+        ingest_and_commit(s.db, 0, 3, 1, 1);
+        store_put_keys(s.db, 0, overwritten, 1, 2);
+        store_put_keys(s.db, 100, 110, 1, 2);
+        (void)update(&s);
+        petal_db *copy = store_open_at(&s, COPY, OPTIONS);
+        EXPECT_OK(petal_compact(copy, &error));
+        EXPECT_OK(petal_close(copy, &error));
+
+        EXPECT_OK(petal_delete_range(s.db, NULL, KEY(50), KEY(200), &error));
+        EXPECT_OK(petal_flush(s.db, &error));
+        (void)update(&s);
+        store_free(&s);
+    }
+}
+END_TEST
+
 /* ---- Release 1.0 ---- */
 
 static store old_store_and_backup(void)
@@ -402,6 +444,8 @@ TEST_SUITE(an_update_reads_and_copies_only_the_tables_that_the_backup_lacks,
            a_backup_that_has_been_written_to_is_refused_but_one_that_was_only_opened_is_not,
            a_folder_of_another_store_or_of_other_files_is_refused,
            a_store_restored_from_an_older_backup_does_not_overwrite_a_newer_one,
+           a_restored_store_that_has_written_other_keys_does_not_overwrite_a_newer_backup,
+           a_store_that_has_deleted_the_last_keys_of_its_backup_still_updates_it,
            tables_without_an_identity_are_compared_by_content,
            a_backup_without_a_mark_is_updated_only_if_its_last_writes_are_accounted_for,
            a_table_without_an_identity_is_told_from_another_by_its_properties,

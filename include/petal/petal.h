@@ -670,7 +670,8 @@ typedef struct petal_backup_summary {
 /* As petal_backup, but `path` may hold an earlier backup of this store. Then only the tables that it lacks
  * are added, and those that it no longer needs are deleted. A crash or a failure leaves the earlier backup or
  * the new one, whole. It gives PETAL_EXISTS, and changes nothing, if `path` holds another store, has been
- * written to since it was a backup, or has writes that this store lacks. `summary` may be NULL. */
+ * written to since it was a backup, is from before a repair that put keys at risk, or shows in its last
+ * writes one that this store lacks. `summary` may be NULL. */
 PETAL_API petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
                                            petal_error *error);
 

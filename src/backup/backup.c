@@ -134,8 +134,8 @@ static petal_status fill_copy(backup *self, petal_error *error)
     TRY(flush_into_copy(self, self->view->memtables[PT_ACTIVE], error));
     TRY(place_tables(self, error));
     /* 2. The commit point. */
-    TRY(pt_store_builder_commit(&self->copy, &self->settings, self->version,
-                                pt_backup_mark(self->version->sequence), error));
+    const pt_store_marks marks = {pt_backup_mark(self->version->sequence), self->db->marks.repair};
+    TRY(pt_store_builder_commit(&self->copy, &self->settings, self->version, marks, error));
     /* 3. A crash or a failure here leaves the earlier backup's tables, for the next update to delete. */
     if (self->copy.replaces)
         pt_ignore(pt_store_builder_delete_unlisted(&self->copy, NULL));

@@ -36,7 +36,7 @@ static petal_status check_unwritten(const pt_folder *folder, const pt_manifest *
     pt_buffer_deinit(&logs);
     TRY(status);
     if (replay.sequence > manifest->sequence ||
-        (state->backup_mark && state->backup_mark != pt_backup_mark(manifest->sequence)))
+        (state->marks.backup && state->marks.backup != pt_backup_mark(manifest->sequence)))
         return refuse(folder, "has been written to since it was a backup", error);
     return PETAL_OK;
 }
@@ -138,7 +138,7 @@ static petal_status check_ancestry(const pt_earlier_backup *earlier, const pt_fo
     petal_status status = evidence.contradicted ? PETAL_OK : gather_evidence(earlier, db, &evidence, error);
     /* A backup that is in doubt and has no mark is refused anyway. */
     const bool in_doubt = evidence.unexplained && !evidence.confirmed && !evidence.contradicted;
-    if (status == PETAL_OK && in_doubt && manifest->state.backup_mark)
+    if (status == PETAL_OK && in_doubt && manifest->state.marks.backup)
         status = check_own_writes(earlier, db, view, &evidence, error);
     pt_ancestry_deinit(&evidence);
     TRY(status);
@@ -148,7 +148,7 @@ static petal_status check_ancestry(const pt_earlier_backup *earlier, const pt_fo
      * file, which the table that ends a session of writes would take. */
     const bool looks_unwritten =
         manifest->state.closed_cleanly && manifest->state.first_log == manifest->state.next_number;
-    if (manifest->state.backup_mark || evidence.confirmed || (looks_unwritten && !evidence.unexplained))
+    if (manifest->state.marks.backup || evidence.confirmed || (looks_unwritten && !evidence.unexplained))
         return PETAL_OK;
     return refuse(folder, "may have been written to since it was a backup", error);
 }
@@ -163,6 +163,8 @@ petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder
     if (manifest->state.store_id != builder->table_set.store_id)
         return refuse(folder, "holds another store", error);
     TRY(check_unwritten(folder, manifest, error));
+    if (db->marks.repair && db->marks.repair != manifest->state.marks.repair)
+        return refuse(folder, "is from before a repair, and may have keys that the store lost", error);
     for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
         TRY(add_table(earlier, &builder->table_set, &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i],
                       view->version, error));

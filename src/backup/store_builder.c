@@ -94,14 +94,14 @@ petal_status pt_version_apply(pt_version **version, const pt_edit *edit, petal_e
 }
 
 petal_status pt_prepare_closed_manifest(const pt_table_set *table_set, const pt_settings *settings,
-                                        const pt_version *version, uint64_t backup_mark, petal_error *error)
+                                        const pt_version *version, pt_store_marks marks, petal_error *error)
 {
     const pt_store_state state = {.store_id = table_set->store_id,
                                   .settings = *settings,
                                   .next_number = table_set->next_number,
                                   .first_log = table_set->next_number,
                                   .closed_cleanly = true,
-                                  .backup_mark = backup_mark};
+                                  .marks = marks};
     return pt_manifest_prepare(table_set->folder, &state, version, error);
 }
 
@@ -113,10 +113,9 @@ void pt_keep_table_files(const pt_table_set *table_set, const pt_version *versio
 }
 
 petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
-                                     const pt_version *version, uint64_t backup_mark, petal_error *error)
+                                     const pt_version *version, pt_store_marks marks, petal_error *error)
 {
-    petal_status status =
-        pt_prepare_closed_manifest(&builder->table_set, settings, version, backup_mark, error);
+    petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, marks, error);
     if (status == PETAL_OK)
         status = pt_store_check_lock(&builder->lock, error);
     /* If replacing a manifest fails, either may stand, so the tables of both must stay. */

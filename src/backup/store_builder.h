@@ -25,7 +25,7 @@ PT_MUST_USE petal_status pt_store_builder_open(pt_store_builder *builder, const 
 
 /* Makes it a cleanly closed store of these tables, whose files must be in the folder and synced. */
 PT_MUST_USE petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
-                                                 const pt_version *version, uint64_t backup_mark,
+                                                 const pt_version *version, pt_store_marks marks,
                                                  petal_error *error);
 
 /* Deletes the store's tables and logs that its manifest does not need, unless a reader holds them back. Its
@@ -45,7 +45,7 @@ PT_MUST_USE petal_status pt_version_apply(pt_version **version, const pt_edit *e
 /* The first half of replacing a manifest, with one that needs no log. */
 PT_MUST_USE petal_status pt_prepare_closed_manifest(const pt_table_set *table_set,
                                                     const pt_settings *settings, const pt_version *version,
-                                                    uint64_t backup_mark, petal_error *error);
+                                                    pt_store_marks marks, petal_error *error);
 
 /* Keeps the files of the version's tables that were built in `table_set` from going when the tables do. */
 void pt_keep_table_files(const pt_table_set *table_set, const pt_version *version);

@@ -76,7 +76,7 @@ struct petal_db {
     pt_folder folder;
     pt_file lock;
     uint64_t recovered_writes, dropped_log_bytes;
-    uint64_t backup_mark;
+    pt_store_marks marks;
     bool was_closed_cleanly;
 
     /* Each looks after its own threads. */

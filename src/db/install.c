@@ -27,7 +27,7 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
                                   .next_number = db->table_set.next_number,
                                   .first_log = first_log ? first_log : db->first_log,
                                   .closed_cleanly = last,
-                                  .backup_mark = db->backup_mark,
+                                  .marks = db->marks,
                                   .mapped_logs = first_log ? db->options.mapped && !last : db->mapped_logs};
     TRY(pt_store_check_lock(&db->lock, error));
     TRY(pt_manifest_prepare(&db->folder, &state, version, error));

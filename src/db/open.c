@@ -163,7 +163,7 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
     db->mapped_logs = manifest->state.mapped_logs;
-    db->backup_mark = manifest->state.backup_mark;
+    db->marks = manifest->state.marks;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
     db->table_set.mapped = db->options.mapped;

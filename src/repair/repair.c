@@ -130,13 +130,23 @@ static petal_status set_aside(pt_repairer *repairer, petal_error *error)
     return status == PETAL_OK ? pt_folder_sync(&repairer->aside, error) : status;
 }
 
+static pt_store_marks marks_after(const pt_repairer *repairer)
+{
+    pt_store_marks marks = repairer->verifier.manifest.state.marks;
+    const pt_buffer *findings = &repairer->verifier.findings->items;
+    for (size_t i = 0; i < PT_ARRAY_COUNT(findings, petal_finding *); i++)
+        if (PT_ARRAY(findings, petal_finding *const)[i]->kind == PETAL_FINDING_AT_RISK)
+            marks.repair = repairer->table_set.next_number;
+    return marks;
+}
+
 static petal_status commit(pt_repairer *repairer, petal_error *error)
 {
     const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
     TRY(set_aside(repairer, error));
     TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version,
-                                   verifier->manifest.state.backup_mark, error));
+                                   marks_after(repairer), error));
     /* 2. The commit point. From here the new tables may be listed on disk, whatever we are told. */
     pt_keep_table_files(&repairer->table_set, repairer->version);
     TRY(pt_manifest_commit(&verifier->folder, error));

@@ -11,7 +11,8 @@
 
 typedef struct record {
     petal_slice settings;
-    uint64_t next_number, first_log, sequence, closed_cleanly, features, backup_mark;
+    uint64_t next_number, first_log, sequence, closed_cleanly, features;
+    pt_store_marks marks;
     pt_buffer tables;
 } record;
 
@@ -22,7 +23,8 @@ static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
     {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, closed_cleanly)},
     {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, features)},
-    {PT_OPTIONAL_TAG(8), PT_FIELD_NUMBER, offsetof(record, backup_mark)},
+    {PT_OPTIONAL_TAG(8), PT_FIELD_NUMBER, offsetof(record, marks.backup)},
+    {PT_OPTIONAL_TAG(9), PT_FIELD_NUMBER, offsetof(record, marks.repair)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
@@ -64,7 +66,7 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
                      .first_log = state->first_log,
                      .sequence = version->sequence,
                      .closed_cleanly = state->closed_cleanly,
-                     .backup_mark = state->backup_mark,
+                     .marks = state->marks,
                      .features = state->mapped_logs ? PT_FEATURE_MAPPED_LOG : 0};
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         fields.features |= version->tables[i]->properties.features;
@@ -167,7 +169,7 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     manifest->state.first_log = fields->first_log;
     manifest->state.closed_cleanly = fields->closed_cleanly;
     manifest->state.mapped_logs = fields->features & PT_FEATURE_MAPPED_LOG;
-    manifest->state.backup_mark = fields->backup_mark;
+    manifest->state.marks = fields->marks;
     manifest->sequence = fields->sequence;
     for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
         TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, error));

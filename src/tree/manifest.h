@@ -9,6 +9,12 @@
 
 #include "tree/version.h"
 
+/* What tells the update of a backup whether it would discard the only copy of a write. Each is 0 for none. */
+typedef struct pt_store_marks {
+    uint64_t backup; /* pt_backup_mark of the sequence at which a backup made this store. */
+    uint64_t repair; /* The next file number after the last repair that put keys at risk. Backups copy it. */
+} pt_store_marks;
+
 /* What it says beside the tables. */
 typedef struct pt_store_state {
     uint64_t store_id;
@@ -16,8 +22,8 @@ typedef struct pt_store_state {
     uint64_t next_number; /* No file with this number or a later one had been made. */
     uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
     uint64_t closed_cleanly;
-    uint64_t backup_mark; /* 0, or pt_backup_mark of the sequence at which a backup made this store. */
-    bool mapped_logs;     /* The logs from first_log on may be, or become, mapped ones. */
+    pt_store_marks marks;
+    bool mapped_logs; /* The logs from first_log on may be, or become, mapped ones. */
 } pt_store_state;
 
 /* Writers leave the mark as it is, so it stops matching the sequence at the first write to a backup. */

@@ -1,6 +1,7 @@
 /* Bringing an earlier backup up to date. */
 #include "ingest/ingesting.h"
 #include "repair/old_store.h"
+#include "repair/repair.h"
 #include "support/allocator.h"
 
 #include <errno.h>
@@ -437,7 +438,34 @@ START_TEST(a_failure_at_any_point_leaves_the_old_backup_or_the_new_one)
 }
 END_TEST
 
-TEST_SUITE(an_update_reads_and_copies_only_the_tables_that_the_backup_lacks,
+/* The backup shares the store's newest table, so nothing in their last writes tells them apart. */
+START_TEST(a_backup_from_before_a_repair_that_lost_keys_is_kept)
+{
+    store s = store_new(OPTIONS);
+    put_and_flush(s.db, 0, KEYS, 1);
+    put_and_flush(s.db, KEYS, 2 * KEYS, 1);
+    disk_watch(s.disk, refuse_links, NULL);
+    (void)update(&s);
+    store_close(&s);
+    disk_flip(s.disk, store_file(&s, ".sst", 0).text, 50, 1);
+    EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, NULL, NULL, &error));
+    store_open(&s, OPTIONS);
+    put_and_flush(s.db, 0, 1, 2); /* The mark must outlast later manifests. */
+    store_close(&s);
+    store_open(&s, OPTIONS);
+    EXPECT(store_count_keys(s.db) < 2 * KEYS);
+    expect_refusal(&s, "repair");
+
+    /* A backup made after the repair is updated as usual. */
+    EXPECT_OK(petal_backup_update(s.db, "later", NULL, &error));
+    put_and_flush(s.db, 0, 1, 3);
+    EXPECT_OK(petal_backup_update(s.db, "later", NULL, &error));
+    store_free(&s);
+}
+END_TEST
+
+TEST_SUITE(a_backup_from_before_a_repair_that_lost_keys_is_kept,
+           an_update_reads_and_copies_only_the_tables_that_the_backup_lacks,
            a_table_whose_number_the_backup_has_used_is_copied_once_under_another,
            a_backup_follows_its_store_through_any_history,
            an_update_replaces_a_table_of_the_backup_that_is_missing_or_wrong,

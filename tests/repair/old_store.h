@@ -32,7 +32,7 @@ static inline void make_old(const store *s, const char *folder)
         strip_identity(s, folder, version->tables[i]);
     pt_manifest manifest;
     EXPECT_OK(pt_manifest_read(&db->folder, PT_MANIFEST_NAME, &manifest, &error));
-    manifest.state.backup_mark = 0;
+    manifest.state.marks = (pt_store_marks){0};
     EXPECT_OK(pt_manifest_prepare(&db->folder, &manifest.state, version, &error));
     EXPECT_OK(pt_manifest_commit(&db->folder, &error));
     pt_manifest_deinit(&manifest);

@@ -48,7 +48,9 @@ static void add_group(pt_range_tombstone *newest, size_t count)
     pt_range_group *group = pt_alloc(sizeof *group + count * sizeof(member));
     if (!group)
         return;
-    *group = (pt_range_group){.smaller = newest->group, .older = newest};
+    group->smaller = newest->group;
+    group->older = newest;
+    group->count = 0;
     while (group->count < count) {
         const pt_range_tombstone *next = group->older;
         const pt_range_group *part = next->group;

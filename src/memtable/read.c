@@ -122,7 +122,7 @@ static bool stop_at_newer(const memtable_cursor *self, pt_range_skip *skip, pt_b
         const uint64_t found = node ? node->tag >> PT_KIND_BITS : 0;
         if (found > sequence)
             return false; /* The writer has come round and reused the slot. */
-        if (found < sequence)
+        if (!node || found < sequence)
             continue;
         const petal_slice key = pt_node_key(node);
         const int order = pt_slice_compare(key, self->entry.key);

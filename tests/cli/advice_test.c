@@ -39,7 +39,7 @@ static void run_the_advised_commands(const char *json)
         words[count++] = strcmp(word, "&&") == 0 ? NULL : word;
         if (words[count - 1])
             continue;
-        EXPECT(strcmp(words[0], "petal") == 0);
+        EXPECT(words[0] && strcmp(words[0], "petal") == 0);
         EXPECT_EXIT(run_command(&(run_options){0}, words + 1), 0);
         count = 0;
     }

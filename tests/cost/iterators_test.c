@@ -136,6 +136,7 @@ static void pop(queue *q, size_t round)
 /* Returns the entries that each pop skipped in the second half. */
 static uint64_t run_queue(queue *q, size_t rounds)
 {
+    EXPECT(rounds / 2 > 0);
     uint64_t halfway = 0;
     for (size_t round = 0; round < rounds; round++) {
         halfway = round == rounds / 2 ? store_stats(q->store.db).skipped_entries : halfway;

@@ -1,0 +1,167 @@
+/* Python's objects as the library's arguments, and back.
+ *
+ * Invariant: a slice points into a bytes or a str to which we hold a reference. Any other buffer is copied,
+ * so it may change or be resized while the library works. */
+#include "binding.h"
+
+static bool hold(PyObject *object, const char *expected, held_bytes *out)
+{
+    Py_ssize_t size = 0;
+    if (!PyBytes_CheckExact(object) && PyUnicode_Check(object)) {
+        const char *text = PyUnicode_AsUTF8AndSize(object, &size);
+        if (text)
+            *out = (held_bytes){{text, (size_t)size}, Py_NewRef(object)};
+        return text != NULL;
+    }
+    if (!PyBytes_CheckExact(object) && !PyObject_CheckBuffer(object)) {
+        PyErr_Format(PyExc_TypeError, "%s, not %R", expected, Py_TYPE(object));
+        return false;
+    }
+    PyObject *bytes = PyBytes_FromObject(object);
+    char *data = NULL;
+    if (!bytes || PyBytes_AsStringAndSize(bytes, &data, &size) < 0) {
+        Py_XDECREF(bytes);
+        return false;
+    }
+    *out = (held_bytes){{data, (size_t)size}, bytes};
+    return true;
+}
+
+bool hold_value(PyObject *object, held_bytes *out)
+{
+    return hold(object, "expected str or a bytes-like object", out);
+}
+
+bool hold_key(PyObject *object, held_bytes *out)
+{
+    if (PyBytes_CheckExact(object) || !PyTuple_Check(object))
+        return hold(object, "a key must be str, a bytes-like object or a tuple", out);
+    PyObject *packed = tuple_pack(NULL, object);
+    const bool held = packed && hold_value(packed, out);
+    Py_XDECREF(packed);
+    return held;
+}
+
+bool hold_bound(PyObject *object, held_bytes *out)
+{
+    return !object || object == Py_None || hold_key(object, out);
+}
+
+void held_release(held_bytes *held)
+{
+    Py_CLEAR(held->owner);
+}
+
+PyObject *keys_iterate(PyObject *keys)
+{
+    if (PyUnicode_Check(keys) || PyBytes_Check(keys))
+        return PyErr_Format(PyExc_TypeError, "expected an iterable of keys, not one key");
+    return PyObject_GetIter(keys);
+}
+
+bool chunk_fill(key_chunk *chunk, PyObject *iterator)
+{
+    chunk->count = 0;
+    if (PyErr_CheckSignals() < 0)
+        return false;
+    while (chunk->count < CHUNK_KEYS) {
+        PyObject *key = PyIter_Next(iterator);
+        held_bytes held = {0};
+        const bool got = key && hold_key(key, &held);
+        Py_XDECREF(key);
+        if (!got)
+            break;
+        chunk->slices[chunk->count] = held.slice;
+        chunk->owners[chunk->count++] = held.owner;
+    }
+    if (!PyErr_Occurred())
+        return true;
+    chunk_release(chunk);
+    return false;
+}
+
+void chunk_release(key_chunk *chunk)
+{
+    while (chunk->count)
+        Py_DECREF(chunk->owners[--chunk->count]);
+}
+
+PyObject *bytes_from_slice(petal_slice slice)
+{
+    return PyBytes_FromStringAndSize(slice.data, (Py_ssize_t)slice.size);
+}
+
+PyObject *bytes_take_buffer(petal_buffer *buffer)
+{
+    PyObject *bytes = bytes_from_slice((petal_slice){buffer->data, buffer->size});
+    petal_buffer_free(buffer);
+    return bytes;
+}
+
+bool list_append_take(PyObject *list, PyObject *item)
+{
+    const bool appended = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return appended;
+}
+
+static bool unsigned_up_to(PyObject *object, uint64_t limit, uint64_t *out)
+{
+    PyObject *number = PyNumber_Index(object);
+    if (!number)
+        return false;
+    *out = PyLong_AsUnsignedLongLong(number);
+    Py_DECREF(number);
+    if (!PyErr_Occurred() && *out <= limit)
+        return true;
+    PyErr_Clear();
+    PyObject *message = PyUnicode_FromFormat("%R is negative or too large", object);
+    raise_named("InvalidError", message);
+    Py_XDECREF(message);
+    return false;
+}
+
+int convert_u64(PyObject *object, void *out)
+{
+    return unsigned_up_to(object, UINT64_MAX, out);
+}
+
+int convert_u32(PyObject *object, void *out)
+{
+    uint64_t number = 0;
+    const bool fits = unsigned_up_to(object, UINT32_MAX, &number);
+    *(uint32_t *)out = (uint32_t)number;
+    return fits;
+}
+
+bool parse_arguments(const signature *expected, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                     PyObject **out)
+{
+    if (count > expected->positional) {
+        PyErr_Format(PyExc_TypeError, "%s() takes at most %zd positional arguments (%zd given)",
+                     expected->function, expected->positional, count);
+        return false;
+    }
+    for (Py_ssize_t i = 0; i < count; i++)
+        out[i] = args[i];
+    for (Py_ssize_t i = 0; keywords && i < PyTuple_Size(keywords); i++) {
+        PyObject *name = PyTuple_GetItem(keywords, i);
+        size_t place = 0;
+        while (expected->names[place] && PyUnicode_CompareWithASCIIString(name, expected->names[place]) != 0)
+            place++;
+        if (!expected->names[place] || out[place]) {
+            PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", expected->function,
+                         expected->names[place] ? "multiple values for" : "an unexpected keyword", name);
+            return false;
+        }
+        out[place] = args[count + i];
+    }
+    for (Py_ssize_t i = count; i < expected->required; i++) {
+        if (!out[i]) {
+            PyErr_Format(PyExc_TypeError, "%s() missing required argument '%s'", expected->function,
+                         expected->names[i]);
+            return false;
+        }
+    }
+    return true;
+}

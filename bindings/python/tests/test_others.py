@@ -1,0 +1,66 @@
+"""The package with what is outside it: CPython's own tests, shelve, the command and the manual."""
+
+import os
+import re
+import shelve
+import subprocess
+import unittest
+
+from support import REPOSITORY, StoreTest
+
+import petal
+
+try:
+    from test import mapping_tests
+except ImportError:
+    mapping_tests = None
+
+
+@unittest.skipUnless(mapping_tests, "needs CPython's tests: Debian's libpython3.11-testsuite")
+class CPythonMapping(StoreTest):
+    def test_the_basic_protocol(self):
+        class Protocol(mapping_tests.BasicTestMappingProtocol):
+            type2test = self.new_store
+
+            def _reference(self):
+                return {b"1": b"2", b"key1": b"value1", b"key2": b"\0\xff"}
+
+        # test_update stores ints.
+        names = set(unittest.defaultTestLoader.getTestCaseNames(Protocol)) - {"test_update"}
+        self.assertGreater(len(names), 10)
+        for name in sorted(names):
+            with self.subTest(name):
+                Protocol(name).debug()
+
+
+class Others(StoreTest):
+    def test_shelve(self):
+        db = self.new_store()
+        with shelve.Shelf(db, writeback=True) as shelf:
+            shelf.update({"plüm": [1], "gone": None})
+            shelf["plüm"].append({2})
+            del shelf["gone"]
+        self.assertTrue(db.closed)
+        with shelve.Shelf(petal.open(db.path, read_only=True)) as shelf:
+            self.assertEqual(dict(shelf), {"plüm": [1, {2}]})
+
+    @unittest.skipUnless(os.environ.get("PETAL_COMMAND"), "needs PETAL_COMMAND, the path of the command")
+    def test_the_command_shares_a_store(self):
+        def command(*arguments):
+            return subprocess.check_output([os.environ["PETAL_COMMAND"], *arguments], text=True)
+
+        with self.new_store() as db:
+            db["plum"] = "blue"
+            db.add("n", 41)
+        self.assertEqual(command("get", db.path, "plum").strip(), "blue")
+        command("add", db.path, "n", "1")
+        command("verify", db.path)
+        with petal.open(db.path) as db:
+            self.assertEqual(db["n"], b"42")
+
+    def test_the_examples_of_the_manual(self):
+        manual = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
+        examples = re.findall(r"^```python\n(.*?)^```$", manual, re.DOTALL | re.MULTILINE)
+        outputs = re.findall(r"^```text\n(.*?)^```$", manual, re.DOTALL | re.MULTILINE)
+        self.assertTrue(examples and outputs)
+        self.assertEqual(self.run_python("".join(examples)), "".join(outputs))

@@ -136,14 +136,19 @@ static void *compaction_loop(void *argument)
     return NULL;
 }
 
+void pt_db_wake_locked(petal_db *db)
+{
+    db->has_news = true;
+    if (db->ticks_stopped)
+        pt_condition_wake(&db->changed);
+}
+
 void pt_db_wake(petal_db *db)
 {
     if (atomic_load_explicit(&db->has_news, memory_order_relaxed))
         return;
     pt_mutex_lock(&db->mutex);
-    db->has_news = true;
-    if (db->ticks_stopped)
-        pt_condition_wake(&db->changed);
+    pt_db_wake_locked(db);
     pt_mutex_unlock(&db->mutex);
 }
 

@@ -317,6 +317,7 @@ void pt_db_stop_threads(petal_db *db);
 
 /* Wakes an idle store's thread, to look for work. The caller does not hold `mutex`. */
 void pt_db_wake(petal_db *db);
+void pt_db_wake_locked(petal_db *db); /* The same, under `mutex`. */
 
 /* For readers, as a count of their wasted work goes from `before` to `after`. Every few thousand, it wakes an
  * idle store's thread. It takes no lock, so a wake-up may be lost, and then the next one serves. */

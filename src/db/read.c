@@ -194,9 +194,7 @@ void petal_snapshot_free(petal_snapshot *snapshot)
     pt_mutex_lock(&db->mutex);
     pt_list_remove(&snapshot->link);
     db->snapshot_count--;
-    db->has_news = true; /* What it kept alive may now be worth removing. */
-    if (db->ticks_stopped)
-        pt_condition_wake(&db->changed);
+    pt_db_wake_locked(db);       /* What it kept alive may now be worth removing. */
     pt_mutex_unlock(&db->mutex); /* From here the handle may be closed. */
     pt_free(snapshot);
 }

@@ -58,7 +58,7 @@ typedef struct petal_store_stats {
      * This is the sum of the runs' false positive rates, so it may exceed 1. */
     double predicted_rate;
     uint64_t memtable_entries;
-    uint64_t sequence; /* Writes in the store's whole life. */
+    uint64_t sequence; /* Writes in the store's whole life. Each petal_apply adds one, for its position. */
     uint64_t snapshots, iterators;
 
     /* Lookups. */
@@ -89,7 +89,8 @@ typedef struct petal_store_stats {
     uint64_t recovered_writes;  /* Replayed from the WAL. */
     uint64_t dropped_log_bytes; /* A torn tail: writes that a crash cut short. */
     bool closed_cleanly;
-    uint8_t reserved[7];
+    bool replica; /* The store is one, and so has a `position`. */
+    uint8_t reserved[6];
 
     /* Old versions, tombstones and other dead entries that iterators stepped over. An iterator's share is
      * added when it is freed. */
@@ -97,6 +98,8 @@ typedef struct petal_store_stats {
 
     /* Committed ingests, and the bytes of their tables. Their puts count among `writes`. */
     uint64_t ingests, ingest_bytes;
+
+    petal_log_position position; /* As from petal_get_position. */
 } petal_store_stats;
 
 typedef struct petal_table_stats {
@@ -355,7 +358,9 @@ typedef struct petal_part {
     petal_slice problem; /* For damage or a torn tail: a few words, with a zero byte after. */
     petal_part_kind kind;
     bool compressed;
-    uint8_t reserved[3];
+    bool has_position; /* It is a replica's record or manifest, */
+    uint8_t reserved[2];
+    petal_log_position position; /* and leaves the replica here. */
 } petal_part;
 
 typedef enum petal_entry_kind {

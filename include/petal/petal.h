@@ -69,9 +69,10 @@ typedef enum petal_status {
     PETAL_NO_SPACE,    /* The disk or quota is full. Reads go on, and writes resume once there is room. */
     PETAL_CORRUPT,     /* A file is damaged or missing; the message has its name and the offset. */
     PETAL_BUSY,        /* Another handle has the store open for writing, or this one is still in use. */
-    PETAL_READ_ONLY,   /* A write through a read-only handle, or to read-only media. */
+    PETAL_READ_ONLY,   /* A write through a read-only handle, to read-only media, or to a replica. */
     PETAL_UNSUPPORTED, /* A file or an option needs a later release, or a build with zstd. */
-    PETAL_CONFLICT     /* A condition failed, or a transaction lost to another write. Nothing was written. */
+    PETAL_CONFLICT,    /* A condition failed, or a transaction lost to another write. Nothing was written. */
+    PETAL_TIMED_OUT    /* A replicated log's servers did not answer in time. A write's outcome is unknown. */
 } petal_status;
 
 typedef struct petal_error {
@@ -241,7 +242,10 @@ typedef struct petal_options {
      *  - Release 1.0 refuses the store until it has been closed, or recovered by a later release.
      * It cannot be combined with .direct_reads. */
     bool mapped;
-    uint8_t reserved[5];
+    /* Write by petal_apply alone, as a replica of a log: see "Applying a replicated log". A plain store
+     * becomes a replica. A read-only open ignores this. */
+    bool replica;
+    uint8_t reserved[4];
     /* Called after each event, under no lock, on the thread that did the work. That may be one of the
      * store's, or yours within any call from petal_open to petal_close, and two calls may overlap. The work
      * waits for it. It may read the store, but a call that writes, waits for the store or closes it gives
@@ -578,8 +582,8 @@ typedef struct petal_txn petal_txn;
 
 typedef struct petal_txn_options {
     uint64_t struct_size;
-    bool
-        read_only; /* Writes give PETAL_READ_ONLY, and reads take no memory. Implied on a read-only handle. */
+    /* Writes give PETAL_READ_ONLY, and reads take no memory. Implied on a read-only handle and a replica. */
+    bool read_only;
     uint8_t reserved[7];
 } petal_txn_options;
 
@@ -633,6 +637,49 @@ PETAL_API void petal_txn_free(petal_txn *txn);
 PETAL_API petal_status petal_transact(petal_db *db, const petal_write_options *options,
                                       petal_status (*body)(petal_txn *txn, void *context, petal_error *error),
                                       void *context, petal_error *error);
+
+/* ---- Applying a replicated log ----
+ *
+ * Stores that apply the same batches in the same order stay equal. These calls put a store under any ordered
+ * log, such as Kafka's or a Raft library's; petal/replica.h does it for NATS JetStream.
+ *
+ * A store that has been opened with .replica stays a replica, as do its backups, until petal_detach. Every
+ * write but petal_apply gives PETAL_READ_ONLY, and so does a writing open without .replica. Release 1.0 gives
+ * PETAL_UNSUPPORTED. A repair that puts keys at risk detaches the store, since it may differ from the others.
+ *
+ * A replica judges conditions and adds, and discards expired entries, by log time alone, so that all replicas
+ * agree whatever their clocks say. Reads go by the later of log time and the machine's clock. */
+
+/* How far a store has come in its log. It is saved outside the keys, atomically with each batch. No release
+ * will change its size. */
+typedef struct petal_log_position {
+    uint64_t log_id; /* Yours to choose, and not 0. It tells one log from another. */
+    uint64_t index;  /* The entry's place in the log. It must rise, by any step. */
+    uint64_t time;   /* The entry's time, in Unix seconds. The greatest so far is the log time. */
+    uint64_t check;  /* Only kept for you: a Raft term, say, or a hash of the entry. */
+} petal_log_position;
+
+/* Judges a batch at the log time, writes it if it passes, and moves the store to `position` either way. The
+ * batch may be NULL. `outcome`, unless it is NULL, gets what petal_write would have said of the batch itself:
+ * PETAL_OK, or PETAL_EXISTS, PETAL_CONFLICT or PETAL_INVALID with a message. That is the same on every
+ * replica. .sync and .result are as for petal_write.
+ *
+ * The status says only whether this machine did its part. After PETAL_IO, PETAL_NO_SPACE or PETAL_NO_MEMORY,
+ * ask petal_get_position: if it has moved, `outcome` and .result hold. Otherwise `outcome` is untouched, and
+ * you must call again: never go on to the next entry. A position of another log, or one that is not past the
+ * store's, gives PETAL_INVALID. The first may be any. */
+PETAL_API petal_status petal_apply(petal_db *db, const petal_write_options *options,
+                                   const petal_log_position *position, const petal_batch *batch,
+                                   petal_error *outcome, petal_error *error);
+
+/* The position of the last batch that this handle sees, with the log time as its time. It is all zeros before
+ * the first petal_apply. A store that is no replica gives PETAL_NOT_FOUND, with a message, and zeros. A
+ * read-only handle will do. */
+PETAL_API petal_status petal_get_position(petal_db *db, petal_log_position *position, petal_error *error);
+
+/* Makes a replica, which must not be open for writing, a plain store with the same contents, which expire by
+ * the machine's clock from then on. It can never rejoin its log. On a plain store it does nothing. */
+PETAL_API petal_status petal_detach(const char *path, petal_error *error);
 
 /* ---- Flushing and compaction ----
  *

@@ -35,10 +35,12 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     const uint64_t visible = PT_MIN(pt_counter_get(&memtable->largest_sequence), self->sequence);
     if (visible <= self->version->sequence)
         return PETAL_OK;
+    const pt_replica_state replica = pt_replica_state_after(self->version->replica, memtable, visible);
     pt_job job = {.table_set = &self->copy.table_set,
                   .settings = &self->settings,
                   .version = self->version,
-                  .horizon.time = pt_clock_read(&self->db->clock, self->sequence)};
+                  .horizon.time = replica.is_replica ? (pt_timeline){.now = replica.position.time}
+                                                     : pt_clock_read(&self->db->clock, self->sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
     if (status == PETAL_OK)
         status = pt_version_apply(&self->version, &job.edit, error);
@@ -104,6 +106,7 @@ static petal_status place_tables(backup *self, petal_error *error)
     for (size_t i = 0; i < version->ranges.count; i++)
         TRY(place_table(self, pt_version_range_table(version, i), 0, error));
     self->placed.sequence = version->sequence;
+    self->placed.replica = version->replica;
     TRY(pt_version_new(NULL, &self->placed, &self->version, error));
     pt_version_unref(version);
     return PETAL_OK;

@@ -105,6 +105,7 @@ const char *petal_status_name(petal_status status)
 {
     static const char *const names[] = {
         "ok",       "not found", "already exists", "invalid argument", "out of memory", "I/O error",
-        "no space", "damaged",   "busy",           "read-only",        "unsupported",   "conflict"};
+        "no space", "damaged",   "busy",           "read-only",        "unsupported",   "conflict",
+        "timed out"};
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

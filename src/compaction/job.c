@@ -2,6 +2,7 @@
 
 #include "compaction/filter_budget.h"
 #include "entry/merging_iterator.h"
+#include "tree/view.h"
 
 #define RANGE_OVERHEAD 6 /* About what a range tombstone takes on disk beside its bounds. */
 #define MAX_RANGE_TABLE_BYTES (UINT64_C(1) << 30) /* They all lie in one frame. */
@@ -177,6 +178,7 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
                               .rules = {job->horizon, own_ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
     job->edit.sequence = visible;
+    job->edit.replica = pt_replica_state_after(version->replica, memtable, visible);
 
     return flush_ranges(job, ranges, error);
 }

@@ -23,7 +23,7 @@ typedef struct pt_job {
 } pt_job;
 
 /* Writes a memtable's entries, up to sequence `visible`, as one table of level 0. Its range tombstones go in
- * a range table. */
+ * a range table, and a replica's last position in the edit. */
 PT_MUST_USE petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible,
                                       petal_error *error);
 

@@ -64,14 +64,15 @@ static uint64_t earlier_expiry(uint64_t earliest, uint64_t expiry, uint64_t afte
     return expiry > after && (earliest == 0 || expiry < earliest) ? expiry : earliest;
 }
 
-/* The first time after `after` at which enough will have expired to be worth a look, or 0 for never. */
+/* The first time after `after` at which enough will have expired to be worth a look, or 0 for never. A
+ * replica's time moves only with its writes, which wake the thread anyway. */
 static uint64_t next_expiry(const petal_db *db, uint64_t after)
 {
     const pt_view *view = pt_db_view(db);
     uint64_t earliest = earlier_expiry(0, pt_counter_get(&view->memtables[PT_ACTIVE]->last_expiry), after);
     for (size_t i = 0; i < view->version->table_count; i++)
         earliest = earlier_expiry(earliest, view->version->tables[i]->properties.expiry_due, after);
-    return db->options.manual_compaction ? 0 : earliest;
+    return db->options.manual_compaction || db->options.replica ? 0 : earliest;
 }
 
 /* By the stopwatch, or 0 for never. */

@@ -147,10 +147,11 @@ struct petal_db {
     pt_mutex obsolete_files_mutex;
 };
 
-/* petal_open and petal_destroy, over any VFS. */
+/* petal_open, petal_destroy and petal_detach, over any VFS. */
 PT_MUST_USE petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options *options,
                                     petal_db **out, petal_error *error);
 PT_MUST_USE petal_status pt_db_destroy(const pt_vfs *vfs, const char *path, petal_error *error);
+PT_MUST_USE petal_status pt_db_detach(const pt_vfs *vfs, const char *path, petal_error *error);
 
 /* ---- Every public call starts with one of these. ---- */
 
@@ -170,6 +171,16 @@ PT_MUST_USE static inline petal_status pt_db_check_writable(const petal_db *db, 
     TRY(pt_events_check_outside(&db->events, error));
     return db->options.read_only
                ? pt_error_set(error, PETAL_READ_ONLY, "%s was opened read-only", db->folder.path)
+               : PETAL_OK;
+}
+
+/* Flushes and compactions need only pt_db_check_writable. This is for calls that change keys. */
+PT_MUST_USE static inline petal_status pt_db_check_takes_writes(const petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check_writable(db, error));
+    return db->options.replica
+               ? pt_error_set(error, PETAL_READ_ONLY, "%s is a replica, which takes writes only from its log",
+                              db->folder.path)
                : PETAL_OK;
 }
 
@@ -204,6 +215,9 @@ static inline pt_settings pt_db_settings(petal_db *db)
 /* A replay, not yet begun, of the writes that come after a manifest's tables. */
 pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtable *memtable);
 
+/* Notes in the handle what the open's replay found. */
+void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay);
+
 /* ---- close.c ---- */
 
 /* Accepts a store that is only half open. */
@@ -237,6 +251,11 @@ PT_MUST_USE petal_status pt_iter_wrap(petal_db *db, const petal_read_options *op
 
 /* Queues a writer, and returns once it has been dealt with. */
 PT_MUST_USE petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error);
+
+/* For the leader: puts a batch in the log and the memtable. After a failure, the sequence tells whether the
+ * batch was applied all the same. */
+PT_MUST_USE petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
+                                            petal_error *error);
 
 /* ---- write_stall.c: for the leader ---- */
 

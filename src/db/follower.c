@@ -144,7 +144,7 @@ static petal_status open_version(attempt *self, petal_error *error)
         return PETAL_BUSY;
 
     pt_table **kept = pt_alloc_zeroed(count + 1, sizeof(pt_table *));
-    pt_edit edit = {.sequence = self->manifest.sequence};
+    pt_edit edit = {.sequence = self->manifest.sequence, .replica = self->manifest.replica};
     petal_status status =
         kept ? list_tables(db, &self->manifest, kept, &edit, error) : pt_error_no_memory(error);
     if (status == PETAL_OK)
@@ -192,15 +192,20 @@ static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error 
 
 /* ---- Catching up ---- */
 
+static void follow_log_time(petal_db *db, const pt_version *version, const pt_replay *replay)
+{
+    const pt_memtable *memtable = replay->context;
+    pt_clock_set_log_time(&db->clock,
+                          pt_replica_state_after(version->replica, memtable, replay->sequence).position.time);
+}
+
 static void publish(attempt *self, const pt_replay *replay)
 {
     petal_db *db = self->db;
     const pt_manifest *manifest = &self->manifest;
-    if (!pt_db_view(db)) {
-        db->was_closed_cleanly = manifest->state.closed_cleanly;
-        db->recovered_writes = replay->sequence - manifest->sequence;
-        db->dropped_log_bytes = replay->found_bytes - replay->used_bytes;
-    }
+    if (!pt_db_view(db))
+        pt_db_note_recovery(db, manifest, replay);
+    follow_log_time(db, self->version, replay);
     db->table_set.next_number = PT_MAX(db->table_set.next_number, manifest->state.next_number);
 
     /* Lookups take the view and then the sequence, and the new tables may lack the versions that an earlier
@@ -232,6 +237,7 @@ static petal_status advance(attempt *self, petal_error *error)
         TRY(manifest_is_unchanged(db, &unchanged, error));
     if (unchanged) {
         TRY(read_new_records(self, error));
+        follow_log_time(db, pt_db_view(db)->version, &db->follower->replay);
         atomic_store(&db->sequence, db->follower->replay.sequence);
         return PETAL_OK;
     }

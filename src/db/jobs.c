@@ -6,6 +6,7 @@
 
 #define FIRST_BACKOFF (100 * PT_MILLISECOND)
 #define LONGEST_BACKOFF (8000 * PT_MILLISECOND)
+#define MEMTABLE_SHARE_WORTH_A_FLUSH 16
 
 typedef struct task {
     pt_worker *worker;
@@ -19,6 +20,20 @@ typedef struct task {
     petal_error error;
 } task;
 
+/* What may expire. A replica goes by the log time of the manifest that the job will write. With any later
+ * time, a crash that lost the log's tail would have those batches judged again, without entries that they
+ * saw.
+ */
+static pt_timeline time_for_job(petal_db *db, const pt_worker *worker)
+{
+    const pt_view *view = pt_db_view(db);
+    if (!db->options.replica)
+        return pt_clock_read(&db->clock, pt_db_sequence(db));
+    const pt_memtable *flushed = worker == &db->flush ? view->memtables[PT_FLUSHING] : NULL;
+    return (pt_timeline){
+        .now = pt_replica_state_after(view->version->replica, flushed, PT_MAX_SEQUENCE).position.time};
+}
+
 /* Takes the worker's turn and lets go of the mutex. A snapshot that is made after this can see the newest of
  * everything that the job has, so the job need not know of it. */
 static petal_status begin(petal_db *db, pt_worker *worker, task *self)
@@ -27,11 +42,11 @@ static petal_status begin(petal_db *db, pt_worker *worker, task *self)
     *self =
         (task){.worker = worker, .version = pt_version_ref(pt_db_view(db)->version), .start = pt_stopwatch()};
     self->snapshots = pt_alloc_zeroed(db->snapshot_count, sizeof *self->snapshots);
-    pt_horizon horizon = {self->snapshots, 0, pt_clock_read(&db->clock, pt_db_sequence(db))};
+    pt_horizon horizon = {self->snapshots, 0, time_for_job(db, worker)};
     for (pt_list *link = db->snapshots.next; self->snapshots && link != &db->snapshots; link = link->next) {
         const petal_snapshot *snapshot = PT_LIST_OWNER(link, petal_snapshot, link);
         const uint64_t earliest = PT_MIN(horizon.time.now, snapshot->time.now);
-        if (horizon.snapshot_count == 0)
+        if (horizon.snapshot_count == 0 && !db->options.replica)
             horizon.time = snapshot->time; /* Every later reader has its steps, or higher ones. */
         horizon.time.now = earliest;
         self->snapshots[horizon.snapshot_count++] = snapshot->sequence;
@@ -139,6 +154,20 @@ typedef struct request {
     pt_memtable *memtable; /* The active one, if it may be flushed; else NULL. */
 } request;
 
+/* A replica's tables expire only as flushes save the log time, and a quiet one may take days to fill its
+ * memtable. So it flushes early once enough is waiting for that. */
+static bool tables_await_log_time(const pt_version *version, const pt_memtable *memtable)
+{
+    const uint64_t saved = version->replica.position.time;
+    const uint64_t now = pt_replica_state_after(version->replica, memtable, PT_MAX_SEQUENCE).position.time;
+    uint64_t bytes = 0;
+    for (size_t i = 0; saved < now && i < version->table_count; i++) {
+        const uint64_t due = version->tables[i]->properties.expiry_due;
+        bytes += saved < due && due <= now ? version->tables[i]->file_size : 0;
+    }
+    return bytes > memtable->capacity / MEMTABLE_SHARE_WORTH_A_FLUSH;
+}
+
 static petal_status pick_profitable(task *self, const request *asked, pt_picker_state *state)
 {
     pt_waste *waste = pt_alloc_zeroed(self->version->table_count, sizeof *waste);
@@ -180,6 +209,9 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
         return PETAL_OK;
     self->optional = asked->goal == PT_COMPACT_AS_DUE;
     TRY(pick_profitable(self, asked, &state));
+    if (self->plan.action == PT_DO_NOTHING && asked->memtable &&
+        tables_await_log_time(self->version, asked->memtable))
+        self->plan = (pt_plan){.action = PT_DO_FLUSH, .reason = PETAL_REASON_EXPIRED};
     db->yield_at = yield_point(self->plan.reason);
     return PETAL_OK;
 }

@@ -46,14 +46,28 @@ static petal_status find_store(petal_db *db, pt_manifest *manifest, petal_error 
     return empty;
 }
 
+/* The manifest that this open writes will mark a new replica, before any log holds a position. */
+static petal_status check_replica(const petal_db *db, pt_manifest *manifest, petal_error *error)
+{
+    if (manifest->replica.is_replica && !db->options.replica)
+        return pt_error_set(error, PETAL_READ_ONLY,
+                            "%s is a replica, which takes writes only from its log: open it with .read_only, "
+                            "or make it a plain store with \"petal detach\"",
+                            db->folder.path);
+    manifest->replica.is_replica = db->options.replica;
+    return PETAL_OK;
+}
+
 static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_buffer *logs,
                                       petal_error *error)
 {
     /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
      * lock. */
     TRY(find_store(db, manifest, error));
+    TRY(check_replica(db, manifest, error));
     TRY(pt_store_lock(&db->folder, &db->lock, error));
     TRY(find_store(db, manifest, error));
+    TRY(check_replica(db, manifest, error));
     if (manifest->file.size == 0) {
         manifest->state.store_id = db->folder.vfs->random(db->folder.vfs);
         TRY(pt_folder_sync_parent(&db->folder, error));
@@ -82,6 +96,14 @@ pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtab
                        .sequence = manifest->sequence};
 }
 
+void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay)
+{
+    const pt_memtable *memtable = replay->context;
+    db->was_closed_cleanly = manifest->state.closed_cleanly;
+    db->recovered_writes = replay->sequence - manifest->sequence - pt_counter_get(&memtable->position_count);
+    db->dropped_log_bytes = replay->found_bytes - replay->used_bytes;
+}
+
 /* Publishes the first view: the manifest's tables, and an empty memtable. */
 static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal_error *error)
 {
@@ -105,8 +127,8 @@ static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const
 {
     pt_replay replay = pt_db_replay_into(db, manifest, db->leader.memtable);
     TRY(pt_replay_logs(&replay, logs, error));
-    db->recovered_writes = replay.sequence - manifest->sequence;
-    db->dropped_log_bytes = replay.found_bytes - replay.used_bytes;
+    pt_db_note_recovery(db, manifest, &replay);
+    pt_clock_set_log_time(&db->clock, pt_view_replica_state(pt_db_view(db), replay.sequence).position.time);
     db->leader.synced_sequence = replay.sequence; /* True once they are flushed, and no write comes sooner. */
     atomic_store(&db->sequence, replay.sequence);
     return PETAL_OK;
@@ -160,7 +182,6 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     if (db->options.direct_reads)
         TRY(pt_store_check_direct_reads(&db->folder, manifest->file.size > 0, error));
     db->settings = manifest->state.settings;
-    db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->first_log = manifest->state.first_log;
     db->mapped_logs = manifest->state.mapped_logs;
     db->marks = manifest->state.marks;

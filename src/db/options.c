@@ -34,6 +34,7 @@ petal_status pt_options_read(const petal_options *given, petal_options *out, pet
     if (out->mapped && out->direct_reads)
         return pt_error_set(error, PETAL_INVALID,
                             "a mapping cannot bypass the page cache: set .mapped or .direct_reads, not both");
+    out->replica = out->replica && !out->read_only;
     pt_settings trial = pt_settings_default();
     return pt_settings_apply(&trial, out, error);
 }

@@ -128,8 +128,13 @@ static void apply(petal_db *db, const group *writes, uint64_t first_sequence)
 {
     pt_counter_bump(&db->leader.user_bytes,
                     pt_memtable_add(db->leader.memtable, writes->batch, writes->count, first_sequence));
+    uint64_t user_writes = writes->count;
+    if (db->options.replica) { /* The batch ends in a log position. */
+        pt_clock_set_log_time(&db->clock, pt_memtable_position(db->leader.memtable, PT_MAX_SEQUENCE)->time);
+        user_writes--;
+    }
     atomic_store_explicit(&db->sequence, first_sequence + writes->count - 1, memory_order_release);
-    pt_counter_bump(&db->leader.writes, writes->count);
+    pt_counter_bump(&db->leader.writes, user_writes);
     pt_counter_bump(&db->leader.commits, 1);
 }
 
@@ -162,6 +167,12 @@ static petal_status commit_group(petal_db *db, const group *writes, bool sync, p
     return status;
 }
 
+petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
+                                petal_error *error)
+{
+    return commit_group(db, &(group){batch, count, NULL}, sync, error);
+}
+
 /* A writer that was refused because of the group's writes fails with them, since they may never have
  * happened. */
 static void fail_group(pt_writer *leader, const pt_writer *last, const petal_error *failure)
@@ -190,8 +201,6 @@ static pt_writer *lead(petal_db *db, pt_writer *leader, const pt_writer *tail)
     petal_error failure;
     if (commit_group(db, &writes, leader->sync, &failure) != PETAL_OK)
         fail_group(leader, writes.last, &failure);
-    if (db->leader.group.capacity > 2 * MAX_GROUP_BYTES) /* One large conditional batch has grown it. */
-        pt_buffer_deinit(&db->leader.group);
     return writes.last;
 }
 
@@ -243,6 +252,8 @@ petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error)
         const pt_writer *tail = db->queue.last;
         pt_mutex_unlock(&db->queue.mutex);
         const pt_writer *last = lead(db, writer, tail);
+        if (db->leader.group.capacity > 2 * MAX_GROUP_BYTES) /* One large batch has grown it. */
+            pt_buffer_deinit(&db->leader.group);
         pt_mutex_lock(&db->queue.mutex);
         dismiss(db, last);
     }

@@ -10,6 +10,14 @@ petal_status pt_check_add(const petal_write_options *options, petal_slice key, i
     return pt_check_key(key, error);
 }
 
+petal_status pt_check_batch_options(const petal_write_options *options, const char *call, petal_error *error)
+{
+    if (options->if_absent || options->expires_at)
+        return pt_error_set(error, PETAL_INVALID,
+                            "give .if_absent and .expires_at to petal_batch_put, not to %s", call);
+    return PETAL_OK;
+}
+
 static petal_status check_delete_options(const petal_write_options *options, petal_error *error)
 {
     if (options->if_absent || options->expires_at)

@@ -27,4 +27,8 @@ PT_MUST_USE petal_status pt_delete_prefix(pt_range_deleter *delete_bounds, void 
                                           const petal_write_options *options, petal_slice prefix,
                                           petal_error *error);
 
+/* For the options of `call`, which writes a whole batch. */
+PT_MUST_USE petal_status pt_check_batch_options(const petal_write_options *options, const char *call,
+                                                petal_error *error);
+
 #endif

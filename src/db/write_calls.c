@@ -1,59 +1,13 @@
 /* The public calls that write to a store. Each is checked and encoded here, and then joins the queue. Those
  * that depend on what the store holds are probed first, and may fill in a petal_write_result. */
 #include "base/alloc.h"
-#include "db/validate.h"
 #include "db/write_arguments.h"
 #include "db/write_batch.h"
+#include "db/write_result.h"
 
 /* A single write up to this size is encoded on the stack, and so are this many adds of a batch. */
 #define SMALL_WRITE 1024
 #define FEW_ADDS 8
-
-/* ---- Results ---- */
-
-static void clear_result(petal_write_result *result)
-{
-    if (result)
-        *result = (petal_write_result){.failed_index = PETAL_NO_INDEX, .storage = result->storage};
-}
-
-void petal_write_result_free(petal_write_result *result)
-{
-    if (!result)
-        return;
-    petal_buffer_free(&result->storage);
-    *result = (petal_write_result){0};
-}
-
-/* Before the commit, since a write that has happened must not fail for want of memory. */
-static petal_status reserve_sums(petal_write_result *result, size_t count, petal_error *error)
-{
-    const size_t size = count * sizeof(int64_t);
-    if (!result || size <= result->storage.capacity)
-        return PETAL_OK;
-    void *data = pt_realloc(result->storage.data, size);
-    if (!data)
-        return pt_error_no_memory(error);
-    result->storage = (petal_buffer){.data = data, .capacity = size};
-    return PETAL_OK;
-}
-
-static petal_status fill_result(petal_write_result *result, const pt_dependencies *needs, petal_status status,
-                                petal_error *error)
-{
-    if (needs->has_failed) {
-        TRY(pt_buffer_export(&result->storage, needs->failed_key, error));
-        result->failed_index = needs->failed_index;
-        result->failed_key = pt_slice(result->storage.data, result->storage.size);
-    } else if (status == PETAL_OK && needs->add_count) {
-        int64_t *sums = result->storage.data;
-        for (size_t i = 0; i < needs->add_count; i++)
-            sums[i] = needs->adds[i].value;
-        result->sums = sums;
-        result->sum_count = needs->add_count;
-    }
-    return status;
-}
 
 /* ---- Batches ---- */
 
@@ -61,12 +15,12 @@ static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_writ
                                      petal_error *error)
 {
     const pt_dependencies *needs = writer->dependencies;
-    TRY(reserve_sums(result, needs->add_count, error));
+    TRY(pt_write_result_reserve(result, needs->add_count, error));
     /* Outside the queue, where a read from disk holds no one up. */
     petal_status status = pt_db_probe(db, writer, error);
     if (status == PETAL_OK)
         status = pt_db_commit(db, writer, error);
-    return result ? fill_result(result, needs, status, error) : status;
+    return result ? pt_write_result_fill(result, needs, status, error) : status;
 }
 
 static petal_status commit_batch(petal_db *db, const petal_write_options *options, const petal_batch *batch,
@@ -99,8 +53,8 @@ static inline petal_status begin_write(const petal_db *db, const petal_write_opt
                                        petal_write_options *options, petal_error *error)
 {
     TRY(pt_write_options_read(given, options, error));
-    clear_result(options->result);
-    return pt_db_check_writable(db, error);
+    pt_write_result_clear(options->result);
+    return pt_db_check_takes_writes(db, error);
 }
 
 petal_status pt_db_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
@@ -108,9 +62,7 @@ petal_status pt_db_write(petal_db *db, const petal_write_options *options, const
 {
     petal_write_options checked;
     TRY(begin_write(db, options, &checked, error));
-    if (checked.if_absent || checked.expires_at)
-        return pt_error_set(error, PETAL_INVALID,
-                            "give .if_absent and .expires_at to petal_batch_put, not to petal_write");
+    TRY(pt_check_batch_options(&checked, "petal_write", error));
     return commit_batch(db, &checked, batch ? batch : &(petal_batch){0}, reads, error);
 }
 

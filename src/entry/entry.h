@@ -13,7 +13,8 @@ typedef enum pt_kind {
     PT_DELETE = 0, /* A tombstone: it hides older entries until compaction has dropped them. */
     PT_PUT = 1,
     PT_PUT_EXPIRING = 2,
-    PT_DELETE_RANGE = 3 /* The key is the lower bound, and the value the upper one; empty for "no end". */
+    PT_DELETE_RANGE = 3, /* The key is the lower bound, and the value the upper one; empty for "no end". */
+    PT_LOG_POSITION = 4  /* Only in a replica's WAL, and never in a table: see entry/log_position.h. */
 } pt_kind;
 
 #define PT_KIND_BITS 3

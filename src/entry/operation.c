@@ -33,7 +33,7 @@ uint8_t *pt_operation_encode(uint8_t *out, const petal_operation *operation)
 static bool read_write(pt_reader *reader, petal_operation *operation)
 {
     pt_entry entry;
-    if (!pt_batch_next(reader, &entry))
+    if (!pt_batch_next(reader, &entry) || entry.kind == PT_LOG_POSITION)
         return false;
     operation->key = entry.key;
     if (entry.kind == PT_DELETE) {

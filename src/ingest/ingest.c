@@ -34,7 +34,7 @@ petal_status petal_ingest_new(petal_db *db, const petal_ingest_options *options,
         return pt_error_null(error, "out");
     *out = NULL;
     petal_ingest_options checked;
-    TRY(pt_db_check_writable(db, error));
+    TRY(pt_db_check_takes_writes(db, error));
     TRY(pt_options_abi_import(options, &checked, sizeof checked, offsetof(petal_ingest_options, reserved),
                               error));
     petal_ingest *ingest = pt_alloc_zeroed(1, sizeof *ingest);

@@ -1,6 +1,6 @@
 #include "inspect/layout_log.h"
 
-#include "entry/batch.h"
+#include "entry/log_position.h"
 
 /* After the last record come torn bytes, or zeros, or the one and then the other. */
 static petal_status tail_part(petal_layout *layout, petal_error *error)
@@ -47,7 +47,15 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
     part->synced_sequence = record.synced_sequence;
     layout->contents = record.batch;
     uint64_t count = 0;
-    return pt_batch_check(record.batch, &count, error);
+    TRY(pt_batch_check(record.batch, &count, error));
+    pt_entry entry;
+    for (pt_reader reader = pt_reader_over(record.batch); pt_batch_next(&reader, &entry);) {
+        if (entry.kind == PT_LOG_POSITION) {
+            part->has_position = true;
+            part->position = pt_log_position_decode(&entry);
+        }
+    }
+    return PETAL_OK;
 }
 
 petal_status pt_layout_log_entry(petal_layout *layout)
@@ -55,7 +63,8 @@ petal_status pt_layout_log_entry(petal_layout *layout)
     if (layout->entries_given == 0)
         layout->batch = pt_reader_over(layout->contents);
     pt_entry entry;
-    if (layout->part.kind != PETAL_PART_RECORD || !pt_batch_next(&layout->batch, &entry))
+    if (layout->part.kind != PETAL_PART_RECORD || !pt_batch_next(&layout->batch, &entry) ||
+        entry.kind == PT_LOG_POSITION)
         return PETAL_NOT_FOUND;
     entry.sequence = layout->part.sequence + layout->entries_given;
     layout->entry = pt_layout_entry_of(&entry);

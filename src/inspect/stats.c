@@ -5,7 +5,7 @@
 #include "db/db.h"
 
 _Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
-_Static_assert(sizeof(petal_store_stats) == (44 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_store_stats) == (48 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_table_stats) == (18 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
                "no hidden padding");
@@ -124,6 +124,13 @@ static void describe_tree(const pt_view *view, petal_stats *stats)
     }
 }
 
+static void describe_replica(const pt_view *view, petal_store_stats *store)
+{
+    const pt_replica_state state = pt_view_replica_state(view, store->sequence);
+    store->replica = state.is_replica;
+    store->position = state.position;
+}
+
 static void count_reads(petal_db *db, petal_store_stats *store)
 {
     for (unsigned i = 0; i < PT_READER_SLOTS; i++) {
@@ -204,6 +211,7 @@ petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error
         describe_tree(view, stats);
         count_reads(db, &stats->store);
         count_writes(db, &stats->store);
+        describe_replica(view, &stats->store);
     }
     pt_view_unref(view);
     *out = stats;

@@ -90,6 +90,16 @@ static void add_reads(pt_buffer *out, const petal_read_counts *reads)
     close_with(out, '}');
 }
 
+static void add_position(pt_buffer *out, const petal_store_stats *store)
+{
+    add_member(out, "position", "{");
+    COUNT(out, &store->position, log_id);
+    COUNT(out, &store->position, index);
+    COUNT(out, &store->position, time);
+    COUNT(out, &store->position, check);
+    close_with(out, '}');
+}
+
 static void add_store(pt_buffer *out, const petal_store_stats *store)
 {
     COUNT(out, store, tables);
@@ -137,6 +147,8 @@ static void add_store(pt_buffer *out, const petal_store_stats *store)
     COUNT(out, store, recovered_writes);
     COUNT(out, store, dropped_log_bytes);
     add_truth(out, "closed_cleanly", store->closed_cleanly);
+    add_truth(out, "replica", store->replica);
+    add_position(out, store);
 }
 
 static void add_run(pt_buffer *out, const petal_run_stats *run)

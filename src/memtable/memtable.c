@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "entry/batch.h"
+#include "entry/log_position.h"
 #include "os/pages.h"
 
 #define MIN_CHUNK ((size_t)1 << 10)
@@ -19,6 +19,15 @@
 
 _Static_assert(sizeof(pt_range_tombstone) + 7 <= WRITE_OVERHEAD,
                "a range tombstone fits in what is reserved");
+
+struct pt_position_node {
+    const pt_position_node *older;
+    uint64_t sequence;
+    petal_log_position position;
+};
+
+_Static_assert(sizeof(pt_position_node) + 7 <= PT_LOG_POSITION_SIZE + WRITE_OVERHEAD,
+               "a log position fits in what is reserved");
 
 struct pt_chunk {
     pt_chunk *older;
@@ -162,6 +171,24 @@ static void add_range(pt_memtable *memtable, const pt_entry *entry)
     pt_counter_bump(&memtable->bytes, PT_RANGE_INDEX_BYTES);
 }
 
+static void add_position(pt_memtable *memtable, const pt_entry *entry)
+{
+    pt_position_node *node = (pt_position_node *)(void *)memtable->front;
+    use_up_to(memtable, (const uint8_t *)(node + 1));
+    *node = (pt_position_node){atomic_load_explicit(&memtable->positions, memory_order_relaxed),
+                               entry->sequence, pt_log_position_decode(entry)};
+    atomic_store_explicit(&memtable->positions, node, memory_order_release);
+    pt_counter_bump(&memtable->position_count, 1);
+}
+
+const petal_log_position *pt_memtable_position(const pt_memtable *memtable, uint64_t visible)
+{
+    const pt_position_node *node = atomic_load_explicit(&memtable->positions, memory_order_acquire);
+    while (node && node->sequence > visible)
+        node = node->older;
+    return node ? &node->position : NULL;
+}
+
 static void add_key(pt_memtable *memtable, const pt_entry *entry)
 {
     const uint64_t hash = pt_hash(entry->key);
@@ -186,10 +213,14 @@ uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t coun
     uint64_t user_bytes = 0;
     pt_reader reader = pt_reader_over(batch);
     for (pt_entry entry = {.sequence = sequence}; pt_batch_next(&reader, &entry); entry.sequence++) {
-        if (entry.kind == PT_DELETE_RANGE)
-            add_range(memtable, &entry);
-        else
+        if (entry.kind < PT_DELETE_RANGE) {
             add_key(memtable, &entry);
+        } else if (entry.kind == PT_DELETE_RANGE) {
+            add_range(memtable, &entry);
+        } else {
+            add_position(memtable, &entry);
+            continue;
+        }
         user_bytes += entry.key.size + entry.value.size;
     }
     pt_counter_bump(&memtable->bytes,

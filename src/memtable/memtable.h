@@ -17,6 +17,7 @@
 #include "memtable/index.h"
 
 typedef struct pt_chunk pt_chunk;
+typedef struct pt_position_node pt_position_node;
 
 typedef struct pt_memtable {
     /* Fixed, or seldom written: what an absent key touches. */
@@ -37,6 +38,9 @@ typedef struct pt_memtable {
     uint64_t empty_bytes;
     pt_counter expiring_bytes, last_expiry;
     pt_counter largest_sequence;
+    /* A replica's log positions, newest first. A node is whole before a release store puts it here. */
+    _Atomic(const pt_position_node *) positions;
+    pt_counter position_count;
 
     /* The writer's. The newest chunk is free from `front` to `back`. */
     pt_chunk *chunks;
@@ -94,6 +98,9 @@ pt_search pt_memtable_get(const pt_memtable *memtable, petal_slice key, uint64_t
 
 /* Adds its range tombstones up to `visible` to a list. */
 void pt_memtable_add_ranges(const pt_memtable *memtable, uint64_t visible, pt_range_tombstones *ranges);
+
+/* Its last log position with a sequence up to `visible`, or NULL. It lives as long as the memtable. */
+const petal_log_position *pt_memtable_position(const pt_memtable *memtable, uint64_t visible);
 
 /* It borrows the memtable. NULL if memory is short. */
 pt_cursor *pt_memtable_cursor_new(pt_memtable *memtable);

@@ -47,7 +47,8 @@ petal_status pt_repair_rebuild(pt_repairer *repairer, petal_error *error)
 
     petal_findings *findings = repairer->verifier.findings;
     pt_findings_say(findings, PETAL_FINDING_REPAIRED, PT_MANIFEST_NAME, 0,
-                    "made anew, for one run of all that could be read; the store's settings are reset");
+                    "made anew, for one run of all that could be read; the store's settings are reset, "
+                    "and if it was a replica, it is detached");
     pt_findings_add_risk(
         findings, PT_MANIFEST_NAME, (petal_slice){0}, (petal_slice){0},
         repairer->verifier.damaged.size > sizeof(pt_file_id)

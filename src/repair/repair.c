@@ -130,14 +130,33 @@ static petal_status set_aside(pt_repairer *repairer, petal_error *error)
     return status == PETAL_OK ? pt_folder_sync(&repairer->aside, error) : status;
 }
 
-static pt_store_marks marks_after(const pt_repairer *repairer)
+static bool has_keys_at_risk(const pt_repairer *repairer)
 {
-    pt_store_marks marks = repairer->verifier.manifest.state.marks;
     const pt_buffer *findings = &repairer->verifier.findings->items;
     for (size_t i = 0; i < PT_ARRAY_COUNT(findings, petal_finding *); i++)
         if (PT_ARRAY(findings, petal_finding *const)[i]->kind == PETAL_FINDING_AT_RISK)
-            marks.repair = repairer->table_set.next_number;
+            return true;
+    return false;
+}
+
+static pt_store_marks marks_after(const pt_repairer *repairer)
+{
+    pt_store_marks marks = repairer->verifier.manifest.state.marks;
+    if (has_keys_at_risk(repairer))
+        marks.repair = repairer->table_set.next_number;
     return marks;
+}
+
+/* A replica that has lost anything would judge later batches differently from the others. */
+static petal_status detach_if_changed(pt_repairer *repairer, petal_error *error)
+{
+    if (!repairer->version->replica.is_replica || !has_keys_at_risk(repairer))
+        return PETAL_OK;
+    pt_findings_say(repairer->verifier.findings, PETAL_FINDING_REPAIRED, PT_MANIFEST_NAME, 0,
+                    "the replica is detached from its log at index %" PRIu64
+                    ", since it may now differ from the others; to follow the log, start a new replica",
+                    repairer->version->replica.position.index);
+    return pt_version_apply(&repairer->version, &(pt_edit){.detaches = true}, error);
 }
 
 static petal_status commit(pt_repairer *repairer, petal_error *error)
@@ -165,7 +184,8 @@ static petal_status prepare(pt_repairer *repairer, petal_error *error)
 {
     const pt_verifier *verifier = &repairer->verifier;
     const pt_vfs *vfs = verifier->folder.vfs;
-    repairer->now = vfs->now(vfs);
+    const pt_replica_state *replica = &verifier->manifest.replica;
+    repairer->now = replica->is_replica ? replica->position.time : vfs->now(vfs);
     repairer->settings = verifier->has_manifest ? verifier->manifest.state.settings : pt_settings_default();
     if (!verifier->has_manifest)
         TRY(pt_settings_apply(&repairer->settings, &verifier->options, error));
@@ -208,6 +228,7 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
     TRY(prepare(repairer, error));
     TRY(read_logs(repairer, error));
     TRY(verifier->has_manifest ? pt_repair_rewrite(repairer, error) : pt_repair_rebuild(repairer, error));
+    TRY(detach_if_changed(repairer, error));
     return commit(repairer, error);
 }
 

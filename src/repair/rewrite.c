@@ -178,6 +178,7 @@ static petal_status rewrite_damaged_tables(rewriter *self, petal_error *error)
         TRY(status);
     }
     self->job.edit.sequence = manifest->sequence;
+    self->job.edit.replica = manifest->replica;
     TRY(pt_version_apply(&repairer->version, &self->job.edit, error));
     TRY(flush_logs(repairer, error));
     const size_t count = PT_ARRAY_COUNT(&self->losses, pt_lost_tombstones);

@@ -14,7 +14,8 @@ void pt_clock_deinit(pt_clock *clock)
 static uint64_t current_time(const pt_clock *clock)
 {
     const uint64_t now = clock->vfs->now(clock->vfs);
-    return now ? now : 1;
+    const uint64_t log_time = atomic_load_explicit(&clock->log_time, memory_order_relaxed);
+    return PT_MAX(now, PT_MAX(log_time, 1));
 }
 
 /* The merged reading has the later time, since the earlier one could bring an expired key back. The newest

@@ -4,6 +4,8 @@
  * a key that one reader saw expired, or that a compaction dropped, is expired for every later reader, even if
  * the system's clock steps back. And a clock that was ahead for a while does no harm to later writes.
  *
+ * On a replica this is the clock of reads alone, and it never shows less than the log time.
+ *
  * Memory is bounded: once the clock has stepped back PT_TIME_STEPS times without catching up, the two closest
  * of the old readings become one, with the later time. */
 #ifndef PT_TREE_EXPIRY_CLOCK_H
@@ -20,6 +22,7 @@ typedef struct pt_clock {
     /* The latest time of all, and the last one read. Stored under the mutex, which is all that orders them.
      */
     _Atomic uint64_t latest, last;
+    _Atomic uint64_t log_time; /* Relaxed: the store's sequence orders it. */
 
     pt_mutex mutex; /* Guards the rest. No other lock is taken under it. */
     size_t count;
@@ -28,6 +31,12 @@ typedef struct pt_clock {
 
 void pt_clock_init(pt_clock *clock, const pt_vfs *vfs);
 void pt_clock_deinit(pt_clock *clock);
+
+/* Call it before releasing the sequence at which a replica has this log time. */
+static inline void pt_clock_set_log_time(pt_clock *clock, uint64_t time)
+{
+    atomic_store_explicit(&clock->log_time, time, memory_order_relaxed);
+}
 
 /* Reads the time, for a snapshot, an iterator or a job. `sequence` is the store's, as the caller has already
  * read it, and the result is good for entries up to there. */

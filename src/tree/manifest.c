@@ -13,6 +13,7 @@ typedef struct record {
     petal_slice settings;
     uint64_t next_number, first_log, sequence, closed_cleanly, features;
     pt_store_marks marks;
+    petal_log_position position;
     pt_buffer tables;
 } record;
 
@@ -25,6 +26,10 @@ static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, features)},
     {PT_OPTIONAL_TAG(8), PT_FIELD_NUMBER, offsetof(record, marks.backup)},
     {PT_OPTIONAL_TAG(9), PT_FIELD_NUMBER, offsetof(record, marks.repair)},
+    {PT_REQUIRED_TAG(14), PT_FIELD_NUMBER, offsetof(record, position.log_id)},
+    {PT_REQUIRED_TAG(15), PT_FIELD_NUMBER, offsetof(record, position.index)},
+    {PT_REQUIRED_TAG(16), PT_FIELD_NUMBER, offsetof(record, position.time)},
+    {PT_REQUIRED_TAG(17), PT_FIELD_NUMBER, offsetof(record, position.check)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
@@ -67,11 +72,14 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
                      .sequence = version->sequence,
                      .closed_cleanly = state->closed_cleanly,
                      .marks = state->marks,
+                     .position = version->replica.position,
                      .features = state->mapped_logs ? PT_FEATURE_MAPPED_LOG : 0};
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         fields.features |= version->tables[i]->properties.features;
     if (version->ranges.count > 1)
         fields.features |= PT_FEATURE_RANGE_TABLES;
+    if (version->replica.is_replica)
+        fields.features |= PT_FEATURE_REPLICA;
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
@@ -171,6 +179,8 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     manifest->state.mapped_logs = fields->features & PT_FEATURE_MAPPED_LOG;
     manifest->state.marks = fields->marks;
     manifest->sequence = fields->sequence;
+    if (fields->features & PT_FEATURE_REPLICA)
+        manifest->replica = (pt_replica_state){true, fields->position};
     for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
         TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, error));
     return PETAL_OK;
@@ -255,7 +265,7 @@ petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_
 petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set, pt_version **out,
                                       petal_error *error)
 {
-    pt_edit edit = {.sequence = manifest->sequence};
+    pt_edit edit = {.sequence = manifest->sequence, .replica = manifest->replica};
     petal_status status = PETAL_OK;
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
         const pt_table_metadata *metadata = &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i];

@@ -41,6 +41,7 @@ typedef struct pt_table_metadata {
 typedef struct pt_manifest {
     pt_store_state state;
     uint64_t sequence;
+    pt_replica_state replica;
     pt_buffer tables; /* Of pt_table_metadata. */
     pt_buffer file;   /* What they borrow from. */
 } pt_manifest;

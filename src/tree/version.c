@@ -199,6 +199,8 @@ petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_vers
         return pt_error_no_memory(error);
     atomic_init(&version->refs, 1);
     version->sequence = edit->sequence || !base ? edit->sequence : base->sequence;
+    if (!edit->detaches)
+        version->replica = edit->replica.is_replica || !base ? edit->replica : base->replica;
 
     table_lists lists = {0};
     petal_status status = gather(base, edit, &lists, error);

@@ -17,6 +17,12 @@
 #define PT_LEVELS 7
 #define PT_LAST_LEVEL (PT_LEVELS - 1)
 
+/* Whether a store is a replica, and if so, where in its log. All zeros for a plain store. */
+typedef struct pt_replica_state {
+    bool is_replica;
+    petal_log_position position; /* Its time is the log time. */
+} pt_replica_state;
+
 typedef struct pt_version {
     pt_refs refs;
     uint64_t sequence; /* Every write up to this one is in the tables, and no later one. */
@@ -27,6 +33,7 @@ typedef struct pt_version {
     size_t table_count;
     pt_range_indexes ranges; /* One for each range table. */
     uint64_t *fences;
+    pt_replica_state replica; /* As of `sequence`. */
 } pt_version;
 
 typedef struct pt_placement {
@@ -36,9 +43,11 @@ typedef struct pt_placement {
 
 /* The difference between two versions. Zero it first. It holds a reference to each table that it adds. */
 typedef struct pt_edit {
-    pt_buffer added;   /* Of pt_placement. */
-    pt_buffer removed; /* Of pt_table *. A table that moves is both removed and added. */
-    uint64_t sequence; /* The new version's, or 0 to leave it. */
+    pt_buffer added;          /* Of pt_placement. */
+    pt_buffer removed;        /* Of pt_table *. A table that moves is both removed and added. */
+    uint64_t sequence;        /* The new version's, or 0 to leave it. */
+    pt_replica_state replica; /* The new version's, or zeros to leave it. */
+    bool detaches;            /* The new version is a plain store's. */
 } pt_edit;
 
 PT_MUST_USE petal_status pt_edit_add(pt_edit *edit, pt_table *table, unsigned level, petal_error *error);

@@ -41,6 +41,14 @@ uint64_t pt_view_sequence(const pt_view *view)
     return sequence;
 }
 
+pt_replica_state pt_view_replica_state(const pt_view *view, uint64_t visible)
+{
+    pt_replica_state state = view->version->replica;
+    for (unsigned m = PT_MEMTABLES; m-- > 0;)
+        state = pt_replica_state_after(state, view->memtables[m], visible);
+    return state;
+}
+
 bool pt_view_has_ranges(const pt_view *view)
 {
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)

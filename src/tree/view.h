@@ -25,6 +25,19 @@ void pt_view_unref(pt_view *view); /* Accepts NULL. */
 /* The last write that the view has. A reader's sequence can be later, if a new memtable has begun since. */
 uint64_t pt_view_sequence(const pt_view *view);
 
+/* A replica's state once it has also applied a memtable's writes up to `visible`. The memtable may be NULL.
+ */
+static inline pt_replica_state pt_replica_state_after(pt_replica_state state, const pt_memtable *memtable,
+                                                      uint64_t visible)
+{
+    const petal_log_position *position =
+        state.is_replica && memtable ? pt_memtable_position(memtable, visible) : NULL;
+    return position ? (pt_replica_state){true, *position} : state;
+}
+
+/* As a reader at `visible` sees it. */
+pt_replica_state pt_view_replica_state(const pt_view *view, uint64_t visible);
+
 /* As pt_range_index_find, over all of the view's range tombstones. */
 static inline bool pt_view_find_range(const pt_view *view, const pt_range_query *query,
                                       pt_range_tombstone *found)

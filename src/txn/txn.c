@@ -12,7 +12,7 @@ petal_status pt_txn_begin(petal_txn *txn, petal_db *db, bool read_only, petal_er
     *txn = (petal_txn){.db = db};
     pt_list_init(&txn->iterators);
     TRY(petal_snapshot_new(db, &txn->snapshot, error));
-    txn->read_only = read_only || db->options.read_only;
+    txn->read_only = read_only || db->options.read_only || db->options.replica;
     txn->reads.sequence = txn->snapshot->sequence;
     return PETAL_OK;
 }
@@ -78,8 +78,9 @@ static petal_status commit(petal_txn *txn, const petal_write_options *options, p
                             "the transaction's writes passed the limit of %zu bytes, so none was written",
                             PETAL_MAX_BATCH_SIZE);
     if (txn->batch.count == 0) /* It takes its place at its snapshot, so there is nothing to validate. */
-        return txn->db->options.read_only ? PETAL_OK
-                                          : pt_db_write(txn->db, options, &txn->batch, NULL, error);
+        return txn->db->options.read_only || txn->db->options.replica
+                   ? PETAL_OK
+                   : pt_db_write(txn->db, options, &txn->batch, NULL, error);
     pt_txn_detach_iterators(txn);
     TRY(pt_read_set_check(&txn->reads, error));
     return pt_db_write(txn->db, options, &txn->batch, txn->reads.bytes.size ? &txn->reads : NULL, error);
@@ -169,7 +170,7 @@ petal_status petal_txn_get(petal_txn *txn, const petal_read_options *options, pe
 static petal_status check_writable(const petal_txn *txn, petal_error *error)
 {
     TRY(check(txn, error));
-    TRY(pt_db_check_writable(txn->db, error));
+    TRY(pt_db_check_takes_writes(txn->db, error));
     return txn->read_only ? pt_error_set(error, PETAL_READ_ONLY, "the transaction was begun with .read_only")
                           : PETAL_OK;
 }

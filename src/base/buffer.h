@@ -57,8 +57,7 @@ void pt_buffer_append_u8(pt_buffer *buffer, uint8_t value);
 void pt_buffer_append_u32(pt_buffer *buffer, uint32_t value);
 void pt_buffer_append_u64(pt_buffer *buffer, uint64_t value);
 void pt_buffer_append_varint(pt_buffer *buffer, uint64_t value);
-void pt_buffer_append_length_prefixed(pt_buffer *buffer,
-                                      petal_slice bytes); /* A varint size, then the bytes. */
+void pt_buffer_append_length_prefixed(pt_buffer *buffer, petal_slice bytes);
 
 /* A buffer also serves as a growing array of any one type. */
 #define PT_ARRAY(buffer, type) ((type *)(void *)(buffer)->data)

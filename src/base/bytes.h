@@ -68,6 +68,12 @@ static inline uint8_t *pt_store_bytes(uint8_t *bytes, petal_slice source)
     return bytes + source.size;
 }
 
+/* A varint size, and then the slice. Returns the byte after it. */
+static inline uint8_t *pt_store_length_prefixed(uint8_t *bytes, petal_slice source)
+{
+    return pt_store_bytes(pt_store_varint(bytes, source.size), source);
+}
+
 typedef struct pt_reader {
     const uint8_t *next;
     size_t left;

@@ -2,8 +2,8 @@
 
 uint32_t pt_classic_add(const pt_stage *stage, uint64_t hash)
 {
-    const pt_stage local =
-        *stage; /* Or each store of a byte would make the compiler load the fields again. */
+    /* A copy, or each store of a byte would make the compiler load the fields again. */
+    const pt_stage local = *stage;
     uint32_t changed = 0;
     for (uint32_t probe = 0; probe < local.probes; probe++) {
         const uint64_t position = pt_next_position(&local, &hash);

@@ -138,7 +138,7 @@ static petal_status read_stage(pt_reader *reader, petal_bloom_options options, p
     TRY(read_bits(reader, pt_cell_bits(options.kind, options.bits), &cells, error));
 
     const bool in_order = *filter ? level >= (*filter)->stages[(*filter)->stage_count - 1].level : level == 0;
-    /* The next stage is length-prefixed from this one's capacity, which must therefore be a real one. */
+    /* The next stage is sized from this one's capacity, which must therefore be a real one. */
     if (!in_order ||
         (options.kind == PETAL_BLOOM_SCALABLE && pt_stage_capacity(&options, level) > options.bits))
         return pt_error_set(error, PETAL_CORRUPT, "bad filter header: a stage does not fit its level");

@@ -1,5 +1,5 @@
 /* Sizes come from searching a model of the rate, not from the textbook formula. That formula gives the rate
- * of a huge filter with average luck; a filter of ten items that is length-prefixed by it misses its rate
+ * of a huge filter with average luck; a filter of ten items that is sized by it misses its rate
  * half the time. */
 #include "bloom/plan.h"
 
@@ -36,9 +36,8 @@ static uint64_t whole_lines(const petal_bloom_options *shape)
 
 double pt_collision_rate(petal_bloom_kind kind, uint64_t bits, uint64_t items)
 {
-    if (kind == PETAL_BLOOM_BLOCKED)
-        return ldexp((double)items * PT_LINE_BITS / (double)bits,
-                     -32); /* In one line, 32 bits tell items apart. */
+    if (kind == PETAL_BLOOM_BLOCKED) /* In one line, 32 bits tell items apart. */
+        return ldexp((double)items * PT_LINE_BITS / (double)bits, -32);
     /* A series that starts a step before or after another's shares all positions but one, and so on. */
     return ldexp(3 * (double)items, -64);
 }

@@ -1,6 +1,8 @@
 #include "compaction/drop.h"
 
-uint64_t pt_horizon_stripe(const pt_horizon *horizon, uint64_t sequence)
+/* A stripe is known by its oldest reader: the first snapshot that can see this sequence, or else
+ * PT_MAX_SEQUENCE. */
+static uint64_t stripe_of(const pt_horizon *horizon, uint64_t sequence)
 {
     size_t low = 0;
     for (size_t high = horizon->snapshot_count; low < high;) {
@@ -30,7 +32,7 @@ static bool is_range_deleted(const pt_drop_rules *rules, const pt_entry *entry, 
 pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe)
 {
     const uint64_t newer_stripe = *stripe;
-    *stripe = pt_horizon_stripe(&rules->horizon, entry->sequence);
+    *stripe = stripe_of(&rules->horizon, entry->sequence);
     if (*stripe == newer_stripe)
         return PT_DROP; /* Overwritten. */
     if (rules->ranges.count && is_range_deleted(rules, entry, *stripe))

@@ -25,10 +25,6 @@ static inline uint64_t pt_horizon_oldest(const pt_horizon *horizon)
     return horizon->snapshot_count ? horizon->snapshots[0] : PT_MAX_SEQUENCE;
 }
 
-/* A stripe is known by its oldest reader: the first snapshot that can see this sequence, or else
- * PT_MAX_SEQUENCE. */
-uint64_t pt_horizon_stripe(const pt_horizon *horizon, uint64_t sequence);
-
 typedef struct pt_drop_rules {
     pt_horizon horizon;
     pt_range_indexes ranges;

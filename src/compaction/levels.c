@@ -6,9 +6,8 @@
 #define SMALLEST_LEVEL_MEMTABLES 4 /* No level's limit is less than this many memtables. */
 #define MOST_BITS_OFF 1.5          /* A table whose filter is further off its new run's is not just moved. */
 #define SMALL_SHARE 8
-#define THIN_RATIO                                                                                           \
-    2 /* Tables are spread thinly if they overlap more than this many times their own bytes.                 \
-       */
+/* Tables are spread thinly if they overlap more than this many times their own bytes. */
+#define THIN_RATIO 2
 
 bool pt_table_is_small(const pt_table *table, uint64_t full_bytes)
 {
@@ -46,8 +45,8 @@ static uint64_t ideal_bytes(const pt_version *version, unsigned level)
     return bytes;
 }
 
-/* Where level 0 empties into: the first level that the store needs, or that is too large to be taken along.
- */
+/* Where level 0 empties into: the first level that the store needs, or that is too large to
+ * be taken along. */
 static unsigned base_level(const pt_version *version, const pt_settings *settings)
 {
     unsigned level = 1;

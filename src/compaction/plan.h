@@ -25,8 +25,7 @@ typedef enum pt_action {
     PT_DO_NOTHING,
     PT_DO_MERGE,
     PT_DO_MOVE,   /* The tables change level, and keep their files. */
-    PT_DO_DELETE, /* The tables hold nothing that anyone can see. There may be none, if only a range table is
-                     obsolete. */
+    PT_DO_DELETE, /* No one can see what they hold. They may be none, if only a range table is obsolete. */
     PT_DO_FLUSH   /* No tables: the memtable should be flushed. */
 } pt_action;
 

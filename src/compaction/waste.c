@@ -15,9 +15,9 @@ typedef struct subject {
     pt_table *table;
 } subject;
 
-/* ---- Looking for newer entries. A damaged table says nothing; whoever needs its bytes will report it. ----
- */
+/* ---- Looking for newer entries ---- */
 
+/* A damaged table says nothing here. Whoever needs its bytes will report it. */
 static petal_status unless_damaged(petal_status status)
 {
     return status == PETAL_CORRUPT ? PETAL_OK : status;
@@ -52,8 +52,8 @@ static petal_status look_in(pt_table *table, pt_sampled_entry *sampled, petal_er
     return unless_damaged(status);
 }
 
-/* The nearest first, since that is the likeliest to be in the same stripe. What is found stays true for good.
- */
+/* The nearest first, since that is the likeliest to be in the same stripe. What is found stays
+ * true for good. */
 static petal_status look_for_newer(const subject *self, pt_sampled_entry *sampled, petal_error *error)
 {
     const uint64_t checked_through = self->table->sample->checked_through;

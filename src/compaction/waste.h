@@ -18,8 +18,8 @@ typedef struct pt_waste {
     size_t hidden_by;
     uint64_t hidden_after_flush; /* Further bytes, which the memtable hides. */
     uint64_t tombstone_bytes;    /* These go only once this table has gone down to what they hide. */
-    uint64_t range_bytes; /* Its share of the range tombstones' memory, which it keeps in use until it is
-                             rewritten. */
+    /* Its share of the range tombstones' memory, which it keeps in use until it is rewritten. */
+    uint64_t range_bytes;
 
     uint64_t probes;             /* Lookups that asked its filter, and then had to go on. */
     uint64_t seeks;              /* By iterators. */

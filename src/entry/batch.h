@@ -1,8 +1,9 @@
 /* A batch is a series of writes as bytes. It is what the log stores, and its writes take consecutive
  * sequence numbers.
  *
- *   write:  kind (u8) | expiry (varint, if it expires) | key (length-prefixed) | value (length-prefixed,
- * unless a tombstone)
+ *   write:  kind (u8) | expiry (varint) | key (length-prefixed) | value (length-prefixed)
+ *
+ * Only a put that expires has an expiry, and a tombstone has no value.
  *
  * Two batches joined end to end are a batch, which is how concurrent commits share one record. */
 #ifndef PT_ENTRY_BATCH_H

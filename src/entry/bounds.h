@@ -20,6 +20,14 @@ static inline bool pt_bounds_contain(const pt_bounds *bounds, petal_slice key)
     return pt_slice_compare(bounds->lower, key) <= 0 && pt_bounds_end_after(bounds, key);
 }
 
+/* The first key after this one, which is the same with a zero byte added. The buffer must have been set, and
+ * then it has one byte to spare. */
+static inline petal_slice pt_key_successor(pt_buffer *key)
+{
+    key->data[key->size] = 0;
+    return pt_slice(key->data, key->size + 1);
+}
+
 /* Narrows `bounds` to what `other` holds too. */
 void pt_bounds_intersect(pt_bounds *bounds, const pt_bounds *other);
 

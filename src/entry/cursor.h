@@ -11,8 +11,8 @@
 #include "base/error.h"
 #include "entry/range_index.h"
 
-/* A seek costs about as much as this many steps, so after each this many it is worth looking for a shortcut.
- */
+/* A seek costs about as much as this many steps, so after each this many it is worth looking
+ * for a shortcut. */
 #define PT_STEPS_PER_SEEK 8
 
 typedef struct pt_cursor pt_cursor;

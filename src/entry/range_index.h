@@ -71,8 +71,8 @@ static inline pt_range_query pt_range_query_for(const pt_entry *entry, uint64_t 
 }
 
 /* Whether one of those tombstones covers any of the keys. If so and `found` is not NULL, it gets a tombstone
- * that does. For a single key that may be two of them joined, to reach as far as is known in both directions.
- */
+ * that does. For a single key that may be two of them joined, to reach as far as is known
+ * in both directions. */
 bool pt_range_index_find(const pt_range_index *index, const pt_range_query *query, pt_range_tombstone *found);
 
 /* The same, and it adds to `*visited` the groups and single tombstones that it looks at. */

@@ -40,8 +40,8 @@ static inline bool pt_file_number_is_near(uint64_t number, uint64_t known)
 /* Compares two pt_file_id by number, for qsort and bsearch. */
 int pt_file_id_compare(const void *left, const void *right);
 
-/* Appends a pt_file_id for each name in the folder that is a table's or a log's, by rising number. The file
- * headers come from the names alone, with `store_id` filled in. */
+/* Appends a pt_file_id for each name in the folder that is a table's or a log's, by rising number. The ids
+ * come from the names alone, with `store_id` filled in. */
 PT_MUST_USE petal_status pt_list_files(const pt_folder *folder, uint64_t store_id, pt_buffer *ids,
                                        petal_error *error);
 

@@ -68,8 +68,8 @@ petal_status pt_trial_read_choice(petal_db *db, const petal_options *options, pe
     return PETAL_OK;
 }
 
-/* A table does not record the settings of its day, and they may have changed since. Its filter must fit them.
- */
+/* A table does not record the settings of its day, and they may have changed since. Its filter
+ * must fit them. */
 bool pt_trial_is_as_built(petal_db *db, const pt_version *version, const petal_what_if_result *choice)
 {
     const pt_settings settings = pt_db_settings(db);
@@ -180,8 +180,8 @@ petal_status petal_try_filters(petal_db *db, const petal_options *options, petal
 
 /* ---- Filters that are only planned ---- */
 
-#define MOST_PLANNED_KEYS                                                                                    \
-    UINT64_C(500000000) /* No table holds more, and at 24 bits each the bytes fit 32 bits. */
+/* No table holds more, and at 24 bits each the bytes fit 32 bits. */
+#define MOST_PLANNED_KEYS UINT64_C(500000000)
 
 static petal_filter_kind known_kind(petal_filter_kind kind)
 {

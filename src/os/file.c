@@ -11,7 +11,7 @@
 #define OWNER_USES_FOLDER UINT32_C(0700)
 #define OWNER_USES_FILE UINT32_C(0600)
 
-/* Calls the table until no signal interrupts it, and leaves the errno in `result`. */
+/* Calls the VFS until no signal interrupts it, and leaves the errno in `result`. */
 #define CALL(result, vfs, function, ...)                                                                     \
     do                                                                                                       \
         (result) = (vfs)->function(vfs, __VA_ARGS__);                                                        \

@@ -26,7 +26,7 @@
 
 struct pt_builder {
     pt_table *table;
-    pt_builder_options builder_options;
+    pt_builder_options options;
     pt_properties properties;
     pt_buffer smallest;
 
@@ -47,9 +47,8 @@ struct pt_builder {
 static petal_status start_file(pt_builder *builder, pt_table_set *table_set, petal_error *error)
 {
     builder->table = pt_table_new(table_set, pt_next_file_number(table_set));
-    const size_t hashes = builder->builder_options.settings->filter == PETAL_FILTER_NONE
-                              ? 0
-                              : (size_t)builder->builder_options.expected_keys;
+    const size_t hashes =
+        builder->options.settings->filter == PETAL_FILTER_NONE ? 0 : (size_t)builder->options.expected_keys;
     if (!builder->table || !pt_buffer_reserve(&builder->output, PT_FILE_HEADER_SIZE) ||
         !pt_buffer_reserve(&builder->hashes, hashes * sizeof(uint64_t)))
         return pt_error_no_memory(error);
@@ -62,21 +61,21 @@ static petal_status start_file(pt_builder *builder, pt_table_set *table_set, pet
     return PETAL_OK;
 }
 
-petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *builder_options,
-                            pt_builder **out, petal_error *error)
+petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *options, pt_builder **out,
+                            petal_error *error)
 {
     pt_builder *builder = pt_alloc_zeroed(1, sizeof *builder);
     if (!builder)
         return pt_error_no_memory(error);
-    builder->builder_options = *builder_options;
-    builder->properties = (pt_properties){.ranges_applied = builder_options->ranges_applied,
-                                          .features = builder_options->features,
+    builder->options = *options;
+    builder->properties = (pt_properties){.ranges_applied = options->ranges_applied,
+                                          .features = options->features,
                                           .filter_kind = PETAL_FILTER_NONE,
-                                          .prefix = builder_options->settings->prefix};
+                                          .prefix = options->settings->prefix};
     builder->data.interval = DATA_RESTART_INTERVAL;
     builder->leaf.interval = builder->top.interval = INDEX_RESTART_INTERVAL;
-    builder->expiry.now = builder_options->now;
-    builder->compressor.codec = pt_settings_codec(builder_options->settings);
+    builder->expiry.now = options->now;
+    builder->compressor.codec = pt_settings_codec(options->settings);
     const petal_status status = start_file(builder, table_set, error);
     if (status == PETAL_OK)
         *out = builder;
@@ -173,7 +172,7 @@ static petal_status add_to_index(pt_block_builder *index, petal_slice key, pt_ha
 /* The size at which a block may end under this separator. */
 static size_t full_size(const pt_builder *builder, petal_slice separator)
 {
-    const size_t usual = (size_t)builder->builder_options.settings->block_size;
+    const size_t usual = (size_t)builder->options.settings->block_size;
     return separator.size > LONG_SEPARATOR ? PT_MAX(usual, BLOCK_BYTES_PER_SEPARATOR_BYTE * separator.size)
                                            : usual;
 }
@@ -210,7 +209,7 @@ static petal_slice separator_of(petal_slice last, petal_slice next, size_t share
 static void add_hash(pt_builder *builder, uint64_t hash)
 {
     builder->properties.filter_keys++;
-    if (builder->builder_options.settings->filter != PETAL_FILTER_NONE)
+    if (builder->options.settings->filter != PETAL_FILTER_NONE)
         PT_ARRAY_PUSH(&builder->hashes, uint64_t, &hash);
 }
 
@@ -281,19 +280,19 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
 static petal_status emit_filter(pt_builder *builder, petal_error *error)
 {
     pt_properties *properties = &builder->properties;
-    const petal_filter_kind kind = (petal_filter_kind)builder->builder_options.settings->filter;
+    const petal_filter_kind kind = (petal_filter_kind)builder->options.settings->filter;
     const size_t count = PT_ARRAY_COUNT(&builder->hashes, uint64_t);
-    const size_t size = pt_filter_size(kind, count, builder->builder_options.filter_bits);
+    const size_t size = pt_filter_size(kind, count, builder->options.filter_bits);
     builder->filter = pt_alloc_aligned(PT_CACHE_LINE, size);
     if (!builder->filter || builder->hashes.failed)
         return pt_error_no_memory(error);
 
     const uint64_t seed = pt_table_filter_seed(builder->table);
-    TRY(pt_filter_build(kind, builder->builder_options.filter_bits, seed,
-                        PT_ARRAY(&builder->hashes, uint64_t), count, builder->filter, error));
+    TRY(pt_filter_build(kind, builder->options.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
+                        builder->filter, error));
     release(&builder->hashes);
     properties->filter_kind = kind;
-    properties->filter_bits = builder->builder_options.filter_bits;
+    properties->filter_bits = builder->options.filter_bits;
     return emit(builder, PT_FRAME_FILTER, pt_slice(builder->filter, size), &properties->filter, error);
 }
 
@@ -308,8 +307,7 @@ static petal_status finish_entries(pt_builder *builder, petal_error *error)
     TRY(emit_block(builder, PT_FRAME_TOP_INDEX, &builder->top, &properties->top_index, error));
     pt_table_offer_index(builder->table, PT_FRAME_TOP_INDEX, properties->top_index,
                          pt_buffer_slice(&builder->block));
-    return builder->builder_options.settings->filter == PETAL_FILTER_NONE ? PETAL_OK
-                                                                          : emit_filter(builder, error);
+    return builder->options.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filter(builder, error);
 }
 
 static petal_status finish_ranges(pt_builder *builder, const pt_range_tombstones *ranges, petal_error *error)
@@ -340,7 +338,7 @@ petal_status pt_builder_finish(pt_builder *builder, const pt_range_tombstones *r
     pt_table *table = builder->table;
     TRY(ranges ? finish_ranges(builder, ranges, error) : finish_entries(builder, error));
 
-    const bool unstamped = builder->builder_options.unstamped;
+    const bool unstamped = builder->options.unstamped;
     pt_buffer_clear(&builder->block);
     pt_properties_encode(&builder->properties, &builder->block);
     TRY(pt_buffer_check(&builder->block, error));

@@ -16,14 +16,14 @@ typedef struct pt_builder_options {
     uint64_t expected_keys;  /* A guess, so that the hashes need not be moved as they grow. */
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
+    uint64_t features;       /* Likewise. The builder adds those that it comes to use. */
     /* For an ingest, whose entries have no sequence yet. The file then ends before its properties, until
      * pt_table_stamp; and the filter is not kept in memory. */
     bool unstamped;
-    uint64_t features; /* Likewise. The builder adds those that it comes to use. */
 } pt_builder_options;
 
 /* Makes a file, with the table set's next number. */
-PT_MUST_USE petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *builder_options,
+PT_MUST_USE petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *options,
                                         pt_builder **out, petal_error *error);
 
 /* Accepts NULL. A file that was not finished is removed. */

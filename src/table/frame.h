@@ -1,4 +1,5 @@
 /* A table file is a file header, frames end to end, and a footer:
+ *
  *   file header | data blocks, with an index leaf after every few hundred | top index | filter |
  *   range tombstones | properties | footer
  *
@@ -70,6 +71,11 @@ PT_MUST_USE petal_status pt_frame_decode(petal_slice bytes, pt_file_id id, uint6
 /* Fills the frame's raw_size bytes at `out`. */
 PT_MUST_USE petal_status pt_frame_unpack(const pt_frame *frame, pt_decompressor *decompressor, uint8_t *out,
                                          petal_error *error);
+
+static inline bool pt_handle_equal(pt_handle a, pt_handle b)
+{
+    return a.offset == b.offset && a.size == b.size;
+}
 
 static inline bool pt_handle_fits(pt_handle handle, uint64_t file_size)
 {

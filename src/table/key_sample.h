@@ -20,8 +20,8 @@ typedef struct pt_sampled_entry {
 } pt_sampled_entry;
 
 struct pt_key_sample {
-    uint64_t
-        checked_through; /* Kept by compaction: newer entries up to this sequence have been looked for. */
+    /* Kept by compaction: newer entries up to this sequence have been looked for. */
+    uint64_t checked_through;
     size_t count;
     pt_sampled_entry entries[PT_SAMPLE_SIZE]; /* Their keys follow, in the same allocation. */
 };

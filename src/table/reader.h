@@ -37,8 +37,8 @@ PT_MUST_USE static inline petal_status pt_table_next(pt_table_reader *reader, pe
     return status == PETAL_OK ? status : pt_table_next_block(reader, status, error);
 }
 
-/* To the first entry of the first data block that ends after `offset` in the file, or else of the last one.
- */
+/* To the first entry of the first data block that ends after `offset` in the file, or else of
+ * the last one. */
 PT_MUST_USE petal_status pt_table_seek_offset(pt_table_reader *reader, uint64_t offset, petal_error *error);
 
 /* As a cursor's skip_newer. */

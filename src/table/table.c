@@ -9,8 +9,8 @@
 /* A frame up to this size is read onto the stack. */
 #define SMALL_FRAME 6144
 
-/* A mapped frame above this size is worth a system call, lest each of its pages wait for the device in turn.
- */
+/* A mapped frame above this size is worth a system call, lest each of its pages wait for the
+ * device in turn. */
 #define LARGE_FRAME 16384
 
 /* Properties up to this size may be read with the filter, whose memory they then share. */
@@ -96,6 +96,11 @@ pt_handle pt_table_properties_place(const pt_table *table)
     return (pt_handle){table->file_size - PT_MIN(table->file_size, size + PT_FOOTER_SIZE), size};
 }
 
+static bool is_confirmed(const pt_table *table)
+{
+    return atomic_load_explicit(&table->confirmed, memory_order_relaxed);
+}
+
 petal_status pt_table_confirm_from(pt_table *table, const uint8_t *frame, petal_error *error)
 {
     const pt_handle place = pt_table_properties_place(table);
@@ -112,7 +117,7 @@ petal_status pt_table_confirm_from(pt_table *table, const uint8_t *frame, petal_
 /* Two threads may both do this. That costs a read, and saves a lock. */
 petal_status pt_table_confirm(pt_table *table, petal_error *error)
 {
-    if (pt_table_is_confirmed(table))
+    if (is_confirmed(table))
         return PETAL_OK;
     const pt_handle place = pt_table_properties_place(table);
     uint8_t *frame = pt_alloc((size_t)place.size);
@@ -244,7 +249,7 @@ static size_t properties_after_filter(const pt_table *table)
 {
     const pt_handle filter = table->properties.filter;
     const pt_handle properties = pt_table_properties_place(table);
-    return !pt_table_is_confirmed(table) && properties.offset == filter.offset + filter.size &&
+    return !is_confirmed(table) && properties.offset == filter.offset + filter.size &&
                    properties.size <= SMALL_PROPERTIES
                ? (size_t)properties.size
                : 0;
@@ -318,8 +323,8 @@ static petal_status load_resident(pt_table *table, _Atomic(pt_block *) *resident
 
 void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index)
 {
-    atomic_store_explicit(&table->has_cached_blocks, true,
-                          memory_order_relaxed); /* Read by the last holder. */
+    /* Relaxed, since only the table's last holder reads it. */
+    atomic_store_explicit(&table->has_cached_blocks, true, memory_order_relaxed);
     pt_block_cache_insert(table->table_set->blocks, block, is_index);
 }
 

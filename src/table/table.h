@@ -39,10 +39,11 @@ typedef struct pt_table {
     _Atomic bool confirmed; /* Its file is the one that was meant. Relaxed: it publishes no data. */
     bool disposable; /* We made its file, and no manifest can name it: the file goes when the table does. */
 
-    /* For the compaction picker: what iterators have done here, and a sample that belongs to whoever is
+    /* For the compaction picker: what iterators have done here; and two notes that belong to whoever is
      * compacting. */
     pt_counter seeks, skipped_tombstones;
     pt_key_sample *sample;
+    bool merge_met_damage; /* In it, or in another input of the same merge. */
 
     pt_counts counts;
 } pt_table;
@@ -64,11 +65,6 @@ static inline const char *pt_table_name(const pt_table *table)
 
 /* Where its properties must lie, given their size in the manifest. */
 pt_handle pt_table_properties_place(const pt_table *table);
-
-static inline bool pt_table_is_confirmed(const pt_table *table)
-{
-    return atomic_load_explicit(&table->confirmed, memory_order_relaxed);
-}
 
 /* Compares the bytes that were read from that place with the manifest's. PETAL_CORRUPT if they differ: see
  * table/identity.h. */

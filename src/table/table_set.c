@@ -23,8 +23,11 @@ static uint32_t open_file_limit(const petal_options *options)
 petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder, uint64_t store_id,
                                const petal_options *options, petal_error *error)
 {
-    *table_set =
-        (pt_table_set){.folder = folder, .store_id = store_id, .next_number = 1, .mutex = PT_MUTEX_INIT};
+    *table_set = (pt_table_set){.folder = folder,
+                                .store_id = store_id,
+                                .mapped = options->mapped,
+                                .next_number = 1,
+                                .mutex = PT_MUTEX_INIT};
     pt_list_init(&table_set->tables);
     pt_file_cache_init(&table_set->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
                        open_file_limit(options));

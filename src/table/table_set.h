@@ -39,7 +39,7 @@ typedef struct pt_table_set {
     petal_read_counts past_counts; /* Of the tables that are gone. */
 } pt_table_set;
 
-/* Uses the options' cache_size, max_open_files and direct_reads. */
+/* Uses the options' cache_size, max_open_files, direct_reads and mapped. */
 PT_MUST_USE petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder,
                                            uint64_t store_id, const petal_options *options,
                                            petal_error *error);

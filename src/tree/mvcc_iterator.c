@@ -24,13 +24,6 @@ void pt_mvcc_iter_deinit(pt_mvcc_iter *iter)
         pt_buffer_deinit(buffers[i]);
 }
 
-/* The first key after this one is the same with a zero byte added. A buffer always has one byte to spare. */
-static petal_slice successor_of(pt_buffer *key)
-{
-    key->data[key->size] = 0;
-    return pt_slice(key->data, key->size + 1);
-}
-
 /* ---- Dead keys ---- */
 
 static bool in_dead_span(const pt_mvcc_iter *iter, petal_slice key)
@@ -102,8 +95,8 @@ static bool is_time_for_shortcut(const move *m)
     return m->steps >= m->checked_at + PT_STEPS_PER_SEEK;
 }
 
-/* Jumps ahead if the current entry lies in a dead span or under a range tombstone. It may stay where it is.
- */
+/* Jumps ahead if the current entry lies in a dead span or under a range tombstone. It may stay
+ * where it is. */
 static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *error)
 {
     const pt_entry *entry = iter->merge->cursor.entry;
@@ -137,7 +130,7 @@ __attribute__((noinline)) static void report(pt_mvcc_iter *iter, const move *m, 
     const petal_slice start = pt_buffer_slice(&iter->first_dead_key);
     pt_range_tombstone dead = {.bounds = iter->bounds, .sequence = iter->visible + 1};
     if (iter->merge->backward)
-        dead.bounds = (pt_bounds){on_key ? successor_of(&iter->key) : iter->bounds.lower, start, true};
+        dead.bounds = (pt_bounds){on_key ? pt_key_successor(&iter->key) : iter->bounds.lower, start, true};
     else if (on_key)
         dead.bounds = (pt_bounds){start, pt_buffer_slice(&iter->key), true};
     else
@@ -161,11 +154,11 @@ static petal_status skip_older_versions(pt_mvcc_iter *iter, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
     TRY(pt_loop_guard_jump(&iter->loop_guard, merge->entry, error));
-    return merge->calls->seek(merge, successor_of(&iter->key), error);
+    return merge->calls->seek(merge, pt_key_successor(&iter->key), error);
 }
 
-/* From where the merging iterator is, to the next live key. With `has_key`, iter->key is already dealt with.
- */
+/* From where the merging iterator is, to the next live key. With `has_key`, iter->key is
+ * already dealt with. */
 static inline petal_status find_next(pt_mvcc_iter *iter, petal_status status, bool has_key, move *m,
                                      petal_error *error)
 {
@@ -230,7 +223,7 @@ static petal_status turn_forward(pt_mvcc_iter *iter, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
     iter->loop_guard = (pt_loop_guard){0};
-    return merge->calls->seek(merge, successor_of(&iter->key), error);
+    return merge->calls->seek(merge, pt_key_successor(&iter->key), error);
 }
 
 petal_status pt_mvcc_iter_next(pt_mvcc_iter *iter, petal_error *error)

@@ -6,8 +6,8 @@
  * comes last, so the merging iterator has already moved on to an earlier key, and the value is a copy.
  *
  * Invariant: a move costs a few steps and seeks for each key that it crosses, however many versions the key
- * has. It jumps over what a range tombstone hides, and over dead keys that an earlier iterator has crossed.
- */
+ * has. It jumps over what a range tombstone hides, and over dead keys that an earlier
+ * iterator has crossed. */
 #ifndef PT_TREE_MVCC_ITERATOR_H
 #define PT_TREE_MVCC_ITERATOR_H
 
@@ -33,8 +33,8 @@ typedef struct pt_mvcc_iter {
     pt_large_value large; /* If its table is set, `value` is empty, and the caller may read this instead. */
 
     uint64_t skipped; /* Entries that its moves have stepped over. */
-    pt_dead_span
-        *dead_span; /* Some sources may have jumped to its far end, so it counts as a range tombstone. */
+    /* Some sources may have jumped to its far end, so it counts as a range tombstone. */
+    pt_dead_span *dead_span;
     pt_loop_guard loop_guard;
     pt_buffer value_copy, first_dead_key, last_checked_key;
 } pt_mvcc_iter;

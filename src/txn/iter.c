@@ -37,19 +37,12 @@ typedef struct txn_cursor {
     pt_memtable *kept_writes; /* Once the transaction is over. */
 } txn_cursor;
 
-/* The first key after this one is the same with a zero byte added. A buffer always has one byte to spare. */
-static petal_slice successor(pt_buffer *key)
-{
-    key->data[key->size] = 0;
-    return pt_slice(key->data, key->size + 1);
-}
-
 /* The keys that the run has still to visit. */
 static pt_bounds keys_ahead(txn_cursor *self)
 {
     pt_bounds ahead = *self->source.bounds;
     if (!self->backward)
-        ahead.lower = self->has_key ? successor(&self->key) : pt_buffer_slice(&self->start);
+        ahead.lower = self->has_key ? pt_key_successor(&self->key) : pt_buffer_slice(&self->start);
     else if (self->has_key || self->has_start)
         ahead = (pt_bounds){ahead.lower, pt_buffer_slice(self->has_key ? &self->key : &self->start), true};
     return ahead;
@@ -67,7 +60,7 @@ static void end_run(txn_cursor *self)
     } else {
         span.lower = pt_buffer_slice(&self->start);
         if (self->is_on_entry)
-            span = (pt_bounds){span.lower, successor(&self->key), true};
+            span = (pt_bounds){span.lower, pt_key_successor(&self->key), true};
     }
     if (pt_bounds_end_after(&span, span.lower))
         pt_txn_note_read(self->txn, &(pt_read){.bounds = span});
@@ -204,7 +197,7 @@ static petal_status txn_next(pt_cursor *cursor, petal_error *error)
 {
     txn_cursor *self = (txn_cursor *)cursor;
     TRY(check(self, error));
-    return self->backward ? txn_seek(cursor, successor(&self->key), error) : advance(self, error);
+    return self->backward ? txn_seek(cursor, pt_key_successor(&self->key), error) : advance(self, error);
 }
 
 static petal_status txn_prev(pt_cursor *cursor, petal_error *error)

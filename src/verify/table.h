@@ -1,9 +1,5 @@
-/* Verifying one table, in one scan. The builder writes each part after what it describes, so the verifier
- * gathers what the part ought to say and then compares: blocks for a leaf, leaves for the top index, hashes
- * for the filter, and counts for the properties.
- *
- * After damage those tallies are incomplete. From there on only what can be judged by itself is reported:
- * checksums, the order of keys, and the filter. */
+/* Verifying one table, in one scan of its file. frames.h judges what each sound frame says. This part reports
+ * the bytes that are in no sound frame, and a file that does not end as a table must. */
 #ifndef PT_VERIFY_TABLE_H
 #define PT_VERIFY_TABLE_H
 

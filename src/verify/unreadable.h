@@ -2,8 +2,8 @@
  * as filler, which no checksum passes, so the rest of verify and repair meets them as ordinary damage.
  *
  * Invariant: a sector counts as bad only if it fails twice while another of the store's files can be read. If
- * none can, the whole device is failing, and the I/O error stands: a repair would take everything for lost.
- */
+ * none can, the whole device is failing, and the I/O error stands: a repair would take
+ * everything for lost. */
 #ifndef PT_VERIFY_UNREADABLE_H
 #define PT_VERIFY_UNREADABLE_H
 

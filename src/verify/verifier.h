@@ -18,13 +18,11 @@ typedef struct pt_verifier {
 
     bool has_manifest; /* A whole one. If not, `manifest` is zeroed but for the store's id. */
     pt_manifest manifest;
-    pt_buffer
-        files; /* Of pt_file_id, by number: this store's tables and logs that are there, needed or not. */
+    pt_buffer files;   /* Of pt_file_id, by number: all of the store's tables and logs that exist. */
     pt_buffer logs;    /* Of pt_log_file: those of its logs that it needs. */
     pt_buffer damaged; /* Of pt_file_id: the files that are damaged or missing. */
 
-    pt_buffer
-        impostors; /* Of pt_file_id: damaged tables with another's bytes, of which none can be trusted. */
+    pt_buffer impostors;  /* Of pt_file_id: damaged tables that have another table's bytes. */
     pt_buffer unreadable; /* Of pt_unreadable_file. */
 
     uint64_t next_number;      /* Past every number that the store may have given out. */
@@ -33,7 +31,7 @@ typedef struct pt_verifier {
     pt_buffer ranges;          /* The range deletes that could be read from tables, encoded. */
 } pt_verifier;
 
-/* Checks the arguments of a public call, and opens the folder. End the verifier even after a failure. */
+/* Checks the arguments of a public call, and opens the folder. Deinit the verifier even after a failure. */
 PT_MUST_USE petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *vfs, const char *path,
                                           const petal_options *options, petal_error *error);
 

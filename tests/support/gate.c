@@ -1,5 +1,7 @@
 #include "support/gate.h"
 
+#include "db/db.h"
+
 static int pass(void *context, disk_call call, const char *name)
 {
     gate *g = context;
@@ -39,4 +41,21 @@ void gate_open(gate *g)
     g->open = true;
     pthread_cond_broadcast(&g->changed);
     pthread_mutex_unlock(&g->mutex);
+}
+
+static size_t queue_length(petal_db *db)
+{
+    size_t length = 0;
+    pt_mutex_lock(&db->queue.mutex);
+    for (const pt_writer *writer = db->queue.first; writer; writer = writer->next)
+        length++;
+    pt_mutex_unlock(&db->queue.mutex);
+    return length;
+}
+
+void gate_await_writers(gate *g, petal_db *db, size_t writers)
+{
+    gate_await(g);
+    while (queue_length(db) < writers)
+        pt_thread_yield();
 }

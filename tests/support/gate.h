@@ -22,4 +22,7 @@ void gate_await(gate *g); /* Returns once a thread has reached it. */
 void gate_await_many(gate *g, size_t threads);
 void gate_open(gate *g);
 
+/* Returns once so many writers are in the store's queue, with its leader, who is held at the gate. */
+void gate_await_writers(gate *g, petal_db *db, size_t writers);
+
 #endif

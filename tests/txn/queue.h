@@ -35,16 +35,6 @@ static inline void *lineup_call(void *argument)
     return NULL;
 }
 
-static inline size_t lineup_length(petal_db *db)
-{
-    size_t length = 0;
-    pt_mutex_lock(&db->queue.mutex);
-    for (const pt_writer *writer = db->queue.first; writer; writer = writer->next)
-        length++;
-    pt_mutex_unlock(&db->queue.mutex);
-    return length;
-}
-
 /* Takes the transaction or the batch, and returns once its caller is in the queue. */
 static inline const caller *lineup_add(lineup *line, petal_txn *txn, petal_batch *batch)
 {
@@ -52,9 +42,7 @@ static inline const caller *lineup_add(lineup *line, petal_txn *txn, petal_batch
     caller *next = &line->callers[line->count++];
     *next = (caller){.txn = txn, .batch = batch, .db = line->store->db};
     EXPECT(pthread_create(&next->thread, NULL, lineup_call, next) == 0);
-    gate_await(&line->gate);
-    while (lineup_length(next->db) < line->count)
-        pt_thread_yield();
+    gate_await_writers(&line->gate, next->db, line->count);
     return next;
 }
 

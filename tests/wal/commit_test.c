@@ -40,16 +40,6 @@ static void *insert(void *argument)
     return NULL;
 }
 
-static size_t queue_length(petal_db *db)
-{
-    size_t length = 0;
-    pt_mutex_lock(&db->queue.mutex);
-    for (const pt_writer *writer = db->queue.first; writer; writer = writer->next)
-        length++;
-    pt_mutex_unlock(&db->queue.mutex);
-    return length;
-}
-
 START_TEST(writers_that_wait_together_share_a_record_and_a_sync_and_only_one_gets_each_key)
 {
     /* The first is held up in its sync. Then "a" clashes with it, and the second "c" with its own group. */
@@ -61,9 +51,7 @@ START_TEST(writers_that_wait_together_share_a_record_and_a_sync_and_only_one_get
     for (size_t i = 0; i <= FOLLOWERS; i++) {
         callers[i] = (caller){.db = s.db, .key = keys[i]};
         EXPECT(pthread_create(&callers[i].thread, NULL, insert, &callers[i]) == 0);
-        gate_await(&held);
-        while (queue_length(s.db) <= i)
-            pt_thread_yield();
+        gate_await_writers(&held, s.db, i + 1);
     }
     gate_open(&held);
     for (size_t i = 0; i <= FOLLOWERS; i++) {

@@ -78,7 +78,7 @@ static petal_status lease_a_page(petal_txn *txn, void *context, petal_error *err
     while (status == PETAL_OK) {
         petal_element elements[2];
         size_t count = 0;
-        status = petal_tuple_decode(petal_iter_key(queue), elements, 2, &count, &self->key, error);
+        status = petal_tuple_decode(petal_iter_key(queue), 2, elements, &count, &self->key, error);
         if (status != PETAL_OK)
             break;
         self->page = elements[1].int_value;

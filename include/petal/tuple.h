@@ -19,6 +19,7 @@
 extern "C" {
 #endif
 
+/* Later releases may append kinds. */
 typedef enum petal_element_kind {
     PETAL_ELEMENT_BYTES = 0, /* Any bytes, zeros included, ordered as by memcmp. */
     PETAL_ELEMENT_INT,
@@ -26,7 +27,7 @@ typedef enum petal_element_kind {
     PETAL_ELEMENT_DOUBLE /* -0.0 is stored as 0.0. All NaNs are one key, which comes after infinity. */
 } petal_element_kind;
 
-/* Only the field that `kind` names has a meaning. */
+/* Only the field that `kind` names has a meaning. No release will change its size. */
 typedef struct petal_element {
     petal_slice bytes;
     int64_t int_value;
@@ -42,20 +43,22 @@ PETAL_API petal_element petal_element_int(int64_t value);
 PETAL_API petal_element petal_element_uint(uint64_t value);
 PETAL_API petal_element petal_element_double(double value);
 
-/* In C, stands for the two arguments `elements` and `count`. Each element is evaluated once. */
+/* In C, stands for the two arguments `count` and `elements`. Each element is evaluated once. */
 #define PETAL_TUPLE(...)                                                                                     \
-    (const petal_element[]){__VA_ARGS__}, sizeof((const petal_element[]){__VA_ARGS__}) / sizeof(petal_element)
+    sizeof((const petal_element[]){__VA_ARGS__}) / sizeof(petal_element),                                    \
+        ((const petal_element[]){__VA_ARGS__})
 
 /* Replaces the contents of `key`, in which the elements' bytes must not lie. A key that would be longer than
- * PETAL_MAX_KEY_SIZE gives PETAL_INVALID. */
-PETAL_API petal_status petal_tuple_encode(const petal_element *elements, size_t count, petal_buffer *key,
+ * PETAL_MAX_KEY_SIZE gives PETAL_INVALID, and a later release's kind PETAL_UNSUPPORTED. A failure leaves
+ * `key` as it was. */
+PETAL_API petal_status petal_tuple_encode(size_t count, const petal_element *elements, petal_buffer *key,
                                           petal_error *error);
 
 /* Fills `elements`, which has room for `capacity`, and sets `*count`. Byte strings are copied to `storage`,
  * each with a zero byte after it, and are good until that is used again; `key` must not lie in it. It may be
  * NULL if the tuple has only numbers. Bytes that petal_tuple_encode could not have made give PETAL_INVALID.
  * So does a tuple with more than `capacity` elements, and `*count` then says how many it has. */
-PETAL_API petal_status petal_tuple_decode(petal_slice key, petal_element *elements, size_t capacity,
+PETAL_API petal_status petal_tuple_decode(petal_slice key, size_t capacity, petal_element *elements,
                                           size_t *count, petal_buffer *storage, petal_error *error);
 
 #ifdef __cplusplus

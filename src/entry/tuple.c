@@ -113,7 +113,10 @@ static bool read_number(pt_reader *reader, unsigned tag, petal_element *element)
 static petal_status measure(const petal_element *element, size_t index, size_t *size, petal_error *error)
 {
     if ((unsigned)element->kind > PETAL_ELEMENT_DOUBLE)
-        return pt_error_set(error, PETAL_INVALID, "element %zu of the tuple has no known kind", index);
+        return pt_error_set(
+            error, PETAL_UNSUPPORTED,
+            "element %zu of the tuple has a kind that needs a later release than Petal " PETAL_VERSION,
+            index);
     const petal_slice bytes = element->bytes;
     if (element->kind != PETAL_ELEMENT_BYTES) {
         *size += 1 + number_of(element).size;
@@ -153,7 +156,7 @@ static uint8_t *encode(uint8_t *out, const petal_element *element)
     return out;
 }
 
-petal_status petal_tuple_encode(const petal_element *elements, size_t count, petal_buffer *key,
+petal_status petal_tuple_encode(size_t count, const petal_element *elements, petal_buffer *key,
                                 petal_error *error)
 {
     if (!key || (count && !elements))
@@ -187,7 +190,7 @@ static bool read_string(pt_reader *reader, petal_buffer *storage, petal_element 
     return false;
 }
 
-petal_status petal_tuple_decode(petal_slice key, petal_element *elements, size_t capacity, size_t *count,
+petal_status petal_tuple_decode(petal_slice key, size_t capacity, petal_element *elements, size_t *count,
                                 petal_buffer *storage, petal_error *error)
 {
     if (!count || (capacity && !elements) || (key.size && !key.data))

@@ -61,7 +61,7 @@ START_TEST(keys_sort_as_their_tuples_and_a_prefix_selects_exactly_its_extensions
     petal_buffer key = {0};
     petal_buffer storage = {0};
     for (size_t first = 0; first < count; first++) {
-        EXPECT_OK(petal_tuple_encode(&sorted[first], 1, &prefix, &error));
+        EXPECT_OK(petal_tuple_encode(1, &sorted[first], &prefix, &error));
         EXPECT(pt_slice_compare(slice_of(&last), slice_of(&prefix)) < 0);
         EXPECT(!pt_slice_starts_with(slice_of(&last), slice_of(&prefix)));
         for (size_t second = 0; second < count; second++) {
@@ -70,13 +70,13 @@ START_TEST(keys_sort_as_their_tuples_and_a_prefix_selects_exactly_its_extensions
             EXPECT(pt_slice_starts_with(slice_of(&key), slice_of(&prefix)));
             petal_element got[2];
             size_t found = 0;
-            EXPECT_OK(petal_tuple_decode(slice_of(&key), got, 2, &found, &storage, &error));
+            EXPECT_OK(petal_tuple_decode(slice_of(&key), 2, got, &found, &storage, &error));
             EXPECT(found == 2 && same(&got[0], &sorted[first]) && same(&got[1], &sorted[second]));
             const petal_buffer spare = last;
             last = key;
             key = spare;
         }
-        EXPECT_OK(petal_tuple_encode(&sorted[(first + 1) % count], 1, &key, &error));
+        EXPECT_OK(petal_tuple_encode(1, &sorted[(first + 1) % count], &key, &error));
         EXPECT(!pt_slice_starts_with(slice_of(&key), slice_of(&prefix)));
     }
     petal_buffer *const buffers[] = {&prefix, &last, &key, &storage};
@@ -112,21 +112,24 @@ START_TEST(what_is_no_tuple_or_does_not_fit_is_refused)
     size_t count = 0;
     petal_buffer buffer = {0};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        EXPECT_STATUS(PETAL_INVALID, petal_tuple_decode(others[i], got, 1, &count, &buffer, &error));
+        EXPECT_STATUS(PETAL_INVALID, petal_tuple_decode(others[i], 1, got, &count, &buffer, &error));
     EXPECT_STATUS(PETAL_INVALID,
-                  petal_tuple_decode(pt_slice("\x28\x28\x28", 3), got, 1, &count, NULL, &error));
+                  petal_tuple_decode(pt_slice("\x28\x28\x28", 3), 1, got, &count, NULL, &error));
     EXPECT(count == 3);
     EXPECT_STATUS(PETAL_INVALID,
-                  petal_tuple_decode(pt_slice("\x10\x00\x01", 3), got, 1, &count, NULL, &error));
+                  petal_tuple_decode(pt_slice("\x10\x00\x01", 3), 1, got, &count, NULL, &error));
 
     static const char zeros[PETAL_MAX_KEY_SIZE / 2];
     const petal_element longest = petal_element_bytes(pt_slice(zeros, sizeof zeros - 1));
-    EXPECT_OK(petal_tuple_encode(&longest, 1, &buffer, &error));
+    EXPECT_OK(petal_tuple_encode(1, &longest, &buffer, &error));
     EXPECT(buffer.size == PETAL_MAX_KEY_SIZE);
     EXPECT_STATUS(PETAL_INVALID,
                   petal_tuple_encode(PETAL_TUPLE(longest, petal_element_int(0)), &buffer, &error));
     EXPECT_STATUS(PETAL_INVALID,
                   petal_tuple_encode(PETAL_TUPLE(petal_element_bytes(pt_slice(NULL, 1))), &buffer, &error));
+    EXPECT_STATUS(PETAL_UNSUPPORTED,
+                  petal_tuple_encode(1, &(petal_element){.kind = PETAL_ELEMENT_DOUBLE + 1}, &buffer, &error));
+    EXPECT(buffer.size == PETAL_MAX_KEY_SIZE);
     petal_buffer_free(&buffer);
 }
 END_TEST

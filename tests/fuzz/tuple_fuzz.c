@@ -13,10 +13,10 @@ bool fuzz_one(petal_slice input)
     size_t count = 0;
     petal_buffer storage = {0};
     petal_buffer again = {0};
-    const petal_status status = petal_tuple_decode(input, elements, MOST_ELEMENTS, &count, &storage, NULL);
+    const petal_status status = petal_tuple_decode(input, MOST_ELEMENTS, elements, &count, &storage, NULL);
     EXPECT(status == PETAL_OK || status == PETAL_INVALID);
     if (status == PETAL_OK && input.size <= PETAL_MAX_KEY_SIZE) {
-        EXPECT_OK(petal_tuple_encode(elements, count, &again, &error));
+        EXPECT_OK(petal_tuple_encode(count, elements, &again, &error));
         EXPECT(pt_slice_equal(input, pt_slice(again.data, again.size)));
     }
     petal_buffer_free(&storage);
@@ -33,7 +33,7 @@ void fuzz_sample(uint64_t *random, pt_buffer *out)
         const petal_element kinds[] = {petal_element_bytes(pt_slice(&bits, shift % 9)),
                                        petal_element_int((int64_t)(shift % 2 ? bits : ~bits)),
                                        petal_element_uint(bits), petal_element_double(1e9 - (double)bits)};
-        EXPECT_OK(petal_tuple_encode(&kinds[test_below(random, 4)], 1, &key, &error));
+        EXPECT_OK(petal_tuple_encode(1, &kinds[test_below(random, 4)], &key, &error));
         pt_buffer_append(out, pt_slice(key.data, key.size));
     }
     petal_buffer_free(&key);

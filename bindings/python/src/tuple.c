@@ -42,7 +42,7 @@ PyObject *tuple_pack(PyObject *Py_UNUSED(module), PyObject *tuple)
     if (converted) {
         petal_buffer key = {0};
         petal_error error;
-        result = petal_tuple_encode(elements, count, &key, &error) == PETAL_OK ? bytes_take_buffer(&key)
+        result = petal_tuple_encode(count, elements, &key, &error) == PETAL_OK ? bytes_take_buffer(&key)
                                                                                : raise_error(&error);
         petal_buffer_free(&key);
     }
@@ -81,7 +81,7 @@ static PyObject *tuple_unpack(PyObject *Py_UNUSED(module), PyObject *object)
     PyObject *list = NULL;
     if (!elements)
         PyErr_NoMemory();
-    else if (petal_tuple_decode(key.slice, elements, capacity, &count, &storage, &error) != PETAL_OK)
+    else if (petal_tuple_decode(key.slice, capacity, elements, &count, &storage, &error) != PETAL_OK)
         raise_error(&error);
     else
         list = PyList_New(0);

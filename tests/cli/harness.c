@@ -171,7 +171,8 @@ static _Noreturn void become_command(const run_options *options, const char *con
 process process_start(const run_options *options, const char *const *words)
 {
     buffer line = {0};
-    buffer_printf(&line, "%s", options->program ? options->program : "petal");
+    const char *program = options->program ? options->program : PETAL_COMMAND;
+    buffer_printf(&line, "%s", strrchr(program, '/') ? strrchr(program, '/') + 1 : program);
     for (size_t i = 0; words[i]; i++)
         buffer_printf(&line, " %.80s", words[i]);
     process child = {.terminal = -1, .command_line = own_buffer(&line).data};
@@ -250,6 +251,12 @@ static const char *last_line(const char *text)
     return text + start;
 }
 
+static bool names_the_program(const outcome *run, const char *line)
+{
+    const char *program = text_of("%.*s: ", (int)strcspn(run->command_line, " "), run->command_line);
+    return strncmp(line, program, strlen(program)) == 0;
+}
+
 const outcome *expect_outcome(const char *file, int line, const outcome *run, int status,
                               const char *whole_out, const char *out_part, const char *err_part)
 {
@@ -261,7 +268,7 @@ const outcome *expect_outcome(const char *file, int line, const outcome *run, in
         wanted = text_of("stdout to be:\n%.500s", whole_out);
     else if (out_part && !strstr(run->out, out_part))
         wanted = text_of("stdout to hold: %s", out_part);
-    else if (err_part && (!strstr(err, err_part) || (status != 0 && strncmp(err, "petal: ", 7) != 0)))
+    else if (err_part && (!strstr(err, err_part) || (status != 0 && !names_the_program(run, err))))
         wanted = text_of("stderr to hold: %s", err_part);
     if (wanted)
         test_fail(file, line, "%s\nexpected %s\ngot status %d, stderr:\n%.600s\nstdout:\n%.1200s",

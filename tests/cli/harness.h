@@ -57,7 +57,7 @@ const outcome *process_finish(const process *child);
 #define EXPECT_PRINTS(run, part) expect_outcome(__FILE__, __LINE__, run, 0, NULL, part, NULL)
 /* Success, with this somewhere on stderr. */
 #define EXPECT_NOTE(run, part) expect_outcome(__FILE__, __LINE__, run, 0, NULL, NULL, part)
-/* This status, and a last line on stderr that starts with "petal: " and holds `part`. */
+/* This status, and a last line on stderr that starts as "petal: " does, and holds `part`. */
 #define EXPECT_FAILURE(run, status, part) expect_outcome(__FILE__, __LINE__, run, status, NULL, NULL, part)
 
 const outcome *expect_outcome(const char *file, int line, const outcome *run, int status,

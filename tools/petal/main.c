@@ -1,8 +1,6 @@
-/* petal: finds the verb, parses its arguments, runs it, and turns its status into the exit status. */
+/* petal: the table of its verbs, and what its man page says besides them. */
 #include "bloom/bloom_verbs.h"
-#include "cli/arguments.h"
-#include "cli/help.h"
-#include "cli/output.h"
+#include "cli/program.h"
 #include "inspect/inspect_verbs.h"
 #include "manual/manual.h"
 #include "measure/measure_verbs.h"
@@ -10,10 +8,27 @@
 #include "report/report_verbs.h"
 #include "store/store_verbs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <unistd.h>
+static const manual_text manual = {
+    .description =
+        "A store is a log-structured merge (LSM) tree in a folder: a write-ahead log (WAL), and sorted files "
+        "called SSTables. Each SSTable has a Bloom or ribbon filter, so a lookup of an absent key rarely "
+        "reads "
+        "the disk. Keys and values are any bytes. Verbs that read never write, never make a store, and "
+        "work while another process has it open.",
+    .exit_meanings =
+        {
+            [EXIT_DONE] = "Done.",
+            [EXIT_ABSENT] =
+                "A key or item is absent, or the condition of --if-absent or --if-value does not hold.",
+            [EXIT_USAGE] = "Wrong usage or bad input, a store that is not there included.",
+            [EXIT_IO] = "An I/O error, or a full disk.",
+            [EXIT_DAMAGED] = "The store or file is damaged.",
+            [EXIT_LOCKED] = "Another process has the store open for writing.",
+        },
+};
+
+static const verb manual_verb = MANUAL_VERB("petal");
+static const verb completion_verb = COMPLETION_VERB("petal");
 
 /* The groups in which --help and the man page list the verbs. */
 static const verb_group data_verbs = {
@@ -35,51 +50,10 @@ static const verb petal = {
                "petal load words.db /usr/share/dict/words\n"
                "petal measure words.db --absent 100k",
     .groups = GROUPS(&data_verbs, &inspect_verbs, &maintenance_verbs, &bloom_verbs, &manual_verbs),
+    .manual = &manual,
 };
-
-/* If stdout were closed, the next file opened would become it, and results would be printed into a store. */
-static void occupy_standard_descriptors(void)
-{
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (fcntl(descriptor, F_GETFD) < 0)
-            (void)open("/dev/null", O_RDONLY);
-}
-
-static petal_status run(int count, char *const *words, petal_error *error)
-{
-    arguments args;
-    petal_status status = arguments_parse(&args, &petal, count, words, error);
-    if (status == PETAL_OK && args.wants_version) {
-        print("petal %s\n", PETAL_VERSION);
-    } else if (status == PETAL_OK && args.wants_help) {
-        help_print(args.verb, args.path);
-    } else if (status == PETAL_OK) {
-        output_set_hex(flag_given(&args, &hex_flag));
-        status = args.verb->run(&args, error);
-    }
-    arguments_deinit(&args);
-    return status;
-}
 
 int main(int argc, char **argv)
 {
-    occupy_standard_descriptors();
-    /* A closed pipe or a limit on file size then fails the write, and the store is closed in good order. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    output_init();
-
-    petal_error error = {0};
-    petal_status status = run(argc - 1, argv + 1, &error);
-    petal_error output_error = {0};
-    if (output_flush(&output_error) != PETAL_OK && output_error.os_error != EPIPE &&
-        (status == PETAL_OK || status == PETAL_NOT_FOUND)) {
-        error = output_error;
-        status = error.status;
-    }
-    if (status == PETAL_IO && error.os_error == EPIPE)
-        return EXIT_DONE; /* The reader has all that it wants, as in "petal scan DB | head". */
-    if (status != PETAL_OK && error.message[0])
-        note("petal: %s", error.message);
-    return (int)exit_status_of(status);
+    return program_run(&petal, argc, argv);
 }

@@ -99,8 +99,17 @@ phrase format_time(uint64_t unix_seconds)
     return result;
 }
 
+static bool (*must_hide)(petal_slice bytes);
+
+void format_hide(bool (*is_secret)(petal_slice bytes))
+{
+    must_hide = is_secret;
+}
+
 phrase format_brief(petal_slice bytes)
 {
+    if (must_hide && must_hide(bytes))
+        return phrase_of("<hidden>");
     buffer shown = {0};
     size_t used = 0;
     while (used < bytes.size && shown.size < BRIEF_SIZE) {

@@ -25,4 +25,7 @@ phrase format_time(uint64_t unix_seconds); /* 2030-01-31T12:00:00Z */
 phrase format_brief(petal_slice bytes);
 phrase format_quoted(petal_slice bytes); /* The same, in double quotes. */
 
+/* From now on those two show "<hidden>" in place of any bytes for which `is_secret` is true. */
+void format_hide(bool (*is_secret)(petal_slice bytes));
+
 #endif

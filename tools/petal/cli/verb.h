@@ -45,12 +45,13 @@ typedef struct flag {
 
 typedef struct arguments arguments;
 typedef struct verb_group verb_group;
+typedef struct manual_text manual_text;
 
 typedef struct verb {
     const char *name;
     /* As in "DB KEY [VALUE]" or "FILTER [ITEM...]". The parser takes their least and greatest number from
-     * this. KEY, VALUE, ITEM, N and NAME=VALUE are completed as nothing, DB and DEST as folders, the rest as
-     * files. */
+     * this. KEY, VALUE, ITEM, N, URL and NAME=VALUE are completed as nothing, DB and DEST as folders, the
+     * rest as files. */
     const char *operands;
     const char *summary; /* A phrase with a capital and no full stop, of up to 64 characters. */
     const char *details; /* Paragraphs, with one newline between them, or NULL. They are wrapped to fit. */
@@ -58,7 +59,8 @@ typedef struct verb {
     const flag *const *flags;
     petal_status (*run)(const arguments *args, petal_error *error);
     const verb_group *const
-        *groups; /* In place of operands, flags and run: the verbs that follow this one. */
+        *groups;               /* In place of operands, flags and run: the verbs that follow this one. */
+    const manual_text *manual; /* Only for a program's root. */
 } verb;
 
 struct verb_group {

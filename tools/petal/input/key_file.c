@@ -179,6 +179,11 @@ void key_file_close(key_file *file)
     free(file);
 }
 
+void key_file_limit_rows(key_file *file, size_t max_bytes)
+{
+    file->max_row_bytes = max_bytes;
+}
+
 void key_file_finish(key_file *file)
 {
     text_source_close(&file->source);
@@ -314,12 +319,12 @@ static petal_status decode_hex(petal_slice *bytes, buffer *decoded, petal_error 
     return PETAL_OK;
 }
 
-static petal_status check_size(const char *what, petal_slice bytes, size_t limit, petal_error *error)
+static petal_status check_size(const char *what, size_t size, size_t limit, petal_error *error)
 {
-    if (bytes.size <= limit)
+    if (size <= limit)
         return PETAL_OK;
-    return fail_usage(error, "the %s is %s bytes long, and the limit is %s", what,
-                      format_count(bytes.size).text, format_count(limit).text);
+    return fail_usage(error, "the %s is %s bytes long, and the limit is %s", what, format_count(size).text,
+                      format_count(limit).text);
 }
 
 /* For an empty row, the key's data is NULL. PETAL_INVALID gives only the cause. */
@@ -349,8 +354,10 @@ static petal_status read_row(key_file *file, key_row *row, petal_error *error)
         if (file->csv.value_column != CSV_TABLE_OTHER_COLUMNS)
             TRY(decode_hex(&row->value, &file->decoded_value, error));
     }
-    TRY(check_size("key", row->key, PETAL_MAX_KEY_SIZE, error));
-    TRY(check_size("value", row->value, PETAL_MAX_VALUE_SIZE, error));
+    TRY(check_size("key", row->key.size, PETAL_MAX_KEY_SIZE, error));
+    TRY(check_size("value", row->value.size, PETAL_MAX_VALUE_SIZE, error));
+    if (file->max_row_bytes)
+        TRY(check_size("key with its value", row->key.size + row->value.size, file->max_row_bytes, error));
     count_warnings(file, row, is_ascii);
     file->counts.rows++;
     return PETAL_OK;

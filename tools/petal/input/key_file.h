@@ -36,6 +36,9 @@ typedef struct key_file key_file;
 petal_status key_file_open(const arguments *args, const char *path, key_file **out, petal_error *error);
 void key_file_close(key_file *file);
 
+/* Makes any row bad whose key and value together are longer than this. 0 means no such limit. */
+void key_file_limit_rows(key_file *file, size_t max_bytes);
+
 /* Gives up the descriptor and the buffers of a file that has been read. Its summary can still be printed. */
 void key_file_finish(key_file *file);
 

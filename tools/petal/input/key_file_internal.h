@@ -35,8 +35,9 @@ struct key_file {
     text_source source;
     file_format format;
     bool skip_bad, hex, wants_values;
-    csv_table csv;   /* For CSV and TSV. */
-    json_lines json; /* For JSON Lines. */
+    size_t max_row_bytes; /* Or 0. */
+    csv_table csv;        /* For CSV and TSV. */
+    json_lines json;      /* For JSON Lines. */
     buffer decoded_key, decoded_value;
     reading_counts counts;
 };

@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/format.h"
 #include "cli/output.h"
 #include "manual/manual.h"
 
@@ -21,7 +22,7 @@ static operand take_operand(const char **form)
     *form += length + ((*form)[length] == ' ');
 
     result.kind = memchr(name, '|', result.name.size) ? OPERAND_CHOICE : OPERAND_FILE;
-    static const char *const texts[] = {"KEY", "VALUE", "ITEM", "N", "NAME=VALUE"};
+    static const char *const texts[] = {"KEY", "VALUE", "ITEM", "N", "URL", "NAME=VALUE"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (slice_equal(result.name, petal_str(texts[i])))
             result.kind = OPERAND_TEXT;
@@ -40,12 +41,11 @@ static void print_choices(petal_slice choices)
 
 /* ---- bash: a table of the verbs, and one function that reads it ---- */
 
-static const char bash_function[] =
-    "_petal()\n"
-    "{\n"
-    "    local path=petal verbs flags operands word pending='' position=0 ended='' i\n"
+/* The function's body, after a line that sets `path` to the program and `describe` to its table. */
+static const char bash_body[] =
+    "    local verbs flags operands word pending='' position=0 ended='' i\n"
     "    local current=${COMP_WORDS[COMP_CWORD]}\n"
-    "    _petal_describe \"$path\"\n"
+    "    \"$describe\" \"$path\"\n"
     "    for ((i = 1; i < COMP_CWORD; i++)); do\n"
     "        word=${COMP_WORDS[i]}\n"
     "        if [[ $word == = ]]; then continue\n"
@@ -54,7 +54,7 @@ static const char bash_function[] =
     "        elif [[ $word == -?* && ! $ended ]]; then\n"
     "            if [[ \" $flags \" == *\" $word:\"* ]]; then pending=${flags#*\" $word:\"}; fi\n"
     "        elif [[ $word == help && $verbs ]]; then continue\n"
-    "        elif [[ $verbs ]]; then path+=\" $word\"; _petal_describe \"$path\"\n"
+    "        elif [[ $verbs ]]; then path+=\" $word\"; \"$describe\" \"$path\"\n"
     "        else position=$((position + 1))\n"
     "        fi\n"
     "    done\n"
@@ -79,8 +79,7 @@ static const char bash_function[] =
     "    esac\n"
     "    while IFS= read -r word; do COMPREPLY+=(\"$word\"); done < <(compgen \"${how[@]}\" -- "
     "\"$current\")\n"
-    "}\n"
-    "complete -F _petal petal\n";
+    "}\n";
 
 static void print_bash_flag(const flag *subject, bool as_letter)
 {
@@ -204,29 +203,32 @@ static void visit_verbs(const verb *subject, const char *path, char joint,
     }
 }
 
-static petal_status print_completion(const arguments *args, petal_error *error)
+static void print_zsh_script(const verb *root)
+{
+    const char *name = root->name;
+    print("#compdef %s\n# Written by \"%s completion zsh\".\n\n", name, name);
+    visit_verbs(root, name, '_', print_zsh_function);
+    print("if [[ $funcstack[1] == _%s ]]; then _%s \"$@\"; else compdef _%s %s; fi\n", name, name, name,
+          name);
+}
+
+static void print_bash_script(const verb *root)
+{
+    phrase function = phrase_of("_%s", root->name);
+    for (char *dash = function.text; (dash = strchr(dash, '-')) != NULL;)
+        *dash = '_';
+    print("# shellcheck shell=bash\n# Written by \"%s completion bash\".\n\n", root->name);
+    print("%s_describe()\n{\n    case $1 in\n", function.text);
+    visit_verbs(root, root->name, ' ', print_bash_case);
+    print("    *) verbs='' flags='' operands='' ;;\n    esac\n}\n\n");
+    print("%s()\n{\n    local path=%s describe=%s_describe\n", function.text, root->name, function.text);
+    print("%scomplete -F %s %s\n", bash_body, function.text, root->name);
+}
+
+petal_status completion_print(const arguments *args, petal_error *error)
 {
     uint64_t is_zsh = 0;
     TRY(parse_choice(args->verb->operands, args->operands[0], &is_zsh, error));
-    if (is_zsh) {
-        print("#compdef petal\n# Written by \"petal completion zsh\".\n\n");
-        visit_verbs(args->root, "petal", '_', print_zsh_function);
-        print("if [[ $funcstack[1] == _petal ]]; then _petal \"$@\"; else compdef _petal petal; fi\n");
-    } else {
-        print("# shellcheck shell=bash\n# Written by \"petal completion bash\".\n\n"
-              "_petal_describe()\n{\n    case $1 in\n");
-        visit_verbs(args->root, "petal", ' ', print_bash_case);
-        print("    *) verbs='' flags='' operands='' ;;\n    esac\n}\n\n%s", bash_function);
-    }
+    (is_zsh ? print_zsh_script : print_bash_script)(args->root);
     return output_check(error);
 }
-
-const verb completion_verb = {
-    .name = "completion",
-    .operands = "bash|zsh",
-    .summary = "Print a shell's completion script",
-    .details = "Installing Petal puts both scripts where the shells look for them. This is for a copy that "
-               "was not installed.",
-    .example = "source <(petal completion bash)",
-    .run = print_completion,
-};

@@ -1,26 +1,16 @@
 #include "cli/arguments.h"
+#include "cli/format.h"
 #include "cli/output.h"
 #include "manual/manual.h"
 
-static const char description[] =
-    "A store is a log-structured merge (LSM) tree in a folder: a write-ahead log (WAL), and sorted files "
-    "called SSTables. Each SSTable has a Bloom or ribbon filter, so a lookup of an absent key rarely reads "
-    "the disk. Keys and values are any bytes. Verbs that read never write, never make a store, and "
-    "work while another process has it open.\n"
+#include <ctype.h>
+
+static const char conventions[] =
     "Results go to standard output; notes, progress and errors go to standard error. On a terminal, control "
     "bytes in keys and values are escaped; in a pipe they are exact. A file named - is standard input, and "
     "-- ends the flags. Every verb takes --help.\n"
     "Numbers are taken as people type them: counts as 10M, 1e6 or 1_000_000; sizes as 64MiB or 64m (or 64MB, "
     "in powers of ten); rates as 1% or 0.01; durations as 90s or 1h30m.";
-
-static const char *const exit_meanings[] = {
-    [EXIT_DONE] = "Done.",
-    [EXIT_ABSENT] = "A key or item is absent, or the condition of --if-absent or --if-value does not hold.",
-    [EXIT_USAGE] = "Wrong usage or bad input, a store that is not there included.",
-    [EXIT_IO] = "An I/O error, or a full disk.",
-    [EXIT_DAMAGED] = "The store or file is damaged.",
-    [EXIT_LOCKED] = "Another process has the store open for writing.",
-};
 
 /* Prints text so that roff takes none of it for a request. `line_break` stands for each newline. */
 static void print_roff(const char *text, const char *line_break)
@@ -81,38 +71,60 @@ static void print_verb(const verb *subject, const char *parent)
     buffer_deinit(&path);
 }
 
-static petal_status print_manual(const arguments *args, petal_error *error)
+static void print_capitals(const char *text)
 {
-    const verb *root = args->root;
-    print(".TH PETAL 1 \"\" \"Petal %s\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\npetal \\- ", PETAL_VERSION);
+    for (; *text; text++)
+        print("%c", toupper((unsigned char)*text));
+}
+
+static void print_opening(const verb *root)
+{
+    const char *name = root->name;
+    print(".TH ");
+    print_capitals(name);
+    print(" 1 \"\" \"Petal %s\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n%s \\- ", PETAL_VERSION, name);
     print_roff(root->summary, "");
-    print("\n.SH SYNOPSIS\n\\fBpetal\\fR \\fIVERB\\fR [\\fIOPERANDS\\fR] [\\fIFLAGS\\fR]\n.br\n"
-          "\\fBpetal\\fR [\\fIVERB\\fR] \\fB\\-\\-help\\fR\n.br\n\\fBpetal \\-\\-version\\fR\n.SH "
-          "DESCRIPTION\n");
-    print_roff(description, ".PP\n");
+    print("\n.SH SYNOPSIS\n\\fB%s\\fR \\fIVERB\\fR [\\fIOPERANDS\\fR] [\\fIFLAGS\\fR]\n.br\n", name);
+    print("\\fB%s\\fR [\\fIVERB\\fR] \\fB\\-\\-help\\fR\n.br\n\\fB%s \\-\\-version\\fR\n", name, name);
+    print(".SH DESCRIPTION\n");
+    print_roff(root->manual->description, ".PP\n");
+    print("\n.PP\n");
+    print_roff(conventions, ".PP\n");
     print("\n");
     print_example(root->example);
+}
+
+static void print_term(const char *term, const char *meaning)
+{
+    print(".TP\n.B %s\n", term);
+    print_roff(meaning, "");
+    print("\n");
+}
+
+static void print_closing(const manual_text *text)
+{
+    print(".SH EXIT STATUS\n");
+    for (size_t status = 0; status < COUNT_OF(text->exit_meanings); status++)
+        print_term(format_count(status).text, text->exit_meanings[status]);
+    print(".SH ENVIRONMENT\n");
+    for (const manual_variable *each = text->environment; each && each->name; each++)
+        print_term(each->name, each->meaning);
+    print_term("NO_COLOR", "If set and not empty, no colour is used.");
+    if (text->see_also)
+        print(".SH SEE ALSO\n%s\n", text->see_also);
+}
+
+petal_status manual_print(const arguments *args, petal_error *error)
+{
+    const verb *root = args->root;
+    print_opening(root);
     for (const verb_group *const *group = root->groups; *group; group++) {
         print(".SH ");
-        for (const char *letter = (*group)->title; *letter; letter++)
-            print("%c", *letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
+        print_capitals((*group)->title);
         print("\n");
         for (const verb *const *child = (*group)->verbs; *child; child++)
             print_verb(*child, root->name);
     }
-    print(".SH EXIT STATUS\n");
-    for (size_t status = 0; status < COUNT_OF(exit_meanings); status++) {
-        print(".TP\n.B %zu\n", status);
-        print_roff(exit_meanings[status], "");
-        print("\n");
-    }
-    print(".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nIf set and not empty, no colour is used.\n");
+    print_closing(root->manual);
     return output_check(error);
 }
-
-const verb manual_verb = {
-    .name = "manual",
-    .summary = "Print the man page, in roff",
-    .example = "petal manual | man -l -",
-    .run = print_manual,
-};

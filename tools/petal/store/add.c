@@ -1,6 +1,7 @@
 #include "cli/format.h"
 #include "cli/number.h"
 #include "cli/output.h"
+#include "store/destination.h"
 #include "store/keys.h"
 #include "store/settings.h"
 #include "store/store_verbs.h"
@@ -20,8 +21,10 @@ static petal_status parse_delta(const char *text, int64_t *delta, petal_error *e
     return PETAL_OK;
 }
 
-static petal_status add(const arguments *args, petal_error *error)
+static petal_status add_one(destination *to, petal_batch *batch, petal_write_result *result,
+                            petal_error *error)
 {
+    const arguments *args = to->args;
     petal_write_options *options = PETAL_WRITE(.sync = flag_given(args, &sync_flag));
     TRY(expiry_from_flags(args, &options->expires_at, error));
     petal_slice key;
@@ -29,16 +32,32 @@ static petal_status add(const arguments *args, petal_error *error)
     int64_t delta = 1;
     if (args->operand_count > 2)
         TRY(parse_delta(args->operands[2], &delta, error));
+    TRY(petal_batch_add(batch, options, key, delta, error));
 
-    petal_db *db = NULL;
-    TRY(writer_open(args, (writer_mode){.create = true}, &db, error));
-    int64_t sum = 0;
-    const petal_status status = petal_add(db, options, key, delta, &sum, error);
+    TRY(to->open(to, true, error));
+    const petal_status status = to->write(to, PETAL_WRITE(.result = result), batch, error);
     if (status == PETAL_INVALID)
         error_prepend(error, "cannot add to %s: ", format_quoted(petal_str(args->operands[1])).text);
-    TRY(writer_close(args, db, status, error));
-    print("%" PRId64 "\n", sum);
+    TRY(to->close(to, status, error));
+    print("%" PRId64 "\n", result->sums[0]);
     return PETAL_OK;
+}
+
+petal_status add_run(destination *to, petal_error *error)
+{
+    petal_batch *batch = NULL;
+    TRY(petal_batch_new(&batch, error));
+    petal_write_result result = {0};
+    const petal_status status = add_one(to, batch, &result, error);
+    petal_write_result_free(&result);
+    petal_batch_free(batch);
+    return status;
+}
+
+static petal_status add(const arguments *args, petal_error *error)
+{
+    destination store = destination_store(args);
+    return add_run(&store, error);
 }
 
 const verb add_verb = {

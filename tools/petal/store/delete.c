@@ -4,13 +4,10 @@
 #include "store/store_verbs.h"
 #include "store/writer.h"
 
-/* Keys go in batches of about this size, so a command line's are deleted together or not at all. */
-#define BATCH_BYTES ((size_t)4 << 20)
-
-static const flag to_end_flag = {"to-end", .help = "With --from, in place of --to: all keys from there on"};
+const flag to_end_flag = {"to-end", .help = "With --from, in place of --to: all keys from there on"};
 
 typedef struct deletion {
-    petal_db *db;
+    destination *to;
     petal_batch *batch;
     const petal_write_options *options;
     uint64_t written;
@@ -18,7 +15,7 @@ typedef struct deletion {
 
 static petal_status write_batch(deletion *run, petal_error *error)
 {
-    TRY(petal_write(run->db, run->options, run->batch, error));
+    TRY(run->to->write(run->to, run->options, run->batch, error));
     run->written += petal_batch_count(run->batch);
     petal_batch_clear(run->batch);
     return PETAL_OK;
@@ -28,18 +25,16 @@ static petal_status add_key(void *context, petal_slice key, petal_error *error)
 {
     deletion *run = context;
     TRY(petal_batch_delete(run->batch, NULL, key, error));
-    return petal_batch_size(run->batch) < BATCH_BYTES ? PETAL_OK : write_batch(run, error);
+    return petal_batch_size(run->batch) < run->to->batch_bytes ? PETAL_OK : write_batch(run, error);
 }
 
-static petal_status delete_keys(const arguments *args, deletion *run, petal_error *error)
+static petal_status delete_keys(deletion *run, petal_error *error)
 {
-    TRY(petal_batch_new(&run->batch, error));
-    petal_status status = for_each_key(args, add_key, run, error);
+    petal_status status = for_each_key(run->to->args, 1, add_key, run, error);
     if (status == PETAL_OK)
         status = write_batch(run, error);
     if (status != PETAL_OK && run->written > 0)
         error_append(error, "; the first %s were deleted", format_counted(run->written, "key").text);
-    petal_batch_free(run->batch);
     return status;
 }
 
@@ -65,32 +60,49 @@ static petal_status check_request(const arguments *args, const petal_read_option
     return PETAL_OK;
 }
 
-static petal_status delete_if_value(const arguments *args, deletion *run, petal_error *error)
+static petal_status delete_if_value(deletion *run, petal_error *error)
 {
     petal_slice key;
-    TRY(key_to_write(args, &key, error));
-    return write_if_value(args, run->db, run->options, key, NULL, error);
+    TRY(key_to_write(run->to->args, &key, error));
+    TRY(petal_batch_delete(run->batch, run->options, key, error));
+    return write_if_value(run->to, run->batch, key, error);
+}
+
+static petal_status delete_range(deletion *run, const petal_read_options *range, petal_error *error)
+{
+    if (range->prefix.data)
+        TRY(petal_batch_delete_prefix(run->batch, NULL, range->prefix, error));
+    else if (range->upper.data)
+        TRY(petal_batch_delete_range(run->batch, NULL, range->lower, range->upper, error));
+    else
+        TRY(petal_batch_delete_from(run->batch, NULL, range->lower, error));
+    return write_batch(run, error);
+}
+
+static petal_status delete_chosen(deletion *run, const petal_read_options *range, petal_error *error)
+{
+    TRY(petal_batch_new(&run->batch, error));
+    if (flag_given(run->to->args, &if_value_flag))
+        return delete_if_value(run, error);
+    return run->to->args->operand_count > 1 ? delete_keys(run, error) : delete_range(run, range, error);
+}
+
+petal_status delete_run(destination *to, petal_error *error)
+{
+    petal_read_options range;
+    TRY(range_from_flags(to->args, &range, error));
+    TRY(check_request(to->args, &range, error));
+    deletion run = {.to = to, .options = PETAL_WRITE(.sync = flag_given(to->args, &sync_flag))};
+    TRY(to->open(to, false, error));
+    const petal_status status = delete_chosen(&run, &range, error);
+    petal_batch_free(run.batch);
+    return to->close(to, status, error);
 }
 
 static petal_status delete_any(const arguments *args, petal_error *error)
 {
-    petal_read_options range;
-    TRY(range_from_flags(args, &range, error));
-    TRY(check_request(args, &range, error));
-    deletion run = {.options = PETAL_WRITE(.sync = flag_given(args, &sync_flag))};
-    TRY(writer_open(args, (writer_mode){0}, &run.db, error));
-    petal_status status = PETAL_OK;
-    if (flag_given(args, &if_value_flag))
-        status = delete_if_value(args, &run, error);
-    else if (args->operand_count > 1)
-        status = delete_keys(args, &run, error);
-    else if (range.prefix.data)
-        status = petal_delete_prefix(run.db, run.options, range.prefix, error);
-    else if (range.upper.data)
-        status = petal_delete_range(run.db, run.options, range.lower, range.upper, error);
-    else
-        status = petal_delete_from(run.db, run.options, range.lower, error);
-    return writer_close(args, run.db, status, error);
+    destination store = destination_store(args);
+    return delete_run(&store, error);
 }
 
 const verb delete_verb = {

@@ -65,7 +65,7 @@ static petal_status get(const arguments *args, petal_error *error)
         TRY(flags_exclude(args, &raw_flag, *other, error));
     lookups run = {.args = args};
     TRY(store_open_to_search(args, &run.db, error));
-    petal_status status = for_each_key(args, look_up, &run, error);
+    petal_status status = for_each_key(args, 1, look_up, &run, error);
     if (status == PETAL_OK)
         status = report_absent(&run, error);
     petal_buffer_free(&run.value);

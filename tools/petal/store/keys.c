@@ -46,9 +46,10 @@ static petal_status for_each_line(const arguments *args, key_visitor *visit, voi
     return status;
 }
 
-petal_status for_each_key(const arguments *args, key_visitor *visit, void *context, petal_error *error)
+petal_status for_each_key(const arguments *args, size_t first, key_visitor *visit, void *context,
+                          petal_error *error)
 {
-    for (size_t i = 1; i < args->operand_count; i++) {
+    for (size_t i = first; i < args->operand_count; i++) {
         if (operand_is_stdin(args, i)) {
             TRY(for_each_line(args, visit, context, error));
             continue;

@@ -15,8 +15,9 @@ petal_status range_from_flags(const arguments *args, petal_read_options *options
 
 typedef petal_status key_visitor(void *context, petal_slice key, petal_error *error);
 
-/* Visits the operands after DB. For a "-" it visits the lines of stdin. */
-petal_status for_each_key(const arguments *args, key_visitor *visit, void *context, petal_error *error);
+/* Visits the operands from `first` on. For a "-" it visits the lines of stdin. */
+petal_status for_each_key(const arguments *args, size_t first, key_visitor *visit, void *context,
+                          petal_error *error);
 
 /* Visits the entries in the flags' range, forwards or backwards, up to `limit` of them,
  * until stdout fails. */

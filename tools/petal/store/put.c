@@ -11,7 +11,7 @@
 
 #define READ_SIZE ((size_t)1 << 16)
 
-static const flag if_absent_flag = {"if-absent", .help = "If the key is present, leave it and exit with 1"};
+const flag if_absent_flag = {"if-absent", .help = "If the key is present, leave it and exit with 1"};
 
 static petal_status read_value(bool hex, buffer *value, petal_error *error)
 {
@@ -39,8 +39,9 @@ static petal_status read_value(bool hex, buffer *value, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status put_one(const arguments *args, buffer *piped, petal_error *error)
+static petal_status put_one(destination *to, petal_batch *batch, buffer *piped, petal_error *error)
 {
+    const arguments *args = to->args;
     petal_write_options *options =
         PETAL_WRITE(.sync = flag_given(args, &sync_flag), .if_absent = flag_given(args, &if_absent_flag));
     TRY(flags_exclude(args, &if_absent_flag, &if_value_flag, error));
@@ -55,23 +56,33 @@ static petal_status put_one(const arguments *args, buffer *piped, petal_error *e
         TRY(operand_data(args, 2, &value, error));
     }
 
-    petal_db *db = NULL;
-    const bool compares = flag_given(args, &if_value_flag);
-    TRY(writer_open(args, (writer_mode){.create = !compares}, &db, error));
-    petal_status status = compares ? write_if_value(args, db, options, key, &value, error)
-                                   : petal_put(db, options, key, value, error);
+    TRY(petal_batch_put(batch, options, key, value, error));
+    buffer_deinit(piped); /* The batch has its own copy, and the value may be large. */
+    *piped = (buffer){0};
+
+    TRY(to->open(to, !flag_given(args, &if_value_flag), error));
+    petal_status status = write_if_value(to, batch, key, error);
     if (status == PETAL_EXISTS) /* The answer "no", as from a get, and no mistake in the command. */
         status = fail_with(error, PETAL_NOT_FOUND, "%s already exists, and keeps its value",
                            format_quoted(petal_str(args->operands[1])).text);
-    return writer_close(args, db, status, error);
+    return to->close(to, status, error);
+}
+
+petal_status put_run(destination *to, petal_error *error)
+{
+    petal_batch *batch = NULL;
+    TRY(petal_batch_new(&batch, error));
+    buffer piped = {0};
+    const petal_status status = put_one(to, batch, &piped, error);
+    buffer_deinit(&piped);
+    petal_batch_free(batch);
+    return status;
 }
 
 static petal_status put(const arguments *args, petal_error *error)
 {
-    buffer piped = {0};
-    const petal_status status = put_one(args, &piped, error);
-    buffer_deinit(&piped);
-    return status;
+    destination store = destination_store(args);
+    return put_run(&store, error);
 }
 
 const verb put_verb = {

@@ -1,0 +1,57 @@
+#include "cli/program.h"
+
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* If stdout were closed, the next file opened would become it, and results would be printed into a store. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY);
+}
+
+static petal_status run(const verb *root, int count, char *const *words, petal_error *error)
+{
+    arguments args;
+    petal_status status = arguments_parse(&args, root, count, words, error);
+    if (status == PETAL_OK && args.wants_version) {
+        print("%s %s\n", root->name, PETAL_VERSION);
+    } else if (status == PETAL_OK && args.wants_help) {
+        help_print(args.verb, args.path);
+    } else if (status == PETAL_OK) {
+        output_set_hex(flag_given(&args, &hex_flag));
+        status = args.verb->run(&args, error);
+    }
+    arguments_deinit(&args);
+    return status;
+}
+
+int program_run(const verb *root, int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    /* A closed pipe or a limit on file size then fails the write, and the store is closed in good order. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    output_init();
+
+    petal_error error = {0};
+    petal_status status = run(root, argc - 1, argv + 1, &error);
+    petal_error output_error = {0};
+    if (output_flush(&output_error) != PETAL_OK && output_error.os_error != EPIPE &&
+        (status == PETAL_OK || status == PETAL_NOT_FOUND)) {
+        error = output_error;
+        status = error.status;
+    }
+    if (status == PETAL_IO && error.os_error == EPIPE)
+        return EXIT_DONE; /* The reader has all that it wants, as in "petal scan DB | head". */
+    if (status != PETAL_OK && error.message[0])
+        note("%s: %s", root->name, error.message);
+    return (int)exit_status_of(status);
+}

@@ -1,0 +1,198 @@
+#include "store/load_input.h"
+
+#include "cli/format.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "store/writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+const flag sorted_flag = {"sorted",
+                          .help = "The keys are in order: write them straight to tables, all or none"};
+const flag check_flag = {"check", .help = "Only check the file, and say how it would be read"};
+
+petal_status load_input_init(load_input *input, const arguments *args, petal_error *error)
+{
+    *input = (load_input){
+        .args = args,
+        .paths = args->operands + 1,
+        .file_count = args->operand_count - 1,
+        .files = (key_file **)allocate(args->operand_count - 1, sizeof(key_file *)),
+        .order = {.required = flag_given(args, &sorted_flag), .skips = flag_given(args, &skip_bad_flag)}};
+    return expiry_from_flags(args, &input->expires_at, error);
+}
+
+void load_input_deinit(load_input *input)
+{
+    sorted_input_deinit(&input->order);
+    for (size_t i = 0; i < input->file_count; i++)
+        key_file_close(input->files[i]);
+    free((void *)input->files);
+}
+
+static petal_status next_row(load_input *input, size_t index, key_row *row, petal_error *error)
+{
+    for (bool accepted = false; !accepted;) {
+        TRY(key_file_next(input->files[index], row, error));
+        TRY(sorted_input_check(&input->order, input->paths[index], row, &accepted, error));
+    }
+    return PETAL_OK;
+}
+
+static petal_status check_rows(load_input *input, size_t index, petal_error *error)
+{
+    const key_file *file = input->files[index];
+    progress bar = progress_start("Checking", key_file_size(file));
+    key_row row;
+    petal_status status = PETAL_OK;
+    while ((status = next_row(input, index, &row, error)) == PETAL_OK) {
+        input->checked++;
+        input->bytes += row.text.size + 1;
+        progress_update(&bar, bar.total ? key_file_position(file) : input->checked);
+    }
+    progress_finish(&bar);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+static petal_status open_file(load_input *input, size_t index, petal_error *error)
+{
+    const petal_status status = key_file_open(input->args, input->paths[index], &input->files[index], error);
+    if (status == PETAL_OK)
+        key_file_limit_rows(input->files[index], input->max_row_bytes);
+    else if (index == 0 && (error->os_error == EISDIR || error->os_error == ENOENT))
+        error_append(error, "; the %s comes first, and then the file",
+                     strstr(input->args->verb->operands, "URL") ? "URL" : "store");
+    return status;
+}
+
+/* A pipe is not opened before its turn, since whoever feeds it may be busy with an earlier one. */
+static bool is_stream(const char *path)
+{
+    struct stat facts;
+    const int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts);
+    return result == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode);
+}
+
+/* Finds what can be found wrong with a file before anything is stored. With --skip-bad no row can stop the
+ * load, but the end of an archive still can. With --sorted a failure stores nothing anyway. */
+static petal_status check_file(load_input *input, size_t index, petal_error *error)
+{
+    const bool only_checks = flag_given(input->args, &check_flag);
+    if (!only_checks && index > 0 && is_stream(input->paths[index]))
+        return PETAL_OK;
+    TRY(open_file(input, index, error));
+    key_file *file = input->files[index];
+    if (!only_checks && !key_file_can_rewind(file))
+        return PETAL_OK;
+    const bool can_fail_midway =
+        !input->order.required && (!flag_given(input->args, &skip_bad_flag) || key_file_is_compressed(file));
+    if (only_checks || can_fail_midway) {
+        const petal_status status = check_rows(input, index, error);
+        if (status != PETAL_OK) {
+            error_append(error, "; nothing was stored");
+            return status;
+        }
+    } else {
+        input->bytes += key_file_size(file);
+    }
+    if (only_checks) {
+        key_file_finish(file);
+        return PETAL_OK;
+    }
+    if (index == 0 || strcmp(input->paths[index], "-") == 0)
+        return key_file_rewind(file, error);
+    /* There may be more files than descriptors. */
+    key_file_close(file);
+    input->files[index] = NULL;
+    return PETAL_OK;
+}
+
+petal_status load_input_check(load_input *input, petal_error *error)
+{
+    size_t dashes = 0;
+    for (size_t i = 0; i < input->file_count; i++) {
+        dashes += strcmp(input->paths[i], "-") == 0;
+        input->has_stream |= is_stream(input->paths[i]);
+    }
+    if (dashes > 1)
+        return fail_usage(error, "standard input can be read only once; give - once");
+    for (size_t i = 0; i < input->file_count; i++)
+        TRY(check_file(input, i, error));
+    return PETAL_OK;
+}
+
+static petal_status feed_rows(load_input *input, size_t index, const row_sink *sink, petal_error *error)
+{
+    key_file *file = input->files[index];
+    if (!input->order.required)
+        key_file_on_idle(file, sink->drain, sink->context);
+    const uint64_t now = (uint64_t)time(NULL);
+    progress bar = progress_start("Loading", key_file_size(file));
+    key_row row;
+    petal_status status = PETAL_OK;
+    for (uint64_t count = 1; status == PETAL_OK; count++) {
+        status = next_row(input, index, &row, error);
+        if (status != PETAL_OK)
+            break;
+        const entry item = {row.key, row.value, row.expires_at ? row.expires_at : input->expires_at};
+        input->expired += row.expires_at != 0 && row.expires_at <= now;
+        status = sink->add(sink->context, &item, error);
+        progress_update(&bar, bar.total ? key_file_position(file) : count);
+    }
+    progress_finish(&bar);
+
+    if (input->order.required)
+        return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    /* After a bad row in a pipe, exactly the rows above it are stored, so that the rest can follow later. */
+    petal_error draining;
+    if (status == PETAL_NOT_FOUND)
+        status = sink->drain(sink->context, error);
+    else if (status == PETAL_INVALID && sink->drain(sink->context, &draining) != PETAL_OK)
+        status = fail_with(error, draining.status, "%s", draining.message);
+    return status;
+}
+
+petal_status load_input_feed(load_input *input, const row_sink *sink, petal_error *error)
+{
+    for (size_t i = 0; i < input->file_count; i++) {
+        if (!input->files[i])
+            TRY(open_file(input, i, error));
+        TRY(feed_rows(input, i, sink, error));
+        key_file_finish(input->files[i]);
+    }
+    return PETAL_OK;
+}
+
+void load_input_print_files(const load_input *input)
+{
+    for (size_t i = 0; i < input->file_count; i++) {
+        if (input->file_count > 1) {
+            print("file     ");
+            print_text(petal_str(input->paths[i]));
+            print("\n");
+        }
+        key_file_print_summary(input->files[i]);
+        if (input->file_count > 1)
+            print("\n");
+    }
+}
+
+void load_input_note_warnings(const load_input *input)
+{
+    for (size_t i = 0; i < input->file_count; i++)
+        key_file_note_warnings(input->files[i]);
+    sorted_input_note(&input->order);
+}
+
+void load_input_print_total(const load_input *input, uint64_t stored)
+{
+    const bool only_checked = flag_given(input->args, &check_flag);
+    if (input->expired > 0)
+        print("expired  %s, whose time had passed\n", format_counted(input->expired, "row").text);
+    print("%s  ", only_checked ? "checked" : "stored ");
+    print_styled(STYLE_BOLD, "%s", format_counted(only_checked ? input->checked : stored, "row").text);
+}

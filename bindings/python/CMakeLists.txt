@@ -11,6 +11,10 @@ if(NOT APPLE)
     target_link_options(petal_python PRIVATE LINKER:--exclude-libs,ALL)
 endif()
 
+# The whole package, for a machine on which pip cannot fetch its build tool. The prefix is a site-packages folder.
+install(TARGETS petal_python LIBRARY DESTINATION petal COMPONENT python-package EXCLUDE_FROM_ALL)
+install(DIRECTORY petal DESTINATION . COMPONENT python-package EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)
+
 if(SKBUILD)
     include(${PROJECT_SOURCE_DIR}/tools/cmake/notices.cmake)
     # auditwheel copies the shared libraries into the wheel, so their notices must go with it.

@@ -11,5 +11,6 @@ function(petal_test_page name page)
 endfunction()
 
 petal_test_page(readme README.md)
-petal_test_page(embedding docs/embedding.md)
-petal_test_page(transactions docs/transactions.md)
+foreach(page compaction embedding filters measuring transactions)
+    petal_test_page(${page} docs/${page}.md)
+endforeach()

@@ -3,6 +3,7 @@
 #include "support/workload.h"
 
 static const workload_mix everything = {.write = 200,
+                                        .transaction = 40,
                                         .read = 150,
                                         .snapshot = 8,
                                         .walk = 30,
@@ -105,8 +106,14 @@ END_TEST
 
 START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
 {
-    const workload_mix mix = {
-        .write = 60, .read = 40, .snapshot = 5, .view = 4, .clock = 30, .background_work = 8, .reopen = 5};
+    const workload_mix mix = {.write = 60,
+                              .transaction = 15,
+                              .read = 40,
+                              .snapshot = 5,
+                              .view = 4,
+                              .clock = 30,
+                              .background_work = 8,
+                              .reopen = 5};
     FOR_EACH_SEED(seed, 18)
     {
         run((workload_plan){.keys = 32, .mix = mix}, seed, 1500);

@@ -1,6 +1,6 @@
-/* A power cut and a kill before every file operation of random workloads: of create, write, log switch,
- * flush, compaction, close, and of recovery itself. support/history.h says what each crashed disk must then
- * do. */
+/* A power cut and a kill before every file operation of random workloads: of create, write, commit, ingest,
+ * log switch, flush, compaction, close, and of recovery itself. support/history.h says what each crashed disk
+ * must then do. */
 #include "support/allocator.h"
 #include "support/workload.h"
 
@@ -10,37 +10,56 @@
 
 static workload *crash_workload(uint64_t seed, bool threads)
 {
-    const workload_mix mix = {
-        .write = 100, .snapshot = 2, .view = 2, .clock = 4, .background_work = 4, .reopen = 3};
-    return workload_new(
-        (workload_plan){
-            .keys = (size_t)12 << seed % 3, .mix = mix, .threads = threads, .plain = seed % 4 == 0},
-        seed);
+    const workload_mix mix = {.write = 84,
+                              .transaction = 20,
+                              .snapshot = 2,
+                              .view = 2,
+                              .clock = 4,
+                              .background_work = 4,
+                              .reopen = 3};
+    return workload_new((workload_plan){.keys = (size_t)12 << seed % 3,
+                                        .mix = mix,
+                                        .threads = threads,
+                                        .plain = seed % 4 == 0,
+                                        .formats = seed % 5 % 2 == 1},
+                        seed);
 }
 
-static void finish(workload *w, crash_counts *total)
+typedef struct totals {
+    crash_counts counts;
+    uint64_t points_during[WORKLOAD_ACTIVITIES];
+} totals;
+
+static void finish(workload *w, totals *total)
 {
     workload_finish(w);
-    total->points += w->counts.points;
-    total->recovery_points += w->counts.recovery_points;
-    total->recoveries += w->counts.recoveries;
-    total->torn_logs += w->counts.torn_logs;
+    total->counts.points += w->counts.points;
+    total->counts.recovery_points += w->counts.recovery_points;
+    total->counts.recoveries += w->counts.recoveries;
+    total->counts.torn_logs += w->counts.torn_logs;
+    for (size_t i = 0; i < WORKLOAD_ACTIVITIES; i++)
+        total->points_during[i] += w->points_during[i];
     workload_free(w);
     EXPECT(allocator_live_bytes() == 0);
 }
 
-/* tests/fault/soak adds these lines up. */
-static void report(const crash_counts *total)
+/* tests/fault/soak adds up the numbers of these lines. */
+static void report(const totals *total)
 {
-    printf("%" PRIu64 " crash points, %" PRIu64 " of them in recovery; %" PRIu64 " disks recovered, %" PRIu64
-           " with a torn log\n",
-           total->points + total->recovery_points, total->recovery_points, total->recoveries,
-           total->torn_logs);
+    const crash_counts *counts = &total->counts;
+    const uint64_t *during = total->points_during;
+    printf("%" PRIu64 " crash points: %" PRIu64 " in recovery, %" PRIu64
+           " in a transaction's commit, %" PRIu64 " in an ingest, %" PRIu64
+           " in a write of a large value, %" PRIu64 " with the log mapped; %" PRIu64
+           " disks recovered, %" PRIu64 " with a torn log\n",
+           counts->points + counts->recovery_points, counts->recovery_points, during[WORKLOAD_COMMIT],
+           during[WORKLOAD_INGEST], during[WORKLOAD_LARGE_VALUE], during[WORKLOAD_MAPPED], counts->recoveries,
+           counts->torn_logs);
 }
 
-static crash_counts crash_everywhere(uint64_t usual_seeds, bool threads)
+static totals crash_everywhere(uint64_t usual_seeds, bool threads)
 {
-    crash_counts total = {0};
+    totals total = {0};
     FOR_EACH_SEED(seed, usual_seeds)
     {
         workload *w = crash_workload(seed, threads);
@@ -54,30 +73,18 @@ static crash_counts crash_everywhere(uint64_t usual_seeds, bool threads)
 
 START_TEST(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write)
 {
-    const crash_counts total = crash_everywhere(24, false);
-    const bool whole = test_rounds(24) >= 24 && !test_setting("PETAL_SEED", 0);
-    EXPECT(!whole || (total.points >= 10000 && total.recovery_points > 0 && total.torn_logs > 0));
-}
-END_TEST
-
-START_TEST(so_does_a_crash_among_ingests_large_values_and_zstd)
-{
-    crash_counts total = {0};
-    FOR_EACH_SEED(seed, 4)
-    {
-        workload *w = crash_workload(seed, seed % 4 == 3);
-        w->plan.formats = w->history.keys.formats = true;
-        workload_watch(w, workload_crash, w);
-        workload_run(w, 100);
-        finish(w, &total);
-    }
-    report(&total);
+    const totals total = crash_everywhere(24, false);
+    if (test_rounds(24) < 24 || test_setting("PETAL_SEED", 0))
+        return;
+    EXPECT(total.counts.points >= 10000 && total.counts.recovery_points > 0 && total.counts.torn_logs > 0);
+    for (size_t i = 0; i < WORKLOAD_ACTIVITIES; i++)
+        EXPECT(total.points_during[i] >= 100);
 }
 END_TEST
 
 START_TEST(so_does_a_crash_in_a_tree_of_several_levels)
 {
-    crash_counts total = {0};
+    totals total = {0};
     FOR_EACH_SEED(seed, 2)
     {
         const workload_plan plan = {
@@ -115,7 +122,7 @@ static int crash_and_fail(void *context, disk_call call, const char *name)
 
 START_TEST(so_does_a_crash_while_the_store_is_coping_with_a_failing_disk)
 {
-    crash_counts total = {0};
+    totals total = {0};
     FOR_EACH_SEED(seed, 12)
     {
         workload *w = crash_workload(seed, seed % 4 == 3);
@@ -141,6 +148,7 @@ typedef struct sync_kind {
     const char *suffix;
     disk_call after; /* If not 0, only when the last change was this. */
     const char *after_suffix;
+    unsigned during; /* Only when the workload has all of these activities. */
 } sync_kind;
 
 typedef struct saboteur {
@@ -153,8 +161,9 @@ static int crash_and_skip_sync(void *context, disk_call call, const char *name)
 {
     saboteur *s = context;
     (void)workload_crash(s->workload, call, name);
-    const bool skip =
-        call == s->kind.call && disk_name_ends_in(name, s->kind.suffix) && (!s->kind.after || s->primed);
+    const bool skip = call == s->kind.call && disk_name_ends_in(name, s->kind.suffix) &&
+                      (!s->kind.after || s->primed) &&
+                      (s->workload->activities & s->kind.during) == s->kind.during;
     if (call & DISK_CHANGES)
         s->primed = call == s->kind.after && disk_name_ends_in(name, s->kind.after_suffix);
     return skip ? DISK_IGNORE : 0;
@@ -176,13 +185,18 @@ static bool is_missed(sync_kind kind, uint64_t seed)
 START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
 {
     static const sync_kind kinds[] = {
-        {"a log", DISK_SYNC, ".wal", 0, ""},
-        {"a table", DISK_SYNC, ".sst", 0, ""},
-        {"the manifest", DISK_SYNC, "MANIFEST.tmp", 0, ""},
-        {"a new log's name", DISK_SYNC_FOLDER, STORE_PATH, DISK_APPEND, ".wal"},
-        {"a new table's name", DISK_SYNC_FOLDER, STORE_PATH, DISK_SYNC, "MANIFEST.tmp"},
-        {"the manifest's rename", DISK_SYNC_FOLDER, STORE_PATH, DISK_RENAME, ""},
-        {"the store's own name", DISK_SYNC_FOLDER, "..", 0, ""},
+        {"a log", DISK_SYNC, ".wal", 0, "", 0},
+        {"a table", DISK_SYNC, ".sst", 0, "", 0},
+        {"the manifest", DISK_SYNC, "MANIFEST.tmp", 0, "", 0},
+        {"a new log's name", DISK_SYNC_FOLDER, STORE_PATH, DISK_APPEND, ".wal", 0},
+        {"a new table's name", DISK_SYNC_FOLDER, STORE_PATH, DISK_SYNC, "MANIFEST.tmp", 0},
+        {"the manifest's rename", DISK_SYNC_FOLDER, STORE_PATH, DISK_RENAME, "", 0},
+        {"the store's own name", DISK_SYNC_FOLDER, "..", 0, "", 0},
+        {"a transaction's commit", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_COMMIT},
+        {"an ingest's table", DISK_SYNC, ".sst", 0, "", 1U << WORKLOAD_INGEST},
+        {"an ingest's manifest", DISK_SYNC, "MANIFEST.tmp", 0, "", 1U << WORKLOAD_INGEST},
+        {"a large value's log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_LARGE_VALUE},
+        {"a mapped log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_MAPPED},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         for (uint64_t seed = 1; !is_missed(kinds[i], seed); seed++)
@@ -192,7 +206,6 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
 END_TEST
 
 TEST_SUITE(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write,
-           so_does_a_crash_among_ingests_large_values_and_zstd, so_does_a_crash_in_a_tree_of_several_levels,
-           so_does_a_crash_while_background_threads_work,
+           so_does_a_crash_in_a_tree_of_several_levels, so_does_a_crash_while_background_threads_work,
            so_does_a_crash_while_the_store_is_coping_with_a_failing_disk,
            without_any_one_kind_of_sync_a_power_cut_does_harm)

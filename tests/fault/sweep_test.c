@@ -13,7 +13,8 @@
 #define STEPS_AFTER_FAULT 12
 
 static const workload_plan plan = {.keys = 32,
-                                   .mix = {.write = 50,
+                                   .mix = {.write = 44,
+                                           .transaction = 10,
                                            .read = 16,
                                            .snapshot = 3,
                                            .walk = 5,

@@ -83,7 +83,7 @@ static petal_status open_store(recovery *r, bool read_only, petal_error *error)
     const petal_status status =
         store_try_open(&r->store,
                        PETAL_OPTIONS(.create = !r->span.created, .read_only = read_only, .no_threads = true,
-                                     .cache_size = 16384),
+                                     .cache_size = 16384, .mapped = test_below(r->random, 2) == 0),
                        error);
     r->reader.db = r->store.db;
     r->reader.state.now = disk_time(r->store.disk);

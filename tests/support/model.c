@@ -97,15 +97,17 @@ void model_read_clock(model_state *state)
         cell->expired = cell->expired || (cell->expires_at && cell->expires_at <= state->now);
 }
 
+static size_t value_size(uint64_t *seed)
+{
+    if ((*seed & HUGE_SEED) == HUGE_SEED)
+        return MODEL_MAX_VALUE_SIZE - test_below(seed, 10);
+    const size_t kind = *seed & BULKY_SEED ? 199 : test_below(seed, 200);
+    return kind < 8 ? 0 : test_below(seed, kind < 190 ? 48 : kind < 199 ? 300 : MODEL_BULKY_SIZE);
+}
+
 petal_slice model_value(uint64_t seed, uint8_t *room)
 {
-    const bool is_huge = (seed & HUGE_SEED) == HUGE_SEED;
-    const size_t kind = seed & BULKY_SEED ? 199 : test_below(&seed, 200);
-    const size_t size = is_huge    ? MODEL_MAX_VALUE_SIZE - test_below(&seed, 10)
-                        : kind < 8 ? 0
-                                   : test_below(&seed, kind < 190   ? 48
-                                                       : kind < 199 ? 300
-                                                                    : MODEL_BULKY_SIZE);
+    const size_t size = value_size(&seed);
     const size_t noisy = test_below(&seed, 2) ? MODEL_BULKY_SIZE : 6; /* The rest compresses. */
     memset(room, 'v', size);
     for (size_t i = 0; i < size && i < noisy; i++)
@@ -174,6 +176,50 @@ void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, mod
         any_edit(keys, now, random, &out->edits[i]);
 }
 
+void model_any_commit(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out)
+{
+    *out = (model_write){.batch = true, .sync = test_below(random, 3) == 0};
+    out->count = 1 + test_below(random, MODEL_MAX_EDITS);
+    for (size_t i = 0; i < out->count; i++) {
+        do
+            any_edit(keys, now, random, &out->edits[i]);
+        while (out->edits[i].if_absent || out->edits[0].verb != MODEL_PUT);
+    }
+}
+
+static bool edit_touches(const model_edit *edit, petal_slice key)
+{
+    const petal_slice own = model_slice(&edit->key);
+    switch (edit->verb) {
+    case MODEL_DELETE_RANGE:
+        return compare(key, own) >= 0 && compare(key, model_slice(&edit->upper)) < 0;
+    case MODEL_DELETE_FROM:
+        return compare(key, own) >= 0;
+    case MODEL_DELETE_PREFIX:
+        return pt_slice_starts_with(key, own);
+    default:
+        return compare(key, own) == 0;
+    }
+}
+
+bool model_touches(const model_write *write, petal_slice key)
+{
+    for (size_t i = 0; i < write->count; i++)
+        if (edit_touches(&write->edits[i], key))
+            return true;
+    return false;
+}
+
+bool model_has_large_value(const model_write *write)
+{
+    for (size_t i = 0; i < write->count; i++) {
+        uint64_t seed = write->edits[i].value_seed;
+        if (write->edits[i].verb == MODEL_PUT && value_size(&seed) >= PETAL_LARGE_VALUE_SIZE)
+            return true;
+    }
+    return false;
+}
+
 static void apply_edit(const model_keys *keys, model_state *state, const model_edit *edit)
 {
     const petal_slice key = model_slice(&edit->key);
@@ -184,14 +230,8 @@ static void apply_edit(const model_keys *keys, model_state *state, const model_e
                                        .expires_at = edit->expires_at};
         return;
     }
-    for (; i < keys->count; i++) {
-        const petal_slice next = model_slice(&keys->sorted[i]);
-        if ((edit->verb == MODEL_DELETE && compare(next, key) != 0) ||
-            (edit->verb == MODEL_DELETE_RANGE && compare(next, model_slice(&edit->upper)) >= 0) ||
-            (edit->verb == MODEL_DELETE_PREFIX && !pt_slice_starts_with(next, key)))
-            return;
+    for (; i < keys->count && edit_touches(edit, model_slice(&keys->sorted[i])); i++)
         state->cells[i] = (model_cell){0};
-    }
 }
 
 petal_status model_apply(const model_keys *keys, model_state *state, const model_write *write)

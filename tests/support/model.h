@@ -87,6 +87,12 @@ typedef struct model_write {
 } model_write;
 
 void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);
+/* The edits of a transaction: the first is a put, and none has a condition. */
+void model_any_commit(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);
+
+bool model_touches(const model_write *write, petal_slice key);
+/* Whether it puts a value of PETAL_LARGE_VALUE_SIZE bytes or more. */
+bool model_has_large_value(const model_write *write);
 
 /* The value that a seed stands for. `room` has MODEL_MAX_VALUE_SIZE bytes. */
 petal_slice model_value(uint64_t seed, uint8_t *room);

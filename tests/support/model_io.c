@@ -76,9 +76,8 @@ static petal_status wrong(petal_error *error, const char *call, petal_slice key,
     return pt_error_set(error, MODEL_WRONG, "%s: the key x'%s' %s", call, hex, fault);
 }
 
-/* `value` and `expires_at` are NULL if the call did not give them. */
-static petal_status judge(const char *call, petal_slice key, model_cell expected, petal_status status,
-                          const petal_slice *value, const uint64_t *expires_at, petal_error *error)
+petal_status model_judge(const char *call, petal_slice key, model_cell expected, petal_status status,
+                         const petal_slice *value, const uint64_t *expires_at, petal_error *error)
 {
     if (status != PETAL_OK && status != PETAL_NOT_FOUND)
         return status;
@@ -130,8 +129,8 @@ petal_status model_check_key(const model_reader *reader, const petal_read_option
     petal_buffer buffer = {0};
     uint64_t expires_at = 0;
     petal_status status = petal_get_with_expiry(reader->db, options, key, &buffer, &expires_at, error);
-    status = judge("petal_get", key, expected, status, &(petal_slice){buffer.data, buffer.size}, &expires_at,
-                   error);
+    status = model_judge("petal_get", key, expected, status, &(petal_slice){buffer.data, buffer.size},
+                         &expires_at, error);
     petal_buffer_free(&buffer);
     return status;
 }
@@ -166,8 +165,8 @@ static petal_status check_many(const model_reader *reader, const petal_read_opti
         if (!answered && results[i] != status)
             verdict = wrong(error, "petal_get_many", slices[i], "has a failure of its own");
         else if (answered && verdict == PETAL_OK)
-            verdict = judge("petal_get_many", slices[i], expected_of(reader, slices[i]), results[i],
-                            with_values ? &value : NULL, NULL, error);
+            verdict = model_judge("petal_get_many", slices[i], expected_of(reader, slices[i]), results[i],
+                                  with_values ? &value : NULL, NULL, error);
         petal_buffer_free(&values[i]);
     }
     return verdict != PETAL_OK ? verdict : status;
@@ -180,8 +179,8 @@ static petal_status check_trace(const model_reader *reader, const petal_read_opt
     TRY(petal_trace_new(reader->db, options, key, &trace, error));
     const petal_slice value = petal_trace_value(trace);
     const petal_status status =
-        judge("petal_trace_new", key, expected_of(reader, key),
-              petal_trace_found(trace) ? PETAL_OK : PETAL_NOT_FOUND, &value, NULL, error);
+        model_judge("petal_trace_new", key, expected_of(reader, key),
+                    petal_trace_found(trace) ? PETAL_OK : PETAL_NOT_FOUND, &value, NULL, error);
     petal_trace_free(trace);
     return status;
 }
@@ -208,8 +207,8 @@ petal_status model_check_any_read(const model_reader *reader, uint64_t *random, 
         options.lower = key;
         return petal_estimate_size(reader->db, &options, &bytes, error);
     case 2:
-        return judge("petal_get", key, expected_of(reader, key),
-                     petal_get(reader->db, &options, key, NULL, error), NULL, NULL, error);
+        return model_judge("petal_get", key, expected_of(reader, key),
+                           petal_get(reader->db, &options, key, NULL, error), NULL, NULL, error);
     case 3:
     case 4:
         return check_many(reader, &options, random, error);
@@ -325,8 +324,9 @@ static petal_status check_move(model_walk *walk, move kind, petal_slice target, 
         return wrong(error, names[kind], key, "follows a failure");
     if (status == PETAL_OK && !pt_slice_equal(key, expected))
         return wrong(error, names[kind], key, "is not the one to land on");
-    return judge(names[kind], placed ? expected : key,
-                 model_visible(walk->keys, &walk->state, walk->position), status, &value, &expires_at, error);
+    return model_judge(names[kind], placed ? expected : key,
+                       model_visible(walk->keys, &walk->state, walk->position), status, &value, &expires_at,
+                       error);
 }
 
 petal_status model_walk_on(model_walk *walk, size_t moves, uint64_t *random, petal_error *error)

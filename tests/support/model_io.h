@@ -11,6 +11,11 @@
 
 petal_status model_send(petal_db *db, const model_write *write, petal_error *error);
 
+/* Holds what a lookup gave against `expected`. `value` and `expires_at` are NULL if the call did not give
+ * them. */
+petal_status model_judge(const char *call, petal_slice key, model_cell expected, petal_status status,
+                         const petal_slice *value, const uint64_t *expires_at, petal_error *error);
+
 /* A way of reading a store, and what it must show. */
 typedef struct model_reader {
     const model_keys *keys;

@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-#define PICK(random, type, ...)                                                                              \
-    ((const type[]){__VA_ARGS__}[test_below(random, sizeof((const type[]){__VA_ARGS__}) / sizeof(type))])
-
 /* Whether the call succeeded. A failure that the test did not provoke ends it. */
 static bool succeeded(workload *w, petal_status status, const petal_error *error)
 {
@@ -55,6 +52,13 @@ static void make_durable(workload *w)
     pthread_mutex_unlock(&w->mutex);
 }
 
+static void set_activities(workload *w, unsigned activities)
+{
+    pthread_mutex_lock(&w->mutex);
+    w->activities = activities;
+    pthread_mutex_unlock(&w->mutex);
+}
+
 static void match(workload *w, model_reader *reader)
 {
     EXPECT_OK_SPARED(history_match(&w->history, w->history.span, reader, &error));
@@ -73,39 +77,10 @@ static void find_state(workload *w)
 
 /* ---- Opening and closing ---- */
 
-static petal_options any_options(workload *w)
-{
-    uint64_t *random = &w->random;
-    petal_options options =
-        *PETAL_OPTIONS(.create = !w->history.span.created, .no_threads = !w->plan.threads);
-    options.memtable_size = PICK(random, uint64_t, 1024, 1024, 1024, 2048, 8192);
-    options.block_size = PICK(random, uint32_t, 64, 64, 200, 4096);
-    options.filter = (petal_filter_kind)test_below(random, 4);
-    options.filter_budget = (petal_filter_budget)test_below(random, 3);
-    options.filter_bits_per_key = PICK(random, double, 0, 1, 4.5, 10, 24);
-    options.compression = (petal_compression)test_below(random, 3);
-#ifdef PT_HAVE_ZSTD
-    if (w->plan.formats && test_below(random, 2))
-        options.compression = PETAL_COMPRESSION_ZSTD;
-#endif
-    if (test_below(random, 4) == 0)
-        options.prefix_delimiter = PICK(random, uint32_t, MODEL_DELIMITER, PETAL_ZERO_BYTE);
-    else
-        options.prefix_length =
-            PICK(random, uint32_t, 0, PETAL_NO_PREFIX, (uint32_t)w->history.keys.stem_size + 1,
-                 (uint32_t)w->history.keys.stem_size + 2);
-    options.cache_size = PICK(random, uint64_t, PETAL_NO_CACHE, 4096, 65536, 1 << 20);
-    options.max_open_files = PICK(random, uint32_t, 0, 1, 3);
-    options.preload_filters = test_below(random, 4) == 0;
-    options.direct_reads = test_below(random, 8) == 0;
-    options.mapped = test_below(random, 2) == 0 && !options.direct_reads;
-    options.manual_compaction = test_below(random, 10) == 0;
-    return options;
-}
-
 static void open_store(workload *w)
 {
-    const petal_options options = any_options(w);
+    const petal_options options = workload_any_options(w);
+    set_activities(w, (unsigned)options.mapped << WORKLOAD_MAPPED);
     petal_error error = {0};
     if (!succeeded(w, store_try_open(&w->store, &options, &error), &error))
         return;
@@ -131,6 +106,7 @@ static void drop_readers(workload *w)
     }
     for (size_t i = 0; i < WORKLOAD_WALKS; i++)
         model_walk_deinit(&w->walks[i]);
+    model_txn_deinit(&w->txn);
 }
 
 static void close_store(workload *w)
@@ -157,29 +133,49 @@ static void crash_store(workload *w, uint64_t seed)
 
 /* ---- The steps ---- */
 
-static void step_write(workload *w)
+/* Commits `txn`, which holds the write's edits, or else makes the write directly. */
+static petal_status send_write(workload *w, const model_write *write, petal_txn *txn, petal_error *error)
 {
-    model_write write;
-    model_any_write(&w->history.keys, w->live.state.now, &w->random, &write);
+    const unsigned before = w->activities;
+    set_activities(w, before | (unsigned)(txn != NULL) << WORKLOAD_COMMIT |
+                          (unsigned)write->ingest << WORKLOAD_INGEST |
+                          (unsigned)model_has_large_value(write) << WORKLOAD_LARGE_VALUE);
+    const petal_status status = txn ? petal_txn_commit(txn, PETAL_WRITE(.sync = write->sync), error)
+                                    : model_send(w->store.db, write, error);
+    set_activities(w, before);
+    return status;
+}
+
+static bool is_refusal(petal_status status)
+{
+    return status == PETAL_EXISTS || status == PETAL_CONFLICT;
+}
+
+static void make_write(workload *w, const model_write *write, petal_txn *txn)
+{
     model_state next = w->live.state;
-    const petal_status expected = model_apply(&w->history.keys, &next, &write);
+    const petal_status expected = txn && model_txn_conflicts(&w->txn, &w->live)
+                                      ? PETAL_CONFLICT
+                                      : model_apply(&w->history.keys, &next, write);
     if (expected == PETAL_OK)
         propose(w, &next);
     petal_error error = {0};
-    const petal_status status = model_send(w->store.db, &write, &error);
-    if (status != expected && (status == PETAL_OK || status == PETAL_EXISTS))
+    const petal_status status = send_write(w, write, txn, &error);
+    if (status != expected && (status == PETAL_OK || is_refusal(status)))
         FAIL("a write gave \"%s\", not \"%s\"", petal_status_name(status), petal_status_name(expected));
-    if (status == PETAL_EXISTS)
+    if (is_refusal(status))
         return;
     if (succeeded(w, status, &error)) {
         w->live.state = next;
+        model_txn_note(&w->txn, &w->history.keys, write);
         acknowledge(w);
-        if (write.sync)
+        if (write->sync)
             make_durable(w);
         return;
     }
+    model_txn_deinit(&w->txn); /* The model cannot tell whether the write has touched what it read. */
     /* Reading back settles the outcome, for good. For an ingest on a broken disk, a later write must too. */
-    if (write.ingest) {
+    if (write->ingest) {
         test_spared = true;
         (void)petal_write(w->store.db, PETAL_WRITE(.sync = true), NULL, NULL); /* Else it does nothing. */
         test_spared = false;
@@ -187,6 +183,25 @@ static void step_write(workload *w)
     find_state(w);
     propose(w, &w->live.state);
     acknowledge(w);
+}
+
+static void step_write(workload *w)
+{
+    model_write write;
+    model_any_write(&w->history.keys, w->live.state.now, &w->random, &write);
+    make_write(w, &write, NULL);
+}
+
+static void step_transaction(workload *w)
+{
+    petal_error error = {0};
+    if (!w->txn.txn) {
+        (void)succeeded(w, model_txn_begin(&w->txn, &w->live, &w->random, &error), &error);
+        return;
+    }
+    if (test_below(&w->random, 8) != 0)
+        make_write(w, &w->txn.write, w->txn.txn);
+    model_txn_deinit(&w->txn);
 }
 
 static const model_reader *any_reader(workload *w)
@@ -260,7 +275,7 @@ static void step_view(workload *w)
             close_view(w);
         return;
     }
-    petal_options options = any_options(w);
+    petal_options options = workload_any_options(w);
     options.read_only = true;
     store view = {w->store.disk, NULL};
     if (!succeeded(w, store_try_open(&view, &options, &error), &error))
@@ -340,13 +355,10 @@ static void step(workload *w)
     const struct {
         unsigned weight;
         void (*take)(workload *w);
-    } kinds[] = {{mix->write, step_write},
-                 {mix->read, step_read},
-                 {mix->snapshot, step_snapshot},
-                 {mix->walk, step_walk},
-                 {mix->view, step_view},
-                 {mix->clock, step_clock},
-                 {mix->background_work, step_background_work},
+    } kinds[] = {{mix->write, step_write},  {mix->transaction, step_transaction},
+                 {mix->read, step_read},    {mix->snapshot, step_snapshot},
+                 {mix->walk, step_walk},    {mix->view, step_view},
+                 {mix->clock, step_clock},  {mix->background_work, step_background_work},
                  {mix->reopen, step_reopen}};
     size_t total = 0;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)

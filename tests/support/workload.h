@@ -1,13 +1,14 @@
 /* A seeded random user of a store on a simulated disk, who checks every answer against the model.
  *
- * It makes every kind of write and read, keeps snapshots, iterators and read-only views alive meanwhile,
- * flushes, compacts, moves the clock both ways, and reopens under new settings, after a close, a kill or a
- * power cut. The model test, the crash test and the fault sweeps are this one workload under different
- * conditions. */
+ * It makes every kind of write and read, keeps snapshots, iterators, a transaction and read-only views alive
+ * meanwhile, flushes, compacts, moves the clock both ways, and reopens under new settings, after a close, a
+ * kill or a power cut. The model test, the crash test and the fault sweeps are this one workload under
+ * different conditions. */
 #ifndef TESTS_SUPPORT_WORKLOAD_H
 #define TESTS_SUPPORT_WORKLOAD_H
 
 #include "support/history.h"
+#include "support/model_txn.h"
 #include "support/store.h"
 
 #include <pthread.h>
@@ -17,7 +18,7 @@
 
 /* How often each kind of step comes, relative to the others. */
 typedef struct workload_mix {
-    unsigned write, read, snapshot, walk, view, clock, background_work, reopen;
+    unsigned write, transaction, read, snapshot, walk, view, clock, background_work, reopen;
 } workload_mix;
 
 typedef struct workload_plan {
@@ -26,6 +27,15 @@ typedef struct workload_plan {
     bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
     bool plain, bulky, formats; /* As in model_keys. */
 } workload_plan;
+
+/* What a workload may be in the middle of when it crashes. Several can hold at once. */
+typedef enum workload_activity {
+    WORKLOAD_COMMIT, /* Of a transaction. */
+    WORKLOAD_INGEST,
+    WORKLOAD_LARGE_VALUE, /* A write, commit or ingest that has one. */
+    WORKLOAD_MAPPED,      /* Anything at all, on a store that was opened with .mapped. */
+    WORKLOAD_ACTIVITIES
+} workload_activity;
 
 typedef struct pending_crash {
     crash crash;
@@ -40,6 +50,7 @@ typedef struct workload {
     store store;
     model_reader live, view, snapshots[WORKLOAD_SNAPSHOTS];
     model_walk walks[WORKLOAD_WALKS];
+    model_txn txn;
     uint64_t earliest_time; /* The clock steps back no further. */
 
     /* For the test to set, and to read. */
@@ -59,10 +70,13 @@ typedef struct workload {
     history history;
     LIST(pending_crash) crashes;
     uint64_t crash_random;
+    unsigned activities; /* A bit for each that holds now. Only the workload's own thread sets them. */
+    uint64_t points_during[WORKLOAD_ACTIVITIES];
 } workload;
 
 /* The store does not exist until the first step. */
 workload *workload_new(workload_plan plan, uint64_t seed);
+petal_options workload_any_options(workload *w);
 void workload_watch(workload *w, disk_watcher *watcher, void *context);
 void workload_run(workload *w, size_t steps);
 

@@ -21,6 +21,8 @@ int workload_crash(void *context, disk_call call, const char *name)
         (void)snprintf(pending->name.text, sizeof pending->name.text, "%s", name);
     }
     w->counts.points++;
+    for (unsigned i = 0; i < WORKLOAD_ACTIVITIES; i++)
+        w->points_during[i] += w->activities >> i & 1;
     pthread_mutex_unlock(&w->mutex);
     return 0;
 }

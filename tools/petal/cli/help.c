@@ -89,4 +89,6 @@ void help_print(const verb *subject, const char *path)
     }
     if (subject->groups)
         print("\n\"%s VERB --help\" says more about a verb.\n", path);
+    if (subject->manual)
+        print("\"%s --version\" names the release.\n", path);
 }

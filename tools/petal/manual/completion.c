@@ -63,6 +63,7 @@ static const char bash_body[] =
     "    local kind=''\n"
     "    if [[ $pending ]]; then kind=${pending%% *}\n"
     "    elif [[ $current == -* && ! $ended ]]; then\n"
+    "        [[ $path == *' '* ]] || flags=--version\n"
     "        for word in $flags --help; do kind+=\"${word%%:*}|\"; done\n"
     "    elif [[ $verbs ]]; then kind=$verbs\n"
     "    else\n"
@@ -167,7 +168,9 @@ static void print_zsh_function(const verb *subject, const char *path)
             print("'\n");
         }
         print("    )\n"
-              "    if ((CURRENT == 2)); then\n"
+              "    if ((CURRENT == 2)) && [[ $words[2] == -* ]]; then\n"
+              "        _arguments '--help[List the verbs]' '--version[Name the release]'\n"
+              "    elif ((CURRENT == 2)); then\n"
               "        _describe verb verbs\n"
               "    elif (($+functions[_%s_$words[2]])); then\n"
               "        shift words\n"

@@ -1,6 +1,7 @@
 # The rules of the source tree, which docs/architecture.md explains.
 add_test(NAME layout/includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-includes ${PROJECT_SOURCE_DIR})
 add_test(NAME layout/links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-links ${PROJECT_SOURCE_DIR})
+add_test(NAME layout/reading COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-reading ${PROJECT_SOURCE_DIR})
 if(PETAL_PLAIN_OBJECTS)
     add_test(NAME layout/objects COMMAND_EXPAND_LISTS
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-objects $<TARGET_OBJECTS:petal_objects>)

@@ -8,6 +8,8 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
     add_compile_options(-Wno-conversion)
 endif()
 
+add_compile_definitions(${PETAL_ZSTD_DEFINITIONS})
+
 # The library, with the tests' allocator in place of its own.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(petal_testing STATIC ${support_sources} $<TARGET_OBJECTS:petal_objects>)

@@ -7,7 +7,9 @@ if(PETAL_ZSTD) # ON or AUTO.
         set(PETAL_ZSTD_INCLUDES ${ZSTD_INCLUDE_DIR})
         set(PETAL_ZSTD_FLAG " -lzstd")
         list(PREPEND PETAL_LIBRARIES petal::zstd)
-        add_compile_definitions(PT_HAVE_ZSTD)
+        # One file of the library asks, so installing zstd later recompiles only that one.
+        set(PETAL_ZSTD_DEFINITIONS PT_HAVE_ZSTD)
+        set_source_files_properties(src/base/compress.c PROPERTIES COMPILE_DEFINITIONS PT_HAVE_ZSTD)
     elseif(PETAL_ZSTD MATCHES "^[Aa][Uu][Tt][Oo]$")
         message(STATUS "Building Petal without zstd, which is not installed")
     else()

@@ -157,7 +157,8 @@ PETAL_API void petal_stats_free(petal_stats *stats);
 
 /* All of the statistics as one JSON object on one line, in ASCII. Its members are named as the fields of
  * petal_store_stats, and the arrays "by_run" and "by_table" hold those of the other two structs. A table's
- * keys are "smallest_hex" and "largest_hex". */
+ * keys are "smallest_hex" and "largest_hex". A position has "log_id_hex" and "check_hex", and is null unless
+ * the store is a replica. */
 PETAL_API petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error);
 
 /* Loads now what lookups would load on first use: with PETAL_PRELOAD_FILTERS every filter, and with

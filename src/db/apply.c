@@ -33,7 +33,8 @@ static petal_status follow_on(petal_db *db, petal_log_position *next, petal_erro
     TRY(petal_get_position(db, &last, error));
     if (last.log_id && next->log_id != last.log_id)
         return pt_error_set(error, PETAL_INVALID,
-                            "%s follows the log with id %" PRIu64 ", and this entry is from log %" PRIu64,
+                            "%s follows the log with id %016" PRIx64
+                            ", and this entry is from log %016" PRIx64,
                             db->folder.path, last.log_id, next->log_id);
     if (last.log_id && next->index <= last.index)
         return pt_error_set(error, PETAL_INVALID,

@@ -90,13 +90,23 @@ static void add_reads(pt_buffer *out, const petal_read_counts *reads)
     close_with(out, '}');
 }
 
+/* Many readers of JSON would round a number that uses all 64 bits. */
+static void add_hex_number(pt_buffer *out, const char *name, uint64_t number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "\"%016" PRIx64 "\",", number);
+    add_member(out, name, text);
+}
+
 static void add_position(pt_buffer *out, const petal_store_stats *store)
 {
-    add_member(out, "position", "{");
-    COUNT(out, &store->position, log_id);
+    add_member(out, "position", store->replica ? "{" : "null,");
+    if (!store->replica)
+        return;
+    add_hex_number(out, "log_id_hex", store->position.log_id);
     COUNT(out, &store->position, index);
     COUNT(out, &store->position, time);
-    COUNT(out, &store->position, check);
+    add_hex_number(out, "check_hex", store->position.check);
     close_with(out, '}');
 }
 

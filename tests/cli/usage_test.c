@@ -83,8 +83,8 @@ START_TEST(a_missing_store_is_bad_input_and_is_not_made)
 {
     EXPECT(mkdir("empty", 0700) == 0);
     for (const char *const *path = WORDS("db", "empty"); *path; path++) {
-        for (const char *const *name =
-                 WORDS("scan", "size", "dump", "flush", "compact", "config", "verify", "repair", "destroy");
+        for (const char *const *name = WORDS("scan", "size", "dump", "flush", "compact", "config", "verify",
+                                             "repair", "detach", "destroy");
              *name; name++)
             EXPECT(EXPECT_FAILURE(PETAL(*name, *path), 2, text_of("no store at %s", *path))->out_size == 0);
         for (const char *const *name = WORDS("get", "delete", "backup"); *name; name++)

@@ -64,7 +64,7 @@ class AccessError(StorageError, PermissionError):
 
 
 class ReadOnlyError(AccessError):
-    """A write to a read-only store or transaction, or to read-only media."""
+    """A write to a read-only store or transaction, to read-only media, or to a replica."""
 
 
 class BusyError(StorageError, BlockingIOError):
@@ -89,6 +89,7 @@ _BY_STATUS: dict[int, tuple[type[Error], int]] = {
     9: (ReadOnlyError, errno.EROFS),
     10: (UnsupportedError, 0),
     11: (ConflictError, 0),
+    12: (StorageError, errno.ETIMEDOUT),
 }
 _BY_ERRNO: dict[int, type[Error]] = {
     errno.EACCES: AccessError,

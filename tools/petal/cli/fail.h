@@ -19,7 +19,7 @@ typedef enum exit_status {
     EXIT_DONE = 0,
     EXIT_ABSENT = 1,  /* PETAL_NOT_FOUND, PETAL_CONFLICT. With no message, nothing is printed. */
     EXIT_USAGE = 2,   /* PETAL_INVALID, PETAL_EXISTS, PETAL_UNSUPPORTED */
-    EXIT_IO = 3,      /* PETAL_IO, PETAL_NO_SPACE, PETAL_READ_ONLY, PETAL_NO_MEMORY */
+    EXIT_IO = 3,      /* PETAL_IO, PETAL_NO_SPACE, PETAL_READ_ONLY, PETAL_NO_MEMORY, PETAL_TIMED_OUT */
     EXIT_DAMAGED = 4, /* PETAL_CORRUPT */
     EXIT_LOCKED = 5   /* PETAL_BUSY */
 } exit_status;

@@ -28,6 +28,12 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
 
 petal_status store_explain_open(const char *path, petal_status status, petal_error *error)
 {
+    if (status == PETAL_READ_ONLY && store_is_replica(path)) /* The library's words are for programs. */
+        return fail_with(
+            error, status,
+            "%s is a replica, which takes writes only from its log; write to the log, or make it a "
+            "plain store for good with \"petal detach\"",
+            path);
     if (status == PETAL_CORRUPT)
         error_append(error, DAMAGE_ADVICE);
     return store_explain(path, status, error);
@@ -47,6 +53,16 @@ petal_status store_open_to_search(const arguments *args, petal_db **out, petal_e
 {
     return store_open(args->operands[0],
                       PETAL_OPTIONS(.read_only = true, .mapped = flag_given(args, &mapped_flag)), out, error);
+}
+
+bool store_is_replica(const char *path)
+{
+    petal_db *db = NULL;
+    petal_log_position position;
+    const bool is_replica = petal_open(path, PETAL_OPTIONS(.read_only = true), &db, NULL) == PETAL_OK &&
+                            petal_get_position(db, &position, NULL) == PETAL_OK;
+    (void)petal_close(db, NULL);
+    return is_replica;
 }
 
 petal_status store_close(petal_db *db, petal_status status, petal_error *error)

@@ -16,6 +16,9 @@ petal_status store_open_to_read(const char *path, petal_db **out, petal_error *e
 /* The same for the store that the first operand names, and with --mapped if that is given. */
 petal_status store_open_to_search(const arguments *args, petal_db **out, petal_error *error);
 
+/* False also if the store cannot be read. */
+bool store_is_replica(const char *path);
+
 /* Closes `db`, which may be NULL, after work that ended in `status`. The first failure is
  * the one reported. */
 petal_status store_close(petal_db *db, petal_status status, petal_error *error);

@@ -39,6 +39,14 @@ phrase format_key(petal_slice key)
     return shown;
 }
 
+phrase format_position(const petal_log_position *position)
+{
+    if (position->log_id == 0)
+        return phrase_of("before its first entry");
+    return phrase_of("index %s of log %016" PRIx64 ", at %s", format_count(position->index).text,
+                     position->log_id, format_time(position->time).text);
+}
+
 phrase format_rate(double rate)
 {
     return rate < 1e-6 ? (phrase){"<0.0001%"} : format_percent(rate);

@@ -17,6 +17,9 @@ phrase run_name(const petal_stats *stats, const petal_run_stats *run);
 /* A key or a value, cut short and safe to print; in hex with --hex. */
 phrase format_key(petal_slice key);
 
+/* "index 42 of log 00000000000000a7, at 2030-01-31T12:00:00Z"; or "before its first entry". */
+phrase format_position(const petal_log_position *position);
+
 /* A predicted rate. That of a nearly empty filter is too small to be worth its digits. */
 phrase format_rate(double rate);
 

@@ -70,6 +70,11 @@ static petal_status list_part(void *context, petal_layout *layout, const petal_p
         TRY(petal_layout_next_entry(layout, &entry, error));
         print_entry(entry);
     }
+    if (part->has_position && part->kind == PETAL_PART_RECORD) {
+        print_styled(STYLE_DIM, "%13s  ",
+                     phrase_of("#%s", format_count(part->sequence + part->entries).text).text);
+        print("position: %s\n", format_position(&part->position).text);
+    }
     return output_check(error);
 }
 
@@ -148,8 +153,9 @@ static void print_properties(const petal_table_stats *table)
         print("Filter   none\n");
 }
 
-static void print_manifest(const petal_layout *layout, const petal_manifest_layout *manifest)
+static void print_manifest(const petal_layout *layout, const petal_part *part)
 {
+    const petal_manifest_layout *manifest = part->manifest;
     text_table facts = {.align = "<<"};
     for (int which = 0; which < SETTINGS; which++) {
         text_table_text(&facts, setting_flags[which].name);
@@ -163,6 +169,10 @@ static void print_manifest(const petal_layout *layout, const petal_manifest_layo
     text_table_cell(&facts, "%" PRIu64, manifest->next_number);
     text_table_text(&facts, "closed cleanly");
     text_table_text(&facts, manifest->closed_cleanly ? "yes" : "no");
+    if (part->has_position) {
+        text_table_text(&facts, "replica");
+        text_table_phrase(&facts, format_position(&part->position));
+    }
     print("\n");
     text_table_print(&facts);
 
@@ -183,7 +193,7 @@ static petal_status describe_part(void *request, petal_layout *layout, const pet
     if (part->filter)
         print_filter(request, part->filter);
     else if (part->manifest)
-        print_manifest(layout, part->manifest);
+        print_manifest(layout, part);
     else if (part->kind == PETAL_PART_PROPERTIES)
         print_properties(petal_layout_table(layout, 0));
     if (part->problem.size) {

@@ -94,6 +94,16 @@ static void json_manifest(json *out, const petal_layout *layout, const petal_man
     json_close(out);
 }
 
+static void json_position(json *out, const petal_log_position *position)
+{
+    json_open_object(out, "position");
+    json_text(out, "log_id_hex", phrase_of("%016" PRIx64, position->log_id).text);
+    json_count(out, "index", position->index);
+    json_count(out, "time", position->time);
+    json_text(out, "check_hex", phrase_of("%016" PRIx64, position->check).text);
+    json_close(out);
+}
+
 static petal_status json_entries(printer *to, petal_layout *layout, const petal_part *part,
                                  petal_error *error)
 {
@@ -131,6 +141,8 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
     }
     if (part->entries)
         TRY(json_entries(to, layout, part, error));
+    if (part->has_position)
+        json_position(out, &part->position);
     if (part->filter)
         json_filter(out, part->filter, to->request->all_bits);
     if (part->kind == PETAL_PART_PROPERTIES)

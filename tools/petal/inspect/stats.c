@@ -1,6 +1,7 @@
 /* petal stats: the shape of the tree. It reads the manifest and the WALs, and no SSTable's entries. */
 #include "cli/arguments.h"
 #include "cli/store.h"
+#include "inspect/display_names.h"
 #include "inspect/inspect_verbs.h"
 #include "inspect/level_summary.h"
 
@@ -16,6 +17,8 @@ static void print_tables(const petal_stats *stats)
 
 static void print_summary(const petal_store_stats *store)
 {
+    if (store->replica)
+        print("Replica: %s.\n", format_position(&store->position).text);
     if (store->memtable_entries)
         print("Memtable: %s, replayed from the WAL.\n",
               format_counted(store->memtable_entries, "entry").text);

@@ -107,7 +107,8 @@ petal_status replayer_init(replayer *self, const petal_options *settings, petal_
     ticker *clock = ticker_start("Copying the store");
     const petal_status status = petal_backup(db, path_of(self, "onto").text, error);
     ticker_stop(clock);
-    return close_counted(self, db, status, error);
+    TRY(close_counted(self, db, status, error));
+    return petal_detach(path_of(self, "onto").text, error); /* The copy of a replica must take writes too. */
 }
 
 void replayer_deinit(replayer *self)

@@ -20,6 +20,7 @@ static petal_status config(const arguments *args, petal_error *error)
     for (size_t i = 1; i < args->operand_count; i++)
         TRY(setting_assign(args->operands[i], options, error));
 
+    options->replica = changes && store_is_replica(args->operands[0]);
     petal_db *db = NULL;
     TRY(store_open(args->operands[0], options, &db, error));
     TRY(store_close(db, petal_get_options(db, options, error), error));

@@ -1,4 +1,4 @@
-/* petal flush, compact, backup and destroy: the verbs that act on a whole, healthy store. */
+/* petal flush, compact, backup, detach and destroy: the verbs that act on a whole, healthy store. */
 #include "cli/format.h"
 #include "cli/json.h"
 #include "cli/output.h"
@@ -36,7 +36,7 @@ static void json_totals(json *out, const petal_store_stats *totals)
 static petal_status flush(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
-    TRY(writer_open(args, (writer_mode){0}, &db, error));
+    TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats totals = {0};
     TRY(writer_close(args, db, take_totals(db, &totals, error), error));
     if (flag_given(args, &json_flag)) {
@@ -85,7 +85,7 @@ static petal_status compact(const arguments *args, petal_error *error)
     petal_read_options range;
     TRY(range_from_flags(args, &range, error));
     petal_db *db = NULL;
-    TRY(writer_open(args, (writer_mode){0}, &db, error));
+    TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats before = {0};
     petal_store_stats after = {0};
     TRY(writer_close(args, db, compact_between(db, &range, &before, &after, error), error));
@@ -196,6 +196,28 @@ const verb backup_verb = {
     .example = "petal backup words.db words-monday.db\npetal backup words.db words-latest.db --update",
     .flags = FLAGS(&update_flag, &json_flag),
     .run = backup,
+};
+
+static petal_status detach(const arguments *args, petal_error *error)
+{
+    const char *path = args->operands[0];
+    const bool was_replica = store_is_replica(path);
+    TRY(store_explain_open(path, petal_detach(path, error), error));
+    note(was_replica ? "%s is now a plain store." : "%s is not a replica, so nothing has changed.", path);
+    return PETAL_OK;
+}
+
+const verb detach_verb = {
+    .name = "detach",
+    .operands = "DB",
+    .summary = "Make a replica a plain store, which takes writes",
+    .details =
+        "A replica takes writes only from its log. This makes it a plain store with the same keys, and "
+        "forgets its position, so it can never follow that log again. Stop whatever is applying the log "
+        "first. To keep the replica, back it up and detach the backup.\n"
+        "Verbs that only read need none of this, and nor do flush, compact and config.",
+    .example = "petal detach words.db",
+    .run = detach,
 };
 
 static petal_status destroy(const arguments *args, petal_error *error)

@@ -78,6 +78,10 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
     TRY(settings_from_flags(args, &creating, error));
 
     petal_status status = petal_open(path, plain, out, error);
+    if (status == PETAL_READ_ONLY && mode.keeps_contents && store_is_replica(path)) {
+        plain->replica = true;
+        status = petal_open(path, plain, out, error);
+    }
     if (status == PETAL_NOT_FOUND && mode.create)
         return store_open(path, &creating, out, error);
     TRY(store_explain_open(path, status, error));

@@ -16,6 +16,7 @@ petal_status expiry_from_flags(const arguments *args, uint64_t *expires_at, peta
 typedef struct writer_mode {
     bool create;  /* Make the store if there is none, with the settings that the flags give. */
     bool threads; /* The work is large. Without threads, the same commands always leave the same tables. */
+    bool keeps_contents; /* The verb changes no key, so a replica will do. */
 } writer_mode;
 
 /* Opens the store that the first operand names. */

@@ -1,28 +1,33 @@
 /* The golden store of each format feature reads the same in every later build, on every processor. */
 #include "frozen.h"
-#include "scenarios/contents.h"
+#include "scenarios/scenario.h"
 #include "support/test.h"
 
 #include <stdio.h>
 
-static void expect_whole(const char *path, const contents *expected)
+static void expect_whole(const char *path, const contents *expected, bool is_replica)
 {
     EXPECT_OK(petal_verify(path, NULL, NULL, &error));
     petal_db *db = NULL;
     EXPECT_OK(petal_open(path, PETAL_OPTIONS(.read_only = true), &db, &error));
     EXPECT_OK(contents_check(expected, db, &error));
+    const petal_log_position frozen = {REPLICA_LOG_ID, REPLICA_INDEX, REPLICA_TIME, REPLICA_CHECK};
+    petal_log_position position;
+    EXPECT_STATUS(is_replica ? PETAL_OK : PETAL_NOT_FOUND, petal_get_position(db, &position, &error));
+    EXPECT(!is_replica || memcmp(&position, &frozen, sizeof frozen) == 0);
     EXPECT_OK(petal_close(db, &error));
 }
 
-static void expect_whole_before_and_after_compaction(const char *path, const contents *expected)
+static void expect_whole_before_and_after_compaction(const char *path, const contents *expected,
+                                                     bool is_replica)
 {
-    expect_whole(path, expected);
+    expect_whole(path, expected, is_replica);
     petal_db *db = NULL;
-    EXPECT_OK(petal_open(path, NULL, &db, &error));
+    EXPECT_OK(petal_open(path, PETAL_OPTIONS(.replica = is_replica), &db, &error));
     EXPECT_OK(contents_check(expected, db, &error));
     EXPECT_OK(petal_compact(db, &error));
     EXPECT_OK(petal_close(db, &error));
-    expect_whole(path, expected);
+    expect_whole(path, expected, is_replica);
 }
 
 #ifndef PT_HAVE_ZSTD
@@ -45,14 +50,15 @@ static void check_feature(const char *folder, const char *copy)
         return;
     }
 #endif
+    const bool is_replica = strcmp(strrchr(folder, '/'), "/replica") == 0;
     char path[1024];
     snprintf(path, sizeof path, "%s/expected", folder);
     contents expected = {0};
     contents_load(&expected, path);
     frozen_copy(folder, "closed", copy);
-    expect_whole_before_and_after_compaction(copy, &expected);
+    expect_whole_before_and_after_compaction(copy, &expected, is_replica);
     frozen_copy(folder, "killed", copy);
-    expect_whole_before_and_after_compaction(copy, &expected);
+    expect_whole_before_and_after_compaction(copy, &expected, is_replica);
     contents_deinit(&expected);
 }
 

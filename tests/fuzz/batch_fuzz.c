@@ -2,7 +2,7 @@
 #include "fuzz/samples.h"
 
 #include "base/hash.h"
-#include "entry/batch.h"
+#include "entry/log_position.h"
 #include "memtable/memtable.h"
 
 static void expect_round_trip(const pt_entry *entry)
@@ -35,7 +35,12 @@ bool fuzz_one(petal_slice input)
         pt_entry found = {0};
         expect_round_trip(&entry);
         sequence++;
-        if (entry.kind == PT_DELETE_RANGE)
+        if (entry.kind == PT_LOG_POSITION) {
+            const petal_log_position position = pt_log_position_decode(&entry);
+            EXPECT(sequence == count && !pt_memtable_position(memtable, sequence - 1));
+            EXPECT(memcmp(pt_memtable_position(memtable, sequence), &position, sizeof position) == 0);
+        }
+        if (entry.kind >= PT_DELETE_RANGE)
             continue;
         EXPECT(pt_memtable_may_contain(memtable, pt_hash(entry.key)));
         EXPECT(pt_memtable_get(memtable, entry.key, sequence, &found) == PT_SEARCH_HIT);

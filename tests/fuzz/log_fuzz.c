@@ -33,7 +33,7 @@ static void write_logs(const pt_folder *folder, pt_file_id id, petal_slice input
 
 bool fuzz_one(petal_slice input)
 {
-    store s = store_new(TINY_OPTIONS(.cache_size = PETAL_NO_CACHE));
+    store s = store_new(TINY_OPTIONS(.cache_size = PETAL_NO_CACHE, .replica = input.size % 2));
     store_kill(&s);
     pt_file_id manifest = {0};
     pt_folder folder;

@@ -1,6 +1,7 @@
 /* A manifest's fields, put in place of those of a real store. */
 #include "fuzz/samples.h"
 
+#include "format/features.h"
 #include "format/file_header.h"
 #include "format/tagged.h"
 
@@ -30,5 +31,11 @@ void fuzz_sample(uint64_t *random, pt_buffer *out)
                                    file.size - PT_FILE_HEADER_SIZE - CHECKSUM_SIZE));
     pt_tagged_append(out, PT_OPTIONAL_TAG(50 + (unsigned)test_below(random, 50)),
                      petal_str("of a later release"));
+    if (test_below(random, 3) == 0) { /* A replica's feature bit, and then its position. */
+        pt_tagged_append(out, PT_REQUIRED_TAG(7), pt_slice(&(uint8_t){PT_FEATURE_REPLICA}, 1));
+        for (unsigned id = 14; id <= 17; id++)
+            pt_tagged_append(out, PT_REQUIRED_TAG(id),
+                             pt_slice(&(uint8_t){(uint8_t)test_below(random, 128)}, 1));
+    }
     disk_free(d);
 }

@@ -1,7 +1,7 @@
 #include "fuzz/samples.h"
 
 #include "base/hash.h"
-#include "entry/batch.h"
+#include "entry/log_position.h"
 
 #define MAX_SCANNED 2000
 
@@ -28,7 +28,13 @@ size_t fuzz_sample_batch(uint64_t *random, pt_buffer *out)
         EXPECT(pt_buffer_reserve(out, PT_BATCH_OVERHEAD + 2 * sizeof key));
         out->size = (size_t)(pt_batch_encode(out->data + out->size, &entry) - out->data);
     }
-    return count;
+    if (test_below(random, 3))
+        return count;
+    const petal_log_position position = {7, test_below(random, 100),
+                                         DISK_FIRST_TIME - 1 + test_below(random, 4), 9};
+    EXPECT(pt_buffer_reserve(out, PT_BATCH_OVERHEAD + PT_LOG_POSITION_SIZE));
+    out->size = (size_t)(pt_log_position_encode(out->data + out->size, &position) - out->data);
+    return count + 1;
 }
 
 /* Adds up a digest of the entries, which does not depend on the direction. */
@@ -74,11 +80,25 @@ static bool read_store(petal_db *db, bool consistent, uint64_t *digest)
     return fuzz_accepted(petal_preload(db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, NULL)) && accepted;
 }
 
+static petal_status write_once(petal_db *db)
+{
+    petal_log_position next;
+    if (petal_get_position(db, &next, NULL) != PETAL_OK)
+        return petal_put(db, NULL, petal_str("key"), petal_str("value"), NULL);
+    next.log_id += next.log_id == 0;
+    return ++next.index ? petal_apply(db, NULL, &next, NULL, NULL, NULL) : PETAL_OK;
+}
+
 bool fuzz_use_store(disk *d, bool consistent)
 {
     store s = {d, NULL};
-    bool accepted = fuzz_accepted(store_try_open(
-        &s, PETAL_OPTIONS(.no_threads = true, .memtable_size = 1024, .cache_size = 16384), NULL));
+    petal_options *options = PETAL_OPTIONS(.no_threads = true, .memtable_size = 1024, .cache_size = 16384);
+    petal_status opened = store_try_open(&s, options, NULL);
+    if (opened == PETAL_READ_ONLY) {
+        options->replica = true;
+        opened = store_try_open(&s, options, NULL);
+    }
+    bool accepted = fuzz_accepted(opened);
     if (s.db) {
         uint64_t before = 0;
         uint64_t after = 0;
@@ -87,7 +107,7 @@ bool fuzz_use_store(disk *d, bool consistent)
         accepted &= fuzz_accepted(petal_compact(s.db, NULL));
         accepted &= scan(s.db, false, consistent, &after);
         EXPECT(!consistent || (accepted && after == before));
-        accepted &= fuzz_accepted(petal_put(s.db, NULL, petal_str("key"), petal_str("value"), NULL));
+        accepted &= fuzz_accepted(write_once(s.db));
         accepted &= fuzz_accepted(petal_close(s.db, NULL));
     }
     disk_free(d);

@@ -3,6 +3,7 @@
 import os
 import re
 import shelve
+import shutil
 import subprocess
 import unittest
 
@@ -57,6 +58,14 @@ class Others(StoreTest):
         command("verify", db.path)
         with petal.open(db.path) as db:
             self.assertEqual(db["n"], b"42")
+
+    def test_a_replica_can_be_read_but_not_written(self):
+        path = shutil.copytree(REPOSITORY / "tests/compat/features/replica/killed", self.folder / "replica")
+        with self.assertRaisesRegex(petal.ReadOnlyError, "is a replica.*read_only.*petal detach"):
+            petal.open(path)
+        with petal.open(path, read_only=True) as reader:
+            self.assertEqual(len(list(reader)), 100)
+            self.assertEqual(reader.stats()["position"]["index"], 100)
 
     def test_the_examples_of_the_manual(self):
         manual = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")

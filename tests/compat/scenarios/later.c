@@ -142,6 +142,54 @@ static void ingest_compacted(stage *s)
     stage_require(s, petal_compact(s->db, &s->error));
 }
 
+/* One entry for each key, which is put if it is absent. */
+static void apply_keys(stage *s, unsigned first, unsigned end)
+{
+    petal_log_position position;
+    stage_require(s, petal_get_position(s->db, &position, &s->error));
+    for (unsigned number = first; number < end; number++) {
+        key_text text;
+        const petal_slice key = stage_key(&text, number);
+        const uint8_t byte = (uint8_t)++s->puts;
+        const petal_slice value = {&byte, 1};
+        position = (petal_log_position){REPLICA_LOG_ID, position.index + 1, REPLICA_TIME, REPLICA_CHECK};
+        petal_batch *batch = NULL;
+        petal_error outcome;
+        stage_require(s, petal_batch_new(&batch, &s->error));
+        stage_require(s, petal_batch_put(batch, PETAL_WRITE(.if_absent = true), key, value, &s->error));
+        stage_require(s, petal_apply(s->db, NULL, &position, batch, &outcome, &s->error));
+        petal_batch_free(batch);
+        if (outcome.status == PETAL_OK)
+            contents_put(&s->expected, key, value, 0);
+    }
+}
+
+static void replica_at_no_position(stage *s)
+{
+    stage_open(s, NULL);
+    stage_put_keys(s, 0, 100, 10, 20);
+    stage_open(s, PETAL_OPTIONS(.replica = true));
+}
+
+/* Every tenth entry fails, and is a record of its position alone. */
+static void replica(stage *s)
+{
+    replica_at_no_position(s);
+    apply_keys(s, 0, 60);
+    stage_flush(s);
+    apply_keys(s, 60, REPLICA_INDEX);
+}
+
+static void replica_detached(stage *s)
+{
+    replica(s);
+    stage_require(s, petal_close(s->db, &s->error));
+    s->db = NULL;
+    stage_require(s, petal_detach(s->path, &s->error));
+    stage_open(s, NULL);
+    stage_delete_keys(s, 0, 100, 7);
+}
+
 const scenario later_scenarios[] = {
     {"one_range_table", one_range_table, READS, READS},
     {"several_range_tables", several_range_tables, REFUSES, REFUSES},
@@ -159,5 +207,8 @@ const scenario later_scenarios[] = {
 #endif
     {"ingest", ingest, REFUSES, REFUSES},
     {"ingest_compacted", ingest_compacted, READS, READS},
+    {"replica", replica, REFUSES, REFUSES},
+    {"replica_at_no_position", replica_at_no_position, REFUSES, REFUSES},
+    {"replica_detached", replica_detached, READS, READS},
     {0},
 };

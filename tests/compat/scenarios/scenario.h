@@ -28,6 +28,12 @@ typedef struct scenario {
 /* Each ends with a row that has no name. */
 extern const scenario scenarios_of_1_0[], later_scenarios[];
 
+/* Where the scenario "replica" leaves its store. Its golden store has these for good. */
+#define REPLICA_LOG_ID UINT64_C(0xfeedfacecafebeef)
+#define REPLICA_INDEX 100
+#define REPLICA_TIME UINT64_C(1700000000)
+#define REPLICA_CHECK UINT64_C(0x0123456789abcdef)
+
 /* For a call that was given &s->error. */
 void stage_require(const stage *s, petal_status status);
 

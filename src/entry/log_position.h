@@ -1,4 +1,4 @@
-/* A replica's place in its replicated log, as the last write of each record in its WAL:
+/* A replica's place in its replicated log, as the last write of each batch (entry/batch.h) in its WAL:
  *
  *   kind 4 | no key | a value of 32 bytes: log id (u64) | index (u64) | log time (u64) | check (u64)
  *
@@ -7,19 +7,21 @@
 #ifndef PT_ENTRY_LOG_POSITION_H
 #define PT_ENTRY_LOG_POSITION_H
 
-#include "entry/batch.h"
+#include "base/bytes.h"
+#include "entry/entry.h"
 
 #define PT_LOG_POSITION_SIZE 32 /* Of the value. */
 
 /* Returns the byte after the write. */
 static inline uint8_t *pt_log_position_encode(uint8_t *out, const petal_log_position *position)
 {
-    uint8_t value[PT_LOG_POSITION_SIZE];
-    pt_store_u64(value, position->log_id);
-    pt_store_u64(value + 8, position->index);
-    pt_store_u64(value + 16, position->time);
-    pt_store_u64(value + 24, position->check);
-    return pt_batch_encode(out, &(pt_entry){.value = {value, sizeof value}, .kind = PT_LOG_POSITION});
+    *out++ = PT_LOG_POSITION;
+    out = pt_store_varint(pt_store_varint(out, 0), PT_LOG_POSITION_SIZE);
+    pt_store_u64(out, position->log_id);
+    pt_store_u64(out + 8, position->index);
+    pt_store_u64(out + 16, position->time);
+    pt_store_u64(out + 24, position->check);
+    return out + PT_LOG_POSITION_SIZE;
 }
 
 static inline petal_log_position pt_log_position_decode(const pt_entry *entry)

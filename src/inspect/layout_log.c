@@ -1,5 +1,6 @@
 #include "inspect/layout_log.h"
 
+#include "entry/batch.h"
 #include "entry/log_position.h"
 
 /* After the last record come torn bytes, or zeros, or the one and then the other. */

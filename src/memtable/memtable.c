@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "entry/batch.h"
 #include "entry/log_position.h"
 #include "os/pages.h"
 

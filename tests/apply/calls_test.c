@@ -1,5 +1,6 @@
 /* petal_apply, petal_get_position and petal_detach, and what a replica refuses. */
 #include "apply/applying.h"
+#include "entry/log_position.h"
 #include "support/allocator.h"
 
 #include <errno.h>
@@ -157,6 +158,41 @@ START_TEST(bad_arguments_change_nothing)
 }
 END_TEST
 
+/* Otherwise a sender could move the position of every replica. */
+START_TEST(an_encoded_batch_cannot_hold_a_position)
+{
+    uint8_t bytes[64] = {'P', 'T', 'L', 'B', 1, 0};
+    const petal_log_position position = position_at(1, START);
+    uint8_t *end = pt_log_position_encode(bytes + 6, &position);
+    const size_t size = (size_t)(end - bytes);
+    pt_store_u64(end, pt_hash(pt_slice(bytes, size)));
+    petal_batch *batch = NULL;
+    petal_error why;
+    EXPECT(petal_batch_decode(pt_slice(bytes, size + 8), &batch, &why) == PETAL_CORRUPT);
+    EXPECT(strstr(why.message, "malformed operation at offset 6"));
+}
+END_TEST
+
+START_TEST(a_large_batch_is_one_entry_and_keeps_no_memory)
+{
+    store s = store_new(TINY_OPTIONS(.replica = true, .cache_size = PETAL_NO_CACHE));
+    const uint64_t before = allocator_live_bytes();
+    petal_batch *batch = batch_of_put(PETAL_WRITE(.if_absent = true), "first", "1");
+    for (size_t i = 0; i < 100000; i++)
+        EXPECT_OK(petal_batch_put(batch, NULL, petal_str(store_key(i).text),
+                                  petal_str(store_value(i, 1).text), &error));
+    EXPECT(petal_batch_size(batch) > (size_t)2 << 20);
+    EXPECT(apply_next(s.db, START, batch) == PETAL_OK);
+    petal_db *reader = store_open_at(&s, STORE_PATH, READER_OPTIONS);
+    expect_position(reader, 1, START);
+    EXPECT(store_stats(reader).recovered_writes == 100001);
+    EXPECT_OK(petal_close(reader, &error));
+    EXPECT_OK(petal_flush(s.db, &error));
+    EXPECT(allocator_live_bytes() < before + (1 << 20));
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(a_replica_takes_no_other_write)
 {
     store s = store_new(REPLICA_OPTIONS);
@@ -242,5 +278,6 @@ TEST_SUITE(the_position_survives_every_kind_of_ending,
            a_batch_that_fails_moves_the_position_and_writes_nothing,
            a_failed_sync_gives_the_outcome_of_the_record_that_it_applied,
            damage_that_a_condition_meets_is_no_outcome, bad_arguments_change_nothing,
+           an_encoded_batch_cannot_hold_a_position, a_large_batch_is_one_entry_and_keeps_no_memory,
            a_replica_takes_no_other_write, a_plain_store_becomes_a_replica_and_a_plain_store_again,
            entries_that_write_nothing_fill_neither_memory_nor_the_disk)

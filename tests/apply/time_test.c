@@ -126,6 +126,23 @@ START_TEST(a_read_goes_by_the_later_clock_and_a_condition_by_the_log)
 }
 END_TEST
 
+/* The snapshot remembers that the clock was ahead, and a compaction must not learn that from it. */
+START_TEST(a_clock_that_was_once_ahead_discards_nothing)
+{
+    store s = store_new(REPLICA_OPTIONS);
+    EXPECT(take_lease(s.db, START, "ann", START + 10) == PETAL_OK);
+    disk_set_time(s.disk, START + DAY);
+    store_expect(s.db, "lease", NULL);
+    disk_set_time(s.disk, START);
+    petal_snapshot *snapshot = NULL;
+    EXPECT_OK(petal_snapshot_new(s.db, &snapshot, &error));
+    EXPECT_OK(petal_compact(s.db, &error));
+    petal_snapshot_free(snapshot);
+    EXPECT(take_lease(s.db, START + 9, "bo", 0) == PETAL_EXISTS);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(a_quiet_replica_reclaims_space_when_the_log_time_says_so_and_not_before)
 {
     store s = store_new(PETAL_OPTIONS(.create = true, .replica = true, .no_threads = true,
@@ -176,5 +193,6 @@ END_TEST
 
 TEST_SUITE(replicas_with_different_clocks_and_schedules_agree, the_random_log_has_every_outcome,
            a_read_goes_by_the_later_clock_and_a_condition_by_the_log,
+           a_clock_that_was_once_ahead_discards_nothing,
            a_quiet_replica_reclaims_space_when_the_log_time_says_so_and_not_before,
            a_read_only_handle_follows_the_position_and_the_log_time)

@@ -2,6 +2,7 @@
 #include "fuzz/samples.h"
 
 #include "base/hash.h"
+#include "entry/batch.h"
 #include "entry/log_position.h"
 #include "memtable/memtable.h"
 

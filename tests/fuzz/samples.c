@@ -1,6 +1,7 @@
 #include "fuzz/samples.h"
 
 #include "base/hash.h"
+#include "entry/batch.h"
 #include "entry/log_position.h"
 
 #define MAX_SCANNED 2000

@@ -2,12 +2,10 @@
 #include "fuzz/fuzz.h"
 
 #include "cli/encoding.h"
+#include "fuzz/standard_input.h"
 #include "input/json_scan.h"
 #include "input/key_file.h"
 #include "input/key_file_internal.h"
-
-#include <stdio.h>
-#include <unistd.h>
 
 enum {
     FORMAT_BITS = 3,
@@ -75,15 +73,11 @@ static bool read_twice(key_file *file)
 
 bool fuzz_one(petal_slice input)
 {
-    static FILE *scratch;
     /* An archive would test the system's programs, not this code. */
     if (input.size == 0 || compression_of(slice_of((const char *)input.data + 1, input.size - 1)))
         return false;
-    scratch = scratch ? scratch : tmpfile();
     const uint8_t *bytes = input.data;
-    EXPECT(scratch && dup2(fileno(scratch), STDIN_FILENO) == STDIN_FILENO);
-    EXPECT(pwrite(STDIN_FILENO, bytes + 1, input.size - 1, 0) == (ssize_t)input.size - 1);
-    EXPECT(ftruncate(STDIN_FILENO, (off_t)input.size - 1) == 0 && lseek(STDIN_FILENO, 0, SEEK_SET) == 0);
+    set_standard_input(slice_of(bytes + 1, input.size - 1));
 
     arguments args;
     parse_flags(bytes[0], &args);

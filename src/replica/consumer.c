@@ -1,0 +1,118 @@
+#include "replica/consumer.h"
+
+#include "replica/message.h"
+
+#include <string.h>
+
+#define PULL_MESSAGES 2048
+#define PULL_BYTES (INT64_C(8) << 20)
+#define PULL_MS 1000
+#define IDLE_LIFE_NANOSECONDS (INT64_C(10) * PT_NANOSECONDS_PER_SECOND)
+
+static petal_status create(pt_consumer *consumer, const char *stream, uint64_t first, petal_error *error)
+{
+    const pt_connection *connection = consumer->connection;
+    TRY(pt_connection_ready(connection, error));
+    jsConsumerConfig config;
+    jsConsumerConfig_Init(&config);
+    config.DeliverPolicy = js_DeliverByStartSequence;
+    config.OptStartSeq = first;
+    config.AckPolicy = js_AckNone;
+    config.InactiveThreshold = IDLE_LIFE_NANOSECONDS;
+    config.Replicas = 1;
+    config.MemoryStorage = true;
+    jsConsumerInfo *info = NULL;
+    jsErrCode code = 0;
+    const natsStatus result = js_AddConsumer(&info, connection->jetstream, stream, &config, NULL, &code);
+    const petal_status status = pt_connection_outcome(connection, result, code, NULL, error);
+    /* The server that was picked may only just be coming back, and another may do better. */
+    if (status == PETAL_NOT_FOUND || code == JSConsumerCreateErr)
+        return pt_fail(error, PETAL_TIMED_OUT, "%s", error->message);
+    TRY(status);
+    (void)snprintf(consumer->pull_subject, sizeof consumer->pull_subject, "$JS.API.CONSUMER.MSG.NEXT.%s.%s",
+                   stream, info->Name);
+    consumer->server_time = (uint64_t)info->Created / PT_NANOSECONDS_PER_SECOND;
+    jsConsumerInfo_Destroy(info);
+    return PETAL_OK;
+}
+
+petal_status pt_consumer_open(pt_consumer *consumer, const pt_connection *connection, const char *stream,
+                              uint64_t first, petal_error *error)
+{
+    *consumer = (pt_consumer){.connection = connection};
+    TRY(pt_inbox_open(&consumer->inbox, connection, error));
+    const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
+    petal_status status;
+    do
+        status = create(consumer, stream, first, error);
+    while (pt_retry_again(&retry, status, error));
+    return status;
+}
+
+static petal_status pull(pt_consumer *consumer, petal_error *error)
+{
+    natsConnection *nats = consumer->connection->nats;
+    TRY(pt_connection_ready(consumer->connection, error));
+    char request[128];
+    (void)snprintf(request, sizeof request,
+                   "{\"batch\":%d,\"max_bytes\":%" PRId64 ",\"expires\":%" PRId64 "}", PULL_MESSAGES,
+                   PULL_BYTES + natsConnection_GetMaxPayload(nats), (int64_t)PULL_MS * PT_NANOSECONDS_PER_MS);
+    char reply[PT_SUBJECT_SIZE];
+    pt_inbox_subject(&consumer->inbox, ++consumer->pulls, reply);
+    consumer->received = 0;
+    consumer->is_pulling = true;
+    const natsStatus result =
+        natsConnection_PublishRequestString(nats, consumer->pull_subject, reply, request);
+    return pt_connection_outcome(consumer->connection, result, 0, NULL, error);
+}
+
+/* A notice from the server ends its pull: 408 when the time is up, and 409 when the bytes are. */
+static petal_status read_notice(pt_consumer *consumer, petal_error *error)
+{
+    if (pt_inbox_number_of(consumer->current) != consumer->pulls)
+        return PETAL_OK; /* It is about an earlier one. */
+    consumer->is_pulling = false;
+    const char *code = NULL;
+    if (consumer->received)
+        return PETAL_OK;
+    if (natsMsgHeader_Get(consumer->current, "Status", &code) == NATS_OK && strcmp(code, "408") == 0)
+        return PETAL_NOT_FOUND;
+    return pt_fail(error, PETAL_TIMED_OUT, "the server that was sending its messages has stopped");
+}
+
+static petal_status read_delivery(pt_consumer *consumer, pt_delivery *delivery, petal_error *error)
+{
+    jsMsgMetaData *facts = NULL;
+    const natsStatus result = natsMsg_GetMetaData(&facts, consumer->current);
+    TRY(pt_connection_outcome(consumer->connection, result, 0, NULL, error));
+    *delivery = (pt_delivery){pt_bytes_of(consumer->current), facts->Sequence.Stream,
+                              (uint64_t)facts->Timestamp / PT_NANOSECONDS_PER_SECOND, facts->NumPending};
+    jsMsgMetaData_Destroy(facts);
+    consumer->is_pulling = ++consumer->received < PULL_MESSAGES;
+    return PETAL_OK;
+}
+
+petal_status pt_consumer_next(pt_consumer *consumer, pt_delivery *delivery, petal_error *error)
+{
+    for (;;) {
+        natsMsg_Destroy(consumer->current);
+        consumer->current = NULL;
+        if (!consumer->is_pulling)
+            TRY(pull(consumer, error));
+        const natsStatus result =
+            natsSubscription_NextMsg(&consumer->current, consumer->inbox.subscription,
+                                     PULL_MS + (int64_t)consumer->connection->attempt_ms);
+        TRY(pt_connection_outcome(consumer->connection, result, 0, NULL, error));
+        const char *reply = natsMsg_GetReply(consumer->current);
+        if (reply && *reply)
+            return read_delivery(consumer, delivery, error);
+        TRY(read_notice(consumer, error));
+    }
+}
+
+void pt_consumer_close(pt_consumer *consumer)
+{
+    natsMsg_Destroy(consumer->current);
+    pt_inbox_close(&consumer->inbox);
+    *consumer = (pt_consumer){0};
+}

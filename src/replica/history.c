@@ -1,0 +1,256 @@
+#include "replica/history.h"
+
+#include <string.h>
+
+#define DEFAULT_COPIES 3
+#define MAX_COPIES 5
+#define MIN_DUPLICATE_WINDOW_MS 10000
+#define MIN_MESSAGE_SIZE 1024
+
+/* A server that has just come back, or just been elected, can say for a moment that a stream is missing or
+ * short. Such news is believed only once it has lasted this long. */
+#define DOUBT_MS 4000
+#define DOUBT_AT_JOIN_MS 600
+#define SETTLE_MS 200
+
+static void log_subject(const pt_connection *connection, uint64_t log_id, char subject[PT_SUBJECT_SIZE])
+{
+    (void)snprintf(subject, PT_SUBJECT_SIZE, "petal.%s.log.%016" PRIx64, connection->name, log_id);
+}
+
+void pt_history_checkpoint_subject(const pt_connection *connection, uint64_t id,
+                                   char subject[PT_SUBJECT_SIZE])
+{
+    char last[sizeof "0123456789abcdef"] = "record";
+    if (id)
+        (void)snprintf(last, sizeof last, "%016" PRIx64, id);
+    (void)snprintf(subject, PT_SUBJECT_SIZE, "petal.%s.checkpoint.%016" PRIx64 ".%s", connection->name,
+                   connection->log_id, last);
+}
+
+/* 0 if the stream is no log of Petal's. */
+static uint64_t log_id_of(const pt_connection *connection, const pt_stream_state *state)
+{
+    const char *dot = strrchr(state->subject, '.');
+    const uint64_t id = dot ? strtoull(dot + 1, NULL, 16) : 0;
+    char subject[PT_SUBJECT_SIZE];
+    log_subject(connection, id, subject);
+    return strcmp(subject, state->subject) == 0 ? id : 0;
+}
+
+petal_status pt_history_blame(const char *stream, uint64_t sequence, petal_status status, petal_error *error)
+{
+    if (status != PETAL_OK)
+        pt_fail_format(error, status, "stream %s, message %" PRIu64 ": %s", stream, sequence, error->message);
+    return status;
+}
+
+/* ---- Making and joining a log ---- */
+
+static petal_status create_streams(const pt_connection *connection, uint32_t copies, bool has_log,
+                                   petal_error *error)
+{
+    /* The checkpoints of a deleted log are left, since they may be its only copy. The next one deletes them.
+     */
+    char subject[PT_SUBJECT_SIZE];
+    (void)snprintf(subject, sizeof subject, "petal.%s.checkpoint.>", connection->name);
+    petal_status status = pt_stream_create(connection, connection->checkpoints, subject, copies, error);
+    if (status == PETAL_EXISTS) {
+        pt_stream_state state;
+        TRY(pt_stream_get_state(connection, connection->checkpoints, &state, error));
+        if (strcmp(state.subject, subject) != 0 || (!has_log && state.copies != copies))
+            return pt_fail(error, PETAL_EXISTS,
+                           "stream %s is in the way: it is not Petal's, or has other copies",
+                           connection->checkpoints);
+        status = PETAL_OK;
+    }
+    if (status != PETAL_OK || has_log)
+        return status;
+    uint64_t log_id = 0;
+    TRY(pt_random_id(&log_id, error));
+    log_subject(connection, log_id, subject);
+    status = pt_stream_create(connection, connection->name, subject, copies, error);
+    return status == PETAL_EXISTS ? PETAL_OK : status; /* Someone else was quicker. */
+}
+
+static petal_status check_existing(const pt_connection *connection, const pt_stream_state *state,
+                                   uint32_t copies, petal_error *error)
+{
+    if (!log_id_of(connection, state))
+        return pt_fail(error, PETAL_EXISTS, "there is a stream %s already, which is no log of Petal's",
+                       connection->name);
+    if (copies && copies != state->copies)
+        return pt_fail(error, PETAL_EXISTS, "log %s is there already, and its number of copies is %" PRIu32,
+                       connection->name, state->copies);
+    return PETAL_OK;
+}
+
+petal_status pt_history_create(pt_connection *connection, uint32_t copies, petal_error *error)
+{
+    if (copies > MAX_COPIES)
+        return pt_fail(error, PETAL_INVALID, "a log has from 1 to %d copies, not %" PRIu32, MAX_COPIES,
+                       copies);
+    pt_stream_state state;
+    petal_status status = pt_stream_get_state(connection, connection->name, &state, error);
+    if (status == PETAL_OK) {
+        TRY(check_existing(connection, &state, copies, error));
+        return create_streams(connection, state.copies, true, error);
+    }
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    status = create_streams(connection, copies ? copies : DEFAULT_COPIES, false, error);
+    if (status == PETAL_UNSUPPORTED && copies)
+        return pt_fail(error, PETAL_INVALID,
+                       "the server is not part of a cluster, so a log can have only one copy");
+    TRY(status == PETAL_UNSUPPORTED ? create_streams(connection, 1, false, error) : status);
+    TRY(pt_stream_get_state(connection, connection->name, &state, error));
+    return check_existing(connection, &state, copies, error);
+}
+
+/* Asks until the stream is there and reaches `index`, or the doubt is over. */
+static petal_status get_state_despite_doubt(pt_connection *connection, uint64_t index, uint64_t doubt_ms,
+                                            pt_stream_state *state, petal_error *error)
+{
+    for (uint64_t waited_ms = 0;; waited_ms += SETTLE_MS) {
+        const petal_status status = pt_stream_get_state(connection, connection->name, state, error);
+        bool is_doubtful = status == PETAL_NOT_FOUND;
+        if (status == PETAL_OK) {
+            /* A new leader answers before it has caught up with the last that the old one acknowledged. */
+            const uint64_t earlier = atomic_load(&connection->leader);
+            is_doubtful = (waited_ms == 0 && earlier && earlier != state->leader) ||
+                          (state->last < index && log_id_of(connection, state) == connection->log_id);
+            if (!is_doubtful)
+                atomic_store(&connection->leader, state->leader);
+        }
+        if (!is_doubtful || waited_ms >= doubt_ms)
+            return status;
+        pt_sleep_ms(SETTLE_MS);
+    }
+}
+
+petal_status pt_history_join(pt_connection *connection, petal_error *error)
+{
+    pt_stream_state state;
+    const petal_status status = get_state_despite_doubt(connection, 0, DOUBT_AT_JOIN_MS, &state, error);
+    if (status == PETAL_NOT_FOUND)
+        return pt_fail(error, status, "the servers have no log %s; petal-replica init makes one",
+                       connection->name);
+    TRY(status);
+    connection->log_id = log_id_of(connection, &state);
+    if (!connection->log_id)
+        return pt_fail(error, PETAL_INVALID, "stream %s is no log of Petal's", connection->name);
+    if (state.duplicate_window_ms < MIN_DUPLICATE_WINDOW_MS || state.max_message_size < MIN_MESSAGE_SIZE)
+        return pt_fail(error, PETAL_INVALID,
+                       "log %s needs a duplicate window of at least %d s, and messages of at least %d bytes",
+                       connection->name, MIN_DUPLICATE_WINDOW_MS / 1000, MIN_MESSAGE_SIZE);
+    connection->duplicate_window_ms = state.duplicate_window_ms;
+    connection->max_batch_size = state.max_message_size - PT_MESSAGE_OVERHEAD;
+    log_subject(connection, connection->log_id, connection->subject);
+    return PETAL_OK;
+}
+
+petal_status pt_history_check_size(const pt_connection *connection, const petal_batch *batch,
+                                   petal_error *error)
+{
+    if (petal_batch_size(batch) <= connection->max_batch_size)
+        return PETAL_OK;
+    return pt_fail(error, PETAL_INVALID,
+                   "a batch of %zu bytes is too large for a message of log %s, which holds %zu; split it, or "
+                   "raise the servers' max_payload",
+                   petal_batch_size(batch), connection->name, connection->max_batch_size);
+}
+
+/* ---- Comparing it with a store ---- */
+
+petal_status pt_history_get_state(pt_connection *connection, uint64_t index, pt_stream_state *state,
+                                  petal_error *error)
+{
+    const petal_status status = get_state_despite_doubt(connection, index, DOUBT_MS, state, error);
+    if (status == PETAL_NOT_FOUND)
+        return pt_fail(error, PETAL_CORRUPT, "log %s has been deleted", connection->name);
+    TRY(status);
+    if (log_id_of(connection, state) != connection->log_id)
+        return pt_fail(error, PETAL_CORRUPT, "log %s has been deleted and made again", connection->name);
+    if (state->last < index)
+        return pt_fail(error, PETAL_CORRUPT,
+                       "log %s ends at message %" PRIu64 ", but this store has applied %" PRIu64
+                       ": the servers have lost messages, or the stream was deleted and made again",
+                       connection->name, state->last, index);
+    return PETAL_OK;
+}
+
+static petal_status check_last_applied(const pt_connection *connection, const petal_log_position *position,
+                                       petal_error *error)
+{
+    natsMsg *stored = NULL;
+    const petal_status status =
+        pt_stream_get(connection, connection->name, position->index, NULL, &stored, error);
+    if (status != PETAL_OK)
+        return status == PETAL_NOT_FOUND ? PETAL_OK : status; /* It has been trimmed, and is not needed. */
+    pt_message message;
+    const bool is_same =
+        pt_message_decode(pt_bytes_of(stored), connection->log_id, &message, error) == PETAL_OK &&
+        message.checksum == position->check;
+    natsMsg_Destroy(stored);
+    if (is_same)
+        return PETAL_OK;
+    return pt_fail(error, PETAL_CORRUPT,
+                   "message %" PRIu64
+                   " of log %s is not the one that this store applied: the servers have lost "
+                   "messages, or the stream was deleted and made again",
+                   position->index, connection->name);
+}
+
+petal_status pt_history_check(pt_connection *connection, const petal_log_position *position,
+                              pt_stream_state *state, petal_error *error)
+{
+    const uint64_t next = position->index + 1;
+    TRY(pt_history_get_state(connection, position->index, state, error));
+    if (position->index && position->index >= state->first)
+        TRY(check_last_applied(connection, position, error));
+    if (state->last < next)
+        return PETAL_OK;
+    natsMsg *stored = NULL;
+    const petal_status status = pt_stream_get(connection, connection->name, next, NULL, &stored, error);
+    natsMsg_Destroy(stored);
+    if (status != PETAL_NOT_FOUND)
+        return status;
+    TRY(pt_history_get_state(connection, state->last, state, error)); /* A trim may have come between. */
+    if (state->first > next)
+        return pt_fail(error, PETAL_NOT_FOUND,
+                       "log %s has been trimmed to message %" PRIu64 ", and this store needs %" PRIu64,
+                       connection->name, state->first, next);
+    return pt_fail(error, PETAL_CORRUPT, "log %s has a gap: message %" PRIu64 " is missing", connection->name,
+                   next);
+}
+
+/* ---- Its checkpoint ---- */
+
+static petal_status read_record(const pt_connection *connection, natsMsg *stored, pt_checkpoint *checkpoint,
+                                petal_error *error)
+{
+    pt_message message;
+    TRY(pt_message_decode(pt_bytes_of(stored), connection->log_id, &message, error));
+    return pt_checkpoint_decode(&message, checkpoint, error);
+}
+
+petal_status pt_history_find_checkpoint(const pt_connection *connection, pt_checkpoint *checkpoint,
+                                        uint64_t *record, petal_error *error)
+{
+    char subject[PT_SUBJECT_SIZE];
+    pt_history_checkpoint_subject(connection, 0, subject);
+    natsMsg *stored = NULL;
+    petal_status status = pt_stream_get(connection, connection->checkpoints, 0, subject, &stored, error);
+    *record = stored ? natsMsg_GetSequence(stored) : 0;
+    if (status == PETAL_OK) {
+        status = pt_history_blame(connection->checkpoints, *record,
+                                  read_record(connection, stored, checkpoint, error), error);
+    } else if (status == PETAL_NOT_FOUND) {
+        /* If the first message is no seed, whatever else it may be is for those who apply it to judge. */
+        status = pt_stream_get(connection, connection->name, 1, NULL, &stored, error);
+        if (status == PETAL_OK && read_record(connection, stored, checkpoint, error) != PETAL_OK)
+            status = PETAL_NOT_FOUND;
+    }
+    natsMsg_Destroy(stored);
+    return status;
+}

@@ -1,0 +1,34 @@
+#include "replica/inbox.h"
+
+#include <string.h>
+
+petal_status pt_inbox_open(pt_inbox *inbox, const pt_connection *connection, petal_error *error)
+{
+    *inbox = (pt_inbox){0};
+    if (natsInbox_Create(&inbox->name) != NATS_OK)
+        return pt_fail_no_memory(error);
+    char subjects[PT_SUBJECT_SIZE];
+    (void)snprintf(subjects, sizeof subjects, "%s.*", inbox->name);
+    natsStatus result = natsConnection_SubscribeSync(&inbox->subscription, connection->nats, subjects);
+    if (result == NATS_OK)
+        result = natsSubscription_SetPendingLimits(inbox->subscription, -1, -1);
+    return pt_connection_outcome(connection, result, 0, NULL, error);
+}
+
+void pt_inbox_close(pt_inbox *inbox)
+{
+    natsSubscription_Destroy(inbox->subscription);
+    natsInbox_Destroy(inbox->name);
+    *inbox = (pt_inbox){0};
+}
+
+void pt_inbox_subject(const pt_inbox *inbox, uint64_t number, char subject[PT_SUBJECT_SIZE])
+{
+    (void)snprintf(subject, PT_SUBJECT_SIZE, "%s.%" PRIu64, inbox->name, number);
+}
+
+uint64_t pt_inbox_number_of(const natsMsg *answer)
+{
+    const char *dot = strrchr(natsMsg_GetSubject(answer), '.');
+    return dot ? strtoull(dot + 1, NULL, 10) : UINT64_MAX;
+}

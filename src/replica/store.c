@@ -1,0 +1,30 @@
+#include "replica/store.h"
+
+static petal_status look_for_keys(petal_db *db, bool *has_keys, petal_error *error)
+{
+    petal_iter *iter = NULL;
+    TRY(petal_iter_new(db, PETAL_READ(.keys_only = true), &iter, error));
+    const petal_status status = petal_iter_first(iter, error);
+    petal_iter_free(iter);
+    *has_keys = status == PETAL_OK;
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+petal_status pt_store_look(const char *path, const pt_connection *connection, pt_store_facts *facts,
+                           petal_error *error)
+{
+    *facts = (pt_store_facts){0};
+    petal_db *db = NULL;
+    TRY(petal_open(path, PETAL_OPTIONS(.read_only = true, .cache_size = PETAL_NO_CACHE), &db, error));
+    petal_status status = petal_get_position(db, &facts->position, error);
+    if (status == PETAL_NOT_FOUND || (status == PETAL_OK && !facts->position.log_id))
+        status = look_for_keys(db, &facts->has_keys, error);
+    petal_close(db, NULL);
+    if (status == PETAL_OK && facts->position.log_id && facts->position.log_id != connection->log_id)
+        return pt_fail(
+            error, PETAL_EXISTS,
+            "%s follows another log, or log %s was deleted and made again; use a new folder, or keep "
+            "its keys with petal detach",
+            path, connection->name);
+    return status;
+}

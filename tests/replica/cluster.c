@@ -1,0 +1,208 @@
+#include "replica/cluster.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#define PATIENCE_MS 120000
+#define PATH_SIZE 600
+
+static void require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "NATS servers: cannot %s\n", what);
+    abort();
+}
+
+static struct sockaddr_in loopback(int port)
+{
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+/* The socket never listens, so the server can bind the port as well. */
+static int reserve_port(int *reservation)
+{
+    struct sockaddr_in address = loopback(0);
+    socklen_t size = sizeof address;
+    *reservation = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    require(setsockopt(*reservation, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+                bind(*reservation, (struct sockaddr *)&address, size) == 0 &&
+                getsockname(*reservation, (struct sockaddr *)&address, &size) == 0,
+            "reserve a port");
+    return ntohs(address.sin_port);
+}
+
+static bool is_listening(int port)
+{
+    const struct sockaddr_in address = loopback(port);
+    const int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool connected = connect(probe, (const struct sockaddr *)&address, sizeof address) == 0;
+    close(probe);
+    return connected;
+}
+
+pid_t cluster_spawn(const char *const *arguments, const char *output)
+{
+    const int file = open(output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    require(file >= 0, "open a file for output");
+    const pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child == 0) {
+#ifdef __linux__
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+        dup2(file, STDOUT_FILENO);
+        dup2(file, STDERR_FILENO);
+        execv(arguments[0], (char *const *)arguments);
+        _exit(127);
+    }
+    close(file);
+    return child;
+}
+
+static void write_settings(const cluster *self, size_t server, const char *settings)
+{
+    char path[PATH_SIZE];
+    (void)snprintf(path, sizeof path, "%s/s%zu.conf", self->folder, server);
+    FILE *file = fopen(path, "we");
+    require(file, "write the settings");
+    fprintf(file, "server_name: s%zu\nlisten: 127.0.0.1:%d\njetstream { store_dir: \"%s/s%zu\" }\n%s\n",
+            server, self->servers[server].port, self->folder, server, settings ? settings : "");
+    if (self->count > 1) {
+        fprintf(file, "cluster { name: petal, listen: 127.0.0.1:%d, routes: [\n",
+                self->servers[server].route_port);
+        for (size_t i = 0; i < self->count; i++)
+            fprintf(file, "\"nats://127.0.0.1:%d\"\n", self->servers[i].route_port);
+        fprintf(file, "] }\n");
+    }
+    require(fclose(file) == 0, "write the settings");
+}
+
+void cluster_restart(cluster *self, size_t server)
+{
+    char settings[PATH_SIZE];
+    char output[PATH_SIZE];
+    (void)snprintf(settings, sizeof settings, "%s/s%zu.conf", self->folder, server);
+    (void)snprintf(output, sizeof output, "%s/s%zu.log", self->folder, server);
+    const pid_t process = cluster_spawn((const char *[]){NATS_SERVER, "--config", settings, NULL}, output);
+    self->servers[server].process = process;
+    for (const int64_t start = nats_Now(); !is_listening(self->servers[server].port); nats_Sleep(10))
+        require(waitpid(process, NULL, WNOHANG) == 0 && nats_Now() - start < PATIENCE_MS,
+                "start " NATS_SERVER);
+}
+
+void cluster_start(cluster *self, const char *folder, size_t count, const char *settings)
+{
+    *self = (cluster){.count = count};
+    (void)snprintf(self->folder, sizeof self->folder, "%s", folder);
+    require(count <= CLUSTER_MAX_SERVERS && mkdir(folder, S_IRWXU) == 0, "make their folder");
+    for (size_t i = 0; i < count; i++) {
+        cluster_server *server = &self->servers[i];
+        server->port = reserve_port(&server->reservations[0]);
+        server->route_port = reserve_port(&server->reservations[1]);
+        const size_t used = strlen(self->hosts);
+        (void)snprintf(self->hosts + used, sizeof self->hosts - used, "%s127.0.0.1:%d", i ? "," : "",
+                       server->port);
+    }
+    for (size_t i = 0; i < count; i++) {
+        write_settings(self, i, settings);
+        cluster_restart(self, i);
+    }
+}
+
+static void disconnect(cluster *self)
+{
+    jsCtx_Destroy(self->jetstream);
+    natsConnection_Destroy(self->nats);
+    self->jetstream = NULL;
+    self->nats = NULL;
+}
+
+void cluster_kill(cluster *self, size_t server)
+{
+    disconnect(self);
+    const pid_t process = self->servers[server].process;
+    require(process && kill(process, SIGKILL) == 0 && waitpid(process, NULL, 0) == process, "kill one");
+    self->servers[server].process = 0;
+}
+
+void cluster_stop(cluster *self)
+{
+    disconnect(self);
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->servers[i].process)
+            cluster_kill(self, i);
+        close(self->servers[i].reservations[0]);
+        close(self->servers[i].reservations[1]);
+    }
+    self->count = 0;
+}
+
+void cluster_pause(const cluster *self, size_t server)
+{
+    require(self->servers[server].process && kill(self->servers[server].process, SIGSTOP) == 0, "pause one");
+}
+
+void cluster_resume(const cluster *self, size_t server)
+{
+    require(self->servers[server].process && kill(self->servers[server].process, SIGCONT) == 0, "resume one");
+}
+
+const char *cluster_url(cluster *self, const char *name)
+{
+    (void)snprintf(self->url, sizeof self->url, "nats://%s/%s", self->hosts, name);
+    return self->url;
+}
+
+jsCtx *cluster_client(cluster *self)
+{
+    if (!self->nats)
+        require(natsConnection_ConnectTo(&self->nats, self->hosts) == NATS_OK &&
+                    natsConnection_JetStream(&self->jetstream, self->nats, NULL) == NATS_OK,
+                "connect");
+    return self->jetstream;
+}
+
+static size_t number_of(const char *server_name)
+{
+    return strtoul(server_name + 1, NULL, 10);
+}
+
+static bool is_settled(const cluster *self, const jsClusterInfo *group)
+{
+    if (!group || !group->Leader || !*group->Leader || !self->servers[number_of(group->Leader)].process)
+        return false;
+    size_t current = 1;
+    size_t running = 0;
+    for (int i = 0; i < group->ReplicasLen; i++)
+        current += group->Replicas[i]->Current;
+    for (size_t i = 0; i < self->count; i++)
+        running += self->servers[i].process != 0;
+    return current >= running;
+}
+
+size_t cluster_leader(cluster *self, const char *stream)
+{
+    for (const int64_t start = nats_Now(); self->count > 1; nats_Sleep(100)) {
+        require(nats_Now() - start < PATIENCE_MS, "elect a leader");
+        jsStreamInfo *info = NULL;
+        if (js_GetStreamInfo(&info, cluster_client(self), stream, &(jsOptions){.Wait = 1000}, NULL) !=
+            NATS_OK)
+            continue;
+        const size_t leader = is_settled(self, info->Cluster) ? number_of(info->Cluster->Leader) : SIZE_MAX;
+        jsStreamInfo_Destroy(info);
+        if (leader != SIZE_MAX)
+            return leader;
+    }
+    return 0;
+}

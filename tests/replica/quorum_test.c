@@ -1,0 +1,74 @@
+/* Three servers, of which one or two are lost. */
+#include "replica/fixture.h"
+
+START_TEST(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown)
+{
+    start_with_log(3, NULL);
+    const size_t leader = cluster_leader(&servers, LOG_NAME);
+    EXPECT(log_info().copies == 3);
+    petal_replica *patient = open_replica(test_path("a"), PETAL_REPLICA(.timeout_milliseconds = 90000));
+    EXPECT_OK(put_through(patient, NULL, "key", "value", &error));
+    petal_replica *hasty = open_replica(test_path("b"), PETAL_REPLICA(.timeout_milliseconds = 4000));
+
+    /* The leader goes on believing in itself for ten seconds. */
+    cluster_kill(&servers, (leader + 1) % 3);
+    cluster_kill(&servers, (leader + 2) % 3);
+    petal_batch *batch = NULL;
+    EXPECT_OK(petal_batch_new(&batch, &error));
+    EXPECT_OK(petal_batch_add(batch, NULL, petal_str("count"), 1, &error));
+    EXPECT_FAILURE(PETAL_TIMED_OUT, "outcome of the write is unknown",
+                   petal_replica_write(hasty, NULL, batch, &error));
+    EXPECT_FAILURE(PETAL_TIMED_OUT, "timed out", petal_replica_catch_up(hasty, &error));
+    expect_value(petal_replica_db(hasty), "key", "value");
+    petal_replica_state state;
+    EXPECT_OK(petal_replica_get_state(hasty, &state, &error));
+    EXPECT(state.silent_milliseconds > 4000);
+
+    /* That write was sent several times, and now counts once or not at all. */
+    cluster_restart(&servers, (leader + 1) % 3);
+    petal_write_result result = {0};
+    EXPECT_OK(petal_replica_write(patient, PETAL_WRITE(.result = &result), batch, &error));
+    EXPECT(result.sums[0] == 1 || result.sums[0] == 2);
+    AWAIT(petal_replica_catch_up(hasty, NULL) == PETAL_OK);
+    EXPECT(expect_equal_contents(petal_replica_db(hasty), petal_replica_db(patient)) == 2);
+    petal_write_result_free(&result);
+    petal_batch_free(batch);
+    EXPECT_OK(petal_replica_close(hasty, &error));
+    EXPECT_OK(petal_replica_close(patient, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
+START_TEST(a_pipeline_keeps_its_order_through_the_loss_of_the_leader)
+{
+    start_with_log(3, NULL);
+    const size_t leader = cluster_leader(&servers, LOG_NAME);
+    const petal_replica_options *options = PETAL_REPLICA(.timeout_milliseconds = 60000);
+    petal_log *log = NULL;
+    petal_batch *batch = NULL;
+    EXPECT_OK(petal_log_open(log_url(), options, &log, &error));
+    EXPECT_OK(petal_batch_new(&batch, &error));
+    /* Each batch deletes the key of the one before, so any that lands late leaves its own behind. */
+    for (int i = 1; i <= 500; i++) {
+        char key[16];
+        petal_batch_clear(batch);
+        (void)snprintf(key, sizeof key, "%d", i - 1);
+        EXPECT_OK(petal_batch_delete(batch, NULL, petal_str(key), &error));
+        (void)snprintf(key, sizeof key, "%d", i);
+        EXPECT_OK(petal_batch_put(batch, NULL, petal_str(key), petal_str("x"), &error));
+        EXPECT_OK(petal_log_append(log, NULL, batch, &error));
+        if (i == 250)
+            cluster_kill(&servers, leader);
+    }
+    EXPECT_OK(petal_log_close(log, &error));
+    petal_replica *replica = open_replica(test_path("a"), options);
+    expect_value(petal_replica_db(replica), "500", "x");
+    EXPECT(expect_equal_contents(petal_replica_db(replica), petal_replica_db(replica)) == 1);
+    petal_batch_free(batch);
+    EXPECT_OK(petal_replica_close(replica, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
+TEST_SUITE(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown,
+           a_pipeline_keeps_its_order_through_the_loss_of_the_leader)

@@ -1,0 +1,159 @@
+/* Usage: worker URL PATH NAME CLOCK_OFFSET
+ *
+ * One machine of failover_test.c. Its store's clock is CLOCK_OFFSET seconds out. Two threads write until it
+ * is killed, and after each outcome it prints a line:
+ *
+ *   added ID        it added 1 to "once/ID" and to "total"
+ *   won KEY ID      it inserted ID as "owner/KEY" if absent, and added 1 to "wins/KEY"
+ *   lost KEY ID     someone else had
+ *
+ * It exits with 3 if it has fallen behind a trim, and with 1 after any other failure but a timeout. */
+#include <petal/replica.h>
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static long clock_offset;
+static const char *name;
+static _Atomic unsigned long next_id;
+
+int real_clock_gettime(clockid_t clock, struct timespec *now) __asm__("__real_clock_gettime");
+int wrong_clock_gettime(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
+
+int wrong_clock_gettime(clockid_t clock, struct timespec *now)
+{
+    const int result = real_clock_gettime(clock, now);
+    now->tv_sec += clock == CLOCK_REALTIME ? clock_offset : 0;
+    return result;
+}
+
+static _Noreturn void give_up(const petal_error *error)
+{
+    printf("failed %s: %s\n", name, error->message);
+    _exit(strstr(error->message, "open the replica again") ? 3 : 1);
+}
+
+#define MUST(call)                                                                                           \
+    do {                                                                                                     \
+        petal_error error;                                                                                   \
+        if ((call) != PETAL_OK)                                                                              \
+            give_up(&error);                                                                                 \
+    } while (0)
+
+static petal_slice key_of(char buffer[64], const char *prefix, const char *rest)
+{
+    (void)snprintf(buffer, 64, "%s/%s", prefix, rest);
+    return petal_str(buffer);
+}
+
+/* Empties the batch. */
+static petal_status send_batch(petal_replica *replica, petal_batch *batch)
+{
+    petal_error error;
+    const petal_status status = petal_replica_write(replica, NULL, batch, &error);
+    if (status != PETAL_OK && status != PETAL_EXISTS && status != PETAL_CONFLICT && status != PETAL_TIMED_OUT)
+        give_up(&error);
+    petal_batch_clear(batch);
+    return status;
+}
+
+static long read_number(petal_replica *replica, const char *key)
+{
+    petal_buffer value = {0};
+    const bool found = petal_get(petal_replica_db(replica), NULL, petal_str(key), &value, NULL) == PETAL_OK;
+    const long number = found ? strtol(value.data, NULL, 10) : 0;
+    petal_buffer_free(&value);
+    return number;
+}
+
+static void count_once(petal_replica *replica, petal_batch *batch, const char *id, bool sweeps)
+{
+    char key[64];
+    MUST(petal_batch_add(batch, NULL, key_of(key, "once", id), 1, &error));
+    MUST(petal_batch_add(batch, NULL, petal_str("total"), 1, &error));
+    MUST(sweeps ? petal_batch_delete_prefix(batch, NULL, petal_str("scratch/"), &error)
+                : petal_batch_put(batch, NULL, key_of(key, "scratch", id), petal_str(id), &error));
+    if (send_batch(replica, batch) == PETAL_OK)
+        printf("added %s\n", id);
+}
+
+/* All go by the total, so they meet on the same keys. */
+static void contest(petal_replica *replica, petal_batch *batch, const char *id)
+{
+    char number[24];
+    char key[64];
+    (void)snprintf(number, sizeof number, "%ld", read_number(replica, "total") / 6);
+    MUST(petal_batch_put(batch, PETAL_WRITE(.if_absent = true), key_of(key, "owner", number), petal_str(id),
+                         &error));
+    MUST(petal_batch_add(batch, NULL, key_of(key, "wins", number), 1, &error));
+    const petal_status status = send_batch(replica, batch);
+    if (status != PETAL_TIMED_OUT)
+        printf("%s %s %s\n", status == PETAL_OK ? "won" : "lost", number, id);
+}
+
+/* "version" and "swaps" stay equal only if every replica judges the condition rightly. */
+static void compare_and_swap(petal_replica *replica, petal_batch *batch)
+{
+    char text[24];
+    const long version = read_number(replica, "version");
+    (void)snprintf(text, sizeof text, "%ld", version);
+    MUST(version ? petal_batch_expect(batch, petal_str("version"), petal_str(text), &error)
+                 : petal_batch_expect_absent(batch, petal_str("version"), &error));
+    (void)snprintf(text, sizeof text, "%ld", version + 1);
+    MUST(petal_batch_put(batch, NULL, petal_str("version"), petal_str(text), &error));
+    MUST(petal_batch_add(batch, NULL, petal_str("swaps"), 1, &error));
+    send_batch(replica, batch);
+}
+
+/* A replica that went by its own clock would grant every lease, or only the first. */
+static void take_lease(petal_replica *replica, petal_batch *batch, const char *id)
+{
+    struct timespec now;
+    real_clock_gettime(CLOCK_REALTIME, &now);
+    (void)read_number(replica, "lease");
+    MUST(petal_batch_put(batch, PETAL_WRITE(.if_absent = true, .expires_at = (uint64_t)now.tv_sec + 1),
+                         petal_str("lease"), petal_str(id), &error));
+    MUST(petal_batch_add(batch, NULL, petal_str("leases"), 1, &error));
+    send_batch(replica, batch);
+}
+
+static void *work(void *replica)
+{
+    petal_batch *batch = NULL;
+    MUST(petal_batch_new(&batch, &error));
+    for (;;) {
+        const unsigned long number = next_id++;
+        char id[48];
+        (void)snprintf(id, sizeof id, "%s-%lu", name, number);
+        count_once(replica, batch, id, number % 50 == 49);
+        contest(replica, batch, id);
+        compare_and_swap(replica, batch);
+        take_lease(replica, batch, id);
+        usleep(20000); /* The servers need the cores more. */
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 5)
+        return 2;
+    name = argv[3];
+    clock_offset = strtol(argv[4], NULL, 10);
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    petal_replica *replica = NULL;
+    MUST(petal_replica_open(
+        argv[2], argv[1],
+        PETAL_REPLICA(.store = PETAL_OPTIONS(.memtable_size = 32 << 10), .timeout_milliseconds = 90000),
+        &replica, &error));
+    pthread_t second;
+    if (pthread_create(&second, NULL, work, replica) != 0)
+        return 1;
+    work(replica);
+}

@@ -13,22 +13,10 @@ static petal_status refuse(const pt_folder *folder, const char *why, petal_error
 
 /* ---- Has it been written to? ---- */
 
-static petal_status skip_record(void *context, const pt_log_record *record, uint64_t count,
-                                petal_error *error)
-{
-    (void)context, (void)record, (void)count, (void)error;
-    return PETAL_OK;
-}
-
 static petal_status check_unwritten(const pt_folder *folder, const pt_manifest *manifest, petal_error *error)
 {
     const pt_store_state *state = &manifest->state;
-    pt_replay replay = {.folder = folder,
-                        .store_id = state->store_id,
-                        .first_log = state->first_log,
-                        .mapped = state->mapped_logs,
-                        .apply = skip_record,
-                        .sequence = manifest->sequence};
+    pt_replay replay = pt_replay_after(folder, manifest, NULL);
     pt_buffer logs = {0};
     petal_status status = pt_log_find_all(folder, &logs, error);
     if (status == PETAL_OK)

@@ -16,8 +16,8 @@ typedef struct stream {
     pt_builder *builder; /* NULL between tables. */
     pt_buffer key;       /* The last one seen. */
     uint64_t stripe;
-    size_t beneath,
-        first_beneath; /* The tables of the next run that `key`, and the builder's first key, lie over. */
+    /* The tables of the next run that `key`, and the builder's first key, lie over. */
+    size_t beneath, first_beneath;
 } stream;
 
 static petal_status finish_table(pt_job *job, pt_builder **builder, const pt_range_tombstones *ranges,

@@ -40,9 +40,7 @@ static petal_status finish_writing(petal_db *db, petal_error *error)
 {
     /* A running merge is given up. But processes that each open, write and close would then never get one
      * done, so here level 0 is kept within bounds. */
-    pt_mutex_lock(&db->mutex);
     const petal_status merged = pt_db_shrink_level0(db, 2 * PT_LEVEL0_COMPACT, error);
-    pt_mutex_unlock(&db->mutex);
     pt_db_stop_threads(db);
 
     TRY(pt_db_rotate(db, PETAL_REASON_CLOSE, error));

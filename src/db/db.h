@@ -212,8 +212,9 @@ static inline pt_settings pt_db_settings(petal_db *db)
 
 /* ---- open.c ---- */
 
-/* A replay, not yet begun, of the writes that come after a manifest's tables. */
-pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtable *memtable);
+/* A replay, not yet begun, of the writes that come after a manifest's tables. Without a memtable it only
+ * counts them. */
+pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_memtable *memtable);
 
 /* Notes in the handle what the open's replay found. */
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay);
@@ -326,7 +327,7 @@ typedef enum pt_compaction_goal {
 PT_MUST_USE petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal,
                                               const pt_compaction_range *range, petal_error *error);
 
-/* Sees level 0 brought below `limit` tables, by waiting or by doing it. */
+/* Sees level 0 brought below `limit` runs, by waiting or by doing it. This one takes `mutex` itself. */
 PT_MUST_USE petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error);
 
 /* ---- background.c ---- */

@@ -155,9 +155,7 @@ static petal_status open_version(attempt *self, petal_error *error)
 
     if (must_pin)
         TRY(pt_pin_tables(self->version, error));
-    for (size_t i = 0; db->options.preload_filters && i < self->version->table_count; i++)
-        TRY(pt_table_load_filter(self->version->tables[i], error));
-    return PETAL_OK;
+    return db->options.preload_filters ? pt_version_load_filters(self->version, error) : PETAL_OK;
 }
 
 /* ---- The logs ---- */
@@ -168,8 +166,8 @@ static petal_status read_new_records(attempt *self, petal_error *error)
     return pt_replay_new_records(&follower->replay, &follower->logs, &self->logs, error);
 }
 
-/* Fills the memtable that goes with the new manifest. That is the current one, unless there has been a flush.
- */
+/* Fills the memtable that goes with the new manifest. That is the current one, unless there has
+ * been a flush. */
 static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error *error)
 {
     petal_db *db = self->db;
@@ -186,7 +184,7 @@ static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error 
     self->memtable = pt_memtable_new(manifest->state.settings.memtable_size);
     if (!self->memtable)
         return pt_error_no_memory(error);
-    *replay = pt_db_replay_into(db, manifest, self->memtable);
+    *replay = pt_replay_after(&db->folder, manifest, self->memtable);
     return pt_replay_logs(replay, &self->logs, error);
 }
 
@@ -294,7 +292,6 @@ petal_status pt_follower_open(petal_db *db, petal_error *error)
         return pt_error_no_memory(error);
     db->follower->mutex = PT_MUTEX_INIT;
     TRY(pt_table_set_init(&db->table_set, &db->folder, 0, &db->options, error));
-    db->table_set.mapped = db->options.mapped;
     TRY(pt_reader_lock_init(&db->follower->lock, &db->table_set, error));
     return catch_up(db, error);
 }

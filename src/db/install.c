@@ -20,8 +20,8 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
 static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
                                    uint64_t first_log, bool last, petal_error *error)
 {
-    /* Every open for writing flushes before its first write. So from a flush on, all logs are this handle's.
-     */
+    /* Every open for writing flushes before its first write. So from a flush on, all logs
+     * are this handle's. */
     const pt_store_state state = {.store_id = db->table_set.store_id,
                                   .settings = db->settings,
                                   .next_number = db->table_set.next_number,

@@ -19,8 +19,8 @@ struct petal_iter {
     petal_db *db;
     pt_view *view;
     pt_mvcc_iter mvcc;
-    pt_cursor
-        *source; /* A transaction's. If it is set, it makes the moves, and `mvcc` only holds the entry. */
+    /* A transaction's. If it is set, it makes the moves, and `mvcc` only holds the entry. */
+    pt_cursor *source;
     size_t run_count; /* Of those that meet the bounds. */
     bound_storage storage[2];
     bool spare_storage; /* The index of the one that the bounds do not use. */

@@ -22,8 +22,7 @@ typedef struct task {
 
 /* What may expire. A replica goes by the log time of the manifest that the job will write. With any later
  * time, a crash that lost the log's tail would have those batches judged again, without entries that they
- * saw.
- */
+ * saw. */
 static pt_timeline time_for_job(petal_db *db, const pt_worker *worker)
 {
     const pt_view *view = pt_db_view(db);
@@ -283,7 +282,7 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
     return status;
 }
 
-petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error)
+static petal_status shrink_level0(petal_db *db, size_t limit, petal_error *error)
 {
     while (!db->options.manual_compaction && pt_db_view(db)->version->level0_count >= limit) {
         if (db->compaction.running) {
@@ -299,4 +298,12 @@ petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error)
             TRY(status);
     }
     return PETAL_OK;
+}
+
+petal_status pt_db_shrink_level0(petal_db *db, size_t limit, petal_error *error)
+{
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = shrink_level0(db, limit, error);
+    pt_mutex_unlock(&db->mutex);
+    return status;
 }

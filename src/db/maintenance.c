@@ -2,7 +2,11 @@
 #include "db/db.h"
 #include "db/options.h"
 
-#define JOBS_BETWEEN_STEPS 8 /* The most required compactions that petal_compact_range lets go first. */
+/* petal_compact_range takes turns with the required compactions. They get a limited turn, since busy writers
+ * can always make another one due. Its own turn is two steps, because a step may only split a table, and a
+ * required compaction could join the pieces again before any had gone down. */
+#define REQUIRED_JOBS_PER_TURN 8
+#define RANGE_STEPS_PER_TURN 2
 
 /* Returns once the flushes so far are done, and have cleaned up after themselves. */
 static petal_status settle_flushes(petal_db *db, petal_error *error)
@@ -32,18 +36,13 @@ petal_status petal_compact(petal_db *db, petal_error *error)
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-/* Under `mutex`. Required compactions go first, but only a few, since busy writers can always make another
- * one due. Two steps then follow, because the first may only split a table, which a required compaction could
- * undo. PETAL_NOT_FOUND once the range is done. */
-static petal_status advance_range(petal_db *db, const pt_compaction_range *range, petal_error *error)
+/* Under `mutex`. PETAL_NOT_FOUND if the work ran out first. */
+static petal_status take_turn(petal_db *db, pt_compaction_goal goal, const pt_compaction_range *range,
+                              unsigned jobs, petal_error *error)
 {
-    petal_status status = PETAL_OK;
-    for (unsigned jobs = 0; status == PETAL_OK && jobs < JOBS_BETWEEN_STEPS; jobs++)
-        status = pt_db_run_compaction(db, PT_COMPACT_AS_REQUIRED, NULL, error);
-    if (status != PETAL_NOT_FOUND)
-        TRY(status);
-    TRY(pt_db_run_compaction(db, PT_COMPACT_RANGE, range, error));
-    return pt_db_run_compaction(db, PT_COMPACT_RANGE, range, error);
+    for (; jobs > 0; jobs--)
+        TRY(pt_db_run_compaction(db, goal, range, error));
+    return PETAL_OK;
 }
 
 static petal_status compact_bounds(petal_db *db, const pt_bounds *bounds, petal_error *error)
@@ -52,8 +51,11 @@ static petal_status compact_bounds(petal_db *db, const pt_bounds *bounds, petal_
     pt_mutex_lock(&db->mutex);
     const pt_compaction_range range = {*bounds, pt_db_view(db)->version->sequence, db->table_set.next_number};
     petal_status status = PETAL_OK;
-    while (status == PETAL_OK)
-        status = advance_range(db, &range, error);
+    while (status == PETAL_OK) {
+        status = take_turn(db, PT_COMPACT_AS_REQUIRED, NULL, REQUIRED_JOBS_PER_TURN, error);
+        if (status == PETAL_OK || status == PETAL_NOT_FOUND)
+            status = take_turn(db, PT_COMPACT_RANGE, &range, RANGE_STEPS_PER_TURN, error);
+    }
     pt_mutex_unlock(&db->mutex);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

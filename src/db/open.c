@@ -80,14 +80,16 @@ static petal_status apply_record(void *context, const pt_log_record *record, uin
                                  petal_error *error)
 {
     pt_memtable *memtable = context;
+    if (!memtable)
+        return PETAL_OK;
     TRY(pt_memtable_reserve(memtable, record->batch.size, count, error));
     pt_memtable_add(memtable, record->batch, count, record->sequence);
     return PETAL_OK;
 }
 
-pt_replay pt_db_replay_into(petal_db *db, const pt_manifest *manifest, pt_memtable *memtable)
+pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_memtable *memtable)
 {
-    return (pt_replay){.folder = &db->folder,
+    return (pt_replay){.folder = folder,
                        .store_id = manifest->state.store_id,
                        .first_log = manifest->state.first_log,
                        .mapped = manifest->state.mapped_logs,
@@ -125,7 +127,7 @@ static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal
 static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const pt_buffer *logs,
                                 petal_error *error)
 {
-    pt_replay replay = pt_db_replay_into(db, manifest, db->leader.memtable);
+    pt_replay replay = pt_replay_after(&db->folder, manifest, db->leader.memtable);
     TRY(pt_replay_logs(&replay, logs, error));
     pt_db_note_recovery(db, manifest, &replay);
     pt_clock_set_log_time(&db->clock, pt_view_replica_state(pt_db_view(db), replay.sequence).position.time);
@@ -187,13 +189,11 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     db->marks = manifest->state.marks;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
-    db->table_set.mapped = db->options.mapped;
 
     TRY(load_tables(db, manifest, error));
     TRY(replay_logs(db, manifest, logs, error));
-    const pt_version *version = pt_db_view(db)->version;
-    for (size_t i = 0; db->options.preload_filters && i < version->table_count; i++)
-        TRY(pt_table_load_filter(version->tables[i], error));
+    if (db->options.preload_filters)
+        TRY(pt_version_load_filters(pt_db_view(db)->version, error));
     return start_writing(db, error);
 }
 

@@ -18,9 +18,9 @@ void pt_read_set_add(pt_read_set *reads, const pt_read *read)
 
     uint8_t *const start = bytes->data + bytes->size;
     *start = read->is_key ? KEY : bounds->has_upper ? SPAN : ENDLESS_SPAN;
-    uint8_t *end = pt_store_bytes(pt_store_varint(start + 1, bounds->lower.size), bounds->lower);
+    uint8_t *end = pt_store_length_prefixed(start + 1, bounds->lower);
     if (bounds->has_upper)
-        end = pt_store_bytes(pt_store_varint(end, bounds->upper.size), bounds->upper);
+        end = pt_store_length_prefixed(end, bounds->upper);
     const petal_slice added = pt_slice(start, (size_t)(end - start));
     if (pt_slice_equal(added, pt_slice(bytes->data + reads->last, bytes->size - reads->last)))
         return; /* Reading one thing over and over takes no more room. */

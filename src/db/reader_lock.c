@@ -49,12 +49,6 @@ petal_status pt_pin_tables(const pt_version *version, petal_error *error)
     return PETAL_OK;
 }
 
-static void count_table(void *count, const pt_registration *table)
-{
-    (void)table;
-    ++*(size_t *)count;
-}
-
 void pt_reader_lock_try_release(pt_reader_lock *lock, const pt_version *current, bool is_up_to_date)
 {
     if (!lock->held || !lock->marked)
@@ -62,8 +56,7 @@ void pt_reader_lock_try_release(pt_reader_lock *lock, const pt_version *current,
     /* Older views may have other tables, which other threads may be freeing. So count the tables before the
      * pins: that can only make it seem that too few are pinned. */
     pt_file_cache *files = &lock->table_set->files;
-    size_t tables = 0;
-    pt_table_set_visit(lock->table_set, count_table, &tables);
+    const uint64_t tables = pt_counter_get(&lock->table_set->table_count);
     if (tables <= files->limit && pt_pin_tables(current, NULL) == PETAL_OK &&
         pt_file_cache_pinned_count(files) == tables) {
         release(lock);

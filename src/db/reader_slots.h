@@ -53,8 +53,8 @@ pt_view *pt_readers_ref_view(pt_readers *readers);
 /* For a view that is no longer current. */
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view);
 
-/* A number that grows with each PT_WASTE_PER_WAKE probes or steps that compaction might have spared readers.
- */
+/* A number that grows with each PT_WASTE_PER_WAKE probes or steps that compaction might
+ * have spared readers. */
 uint64_t pt_readers_waste(const pt_readers *readers);
 
 #endif

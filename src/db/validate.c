@@ -4,8 +4,8 @@
 #include "entry/operation.h"
 #include "tree/changes.h"
 
-/* The leader checks this many bytes of a transaction's keys against the memtables sooner than a probe would.
- */
+/* The leader checks this many bytes of a transaction's keys against the memtables sooner than
+ * a probe would. */
 #define FEW_READS 512
 
 /* What a key holds. The value is good until the next lookup. */

@@ -109,10 +109,7 @@ petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal
         TRY(retire_failed_log(db, error));
     if (pt_memtable_is_empty(db->leader.memtable))
         return PETAL_OK;
-    pt_mutex_lock(&db->mutex);
-    const petal_status status = pt_db_shrink_level0(db, PT_LEVEL0_STOP, error);
-    pt_mutex_unlock(&db->mutex);
-    TRY(status);
+    TRY(pt_db_shrink_level0(db, PT_LEVEL0_STOP, error));
     return pt_db_rotate(db, reason, error);
 }
 

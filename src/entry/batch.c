@@ -7,9 +7,9 @@ uint8_t *pt_batch_encode(uint8_t *out, const pt_entry *entry)
     *out++ = (uint8_t)entry->kind;
     if (entry->kind == PT_PUT_EXPIRING)
         out = pt_store_varint(out, entry->expires_at);
-    out = pt_store_bytes(pt_store_varint(out, entry->key.size), entry->key);
+    out = pt_store_length_prefixed(out, entry->key);
     if (entry->kind != PT_DELETE)
-        out = pt_store_bytes(pt_store_varint(out, entry->value.size), entry->value);
+        out = pt_store_length_prefixed(out, entry->value);
     return out;
 }
 

@@ -3,23 +3,18 @@
 /* These numbers are in encoded batches. */
 enum { IF_ABSENT = 16, EXPECT = 17, EXPECT_ABSENT = 18, ADD = 19 };
 
-static uint8_t *store_length_prefixed(uint8_t *out, petal_slice bytes)
-{
-    return pt_store_bytes(pt_store_varint(out, bytes.size), bytes);
-}
-
 uint8_t *pt_operation_encode(uint8_t *out, const petal_operation *operation)
 {
     switch (operation->kind) {
     case PETAL_OPERATION_EXPECT:
         *out++ = EXPECT;
-        return store_length_prefixed(store_length_prefixed(out, operation->key), operation->value);
+        return pt_store_length_prefixed(pt_store_length_prefixed(out, operation->key), operation->value);
     case PETAL_OPERATION_EXPECT_ABSENT:
         *out++ = EXPECT_ABSENT;
-        return store_length_prefixed(out, operation->key);
+        return pt_store_length_prefixed(out, operation->key);
     case PETAL_OPERATION_ADD:
         *out++ = ADD;
-        out = store_length_prefixed(out, operation->key);
+        out = pt_store_length_prefixed(out, operation->key);
         pt_store_u64(out, (uint64_t)operation->delta);
         return pt_store_varint(out + sizeof(uint64_t), operation->expires_at);
     default:

@@ -61,23 +61,15 @@ static void count_ingest(petal_db *db, const table_list *list)
     }
 }
 
-/* The tables that do go to level 0 are one sorted run, so room for one more is enough. */
-static petal_status make_room_in_level0(petal_db *db, petal_error *error)
-{
-    pt_mutex_lock(&db->mutex);
-    const petal_status status = pt_db_shrink_level0(db, PT_LEVEL0_STOP, error);
-    pt_mutex_unlock(&db->mutex);
-    return status;
-}
-
 static petal_status commit_as_leader(petal_db *db, void *context, petal_error *error)
 {
     const table_list *list = context;
     /* 1. Every earlier write goes to a table. A crash here leaves unstamped files, which the next open
-     * deletes and a repair ignores. */
+     *    deletes and a repair ignores. */
     TRY(pt_db_rotate_if_used(db, PETAL_REASON_REQUESTED, error));
     TRY(pt_db_await_flushes(db, error));
-    TRY(make_room_in_level0(db, error));
+    /* The tables that do go to level 0 are one sorted run, so room for one more is enough. */
+    TRY(pt_db_shrink_level0(db, PT_LEVEL0_STOP, error));
     /* 2. A crash here leaves tables that no manifest lists, which the next open deletes too. */
     const uint64_t sequence = pt_db_sequence(db) + 1;
     for (size_t i = 0; i < list->count; i++)

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/options_abi.h"
 #include "compaction/plan.h"
-#include "db/options.h"
+#include "db/write_arguments.h"
 #include "ingest/commit.h"
 #include "table/builder.h"
 
@@ -124,16 +124,12 @@ petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *o
     petal_write_options checked;
     TRY(check(ingest, error));
     TRY(pt_write_options_read(options, &checked, error));
-    TRY(pt_check_key(key, error));
-    TRY(pt_check_slice(value, "value", PETAL_MAX_VALUE_SIZE, error));
+    TRY(pt_check_put(key, value, error));
     if (checked.if_absent)
         return pt_error_set(error, PETAL_INVALID, "an ingest cannot judge .if_absent; use a batch");
     TRY(check_order(ingest, key, error));
 
-    const pt_entry entry = {.key = key,
-                            .value = value,
-                            .expires_at = checked.expires_at,
-                            .kind = checked.expires_at ? PT_PUT_EXPIRING : PT_PUT};
+    const pt_entry entry = pt_entry_put(key, value, checked.expires_at);
     return add(ingest, &entry, &ingest->ended) == PETAL_OK ? PETAL_OK : give_up(ingest, error);
 }
 

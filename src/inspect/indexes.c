@@ -4,12 +4,10 @@
 
 static petal_status preload(const pt_version *version, uint32_t parts, petal_error *error)
 {
-    for (size_t i = 0; i < version->table_count; i++) {
-        if (parts & PETAL_PRELOAD_FILTERS)
-            TRY(pt_table_load_filter(version->tables[i], error));
-        if (parts & PETAL_PRELOAD_INDEXES)
-            TRY(pt_table_load_index(version->tables[i], error));
-    }
+    if (parts & PETAL_PRELOAD_FILTERS)
+        TRY(pt_version_load_filters(version, error));
+    for (size_t i = 0; (parts & PETAL_PRELOAD_INDEXES) && i < version->table_count; i++)
+        TRY(pt_table_load_index(version->tables[i], error));
     return PETAL_OK;
 }
 

@@ -55,16 +55,6 @@ static int query_order(const void *left, const void *right)
     return order ? order : (one->set > other->set) - (one->set < other->set);
 }
 
-static bool in_memtable(const pt_view *view, petal_slice key)
-{
-    pt_entry entry;
-    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
-        if (pt_memtable_has_keys(view->memtables[m]) &&
-            pt_memtable_get(view->memtables[m], key, PT_MAX_SEQUENCE, &entry) == PT_SEARCH_HIT)
-            return true;
-    return false;
-}
-
 static petal_status make_queries(study *work, const pt_view *view, const petal_key_set *sets,
                                  petal_error *error)
 {
@@ -78,10 +68,12 @@ static petal_status make_queries(study *work, const pt_view *view, const petal_k
     qsort(work->queries, count, sizeof(query), query_order);
     for (size_t i = 0; i < count; i++) {
         const query item = work->queries[i];
-        if (work->query_count == 0 || query_order(&work->queries[work->query_count - 1], &item) != 0)
+        if (work->query_count == 0 || query_order(&work->queries[work->query_count - 1], &item) != 0) {
+            const uint64_t hash = pt_hash(item.key);
+            const bool settled = pt_view_memtables_have(view, item.key, hash, PT_MAX_SEQUENCE);
             work->queries[work->query_count++] =
-                (query){item.key, pt_hash(item.key), 0, item.set,
-                        in_memtable(view, item.key) ? QUERY_SETTLED : QUERY_OPEN};
+                (query){item.key, hash, 0, item.set, settled ? QUERY_SETTLED : QUERY_OPEN};
+        }
         work->queries[work->query_count - 1].lookups++;
     }
     return PETAL_OK;

@@ -15,8 +15,8 @@ typedef struct rewriter {
 static petal_status add_lost_tombstones(rewriter *self, pt_table *table, unsigned level, pt_buffer *gaps,
                                         petal_error *error)
 {
-    /* The verifier has judged the table already, and its filter is of use even if its properties are damaged.
-     */
+    /* The verifier has judged the table already, and its filter is of use even if its
+     * properties are damaged. */
     table->confirmed = !pt_verifier_is_impostor(&self->repairer->verifier, table->id);
     const petal_status status = table->confirmed ? pt_table_load_filter(table, error) : PETAL_OK;
     if (status != PETAL_CORRUPT)

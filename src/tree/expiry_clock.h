@@ -19,8 +19,8 @@
 
 typedef struct pt_clock {
     const pt_vfs *vfs;
-    /* The latest time of all, and the last one read. Stored under the mutex, which is all that orders them.
-     */
+    /* The latest time of all, and the last one read. Stored under the mutex, which is all
+     * that orders them. */
     _Atomic uint64_t latest, last;
     _Atomic uint64_t log_time; /* Relaxed: the store's sequence orders it. */
 

@@ -60,9 +60,9 @@ static void encode_table(pt_buffer *out, pt_buffer *scratch, const pt_table *tab
 static petal_status encode(const pt_store_state *state, const pt_version *version, pt_buffer *out,
                            petal_error *error)
 {
-    uint8_t id[PT_FILE_HEADER_SIZE];
-    pt_file_header_encode((pt_file_id){PT_FILE_MANIFEST, state->store_id, 0}, id);
-    pt_buffer_append(out, pt_slice(id, sizeof id));
+    uint8_t header[PT_FILE_HEADER_SIZE];
+    pt_file_header_encode((pt_file_id){PT_FILE_MANIFEST, state->store_id, 0}, header);
+    pt_buffer_append(out, pt_slice(header, sizeof header));
 
     pt_buffer scratch = {0};
     pt_settings_encode(&state->settings, &scratch);

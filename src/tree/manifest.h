@@ -54,7 +54,7 @@ void pt_manifest_deinit(pt_manifest *manifest);
 /* Whether this is one of its tables. */
 bool pt_manifest_lists(const pt_manifest *manifest, pt_file_id id);
 
-/* Makes a pt_table of a listing, once its file is there with the right size; or a version of them all. */
+/* Makes a pt_table from its metadata, if its file is there with the right size; or a version of them all. */
 PT_MUST_USE petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_set *table_set,
                                                 pt_table **out, petal_error *error);
 PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,

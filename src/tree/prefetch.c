@@ -41,18 +41,6 @@ static void prefetch_all(forecast *self)
     self->count = 0;
 }
 
-static bool is_in_memtable(const pt_lookup *lookup, petal_slice key, uint64_t hash)
-{
-    for (unsigned m = 0; m < PT_MEMTABLES; m++) {
-        const pt_memtable *memtable = lookup->view->memtables[m];
-        pt_entry entry;
-        if (pt_memtable_has_keys(memtable) && pt_memtable_may_contain(memtable, hash) &&
-            pt_memtable_get(memtable, key, lookup->visible, &entry) == PT_SEARCH_HIT)
-            return true;
-    }
-    return false;
-}
-
 /* Goes the way that the key's lookup will, up to the first filter that says "maybe". That table nearly always
  * has the key, so to ask for blocks of older ones would only keep the device busy. */
 static void add_searches(forecast *self, petal_slice key)
@@ -60,7 +48,7 @@ static void add_searches(forecast *self, petal_slice key)
     const pt_lookup *lookup = self->lookup;
     const pt_version *version = lookup->view->version;
     const uint64_t hash = pt_hash(key);
-    bool expected = is_in_memtable(lookup, key, hash);
+    bool expected = pt_view_memtables_have(lookup->view, key, hash, lookup->visible);
     for (size_t r = 0; r < version->run_count && !expected; r++) {
         bool inside = false;
         pt_table *table = pt_run_find(&version->runs[r], key, &inside);

@@ -218,6 +218,13 @@ petal_status pt_version_new(const pt_version *base, const pt_edit *edit, pt_vers
     return status;
 }
 
+petal_status pt_version_load_filters(const pt_version *version, petal_error *error)
+{
+    for (size_t i = 0; i < version->table_count; i++)
+        TRY(pt_table_load_filter(version->tables[i], error));
+    return PETAL_OK;
+}
+
 pt_version *pt_version_ref(pt_version *version)
 {
     pt_refs_take(&version->refs);

@@ -3,12 +3,12 @@
  *
  * Invariants:
  *   1. Runs stand newest first: those of level 0, then levels 1 to 6. Of two entries for one key, the newer
- *      is in the earlier run, so a lookup stops at its first hit. A run of level 0 is one table, or the
- * tables that one ingest put there.
+ *      is in the earlier run, so a lookup stops at its first hit. A run of level 0 is one table, or
+ *      the tables that one ingest put there.
  *   2. Within a run, no key is in two tables.
  *   3. Range tombstones are in tables of their own, outside the runs, so that none can be skipped. Each range
- *      table holds a stretch of history, and compaction drops it once no table can hold an entry that it
- * hides. */
+ *      table holds a stretch of history, and compaction drops it once no table can hold an entry that
+ *      it hides. */
 #ifndef PT_TREE_VERSION_H
 #define PT_TREE_VERSION_H
 
@@ -59,6 +59,9 @@ PT_MUST_USE petal_status pt_version_new(const pt_version *base, const pt_edit *e
                                         petal_error *error);
 pt_version *pt_version_ref(pt_version *version);
 void pt_version_unref(pt_version *version); /* Accepts NULL. */
+
+/* Loads every filter that is not loaded yet. */
+PT_MUST_USE petal_status pt_version_load_filters(const pt_version *version, petal_error *error);
 
 /* How many of `tables` there are with the range tables. */
 static inline size_t pt_version_file_count(const pt_version *version)

@@ -56,3 +56,13 @@ bool pt_view_has_ranges(const pt_view *view)
             return true;
     return view->version->ranges.count > 0;
 }
+
+bool pt_view_memtables_have(const pt_view *view, petal_slice key, uint64_t hash, uint64_t visible)
+{
+    pt_entry entry;
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
+        if (pt_memtable_may_contain(view->memtables[m], hash) &&
+            pt_memtable_get(view->memtables[m], key, visible, &entry) == PT_SEARCH_HIT)
+            return true;
+    return false;
+}

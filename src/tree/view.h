@@ -25,8 +25,8 @@ void pt_view_unref(pt_view *view); /* Accepts NULL. */
 /* The last write that the view has. A reader's sequence can be later, if a new memtable has begun since. */
 uint64_t pt_view_sequence(const pt_view *view);
 
-/* A replica's state once it has also applied a memtable's writes up to `visible`. The memtable may be NULL.
- */
+/* A replica's state once it has also applied a memtable's writes up to `visible`. The memtable
+ * may be NULL. */
 static inline pt_replica_state pt_replica_state_after(pt_replica_state state, const pt_memtable *memtable,
                                                       uint64_t visible)
 {
@@ -50,5 +50,9 @@ static inline bool pt_view_find_range(const pt_view *view, const pt_range_query 
 }
 
 bool pt_view_has_ranges(const pt_view *view);
+
+/* Whether a memtable has an entry of this key with a sequence up to `visible`, so that a lookup would ask no
+ * table. */
+bool pt_view_memtables_have(const pt_view *view, petal_slice key, uint64_t hash, uint64_t visible);
 
 #endif

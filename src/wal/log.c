@@ -45,8 +45,8 @@ petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_
 
 petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error)
 {
-    const size_t file_header_size =
-        log->size == 0 ? PT_FILE_HEADER_SIZE : 0; /* It goes out with the first record. */
+    /* The file header goes out with the first record. */
+    const size_t file_header_size = log->size == 0 ? PT_FILE_HEADER_SIZE : 0;
     const size_t lead = file_header_size + PT_LOG_HEADER_SIZE;
     const bool copied = record->batch.size <= MAX_COPIED_BATCH;
     const size_t size = lead + (copied ? record->batch.size : 0);

@@ -216,7 +216,7 @@ static inline pt_settings pt_db_settings(petal_db *db)
  * counts them. */
 pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_memtable *memtable);
 
-/* Notes in the handle what the open's replay found. */
+/* Notes in the handle what the open found in the manifest and the logs. */
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay);
 
 /* ---- close.c ---- */

@@ -101,6 +101,7 @@ pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, 
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay)
 {
     const pt_memtable *memtable = replay->context;
+    db->marks = manifest->state.marks;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->recovered_writes = replay->sequence - manifest->sequence - pt_counter_get(&memtable->position_count);
     db->dropped_log_bytes = replay->found_bytes - replay->used_bytes;
@@ -186,7 +187,6 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     db->settings = manifest->state.settings;
     db->first_log = manifest->state.first_log;
     db->mapped_logs = manifest->state.mapped_logs;
-    db->marks = manifest->state.marks;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
 

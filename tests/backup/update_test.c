@@ -455,9 +455,14 @@ START_TEST(a_backup_from_before_a_repair_that_lost_keys_is_kept)
     store_open(&s, OPTIONS);
     EXPECT(store_count_keys(s.db) < 2 * KEYS);
     expect_refusal(&s, "repair");
+    store_close(&s);
+    store_open(&s, READ_ONLY);
+    expect_refusal(&s, "repair");
 
-    /* A backup made after the repair is updated as usual. */
+    /* A backup made after the repair, by either kind of handle, is updated as usual. */
     EXPECT_OK(petal_backup_update(s.db, "later", NULL, &error));
+    store_close(&s);
+    store_open(&s, OPTIONS);
     put_and_flush(s.db, 0, 1, 3);
     EXPECT_OK(petal_backup_update(s.db, "later", NULL, &error));
     store_free(&s);

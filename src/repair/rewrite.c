@@ -104,11 +104,6 @@ static petal_status account_for_losses(rewriter *self, pt_table *table, unsigned
     const pt_properties *properties = &table->properties;
     pt_findings_say(findings, PETAL_FINDING_REPAIRED, pt_table_name(table), 0,
                     "salvaged %" PRIu64 " of its %" PRIu64 " entries", salvage->entries, properties->entries);
-    for (pt_reader keys = pt_reader_over(pt_buffer_slice(&salvage->lost_values)); keys.left;) {
-        const petal_slice key = pt_read_length_prefixed(&keys);
-        pt_findings_add_risk(findings, pt_table_name(table), key, key,
-                             "a large value is lost: unless the key was written again, it is now absent");
-    }
     if (salvage->entries == properties->entries)
         return PETAL_OK;
     if (salvage->gaps.size == 0) {

@@ -81,8 +81,9 @@ static petal_status take_value(pt_salvage *self, petal_error *error)
     if (status != PETAL_CORRUPT)
         return status == PETAL_OK ? status : pt_error_copy(error, &cause);
     *entry = (pt_entry){.key = entry->key, .sequence = entry->sequence, .kind = PT_DELETE};
-    pt_buffer_append_length_prefixed(&self->lost_values, entry->key);
-    return pt_buffer_check(&self->lost_values, error);
+    pt_findings_add_risk(self->findings, self->scanner.own_name.text, entry->key, entry->key,
+                         "a large value is lost: unless the key was written again, it is now absent");
+    return PETAL_OK;
 }
 
 static petal_status salvage_next(pt_cursor *cursor, petal_error *error)
@@ -132,7 +133,6 @@ static void salvage_free(pt_cursor *cursor)
     pt_block_cursor_deinit(&self->block);
     pt_buffer_deinit(&self->last_key);
     pt_buffer_deinit(&self->gaps);
-    pt_buffer_deinit(&self->lost_values);
     pt_free(self);
 }
 
@@ -150,6 +150,7 @@ petal_status pt_salvage_new(const pt_verifier *verifier, pt_file_id id, const pt
     if (!self)
         return pt_error_no_memory(error);
     self->cursor = (pt_cursor){.calls = &calls, .entry = &self->entry};
+    self->findings = verifier->findings;
     self->properties = properties;
     self->scanner = scanner;
     pt_block_cursor_init(&self->block);

@@ -2,7 +2,8 @@
  * `seek` ignores the key, and it has no way back.
  *
  * It reads large values itself. In place of a damaged one it gives a tombstone, so that the key is lost but
- * no older value of it comes back. It gives nothing from a table whose ingest never stamped it.
+ * no older value of it comes back, and it names that key in the findings. It gives nothing from a table whose
+ * ingest never stamped it.
  *
  * Invariant: it gives entries in order, and only from frames whose checksums pass. */
 #ifndef PT_REPAIR_SALVAGE_H
@@ -20,8 +21,8 @@ typedef struct pt_salvage {
     /* For each stretch of damage among the data blocks, the keys on either side of it, both length-prefixed.
      * It is filled only if the properties are known. */
     pt_buffer gaps;
-    pt_buffer lost_values; /* The keys whose large values are damaged, length-prefixed. */
 
+    petal_findings *findings;
     const pt_properties *properties;
     pt_frame_scanner scanner;
     uint64_t ingest_sequence;

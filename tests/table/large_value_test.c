@@ -227,6 +227,20 @@ static void expect_only_one_key_lost(store *s, size_t lost)
     }
 }
 
+/* How many findings name keys at risk. Each must name this key alone. */
+static size_t findings_that_name(const petal_findings *findings, petal_slice key)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < petal_findings_count(findings); i++) {
+        const petal_finding *finding = petal_findings_get(findings, i);
+        if (finding->kind == PETAL_FINDING_AT_RISK && finding->smallest.data) {
+            EXPECT(pt_slice_equal(finding->smallest, key) && pt_slice_equal(finding->largest, key));
+            count++;
+        }
+    }
+    return count;
+}
+
 START_TEST(a_damaged_value_loses_only_its_key_and_uncovers_nothing)
 {
     disk_path table;
@@ -255,6 +269,7 @@ START_TEST(a_damaged_value_loses_only_its_key_and_uncovers_nothing)
         if (!keeps_manifest)
             disk_remove(s.disk, STORE_PATH "/MANIFEST");
         EXPECT_OK(repair(&s, &findings, &error));
+        EXPECT(findings_that_name(findings, KEY(lost)) == 1);
         for (size_t key = 0; keeps_manifest && key < 2 * KEYS; key++)
             EXPECT(is_at_risk(findings, store_key(key).text) == (key == lost));
         petal_findings_free(findings);

@@ -76,10 +76,15 @@ typedef struct savings {
     uint64_t space, time;
 } savings;
 
+static bool is_allowed(const picker *self, const pt_plan *plan)
+{
+    return !self->state->avoids_damage || !pt_plan_risks_damage(plan, self->version);
+}
+
 static void offer(picker *self, pt_plan plan, petal_event_reason reason, uint64_t saved, uint64_t cost)
 {
     const double ratio = (double)saved / (double)PT_MAX(cost, 1);
-    if (ratio >= 1 && ratio > self->best_ratio) {
+    if (ratio >= 1 && ratio > self->best_ratio && is_allowed(self, &plan)) {
         self->best = plan;
         self->best.reason = reason;
         self->best_ratio = ratio;
@@ -249,9 +254,10 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
         if (run->level > 0)
             offer_joins(&self, r);
     }
-    return self.best.action == PT_DO_NOTHING && state->writes_paused
-               ? pt_filter_bits_rebalance(version, state->settings)
-               : self.best;
+    if (self.best.action != PT_DO_NOTHING || !state->writes_paused)
+        return self.best;
+    const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings);
+    return is_allowed(&self, &rebalance) ? rebalance : nothing;
 }
 
 /* ---- What a caller asks for ---- */

@@ -20,6 +20,7 @@ typedef struct pt_picker_state {
     /* For pt_pick_profitable. */
     const pt_waste *waste;                        /* One for each table. */
     uint64_t memtable_bytes, memtable_dead_bytes; /* 0 unless a flush may be picked. */
+    bool avoids_damage;                           /* Leave out the tables of merges that met any. */
 } pt_picker_state;
 
 pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state);

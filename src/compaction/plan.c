@@ -52,6 +52,26 @@ uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version)
     return bytes;
 }
 
+void pt_plan_note_damage(const pt_plan *plan, const pt_version *version)
+{
+    for (size_t r = plan->first_run; r <= plan->last_run; r++) {
+        const pt_span span = pt_plan_span(plan, version, r);
+        for (size_t i = span.begin; i < span.end; i++)
+            version->runs[r].tables[i]->merge_met_damage = true;
+    }
+}
+
+bool pt_plan_risks_damage(const pt_plan *plan, const pt_version *version)
+{
+    for (size_t r = plan->first_run; plan->action == PT_DO_MERGE && r <= plan->last_run; r++) {
+        const pt_span span = pt_plan_span(plan, version, r);
+        for (size_t i = span.begin; i < span.end; i++)
+            if (version->runs[r].tables[i]->merge_met_damage)
+                return true;
+    }
+    return false;
+}
+
 bool pt_plan_keeps_range_table(const pt_plan *plan, const pt_version *version, const pt_table *range_table,
                                uint64_t oldest_snapshot)
 {

@@ -52,6 +52,10 @@ pt_plan pt_plan_rewrite(const pt_version *version, size_t run, pt_span span);
 /* The bytes of a plan's inputs, as pt_table_data_bytes counts them. */
 uint64_t pt_plan_bytes(const pt_plan *plan, const pt_version *version);
 
+/* Notes in a merge's inputs that it has met damage; and asks whether a plan would read any such table. */
+void pt_plan_note_damage(const pt_plan *plan, const pt_version *version);
+bool pt_plan_risks_damage(const pt_plan *plan, const pt_version *version);
+
 /* Whether a range table is needed for the sake of a table that the plan leaves alone, or of a snapshot. A
  * transaction's validation needs every range tombstone that is newer than its snapshot, even one that hides
  * nothing. */

@@ -130,11 +130,9 @@ struct petal_db {
     petal_event_reason flush_reason;
     bool flush_is_last; /* Its manifest will say that the store was closed cleanly. */
     pt_worker flush, compaction;
-    bool compaction_due; /* Something has changed since the last pick. */
-    uint64_t
-        optional_retry_at;     /* One that was not required met damage. Until then, only required ones run. */
-    unsigned compaction_level; /* Of the running compaction's output; PT_LEVELS until it has been picked. */
-    bool placing_ingest;       /* No compaction may start. */
+    bool compaction_due;         /* Something has changed since the last pick. */
+    unsigned compaction_level;   /* Of the running compaction's output; PT_LEVELS until it has been picked. */
+    bool placing_ingest;         /* No compaction may start. */
     unsigned compaction_waiters; /* Callers, who go before the thread. */
     bool writes_paused;          /* For a whole tick, at this sequence. */
     uint64_t pause_sequence;

@@ -15,8 +15,9 @@ typedef struct task {
     pt_job job;
     pt_plan plan; /* PT_DO_FLUSH for a flush. */
     uint64_t start;
-    bool has_work; /* It is worth an event. */
-    bool optional; /* Neither the tree's shape nor a caller needs it. */
+    bool has_work;   /* It is worth an event. */
+    bool optional;   /* Neither the tree's shape nor a caller needs it. */
+    bool met_damage; /* While it merged tables. */
     petal_error error;
 } task;
 
@@ -78,14 +79,13 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     worker->done += status == PETAL_OK && (self->job.bytes_written || worker == &db->compaction);
     pt_condition_wake(&db->changed);
     worker->failures += failed;
-    /* Damage may lie in a table that no required job reads, so it must not hold those up, nor the writers. */
-    const bool postponed = self->optional && status == PETAL_CORRUPT;
-    if (postponed)
-        db->optional_retry_at = pt_stopwatch() + LONGEST_BACKOFF;
-    if (!failed || postponed) {
+    /* Damage may lie in a table that no required job reads, so it must not hold up other jobs, nor the
+     * writers. */
+    const bool set_aside = self->optional && self->met_damage;
+    if (!failed || set_aside) {
         worker->failure.status = PETAL_OK;
         worker->backoff = worker->retry_at = 0;
-        return abandoned || postponed ? PETAL_OK : status;
+        return abandoned || set_aside ? PETAL_OK : status;
     }
     worker->failure = self->error;
     worker->backoff = PT_MIN(PT_MAX(2 * worker->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
@@ -206,7 +206,7 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
     if (self->plan.action != PT_DO_NOTHING ||
         (asked->goal != PT_COMPACT_AS_DUE && asked->goal != PT_COMPACT_AS_IF_PAUSED))
         return PETAL_OK;
-    self->optional = asked->goal == PT_COMPACT_AS_DUE;
+    self->optional = state.avoids_damage = asked->goal == PT_COMPACT_AS_DUE;
     TRY(pick_profitable(self, asked, &state));
     if (self->plan.action == PT_DO_NOTHING && asked->memtable &&
         tables_await_log_time(self->version, asked->memtable))
@@ -236,7 +236,11 @@ static petal_status compact(petal_db *db, task *self, const request *asked)
 
     self->job.cancelled = &db->cancel_compaction;
     TRY(pt_db_settle_manifest(db, &self->error));
-    TRY(pt_job_compact(&self->job, &self->plan, &self->error));
+    const petal_status status = pt_job_compact(&self->job, &self->plan, &self->error);
+    self->met_damage = status == PETAL_CORRUPT && self->plan.action == PT_DO_MERGE;
+    if (self->met_damage)
+        pt_plan_note_damage(&self->plan, self->version);
+    TRY(status);
     return pt_db_install(db, &self->job.edit, 0, &self->error);
 }
 
@@ -253,8 +257,6 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
     db->compaction_waiters--;
     db->compaction_level = PT_LEVELS;
     db->compaction_due = db->compaction_due && goal != PT_COMPACT_AS_DUE && goal != PT_COMPACT_AS_IF_PAUSED;
-    if (goal == PT_COMPACT_AS_DUE && pt_stopwatch() < db->optional_retry_at)
-        goal = PT_COMPACT_AS_REQUIRED;
     db->yield_at = SIZE_MAX;
     db->cancel_compaction = db->closing;
 

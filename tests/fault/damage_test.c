@@ -241,7 +241,30 @@ START_TEST(damage_that_only_an_optional_compaction_meets_does_not_reach_writers)
 }
 END_TEST
 
-TEST_SUITE(damage_that_only_an_optional_compaction_meets_does_not_reach_writers,
+START_TEST(an_optional_compaction_that_meets_damage_makes_way_for_a_lesser_one)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 256 << 10,
+                                      .cache_size = PETAL_NO_CACHE));
+    for (size_t first = 0; first <= 10000; first += 10000) {
+        store_put_keys(s.db, first, first + 2000, 1, 1);
+        EXPECT_OK(petal_compact_range(s.db, PETAL_READ(.lower = petal_str(store_key(first).text)), &error));
+    }
+    const disk_path damaged = store_file(&s, ".sst", 0);
+    const disk_path sound = store_file(&s, ".sst", 1);
+    disk_flip(s.disk, damaged.text, 100, 1);
+    /* Both are now worth rewriting, and the damaged one more so. */
+    EXPECT_OK(petal_delete_range(s.db, NULL, petal_str(store_key(200).text), petal_str(store_key(11500).text),
+                                 &error));
+    store_put_keys(s.db, 100000, 110000, 1, 1);
+    EXPECT(store_stats(s.db).background_failures == 1);
+    EXPECT(disk_exists(s.disk, damaged.text) && !disk_exists(s.disk, sound.text));
+    store_expect_keys(s.db, 11500, 12000, 1, 1);
+    store_free(&s);
+}
+END_TEST
+
+TEST_SUITE(an_optional_compaction_that_meets_damage_makes_way_for_a_lesser_one,
+           damage_that_only_an_optional_compaction_meets_does_not_reach_writers,
            any_changed_byte_gives_the_right_answer_or_corrupt,
            any_truncation_gives_the_right_answer_or_corrupt,
            a_table_that_is_missing_or_has_the_wrong_size_fails_the_open_by_name,

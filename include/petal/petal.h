@@ -113,7 +113,7 @@ typedef enum petal_event_kind {
     PETAL_EVENT_FLUSH = 0,  /* A memtable has become a table. */
     PETAL_EVENT_COMPACTION, /* Tables have been merged, rewritten, moved to another level or deleted. */
     PETAL_EVENT_STALL,      /* A writer was slowed or stopped, so that background work could catch up. */
-    PETAL_EVENT_FAILURE     /* A flush or a compaction failed. Nothing is lost, and the store tries again. */
+    PETAL_EVENT_FAILURE /* A flush or a compaction failed. Nothing is lost, and it is retried if needed. */
 } petal_event_kind;
 
 typedef enum petal_event_reason {
@@ -183,8 +183,8 @@ typedef enum petal_compression {
     PETAL_COMPRESSION_LZ4,
     PETAL_COMPRESSION_NONE,
     /* zstd at level 3: smaller tables than with LZ4, and slower block reads and compactions. Release 1.0
-     * cannot open such a store, nor can a library that was built without zstd: both give PETAL_UNSUPPORTED.
-     */
+     * cannot open such a store, nor can a library that was built without zstd: both give
+     * PETAL_UNSUPPORTED. */
     PETAL_COMPRESSION_ZSTD
 } petal_compression;
 
@@ -228,7 +228,7 @@ typedef struct petal_options {
     /* Start no threads. Flushes and compactions run inside the write that makes them due, or inside
      * petal_wait_idle, so the same calls always leave the same tables. */
     bool no_threads;
-    bool manual_compaction; /* Compact only in petal_compact. Lookups slow down as tables pile up. */
+    bool manual_compaction; /* Compact only on request. Lookups slow down as tables pile up. */
     /* Read tables, and write the WAL, through memory mappings. Puts, seeks and gets of present keys then make
      * no system call, and blocks that are not compressed are searched where they lie, past the block cache.
      * Tables are the same as without it. A write still survives the death of the process, and with .sync a
@@ -264,8 +264,8 @@ PETAL_API petal_status petal_open(const char *path, const petal_options *options
                                   petal_error *error);
 
 /* Makes every write durable and frees the handle. No other call on it may be running. With a live iterator,
- * snapshot or transaction it gives PETAL_BUSY and the handle stays usable. After any other failure the handle
- * is still freed, and the next open recovers the writes from the WAL. */
+ * snapshot, transaction or ingest it gives PETAL_BUSY and the handle stays usable. After any other failure
+ * the handle is still freed, and the next open recovers the writes from the WAL. */
 PETAL_API petal_status petal_close(petal_db *db, petal_error *error);
 
 /* Fills `options`, set up by petal_options_init, with the values in force: no setting is left "default". */
@@ -293,7 +293,7 @@ PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
 #define PETAL_NO_INDEX SIZE_MAX
 
 /* The details of a write's outcome. Zero it, reuse it for any number of writes, and free it once. What it
- * points to is good until its next use. */
+ * points to is good until its next use. No release will change its size. */
 typedef struct petal_write_result {
     /* The condition, .if_absent put or add that made the write fail: its place among all the batch's
      * operations, counted from 0, and its key. If several conditions would fail, it is one of them. If no
@@ -304,6 +304,7 @@ typedef struct petal_write_result {
     const int64_t *sums;
     size_t sum_count;
     petal_buffer storage; /* Private. */
+    size_t reserved[4];
 } petal_write_result;
 
 /* Leaves the result zeroed and ready for reuse. */
@@ -357,7 +358,7 @@ PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_optio
  * ordinary value: a signed 64-bit integer as decimal digits, with "-" if it is negative. An absent key counts
  * as 0. Any other value, or an overflow, gives PETAL_INVALID and writes nothing. .expires_at applies if the
  * add creates the key; later adds keep the key's expiry. Adds never conflict, and concurrent ones to one key
- * share a sync. */
+ * share a sync. A failure leaves `*sum` as it was. */
 PETAL_API petal_status petal_add(petal_db *db, const petal_write_options *options, petal_slice key,
                                  int64_t delta, int64_t *sum, petal_error *error);
 
@@ -377,8 +378,8 @@ PETAL_API petal_status petal_batch_delete_from(petal_batch *batch, const petal_w
                                                petal_slice lower, petal_error *error);
 PETAL_API petal_status petal_batch_delete_prefix(petal_batch *batch, const petal_write_options *options,
                                                  petal_slice prefix, petal_error *error);
-/* As petal_add. It sees the writes that come before it in the batch. .result gets the sum from petal_write.
- */
+/* As petal_add. It sees the writes that come before it in the batch. .result gets the sum from
+ * petal_write. */
 PETAL_API petal_status petal_batch_add(petal_batch *batch, const petal_write_options *options,
                                        petal_slice key, int64_t delta, petal_error *error);
 
@@ -410,7 +411,7 @@ typedef enum petal_operation_kind {
     PETAL_OPERATION_EXPECT_ABSENT
 } petal_operation_kind;
 
-/* One thing in a batch. The fields that its kind does not use are zero. */
+/* One thing in a batch. The fields that its kind does not use are zero. No release will change its size. */
 typedef struct petal_operation {
     petal_slice key;     /* For a range delete, the lower bound. */
     petal_slice value;   /* To put, or to expect. */
@@ -489,8 +490,8 @@ PETAL_API void petal_snapshot_free(petal_snapshot *snapshot);
 typedef struct petal_read_options {
     uint64_t struct_size;
     const petal_snapshot *snapshot; /* Read as of this snapshot, not now. */
-    /* Bounds for iterators and petal_estimate_size, which copy them. They select the keys that start with
-     * prefix and have lower <= key < upper. A slice whose data is NULL sets no bound. */
+    /* Bounds for iterators, which copy them, and for petal_estimate_size and petal_compact_range. They select
+     * the keys that start with prefix and have lower <= key < upper. A slice whose data is NULL sets none. */
     petal_slice lower, upper, prefix;
     void *reserved_pointer;
     bool ignore_filters; /* Read as if no table had a filter: the same answers, at more I/O. */
@@ -707,6 +708,7 @@ PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
  * not a store until it is whole, and is open to nobody who cannot use the original. */
 PETAL_API petal_status petal_backup(petal_db *db, const char *path, petal_error *error);
 
+/* It is all zeros after a failure. No release will change its size. */
 typedef struct petal_backup_summary {
     uint64_t added_tables, added_bytes; /* Linked, copied, or made from the memtable. */
     uint64_t kept_tables, kept_bytes;   /* The backup had these already. */
@@ -718,7 +720,10 @@ typedef struct petal_backup_summary {
  * are added, and those that it no longer needs are deleted. A crash or a failure leaves the earlier backup or
  * the new one, whole. It gives PETAL_EXISTS, and changes nothing, if `path` holds another store, has been
  * written to since it was a backup, is from before a repair that put keys at risk, or shows in its last
- * writes one that this store lacks. `summary` may be NULL. */
+ * writes one that this store lacks. `summary` may be NULL.
+ *
+ * A crash during the first backup into a folder leaves tables with no manifest. They could also be a backup
+ * that has lost its manifest, so they too give PETAL_EXISTS: delete that folder. */
 PETAL_API petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
                                            petal_error *error);
 

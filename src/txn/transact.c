@@ -69,6 +69,7 @@ petal_status petal_transact(petal_db *db, const petal_write_options *options,
 {
     if (!body)
         return pt_error_null(error, "the body");
+    TRY(pt_txn_begin_commit(options, error));
     call self; /* Its error is large, and is not worth zeroing. */
     self.db = db;
     self.options = options;

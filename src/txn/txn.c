@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/options_abi.h"
 #include "db/write_arguments.h"
+#include "db/write_result.h"
 #include "entry/counter_value.h"
 
 /* ---- Beginning and ending ---- */
@@ -71,6 +72,17 @@ static petal_status check(const petal_txn *txn, petal_error *error)
     return pt_db_check(txn->db, error);
 }
 
+petal_status pt_txn_begin_commit(const petal_write_options *options, petal_error *error)
+{
+    petal_write_options checked;
+    TRY(pt_write_options_read(options, &checked, error));
+    pt_write_result_clear(checked.result);
+    if (checked.if_absent || checked.expires_at)
+        return pt_error_set(error, PETAL_INVALID,
+                            "give .if_absent and .expires_at to petal_txn_put, not to the commit");
+    return PETAL_OK;
+}
+
 static petal_status commit(petal_txn *txn, const petal_write_options *options, petal_error *error)
 {
     if (txn->batch.hit_limit)
@@ -91,11 +103,7 @@ petal_status petal_txn_commit(petal_txn *txn, const petal_write_options *options
     TRY(check(txn, error));
     if (txn->is_borrowed)
         return pt_error_set(error, PETAL_INVALID, "petal_transact commits when its body returns PETAL_OK");
-    petal_write_options checked;
-    petal_status status = pt_write_options_read(options, &checked, error);
-    if (status == PETAL_OK && (checked.if_absent || checked.expires_at))
-        status = pt_error_set(error, PETAL_INVALID,
-                              "give .if_absent and .expires_at to petal_txn_put, not to the commit");
+    petal_status status = pt_txn_begin_commit(options, error);
     if (status == PETAL_OK)
         status = commit(txn, options, error);
     pt_txn_end(txn);

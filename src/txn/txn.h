@@ -34,6 +34,9 @@ void pt_txn_end(petal_txn *txn);
 PT_MUST_USE petal_status pt_txn_begin_read(const petal_txn *txn, const petal_read_options *given,
                                            petal_read_options *options, petal_error *error);
 
+/* Checks a commit's options, and clears their result. */
+PT_MUST_USE petal_status pt_txn_begin_commit(const petal_write_options *options, petal_error *error);
+
 static inline pt_writes pt_txn_writes(const petal_txn *txn)
 {
     return (pt_writes){pt_buffer_slice(&txn->batch.operations), txn->batch.count};

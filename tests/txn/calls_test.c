@@ -200,7 +200,35 @@ START_TEST(a_small_transaction_takes_three_allocations_and_one_write)
 }
 END_TEST
 
-TEST_SUITE(keys_only_leaves_out_a_transactions_own_values_too,
+static petal_status give_up(petal_txn *txn, void *context, petal_error *error)
+{
+    (void)txn, (void)context, (void)error;
+    return PETAL_BUSY;
+}
+
+START_TEST(a_commit_that_writes_nothing_leaves_no_earlier_outcome_in_its_result)
+{
+    store s = store_new(TINY_OPTIONS());
+    petal_write_result result = {0};
+    const petal_write_options *options = PETAL_WRITE(.result = &result);
+    EXPECT_OK(petal_add(s.db, options, petal_str("n"), 1, NULL, &error));
+    EXPECT_STATUS(PETAL_BUSY, petal_transact(s.db, options, give_up, NULL, &error));
+    EXPECT(result.sum_count == 0);
+
+    EXPECT_OK(petal_add(s.db, options, petal_str("n"), 1, NULL, &error));
+    store_close(&s);
+    store_open(&s, PETAL_OPTIONS(.read_only = true));
+    petal_txn *txn = txn_of(s.db, "get n");
+    EXPECT_OK(petal_txn_commit(txn, options, &error));
+    EXPECT(result.sum_count == 0 && result.failed_index == PETAL_NO_INDEX);
+    petal_txn_free(txn);
+    petal_write_result_free(&result);
+    store_free(&s);
+}
+END_TEST
+
+TEST_SUITE(a_commit_that_writes_nothing_leaves_no_earlier_outcome_in_its_result,
+           keys_only_leaves_out_a_transactions_own_values_too,
            a_transaction_that_is_freed_writes_nothing_and_one_that_is_over_refuses_calls,
            bad_arguments_are_refused_and_spoil_nothing, read_only_transactions_and_handles_refuse_writes,
            a_transaction_past_the_batch_limit_writes_nothing,

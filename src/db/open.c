@@ -107,12 +107,13 @@ void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_rep
     db->dropped_log_bytes = replay->found_bytes - replay->used_bytes;
 }
 
-/* Publishes the first view: the manifest's tables, and an empty memtable. */
-static petal_status load_tables(petal_db *db, const pt_manifest *manifest, petal_error *error)
+/* Publishes the first view: the manifest's tables, and an empty memtable for what the logs hold. Without logs
+ * that stays empty until the open replaces it, and zeroing a full-size filter for it would be wasted. */
+static petal_status load_tables(petal_db *db, const pt_manifest *manifest, bool has_logs, petal_error *error)
 {
     pt_version *version = NULL;
     TRY(pt_manifest_open_version(manifest, &db->table_set, &version, error));
-    pt_memtable *memtable = pt_memtable_new(db->settings.memtable_size);
+    pt_memtable *memtable = pt_memtable_new(has_logs ? db->settings.memtable_size : 0);
     pt_view *view = memtable ? pt_view_new() : NULL;
     if (view) {
         pt_mutex_lock(&db->mutex);
@@ -190,7 +191,7 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
 
-    TRY(load_tables(db, manifest, error));
+    TRY(load_tables(db, manifest, logs->size > 0, error));
     TRY(replay_logs(db, manifest, logs, error));
     if (db->options.preload_filters)
         TRY(pt_version_load_filters(pt_db_view(db)->version, error));

@@ -44,6 +44,14 @@ typedef struct pt_dependencies {
 /* Step 1. A failure is the write's outcome. */
 PT_MUST_USE petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error);
 
+/* Whether step 2 has nothing to do for a writer behind `group_count` writes, because nothing has happened
+ * since its probe. That is the usual case for an .if_absent put. */
+static inline bool pt_probe_settles(const petal_db *db, const pt_dependencies *needs, uint64_t group_count)
+{
+    return needs->has_probed && needs->probed == pt_db_sequence(db) && group_count == 0 &&
+           !needs->first_expiry && !needs->reads && !needs->makes_batch;
+}
+
 /* The leader's state while it validates the writers of one group. */
 typedef struct pt_validator {
     petal_db *db;

@@ -57,7 +57,7 @@ static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writ
 static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, const pt_writer *writer)
 {
     pt_buffer *joined = &db->leader.group;
-    if (writer->dependencies) {
+    if (writer->dependencies && !pt_probe_settles(db, writer->dependencies, so_far->count)) {
         if (!validator->db)
             pt_validator_init(validator, db);
         TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define STEPS 200
+
 static workload *crash_workload(uint64_t seed, bool threads)
 {
     const workload_mix mix = {.write = 84,
@@ -23,6 +25,13 @@ static workload *crash_workload(uint64_t seed, bool threads)
                                         .plain = seed % 4 == 0,
                                         .formats = seed % 5 % 2 == 1},
                         seed);
+}
+
+/* PETAL_SHORT cannot leave fewer seeds than one, so beyond that it shortens the run. */
+static size_t steps_of(uint64_t usual_seeds)
+{
+    const uint64_t steps = test_rounds(usual_seeds * STEPS);
+    return steps < STEPS ? (size_t)steps : STEPS;
 }
 
 typedef struct totals {
@@ -64,7 +73,7 @@ static totals crash_everywhere(uint64_t usual_seeds, bool threads)
     {
         workload *w = crash_workload(seed, threads);
         workload_watch(w, workload_crash, w);
-        workload_run(w, 200);
+        workload_run(w, steps_of(usual_seeds));
         finish(w, &total);
     }
     report(&total);
@@ -129,7 +138,7 @@ START_TEST(so_does_a_crash_while_the_store_is_coping_with_a_failing_disk)
         flaky f = {w, seed << 32};
         w->tolerated = PETAL_IO;
         workload_watch(w, crash_and_fail, &f);
-        for (size_t i = 0; i < 200; i++) {
+        for (size_t i = 0; i < steps_of(12); i++) {
             disk_fail(w->store.disk, (disk_fault){.lands = i % 2});
             workload_run(w, 1);
         }
@@ -175,7 +184,7 @@ static bool is_missed(sync_kind kind, uint64_t seed)
     workload *w = s.workload;
     w->keep_going = w->stay_on_disk = true;
     workload_watch(w, crash_and_skip_sync, &s);
-    while (w->steps < 200 && !w->bad_recoveries)
+    while (w->steps < STEPS && !w->bad_recoveries)
         workload_run(w, 1);
     const bool missed = w->bad_recoveries > 0;
     workload_free(w);
@@ -198,7 +207,7 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
         {"a large value's log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_LARGE_VALUE},
         {"a mapped log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_MAPPED},
     };
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i += test_stride())
         for (uint64_t seed = 1; !is_missed(kinds[i], seed); seed++)
             if (seed == 10)
                 FAIL("nothing notices if %s is not synced", kinds[i].what);

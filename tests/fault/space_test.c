@@ -101,7 +101,7 @@ START_TEST(a_disk_that_is_full_of_what_a_crash_left_does_not_stop_the_open)
         {0}, {.error = EIO, .calls = DISK_RENAME}, {.error = EIO, .calls = DISK_SYNC_FOLDER, .skip = 1}};
     for (size_t way = 0; way < sizeof faults / sizeof *faults; way++) {
         store whole = killed_after_a_merge(faults[way]);
-        for (uint64_t room = 0; room < 4000; room += 250) {
+        for (uint64_t room = 0; room<4000; room += test_stride()> 1 ? 1250 : 250) {
             test_context("way %zu, %d bytes of room", way, (int)room);
             store s = {disk_after_kill(whole.disk), NULL};
             disk_set_capacity(s.disk, disk_count(s.disk).used_bytes + room);

@@ -1,5 +1,4 @@
-/* Verifying a whole store: its files (files.c), then each table (table.c, frames.c), then the logs (logs.c).
- */
+/* Verifying a whole store: its files (files.c), then each table (table.c), then the logs (logs.c). */
 #ifndef PT_VERIFY_VERIFY_H
 #define PT_VERIFY_VERIFY_H
 

@@ -31,7 +31,7 @@ static void follow(const char *path, const entry *entries, uint64_t last, petal_
     petal_db *db = NULL;
     petal_log_position position;
     MUST(petal_open(path, PETAL_OPTIONS(.create = true, .replica = true), &db, &error));
-    MUST(petal_get_position(db, &position, &error));
+    MUST(petal_get_log_position(db, &position, &error));
     for (uint64_t index = position.index + 1; index <= last; index++) {
         const entry *next = &entries[index - 1];
         petal_batch *batch = NULL;

@@ -99,7 +99,7 @@ typedef struct petal_store_stats {
     /* Committed ingests, and the bytes of their tables. Their puts count among `writes`. */
     uint64_t ingests, ingest_bytes;
 
-    petal_log_position position; /* As from petal_get_position. */
+    petal_log_position position; /* As from petal_get_log_position. */
 } petal_store_stats;
 
 typedef struct petal_table_stats {

@@ -242,8 +242,9 @@ typedef struct petal_options {
      *  - Release 1.0 refuses the store until it has been closed, or recovered by a later release.
      * It cannot be combined with .direct_reads. */
     bool mapped;
-    /* Write by petal_apply alone, as a replica of a log: see "Applying a replicated log". A plain store
-     * becomes a replica. A read-only open ignores this. */
+    /* Write by petal_apply alone, as a replica of a log: see "Applying a replicated log". This marks the
+     * store, even a plain one, as a replica for every later open, until petal_detach. A read-only open
+     * ignores it. */
     bool replica;
     uint8_t reserved[4];
     /* Called after each event, under no lock, on the thread that did the work. That may be one of the
@@ -665,10 +666,10 @@ typedef struct petal_log_position {
  * PETAL_OK, or PETAL_EXISTS, PETAL_CONFLICT or PETAL_INVALID with a message. That is the same on every
  * replica. .sync and .result are as for petal_write.
  *
- * The status says only whether this machine did its part. After PETAL_IO, PETAL_NO_SPACE or PETAL_NO_MEMORY,
- * ask petal_get_position: if it has moved, `outcome` and .result hold. Otherwise `outcome` is untouched, and
- * you must call again: never go on to the next entry. A position of another log, or one that is not past the
- * store's, gives PETAL_INVALID. The first may be any. */
+ * The status says only whether this machine did its part. `outcome` and .result are set whenever the position
+ * has moved, even if a sync then failed, and otherwise `outcome` is untouched. So after a failure, ask
+ * petal_get_log_position. If the position has not moved, call again: never go on to the next entry. A
+ * position of another log, or one that is not past the store's, gives PETAL_INVALID. The first may be any. */
 PETAL_API petal_status petal_apply(petal_db *db, const petal_write_options *options,
                                    const petal_log_position *position, const petal_batch *batch,
                                    petal_error *outcome, petal_error *error);
@@ -676,7 +677,7 @@ PETAL_API petal_status petal_apply(petal_db *db, const petal_write_options *opti
 /* The position of the last batch that this handle sees, with the log time as its time. It is all zeros before
  * the first petal_apply. A store that is no replica gives PETAL_NOT_FOUND, with a message, and zeros. A
  * read-only handle will do. */
-PETAL_API petal_status petal_get_position(petal_db *db, petal_log_position *position, petal_error *error);
+PETAL_API petal_status petal_get_log_position(petal_db *db, petal_log_position *position, petal_error *error);
 
 /* Makes a replica, which must not be open for writing, a plain store with the same contents, which expire by
  * the machine's clock from then on. It can never rejoin its log. On a plain store it does nothing. */

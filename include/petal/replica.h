@@ -141,7 +141,7 @@ typedef struct petal_log_info {
     uint64_t reserved[7];
 } petal_log_info;
 
-/* Asks the servers. A store's lag is last_index less the index from petal_get_position. */
+/* Asks the servers. A store's lag is last_index less the index from petal_get_log_position. */
 PETAL_API petal_status petal_log_get_info(petal_log *log, petal_log_info *info, petal_error *error);
 
 typedef struct petal_checkpoint_options {

@@ -30,7 +30,7 @@ typedef struct log_entry {
 static petal_status follow_on(petal_db *db, petal_log_position *next, petal_error *error)
 {
     petal_log_position last;
-    TRY(petal_get_position(db, &last, error));
+    TRY(petal_get_log_position(db, &last, error));
     if (last.log_id && next->log_id != last.log_id)
         return pt_error_set(error, PETAL_INVALID,
                             "%s follows the log with id %016" PRIx64
@@ -139,7 +139,7 @@ petal_status petal_apply(petal_db *db, const petal_write_options *options, const
     return status;
 }
 
-petal_status petal_get_position(petal_db *db, petal_log_position *position, petal_error *error)
+petal_status petal_get_log_position(petal_db *db, petal_log_position *position, petal_error *error)
 {
     if (!position)
         return pt_error_null(error, "position");

@@ -124,7 +124,7 @@ static petal_status sync_logs(petal_db *db, petal_error *error)
     return has_log ? pt_store_check_log(&db->leader.log.file, error) : PETAL_OK;
 }
 
-static void apply(petal_db *db, const group *writes, uint64_t first_sequence)
+static inline void apply(petal_db *db, const group *writes, uint64_t first_sequence)
 {
     pt_counter_bump(&db->leader.user_bytes,
                     pt_memtable_add(db->leader.memtable, writes->batch, writes->count, first_sequence));
@@ -138,7 +138,9 @@ static void apply(petal_db *db, const group *writes, uint64_t first_sequence)
     pt_counter_bump(&db->leader.commits, 1);
 }
 
-static petal_status log_and_apply(petal_db *db, const group *writes, bool sync, petal_error *error)
+/* A call here would add 1% to a put's instructions. */
+__attribute__((always_inline)) static inline petal_status log_and_apply(petal_db *db, const group *writes,
+                                                                        bool sync, petal_error *error)
 {
     const uint64_t before = pt_db_sequence(db);
     if (writes->count) {
@@ -158,7 +160,7 @@ static petal_status log_and_apply(petal_db *db, const group *writes, bool sync, 
     return status;
 }
 
-static petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
+static inline petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
 {
     TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
     const petal_status status = log_and_apply(db, writes, sync, error);

@@ -213,17 +213,16 @@ uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t coun
     const uint64_t index_bytes = memtable->index.bytes;
     uint64_t user_bytes = 0;
     pt_reader reader = pt_reader_over(batch);
-    for (pt_entry entry = {.sequence = sequence}; pt_batch_next(&reader, &entry); entry.sequence++) {
-        if (entry.kind < PT_DELETE_RANGE) {
-            add_key(memtable, &entry);
-        } else if (entry.kind == PT_DELETE_RANGE) {
+    pt_entry entry = {.sequence = sequence};
+    for (; pt_batch_next(&reader, &entry) && entry.kind != PT_LOG_POSITION; entry.sequence++) {
+        if (entry.kind == PT_DELETE_RANGE)
             add_range(memtable, &entry);
-        } else {
-            add_position(memtable, &entry);
-            continue;
-        }
+        else
+            add_key(memtable, &entry);
         user_bytes += entry.key.size + entry.value.size;
     }
+    if (entry.kind == PT_LOG_POSITION) /* It is always last. */
+        add_position(memtable, &entry);
     pt_counter_bump(&memtable->bytes,
                     (size_t)(memtable->front - start) + memtable->index.bytes - index_bytes);
     pt_counter_set(&memtable->largest_sequence, sequence + count - 1);

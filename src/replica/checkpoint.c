@@ -154,7 +154,7 @@ static petal_status apply_seed(job *self, petal_db *db, const petal_log_position
 static petal_status seed_from(job *self, petal_db *db, bool log_is_empty, petal_error *error)
 {
     petal_log_position position;
-    TRY(petal_get_position(db, &position, error));
+    TRY(petal_get_log_position(db, &position, error));
     if (!position.log_id) {
         position.log_id = self->connection->log_id;
         TRY(pt_random_id(&position.check, error));

@@ -128,7 +128,8 @@ static petal_status apply(petal_replica *self, entry *next, petal_error *error)
             : petal_apply(self->db, PETAL_WRITE(.sync = next->message.sync, .result = &self->result),
                           &next->position, next->batch, &next->outcome, error);
     petal_log_position reached;
-    if (status != PETAL_OK && !self->is_closed && petal_get_position(self->db, &reached, NULL) == PETAL_OK &&
+    if (status != PETAL_OK && !self->is_closed &&
+        petal_get_log_position(self->db, &reached, NULL) == PETAL_OK &&
         reached.index == next->position.index) {
         /* It was applied, but not synced. That concerns only a caller who thinks that it was written. */
         if (next->outcome.status == PETAL_OK)

@@ -48,7 +48,7 @@ static petal_status open_store(opening *self, petal_error *error)
             "new log with petal-replica checkpoint",
             self->path, replica->connection.name);
     TRY(petal_open(self->path, &self->options, &replica->db, error));
-    TRY(petal_get_position(replica->db, &replica->position, error));
+    TRY(petal_get_log_position(replica->db, &replica->position, error));
     return replica->position.log_id ? PETAL_OK : attach(replica, found == PETAL_NOT_FOUND, error);
 }
 

@@ -16,7 +16,7 @@ petal_status pt_store_look(const char *path, const pt_connection *connection, pt
     *facts = (pt_store_facts){0};
     petal_db *db = NULL;
     TRY(petal_open(path, PETAL_OPTIONS(.read_only = true, .cache_size = PETAL_NO_CACHE), &db, error));
-    petal_status status = petal_get_position(db, &facts->position, error);
+    petal_status status = petal_get_log_position(db, &facts->position, error);
     if (status == PETAL_NOT_FOUND || (status == PETAL_OK && !facts->position.log_id))
         status = look_for_keys(db, &facts->has_keys, error);
     petal_close(db, NULL);

@@ -20,7 +20,7 @@ static inline petal_log_position position_at(uint64_t index, uint64_t time)
 static inline petal_log_position position_of(petal_db *db)
 {
     petal_log_position position;
-    EXPECT_OK(petal_get_position(db, &position, &error));
+    EXPECT_OK(petal_get_log_position(db, &position, &error));
     return position;
 }
 
@@ -37,7 +37,7 @@ static inline void expect_position(petal_db *db, uint64_t index, uint64_t time)
 static inline void expect_plain(petal_db *db)
 {
     petal_log_position position = position_at(1, 1);
-    EXPECT_STATUS(PETAL_NOT_FOUND, petal_get_position(db, &position, &error));
+    EXPECT_STATUS(PETAL_NOT_FOUND, petal_get_log_position(db, &position, &error));
     EXPECT(!position.log_id && !position.index && !position.time && !position.check);
 }
 

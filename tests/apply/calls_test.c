@@ -1,4 +1,4 @@
-/* petal_apply, petal_get_position and petal_detach, and what a replica refuses. */
+/* petal_apply, petal_get_log_position and petal_detach, and what a replica refuses. */
 #include "apply/applying.h"
 #include "entry/log_position.h"
 #include "support/allocator.h"
@@ -144,8 +144,8 @@ START_TEST(bad_arguments_change_nothing)
     EXPECT_STATUS(PETAL_INVALID, petal_apply(NULL, NULL, &next, NULL, NULL, &error));
     EXPECT_STATUS(PETAL_INVALID, petal_apply(s.db, NULL, NULL, NULL, NULL, &error));
     EXPECT_STATUS(PETAL_INVALID, petal_apply(s.db, PETAL_WRITE(.expires_at = 1), &next, NULL, NULL, &error));
-    EXPECT_STATUS(PETAL_INVALID, petal_get_position(s.db, NULL, &error));
-    EXPECT_STATUS(PETAL_INVALID, petal_get_position(NULL, &(petal_log_position){0}, &error));
+    EXPECT_STATUS(PETAL_INVALID, petal_get_log_position(s.db, NULL, &error));
+    EXPECT_STATUS(PETAL_INVALID, petal_get_log_position(NULL, &(petal_log_position){0}, &error));
     EXPECT_STATUS(PETAL_INVALID, petal_detach(NULL, &error));
     EXPECT_STATUS(PETAL_NOT_FOUND, petal_detach(test_path("nothing"), &error));
     expect_position(s.db, 7, START);

@@ -13,7 +13,7 @@ static void expect_whole(const char *path, const contents *expected, bool is_rep
     EXPECT_OK(contents_check(expected, db, &error));
     const petal_log_position frozen = {REPLICA_LOG_ID, REPLICA_INDEX, REPLICA_TIME, REPLICA_CHECK};
     petal_log_position position;
-    EXPECT_STATUS(is_replica ? PETAL_OK : PETAL_NOT_FOUND, petal_get_position(db, &position, &error));
+    EXPECT_STATUS(is_replica ? PETAL_OK : PETAL_NOT_FOUND, petal_get_log_position(db, &position, &error));
     EXPECT(!is_replica || memcmp(&position, &frozen, sizeof frozen) == 0);
     EXPECT_OK(petal_close(db, &error));
 }

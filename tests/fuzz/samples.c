@@ -84,7 +84,7 @@ static bool read_store(petal_db *db, bool consistent, uint64_t *digest)
 static petal_status write_once(petal_db *db)
 {
     petal_log_position next;
-    if (petal_get_position(db, &next, NULL) != PETAL_OK)
+    if (petal_get_log_position(db, &next, NULL) != PETAL_OK)
         return petal_put(db, NULL, petal_str("key"), petal_str("value"), NULL);
     next.log_id += next.log_id == 0;
     return ++next.index ? petal_apply(db, NULL, &next, NULL, NULL, NULL) : PETAL_OK;

@@ -146,7 +146,7 @@ static void ingest_compacted(stage *s)
 static void apply_keys(stage *s, unsigned first, unsigned end)
 {
     petal_log_position position;
-    stage_require(s, petal_get_position(s->db, &position, &s->error));
+    stage_require(s, petal_get_log_position(s->db, &position, &s->error));
     for (unsigned number = first; number < end; number++) {
         key_text text;
         const petal_slice key = stage_key(&text, number);

@@ -60,7 +60,7 @@ bool store_is_replica(const char *path)
     petal_db *db = NULL;
     petal_log_position position;
     const bool is_replica = petal_open(path, PETAL_OPTIONS(.read_only = true), &db, NULL) == PETAL_OK &&
-                            petal_get_position(db, &position, NULL) == PETAL_OK;
+                            petal_get_log_position(db, &position, NULL) == PETAL_OK;
     (void)petal_close(db, NULL);
     return is_replica;
 }

@@ -1,0 +1,10 @@
+# The tests of petal-replica, which run it through the harness of tests/cli.
+if(TARGET cli_harness)
+    petal_add_test(replica command_test.c)
+    target_link_libraries(replica_command_test PRIVATE cli_harness replica_cluster)
+    target_compile_definitions(replica_command_test PRIVATE PETAL_REPLICA_COMMAND="$<TARGET_FILE:petal_replica_command>")
+    add_dependencies(replica_command_test petal_command petal_replica_command)
+    if(PETAL_PLAIN_OBJECTS)
+        add_test(NAME replica/manual COMMAND ${PROJECT_SOURCE_DIR}/tests/manual/check-complete $<TARGET_FILE:petal_replica_command>)
+    endif()
+endif()

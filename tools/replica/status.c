@@ -1,0 +1,133 @@
+/* status: what the servers say of a log, and how far a replica is behind it. */
+#include "cli/format.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "connection.h"
+#include "verbs.h"
+
+#include <inttypes.h>
+
+typedef struct report {
+    petal_log_info log;
+    const char *path; /* Of the replica, or NULL. */
+    petal_log_position position;
+} report;
+
+static uint64_t message_count(const petal_log_info *log)
+{
+    return log->first_index == 0 || log->first_index > log->last_index
+               ? 0
+               : log->last_index - log->first_index + 1;
+}
+
+static uint64_t lag_of(const report *facts)
+{
+    return facts->log.last_index - facts->position.index;
+}
+
+/* The next message that it needs has been trimmed. */
+static bool needs_checkpoint(const report *facts)
+{
+    return lag_of(facts) > message_count(&facts->log);
+}
+
+static phrase format_id(uint64_t log_id)
+{
+    return phrase_of("%016" PRIx64, log_id);
+}
+
+static petal_status gather(petal_log *log, report *facts, petal_error *error)
+{
+    /* The position comes first, so that a running replica cannot seem to be ahead of the log. */
+    bool is_replica = true;
+    if (facts->path)
+        TRY(read_position(facts->path, &is_replica, &facts->position, error));
+    if (!is_replica)
+        return fail_usage(error, "%s is a plain store, and follows no log", facts->path);
+    TRY(petal_log_get_info(log, &facts->log, error));
+    if (facts->position.log_id != 0 && facts->position.log_id != facts->log.log_id)
+        return fail_usage(error, "%s follows the log with the id %s, but this one has %s", facts->path,
+                          format_id(facts->position.log_id).text, format_id(facts->log.log_id).text);
+    if (facts->position.index > facts->log.last_index)
+        return fail_with(error, PETAL_CORRUPT,
+                         "%s is at message %s, but the log ends at %s, so the servers have lost messages",
+                         facts->path, format_count(facts->position.index).text,
+                         format_count(facts->log.last_index).text);
+    return PETAL_OK;
+}
+
+static void print_report(const report *facts)
+{
+    const petal_log_info *log = &facts->log;
+    print("log id      %s\n", format_id(log->log_id).text);
+    if (message_count(log) > 0)
+        print("messages    %s to %s, %s; the last at %s\n", format_count(log->first_index).text,
+              format_count(log->last_index).text, format_size(log->bytes).text,
+              format_time(log->last_time).text);
+    else if (log->last_index > 0)
+        print("messages    none since %s\n", format_count(log->last_index).text);
+    else
+        print("messages    none\n");
+    if (log->checkpoint_bytes > 0)
+        print("checkpoint  at message %s, %s\n", format_count(log->checkpoint_index).text,
+              format_size(log->checkpoint_bytes).text);
+    else
+        print("checkpoint  none\n");
+    print("copies      ");
+    print_styled(log->current_copies < log->copies ? STYLE_YELLOW : STYLE_PLAIN,
+                 "%" PRIu32 " of %" PRIu32 " in touch", log->current_copies, log->copies);
+    print("\n");
+    if (!facts->path)
+        return;
+    print("replica     at message %s, ", format_count(facts->position.index).text);
+    if (lag_of(facts) == 0)
+        print("up to date\n");
+    else
+        print("%s behind%s\n", format_counted(lag_of(facts), "message").text,
+              needs_checkpoint(facts) ? "; its next open starts from the checkpoint" : "");
+}
+
+static void print_json(const report *facts)
+{
+    const petal_log_info *log = &facts->log;
+    json out = {0};
+    json_open_object(&out, NULL);
+    json_text(&out, "log_id", format_id(log->log_id).text); /* As a number, JavaScript would round it. */
+    json_count(&out, "messages", message_count(log));
+    json_count(&out, "first_index", log->first_index);
+    json_count(&out, "last_index", log->last_index);
+    json_count(&out, "last_time", log->last_time);
+    json_count(&out, "bytes", log->bytes);
+    json_count(&out, "checkpoint_index", log->checkpoint_index);
+    json_count(&out, "checkpoint_bytes", log->checkpoint_bytes);
+    json_count(&out, "max_batch_size", log->max_batch_size);
+    json_count(&out, "copies", log->copies);
+    json_count(&out, "current_copies", log->current_copies);
+    if (facts->path) {
+        json_count(&out, "applied_index", facts->position.index);
+        json_count(&out, "lag", lag_of(facts));
+        json_bool(&out, "needs_checkpoint", needs_checkpoint(facts));
+    }
+    json_close(&out);
+    json_deinit(&out);
+}
+
+static petal_status show_status(const arguments *args, petal_error *error)
+{
+    petal_log *log = NULL;
+    TRY(connection_open_log(args, &log, error));
+    report facts = {.path = args->operands[1]};
+    TRY(connection_close_log(log, gather(log, &facts, error), error));
+    (flag_given(args, &json_flag) ? print_json : print_report)(&facts);
+    return PETAL_OK;
+}
+
+const verb status_verb = {
+    .name = "status",
+    .operands = "URL [DB]",
+    .summary = "Show a log's messages, checkpoint and copies, and a replica's lag",
+    .details = "It changes nothing, and works while another process follows the log into DB.",
+    .example = "petal-replica status " EXAMPLE_URL " fruit.db",
+    .flags = FLAGS(&json_flag, CONNECTION_FLAGS),
+    .run = show_status,
+};

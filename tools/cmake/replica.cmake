@@ -1,8 +1,5 @@
 # libpetal-replica, which stands on the core's public calls and the NATS client.
 file(GLOB replica_sources CONFIGURE_DEPENDS src/replica/*.c)
-if(NOT replica_sources)
-    return()
-endif()
 add_library(petal_replica_objects OBJECT ${replica_sources})
 target_include_directories(petal_replica_objects PRIVATE include src)
 target_include_directories(petal_replica_objects SYSTEM PRIVATE ${NATS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})

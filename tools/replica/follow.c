@@ -107,13 +107,13 @@ const verb follow_verb = {
     .name = "follow",
     .operands = "URL DB",
     .summary = "Keep a store up to date with a log",
-    .details =
-        "It makes the replica if there is none. One that is new, or has fallen behind what the log still "
-        "holds, starts from the log's checkpoint. Other processes can read the store meanwhile, as with "
-        "petal get. Settings such as --bits belong to this replica alone, and it keeps them.\n"
-        "It runs until SIGINT or SIGTERM, and says on standard error when it loses touch with the servers "
-        "and "
-        "regains it. A damaged message or a gap ends it with status 4. It is safe to kill at any time.",
+    .details = "It makes the replica if there is none. One that is new, or has fallen behind what the log "
+               "still holds, starts from the log's checkpoint. Other processes can read the store "
+               "meanwhile, as with petal get. Settings such as --bits belong to this replica alone, and it "
+               "keeps them.\n"
+               "It runs until SIGINT or SIGTERM, and says on standard error when it loses touch with the "
+               "servers and regains it. A damaged message or a gap ends it with status 4. It is safe to "
+               "kill at any time.",
     .example = "petal-replica follow " EXAMPLE_URL " fruit.db\n"
                "petal-replica follow " EXAMPLE_URL " fruit.db --once",
     .flags = FLAGS(&once_flag, CONNECTION_FLAGS, SETTING_FLAGS),

@@ -124,12 +124,12 @@ const verb log_load_verb = {
     .name = "load",
     .operands = "URL FILE...",
     .summary = "Send the rows of a key list, CSV, TSV or JSON Lines file",
-    .details =
-        "It reads files as petal load does. Of rows with the same key, the last one stays. A row that does "
-        "not fit in one message is a bad row.\n"
-        "Every file is checked before anything is sent. From a pipe, the rows above a bad one are stored. "
-        "Replicas see the rows as they arrive, not all at once. If the servers fail, it says how many rows "
-        "the log holds for certain, and loading the same files again completes it.",
+    .details = "It reads files as petal load does. Of rows with the same key, the last one stays. A row "
+               "that does not fit in one message is a bad row.\n"
+               "Every file is checked before anything is sent. From a pipe, the rows above a bad one are "
+               "stored. Replicas see the rows as they arrive, not all at once. If the servers fail, it "
+               "says how many rows the log holds for certain, and loading the same files again completes "
+               "it.",
     .example = "petal-replica load " EXAMPLE_URL " /usr/share/dict/words\n"
                "petal-replica load " EXAMPLE_URL " prices.csv.gz --key name --value price",
     .flags = FLAGS(&value_flag, KEY_FILE_FLAGS, &check_flag, &ttl_flag, &expires_at_flag, &hex_flag,

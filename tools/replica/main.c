@@ -17,20 +17,16 @@ static const manual_variable environment[] = {
 };
 
 static const manual_text manual = {
-    .description =
-        "A replica is a whole Petal store that follows a log, which NATS JetStream servers keep. Writes go "
-        "to "
-        "the log, and every replica applies them in the same order. Reads are local: the verbs of petal that "
-        "only read work on a replica, also while it is being followed.",
+    .description = "A replica is a whole Petal store that follows a log, which NATS JetStream servers keep. "
+                   "Writes go to the log, and every replica applies them in the same order. Reads are local: "
+                   "the verbs of petal that only read work on a replica, also while it is being followed. A "
+                   "write that fails with status 3 may or may not have happened.",
     .exit_meanings =
         {
             [EXIT_DONE] = "Done.",
-            [EXIT_ABSENT] = "The condition of --if-absent or --if-value does not hold, or the log has a "
-                            "newer checkpoint.",
+            [EXIT_ABSENT] = "A condition does not hold, or the log has a newer checkpoint.",
             [EXIT_USAGE] = "Wrong usage or bad input, a log or store that is not there included.",
-            [EXIT_IO] =
-                "An I/O error, a full disk, or servers that refuse the connection or do not answer in time. "
-                "A write that was under way may or may not have happened.",
+            [EXIT_IO] = "An I/O error, a full disk, or servers that refuse or do not answer.",
             [EXIT_DAMAGED] = "The store, the log or its checkpoint is damaged, or the log has a gap.",
             [EXIT_LOCKED] = "Another process has the store open for writing.",
         },
@@ -50,11 +46,11 @@ static const verb_group manual_verbs = {"The command itself", VERBS(&completion_
 static const verb petal_replica_root = {
     .name = "petal-replica",
     .summary = "Keep the same Petal store on several machines, through NATS JetStream",
-    .details =
-        "A URL names a log: nats://HOST:PORT[,HOST:PORT...]/NAME, or tls://... to insist on TLS.\n"
-        "A password comes from NATS_PASSWORD and a token from NATS_TOKEN. Either may also stand in the "
-        "URL, as USER:PASSWORD@ or TOKEN@ before the first host, but other users of the machine can see a "
-        "command line. Flags come before credentials in the URL, and those before the environment.",
+    .details = "A URL names a log: nats://HOST:PORT[,HOST:PORT...]/NAME, or tls://... to insist on TLS.\n"
+               "A password comes from NATS_PASSWORD and a token from NATS_TOKEN. Either may also stand in "
+               "the URL, as USER:PASSWORD@ or TOKEN@ before the first host, but other users of the machine "
+               "can see a command line. Flags come before credentials in the URL, and those before the "
+               "environment.",
     .example = "petal-replica init " EXAMPLE_URL "\n"
                "petal-replica put " EXAMPLE_URL " apple red\n"
                "petal-replica follow " EXAMPLE_URL " fruit.db --once\n"

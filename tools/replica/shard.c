@@ -38,9 +38,8 @@ const verb shard_verb = {
     .name = "shard",
     .operands = "KEY...",
     .summary = "Print which of several logs each key belongs to",
-    .details =
-        "It prints one number a line, from 0 to N - 1: the key's XXH64 with seed 0, modulo N. No release "
-        "will change that. A KEY of - stands for the lines of standard input.",
+    .details = "It prints one number a line, from 0 to N - 1: the key's XXH64 with seed 0, modulo N. No "
+               "release will change that. A KEY of - stands for the lines of standard input.",
     .example = "petal-replica shard apple plum --logs 4\n"
                "petal-replica shard - --logs 4 --with-keys < keys.txt",
     .flags = FLAGS(&logs_flag, &with_keys_flag, &hex_flag),

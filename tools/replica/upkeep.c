@@ -28,7 +28,7 @@ static petal_status init(const arguments *args, petal_error *error)
 
     petal_log *log = NULL;
     TRY(connection_open_log(args, &log, error));
-    petal_log_info info;
+    petal_log_info info = {0};
     TRY(connection_close_log(log, petal_log_get_info(log, &info, error), error));
     print("the log is ready, on %s\n", format_counted(info.copies, "server").text);
     return PETAL_OK;
@@ -69,7 +69,7 @@ static petal_status checkpoint(const arguments *args, petal_error *error)
     petal_log *log = NULL;
     TRY(connection_open_log(args, &log, error));
     bool was_replica = false;
-    petal_log_info info;
+    petal_log_info info = {0};
     ticker *clock = ticker_start("Taking a checkpoint");
     const petal_status status = take_checkpoint(args, log, &was_replica, &info, error);
     ticker_stop(clock);
@@ -91,10 +91,9 @@ const verb init_verb = {
     .name = "init",
     .operands = "URL",
     .summary = "Make a log",
-    .details =
-        "It makes two JetStream streams: one for the writes, and one for the checkpoint. If the log is "
-        "there already, it changes nothing. With 3 copies the log survives the loss of one server, and with "
-        "5 of two.",
+    .details = "It makes two JetStream streams: one for the writes, and one for the checkpoint. If the log "
+               "is there already, it changes nothing. With 3 copies the log survives the loss of one "
+               "server, and with 5 of two.",
     .example = "petal-replica init " EXAMPLE_URL "\n"
                "petal-replica init nats://a:4222,b:4222,c:4222/fruit --copies 3",
     .flags = FLAGS(&copies_flag, CONNECTION_FLAGS),
@@ -105,14 +104,11 @@ const verb checkpoint_verb = {
     .name = "checkpoint",
     .operands = "URL DB",
     .summary = "Put a backup of a replica into JetStream, and trim the log",
-    .details =
-        "New replicas start from the checkpoint. DB may be being followed; if it is not, it first catches "
-        "up. "
-        "A running replica that still needs a trimmed message stops, and starts from the checkpoint when it "
-        "is "
-        "next opened. --keep leaves such replicas a margin.\n"
-        "If DB is a plain store, it seeds a log that has never had a message, and becomes its first replica. "
-        "petal detach makes it a plain store again.",
+    .details = "New replicas start from the checkpoint. DB may be being followed; if it is not, it first "
+               "catches up. A running replica that still needs a trimmed message stops, and starts from "
+               "the checkpoint when it is next opened. --keep leaves such replicas a margin.\n"
+               "If DB is a plain store, it seeds a log that has never had a message, and becomes its first "
+               "replica. petal detach makes it a plain store again.",
     .example = "petal-replica checkpoint " EXAMPLE_URL " fruit.db --keep 1000",
     .flags = FLAGS(&keep_flag, CONNECTION_FLAGS),
     .run = checkpoint,

@@ -90,11 +90,10 @@ const verb log_put_verb = {
     .name = "put",
     .operands = "URL KEY VALUE",
     .summary = "Store a value under a key, on every replica",
-    .details =
-        "It returns once the log holds the write. A VALUE of - is all of standard input, byte for byte; "
-        "after -- it is only a dash. The key and value must fit in one message, which by default holds 1 "
-        "MiB.\n"
-        "--if-absent and --if-value need --db. " ABOUT_DB,
+    .details = "It returns once the log holds the write. A VALUE of - is all of standard input, byte for "
+               "byte; after -- it is only a dash. The key and value must fit in one message, which by "
+               "default holds 1 MiB.\n"
+               "--if-absent and --if-value need --db. " ABOUT_DB,
     .example = "petal-replica put " EXAMPLE_URL " apple red\n"
                "petal-replica put " EXAMPLE_URL " lease ann --ttl 1m --if-absent --db fruit.db",
     .flags = FLAGS(&if_absent_flag, &if_value_flag, &db_flag, &ttl_flag, &expires_at_flag, &hex_flag,
@@ -106,12 +105,11 @@ const verb log_delete_verb = {
     .name = "delete",
     .operands = "URL [KEY...]",
     .summary = "Delete keys, or a range of them, on every replica",
-    .details =
-        "Deleting an absent key is no error. A KEY of - stands for the lines of standard input. Keys that "
-        "fit in half a message are deleted together or not at all.\n"
-        "A range includes --from and excludes --to. Deleting to the end of the keys must be asked for by "
-        "name, with --to-end.\n"
-        "--if-value needs --db. " ABOUT_DB,
+    .details = "Deleting an absent key is no error. A KEY of - stands for the lines of standard input. "
+               "Keys that fit in half a message are deleted together or not at all.\n"
+               "A range includes --from and excludes --to. Deleting to the end of the keys must be asked "
+               "for by name, with --to-end.\n"
+               "--if-value needs --db. " ABOUT_DB,
     .example = "petal-replica delete " EXAMPLE_URL " apple plum\n"
                "petal-replica delete " EXAMPLE_URL " --prefix session:",
     .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, &db_flag, &hex_flag, CONNECTION_FLAGS),
@@ -122,10 +120,9 @@ const verb log_add_verb = {
     .name = "add",
     .operands = "URL KEY [N]",
     .summary = "Add to a counter on every replica, and print the sum",
-    .details =
-        "An absent key counts as 0. N is 1 by default, and may be negative. --ttl and --expires-at apply "
-        "only if the add creates the key.\n"
-        "It needs --db. " ABOUT_DB,
+    .details = "An absent key counts as 0. N is 1 by default, and may be negative. --ttl and --expires-at "
+               "apply only if the add creates the key.\n"
+               "It needs --db. " ABOUT_DB,
     .example = "petal-replica add " EXAMPLE_URL " apples 12 --db fruit.db",
     .flags = FLAGS(&db_flag, &ttl_flag, &expires_at_flag, &hex_flag, CONNECTION_FLAGS),
     .run = add,

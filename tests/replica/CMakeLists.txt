@@ -29,3 +29,4 @@ add_dependencies(replica_checkpoint_test replica_crasher)
 add_dependencies(replica_failover_test replica_worker)
 
 include(command.cmake OPTIONAL)
+include(page.cmake)

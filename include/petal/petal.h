@@ -40,9 +40,9 @@ extern "C" {
 #endif
 
 #define PETAL_VERSION_MAJOR 1
-#define PETAL_VERSION_MINOR 0
+#define PETAL_VERSION_MINOR 1
 #define PETAL_VERSION_PATCH 0
-#define PETAL_VERSION "1.0.0"
+#define PETAL_VERSION "1.1.0"
 
 /* The version of the library in use, which may be later than this header's PETAL_VERSION. */
 PETAL_API const char *petal_version(void);

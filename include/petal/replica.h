@@ -10,7 +10,8 @@
  *           to 64 letters, digits, "-" and "_". USER:PASSWORD@ or TOKEN@, percent-encoded, may stand before
  *           the first host. No secret ever appears in a message or a file.
  * Errors    PETAL_IO and PETAL_NO_SPACE may come from the servers, and then os_error is 0.
- * Threads   A petal_replica and a petal_log may be shared between threads.
+ * Threads   A petal_replica and a petal_log may be shared between threads. The store's .on_event may read
+ *           the store, but must make no call of this header on its replica.
  * Guests    The NATS client keeps global state and threads of its own, and sets SIGPIPE to be ignored. It
  *           does not work in a child that was forked after its first use. */
 #ifndef PETAL_REPLICA_H
@@ -68,8 +69,9 @@ PETAL_API petal_db *petal_replica_db(petal_replica *replica);
  * that its conditions and adds have on every replica. Writes from several threads are pipelined. With .sync,
  * each replica syncs its store as it applies the batch.
  *
- * After PETAL_TIMED_OUT, PETAL_IO or PETAL_NO_SPACE the outcome is unknown: the batch is applied everywhere,
- * once, or nowhere. A batch too large for one message gives PETAL_INVALID and is not sent. */
+ * PETAL_EXISTS, PETAL_CONFLICT and PETAL_INVALID mean that nothing was written; the last is also what a batch
+ * too large for one message gives, unsent. After any other failure, above all PETAL_TIMED_OUT, the outcome is
+ * unknown: the batch is applied everywhere, once, or nowhere. */
 PETAL_API petal_status petal_replica_write(petal_replica *replica, const petal_write_options *options,
                                            const petal_batch *batch, petal_error *error);
 
@@ -88,10 +90,10 @@ typedef struct petal_replica_state {
 /* For a health check: it answers from memory. It fills `state`, which may be NULL, whatever the status.
  *
  * A replica skips nothing. A damaged or foreign message, a gap, a trim past its position, or a log that was
- * deleted or made again stops it, with PETAL_CORRUPT. So does damage to its own store, or being shut out by
- * the servers. Reads go on, and this call, writes and petal_replica_catch_up give that failure. A failure
- * without .stopped is one that the replica keeps trying to get past, such as a full disk. Servers that do not
- * answer show only in .silent_milliseconds. */
+ * deleted or made again stops it, with PETAL_CORRUPT. So does damage to its own store, or a connection that
+ * the servers close for good. Reads go on, and this call, writes and petal_replica_catch_up give that
+ * failure. A failure without .stopped is one that the replica keeps trying to get past, such as a full disk.
+ * Servers that do not answer, or no longer permit its requests, show only in .silent_milliseconds. */
 PETAL_API petal_status petal_replica_get_state(petal_replica *replica, petal_replica_state *state,
                                                petal_error *error);
 

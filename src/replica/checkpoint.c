@@ -4,14 +4,17 @@
 #include "replica/history.h"
 #include "replica/store.h"
 #include "replica/subfolder.h"
+#include "replica/trim.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define COMMIT_PAUSE_MS 200
+
 typedef struct job {
-    pt_connection *connection;
+    const pt_connection *connection;
     const char *path;
     pt_path work, copy; /* The folder that is locked, and the backup inside it. */
     pt_checkpoint checkpoint;
@@ -33,66 +36,12 @@ static petal_status make_copy(job *self, petal_db *db, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status commit(job *self, petal_error *error)
-{
-    pt_connection *connection = self->connection;
-    const bool is_seed = pt_is_seed(&self->checkpoint.position);
-    uint8_t body[PT_CHECKPOINT_SIZE];
-    pt_checkpoint_encode(&self->checkpoint, body);
-    const pt_message record = {.kind = is_seed ? PT_MESSAGE_SEED : PT_MESSAGE_CHECKPOINT,
-                               .log_id = connection->log_id,
-                               .sender = self->checkpoint.id,
-                               .number = self->checkpoint.chunk_count,
-                               .body = {body, sizeof body}};
-    char records[PT_SUBJECT_SIZE];
-    pt_history_checkpoint_subject(connection, 0, records);
-    uint64_t sequence = 0;
-    self->may_be_committed = true;
-    petal_status status = pt_stream_publish(connection, &record, is_seed ? connection->subject : records,
-                                            &self->earlier_record, &sequence, error);
-    if (status != PETAL_CONFLICT)
-        return status;
-
-    /* A retry conflicts with its own first copy. */
-    pt_checkpoint latest = {0};
-    status = pt_history_find_checkpoint(connection, &latest, &sequence, error);
-    if (status != PETAL_NOT_FOUND)
-        TRY(status);
-    if (latest.id == self->checkpoint.id)
-        return PETAL_OK;
-    self->may_be_committed = false;
-    return is_seed ? pt_fail(error, PETAL_EXISTS, "log %s got its first message while it was being seeded",
-                             connection->name)
-                   : pt_fail(error, PETAL_CONFLICT,
-                             "log %s got another checkpoint while this one was being sent", connection->name);
-}
-
-static petal_status send_and_commit(job *self, petal_error *error)
-{
-    pt_connection *connection = self->connection;
-    TRY(pt_random_id(&self->checkpoint.id, error));
-    /* 1. A crash here leaves chunks that no record names, which the next checkpoint deletes. */
-    petal_status status = pt_chunks_send(connection, self->copy.text, &self->checkpoint, error);
-    /* 2. The commit point. */
-    if (status == PETAL_OK)
-        status = commit(self, error);
-    if (status != PETAL_OK && status != PETAL_TIMED_OUT && !self->may_be_committed) {
-        char chunks[PT_SUBJECT_SIZE];
-        pt_history_checkpoint_subject(connection, self->checkpoint.id, chunks);
-        petal_error ignored; /* As after a crash. */
-        (void)!pt_stream_trim(connection, connection->checkpoints, 0, chunks, &ignored);
-    }
-    return status;
-}
-
-/* ---- From a replica ---- */
-
 /* The last checkpoint must not be replaced by an older one, nor by one of a store that has gone astray. */
-static petal_status check_position(job *self, petal_error *error)
+static petal_status check_position(const job *self, uint64_t *latest_record, petal_error *error)
 {
     const petal_log_position *position = &self->checkpoint.position;
     pt_checkpoint latest = {0};
-    petal_status status = pt_history_find_checkpoint(self->connection, &latest, &self->earlier_record, error);
+    petal_status status = pt_history_find_checkpoint(self->connection, &latest, latest_record, error);
     if (status != PETAL_NOT_FOUND && status != PETAL_CORRUPT) /* This is how a damaged one is replaced. */
         TRY(status);
     if (latest.position.index > position->index)
@@ -104,23 +53,90 @@ static petal_status check_position(job *self, petal_error *error)
     return status == PETAL_NOT_FOUND ? pt_fail(error, PETAL_CONFLICT, "%s", error->message) : status;
 }
 
+/* It is stored only if it comes right after the message `after`. */
+static petal_status publish_record(job *self, pt_message_kind kind, const char *subject, uint64_t after,
+                                   petal_error *error)
+{
+    uint8_t body[PT_CHECKPOINT_SIZE];
+    pt_checkpoint_encode(&self->checkpoint, body);
+    const pt_message record = {.kind = kind,
+                               .log_id = self->connection->log_id,
+                               .sender = self->checkpoint.id,
+                               .number = self->checkpoint.chunk_count,
+                               .body = {body, sizeof body}};
+    uint64_t sequence = 0;
+    const petal_status status =
+        pt_stream_publish(self->connection, &record, subject, &after, &sequence, error);
+    self->may_be_committed = status != PETAL_CONFLICT;
+    return status;
+}
+
+static petal_status commit_seed(job *self, petal_error *error)
+{
+    const petal_status status = publish_record(self, PT_MESSAGE_SEED, self->connection->subject, 0, error);
+    if (status != PETAL_CONFLICT)
+        return status;
+    return pt_fail(error, PETAL_EXISTS, "log %s got its first message while it was being seeded",
+                   self->connection->name);
+}
+
+static petal_status commit(job *self, petal_error *error)
+{
+    const pt_connection *connection = self->connection;
+    char records[PT_SUBJECT_SIZE];
+    pt_history_checkpoint_subject(connection, 0, records);
+    petal_status status;
+    do { /* Again if another's chunk came between. */
+        pt_stream_state state;
+        uint64_t latest_record = 0;
+        TRY(pt_stream_get_state(connection, connection->checkpoints, &state, error));
+        TRY(check_position(self, &latest_record, error));
+        if (latest_record != self->earlier_record)
+            return pt_fail(error, PETAL_CONFLICT,
+                           "log %s got another checkpoint while this one was being sent", connection->name);
+        status = publish_record(self, PT_MESSAGE_CHECKPOINT, records, state.last, error);
+        if (status == PETAL_CONFLICT)
+            pt_sleep_ms(COMMIT_PAUSE_MS);
+    } while (status == PETAL_CONFLICT);
+    return status;
+}
+
+static petal_status send_and_commit(job *self, petal_error *error)
+{
+    const pt_connection *connection = self->connection;
+    TRY(pt_random_id(&self->checkpoint.id, error));
+    /* 1. A crash here leaves chunks that no record names, which the next checkpoint deletes. */
+    petal_status status = pt_chunks_send(connection, self->copy.text, &self->checkpoint, error);
+    /* 2. The commit point. */
+    if (status == PETAL_OK)
+        status = pt_is_seed(&self->checkpoint.position) ? commit_seed(self, error) : commit(self, error);
+    if (status != PETAL_OK && status != PETAL_TIMED_OUT && !self->may_be_committed) {
+        char chunks[PT_SUBJECT_SIZE];
+        pt_history_checkpoint_subject(connection, self->checkpoint.id, chunks);
+        pt_trim_subject(connection, connection->checkpoints, chunks);
+    }
+    return status;
+}
+
+/* ---- From a replica ---- */
+
 static petal_status checkpoint_replica(job *self, uint64_t keep_messages, petal_error *error)
 {
-    pt_connection *connection = self->connection;
+    const pt_connection *connection = self->connection;
     petal_db *db = NULL;
     TRY(petal_open(self->path, PETAL_OPTIONS(.read_only = true, .cache_size = PETAL_NO_CACHE), &db, error));
     const petal_status status = make_copy(self, db, error);
     petal_close(db, NULL);
     TRY(status);
-    TRY(check_position(self, error));
+    TRY(check_position(self, &self->earlier_record, error));
     const uint64_t index = self->checkpoint.position.index;
     if (index == 0)
         return PETAL_OK; /* It has applied nothing, so nothing could be trimmed. */
     TRY(send_and_commit(self, error));
     /* 3. A crash here leaves more than is needed, until the next checkpoint. The message at the position
      * stays, for pt_history_check. */
-    TRY(pt_stream_trim(connection, connection->name, index - PT_MIN(index, keep_messages), NULL, error));
-    return pt_stream_trim(connection, connection->checkpoints, self->checkpoint.first_chunk, NULL, error);
+    TRY(pt_trim_before(connection, connection->name, index - PT_MIN(index, keep_messages), error));
+    return pt_trim_before(connection, connection->checkpoints, self->checkpoint.first_chunk, error);
 }
 
 /* ---- From a plain store ---- */
@@ -204,7 +220,7 @@ static petal_status lock_work_folder(job *self, int *lock, petal_error *error)
     return status;
 }
 
-petal_status pt_checkpoint_make(pt_connection *connection, const char *path,
+petal_status pt_checkpoint_make(const pt_connection *connection, const char *path,
                                 const petal_checkpoint_options *options, petal_error *error)
 {
     pt_store_facts facts;

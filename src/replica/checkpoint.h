@@ -9,7 +9,7 @@
 #include "replica/connection.h"
 
 /* As petal_log_checkpoint. */
-PT_MUST_USE petal_status pt_checkpoint_make(pt_connection *connection, const char *path,
+PT_MUST_USE petal_status pt_checkpoint_make(const pt_connection *connection, const char *path,
                                             const petal_checkpoint_options *options, petal_error *error);
 
 #endif

@@ -159,8 +159,10 @@ static bool has_more(const download *self)
  * has from there on, but a later jump may be a message that was lost on the way. */
 static petal_status consume(download *self, pt_consumer *consumer, petal_error *error)
 {
-    TRY(pt_consumer_open(consumer, self->connection, self->connection->checkpoints, self->next_sequence,
-                         error));
+    const char *stream = self->connection->checkpoints;
+    pt_stream_state state;
+    TRY(pt_stream_get_state(self->connection, stream, &state, error));
+    TRY(pt_consumer_open(consumer, self->connection, stream, state.leader, self->next_sequence, error));
     for (bool is_first = true; has_more(self); is_first = false) {
         pt_delivery delivery;
         const petal_status status = pt_consumer_next(consumer, &delivery, error);
@@ -184,7 +186,7 @@ petal_status pt_chunks_receive(const pt_connection *connection, const pt_checkpo
     petal_status status;
     do {
         const uint64_t before = self.next_sequence;
-        pt_consumer consumer;
+        pt_consumer consumer = {0};
         status = consume(&self, &consumer, error);
         pt_consumer_close(&consumer);
         if (self.next_sequence != before)

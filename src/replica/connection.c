@@ -166,6 +166,7 @@ static petal_status status_of_refusal(jsErrCode code)
     case JSClusterNotAssignedErr:
     case JSClusterNotAvailErr:
     case JSClusterNotLeaderErr:
+    case JSStreamSequenceNotMatchErr:
     case JSStreamOfflineErr:
     case JSConsumerOfflineErr:
         return PETAL_TIMED_OUT;

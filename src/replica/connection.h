@@ -12,7 +12,6 @@
 #include "replica/url.h"
 
 #include <nats/nats.h>
-#include <stdatomic.h>
 #include <sys/types.h>
 
 #define PT_SUBJECT_SIZE 192
@@ -31,8 +30,6 @@ typedef struct pt_connection {
     uint64_t duplicate_window_ms;
     size_t max_batch_size;
     char subject[PT_SUBJECT_SIZE];
-
-    _Atomic uint64_t leader; /* A hash of the name of the log's leader, when last seen. It orders nothing. */
 } pt_connection;
 
 /* `options` are our own copy. Close it even after a failure. */

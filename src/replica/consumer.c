@@ -1,15 +1,18 @@
 #include "replica/consumer.h"
 
-#include "replica/message.h"
+#include "replica/stream.h"
 
 #include <string.h>
 
 #define PULL_MESSAGES 2048
 #define PULL_BYTES (INT64_C(8) << 20)
 #define PULL_MS 1000
+#define MAX_TRIES 16
+#define FIRST_WAIT_MS 500
 #define IDLE_LIFE_NANOSECONDS (INT64_C(10) * PT_NANOSECONDS_PER_SECOND)
 
-static petal_status create(pt_consumer *consumer, const char *stream, uint64_t first, petal_error *error)
+static petal_status create(pt_consumer *consumer, const char *stream, uint64_t first, uint64_t wait_ms,
+                           petal_error *error)
 {
     const pt_connection *connection = consumer->connection;
     TRY(pt_connection_ready(connection, error));
@@ -23,7 +26,8 @@ static petal_status create(pt_consumer *consumer, const char *stream, uint64_t f
     config.MemoryStorage = true;
     jsConsumerInfo *info = NULL;
     jsErrCode code = 0;
-    const natsStatus result = js_AddConsumer(&info, connection->jetstream, stream, &config, NULL, &code);
+    const natsStatus result = js_AddConsumer(&info, connection->jetstream, stream, &config,
+                                             &(jsOptions){.Wait = (int64_t)wait_ms}, &code);
     const petal_status status = pt_connection_outcome(connection, result, code, NULL, error);
     /* The server that was picked may only just be coming back, and another may do better. */
     if (status == PETAL_NOT_FOUND || code == JSConsumerCreateErr)
@@ -32,21 +36,24 @@ static petal_status create(pt_consumer *consumer, const char *stream, uint64_t f
     (void)snprintf(consumer->pull_subject, sizeof consumer->pull_subject, "$JS.API.CONSUMER.MSG.NEXT.%s.%s",
                    stream, info->Name);
     consumer->server_time = (uint64_t)info->Created / PT_NANOSECONDS_PER_SECOND;
+    const bool is_on_leader = !consumer->leader || pt_leader_of(info->Cluster) == consumer->leader;
     jsConsumerInfo_Destroy(info);
-    return PETAL_OK;
+    return is_on_leader ? PETAL_OK : pt_fail(error, PETAL_TIMED_OUT, "its leader has taken no consumer");
 }
 
+/* The servers pick one of the stream's at random, even one that is down, and cannot be told which. */
 petal_status pt_consumer_open(pt_consumer *consumer, const pt_connection *connection, const char *stream,
-                              uint64_t first, petal_error *error)
+                              uint64_t leader, uint64_t first, petal_error *error)
 {
-    *consumer = (pt_consumer){.connection = connection};
+    *consumer = (pt_consumer){.connection = connection, .leader = leader};
     TRY(pt_inbox_open(&consumer->inbox, connection, error));
-    const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
-    petal_status status;
-    do
-        status = create(consumer, stream, first, error);
-    while (pt_retry_again(&retry, status, error));
-    return status;
+    const uint64_t start_ms = pt_now_ms();
+    for (unsigned tries = 1;; tries++) {
+        const uint64_t spent_ms = pt_now_ms() - start_ms;
+        const petal_status status = create(consumer, stream, first, PT_MAX(FIRST_WAIT_MS, spent_ms), error);
+        if (status != PETAL_TIMED_OUT || tries == MAX_TRIES || spent_ms >= connection->attempt_ms)
+            return status;
+    }
 }
 
 static petal_status pull(pt_consumer *consumer, petal_error *error)

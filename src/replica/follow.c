@@ -8,9 +8,9 @@
 
 #define PAUSE_MS 100
 
-/* One server sends the messages, and may be cut off from the others without knowing it. So after this many
- * seconds without one, the leader is asked. */
-#define IDLE_PULLS 3
+/* The server that sends the messages may lose the lead without a word. Replacing it takes at least four
+ * seconds, so no message is applied unless it was the leader this recently. */
+#define LEADER_CHECK_MS 1000
 
 static void stop(petal_replica *self, const petal_error *cause)
 {
@@ -45,37 +45,55 @@ static void note_last_index(petal_replica *self, uint64_t last_index)
     self->heard_ms = pt_now_ms();
 }
 
-petal_status pt_follow_ask_last_index(petal_replica *replica, uint64_t *last_index, petal_error *error)
+/* Under the mutex. */
+static void note_state(petal_replica *self, const pt_stream_state *state)
+{
+    note_last_index(self, state->last);
+    if (state->leader != self->leader)
+        self->leader_since_ms = self->heard_ms;
+    self->leader = state->leader;
+}
+
+petal_status pt_follow_ask_state(petal_replica *replica, pt_stream_state *state, petal_error *error)
 {
     pthread_mutex_lock(&replica->mutex);
     const uint64_t applied = replica->position.index;
     pthread_mutex_unlock(&replica->mutex);
-    pt_stream_state state;
-    const petal_status status = pt_history_get_state(&replica->connection, applied, &state, error);
+    const petal_status status = pt_history_get_state(&replica->connection, applied, state, error);
     if (status == PETAL_CORRUPT)
         stop(replica, error);
     TRY(status);
     pthread_mutex_lock(&replica->mutex);
-    note_last_index(replica, state.last);
+    note_state(replica, state);
     pthread_mutex_unlock(&replica->mutex);
-    *last_index = state.last;
+    return PETAL_OK;
+}
+
+static petal_status open_consumer(petal_replica *replica, petal_error *error)
+{
+    pt_connection *connection = &replica->connection;
+    pt_consumer_close(&replica->consumer);
+    replica->leader_checked_ms = pt_now_ms();
+    pt_stream_state state;
+    TRY(pt_history_check(connection, &replica->position, &state, error));
+    TRY(pt_consumer_open(&replica->consumer, connection, connection->name, state.leader,
+                         replica->position.index + 1, error));
+    pthread_mutex_lock(&replica->mutex);
+    note_state(replica, &state);
+    replica->server_time = replica->consumer.server_time;
+    replica->server_time_ms = replica->heard_ms;
+    pthread_mutex_unlock(&replica->mutex);
     return PETAL_OK;
 }
 
 petal_status pt_follow_resume(petal_replica *replica, petal_error *error)
 {
-    pt_connection *connection = &replica->connection;
-    pt_consumer_close(&replica->consumer);
-    pt_stream_state state;
-    TRY(pt_history_check(connection, &replica->position, &state, error));
-    TRY(pt_consumer_open(&replica->consumer, connection, connection->name, replica->position.index + 1,
-                         error));
-    pthread_mutex_lock(&replica->mutex);
-    note_last_index(replica, state.last);
-    replica->server_time = replica->consumer.server_time;
-    replica->server_time_ms = replica->heard_ms;
-    pthread_mutex_unlock(&replica->mutex);
-    return PETAL_OK;
+    const pt_retry retry = pt_retry_for(&replica->connection, replica->connection.timeout_ms);
+    petal_status status;
+    do
+        status = open_consumer(replica, error);
+    while (pt_retry_again(&retry, status, error));
+    return status;
 }
 
 /* ---- Applying one message ---- */
@@ -194,28 +212,36 @@ static petal_status take(petal_replica *self, const pt_delivery *delivery, petal
 
 /* ---- The loop ---- */
 
+static petal_status check_leader(petal_replica *self, petal_error *error)
+{
+    if (pt_now_ms() - self->leader_checked_ms < LEADER_CHECK_MS)
+        return PETAL_OK;
+    self->leader_checked_ms = pt_now_ms();
+    pt_stream_state state;
+    TRY(pt_follow_ask_state(self, &state, error));
+    return state.leader == self->consumer.leader ? PETAL_OK
+                                                 : pt_fail(error, PETAL_TIMED_OUT, "it has a new leader");
+}
+
 /* Returns PETAL_TIMED_OUT when a new consumer is needed. Opening that tells a gap from a lost message. */
 static petal_status consume(petal_replica *self, petal_error *error)
 {
-    for (unsigned idle_pulls = 0; should_go_on(self);) {
+    while (should_go_on(self)) {
         pthread_mutex_lock(&self->mutex);
         const bool is_behind = self->last_index > self->position.index;
         pthread_mutex_unlock(&self->mutex);
 
         pt_delivery delivery;
         const petal_status status = pt_consumer_next(&self->consumer, &delivery, error);
-        if (status == PETAL_OK && delivery.sequence == self->position.index + 1) {
-            TRY(take(self, &delivery, error));
-            idle_pulls = 0;
-        } else if (status == PETAL_OK || (status == PETAL_NOT_FOUND && is_behind)) {
+        const bool is_idle = status == PETAL_NOT_FOUND;
+        if (!is_idle)
+            TRY(status);
+        if (is_idle ? is_behind : delivery.sequence != self->position.index + 1)
             return pt_fail(error, PETAL_TIMED_OUT, "message %" PRIu64 " did not come",
                            self->position.index + 1);
-        } else if (status != PETAL_NOT_FOUND) {
-            return status;
-        } else if (++idle_pulls % IDLE_PULLS == 0) {
-            uint64_t last_index = 0;
-            TRY(pt_follow_ask_last_index(self, &last_index, error));
-        }
+        TRY(check_leader(self, error));
+        if (!is_idle)
+            TRY(take(self, &delivery, error));
     }
     return PETAL_OK;
 }

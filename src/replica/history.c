@@ -11,7 +11,7 @@
  * short. Such news is believed only once it has lasted this long. */
 #define DOUBT_MS 4000
 #define DOUBT_AT_JOIN_MS 600
-#define SETTLE_MS 200
+#define DOUBT_PAUSE_MS 200
 
 static void log_subject(const pt_connection *connection, uint64_t log_id, char subject[PT_SUBJECT_SIZE])
 {
@@ -85,7 +85,7 @@ static petal_status check_existing(const pt_connection *connection, const pt_str
     return PETAL_OK;
 }
 
-petal_status pt_history_create(pt_connection *connection, uint32_t copies, petal_error *error)
+petal_status pt_history_create(const pt_connection *connection, uint32_t copies, petal_error *error)
 {
     if (copies > MAX_COPIES)
         return pt_fail(error, PETAL_INVALID, "a log has from 1 to %d copies, not %" PRIu32, MAX_COPIES,
@@ -108,23 +108,17 @@ petal_status pt_history_create(pt_connection *connection, uint32_t copies, petal
 }
 
 /* Asks until the stream is there and reaches `index`, or the doubt is over. */
-static petal_status get_state_despite_doubt(pt_connection *connection, uint64_t index, uint64_t doubt_ms,
-                                            pt_stream_state *state, petal_error *error)
+static petal_status get_state_despite_doubt(const pt_connection *connection, uint64_t index,
+                                            uint64_t doubt_ms, pt_stream_state *state, petal_error *error)
 {
-    for (uint64_t waited_ms = 0;; waited_ms += SETTLE_MS) {
+    for (uint64_t waited_ms = 0;; waited_ms += DOUBT_PAUSE_MS) {
         const petal_status status = pt_stream_get_state(connection, connection->name, state, error);
-        bool is_doubtful = status == PETAL_NOT_FOUND;
-        if (status == PETAL_OK) {
-            /* A new leader answers before it has caught up with the last that the old one acknowledged. */
-            const uint64_t earlier = atomic_load(&connection->leader);
-            is_doubtful = (waited_ms == 0 && earlier && earlier != state->leader) ||
-                          (state->last < index && log_id_of(connection, state) == connection->log_id);
-            if (!is_doubtful)
-                atomic_store(&connection->leader, state->leader);
-        }
+        const bool is_doubtful =
+            status == PETAL_NOT_FOUND ||
+            (status == PETAL_OK && state->last < index && log_id_of(connection, state) == connection->log_id);
         if (!is_doubtful || waited_ms >= doubt_ms)
             return status;
-        pt_sleep_ms(SETTLE_MS);
+        pt_sleep_ms(DOUBT_PAUSE_MS);
     }
 }
 
@@ -162,7 +156,7 @@ petal_status pt_history_check_size(const pt_connection *connection, const petal_
 
 /* ---- Comparing it with a store ---- */
 
-petal_status pt_history_get_state(pt_connection *connection, uint64_t index, pt_stream_state *state,
+petal_status pt_history_get_state(const pt_connection *connection, uint64_t index, pt_stream_state *state,
                                   petal_error *error)
 {
     const petal_status status = get_state_despite_doubt(connection, index, DOUBT_MS, state, error);
@@ -201,7 +195,32 @@ static petal_status check_last_applied(const pt_connection *connection, const pe
                    position->index, connection->name);
 }
 
-petal_status pt_history_check(pt_connection *connection, const petal_log_position *position,
+static petal_status look_for(const pt_connection *connection, uint64_t index, petal_error *error)
+{
+    natsMsg *stored = NULL;
+    const petal_status status = pt_stream_get(connection, connection->name, index, NULL, &stored, error);
+    natsMsg_Destroy(stored);
+    return status;
+}
+
+/* A trim that is under way, or was interrupted, can leave holes before the checkpoint. */
+static petal_status explain_missing(const pt_connection *connection, uint64_t index,
+                                    const pt_stream_state *state, petal_error *error)
+{
+    pt_checkpoint checkpoint = {0};
+    uint64_t record = 0;
+    const petal_status status = pt_history_find_checkpoint(connection, &checkpoint, &record, error);
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    if (index < state->first || index < checkpoint.position.index)
+        return pt_fail(error, PETAL_NOT_FOUND,
+                       "log %s has been trimmed past message %" PRIu64 ", which this store needs",
+                       connection->name, index);
+    return pt_fail(error, PETAL_CORRUPT, "log %s has a gap: message %" PRIu64 " is missing", connection->name,
+                   index);
+}
+
+petal_status pt_history_check(const pt_connection *connection, const petal_log_position *position,
                               pt_stream_state *state, petal_error *error)
 {
     const uint64_t next = position->index + 1;
@@ -210,18 +229,13 @@ petal_status pt_history_check(pt_connection *connection, const petal_log_positio
         TRY(check_last_applied(connection, position, error));
     if (state->last < next)
         return PETAL_OK;
-    natsMsg *stored = NULL;
-    const petal_status status = pt_stream_get(connection, connection->name, next, NULL, &stored, error);
-    natsMsg_Destroy(stored);
+    petal_status status = look_for(connection, next, error);
     if (status != PETAL_NOT_FOUND)
         return status;
-    TRY(pt_history_get_state(connection, state->last, state, error)); /* A trim may have come between. */
-    if (state->first > next)
-        return pt_fail(error, PETAL_NOT_FOUND,
-                       "log %s has been trimmed to message %" PRIu64 ", and this store needs %" PRIu64,
-                       connection->name, state->first, next);
-    return pt_fail(error, PETAL_CORRUPT, "log %s has a gap: message %" PRIu64 " is missing", connection->name,
-                   next);
+    /* A trim may have come between, or a new leader that had yet to catch up. */
+    TRY(pt_history_get_state(connection, state->last, state, error));
+    status = look_for(connection, next, error);
+    return status == PETAL_NOT_FOUND ? explain_missing(connection, next, state, error) : status;
 }
 
 /* ---- Its checkpoint ---- */

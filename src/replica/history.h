@@ -14,18 +14,19 @@
 #include "replica/stream.h"
 
 /* Makes the streams, as petal_log_create says. */
-PT_MUST_USE petal_status pt_history_create(pt_connection *connection, uint32_t copies, petal_error *error);
+PT_MUST_USE petal_status pt_history_create(const pt_connection *connection, uint32_t copies,
+                                           petal_error *error);
 
 /* Finds the log, and fills in the connection's facts about it. */
 PT_MUST_USE petal_status pt_history_join(pt_connection *connection, petal_error *error);
 
-/* The log's state, whose `last` covers every write that has been acknowledged. PETAL_CORRUPT if it is no
+/* The log's state. PETAL_CORRUPT if it is no
  * longer the log that was joined, or no longer reaches `index`. */
-PT_MUST_USE petal_status pt_history_get_state(pt_connection *connection, uint64_t index,
+PT_MUST_USE petal_status pt_history_get_state(const pt_connection *connection, uint64_t index,
                                               pt_stream_state *state, petal_error *error);
 
 /* The same, and that the log goes on from this position. PETAL_NOT_FOUND if it has been trimmed past it. */
-PT_MUST_USE petal_status pt_history_check(pt_connection *connection, const petal_log_position *position,
+PT_MUST_USE petal_status pt_history_check(const pt_connection *connection, const petal_log_position *position,
                                           pt_stream_state *state, petal_error *error);
 
 /* The latest checkpoint, or else the seed, or PETAL_NOT_FOUND. `*record` is the sequence of the latest

@@ -74,8 +74,8 @@ petal_status petal_log_append(petal_log *log, const petal_write_options *options
     petal_write_options checked;
     petal_status status = pt_copy_write_options(options, &checked, &own);
     if (status == PETAL_OK)
-        status = batch ? check_handle(log, &own) : pt_fail_null(&own, "the batch");
-    if (status == PETAL_OK) {
+        status = check_handle(log, &own);
+    if (status == PETAL_OK && batch) {
         pthread_mutex_lock(&log->mutex);
         status = pt_pipeline_append(&log->pipeline, batch, checked.sync, &own);
         pthread_mutex_unlock(&log->mutex);

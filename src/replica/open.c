@@ -33,6 +33,21 @@ static petal_status attach(petal_replica *self, bool is_new, petal_error *error)
     return status;
 }
 
+static petal_status close_store(petal_replica *self, petal_error *error)
+{
+    petal_db *db = self->db;
+    self->db = NULL;
+    return petal_close(db, error);
+}
+
+static petal_status refuse_own_keys(const opening *self, petal_error *error)
+{
+    return pt_fail(error, PETAL_EXISTS,
+                   "%s has keys that did not come from log %s; use a new folder, or let this store seed a "
+                   "new log with petal-replica checkpoint",
+                   self->path, self->replica->connection.name);
+}
+
 static petal_status open_store(opening *self, petal_error *error)
 {
     petal_replica *replica = self->replica;
@@ -42,14 +57,18 @@ static petal_status open_store(opening *self, petal_error *error)
     if (found != PETAL_NOT_FOUND)
         TRY(found);
     if (facts.has_keys)
-        return pt_fail(
-            error, PETAL_EXISTS,
-            "%s has keys that did not come from log %s; use a new folder, or let this store seed a "
-            "new log with petal-replica checkpoint",
-            self->path, replica->connection.name);
+        return refuse_own_keys(self, error);
     TRY(petal_open(self->path, &self->options, &replica->db, error));
     TRY(petal_get_log_position(replica->db, &replica->position, error));
-    return replica->position.log_id ? PETAL_OK : attach(replica, found == PETAL_NOT_FOUND, error);
+    if (replica->position.log_id)
+        return PETAL_OK;
+    /* Again under the lock, since a plain writer may have come between. */
+    TRY(pt_store_has_keys(replica->db, &facts.has_keys, error));
+    if (!facts.has_keys)
+        return attach(replica, found == PETAL_NOT_FOUND, error);
+    TRY(close_store(replica, error));
+    TRY(petal_detach(self->path, error));
+    return refuse_own_keys(self, error);
 }
 
 /* PETAL_OK if the store can follow the log as it is. PETAL_NOT_FOUND if it must start from `checkpoint`. */
@@ -93,9 +112,7 @@ static petal_status open_and_resume(opening *self, petal_error *error)
         if (restores == MAX_RESTORES)
             return pt_fail(error, PETAL_BUSY, "log %s gets new checkpoints faster than they can be fetched",
                            replica->connection.name);
-        status = petal_close(replica->db, error);
-        replica->db = NULL;
-        TRY(status);
+        TRY(close_store(replica, error));
         self->tried = checkpoint;
         status = pt_restore(&replica->connection, &checkpoint, self->path, error);
         if (status != PETAL_CORRUPT)

@@ -9,6 +9,9 @@
 #define PT_REPLICA_REPLICA_H
 
 #include "replica/consumer.h"
+#include "replica/stream.h"
+
+#include <stdatomic.h>
 
 /* A caller who waits for the follower. It lives on that caller's stack. */
 typedef struct pt_waiter {
@@ -33,6 +36,7 @@ struct petal_replica {
 
     /* The follower has these to itself. */
     pt_consumer consumer;
+    uint64_t leader_checked_ms;
     petal_write_result result;
 
     pthread_mutex_t store_mutex; /* Held to apply a batch, and to close the store. */
@@ -42,6 +46,7 @@ struct petal_replica {
     petal_log_position position; /* The store's. */
     uint64_t last_index;         /* The log is known to reach this far. */
     uint64_t heard_ms;
+    uint64_t leader, leader_since_ms;     /* The log's, and when it was first seen. */
     uint64_t server_time, server_time_ms; /* What a server's clock showed, and when. */
     uint64_t messages;
     pt_waiter *waiters;
@@ -59,7 +64,7 @@ PT_MUST_USE petal_status pt_follow_resume(petal_replica *replica, petal_error *e
 void *pt_follow(void *replica);
 
 /* Asks how far the log reaches. If it is no longer the same log, that stops the replica. */
-PT_MUST_USE petal_status pt_follow_ask_last_index(petal_replica *replica, uint64_t *last_index,
-                                                  petal_error *error);
+PT_MUST_USE petal_status pt_follow_ask_state(petal_replica *replica, pt_stream_state *state,
+                                             petal_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "replica/store.h"
 
-static petal_status look_for_keys(petal_db *db, bool *has_keys, petal_error *error)
+petal_status pt_store_has_keys(petal_db *db, bool *has_keys, petal_error *error)
 {
     petal_iter *iter = NULL;
     TRY(petal_iter_new(db, PETAL_READ(.keys_only = true), &iter, error));
@@ -18,7 +18,7 @@ petal_status pt_store_look(const char *path, const pt_connection *connection, pt
     TRY(petal_open(path, PETAL_OPTIONS(.read_only = true, .cache_size = PETAL_NO_CACHE), &db, error));
     petal_status status = petal_get_log_position(db, &facts->position, error);
     if (status == PETAL_NOT_FOUND || (status == PETAL_OK && !facts->position.log_id))
-        status = look_for_keys(db, &facts->has_keys, error);
+        status = pt_store_has_keys(db, &facts->has_keys, error);
     petal_close(db, NULL);
     if (status == PETAL_OK && facts->position.log_id && facts->position.log_id != connection->log_id)
         return pt_fail(

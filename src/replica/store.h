@@ -14,6 +14,8 @@ typedef struct pt_store_facts {
 PT_MUST_USE petal_status pt_store_look(const char *path, const pt_connection *connection,
                                        pt_store_facts *facts, petal_error *error);
 
+PT_MUST_USE petal_status pt_store_has_keys(petal_db *db, bool *has_keys, petal_error *error);
+
 /* Whether a store at this position has contents that it is putting, or has put, before the log's first
  * message. That message must then be its seed. */
 static inline bool pt_is_seed(const petal_log_position *position)

@@ -4,7 +4,7 @@
 
 /* A leader hears from each peer every second, and none stands for election until it has heard nothing for
  * four. So a leader that has heard from a majority within this time has not been replaced. */
-#define LEASE_NANOSECONDS (INT64_C(3) * PT_NANOSECONDS_PER_SECOND)
+#define LEASE_NANOSECONDS (INT64_C(2900) * PT_NANOSECONDS_PER_MS)
 
 /* The slowest link on which a large message is not sent again while it is still on its way. */
 #define MIN_BYTES_PER_MS 256
@@ -13,6 +13,11 @@
 #define DUPLICATE_IN_PROCESS 10158
 
 /* ---- Managing a stream ---- */
+
+uint64_t pt_leader_of(const jsClusterInfo *cluster)
+{
+    return 1 + (uint64_t)petal_replica_shard(petal_str(cluster ? cluster->Leader : NULL), UINT32_MAX);
+}
 
 /* How many servers the answer speaks for: none if it did not come from the leader. */
 static uint32_t count_current_copies(const jsClusterInfo *cluster)
@@ -48,8 +53,8 @@ static pt_stream_state state_of(const pt_connection *connection, const jsStreamI
         .current_copies = count_current_copies(info->Cluster)};
     if (config->SubjectsLen == 1)
         (void)snprintf(state.subject, sizeof state.subject, "%s", config->Subjects[0]);
-    if (info->Cluster)
-        state.leader = petal_replica_shard(petal_str(info->Cluster->Leader), UINT32_MAX);
+    if (state.copies > 1)
+        state.leader = pt_leader_of(info->Cluster);
     return state;
 }
 
@@ -120,22 +125,6 @@ petal_status pt_stream_get(const pt_connection *connection, const char *stream, 
     return status;
 }
 
-petal_status pt_stream_trim(const pt_connection *connection, const char *stream, uint64_t before,
-                            const char *subject, petal_error *error)
-{
-    if (before <= 1 && !subject)
-        return PETAL_OK; /* The servers would take that to mean everything. */
-    jsOptions options = {.Stream.Purge = {.Subject = subject, .Sequence = before}};
-    const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
-    petal_status status;
-    do {
-        jsErrCode code = 0;
-        const natsStatus result = js_PurgeStream(connection->jetstream, stream, &options, &code);
-        status = pt_connection_outcome(connection, result, code, NULL, error);
-    } while (pt_retry_again(&retry, status, error));
-    return status;
-}
-
 /* ---- Publishing ---- */
 
 /* An answer is {"stream":"NAME","seq":7} or {"error":{"code":400,"err_code":10071,"description":"..."},...}.
@@ -196,7 +185,7 @@ petal_status pt_stream_publish(const pt_connection *connection, const pt_message
     char number[sizeof "18446744073709551615"];
     (void)snprintf(number, sizeof number, "%" PRIu64, after ? *after : 0);
     petal_status status;
-    if (after && natsMsgHeader_Set(encoded, "Nats-Expected-Last-Subject-Sequence", number) != NATS_OK) {
+    if (after && natsMsgHeader_Set(encoded, "Nats-Expected-Last-Sequence", number) != NATS_OK) {
         status = pt_fail_no_memory(error);
     } else {
         const pt_retry retry = pt_stream_retry_since(connection, pt_now_ms());

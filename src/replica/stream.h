@@ -16,8 +16,11 @@ typedef struct pt_stream_state {
     uint64_t duplicate_window_ms;
     size_t max_message_size;
     uint32_t copies, current_copies;
-    uint64_t leader; /* A hash of its name. */
+    uint64_t leader; /* As pt_leader_of gives it; 0 if there is only one copy. */
 } pt_stream_state;
+
+/* A hash of the name of the server that leads a stream or a consumer. */
+uint64_t pt_leader_of(const jsClusterInfo *cluster);
 
 /* As told by a leader that is in touch with a majority. PETAL_NOT_FOUND if there is no such stream. */
 PT_MUST_USE petal_status pt_stream_get_state(const pt_connection *connection, const char *stream,
@@ -31,10 +34,6 @@ PT_MUST_USE petal_status pt_stream_create(const pt_connection *connection, const
 PT_MUST_USE petal_status pt_stream_get(const pt_connection *connection, const char *stream, uint64_t sequence,
                                        const char *subject, natsMsg **out, petal_error *error);
 
-/* Deletes the messages before this sequence, or else all with this subject. */
-PT_MUST_USE petal_status pt_stream_trim(const pt_connection *connection, const char *stream, uint64_t before,
-                                        const char *subject, petal_error *error);
-
 /* Sends a message, and gives the sequence of the one copy that is stored. One attempt. */
 PT_MUST_USE petal_status pt_stream_publish_once(const pt_connection *connection, natsMsg *message,
                                                 uint64_t *sequence, petal_error *error);
@@ -42,8 +41,8 @@ PT_MUST_USE petal_status pt_stream_publish_once(const pt_connection *connection,
 /* The retries of a message that was first sent at this time. They stop well inside the duplicate window. */
 pt_retry pt_stream_retry_since(const pt_connection *connection, uint64_t first_sent_ms);
 
-/* Encodes and sends a message. Unless `after` is NULL, it gives PETAL_CONFLICT if that is not the sequence of
- * the last message with this subject, or 0 for none. So may a retry, if the first copy was stored. */
+/* Encodes and sends a message. Unless `after` is NULL, it gives PETAL_CONFLICT if that is not the stream's
+ * last sequence. */
 PT_MUST_USE petal_status pt_stream_publish(const pt_connection *connection, const pt_message *message,
                                            const char *subject, const uint64_t *after, uint64_t *sequence,
                                            petal_error *error);

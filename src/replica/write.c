@@ -9,6 +9,8 @@
 #include "replica/options.h"
 #include "replica/replica.h"
 
+#define SETTLE_MS 200
+
 static petal_status check_handle(const petal_replica *replica, petal_error *error)
 {
     return replica ? pt_connection_check(&replica->connection, error) : pt_fail_null(error, "the replica");
@@ -73,12 +75,25 @@ static uint64_t latest_arrival(const petal_replica *self)
     return PT_MAX(server_time, self->position.time) + self->connection.duplicate_window_ms / 2 / 1000;
 }
 
-static bool needs_answer(petal_replica *self, const pt_waiter *waiter)
+/* A server that restarts remembers only the messages that it still has. So if the log has been trimmed past
+ * this replica, a first copy may be among those that went, and a second would be stored too. */
+static bool should_send_again(petal_replica *self, const pt_waiter *waiter, petal_error *error)
 {
     pthread_mutex_lock(&self->mutex);
-    const bool needs = !waiter->is_done && !self->is_stopped;
+    bool should = !waiter->is_done && !self->is_stopped;
     pthread_mutex_unlock(&self->mutex);
-    return needs;
+    if (!should)
+        return false;
+    pt_stream_state state;
+    petal_error failure;
+    if (pt_follow_ask_state(self, &state, &failure) != PETAL_OK) {
+        pt_fail_format(error, PETAL_TIMED_OUT, "%s", failure.message);
+        return false;
+    }
+    pthread_mutex_lock(&self->mutex);
+    should = !waiter->is_done && state.first <= self->position.index + 1;
+    pthread_mutex_unlock(&self->mutex);
+    return should;
 }
 
 static petal_status publish(petal_replica *self, const pt_message *message, const pt_waiter *waiter,
@@ -91,7 +106,7 @@ static petal_status publish(petal_replica *self, const pt_message *message, cons
     petal_status status;
     do
         status = pt_stream_publish_once(connection, encoded, index, error);
-    while (pt_retry_again(&retry, status, error) && needs_answer(self, waiter));
+    while (pt_retry_again(&retry, status, error) && should_send_again(self, waiter, error));
     natsMsg_Destroy(encoded);
     return status;
 }
@@ -173,16 +188,33 @@ petal_status petal_replica_write(petal_replica *replica, const petal_write_optio
 
 /* ---- Catching up ---- */
 
+/* A new leader answers at once, but needs a round trip to its peers to learn all that the old one
+ * acknowledged. */
+static petal_status ask_settled_leader(petal_replica *self, pt_stream_state *state, petal_error *error)
+{
+    for (;;) {
+        const uint64_t asked_ms = pt_now_ms();
+        TRY(pt_follow_ask_state(self, state, error));
+        pthread_mutex_lock(&self->mutex);
+        const bool is_settled = !state->leader || (state->leader == self->leader &&
+                                                   asked_ms >= self->leader_since_ms + SETTLE_MS);
+        pthread_mutex_unlock(&self->mutex);
+        if (is_settled)
+            return PETAL_OK;
+        pt_sleep_ms(SETTLE_MS);
+    }
+}
+
 static petal_status catch_up(petal_replica *self, petal_error *error)
 {
     TRY(check_handle(self, error));
     TRY(check_running(self, error));
-    uint64_t last_index = 0;
-    TRY(pt_follow_ask_last_index(self, &last_index, error));
+    pt_stream_state state;
+    TRY(ask_settled_leader(self, &state, error));
     pt_waiter waiter = {0};
     pthread_mutex_lock(&self->mutex);
     add_waiter(self, &waiter);
-    const petal_status status = await_index(self, &waiter, last_index, error);
+    const petal_status status = await_index(self, &waiter, state.last, error);
     remove_waiter(self, &waiter);
     pthread_mutex_unlock(&self->mutex);
     return status;

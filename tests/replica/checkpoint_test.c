@@ -179,6 +179,38 @@ START_TEST(a_damaged_store_makes_no_checkpoint_and_trims_nothing)
 }
 END_TEST
 
+static void *try_checkpoint(void *path)
+{
+    const petal_status status = make_checkpoint(path, NULL, NULL);
+    EXPECT(status == PETAL_OK || status == PETAL_CONFLICT);
+    return status == PETAL_OK ? path : NULL;
+}
+
+START_TEST(checkpoints_that_are_made_at_once_leave_a_whole_one)
+{
+    start_with_log(1, SMALL_MESSAGES);
+    char *paths[] = {strdup(test_path("a")), strdup(test_path("b"))};
+    petal_replica *model = open_replica(test_path("model"), NULL);
+    fill_log(0, 20000);
+    pthread_t threads[2];
+    for (size_t i = 0; i < 2; i++)
+        expect_catches_up_with(paths[i], model, 20000);
+    for (size_t i = 0; i < 2; i++)
+        EXPECT(pthread_create(&threads[i], NULL, try_checkpoint, paths[i]) == 0);
+    size_t made = 0;
+    for (size_t i = 0; i < 2; i++) {
+        void *result = NULL;
+        pthread_join(threads[i], &result);
+        made += result != NULL;
+        free(paths[i]);
+    }
+    EXPECT(made > 0 && stream_state(CHECKPOINTS).Bytes < log_info().checkpoint_bytes * 11 / 10);
+    expect_catches_up_with(test_path("new"), model, 20000);
+    EXPECT_OK(petal_replica_close(model, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
 static void make_plain_store(const char *path)
 {
     petal_db *db = NULL;
@@ -310,7 +342,8 @@ START_TEST(a_seeding_that_crashes_at_any_step_can_be_run_again)
 }
 END_TEST
 
-TEST_SUITE(new_and_stale_replicas_start_from_the_checkpoint,
+TEST_SUITE(checkpoints_that_are_made_at_once_leave_a_whole_one,
+           new_and_stale_replicas_start_from_the_checkpoint,
            a_restore_spares_readers_permissions_and_foreign_files,
            a_running_replica_that_falls_behind_the_trim_stops,
            a_checkpoint_with_a_chunk_missing_replaces_nothing,

@@ -52,9 +52,9 @@ START_TEST(making_a_log_can_be_repeated_and_touches_no_other_stream)
     start_with_log(1, NULL);
     fill_log(0, 1);
     const uint64_t id = log_info().log_id;
-    EXPECT_OK(petal_log_create(log_url(), PETAL_REPLICA(.copies = 1), &error));
+    EXPECT_OK(petal_log_create(url_with("nats://", LOG_NAME), PETAL_REPLICA(.copies = 1), &error));
     EXPECT(log_info().log_id == id && log_info().last_index == 1 && log_info().copies == 1);
-    expect_refusal(log_url(), PETAL_REPLICA(.copies = 3), PETAL_EXISTS, "copies is 1");
+    expect_refusal(url_with("nats://", LOG_NAME), PETAL_REPLICA(.copies = 3), PETAL_EXISTS, "copies is 1");
     expect_refusal(url_with("nats://", "other"), PETAL_REPLICA(.copies = 3), PETAL_INVALID, "only one copy");
     expect_refusal(url_with("nats://", "other"), PETAL_REPLICA(.copies = 6), PETAL_INVALID, "1 to 5");
 
@@ -69,10 +69,11 @@ START_TEST(making_a_log_can_be_repeated_and_touches_no_other_stream)
     EXPECT_FAILURE(PETAL_NOT_FOUND, "no log other",
                    petal_replica_open(path, url_with("nats://", "other"), NULL, &replica, &error));
     EXPECT_FAILURE(PETAL_INVALID, "read_only",
-                   petal_replica_open(path, log_url(),
+                   petal_replica_open(path, url_with("nats://", LOG_NAME),
                                       PETAL_REPLICA(.store = PETAL_OPTIONS(.read_only = true)), &replica,
                                       &error));
-    EXPECT_FAILURE(PETAL_INVALID, "NULL", petal_replica_open(NULL, log_url(), NULL, &replica, &error));
+    EXPECT_FAILURE(PETAL_INVALID, "NULL",
+                   petal_replica_open(NULL, url_with("nats://", LOG_NAME), NULL, &replica, &error));
     EXPECT(!replica && access(path, F_OK) != 0);
 
     cluster_kill(&servers, 0);
@@ -115,9 +116,11 @@ START_TEST(a_password_passes_through_and_shows_nowhere)
     expect_admitted(url_with("nats://bob:wrong@", "keys"),
                     PETAL_REPLICA(.user = "ann", .password = SECRET "/@,%"));
     expect_refusal(url_with("nats://ann:" SECRET "@", "keys"), NULL, PETAL_IO, "authorization");
-    expect_refusal(log_url(), NULL, PETAL_IO, "authorization");
-    expect_refusal(log_url(), PETAL_REPLICA(.password = SECRET), PETAL_INVALID, "needs a user");
-    expect_refusal(log_url(), PETAL_REPLICA(.credentials_file = SECRET), PETAL_IO, "credentials file");
+    expect_refusal(url_with("nats://", LOG_NAME), NULL, PETAL_IO, "authorization");
+    expect_refusal(url_with("nats://", LOG_NAME), PETAL_REPLICA(.password = SECRET), PETAL_INVALID,
+                   "needs a user");
+    expect_refusal(url_with("nats://", LOG_NAME), PETAL_REPLICA(.credentials_file = SECRET), PETAL_IO,
+                   "credentials file");
     cluster_stop(&servers);
 }
 END_TEST
@@ -126,8 +129,9 @@ START_TEST(a_token_passes_through_and_shows_nowhere)
 {
     cluster_start(&servers, test_path("servers"), 1, "authorization { token: " SECRET " }");
     expect_admitted(url_with("nats://" SECRET "@", "keys"), NULL);
-    expect_admitted(log_url(), PETAL_REPLICA(.token = SECRET));
-    expect_refusal(log_url(), PETAL_REPLICA(.token = SECRET "x"), PETAL_IO, "authorization");
+    expect_admitted(url_with("nats://", LOG_NAME), PETAL_REPLICA(.token = SECRET));
+    expect_refusal(url_with("nats://", LOG_NAME), PETAL_REPLICA(.token = SECRET "x"), PETAL_IO,
+                   "authorization");
     cluster_stop(&servers);
 }
 END_TEST
@@ -140,8 +144,11 @@ START_TEST(a_user_who_may_not_write_can_follow_and_is_told_why_a_write_fails)
         "[\"$JS.API.STREAM.INFO.*\", \"$JS.API.STREAM.MSG.GET.*\", \"$JS.API.CONSUMER.CREATE.*\", "
         "\"$JS.API.CONSUMER.MSG.NEXT.>\"]}}] }");
     expect_admitted(url_with("nats://ann:a@", LOG_NAME), NULL);
-    petal_replica *replica = open_replica(
-        test_path("b"), PETAL_REPLICA(.user = "bob", .password = "b", .timeout_milliseconds = 2000));
+    petal_replica *replica = NULL;
+    EXPECT_OK(petal_replica_open(test_path("b"), url,
+                                 PETAL_REPLICA(.user = "bob", .password = "b", .timeout_milliseconds = 3000),
+                                 &replica, &error));
+    EXPECT_OK(petal_replica_catch_up(replica, &error));
     expect_value(petal_replica_db(replica), "key", "value");
     EXPECT_FAILURE(PETAL_TIMED_OUT, "Not Permitted", put_through(replica, NULL, "key", "other", &error));
     EXPECT_OK(petal_replica_close(replica, &error));

@@ -1,6 +1,10 @@
 /* Three replicas, each a process with its own idea of the time, write conditions and counters (worker.c)
  * while servers and replicas are killed, paused and restarted, and checkpoints trim the log. The seed picks
- * the order of the faults, but real servers never run the same way twice. */
+ * the order of the faults, but real servers never run the same way twice.
+ *
+ * Each cluster loses its leader once. In nats-server 2.9 the old leader often comes back with a wrong copy of
+ * the log. Replicas must outlive that, but can only stop if a second election gives it the lead again.
+ * With 2.10 or later, set PETAL_MANY_ELECTIONS=1 to kill and pause the leader in every round. */
 #include "replica/fixture.h"
 
 #include <signal.h>
@@ -63,12 +67,12 @@ static void await_progress(void)
 }
 
 typedef enum fault {
-    KILL_LEADER,
-    PAUSE_LEADER,
-    KILL_OTHER_SERVER,
     KILL_REPLICA,
     PAUSE_REPLICA,
     TRIM_PAST_REPLICA,
+    KILL_OTHER_SERVER,
+    KILL_LEADER,
+    PAUSE_LEADER,
     FAULTS
 } fault;
 
@@ -187,7 +191,8 @@ static void expect_agreement(void)
         EXPECT_OK(petal_replica_close(replicas[i], &error));
 }
 
-START_TEST(replicas_agree_whatever_is_killed_or_paused)
+/* After the first, each fault comes once in a round, in an order that the seed picks. */
+static void run_faults(fault first)
 {
     start_with_log(3, NULL);
     machines[0] = (machine){test_path("a"), test_path("a.txt"), "0", 0};
@@ -196,14 +201,17 @@ START_TEST(replicas_agree_whatever_is_killed_or_paused)
     for (size_t i = 0; i < MACHINES; i++)
         start_machine(&machines[i]);
     await_progress();
+    disturb_server(first);
+    await_progress();
+    const size_t kinds = test_setting("PETAL_MANY_ELECTIONS", 0) ? FAULTS : KILL_LEADER;
     FOR_EACH_SEED(seed, 1)
     {
         uint64_t random = seed;
-        const size_t first = test_below(&random, FAULTS);
-        for (size_t i = 0; i < FAULTS; i++) {
-            const fault kind = (fault)((first + i % 2 * (FAULTS / 2) + i / 2) % FAULTS); /* Each once. */
+        const size_t start = test_below(&random, kinds);
+        for (size_t i = 0; i < kinds; i++) {
+            const fault kind = (fault)((start + i) % kinds);
             test_context("fault %zu, of kind %d", i, (int)kind);
-            if (kind < KILL_REPLICA)
+            if (kind >= KILL_OTHER_SERVER)
                 disturb_server(kind);
             else
                 disturb_replica(kind, test_below(&random, MACHINES));
@@ -215,6 +223,17 @@ START_TEST(replicas_agree_whatever_is_killed_or_paused)
     expect_agreement();
     cluster_stop(&servers);
 }
+
+START_TEST(replicas_agree_after_the_leader_is_killed)
+{
+    run_faults(KILL_LEADER);
+}
 END_TEST
 
-TEST_SUITE(replicas_agree_whatever_is_killed_or_paused)
+START_TEST(replicas_agree_after_the_leader_is_paused)
+{
+    run_faults(PAUSE_LEADER);
+}
+END_TEST
+
+TEST_SUITE(replicas_agree_after_the_leader_is_killed, replicas_agree_after_the_leader_is_paused)

@@ -2,14 +2,17 @@
 
 cluster servers;
 
+static char url[sizeof servers.url];
+
 const char *log_url(void)
 {
-    return cluster_url(&servers, LOG_NAME);
+    return url;
 }
 
 void start_with_log(size_t server_count, const char *settings)
 {
     cluster_start(&servers, test_path("servers"), server_count, settings);
+    memcpy(url, cluster_url(&servers, LOG_NAME), sizeof url);
     EXPECT_OK(petal_log_create(log_url(), PETAL_REPLICA(.timeout_milliseconds = 90000), &error));
 }
 

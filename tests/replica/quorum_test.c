@@ -70,5 +70,38 @@ START_TEST(a_pipeline_keeps_its_order_through_the_loss_of_the_leader)
 }
 END_TEST
 
-TEST_SUITE(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown,
+START_TEST(servers_that_crash_after_a_trim_keep_what_it_left)
+{
+    start_with_log(3, NULL);
+    cluster_leader(&servers, LOG_NAME);
+    const petal_replica_options *options = PETAL_REPLICA(.timeout_milliseconds = 90000);
+    const char *path = test_path("a");
+    for (size_t round = 0; round < 2; round++) { /* The second checkpoint also deletes the first. */
+        fill_log(round * 20000, round * 20000 + 19000);
+        EXPECT_OK(petal_replica_close(open_replica(path, options), &error));
+        fill_log(round * 20000 + 19000, round * 20000 + 20000);
+        EXPECT_OK(make_checkpoint(path, NULL, &error));
+        EXPECT(log_info().first_index == round * 400 + 380);
+    }
+    fill_log(40000, 40100);
+    publish_raw("petal." LOG_NAME ".checkpoint.abandoned", petal_str("chunk"));
+    cluster_leader(&servers, LOG_NAME);
+    for (size_t i = 0; i < 3; i++)
+        cluster_kill(&servers, i);
+    for (size_t i = 0; i < 3; i++)
+        cluster_restart(&servers, i);
+    cluster_leader(&servers, LOG_NAME);
+    cluster_leader(&servers, LOG_NAME "_checkpoints");
+
+    petal_replica *old = open_replica(path, options);
+    petal_replica *fresh = open_replica(test_path("b"), options);
+    EXPECT(expect_equal_contents(petal_replica_db(old), petal_replica_db(fresh)) == 40100);
+    EXPECT_OK(petal_replica_close(old, &error));
+    EXPECT_OK(petal_replica_close(fresh, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
+TEST_SUITE(servers_that_crash_after_a_trim_keep_what_it_left,
+           without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown,
            a_pipeline_keeps_its_order_through_the_loss_of_the_leader)

@@ -112,6 +112,35 @@ START_TEST(every_changed_byte_and_every_cut_is_noticed)
 }
 END_TEST
 
+/* These bytes are in streams, so they never change. */
+START_TEST(a_message_has_the_documented_bytes)
+{
+    static const char start[] = "PTLR\1\4\1\0"
+                                "\1\0\0\0\0\0\0\0"
+                                "\2\0\0\0\0\0\0\0"
+                                "\3\0\0\0\0\0\0\0"
+                                "\4\0\0\0\0\0\0\0";
+    uint8_t body[PT_CHECKPOINT_SIZE];
+    pt_checkpoint_encode(&(pt_checkpoint){.id = 1,
+                                          .chunk_count = 2,
+                                          .bytes = 3,
+                                          .first_chunk = 4,
+                                          .last_chunk = 5,
+                                          .position = {.index = 6, .time = 7, .check = 8}},
+                         body);
+    for (size_t i = 0; i < sizeof body; i++)
+        EXPECT(body[i] == (i % 8 ? 0 : i / 8 + 1));
+    natsMsg *encoded = NULL;
+    pt_message message = {PT_MESSAGE_CHECKPOINT, true, 1, 2, 3, 4, {body, sizeof body}, 0};
+    EXPECT(nats_Open(-1) == NATS_OK);
+    EXPECT_OK(pt_message_encode(&message, "unused", NULL, &encoded, &error));
+    EXPECT(pt_bytes_of(encoded).size == 112 && memcmp(pt_bytes_of(encoded).data, start, 40) == 0);
+    EXPECT_OK(pt_message_decode(pt_bytes_of(encoded), 1, &message, &error));
+    ck_assert_uint_eq(message.checksum, UINT64_C(0x15d937a48258d8c5));
+    natsMsg_Destroy(encoded);
+}
+END_TEST
+
 START_TEST(a_gap_stops_it)
 {
     const char *path = test_path("a");
@@ -201,8 +230,8 @@ START_TEST(a_server_that_restarts_does_not_stop_it)
 }
 END_TEST
 
-TEST_SUITE(a_foreign_message_stops_it, an_empty_message_stops_it, a_damaged_message_stops_it,
-           a_message_of_another_log_stops_it, a_message_without_a_batch_stops_it,
+TEST_SUITE(a_message_has_the_documented_bytes, a_foreign_message_stops_it, an_empty_message_stops_it,
+           a_damaged_message_stops_it, a_message_of_another_log_stops_it, a_message_without_a_batch_stops_it,
            a_message_of_a_later_release_stops_it, every_changed_byte_and_every_cut_is_noticed, a_gap_stops_it,
            a_log_that_was_deleted_stops_it, a_log_that_was_made_again_stops_it_and_is_safe_from_old_writers,
            servers_that_lost_what_it_applied_stop_it, a_server_that_restarts_does_not_stop_it)

@@ -30,3 +30,8 @@ add_dependencies(replica_failover_test replica_worker)
 
 include(command.cmake OPTIONAL)
 include(page.cmake)
+
+if(PETAL_PLAIN_OBJECTS AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    add_test(NAME replica/abi COMMAND ${PROJECT_SOURCE_DIR}/tests/compat/check-abi ${CMAKE_C_COMPILER}
+        $<TARGET_FILE:petal_replica_shared> $<TARGET_FILE:petal_replica_static> petal-replica)
+endif()

@@ -132,8 +132,8 @@ static petal_status write_chunk(download *self, petal_slice body, petal_error *e
     return PETAL_OK;
 }
 
-/* Whatever is not the next chunk is passed over: another checkpoint's, a late copy of one of ours, or damage.
- */
+/* Whatever is not the next chunk is passed over: another checkpoint's, a late copy of one of ours,
+ * or damage. */
 static petal_status take(download *self, petal_slice bytes, petal_error *error)
 {
     self->next_sequence++;

@@ -61,8 +61,8 @@ static inline pt_retry pt_retry_for(const pt_connection *connection, uint64_t li
     return (pt_retry){connection, pt_now_ms(), limit_ms};
 }
 
-/* After PETAL_TIMED_OUT it pauses, and says whether there is time left. If there is none, it words the error.
- */
+/* After PETAL_TIMED_OUT it pauses, and says whether there is time left. If there is none, it words
+ * the error. */
 bool pt_retry_again(const pt_retry *retry, petal_status status, petal_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Errors, in the core's manner. This library sees only the core's public headers, so it words its own.
  *
- * Inside the library `error` is never NULL: a public call works on one of its own, and ends with pt_report.
- */
+ * Inside the library `error` is never NULL: a public call works on one of its own, and ends
+ * with pt_report. */
 #ifndef PT_REPLICA_FAIL_H
 #define PT_REPLICA_FAIL_H
 

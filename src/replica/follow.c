@@ -249,7 +249,7 @@ static petal_status consume(petal_replica *self, petal_error *error)
 void *pt_follow(void *replica)
 {
     petal_replica *self = replica;
-    petal_error error;
+    petal_error error = {0};
     petal_status status = consume(self, &error);
     /* The servers may refuse a consumer for a while, too, such as when they are short of room. */
     while (should_go_on(self) && (status == PETAL_TIMED_OUT || is_local_trouble(status)) &&

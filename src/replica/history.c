@@ -50,8 +50,8 @@ petal_status pt_history_blame(const char *stream, uint64_t sequence, petal_statu
 static petal_status create_streams(const pt_connection *connection, uint32_t copies, bool has_log,
                                    petal_error *error)
 {
-    /* The checkpoints of a deleted log are left, since they may be its only copy. The next one deletes them.
-     */
+    /* The checkpoints of a deleted log are left, since they may be its only copy. The next one
+     * deletes them. */
     char subject[PT_SUBJECT_SIZE];
     (void)snprintf(subject, sizeof subject, "petal.%s.checkpoint.>", connection->name);
     petal_status status = pt_stream_create(connection, connection->checkpoints, subject, copies, error);

@@ -127,8 +127,8 @@ petal_status pt_stream_get(const pt_connection *connection, const char *stream, 
 
 /* ---- Publishing ---- */
 
-/* An answer is {"stream":"NAME","seq":7} or {"error":{"code":400,"err_code":10071,"description":"..."},...}.
- */
+/* An answer is {"stream":"NAME","seq":7}
+ * or {"error":{"code":400,"err_code":10071,"description":"..."},...}. */
 static const char *json_field(const char *json, const char *quoted_name)
 {
     const char *found = strstr(json, quoted_name);

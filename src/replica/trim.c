@@ -7,8 +7,8 @@
 
 #define DELETES_AT_ONCE 256
 
-/* The client does not tell a server's release. Those from 2.10 on put their time into a stream's description.
- */
+/* The client does not tell a server's release. Those from 2.10 on put their time into a
+ * stream's description. */
 static petal_status ask_if_purge_is_safe(const pt_connection *connection, const char *stream, bool *is_safe,
                                          petal_error *error)
 {

@@ -29,9 +29,12 @@ static const char *percent_decode(char *text)
 {
     char *out = text;
     for (const char *in = text; *in; in++) {
-        const bool is_escape = *in == '%' && strspn(in + 1, HEX_DIGITS) >= 2;
-        *out++ = is_escape ? (char)strtoul((const char[]){in[1], in[2], 0}, NULL, 16) : *in;
-        in += is_escape ? 2 : 0;
+        *out = *in;
+        if (*in == '%' && strspn(in + 1, HEX_DIGITS) >= 2) {
+            *out = (char)strtoul((const char[]){in[1], in[2], 0}, NULL, 16);
+            in += 2;
+        }
+        out++;
     }
     *out = '\0';
     return text;

@@ -59,3 +59,6 @@ foreach(folder ${folders})
         endforeach()
     endif()
 endforeach()
+
+# `tools/dev sweep-check` runs these, to keep `tools/dev test` short.
+set_property(TEST fault/crash fault/sweep APPEND PROPERTY LABELS sweep)

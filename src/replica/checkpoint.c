@@ -113,7 +113,8 @@ static petal_status send_and_commit(job *self, petal_error *error)
     if (status != PETAL_OK && status != PETAL_TIMED_OUT && !self->may_be_committed) {
         char chunks[PT_SUBJECT_SIZE];
         pt_history_checkpoint_subject(connection, self->checkpoint.id, chunks);
-        pt_trim_subject(connection, connection->checkpoints, chunks);
+        pt_trim_subject(connection, connection->checkpoints, chunks, self->checkpoint.first_chunk,
+                        self->checkpoint.last_chunk);
     }
     return status;
 }

@@ -30,9 +30,11 @@ static petal_status send_chunk(upload *self, size_t size, petal_error *error)
                               .sender = checkpoint->id,
                               .number = checkpoint->chunk_count,
                               .body = {self->body, size}};
-    TRY(pt_stream_publish(self->connection, &chunk, self->subject, NULL, &checkpoint->last_chunk, error));
+    uint64_t sequence = 0;
+    TRY(pt_stream_publish(self->connection, &chunk, self->subject, NULL, &sequence, error));
+    checkpoint->last_chunk = sequence;
     if (checkpoint->chunk_count++ == 0)
-        checkpoint->first_chunk = checkpoint->last_chunk;
+        checkpoint->first_chunk = sequence;
     return PETAL_OK;
 }
 

@@ -96,13 +96,15 @@ petal_status pt_trim_before(const pt_connection *connection, const char *stream,
     }
 }
 
-void pt_trim_subject(const pt_connection *connection, const char *stream, const char *subject)
+void pt_trim_subject(const pt_connection *connection, const char *stream, const char *subject, uint64_t first,
+                     uint64_t last)
 {
-    for (bool deleted = true; deleted;) {
-        natsMsg *last = NULL;
-        deleted =
-            js_GetLastMsg(&last, connection->jetstream, stream, subject, NULL, NULL) == NATS_OK &&
-            js_DeleteMsg(connection->jetstream, stream, natsMsg_GetSequence(last), NULL, NULL) == NATS_OK;
-        natsMsg_Destroy(last);
+    natsStatus result = NATS_OK;
+    for (uint64_t sequence = PT_MAX(first, 1); sequence <= last && result != NATS_TIMEOUT; sequence++) {
+        natsMsg *stored = NULL;
+        result = js_GetMsg(&stored, connection->jetstream, stream, sequence, NULL, NULL);
+        if (result == NATS_OK && strcmp(natsMsg_GetSubject(stored), subject) == 0)
+            result = js_DeleteMsg(connection->jetstream, stream, sequence, NULL, NULL);
+        natsMsg_Destroy(stored);
     }
 }

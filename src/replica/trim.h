@@ -13,7 +13,8 @@
 PT_MUST_USE petal_status pt_trim_before(const pt_connection *connection, const char *stream,
                                         uint64_t sequence, petal_error *error);
 
-/* Deletes those with this subject, as far as it can. */
-void pt_trim_subject(const pt_connection *connection, const char *stream, const char *subject);
+/* Deletes those from `first` to `last` that have this subject, as far as it can. */
+void pt_trim_subject(const pt_connection *connection, const char *stream, const char *subject, uint64_t first,
+                     uint64_t last);
 
 #endif

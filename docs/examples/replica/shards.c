@@ -1,5 +1,6 @@
-/* More keys than one disk holds. They are hashed over two logs, and each machine is a replica of one. A machine
- * answers for its own share, and can still write to the other's log. Here one process plays both machines.
+/* More keys than one disk holds. They are hashed over two logs, and each machine is a replica of one. A
+ * machine answers for its own share, and can still write to the other's log. Here one process plays both
+ * machines.
  *
  * usage: shards SERVERS PATH        SERVERS is a URL without a log's name, as in nats://127.0.0.1:4222.
  * The stores are made at PATH-0 and PATH-1. */

@@ -27,6 +27,7 @@ foreach(name checkpoint connect failover quorum stop write)
 endforeach()
 add_dependencies(replica_checkpoint_test replica_crasher)
 add_dependencies(replica_failover_test replica_worker)
+set_tests_properties(replica/failover replica/quorum PROPERTIES COST 50) # They wait for elections, so start them first.
 
 include(command.cmake OPTIONAL)
 include(page.cmake)

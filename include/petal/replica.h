@@ -116,7 +116,7 @@ PETAL_API petal_status petal_log_create(const char *url, const petal_replica_opt
 PETAL_API petal_status petal_log_open(const char *url, const petal_replica_options *options, petal_log **out,
                                       petal_error *error);
 
-/* Sends a batch without waiting for the servers, unless 16 are under way. Batches take effect in the order of
+/* Sends a batch without waiting for the servers, unless 32 are under way. Batches take effect in the order of
  * the calls: one that overtakes another, when a server fails, is sent again. So they may hold only puts,
  * deletes and range deletes. A condition or an add gives PETAL_INVALID, as does too large a batch.
  *

@@ -134,49 +134,47 @@ static petal_status write_chunk(download *self, petal_slice body, petal_error *e
     return PETAL_OK;
 }
 
-/* Whatever is not the next chunk is passed over: another checkpoint's, a late copy of one of ours,
- * or damage. */
-static petal_status take(download *self, petal_slice bytes, petal_error *error)
+/* Whatever is not one of the chunks to come is passed over: another checkpoint's, a late copy of one of ours,
+ * or damage. PETAL_NOT_FOUND if it shows that the next chunk has been missed. */
+static petal_status take(download *self, const pt_delivery *delivery, petal_error *error)
 {
-    self->next_sequence++;
     pt_message chunk;
-    if (pt_message_decode(bytes, self->connection->log_id, &chunk, error) != PETAL_OK ||
-        chunk.kind != PT_MESSAGE_CHUNK || chunk.sender != self->checkpoint->id ||
-        chunk.number < self->next_chunk)
-        return PETAL_OK;
-    if (chunk.number > self->next_chunk) {
-        self->next_sequence = UINT64_MAX; /* One is missing, so there is no use in going on. */
-        return PETAL_OK;
-    }
+    const bool is_to_come =
+        pt_message_decode(delivery->bytes, self->connection->log_id, &chunk, error) == PETAL_OK &&
+        chunk.kind == PT_MESSAGE_CHUNK && chunk.sender == self->checkpoint->id &&
+        chunk.number >= self->next_chunk;
+    if (!is_to_come || chunk.number > self->next_chunk)
+        return is_to_come || delivery->sequence >= self->checkpoint->last_chunk ? PETAL_NOT_FOUND : PETAL_OK;
     self->next_chunk++;
+    self->next_sequence = delivery->sequence + 1;
     return write_chunk(self, chunk.body, error);
 }
 
-static bool has_more(const download *self)
-{
-    return self->next_sequence <= self->checkpoint->last_chunk;
-}
-
-/* Goes on until it is done, or the consumer fails. A consumer's first message is the first that the stream
- * has from there on, but a later jump may be a message that was lost on the way. */
+/* A chunk that is missed may have been lost on the way. It is given up only if a new consumer misses it too.
+ */
 static petal_status consume(download *self, pt_consumer *consumer, petal_error *error)
 {
     const char *stream = self->connection->checkpoints;
+    const uint64_t first_wanted = self->next_chunk;
     pt_stream_state state;
     TRY(pt_stream_get_state(self->connection, stream, &state, error));
     TRY(pt_consumer_open(consumer, self->connection, stream, state.leader, self->next_sequence, error));
-    for (bool is_first = true; has_more(self); is_first = false) {
+    petal_status status = PETAL_OK;
+    while (status == PETAL_OK && self->next_chunk < self->checkpoint->chunk_count) {
         pt_delivery delivery;
-        const petal_status status = pt_consumer_next(consumer, &delivery, error);
-        if (status == PETAL_NOT_FOUND)
-            return pt_fail(error, PETAL_TIMED_OUT, "the chunks of its checkpoint have stopped coming");
-        TRY(status);
-        if (delivery.sequence != self->next_sequence && !is_first)
-            return pt_fail(error, PETAL_TIMED_OUT, "the chunks of its checkpoint come out of order");
-        self->next_sequence = delivery.sequence;
-        TRY(take(self, delivery.bytes, error));
+        status = pt_consumer_next(consumer, &delivery, error);
+        if (status == PETAL_OK)
+            status = take(self, &delivery, error);
+        if (status == PETAL_NOT_FOUND && consumer->received && self->next_chunk == first_wanted)
+            return pt_fail(error, PETAL_CORRUPT,
+                           "chunk %" PRIu64 " of the %" PRIu64
+                           " in the checkpoint of log %s is damaged or missing; "
+                           "make a new checkpoint from another replica",
+                           self->next_chunk + 1, self->checkpoint->chunk_count, self->connection->name);
     }
-    return PETAL_OK;
+    return status == PETAL_NOT_FOUND
+               ? pt_fail(error, PETAL_TIMED_OUT, "the chunks of its checkpoint have stopped coming")
+               : status;
 }
 
 petal_status pt_chunks_receive(const pt_connection *connection, const pt_checkpoint *checkpoint,
@@ -195,12 +193,6 @@ petal_status pt_chunks_receive(const pt_connection *connection, const pt_checkpo
             retry.start_ms = pt_now_ms();
     } while (pt_retry_again(&retry, status, error));
 
-    if (status == PETAL_OK && self.next_chunk != checkpoint->chunk_count)
-        status =
-            pt_fail(error, PETAL_CORRUPT,
-                    "chunk %" PRIu64 " of the %" PRIu64 " in the checkpoint of log %s is damaged or missing; "
-                    "make a new checkpoint from another replica",
-                    self.next_chunk + 1, checkpoint->chunk_count, connection->name);
     if (status == PETAL_OK)
         return finish_file(&self, error);
     if (self.file >= 0)

@@ -7,6 +7,7 @@
 
 /* A zeroed one is closed. */
 typedef struct pt_inbox {
+    natsConnection *nats;
     natsInbox *name;
     natsSubscription *subscription;
 } pt_inbox;

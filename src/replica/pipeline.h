@@ -12,7 +12,7 @@
 #include "replica/inbox.h"
 #include "replica/stream.h"
 
-#define PT_PIPELINE_WINDOW 16
+#define PT_PIPELINE_WINDOW 32
 
 typedef struct pt_in_flight {
     natsMsg *message;

@@ -14,7 +14,7 @@
 /* More than a batch adds to one row's key and value. */
 #define ROW_OVERHEAD 64
 /* Waiting for the servers empties the pipeline, but it bounds what a failure leaves unknown. */
-#define BATCHES_PER_FLUSH 256
+#define BATCHES_PER_FLUSH 1024
 
 typedef struct log_loading {
     load_input input;

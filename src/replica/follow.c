@@ -71,7 +71,7 @@ petal_status pt_follow_ask_state(petal_replica *replica, pt_stream_state *state,
 
 static petal_status open_consumer(petal_replica *replica, petal_error *error)
 {
-    pt_connection *connection = &replica->connection;
+    const pt_connection *connection = &replica->connection;
     pt_consumer_close(&replica->consumer);
     replica->leader_checked_ms = pt_now_ms();
     pt_stream_state state;

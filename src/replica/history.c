@@ -208,8 +208,7 @@ static petal_status explain_missing(const pt_connection *connection, uint64_t in
                                     const pt_stream_state *state, petal_error *error)
 {
     pt_checkpoint checkpoint = {0};
-    uint64_t record = 0;
-    const petal_status status = pt_history_find_checkpoint(connection, &checkpoint, &record, error);
+    const petal_status status = pt_history_find_checkpoint(connection, &checkpoint, NULL, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     if (index < state->first || index < checkpoint.position.index)
@@ -255,9 +254,11 @@ petal_status pt_history_find_checkpoint(const pt_connection *connection, pt_chec
     pt_history_checkpoint_subject(connection, 0, subject);
     natsMsg *stored = NULL;
     petal_status status = pt_stream_get(connection, connection->checkpoints, 0, subject, &stored, error);
-    *record = stored ? natsMsg_GetSequence(stored) : 0;
+    const uint64_t sequence = stored ? natsMsg_GetSequence(stored) : 0;
+    if (record)
+        *record = sequence;
     if (status == PETAL_OK) {
-        status = pt_history_blame(connection->checkpoints, *record,
+        status = pt_history_blame(connection->checkpoints, sequence,
                                   read_record(connection, stored, checkpoint, error), error);
     } else if (status == PETAL_NOT_FOUND) {
         /* If the first message is no seed, whatever else it may be is for those who apply it to judge. */

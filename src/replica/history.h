@@ -29,8 +29,8 @@ PT_MUST_USE petal_status pt_history_get_state(const pt_connection *connection, u
 PT_MUST_USE petal_status pt_history_check(const pt_connection *connection, const petal_log_position *position,
                                           pt_stream_state *state, petal_error *error);
 
-/* The latest checkpoint, or else the seed, or PETAL_NOT_FOUND. `*record` is the sequence of the latest
- * record, also if that is damaged, or 0. */
+/* The latest checkpoint, or else the seed, or PETAL_NOT_FOUND. `*record`, unless that is NULL, gets the
+ * sequence of the latest record, also if that is damaged, or 0. */
 PT_MUST_USE petal_status pt_history_find_checkpoint(const pt_connection *connection,
                                                     pt_checkpoint *checkpoint, uint64_t *record,
                                                     petal_error *error);

@@ -115,10 +115,9 @@ static petal_status get_info(petal_log *log, petal_log_info *info, petal_error *
     *info = (petal_log_info){0};
     TRY(check_handle(log, error));
     pt_checkpoint checkpoint = {0};
-    uint64_t record = 0;
     pt_stream_state state;
     TRY(pt_history_get_state(&log->connection, 0, &state, error));
-    const petal_status status = pt_history_find_checkpoint(&log->connection, &checkpoint, &record, error);
+    const petal_status status = pt_history_find_checkpoint(&log->connection, &checkpoint, NULL, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     *info = (petal_log_info){.log_id = log->connection.log_id,

@@ -17,7 +17,7 @@ typedef struct opening {
     petal_replica *replica;
     const char *path;
     petal_options options;
-    pt_checkpoint tried; /* The last that was fetched. */
+    uint64_t tried_id; /* Of the last checkpoint that was fetched, or 0. */
 } opening;
 
 /* A store that seems empty may have keys that have expired by this machine's clock alone. */
@@ -76,10 +76,8 @@ static petal_status resume(opening *self, pt_checkpoint *checkpoint, petal_error
 {
     petal_replica *replica = self->replica;
     const petal_log_position *position = &replica->position;
-    uint64_t record = 0;
     if (position->index == 0 && !pt_is_seed(position)) {
-        const petal_status found =
-            pt_history_find_checkpoint(&replica->connection, checkpoint, &record, error);
+        const petal_status found = pt_history_find_checkpoint(&replica->connection, checkpoint, NULL, error);
         if (found != PETAL_NOT_FOUND)
             return found == PETAL_OK ? PETAL_NOT_FOUND : found;
     }
@@ -87,11 +85,11 @@ static petal_status resume(opening *self, pt_checkpoint *checkpoint, petal_error
     if (status != PETAL_NOT_FOUND)
         return status;
     const petal_error trimmed = *error;
-    if (pt_is_seed(position) && !self->tried.id)
+    if (pt_is_seed(position) && !self->tried_id)
         return pt_fail(error, PETAL_EXISTS,
                        "%s; it holds a seed that may never have reached the log, so use a new folder",
                        trimmed.message);
-    const petal_status found = pt_history_find_checkpoint(&replica->connection, checkpoint, &record, error);
+    const petal_status found = pt_history_find_checkpoint(&replica->connection, checkpoint, NULL, error);
     if (found == PETAL_NOT_FOUND || (found == PETAL_OK && checkpoint->position.index <= position->index))
         return pt_fail(error, PETAL_CORRUPT, "%s, and no checkpoint fills the gap", trimmed.message);
     return found == PETAL_OK ? PETAL_NOT_FOUND : found;
@@ -107,13 +105,13 @@ static petal_status open_and_resume(opening *self, petal_error *error)
         petal_status status = resume(self, &checkpoint, error);
         if (status != PETAL_NOT_FOUND)
             return status;
-        if (checkpoint.id == self->tried.id && damage.status != PETAL_OK)
+        if (checkpoint.id == self->tried_id && damage.status != PETAL_OK)
             return pt_report(error, damage.status, &damage);
         if (restores == MAX_RESTORES)
             return pt_fail(error, PETAL_BUSY, "log %s gets new checkpoints faster than they can be fetched",
                            replica->connection.name);
         TRY(close_store(replica, error));
-        self->tried = checkpoint;
+        self->tried_id = checkpoint.id;
         status = pt_restore(&replica->connection, &checkpoint, self->path, error);
         if (status != PETAL_CORRUPT)
             TRY(status);

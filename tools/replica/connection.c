@@ -116,14 +116,13 @@ petal_status connection_open_replica(const arguments *args, const char *path, pe
 
 petal_status connection_close_log(petal_log *log, petal_status status, petal_error *error)
 {
-    const petal_status closed = log ? petal_log_close(log, status == PETAL_OK ? error : NULL) : PETAL_OK;
+    const petal_status closed = petal_log_close(log, status == PETAL_OK ? error : NULL);
     return status == PETAL_OK ? closed : status;
 }
 
 petal_status connection_close_replica(petal_replica *replica, petal_status status, petal_error *error)
 {
-    const petal_status closed =
-        replica ? petal_replica_close(replica, status == PETAL_OK ? error : NULL) : PETAL_OK;
+    const petal_status closed = petal_replica_close(replica, status == PETAL_OK ? error : NULL);
     return status == PETAL_OK ? closed : status;
 }
 

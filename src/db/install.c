@@ -6,7 +6,9 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
                    pt_version *version)
 {
     pt_view_fill(view, active, flushing, version);
-    pt_view *old = atomic_exchange(&db->readers.current, view);
+    pt_view *old = pt_db_view(db);
+    view->number = old ? old->number + 1 : 0;
+    atomic_store(&db->readers.current, view);
     if (old) {
         old->next_retired = db->retired;
         db->retired = old;

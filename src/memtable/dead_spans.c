@@ -19,7 +19,7 @@ static size_t key_bytes_of(const pt_bounds *bounds)
     return bounds->lower.size + bounds->upper.size;
 }
 
-static pt_dead_span *span_new(pt_bounds bounds, uint64_t sequence, uint64_t latest_expiry)
+static pt_dead_span *span_new(pt_bounds bounds, uint64_t sequence, pt_dead_since since)
 {
     pt_dead_span *span = pt_alloc(sizeof *span + key_bytes_of(&bounds));
     if (!span)
@@ -28,7 +28,7 @@ static pt_dead_span *span_new(pt_bounds bounds, uint64_t sequence, uint64_t late
     bounds.lower.data = span->keys;
     bounds.upper.data = span->keys + bounds.lower.size;
     span->range = (pt_range_tombstone){.bounds = bounds, .sequence = sequence};
-    span->latest_expiry = latest_expiry;
+    span->since = since;
     atomic_init(&span->refs, 1);
     return span;
 }
@@ -115,7 +115,7 @@ static void forget_oldest(pt_dead_spans *cache)
     splice(cache, oldest, oldest + 1, NULL, 0);
 }
 
-static void add(pt_dead_spans *cache, const pt_range_tombstone *range, uint64_t latest_expiry)
+static void add(pt_dead_spans *cache, const pt_range_tombstone *range, pt_dead_since since)
 {
     const pt_bounds *bounds = &range->bounds;
     const size_t begin = first_ending_after(cache, bounds->lower);
@@ -130,14 +130,14 @@ static void add(pt_dead_spans *cache, const pt_range_tombstone *range, uint64_t 
     /* The parts of older spans that stick out on either side are still worth knowing. */
     const pt_dead_span *first = begin < end ? spans_of(cache)[begin] : NULL;
     const pt_dead_span *last = begin < end ? spans_of(cache)[end - 1] : NULL;
-    pt_dead_span *parts[3] = {NULL, span_new(*bounds, range->sequence, latest_expiry), NULL};
+    pt_dead_span *parts[3] = {NULL, span_new(*bounds, range->sequence, since), NULL};
     if (first && pt_slice_compare(first->range.bounds.lower, bounds->lower) < 0)
         parts[0] = span_new((pt_bounds){first->range.bounds.lower, bounds->lower, true},
-                            first->range.sequence, first->latest_expiry);
+                            first->range.sequence, first->since);
     if (last && bounds->has_upper && pt_bounds_end_after(&last->range.bounds, bounds->upper))
         parts[2] =
             span_new((pt_bounds){bounds->upper, last->range.bounds.upper, last->range.bounds.has_upper},
-                     last->range.sequence, last->latest_expiry);
+                     last->range.sequence, last->since);
     size_t count = 0;
     for (size_t i = 0; i < 3; i++)
         if (parts[i])
@@ -147,22 +147,24 @@ static void add(pt_dead_spans *cache, const pt_range_tombstone *range, uint64_t 
         forget_oldest(cache);
 }
 
-void pt_dead_spans_add(pt_dead_spans *cache, const pt_range_tombstone *range, uint64_t latest_expiry)
+void pt_dead_spans_add(pt_dead_spans *cache, const pt_range_tombstone *range, pt_dead_since since)
 {
     if (!pt_bounds_end_after(&range->bounds, range->bounds.lower))
         return;
     pt_mutex_lock(&cache->mutex);
-    add(cache, range, latest_expiry);
+    add(cache, range, since);
     pt_mutex_unlock(&cache->mutex);
 }
 
-pt_dead_span *pt_dead_spans_find(pt_dead_spans *cache, petal_slice key, uint64_t visible, uint64_t now)
+pt_dead_span *pt_dead_spans_find(pt_dead_spans *cache, petal_slice key, uint64_t visible,
+                                 pt_dead_since reader)
 {
     pt_mutex_lock(&cache->mutex);
     const size_t index = first_ending_after(cache, key);
     pt_dead_span *span = index < count_of(cache) ? spans_of(cache)[index] : NULL;
     const bool holds = span && pt_bounds_contain(&span->range.bounds, key) &&
-                       span->range.sequence <= visible + 1 && span->latest_expiry <= now;
+                       span->range.sequence <= visible + 1 && span->since.time <= reader.time &&
+                       span->since.view_number <= reader.view_number;
     if (holds)
         pt_refs_take(&span->refs);
     pt_mutex_unlock(&cache->mutex);

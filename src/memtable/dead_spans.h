@@ -12,10 +12,17 @@
 #include "base/refs.h"
 #include "entry/range_index.h"
 
+/* How far a reader must have come to find the same keys dead. Some may have expired, and a flush or a
+ * compaction may have removed others that had, by a clock that has since been put back. */
+typedef struct pt_dead_since {
+    uint64_t time;
+    uint64_t view_number;
+} pt_dead_since;
+
 /* No key within the range's bounds was live just before the range's sequence. It never changes. */
 typedef struct pt_dead_span {
     pt_range_tombstone range;
-    uint64_t latest_expiry; /* Some keys may be dead only because they had expired by this time. */
+    pt_dead_since since;
     pt_refs refs;
     uint8_t keys[];
 } pt_dead_span;
@@ -30,10 +37,11 @@ pt_dead_spans *pt_dead_spans_ref(pt_dead_spans *cache);
 void pt_dead_spans_unref(pt_dead_spans *cache); /* Accepts NULL. */
 
 /* Keeps a copy, if there is memory and nothing newer is known about those keys. */
-void pt_dead_spans_add(pt_dead_spans *cache, const pt_range_tombstone *range, uint64_t latest_expiry);
+void pt_dead_spans_add(pt_dead_spans *cache, const pt_range_tombstone *range, pt_dead_since since);
 
-/* The span that holds `key`, if that is true for a reader at this sequence and time; else NULL. The caller
- * unrefs it. */
-pt_dead_span *pt_dead_spans_find(pt_dead_spans *cache, petal_slice key, uint64_t visible, uint64_t now);
+/* The span that holds `key`, if that is true for a reader at this sequence, time and view; else NULL. The
+ * caller unrefs it. */
+pt_dead_span *pt_dead_spans_find(pt_dead_spans *cache, petal_slice key, uint64_t visible,
+                                 pt_dead_since reader);
 
 #endif

@@ -34,7 +34,7 @@ static bool in_dead_span(const pt_mvcc_iter *iter, petal_slice key)
 static void use_dead_span(const pt_mvcc_iter *iter, move *m)
 {
     m->used_dead_span = true;
-    m->latest_expiry = PT_MAX(m->latest_expiry, iter->dead_span->latest_expiry);
+    m->latest_expiry = PT_MAX(m->latest_expiry, iter->dead_span->since.time);
 }
 
 __attribute__((noinline)) static bool is_hidden(const pt_mvcc_iter *iter, const pt_entry *entry, move *m)
@@ -111,7 +111,8 @@ static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *err
     const bool covered = iter->has_ranges && pt_view_find_range(iter->view, &query, &range);
     if (!in_dead_span(iter, entry->key)) {
         pt_dead_span_unref(iter->dead_span);
-        iter->dead_span = pt_dead_spans_find(dead_spans_of(iter), entry->key, iter->visible, iter->time.now);
+        iter->dead_span = pt_dead_spans_find(dead_spans_of(iter), entry->key, iter->visible,
+                                             (pt_dead_since){iter->time.now, iter->view->number});
     }
     if (iter->dead_span) {
         use_dead_span(iter, m);
@@ -135,9 +136,7 @@ __attribute__((noinline)) static void report(pt_mvcc_iter *iter, const move *m, 
         dead.bounds = (pt_bounds){start, pt_buffer_slice(&iter->key), true};
     else
         dead.bounds.lower = start;
-    /* A flush or a compaction may have removed keys that expired up to now, and an older iterator still has
-     * them. */
-    pt_dead_spans_add(dead_spans_of(iter), &dead, PT_MAX(m->latest_expiry, iter->time.now));
+    pt_dead_spans_add(dead_spans_of(iter), &dead, (pt_dead_since){m->latest_expiry, iter->view->number});
 }
 
 static inline petal_status finish(pt_mvcc_iter *iter, const move *m, petal_status status)

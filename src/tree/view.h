@@ -11,6 +11,7 @@ enum { PT_ACTIVE, PT_FLUSHING, PT_MEMTABLES };
 typedef struct pt_view {
     pt_memtable *memtables[PT_MEMTABLES]; /* Newest first. The second is NULL unless a flush is due. */
     pt_version *version;
+    uint64_t number; /* Each view of a handle has a higher one than the last. */
     struct pt_view *next_retired;
     _Alignas(64) pt_refs refs; /* Iterators change it, and must not disturb the line that lookups read. */
 } pt_view;

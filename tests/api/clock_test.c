@@ -96,7 +96,7 @@ START_TEST(more_steps_back_than_the_clock_remembers_bring_no_key_back)
 END_TEST
 
 /* The second scan finds only tombstones, and cannot tell that they were values when the first began. */
-START_TEST(an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_open)
+static void scan_around_a_flush(uint64_t later_time)
 {
     enum { KEYS = 200, EXPIRING = 150 };
     store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true));
@@ -110,6 +110,7 @@ START_TEST(an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_
 
     disk_set_time(s.disk, NOW + 60);
     EXPECT_OK(petal_flush(s.db, &error));
+    disk_set_time(s.disk, later_time);
     EXPECT(store_count_keys(s.db) == 0);
 
     size_t count = 0;
@@ -120,10 +121,22 @@ START_TEST(an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_
     petal_iter_free(iter);
     store_free(&s);
 }
+
+START_TEST(an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_open)
+{
+    scan_around_a_flush(NOW + 60);
+}
+END_TEST
+
+START_TEST(an_iterator_keeps_its_keys_if_the_clock_was_ahead_only_during_a_flush)
+{
+    scan_around_a_flush(NOW);
+}
 END_TEST
 
 TEST_SUITE(a_lease_taken_after_a_spike_is_granted_once,
            scans_snapshots_backups_and_compaction_agree_after_a_spike,
            a_spike_does_not_make_compaction_rewrite_live_entries,
            more_steps_back_than_the_clock_remembers_bring_no_key_back,
+           an_iterator_keeps_its_keys_if_the_clock_was_ahead_only_during_a_flush,
            an_iterator_keeps_the_keys_that_expire_and_are_compacted_while_it_is_open)

@@ -113,7 +113,10 @@ typedef enum petal_event_kind {
     PETAL_EVENT_FLUSH = 0,  /* A memtable has become a table. */
     PETAL_EVENT_COMPACTION, /* Tables have been merged, rewritten, moved to another level or deleted. */
     PETAL_EVENT_STALL,      /* A writer was slowed or stopped, so that background work could catch up. */
-    PETAL_EVENT_FAILURE /* A flush or a compaction failed. Nothing is lost, and it is retried if needed. */
+    PETAL_EVENT_FAILURE, /* A flush or a compaction failed. Nothing is lost, and it is retried if needed. */
+    /* The open found whole records after a torn one in a WAL, and dropped them to keep a prefix of the
+     * history. None had been synced. */
+    PETAL_EVENT_DROPPED_WRITES
 } petal_event_kind;
 
 typedef enum petal_event_reason {
@@ -159,6 +162,7 @@ typedef struct petal_event {
     uint64_t nanoseconds;
     bool abandoned; /* A compaction gave way to writers, or to petal_close, and changed nothing. */
     uint8_t reserved[7];
+    uint64_t dropped_writes; /* For PETAL_EVENT_DROPPED_WRITES: how many those records held. */
 } petal_event;
 
 /* ---- Opening and closing ---- */
@@ -313,11 +317,11 @@ PETAL_API void petal_write_result_free(petal_write_result *result);
 
 typedef struct petal_write_options {
     uint64_t struct_size;
-    /* For puts and adds: the Unix time, in seconds, from which the key is absent; 0 for never. It is a date
-     * and not a duration: write time(NULL) + 60, since 60 alone is long past. An expired key never uncovers
-     * an older value, and compaction reclaims its space. A write is judged by the latest time that the handle
-     * has read since it was made. So if the system's clock steps back, a key that has expired on this handle
-     * stays expired, and new writes go by the corrected clock. */
+    /* For puts and adds: the Unix time, in seconds, from which the key is absent; 0 for never. It is a date.
+     * One that is past and below 10^9 was surely meant as a duration, and gives PETAL_INVALID: use .ttl_ms.
+     * An expired key never uncovers an older value, and compaction reclaims its space. A write is judged by
+     * the latest time that the handle has read since it was made. So if the system's clock steps back, a key
+     * that has expired on this handle stays expired, and new writes go by the corrected clock. */
     uint64_t expires_at;
     bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
     /* For puts: if the key is present, write nothing and give PETAL_EXISTS. Atomic against other writers.
@@ -328,6 +332,10 @@ typedef struct petal_write_options {
      * a batch or a transaction. */
     petal_write_result *result;
     void *reserved_pointer;
+    /* In place of .expires_at: the key is absent this many milliseconds from now. The time starts at the call
+     * that takes these options, also in a batch, a transaction or an ingest. Calls that report an expiry in
+     * seconds round it up. */
+    uint64_t ttl_ms;
 } petal_write_options;
 
 #define PETAL_WRITE(...) (&(petal_write_options){.struct_size = sizeof(petal_write_options), __VA_ARGS__})
@@ -357,14 +365,14 @@ PETAL_API petal_status petal_delete_prefix(petal_db *db, const petal_write_optio
 
 /* Adds to a counter atomically, and gives the new value in `*sum`, unless that is NULL. A counter is an
  * ordinary value: a signed 64-bit integer as decimal digits, with "-" if it is negative. An absent key counts
- * as 0. Any other value, or an overflow, gives PETAL_INVALID and writes nothing. .expires_at applies if the
- * add creates the key; later adds keep the key's expiry. Adds never conflict, and concurrent ones to one key
- * share a sync. A failure leaves `*sum` as it was. */
+ * as 0. Any other value, or an overflow, gives PETAL_INVALID and writes nothing. .expires_at or .ttl_ms
+ * applies if the add creates the key; later adds keep the key's expiry. Adds never conflict, and concurrent
+ * ones to one key share a sync. A failure leaves `*sum` as it was. */
 PETAL_API petal_status petal_add(petal_db *db, const petal_write_options *options, petal_slice key,
                                  int64_t delta, int64_t *sum, petal_error *error);
 
 /* A batch holds copies of writes that are applied in order and atomically: no reader sees part of a batch,
- * and no crash leaves part of one. It is not tied to a store. Give .expires_at and .if_absent with each put.
+ * and no crash leaves part of one. It is not tied to a store. Give an expiry and .if_absent with each put.
  * If any of its writes has .sync, the whole batch is synced. A call that fails leaves the batch as it was. */
 typedef struct petal_batch petal_batch;
 
@@ -418,7 +426,7 @@ typedef struct petal_operation {
     petal_slice value;   /* To put, or to expect. */
     petal_slice upper;   /* A range delete's bound. Its data is NULL if the range has no end. */
     int64_t delta;       /* To add. */
-    uint64_t expires_at; /* Of a put or an add. */
+    uint64_t expires_at; /* Of a put or an add, in Unix seconds, rounded up. */
     petal_operation_kind kind;
     bool if_absent;
     uint8_t reserved[11];
@@ -465,7 +473,7 @@ PETAL_API petal_status petal_ingest_new(petal_db *db, const petal_ingest_options
                                         petal_error *error);
 
 /* Each key must be greater than the last. If it is not, or any other argument is bad, the status is
- * PETAL_INVALID and the ingest goes on without it. Of the options, .expires_at applies, .sync changes
+ * PETAL_INVALID and the ingest goes on without it. Of the options, an expiry applies, .sync changes
  * nothing, and .if_absent is refused. A failure to write or to allocate ends the ingest: its files are
  * removed, and every later call on it gives that failure again. */
 PETAL_API petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *options,
@@ -509,7 +517,7 @@ PETAL_API void petal_read_options_init(petal_read_options *options, size_t size)
 PETAL_API petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key,
                                  petal_buffer *value, petal_error *error);
 
-/* As petal_get, and also gives the key's .expires_at, or 0 if it has none. */
+/* As petal_get, and also gives the key's expiry in Unix seconds, rounded up, or 0 if it has none. */
 PETAL_API petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
                                              petal_buffer *value, uint64_t *expires_at, petal_error *error);
 
@@ -708,6 +716,10 @@ PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
  * are hard links where the file system allows, and copies elsewhere. A read-only handle will do. The copy is
  * not a store until it is whole, and is open to nobody who cannot use the original. */
 PETAL_API petal_status petal_backup(petal_db *db, const char *path, petal_error *error);
+
+/* As petal_backup, but its tables are hard links to the store's, where the file system allows. So it is made
+ * at once and takes no space, and is no guard against damage. */
+PETAL_API petal_status petal_clone(petal_db *db, const char *path, petal_error *error);
 
 /* It is all zeros after a failure. No release will change its size. */
 typedef struct petal_backup_summary {

@@ -16,8 +16,11 @@
 
 #include <inttypes.h>
 
+typedef enum backup_kind { COPY, UPDATE, CLONE } backup_kind;
+
 typedef struct backup {
     petal_db *db;
+    bool links; /* It is a clone. */
     pt_view *view;
     uint64_t sequence;
     pt_settings settings;
@@ -39,7 +42,7 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     pt_job job = {.table_set = &self->copy.table_set,
                   .settings = &self->settings,
                   .version = self->version,
-                  .horizon.time = replica.is_replica ? (pt_timeline){.now = replica.position.time}
+                  .horizon.time = replica.is_replica ? pt_log_time(replica)
                                                      : pt_clock_read(&self->db->clock, self->sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
     if (status == PETAL_OK)
@@ -67,7 +70,7 @@ static petal_status make_file(backup *self, pt_table *table, pt_table *copy, pet
 {
     const char *name = pt_table_name(table);
     TRY(pt_table_describe(copy, table->file_size, pt_buffer_slice(&table->property_bytes), error));
-    if (copy->id.number != table->id.number ||
+    if (!self->links || copy->id.number != table->id.number ||
         !pt_try_link(&self->db->folder, name, &self->copy.folder, name))
         return pt_table_copy(table, copy, error);
     copy->disposable = true;
@@ -145,18 +148,21 @@ static petal_status fill_copy(backup *self, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status back_up(petal_db *db, const char *path, bool update, petal_backup_summary *summary,
+static petal_status back_up(petal_db *db, const char *path, backup_kind kind, petal_backup_summary *summary,
                             petal_error *error)
 {
     TRY(pt_db_check(db, error));
     /* The view before the sequence, as for any reader. */
-    backup self = {.db = db, .settings = pt_db_settings(db), .view = pt_readers_ref_view(&db->readers)};
+    backup self = {.db = db,
+                   .links = kind == CLONE,
+                   .settings = pt_db_settings(db),
+                   .view = pt_readers_ref_view(&db->readers)};
     self.sequence = pt_db_sequence(db);
     self.version = pt_version_ref(self.view->version);
 
     petal_error own = {0};
     petal_status status =
-        pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, update, &own);
+        pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, kind == UPDATE, &own);
     if (status == PETAL_OK)
         status = fill_copy(&self, &own);
     if (status == PETAL_OK && summary) {
@@ -175,7 +181,12 @@ static petal_status back_up(petal_db *db, const char *path, bool update, petal_b
 
 petal_status petal_backup(petal_db *db, const char *path, petal_error *error)
 {
-    return back_up(db, path, false, NULL, error);
+    return back_up(db, path, COPY, NULL, error);
+}
+
+petal_status petal_clone(petal_db *db, const char *path, petal_error *error)
+{
+    return back_up(db, path, CLONE, NULL, error);
 }
 
 petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
@@ -183,5 +194,5 @@ petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_su
 {
     if (summary)
         *summary = (petal_backup_summary){0};
-    return back_up(db, path, true, summary, error);
+    return back_up(db, path, UPDATE, summary, error);
 }

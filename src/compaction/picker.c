@@ -177,7 +177,7 @@ static void offer_rewrite(picker *self, size_t run, size_t i)
     offer_savings(self, plan, (savings){.space = (waste->dead_bytes + waste->range_bytes) * self->dead_byte});
 
     /* A quarter of the table has expired, which the table itself knows more exactly than its sample does. */
-    const uint64_t due = table->properties.expiry_due;
+    const uint64_t due = pt_properties_expiry_due(&table->properties);
     if (due && due <= pt_timeline_at(&self->state->horizon->time, table->properties.largest_sequence))
         offer(self, plan, PETAL_REASON_EXPIRED,
               PT_MAX(waste->dead_bytes * self->dead_byte, pt_table_data_bytes(table)) + 1,

@@ -54,7 +54,7 @@ static petal_status judge(petal_db *db, log_entry *entry, pt_buffer *record, pet
         pt_buffer_append(record, operations);
         return PETAL_OK;
     }
-    const pt_timeline log_time = {.now = entry->position.time};
+    const pt_timeline log_time = pt_log_time((pt_replica_state){true, entry->position});
     pt_dependencies needs = {.operations = operations,
                              .makes_batch = true,
                              .adds = entry->adds,

@@ -5,9 +5,8 @@
  * it expires. */
 #include "db/db.h"
 
-#define SECOND (1000 * PT_MILLISECOND)
-#define TICK (SECOND / 2)      /* A tick with no write is a pause. */
-#define LONGEST_EXPIRY_WAIT 60 /* Seconds. The system's clock may be set meanwhile. */
+#define TICK (500 * PT_MILLISECOND) /* A tick with no write is a pause. */
+#define LONGEST_EXPIRY_WAIT 60000   /* Milliseconds. The system's clock may be set meanwhile. */
 
 /* Waits for a change, or until `deadline` if that is not 0. */
 static void wait_until(petal_db *db, uint64_t deadline)
@@ -71,7 +70,8 @@ static uint64_t next_expiry(const petal_db *db, uint64_t after)
     const pt_view *view = pt_db_view(db);
     uint64_t earliest = earlier_expiry(0, pt_counter_get(&view->memtables[PT_ACTIVE]->last_expiry), after);
     for (size_t i = 0; i < view->version->table_count; i++)
-        earliest = earlier_expiry(earliest, view->version->tables[i]->properties.expiry_due, after);
+        earliest =
+            earlier_expiry(earliest, pt_properties_expiry_due(&view->version->tables[i]->properties), after);
     return db->options.manual_compaction || db->options.replica ? 0 : earliest;
 }
 
@@ -82,7 +82,9 @@ static uint64_t next_tick(petal_db *db, const ticker *self)
     if (!db->ticks_stopped)
         return self->last_tick + TICK;
     const uint64_t expiry = next_expiry(db, self->time);
-    return expiry ? self->last_tick + PT_MIN(expiry - self->time, LONGEST_EXPIRY_WAIT) * SECOND : 0;
+    return expiry ? self->last_tick +
+                        PT_MAX(PT_MIN(expiry - self->time, LONGEST_EXPIRY_WAIT) * PT_MILLISECOND, TICK)
+                  : 0;
 }
 
 static bool has_writers(petal_db *db)

@@ -15,6 +15,9 @@
 #define MAGIC "PTLB"
 #define MAGIC_SIZE 4
 #define VERSION 1
+#define VERSION_WITH_MILLISECONDS                                                                            \
+    2 /* Only for a batch that has any, so that release 1.1 reads the others.                                \
+       */
 #define FLAG_SYNC 1
 #define HEADER_SIZE (MAGIC_SIZE + 2)
 #define CHECKSUM_SIZE sizeof(uint64_t)
@@ -61,6 +64,7 @@ petal_status petal_batch_next(const petal_batch *batch, size_t *position, petal_
     pt_reader reader = pt_reader_over(pt_buffer_slice(&batch->operations));
     pt_read_bytes(&reader, *position);
     if (pt_operation_next(&reader, operation)) {
+        operation->expires_at = pt_time_to_seconds(operation->expires_at);
         *position = batch->operations.size - reader.left;
         return PETAL_OK;
     }
@@ -85,6 +89,7 @@ petal_status petal_batch_append(petal_batch *batch, const petal_batch *other, pe
     batch->count += other->count;
     batch->add_count += other->add_count;
     batch->is_conditional = batch->is_conditional || other->is_conditional;
+    batch->has_milliseconds = batch->has_milliseconds || other->has_milliseconds;
     batch->sync = batch->sync || other->sync;
     return PETAL_OK;
 }
@@ -96,7 +101,7 @@ petal_status petal_batch_encode(const petal_batch *batch, petal_buffer *bytes, p
     const size_t checked_size = HEADER_SIZE + batch->operations.size;
     TRY(pt_buffer_export_size(bytes, checked_size + CHECKSUM_SIZE, error));
     uint8_t *out = pt_store_bytes(bytes->data, pt_slice(MAGIC, MAGIC_SIZE));
-    *out++ = VERSION;
+    *out++ = batch->has_milliseconds ? VERSION_WITH_MILLISECONDS : VERSION;
     *out++ = batch->sync ? FLAG_SYNC : 0;
     out = pt_store_bytes(out, pt_buffer_slice(&batch->operations));
     pt_store_u64(out, pt_hash(pt_slice(bytes->data, checked_size)));
@@ -120,7 +125,7 @@ static petal_status decode_frame(petal_slice bytes, pt_reader *reader, bool *syn
     pt_read_bytes(reader, MAGIC_SIZE);
     const unsigned version = pt_read_u8(reader);
     const unsigned flags = pt_read_u8(reader);
-    if (version != VERSION || flags > FLAG_SYNC)
+    if ((version != VERSION && version != VERSION_WITH_MILLISECONDS) || flags > FLAG_SYNC)
         return pt_error_set(
             error, PETAL_UNSUPPORTED,
             "an encoded batch of version %u with flags %u needs a later release than Petal " PETAL_VERSION,

@@ -224,6 +224,10 @@ void pt_db_free(petal_db *db);
 
 /* ---- read.c ---- */
 
+/* petal_get_with_expiry, with the expiry in milliseconds. */
+PT_MUST_USE petal_status pt_db_get(petal_db *db, const petal_read_options *options, petal_slice key,
+                                   petal_buffer *value, uint64_t *expires_at, petal_error *error);
+
 /* Claims a reader slot and sets up a lookup in its view; and releases it, counting `keys` and `found`. */
 void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup);
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found);
@@ -241,6 +245,9 @@ typedef struct pt_iter_source {
     petal_status (*set_bounds)(struct pt_iter_source *source, const petal_read_options *options,
                                petal_error *error);
 } pt_iter_source;
+
+/* petal_iter_expiry, in milliseconds. */
+uint64_t pt_iter_expiry(const petal_iter *iter);
 
 /* On success it takes the source. */
 PT_MUST_USE petal_status pt_iter_wrap(petal_db *db, const petal_read_options *options, pt_iter_source *source,

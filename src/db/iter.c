@@ -167,9 +167,14 @@ petal_slice petal_iter_value(const petal_iter *iter)
     return on_entry(iter) ? iter->mvcc.value : pt_slice("", 0);
 }
 
-uint64_t petal_iter_expiry(const petal_iter *iter)
+uint64_t pt_iter_expiry(const petal_iter *iter)
 {
     return on_entry(iter) ? iter->mvcc.expires_at : 0;
+}
+
+uint64_t petal_iter_expiry(const petal_iter *iter)
+{
+    return pt_time_to_seconds(pt_iter_expiry(iter));
 }
 
 /* ---- Making and freeing ---- */

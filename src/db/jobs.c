@@ -30,8 +30,7 @@ static pt_timeline time_for_job(petal_db *db, const pt_worker *worker)
     if (!db->options.replica)
         return pt_clock_read(&db->clock, pt_db_sequence(db));
     const pt_memtable *flushed = worker == &db->flush ? view->memtables[PT_FLUSHING] : NULL;
-    return (pt_timeline){
-        .now = pt_replica_state_after(view->version->replica, flushed, PT_MAX_SEQUENCE).position.time};
+    return pt_log_time(pt_replica_state_after(view->version->replica, flushed, PT_MAX_SEQUENCE));
 }
 
 /* Takes the worker's turn and lets go of the mutex. A snapshot that is made after this can see the newest of

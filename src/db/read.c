@@ -65,8 +65,8 @@ static inline petal_status answer(pt_lookup *lookup, pt_query *query, petal_buff
     return status;
 }
 
-petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
-                                   petal_buffer *value, uint64_t *expires_at, petal_error *error)
+petal_status pt_db_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
+                       uint64_t *expires_at, petal_error *error)
 {
     petal_read_options checked;
     TRY(pt_db_check(db, error));
@@ -87,7 +87,17 @@ petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *optio
 petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
                        petal_error *error)
 {
-    return petal_get_with_expiry(db, options, key, value, NULL, error);
+    return pt_db_get(db, options, key, value, NULL, error);
+}
+
+petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
+                                   petal_buffer *value, uint64_t *expires_at, petal_error *error)
+{
+    uint64_t time = 0;
+    const petal_status status = pt_db_get(db, options, key, value, &time, error);
+    if (expires_at)
+        *expires_at = pt_time_to_seconds(time);
+    return status;
 }
 
 /* Counts the keys that it has answered in `*done`. */

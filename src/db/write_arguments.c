@@ -1,27 +1,54 @@
 #include "db/write_arguments.h"
 
-petal_status pt_check_add(const petal_write_options *options, petal_slice key, int64_t delta,
-                          petal_operation *add, petal_error *error)
+#include <inttypes.h>
+
+/* September 2001. Nobody means a date before it, and every likely duration is below it. */
+#define EARLIEST_LIKELY_DATE UINT64_C(1000000000)
+
+petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs, uint64_t *time,
+                             petal_error *error)
 {
-    *add = (petal_operation){
-        .kind = PETAL_OPERATION_ADD, .key = key, .delta = delta, .expires_at = options->expires_at};
+    if (options->expires_at && options->ttl_ms)
+        return pt_error_set(error, PETAL_INVALID, "set .expires_at or .ttl_ms, not both");
+    *time = pt_time_from_seconds(options->expires_at);
+    if (options->expires_at >= EARLIEST_LIKELY_DATE)
+        return PETAL_OK;
+    vfs = vfs ? vfs : pt_vfs_posix();
+    const uint64_t now = vfs->now(vfs);
+    if (options->ttl_ms)
+        *time = pt_time_after(now, options->ttl_ms);
+    else if (*time <= now)
+        return pt_error_set(error, PETAL_INVALID,
+                            ".expires_at is a Unix time, and %" PRIu64
+                            " is long past; for a duration, use .ttl_ms",
+                            options->expires_at);
+    return PETAL_OK;
+}
+
+petal_status pt_check_add(const petal_write_options *options, const pt_vfs *vfs, petal_slice key,
+                          int64_t delta, petal_operation *add, petal_error *error)
+{
+    *add = (petal_operation){.kind = PETAL_OPERATION_ADD, .key = key, .delta = delta};
     if (options->if_absent)
         return pt_error_set(error, PETAL_INVALID, ".if_absent is for puts, not adds");
-    return pt_check_key(key, error);
+    TRY(pt_check_key(key, error));
+    return pt_write_options_expire(options) ? pt_check_expiry(options, vfs, &add->expires_at, error)
+                                            : PETAL_OK;
 }
 
 petal_status pt_check_batch_options(const petal_write_options *options, const char *call, petal_error *error)
 {
-    if (options->if_absent || options->expires_at)
+    if (options->if_absent || pt_write_options_expire(options))
         return pt_error_set(error, PETAL_INVALID,
-                            "give .if_absent and .expires_at to petal_batch_put, not to %s", call);
+                            "give .if_absent, .expires_at and .ttl_ms to petal_batch_put, not to %s", call);
     return PETAL_OK;
 }
 
 static petal_status check_delete_options(const petal_write_options *options, petal_error *error)
 {
-    if (options->if_absent || options->expires_at)
-        return pt_error_set(error, PETAL_INVALID, ".if_absent and .expires_at are for puts, not deletes");
+    if (options->if_absent || pt_write_options_expire(options))
+        return pt_error_set(error, PETAL_INVALID,
+                            ".if_absent, .expires_at and .ttl_ms are for puts, not deletes");
     return PETAL_OK;
 }
 

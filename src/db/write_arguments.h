@@ -4,15 +4,38 @@
 
 #include "db/options.h"
 #include "entry/operation.h"
+#include "os/vfs.h"
 
-PT_MUST_USE static inline petal_status pt_check_put(petal_slice key, petal_slice value, petal_error *error)
+PT_MUST_USE static inline petal_status pt_check_pair(petal_slice key, petal_slice value, petal_error *error)
 {
     TRY(pt_check_key(key, error));
     return pt_check_slice(value, "value", PETAL_MAX_VALUE_SIZE, error);
 }
 
-PT_MUST_USE petal_status pt_check_add(const petal_write_options *options, petal_slice key, int64_t delta,
-                                      petal_operation *add, petal_error *error);
+static inline bool pt_write_options_expire(const petal_write_options *options)
+{
+    return (options->expires_at | options->ttl_ms) != 0;
+}
+
+/* Turns .expires_at or .ttl_ms, one of which is set, into a time. The VFS gives the present. A batch has no
+ * store, and passes NULL for the system's. */
+PT_MUST_USE petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs,
+                                         uint64_t *time, petal_error *error);
+
+PT_MUST_USE static inline petal_status pt_check_put(const petal_write_options *options, const pt_vfs *vfs,
+                                                    petal_slice key, petal_slice value, pt_entry *put,
+                                                    petal_error *error)
+{
+    TRY(pt_check_pair(key, value, error));
+    *put = (pt_entry){.key = key, .value = value, .kind = PT_PUT};
+    if (!pt_write_options_expire(options))
+        return PETAL_OK;
+    put->kind = PT_PUT_EXPIRING;
+    return pt_check_expiry(options, vfs, &put->expires_at, error);
+}
+
+PT_MUST_USE petal_status pt_check_add(const petal_write_options *options, const pt_vfs *vfs, petal_slice key,
+                                      int64_t delta, petal_operation *add, petal_error *error);
 PT_MUST_USE petal_status pt_check_delete(const petal_write_options *options, petal_slice key,
                                          petal_error *error);
 PT_MUST_USE petal_status pt_check_range_delete(const petal_write_options *options, const pt_bounds *bounds,

@@ -55,6 +55,7 @@ petal_status pt_batch_push(petal_batch *batch, petal_operation operation, bool s
     bytes->size = (size_t)(pt_operation_encode(bytes->data + bytes->size, &operation) - bytes->data);
     batch->count += pt_operation_writes(&operation);
     batch->add_count += is_add;
+    batch->has_milliseconds |= pt_time_has_fraction(operation.expires_at);
     batch->is_conditional |= !pt_operation_is_plain(&operation);
     batch->sync |= sync;
     return PETAL_OK;
@@ -71,11 +72,10 @@ petal_status petal_batch_put(petal_batch *batch, const petal_write_options *opti
 {
     petal_write_options checked;
     TRY(begin(batch, options, &checked, error));
-    TRY(pt_check_put(key, value, error));
-    if (checked.if_absent)
-        return pt_batch_push(batch, pt_operation_put_if_absent(key, value, checked.expires_at), checked.sync,
-                             error);
-    pt_entry entry = pt_entry_put(key, value, checked.expires_at);
+    pt_entry entry;
+    TRY(pt_check_put(&checked, NULL, key, value, &entry, error));
+    if (checked.if_absent || entry.expires_at)
+        return pt_batch_push(batch, pt_operation_put(&entry, checked.if_absent), checked.sync, error);
     return push_entry(batch, &entry, checked.sync, error);
 }
 
@@ -85,7 +85,7 @@ petal_status petal_batch_add(petal_batch *batch, const petal_write_options *opti
     petal_write_options checked;
     petal_operation add;
     TRY(begin(batch, options, &checked, error));
-    TRY(pt_check_add(&checked, key, delta, &add, error));
+    TRY(pt_check_add(&checked, NULL, key, delta, &add, error));
     return pt_batch_push(batch, add, checked.sync, error);
 }
 
@@ -137,7 +137,7 @@ static petal_status expect(petal_batch *batch, petal_operation_kind kind, petal_
 {
     if (!batch)
         return pt_error_null(error, "the batch");
-    TRY(pt_check_put(key, value, error));
+    TRY(pt_check_pair(key, value, error));
     return pt_batch_push(batch, (petal_operation){.kind = kind, .key = key, .value = value}, false, error);
 }
 

@@ -10,9 +10,10 @@ struct petal_batch {
     pt_buffer operations;
     uint64_t count; /* Of writes, adds included. */
     size_t add_count;
-    bool is_conditional; /* It has a condition or an add. */
-    bool sync;           /* One of its writes asked for it. */
-    bool hit_limit;      /* An operation was refused because the batch was too large. */
+    bool is_conditional;   /* It has a condition or an add. */
+    bool has_milliseconds; /* An expiry falls between two seconds. */
+    bool sync;             /* One of its writes asked for it. */
+    bool hit_limit;        /* An operation was refused because the batch was too large. */
 };
 
 static inline size_t pt_batch_size(const petal_batch *batch)

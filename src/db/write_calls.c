@@ -121,12 +121,12 @@ petal_status petal_put(petal_db *db, const petal_write_options *options, petal_s
 {
     petal_write_options checked;
     TRY(begin_write(db, options, &checked, error));
-    TRY(pt_check_put(key, value, error));
+    pt_entry entry;
+    TRY(pt_check_put(&checked, db->clock.vfs, key, value, &entry, error));
     if (checked.if_absent) {
-        const petal_operation put = pt_operation_put_if_absent(key, value, checked.expires_at);
+        const petal_operation put = pt_operation_put(&entry, true);
         return commit_operation(db, &checked, &put, NULL, error);
     }
-    const pt_entry entry = pt_entry_put(key, value, checked.expires_at);
     return commit_entry(db, &entry, checked.sync, error);
 }
 
@@ -136,7 +136,7 @@ petal_status petal_add(petal_db *db, const petal_write_options *options, petal_s
     petal_write_options checked;
     petal_operation add;
     TRY(begin_write(db, options, &checked, error));
-    TRY(pt_check_add(&checked, key, delta, &add, error));
+    TRY(pt_check_add(&checked, db->clock.vfs, key, delta, &add, error));
     return commit_operation(db, &checked, &add, sum, error);
 }
 

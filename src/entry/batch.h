@@ -3,7 +3,8 @@
  *
  *   write:  kind (u8) | expiry (varint) | key (length-prefixed) | value (length-prefixed)
  *
- * Only a put that expires has an expiry, and a tombstone has no value.
+ * Only a put that expires has an expiry, and a tombstone has no value. The expiry is in seconds, unless it
+ * falls between two. Then it is in milliseconds, and the kind is stored as 5.
  *
  * Two batches joined end to end are a batch, which is how concurrent commits share one record. */
 #ifndef PT_ENTRY_BATCH_H

@@ -7,6 +7,7 @@
 #define PT_ENTRY_ENTRY_H
 
 #include "base/slice.h"
+#include "entry/expiry_time.h"
 
 /* These numbers are in files. */
 typedef enum pt_kind {
@@ -23,7 +24,7 @@ typedef enum pt_kind {
 typedef struct pt_entry {
     petal_slice key, value;
     uint64_t sequence;   /* From 1. */
-    uint64_t expires_at; /* Unix seconds for PT_PUT_EXPIRING, else 0. */
+    uint64_t expires_at; /* For PT_PUT_EXPIRING, as in entry/expiry_time.h; else 0. */
     pt_kind kind;
     /* NULL, unless the value lies apart in a table and has not been read. Then `value` has its size but no
      * data, and table/large_value.h can read it. */

@@ -1,7 +1,17 @@
 #include "entry/operation.h"
 
 /* These numbers are in encoded batches. */
-enum { IF_ABSENT = 16, EXPECT = 17, EXPECT_ABSENT = 18, ADD = 19 };
+enum { IF_ABSENT = 16, EXPECT = 17, EXPECT_ABSENT = 18, ADD = 19, ADD_MS = 20 };
+
+static uint8_t *encode_add(uint8_t *out, const petal_operation *add)
+{
+    const bool in_ms = pt_time_has_fraction(add->expires_at);
+    *out++ = in_ms ? ADD_MS : ADD;
+    out = pt_store_length_prefixed(out, add->key);
+    pt_store_u64(out, (uint64_t)add->delta);
+    return pt_store_varint(out + sizeof(uint64_t),
+                           in_ms ? add->expires_at : pt_time_to_seconds(add->expires_at));
+}
 
 uint8_t *pt_operation_encode(uint8_t *out, const petal_operation *operation)
 {
@@ -13,10 +23,7 @@ uint8_t *pt_operation_encode(uint8_t *out, const petal_operation *operation)
         *out++ = EXPECT_ABSENT;
         return pt_store_length_prefixed(out, operation->key);
     case PETAL_OPERATION_ADD:
-        *out++ = ADD;
-        out = pt_store_length_prefixed(out, operation->key);
-        pt_store_u64(out, (uint64_t)operation->delta);
-        return pt_store_varint(out + sizeof(uint64_t), operation->expires_at);
+        return encode_add(out, operation);
     default:
         if (operation->if_absent)
             *out++ = IF_ABSENT;
@@ -66,10 +73,11 @@ static bool read_operation(pt_reader *reader, petal_operation *operation)
     } else {
         operation->kind = PETAL_OPERATION_ADD;
         operation->delta = (int64_t)pt_read_u64(reader);
-        operation->expires_at = pt_read_varint(reader);
+        const uint64_t expiry = pt_read_varint(reader);
+        operation->expires_at = tag == ADD ? pt_time_from_seconds(expiry) : expiry;
     }
-    return tag <= ADD && operation->key.size <= PETAL_MAX_KEY_SIZE &&
-           operation->value.size <= PETAL_MAX_VALUE_SIZE;
+    return (tag <= ADD || (tag == ADD_MS && pt_time_has_fraction(operation->expires_at))) &&
+           operation->key.size <= PETAL_MAX_KEY_SIZE && operation->value.size <= PETAL_MAX_VALUE_SIZE;
 }
 
 bool pt_operation_next(pt_reader *reader, petal_operation *operation)

@@ -1,11 +1,14 @@
 /* What a caller puts in a petal_batch: writes, and also conditions and adds, which never reach the log. The
  * commit judges the conditions, and turns each add into a put of its sum.
  *
- *   a write         as in entry/batch.h, so its first byte is 0 to 3
+ *   a write         as in entry/batch.h, so its first byte is 0 to 3, or 5
  *   .if_absent put  16 | the put
  *   expect          17 | key (length-prefixed) | value (length-prefixed)
  *   expect absent   18 | key (length-prefixed)
  *   add             19 | key (length-prefixed) | delta (u64, two's complement) | expiry (varint; 0 for never)
+ *                   20 | the same, with an expiry in milliseconds that falls between two seconds
+ *
+ * Within the library, a petal_operation's expires_at is a time as in entry/expiry_time.h.
  *
  * Invariant: a series of plain writes is already a batch for the log, and is committed without a copy. */
 #ifndef PT_ENTRY_OPERATION_H
@@ -49,11 +52,13 @@ static inline pt_entry pt_entry_put(petal_slice key, petal_slice value, uint64_t
         .key = key, .value = value, .expires_at = expires_at, .kind = expires_at ? PT_PUT_EXPIRING : PT_PUT};
 }
 
-static inline petal_operation pt_operation_put_if_absent(petal_slice key, petal_slice value,
-                                                         uint64_t expires_at)
+static inline petal_operation pt_operation_put(const pt_entry *put, bool if_absent)
 {
-    return (petal_operation){
-        .kind = PETAL_OPERATION_PUT, .key = key, .value = value, .expires_at = expires_at, .if_absent = true};
+    return (petal_operation){.kind = PETAL_OPERATION_PUT,
+                             .key = put->key,
+                             .value = put->value,
+                             .expires_at = put->expires_at,
+                             .if_absent = if_absent};
 }
 
 /* The log's form of a put, a delete or a range delete. */

@@ -23,7 +23,7 @@ typedef struct pt_time_step {
 
 /* With only `now` set, it judges every entry alike. */
 typedef struct pt_timeline {
-    uint64_t now; /* Unix seconds. */
+    uint64_t now; /* As in entry/expiry_time.h. */
     size_t step_count;
     pt_time_step steps[PT_TIME_STEPS];
 } pt_timeline;

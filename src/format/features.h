@@ -16,10 +16,11 @@
 #define PT_FEATURE_INGEST UINT64_C(8)       /* Entries that take their sequence from a property. */
 #define PT_FEATURE_MAPPED_LOG UINT64_C(16)  /* Only in a manifest: its logs may have a tail of zeros. */
 #define PT_FEATURE_REPLICA UINT64_C(32)     /* Only in a manifest: it and its logs hold log positions. */
+#define PT_FEATURE_EXPIRY_MS UINT64_C(128)  /* Entries that expire between two seconds. */
 
 #define PT_KNOWN_FEATURES                                                                                    \
     (PT_FEATURE_MAPPED_LOG | PT_FEATURE_RANGE_TABLES | PT_FEATURE_LARGE_VALUES | PT_FEATURE_ZSTD |           \
-     PT_FEATURE_INGEST | PT_FEATURE_REPLICA)
+     PT_FEATURE_INGEST | PT_FEATURE_REPLICA | PT_FEATURE_EXPIRY_MS)
 
 PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, petal_error *error)
 {

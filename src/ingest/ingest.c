@@ -124,12 +124,11 @@ petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *o
     petal_write_options checked;
     TRY(check(ingest, error));
     TRY(pt_write_options_read(options, &checked, error));
-    TRY(pt_check_put(key, value, error));
+    pt_entry entry;
+    TRY(pt_check_put(&checked, ingest->db->clock.vfs, key, value, &entry, error));
     if (checked.if_absent)
         return pt_error_set(error, PETAL_INVALID, "an ingest cannot judge .if_absent; use a batch");
     TRY(check_order(ingest, key, error));
-
-    const pt_entry entry = pt_entry_put(key, value, checked.expires_at);
     return add(ingest, &entry, &ingest->ended) == PETAL_OK ? PETAL_OK : give_up(ingest, error);
 }
 

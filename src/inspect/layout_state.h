@@ -51,7 +51,7 @@ static inline petal_entry pt_layout_entry_of(const pt_entry *entry)
     return (petal_entry){.key = entry->key,
                          .value = entry->value,
                          .sequence = entry->sequence,
-                         .expires_at = entry->expires_at,
+                         .expires_at = pt_time_to_seconds(entry->expires_at),
                          .kind = entry->kind == PT_DELETE         ? PETAL_ENTRY_DELETE
                                  : entry->kind == PT_DELETE_RANGE ? PETAL_ENTRY_DELETE_RANGE
                                                                   : PETAL_ENTRY_PUT};

@@ -252,7 +252,7 @@ static uint64_t posix_now(const pt_vfs *self)
     (void)self;
     struct timespec time = {0};
     clock_gettime(CLOCK_REALTIME, &time);
-    return time.tv_sec > 0 ? (uint64_t)time.tv_sec : 0;
+    return time.tv_sec > 0 ? (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000 : 0;
 }
 
 static uint64_t posix_random(const pt_vfs *self)

@@ -91,7 +91,7 @@ struct pt_vfs {
     int (*make_folder)(const pt_vfs *self, int folder, const char *name);
     int (*remove_folder)(const pt_vfs *self, int folder, const char *name);
 
-    uint64_t (*now)(const pt_vfs *self); /* Unix time, in seconds. It may step backwards. */
+    uint64_t (*now)(const pt_vfs *self); /* Unix time, in milliseconds. It may step backwards. */
     /* Nanoseconds, to tell whether a read waited for the device. */
     uint64_t (*stopwatch)(const pt_vfs *self);
     uint64_t (*random)(const pt_vfs *self); /* For a new store's id. */

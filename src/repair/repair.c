@@ -185,7 +185,7 @@ static petal_status prepare(pt_repairer *repairer, petal_error *error)
     const pt_verifier *verifier = &repairer->verifier;
     const pt_vfs *vfs = verifier->folder.vfs;
     const pt_replica_state *replica = &verifier->manifest.replica;
-    repairer->now = replica->is_replica ? replica->position.time : vfs->now(vfs);
+    repairer->now = replica->is_replica ? pt_log_time(*replica).now : vfs->now(vfs);
     repairer->settings = verifier->has_manifest ? verifier->manifest.state.settings : pt_settings_default();
     if (!verifier->has_manifest)
         TRY(pt_settings_apply(&repairer->settings, &verifier->options, error));

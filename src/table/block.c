@@ -37,7 +37,9 @@ static uint8_t *encode_record(uint8_t *out, const pt_entry *entry, size_t shared
     out = pt_store_varint(out, entry->value.size);
     out = pt_store_varint(out, pt_entry_tag(entry));
     if (has_expiry(entry->kind))
-        out = pt_store_varint(out, entry->expires_at);
+        out = pt_time_has_fraction(entry->expires_at)
+                  ? pt_store_varint(pt_store_varint(out, 0), entry->expires_at)
+                  : pt_store_varint(out, pt_time_to_seconds(entry->expires_at));
     return entry->key.size > shared ? pt_store_bytes(out, pt_slice((const uint8_t *)entry->key.data + shared,
                                                                    entry->key.size - shared))
                                     : out;
@@ -71,7 +73,8 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         /* A later kind may have fields of its own, so nothing after its tag can be read. */
         if (is_from_later_release(r.tag))
             pt_read_bytes(keys, UINT64_MAX);
-        r.expires_at = pt_read_varint(keys);
+        const uint64_t seconds = pt_read_varint(keys);
+        r.expires_at = seconds ? pt_time_from_seconds(seconds) : pt_read_varint(keys);
     }
     r.suffix = pt_read_bytes(keys, unshared);
     return r;

@@ -6,6 +6,8 @@
  *   offsets:  for each restart, where its key starts (u32) and where its value does (u32)
  *   key:      shared | unshared | value size | sequence and kind | expiry, if any (varints) | the rest
  *
+ * An expiry is in seconds. One that falls between two is stored as 0, and then in milliseconds.
+ *
  * A key stores only what differs from the one before, except at a restart, where it is whole. A search picks
  * a restart by the heads and walks on from there. Values lie apart, so it touches few cache lines.
  *

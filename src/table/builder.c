@@ -74,7 +74,7 @@ petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *o
                                           .prefix = options->settings->prefix};
     builder->data.interval = DATA_RESTART_INTERVAL;
     builder->leaf.interval = builder->top.interval = INDEX_RESTART_INTERVAL;
-    builder->expiry.now = options->now;
+    builder->expiry.now = pt_time_to_seconds(options->now);
     builder->compressor.codec = pt_settings_codec(options->settings);
     const petal_status status = start_file(builder, table_set, error);
     if (status == PETAL_OK)
@@ -226,8 +226,12 @@ static void note_entry(pt_builder *builder, const pt_entry *entry, bool new_key,
     properties->expiring += entry->kind == PT_PUT_EXPIRING;
     properties->shadowed += !new_key;
     properties->raw_bytes += entry->key.size + entry->value.size;
-    if (entry->kind == PT_PUT_EXPIRING)
-        pt_expiry_add(&builder->expiry, entry->expires_at, entry->key.size + entry->value.size);
+    if (entry->kind == PT_PUT_EXPIRING) {
+        pt_expiry_add(&builder->expiry, pt_time_to_seconds(entry->expires_at),
+                      entry->key.size + entry->value.size);
+        if (pt_time_has_fraction(entry->expires_at))
+            properties->features |= PT_FEATURE_EXPIRY_MS;
+    }
     if (!new_key)
         return;
     add_hash(builder, pt_hash(entry->key));

@@ -1,5 +1,6 @@
 /* When will a table be worth rewriting because of what has expired in it? A histogram of its expiring bytes
- * answers that in fixed memory: four buckets for each doubling of the time still to live. */
+ * answers that in fixed memory: four buckets for each doubling of the time still to live. Its
+ * times are in Unix seconds. */
 #ifndef PT_TABLE_EXPIRY_H
 #define PT_TABLE_EXPIRY_H
 

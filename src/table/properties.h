@@ -3,6 +3,7 @@
 #ifndef PT_TABLE_PROPERTIES_H
 #define PT_TABLE_PROPERTIES_H
 
+#include "entry/expiry_time.h"
 #include "format/features.h"
 #include "table/frame.h"
 #include "table/settings.h"
@@ -19,7 +20,7 @@ typedef struct pt_properties {
     uint64_t raw_bytes;
     uint64_t range_deletes;  /* A table has entries or range deletes, never both. */
     uint64_t ranges_applied; /* No range delete up to this sequence hides an entry here. */
-    uint64_t expiry_due;     /* When a quarter of its raw bytes will have expired; 0 for never. */
+    uint64_t expiry_due;     /* When a quarter of its raw bytes will have expired, in seconds; 0 for never. */
 
     pt_handle top_index, filter, ranges;
     uint64_t filter_kind; /* A petal_filter_kind. */
@@ -37,6 +38,11 @@ void pt_properties_encode(const pt_properties *properties, pt_buffer *out);
 /* The result borrows `bytes`. */
 PT_MUST_USE petal_status pt_properties_decode(petal_slice bytes, uint64_t file_size,
                                               pt_properties *properties, petal_error *error);
+
+static inline uint64_t pt_properties_expiry_due(const pt_properties *properties)
+{
+    return pt_time_from_seconds(properties->expiry_due);
+}
 
 static inline uint64_t pt_properties_filter_bytes(const pt_properties *properties)
 {

@@ -33,9 +33,9 @@ void pt_clock_init(pt_clock *clock, const pt_vfs *vfs);
 void pt_clock_deinit(pt_clock *clock);
 
 /* Call it before releasing the sequence at which a replica has this log time. */
-static inline void pt_clock_set_log_time(pt_clock *clock, uint64_t time)
+static inline void pt_clock_set_log_time(pt_clock *clock, uint64_t seconds)
 {
-    atomic_store_explicit(&clock->log_time, time, memory_order_relaxed);
+    atomic_store_explicit(&clock->log_time, pt_time_from_seconds(seconds), memory_order_relaxed);
 }
 
 /* Reads the time, for a snapshot, an iterator or a job. `sequence` is the store's, as the caller has already

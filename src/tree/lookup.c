@@ -89,7 +89,7 @@ static petal_status conclude(pt_lookup *lookup, pt_query *query, pt_search resul
     *verdict = judge(lookup, entry);
     if (step) {
         step->sequence = entry->sequence;
-        step->expires_at = entry->expires_at;
+        step->expires_at = pt_time_to_seconds(entry->expires_at);
         step->value_size = entry->value.size;
     }
     if (*verdict != PETAL_STEP_FOUND)

@@ -12,6 +12,7 @@
 #ifndef PT_TREE_VERSION_H
 #define PT_TREE_VERSION_H
 
+#include "entry/timeline.h"
 #include "tree/run.h"
 
 #define PT_LEVELS 7
@@ -22,6 +23,12 @@ typedef struct pt_replica_state {
     bool is_replica;
     petal_log_position position; /* Its time is the log time. */
 } pt_replica_state;
+
+/* The time by which a replica in this state judges conditions and discards entries. */
+static inline pt_timeline pt_log_time(pt_replica_state state)
+{
+    return (pt_timeline){.now = pt_time_from_seconds(state.position.time)};
+}
 
 typedef struct pt_version {
     pt_refs refs;

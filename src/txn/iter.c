@@ -141,7 +141,7 @@ static petal_status advance(txn_cursor *self, petal_error *error)
         if (order > 0) {
             self->entry = (pt_entry){.key = petal_iter_key(self->stored),
                                      .value = petal_iter_value(self->stored),
-                                     .expires_at = petal_iter_expiry(self->stored)};
+                                     .expires_at = pt_iter_expiry(self->stored)};
             pt_txn_note_expiry(self->txn, self->entry.expires_at);
         } else {
             self->entry = self->own;

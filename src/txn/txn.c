@@ -77,9 +77,9 @@ petal_status pt_txn_begin_commit(const petal_write_options *options, petal_error
     petal_write_options checked;
     TRY(pt_write_options_read(options, &checked, error));
     pt_write_result_clear(checked.result);
-    if (checked.if_absent || checked.expires_at)
+    if (checked.if_absent || pt_write_options_expire(&checked))
         return pt_error_set(error, PETAL_INVALID,
-                            "give .if_absent and .expires_at to petal_txn_put, not to the commit");
+                            "give .if_absent, .expires_at and .ttl_ms to petal_txn_put, not to the commit");
     return PETAL_OK;
 }
 
@@ -152,7 +152,7 @@ static petal_status get(petal_txn *txn, const petal_read_options *options, petal
 
     /* Before the lookup, since the key may lie in the buffer that gets the value. */
     pt_txn_note_read(txn, &(pt_read){.bounds.lower = key, .is_key = true});
-    status = petal_get_with_expiry(txn->db, &checked, key, value, expires_at, error);
+    status = pt_db_get(txn->db, &checked, key, value, expires_at, error);
     pt_txn_note_expiry(txn, *expires_at);
     return status;
 }
@@ -163,7 +163,7 @@ petal_status petal_txn_get_with_expiry(petal_txn *txn, const petal_read_options 
     uint64_t found_expiry = 0;
     const petal_status status = get(txn, options, key, value, &found_expiry, error);
     if (expires_at)
-        *expires_at = found_expiry;
+        *expires_at = pt_time_to_seconds(found_expiry);
     return status;
 }
 
@@ -187,9 +187,7 @@ static petal_status begin_put(const petal_txn *txn, const petal_write_options *g
                               petal_write_options *options, petal_error *error)
 {
     TRY(check_writable(txn, error));
-    TRY(pt_write_options_read(given, options, error));
-    options->struct_size = sizeof *options;
-    return PETAL_OK;
+    return pt_write_options_read(given, options, error);
 }
 
 petal_status petal_txn_put(petal_txn *txn, const petal_write_options *options, petal_slice key,
@@ -197,15 +195,16 @@ petal_status petal_txn_put(petal_txn *txn, const petal_write_options *options, p
 {
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
+    pt_entry put;
+    TRY(pt_check_put(&checked, txn->db->clock.vfs, key, value, &put, error));
     if (checked.if_absent) {
         const petal_status status = petal_txn_get(txn, NULL, key, NULL, error);
         if (status == PETAL_OK)
             return pt_error_set(error, PETAL_EXISTS, "the key is already present");
         if (status != PETAL_NOT_FOUND)
             return status;
-        checked.if_absent = false;
     }
-    return petal_batch_put(&txn->batch, options ? &checked : NULL, key, value, error);
+    return pt_batch_push(&txn->batch, pt_operation_put(&put, false), checked.sync, error);
 }
 
 /* If the counter is present, its expiry replaces `*expires_at`. */
@@ -229,12 +228,13 @@ petal_status petal_txn_add(petal_txn *txn, const petal_write_options *options, p
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
     petal_operation add;
-    TRY(pt_check_add(&checked, key, delta, &add, error));
+    TRY(pt_check_add(&checked, txn->db->clock.vfs, key, delta, &add, error));
     int64_t counter = 0;
-    TRY(read_counter(txn, key, &counter, &checked.expires_at, error));
+    TRY(read_counter(txn, key, &counter, &add.expires_at, error));
     TRY(pt_counter_sum(&counter, delta, error));
     pt_counter_text text;
-    TRY(petal_batch_put(&txn->batch, &checked, key, pt_counter_format(counter, &text), error));
+    const pt_entry put = pt_entry_put(key, pt_counter_format(counter, &text), add.expires_at);
+    TRY(pt_batch_push(&txn->batch, pt_operation_put(&put, false), checked.sync, error));
     if (sum)
         *sum = counter;
     return PETAL_OK;

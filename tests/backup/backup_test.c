@@ -84,14 +84,16 @@ START_TEST(a_copy_across_file_systems_refuses_damage)
 }
 END_TEST
 
-START_TEST(tables_are_hard_links_on_a_real_disk)
+START_TEST(a_clone_shares_its_tables_and_a_backup_shares_nothing)
 {
     petal_db *db = NULL;
     struct stat status;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     store_put(db, "key", "value");
     EXPECT_OK(petal_flush(db, &error));
-    EXPECT_OK(petal_backup(db, test_path("copy"), &error));
+    EXPECT_OK(petal_backup(db, test_path("backup"), &error));
+    EXPECT_OK(petal_clone(db, test_path("copy"), &error));
+    EXPECT(stat(test_path("backup/000002.sst"), &status) == 0 && status.st_nlink == 1);
     EXPECT(stat(test_path("copy/000002.sst"), &status) == 0 && status.st_nlink == 2);
     EXPECT_OK(petal_close(db, &error));
     EXPECT_OK(petal_verify(test_path("copy"), NULL, NULL, &error));
@@ -169,5 +171,5 @@ END_TEST
 TEST_SUITE(a_backup_is_a_cleanly_closed_store_with_a_life_of_its_own,
            both_memtables_and_their_range_deletes_are_in_the_backup,
            a_destination_in_use_is_refused_and_left_alone, a_copy_across_file_systems_refuses_damage,
-           tables_are_hard_links_on_a_real_disk,
+           a_clone_shares_its_tables_and_a_backup_shares_nothing,
            beside_a_writer_a_backup_is_a_prefix_and_verify_finds_no_damage)

@@ -112,7 +112,7 @@ static void expect_picks(const pick_case *cases, bool writes_paused, uint64_t me
         tree_init(&t, cases->tree);
         const pt_settings settings = test_settings();
         const pt_picker_state state = {.settings = &settings,
-                                       .horizon = &(pt_horizon){.time.now = NOW},
+                                       .horizon = &(pt_horizon){.time.now = pt_time_from_seconds(NOW)},
                                        .writes_paused = writes_paused,
                                        .waste = t.waste,
                                        .memtable_bytes = memtable_bytes};

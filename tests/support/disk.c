@@ -17,7 +17,7 @@
 disk *disk_new(uint64_t seed)
 {
     const disk empty = {
-        .vfs = disk_calls, .random = seed, .time = DISK_FIRST_TIME, .capacity = DISK_UNLIMITED};
+        .vfs = disk_calls, .random = seed, .time = 1000 * DISK_FIRST_TIME, .capacity = DISK_UNLIMITED};
     disk *d = list_duplicate(&empty, sizeof empty);
     EXPECT(pthread_mutex_init(&d->mutex, NULL) == 0 && pthread_cond_init(&d->unlocked, NULL) == 0);
     disk_hold(d, disk_add_node(d, true), false);
@@ -88,13 +88,18 @@ void disk_set_read_only(disk *d, bool read_only)
 
 void disk_set_time(disk *d, uint64_t seconds)
 {
-    LOCKED(d, d->time = seconds);
+    disk_set_time_ms(d, 1000 * seconds);
+}
+
+void disk_set_time_ms(disk *d, uint64_t milliseconds)
+{
+    LOCKED(d, d->time = milliseconds);
 }
 
 uint64_t disk_time(disk *d)
 {
     uint64_t seconds = 0;
-    LOCKED(d, seconds = d->time);
+    LOCKED(d, seconds = d->time / 1000);
     return seconds;
 }
 

@@ -98,7 +98,8 @@ void disk_set_capacity(disk *d, uint64_t bytes);
 void disk_set_read_only(disk *d, bool read_only); /* Every change gives EROFS. */
 void disk_set_slow(disk *d, bool slow); /* Whatever the stopwatch times takes a millisecond, not none. */
 void disk_set_time(disk *d, uint64_t seconds);
-uint64_t disk_time(disk *d);
+void disk_set_time_ms(disk *d, uint64_t milliseconds);
+uint64_t disk_time(disk *d); /* In seconds. */
 
 /* ---- Counts ---- */
 

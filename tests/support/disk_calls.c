@@ -396,7 +396,10 @@ static int call_make_folder(const pt_vfs *self, int folder, const char *name)
 
 static uint64_t call_now(const pt_vfs *self)
 {
-    return disk_time((disk *)self);
+    disk *d = disk_lock(self);
+    const uint64_t time = d->time;
+    pthread_mutex_unlock(&d->mutex);
+    return time;
 }
 
 static uint64_t call_random(const pt_vfs *self)

@@ -4,18 +4,31 @@
 #include "base/slice.h"
 #include "support/test.h"
 
+#include "db/db.h"
 #include <petal/inspect.h>
 
 #include <stdio.h>
 
 #define MAX_MANY 80
 
+petal_write_options model_expiry(const petal_db *db, const model_edit *edit)
+{
+    const uint64_t now = db->clock.vfs->now(db->clock.vfs);
+    const uint64_t time = 1000 * edit->expires_at;
+    return time > now && edit->value_seed % 2 ? *PETAL_WRITE(.ttl_ms = time - now - edit->value_seed % 1000)
+                                              : *PETAL_WRITE(.expires_at = edit->expires_at);
+}
+
 /* To the batch if there is one, or else to the store. */
 static petal_status send_edit(petal_db *db, petal_batch *batch, const model_edit *edit, bool sync,
                               petal_error *error)
 {
-    const petal_write_options *options =
-        PETAL_WRITE(.sync = sync, .if_absent = edit->if_absent, .expires_at = edit->expires_at);
+    /* A batch would count a .ttl_ms from the real clock. */
+    petal_write_options chosen =
+        batch ? *PETAL_WRITE(.expires_at = edit->expires_at) : model_expiry(db, edit);
+    chosen.sync = sync;
+    chosen.if_absent = edit->if_absent;
+    const petal_write_options *options = &chosen;
     const petal_slice key = model_slice(&edit->key);
     const petal_slice upper = model_slice(&edit->upper);
     uint8_t room[MODEL_MAX_VALUE_SIZE];
@@ -43,9 +56,11 @@ static petal_status send_ingest(petal_db *db, const model_write *write, petal_er
     uint8_t room[MODEL_MAX_VALUE_SIZE];
     petal_status status = petal_ingest_new(db, NULL, &ingest, error);
     for (const model_edit *edit = write->edits; status == PETAL_OK && edit < write->edits + write->count;
-         edit++)
-        status = petal_ingest_put(ingest, PETAL_WRITE(.expires_at = edit->expires_at),
-                                  model_slice(&edit->key), model_value(edit->value_seed, room), error);
+         edit++) {
+        const petal_write_options options = model_expiry(db, edit);
+        status = petal_ingest_put(ingest, &options, model_slice(&edit->key),
+                                  model_value(edit->value_seed, room), error);
+    }
     if (status == PETAL_OK)
         status = petal_ingest_commit(ingest, error);
     petal_ingest_free(ingest);

@@ -11,6 +11,10 @@
 
 petal_status model_send(petal_db *db, const model_write *write, petal_error *error);
 
+/* A put's expiry as a date, or as a .ttl_ms that ends within the second before that. The model's clock stands
+ * only at whole seconds, so it cannot tell the two apart. */
+petal_write_options model_expiry(const petal_db *db, const model_edit *edit);
+
 /* Holds what a lookup gave against `expected`. `value` and `expires_at` are NULL if the call did not give
  * them. */
 petal_status model_judge(const char *call, petal_slice key, model_cell expected, petal_status status,

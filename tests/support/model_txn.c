@@ -1,5 +1,7 @@
 #include "support/model_txn.h"
 
+#include "txn/txn.h"
+
 #include "base/error.h"
 #include "support/test.h"
 
@@ -19,10 +21,10 @@ static petal_status send_edit(petal_txn *txn, const model_edit *edit, petal_erro
 {
     const petal_slice key = model_slice(&edit->key);
     uint8_t room[MODEL_MAX_VALUE_SIZE];
+    const petal_write_options expiry = model_expiry(txn->db, edit);
     switch (edit->verb) {
     case MODEL_PUT:
-        return petal_txn_put(txn, PETAL_WRITE(.expires_at = edit->expires_at), key,
-                             model_value(edit->value_seed, room), error);
+        return petal_txn_put(txn, &expiry, key, model_value(edit->value_seed, room), error);
     case MODEL_DELETE:
         return petal_txn_delete(txn, NULL, key, error);
     case MODEL_DELETE_RANGE:

@@ -140,8 +140,8 @@ START_TEST(damage_and_later_versions_are_told_apart)
         for (unsigned bit = 0; bit < 8; bit++)
             EXPECT(decode_changed(ENCODED_SIZE, offset, (uint8_t)(1U << bit), false) == PETAL_CORRUPT);
     }
-    EXPECT(decode_changed(14, 0, 0, true) == PETAL_OK); /* An empty batch. */
-    EXPECT(decode_changed(ENCODED_SIZE, 4, 3, true) == PETAL_UNSUPPORTED);
+    EXPECT(decode_changed(14, 0, 0, true) == PETAL_OK);                    /* An empty batch. */
+    EXPECT(decode_changed(ENCODED_SIZE, 4, 2, true) == PETAL_UNSUPPORTED); /* Version 3. */
     EXPECT(decode_changed(ENCODED_SIZE, 5, 2, true) == PETAL_UNSUPPORTED);
     EXPECT(decode_changed(ENCODED_SIZE, 6, 0x40, true) == PETAL_CORRUPT);  /* No such operation. */
     EXPECT(decode_changed(ENCODED_SIZE, 26, 0x02, true) == PETAL_CORRUPT); /* The range from "e" to "d". */

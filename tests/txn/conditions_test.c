@@ -124,7 +124,7 @@ START_TEST(a_counter_keeps_the_expiry_of_the_add_that_created_it)
         EXPECT(sum == (int64_t)(second % 10) + 1 && expires_at == now - (second % 10) + 10);
     }
     store_put(s.db, "n", "1");
-    EXPECT_OK(petal_add(s.db, PETAL_WRITE(.expires_at = 1), key, 1, NULL, &error));
+    EXPECT_OK(petal_add(s.db, PETAL_WRITE(.expires_at = DISK_FIRST_TIME), key, 1, NULL, &error));
     store_expect(s.db, "n", "2");
     store_free(&s);
 }

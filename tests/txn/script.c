@@ -32,8 +32,8 @@ void script_begin(script *self, petal_db *db, record *into, bool stays_in_keys, 
                      .stays_in_keys = stays_in_keys};
     const bool declared = self->only_reads && test_below(random, 2);
     EXPECT_OK(petal_txn_new(db, PETAL_TXN(.read_only = declared), &self->txn, &error));
-    *into =
-        (record){.snapshot = self->txn->snapshot->sequence, .snapshot_time = self->txn->snapshot->time.now};
+    *into = (record){.snapshot = self->txn->snapshot->sequence,
+                     .snapshot_time = self->txn->snapshot->time.now / 1000};
 }
 
 static step_kind choose_kind(const script *self, uint64_t *random)

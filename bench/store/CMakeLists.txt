@@ -1,7 +1,6 @@
 # store-bench starts one worker program for each engine, so that no engine carries another's libraries or
 # memory. A peer that is not installed gets no worker, and store-bench says so.
 set(PETAL_ROCKSDB_ROOT "" CACHE PATH "A folder with RocksDB's include/ and lib/, in place of the system's")
-set(PETAL_RELEASE_SOURCE "" CACHE PATH "The source of Petal 1.0, to run beside this one")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(store_bench_common STATIC folders.c plan.c)
@@ -16,8 +15,7 @@ add_library(store_bench_worker OBJECT ${worker_sources})
 target_link_libraries(store_bench_worker PUBLIC store_bench_common)
 
 function(add_worker engine library)
-    string(REGEX REPLACE "-.*" "" family ${engine})
-    file(GLOB sources CONFIGURE_DEPENDS engines/${family}*.c)
+    file(GLOB sources CONFIGURE_DEPENDS engines/${engine}*.c)
     add_executable(store-worker-${engine} ${sources})
     target_link_libraries(store-worker-${engine} PRIVATE store_bench_worker ${library})
     add_dependencies(store-bench store-worker-${engine})
@@ -47,23 +45,6 @@ function(add_peer engine header root)
 endfunction()
 
 add_worker(petal petal_static)
-
-# The release is compiled here, with the same compiler and flags as today's library.
-if(PETAL_RELEASE_SOURCE)
-    file(GLOB release_sources ${PETAL_RELEASE_SOURCE}/src/*/*.c)
-    add_library(store_bench_release STATIC ${release_sources})
-    target_include_directories(store_bench_release PRIVATE
-        ${PETAL_RELEASE_SOURCE}/include ${PETAL_RELEASE_SOURCE}/src)
-    target_include_directories(store_bench_release SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-    target_link_libraries(store_bench_release PRIVATE petal::lz4 Threads::Threads m)
-    set_target_properties(store_bench_release PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-    add_worker(petal-1.0 store_bench_release)
-    target_include_directories(store-worker-petal-1.0 BEFORE PRIVATE ${PETAL_RELEASE_SOURCE}/include)
-    target_compile_definitions(store-worker-petal-1.0 PRIVATE RELEASE_1_0)
-else()
-    file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/store-worker-petal-1.0)
-endif()
-
 add_peer(rocksdb rocksdb/c.h "${PETAL_ROCKSDB_ROOT}")
 add_peer(leveldb leveldb/c.h "")
 add_peer(lmdb lmdb.h "")

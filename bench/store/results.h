@@ -13,7 +13,6 @@ typedef enum engine_id {
     PETAL,
     PETAL_MAPPED,
     PETAL_UNCOMPRESSED,
-    PETAL_1_0,
     ROCKSDB,
     ROCKSDB_MAPPED,
     LEVELDB,

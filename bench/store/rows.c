@@ -11,7 +11,6 @@ const choice engines[ENGINE_COUNT] = {
     [PETAL] = {"petal", "Petal"},
     [PETAL_MAPPED] = {"petal-mapped", "Petal mapped"},
     [PETAL_UNCOMPRESSED] = {"petal-uncompressed", "Petal mapped, uncompressed"},
-    [PETAL_1_0] = {"petal-1.0", "Petal 1.0"},
     [ROCKSDB] = {"rocksdb", "RocksDB"},
     [ROCKSDB_MAPPED] = {"rocksdb-mapped", "RocksDB mapped"},
     [LEVELDB] = {"leveldb", "LevelDB"},
@@ -22,9 +21,6 @@ const engine_setup setups[ENGINE_COUNT] = {
     [PETAL] = {"petal", MODE_DEFAULT, EVERY_WORKLOAD},
     [PETAL_MAPPED] = {"petal", MODE_MAPPED, MAPPED_READS | BIT(WORK_PUT) | BIT(WORK_YCSB)},
     [PETAL_UNCOMPRESSED] = {"petal", MODE_UNCOMPRESSED, MAPPED_READS},
-    [PETAL_1_0] = {"petal-1.0", MODE_DEFAULT,
-                   LOAD_WORKLOADS | READ_WORKLOADS | UPDATE_WORKLOADS | BIT(WORK_COLD) | BIT(WORK_SYNC) |
-                       COUNTED_READS},
     [ROCKSDB] = {"rocksdb", MODE_DEFAULT, EVERY_WORKLOAD & ~PETAL_ONLY},
     [ROCKSDB_MAPPED] = {"rocksdb", MODE_MAPPED, BIT(WORK_PRESENT) | BIT(WORK_SEEK)},
     [LEVELDB] = {"leveldb", MODE_DEFAULT,

@@ -70,8 +70,7 @@ static void find_worker(char path[PATH_MAX], engine_id engine)
 
 static void skip_missing_engines(results *self)
 {
-    const bool named = self->engines != 0;
-    if (!named)
+    if (self->engines == 0)
         self->engines = BIT(ENGINE_COUNT) - 1;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
         char path[PATH_MAX];
@@ -79,11 +78,8 @@ static void skip_missing_engines(results *self)
         if (!(self->engines & BIT(engine)) || access(path, X_OK) == 0)
             continue;
         self->engines &= ~BIT(engine);
-        if (engine != PETAL_1_0)
-            fprintf(stderr, "Skipping %s: the build did not find it (Debian: lib%s-dev).\n",
-                    engines[engine].about, setups[engine].program);
-        else if (named)
-            fputs("Skipping Petal 1.0: it is built only by tools/dev bench --with-1.0.\n", stderr);
+        fprintf(stderr, "Skipping %s: the build did not find it (Debian: lib%s-dev).\n",
+                engines[engine].about, setups[engine].program);
     }
 }
 

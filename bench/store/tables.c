@@ -30,7 +30,6 @@ static const layout mapped = {
      {"LMDB ÷ Petal mapped", PETAL_MAPPED, BIT(LMDB)}}};
 static const layout uncompressed = {BIT(PETAL_UNCOMPRESSED),
                                     {{"LMDB ÷ that", PETAL_UNCOMPRESSED, BIT(LMDB)}}};
-static const layout beside_release = {BIT(PETAL_1_0), {{"1.0 ÷ Petal", PETAL, BIT(PETAL_1_0)}}};
 
 static const char *const section_headings[SECTION_COUNT] = {
     [READS] = "Reads from the page cache",
@@ -251,9 +250,7 @@ void write_tables(FILE *out, const results *self)
     const struct {
         const layout *columns;
         const char *heading;
-    } others[] = {{&mapped, "Mapped"},
-                  {&uncompressed, "Mapped and uncompressed"},
-                  {&beside_release, "Beside Petal 1.0"}};
+    } others[] = {{&mapped, "Mapped"}, {&uncompressed, "Mapped and uncompressed"}};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         for (line shown = {0}; next_line(self, &shown);)
             if (shown.row->section != LATENCY &&

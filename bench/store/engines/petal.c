@@ -1,4 +1,4 @@
-/* Petal, with its defaults. This file is also built against release 1.0, with RELEASE_1_0 defined. */
+/* Petal, with its defaults. */
 #include "engines/engine.h"
 
 #include <petal/inspect.h>
@@ -43,11 +43,9 @@ static store *store_open(const char *path, const settings *wanted)
                       .manual_compaction = wanted->frozen);
     if (wanted->compression == COMPRESS_NONE)
         options->compression = PETAL_COMPRESSION_NONE;
-#ifndef RELEASE_1_0
     if (wanted->compression == COMPRESS_ZSTD)
         options->compression = PETAL_COMPRESSION_ZSTD;
     options->mapped = wanted->mapped;
-#endif
     petal_error error;
     check(petal_open(path, options, &self->db, &error), &error);
     if (wanted->uncached)
@@ -93,7 +91,6 @@ static uint64_t store_log_syncs(store *self)
     return totals_of(self).log_syncs;
 }
 
-#ifndef RELEASE_1_0
 static void store_ingest(store *self, entry_source *next, void *context)
 {
     petal_error error;
@@ -104,7 +101,6 @@ static void store_ingest(store *self, entry_source *next, void *context)
     check(petal_ingest_commit(ingest, &error), &error);
     petal_ingest_free(ingest);
 }
-#endif
 
 /* Two memtables, the cache, the resident filters and top indexes, and the two tables that a flush and a merge
  * may be building, each of which holds its keys' hashes and then its filter. */
@@ -162,7 +158,6 @@ static bool session_put_if_absent(session *self, petal_slice key, petal_slice va
     return answer(petal_put(self->db, options, key, value, &self->error), PETAL_EXISTS, &self->error);
 }
 
-#ifndef RELEASE_1_0
 static int64_t session_add(session *self, petal_slice key, int64_t delta)
 {
     int64_t sum = 0;
@@ -194,7 +189,6 @@ static void session_transact(session *self, const petal_slice keys[2], value_upd
     pair_update pair = {keys, self->values, update, context};
     check(petal_transact(self->db, &self->write, update_pair, &pair, &self->error), &self->error);
 }
-#endif
 
 static bool session_get(session *self, petal_slice key, petal_slice *value)
 {
@@ -252,9 +246,7 @@ static bool open_cursor(session *self, const petal_read_options *options)
 static void session_list_keys(session *self, void (*visit)(void *context, petal_slice key), void *context)
 {
     petal_read_options options = self->read;
-#ifndef RELEASE_1_0
     options.keys_only = true;
-#endif
     for (bool valid = open_cursor(self, &options); valid;
          valid = answer(petal_iter_next(self->iter, &self->error), PETAL_NOT_FOUND, &self->error))
         visit(context, petal_iter_key(self->iter));
@@ -294,13 +286,11 @@ const engine_calls engine = {
     .drop_cursor = session_drop_cursor,
     .list_keys = session_list_keys,
     .range_is_empty = session_range_is_empty,
-#if !defined(RELEASE_1_0) && defined(PT_HAVE_ZSTD)
+#ifdef PT_HAVE_ZSTD
     .has_zstd = true,
 #endif
-#ifndef RELEASE_1_0
     .has_mapped_mode = true,
     .ingest = store_ingest,
     .add = session_add,
     .transact = session_transact,
-#endif
 };

@@ -24,7 +24,7 @@ endif()
 add_executable(compat_golden_make golden_make.c history.c)
 target_link_libraries(compat_golden_make PRIVATE petal_static)
 
-# Today's side of check-1.0.
+# Today's side of check-release.
 file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.c)
 add_executable(compat_tool ${scenario_sources})
 target_link_libraries(compat_tool PRIVATE petal_static)

@@ -68,7 +68,7 @@ START_TEST(every_golden_store_of_a_feature_opens_whole)
 }
 END_TEST
 
-/* The check against 1.0 rests on this comparison too. */
+/* The check against earlier releases rests on this comparison too. */
 START_TEST(a_store_that_differs_from_its_expected_contents_is_noticed)
 {
     const petal_slice key = petal_str("plum"), value = petal_str("blue");

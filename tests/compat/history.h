@@ -12,7 +12,8 @@
 #define PREFIX_SIZE 3
 
 #define FAR_FUTURE UINT64_C(32503680000) /* The year 3000. */
-#define LONG_AGO UINT64_C(1000)
+/* The year 2001. The golden stores of 1.0 and 1.1 have 1000 instead, which a put no longer takes. */
+#define LONG_AGO UINT64_C(1000000000)
 
 typedef enum action {
     END = 0,

@@ -1,5 +1,5 @@
-/* Scenarios that use only what release 1.0 has. Both releases write them, so this file must compile against
- * 1.0's headers. A store that uses nothing new is never upgraded, so 1.0 must read every one. */
+/* Scenarios that use only what release 1.0 has. Every release writes them, so this file must compile against
+ * 1.0's headers. */
 #include "scenario.h"
 
 #include "../history.h"
@@ -60,6 +60,29 @@ static void expiry(stage *s)
     }
 }
 
+/* Releases before 1.2 took a time as early as this, and their stores still hold such entries. Later ones
+ * refuse it as a duration that was mistaken for a time. */
+static void put_until_1970(stage *s, unsigned number)
+{
+    key_text room;
+    const petal_slice key = stage_key(&room, number);
+    const petal_status status = petal_put(s->db, PETAL_WRITE(.expires_at = 1000), key, key, &s->error);
+    if (status != PETAL_INVALID) {
+        stage_require(s, status);
+        contents_delete(&s->expected, key);
+    }
+}
+
+static void expiry_in_1970(stage *s)
+{
+    stage_open(s, NULL);
+    stage_put_keys(s, 0, 20, 1, 30);
+    stage_flush(s);
+    put_until_1970(s, 5);
+    stage_flush(s);
+    put_until_1970(s, 15);
+}
+
 static void awkward_keys(stage *s)
 {
     static const uint8_t zeros[PETAL_MAX_KEY_SIZE];
@@ -83,12 +106,13 @@ static void background_threads(stage *s)
 }
 
 const scenario scenarios_of_1_0[] = {
-    {"only_a_wal", only_a_wal, READS, READS},
-    {"several_levels", several_levels, READS, READS},
-    {"every_setting", every_setting, READS, READS},
-    {"range_tombstones", range_tombstones, READS, READS},
-    {"expiry", expiry, READS, READS},
-    {"awkward_keys", awkward_keys, READS, READS},
-    {"background_threads", background_threads, READS, READS},
+    {"only_a_wal", only_a_wal},
+    {"several_levels", several_levels},
+    {"every_setting", every_setting},
+    {"range_tombstones", range_tombstones},
+    {"expiry", expiry},
+    {"expiry_in_1970", expiry_in_1970},
+    {"awkward_keys", awkward_keys},
+    {"background_threads", background_threads},
     {0},
 };

@@ -1,5 +1,5 @@
 /* A scenario writes one small store, and notes what that store must hold. It leaves the store open: it is run
- * once to be closed afterwards, and once to be killed. ../check-1.0 hands both stores to the other release.
+ * once to be closed afterwards, and once to be killed. ../check-release hands both stores to the other side.
  *
  * The stage_ calls change the store and the expected contents together. After any other call that writes,
  * tell `expected` yourself, with the calls of contents.h. A call that fails ends the program. */
@@ -16,17 +16,13 @@ typedef struct stage {
     unsigned puts; /* So far. It goes into each value, so that an older version cannot pass for a newer. */
 } stage;
 
-/* What release 1.0 must do with a store: read all of it rightly, or answer PETAL_UNSUPPORTED. */
-typedef enum verdict { READS, REFUSES } verdict;
-
 typedef struct scenario {
     const char *name;
     void (*write)(stage *s);
-    verdict when_closed, when_killed;
 } scenario;
 
 /* Each ends with a row that has no name. */
-extern const scenario scenarios_of_1_0[], later_scenarios[];
+extern const scenario scenarios_of_1_0[], scenarios_of_1_1[];
 
 /* Where the scenario "replica" leaves its store. Its golden store has these for good. */
 #define REPLICA_LOG_ID UINT64_C(0xfeedfacecafebeef)

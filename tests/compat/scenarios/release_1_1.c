@@ -1,8 +1,8 @@
-/* Scenarios for the features that came after release 1.0. Only today's library writes them. Each row says
- * what 1.0 must do with the store when it was closed, and when it was killed. */
+/* Scenarios for the features that came with release 1.1. That release writes them too, so this file must
+ * compile against its headers. */
 #include "scenario.h"
 
-/* Its tables are as 1.0 writes them. Only the log differs, and a closed store has none. */
+/* Only the WAL differs from a plain store's, and a closed store has none. */
 static void mapped_log(stage *s)
 {
     stage_open(s, PETAL_OPTIONS(.mapped = true));
@@ -11,14 +11,6 @@ static void mapped_log(stage *s)
     stage_delete_keys(s, 0, 200, 7);
     stage_put_keys(s, 200, 201, 1, 9000); /* Appended past the end of the mapping. */
     stage_put_keys(s, 150, 250, 3, 20);
-}
-
-/* The next open without .mapped makes the store one that 1.0 reads, even if it is killed. */
-static void mapped_no_longer(stage *s)
-{
-    mapped_log(s);
-    stage_open(s, NULL);
-    stage_put_keys(s, 0, 300, 5, 30);
 }
 
 static void large_values(stage *s)
@@ -32,14 +24,7 @@ static void large_values(stage *s)
     stage_delete_keys(s, 0, 200, 7);
 }
 
-static void values_below_the_threshold(stage *s)
-{
-    stage_open(s, NULL);
-    stage_put_keys(s, 0, 5, 1, PETAL_LARGE_VALUE_SIZE - 1);
-    stage_flush(s);
-}
-
-/* A log holds such a value as 1.0 would. It is the flush that sets it apart. */
+/* A WAL holds such a value as it does any other. It is the flush that sets it apart. */
 static void large_value_in_the_log(stage *s)
 {
     stage_open(s, NULL);
@@ -47,16 +32,11 @@ static void large_value_in_the_log(stage *s)
 }
 
 #ifdef PT_HAVE_ZSTD
-static void zstd_setting_alone(stage *s)
+static void zstd(stage *s)
 {
     stage_open(s, NULL);
     stage_put_keys(s, 0, 200, 1, 40);
     stage_open(s, PETAL_OPTIONS(.compression = PETAL_COMPRESSION_ZSTD));
-}
-
-static void zstd(stage *s)
-{
-    zstd_setting_alone(s);
     stage_put_keys(s, 100, 400, 1, 60);
     stage_flush(s);
     stage_delete_keys(s, 0, 400, 7);
@@ -69,14 +49,6 @@ static void zstd_tables_alone(stage *s)
 }
 #endif
 
-/* A compaction leaves no trace of a feature that is no longer used. */
-static void large_values_no_longer(stage *s)
-{
-    large_values(s);
-    stage_put_keys(s, 0, 200, 1, 40);
-    stage_require(s, petal_compact(s->db, &s->error));
-}
-
 static void range_deletes(stage *s, unsigned first, unsigned count)
 {
     for (unsigned key = first; key < first + count; key++)
@@ -84,26 +56,15 @@ static void range_deletes(stage *s, unsigned first, unsigned count)
     stage_flush(s);
 }
 
-/* The second flush takes the table past the size at which it stops being the only one. */
-static void one_range_table(stage *s)
+/* Release 1.1 keeps one table of range tombstones until it passes 64 KiB, here at the second flush. */
+static void several_range_tables(stage *s)
 {
     stage_open(s, PETAL_OPTIONS(.manual_compaction = true));
     stage_put_keys(s, 0, 9000, 15, 4);
     stage_flush(s);
     range_deletes(s, 0, 1000);
     range_deletes(s, 1000, 2200);
-}
-
-static void several_range_tables(stage *s)
-{
-    one_range_table(s);
     range_deletes(s, 3200, 100);
-}
-
-static void range_tables_no_longer(stage *s)
-{
-    several_range_tables(s);
-    stage_require(s, petal_compact(s->db, &s->error));
 }
 
 static void ingest_keys(stage *s, unsigned first, unsigned end, unsigned stride)
@@ -134,12 +95,6 @@ static void ingest(stage *s)
     ingest_keys(s, 50, 900, 1);
     stage_put_keys(s, 60, 70, 3, 20);
     stage_delete_range(s, 80, 90);
-}
-
-static void ingest_compacted(stage *s)
-{
-    ingest(s);
-    stage_require(s, petal_compact(s->db, &s->error));
 }
 
 /* One entry for each key, which is put if it is absent. */
@@ -190,25 +145,18 @@ static void replica_detached(stage *s)
     stage_delete_keys(s, 0, 100, 7);
 }
 
-const scenario later_scenarios[] = {
-    {"one_range_table", one_range_table, READS, READS},
-    {"several_range_tables", several_range_tables, REFUSES, REFUSES},
-    {"range_tables_no_longer", range_tables_no_longer, READS, READS},
-    {"mapped_log", mapped_log, READS, REFUSES},
-    {"mapped_no_longer", mapped_no_longer, READS, READS},
-    {"large_values", large_values, REFUSES, REFUSES},
-    {"values_below_the_threshold", values_below_the_threshold, READS, READS},
-    {"large_value_in_the_log", large_value_in_the_log, REFUSES, READS},
-    {"large_values_no_longer", large_values_no_longer, READS, READS},
+const scenario scenarios_of_1_1[] = {
+    {"several_range_tables", several_range_tables},
+    {"mapped_log", mapped_log},
+    {"large_values", large_values},
+    {"large_value_in_the_log", large_value_in_the_log},
 #ifdef PT_HAVE_ZSTD
-    {"zstd", zstd, REFUSES, REFUSES},
-    {"zstd_setting_alone", zstd_setting_alone, REFUSES, REFUSES},
-    {"zstd_tables_alone", zstd_tables_alone, REFUSES, REFUSES},
+    {"zstd", zstd},
+    {"zstd_tables_alone", zstd_tables_alone},
 #endif
-    {"ingest", ingest, REFUSES, REFUSES},
-    {"ingest_compacted", ingest_compacted, READS, READS},
-    {"replica", replica, REFUSES, REFUSES},
-    {"replica_at_no_position", replica_at_no_position, REFUSES, REFUSES},
-    {"replica_detached", replica_detached, READS, READS},
+    {"ingest", ingest},
+    {"replica", replica},
+    {"replica_at_no_position", replica_at_no_position},
+    {"replica_detached", replica_detached},
     {0},
 };

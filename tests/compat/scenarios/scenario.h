@@ -22,7 +22,7 @@ typedef struct scenario {
 } scenario;
 
 /* Each ends with a row that has no name. */
-extern const scenario scenarios_of_1_0[], scenarios_of_1_1[];
+extern const scenario scenarios_of_1_0[], scenarios_of_1_1[], scenarios_of_1_2[];
 
 /* Where the scenario "replica" leaves its store. Its golden store has these for good. */
 #define REPLICA_LOG_ID UINT64_C(0xfeedfacecafebeef)

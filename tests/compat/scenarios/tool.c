@@ -31,6 +31,9 @@ static const scenario *const tables[] = {
 #if RELEASE >= 101
     scenarios_of_1_1,
 #endif
+#if RELEASE >= 102
+    scenarios_of_1_2,
+#endif
     NULL,
 };
 
@@ -129,8 +132,7 @@ static petal_status compact(petal_db *db, contents *expected, petal_error *error
 
 typedef petal_status store_change(petal_db *db, contents *expected, petal_error *error);
 
-/* With no `change`, it opens the store read-only. A change that succeeds is saved in the expected contents.
- */
+/* With no `change`, it opens the store read-only. A change that succeeds is saved in the expected file. */
 static petal_status open_and_check(const char *path, store_change *change, const char *expected_path,
                                    petal_error *error)
 {

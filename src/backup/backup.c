@@ -1,6 +1,6 @@
 /* A backup is the store as one reader sees it: a view and a sequence. The view's tables never change, so they
- * are linked or copied, and its memtables are flushed into the copy. Writers are never held up. The copy
- * keeps the store's id, since the tables' checksums are seeded with it.
+ * are copied, or for a clone linked, and its memtables are flushed into the copy. Writers are never held up.
+ * The copy keeps the store's id, since the tables' checksums are seeded with it.
  *
  * An update does the same into an earlier backup, and keeps the tables that this has already.
  *
@@ -8,10 +8,10 @@
  * tables of memtables, and the store gives the same ones out later. Such a table is copied under a new
  * number. */
 #include "backup/earlier_backup.h"
-#include "backup/link_or_copy.h"
 #include "backup/table_copy.h"
 #include "compaction/job.h"
 #include "db/file_numbers.h"
+#include "os/small_file.h"
 #include "table/identity.h"
 
 #include <inttypes.h>
@@ -21,8 +21,7 @@ typedef enum backup_kind { COPY, UPDATE, CLONE } backup_kind;
 typedef struct backup {
     petal_db *db;
     bool links; /* It is a clone. */
-    pt_view *view;
-    uint64_t sequence;
+    pt_original original;
     pt_settings settings;
     pt_store_builder copy;
     pt_earlier_backup earlier;
@@ -35,15 +34,16 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
 {
     if (!memtable)
         return PETAL_OK;
-    const uint64_t visible = PT_MIN(pt_counter_get(&memtable->largest_sequence), self->sequence);
+    const uint64_t visible = PT_MIN(pt_counter_get(&memtable->largest_sequence), self->original.sequence);
     if (visible <= self->version->sequence)
         return PETAL_OK;
     const pt_replica_state replica = pt_replica_state_after(self->version->replica, memtable, visible);
     pt_job job = {.table_set = &self->copy.table_set,
                   .settings = &self->settings,
                   .version = self->version,
-                  .horizon.time = replica.is_replica ? pt_log_time(replica)
-                                                     : pt_clock_read(&self->db->clock, self->sequence)};
+                  .horizon.time = replica.is_replica
+                                      ? pt_log_time(replica)
+                                      : pt_clock_read(&self->db->clock, self->original.sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
     if (status == PETAL_OK)
         status = pt_version_apply(&self->version, &job.edit, error);
@@ -71,7 +71,7 @@ static petal_status make_file(backup *self, pt_table *table, pt_table *copy, pet
     const char *name = pt_table_name(table);
     TRY(pt_table_describe(copy, table->file_size, pt_buffer_slice(&table->property_bytes), error));
     if (!self->links || copy->id.number != table->id.number ||
-        !pt_try_link(&self->db->folder, name, &self->copy.folder, name))
+        !pt_folder_try_link(&self->db->folder, name, &self->copy.folder, name))
         return pt_table_copy(table, copy, error);
     copy->disposable = true;
     uint64_t size = 0;
@@ -120,7 +120,7 @@ static petal_status place_tables(backup *self, petal_error *error)
 static petal_status prepare_update(backup *self, petal_error *error)
 {
     pt_table_set *table_set = &self->copy.table_set;
-    TRY(pt_earlier_backup_init(&self->earlier, &self->copy, self->db, self->view, self->sequence, error));
+    TRY(pt_earlier_backup_init(&self->earlier, &self->copy, &self->original, error));
     TRY(pt_folder_take_access(&self->copy.folder, &self->db->folder, true, error));
     uint64_t next_number = PT_MAX(table_set->next_number, self->earlier.manifest.state.next_number);
     TRY(pt_pass_used_numbers(&self->copy.folder, table_set->store_id, &next_number, &table_set->foreign_files,
@@ -130,18 +130,42 @@ static petal_status prepare_update(backup *self, petal_error *error)
     return pt_store_builder_delete_unlisted(&self->copy, error);
 }
 
+/* Otherwise a power cut could take writes from the store that the copy has, and the two would have parted. If
+ * the disk is failing, that risk is no reason to have no backup. */
+static void sync_original(petal_db *db)
+{
+    const petal_status status = pt_log_sync_all(&db->folder, db->first_log, NULL);
+    if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The writer's own sync may not hear of it again. */
+        db->log_failed = db->logs_in_doubt = true;
+}
+
+/* An earlier backup's records are the first of these, so a crash here leaves it as it was. */
+static petal_status copy_lineage(const backup *self, petal_error *error)
+{
+    const pt_folder *folder = &self->copy.folder;
+    if (self->original.lineage.depth <= self->earlier.manifest.state.lineage.depth)
+        return PETAL_OK;
+    TRY(pt_folder_write(folder, PT_NEW_LINEAGE_NAME, pt_buffer_slice(&self->original.slots), error));
+    return pt_folder_rename(folder, PT_NEW_LINEAGE_NAME, PT_LINEAGE_NAME, error);
+}
+
 static petal_status fill_copy(backup *self, petal_error *error)
 {
+    pt_original *original = &self->original;
+    TRY(pt_lineage_read(original->folder, original->lineage, &original->slots, error));
     self->copy.table_set.next_number = self->db->table_set.next_number;
     if (self->copy.replaces)
         TRY(prepare_update(self, error));
     /* 1. A crash here leaves the folder as it was, but for tables that no manifest lists. */
-    TRY(flush_into_copy(self, self->view->memtables[PT_FLUSHING], error));
-    TRY(flush_into_copy(self, self->view->memtables[PT_ACTIVE], error));
+    TRY(flush_into_copy(self, original->view->memtables[PT_FLUSHING], error));
+    TRY(flush_into_copy(self, original->view->memtables[PT_ACTIVE], error));
     TRY(place_tables(self, error));
-    /* 2. The commit point. */
-    const pt_store_marks marks = {pt_backup_mark(self->version->sequence), self->db->marks.repair};
-    TRY(pt_store_builder_commit(&self->copy, &self->settings, self->version, marks, error));
+    sync_original(self->db);
+    TRY(copy_lineage(self, error));
+    /* 2. The commit point. The manifest names the open that made the last write. */
+    const pt_lineage lineage =
+        pt_lineage_find(original->lineage, pt_buffer_slice(&original->slots), original->sequence);
+    TRY(pt_store_builder_commit(&self->copy, &self->settings, self->version, lineage, error));
     /* 3. A crash or a failure here leaves the earlier backup's tables, for the next update to delete. */
     if (self->copy.replaces)
         pt_ignore(pt_store_builder_delete_unlisted(&self->copy, NULL));
@@ -152,13 +176,14 @@ static petal_status back_up(petal_db *db, const char *path, backup_kind kind, pe
                             petal_error *error)
 {
     TRY(pt_db_check(db, error));
-    /* The view before the sequence, as for any reader. */
-    backup self = {.db = db,
-                   .links = kind == CLONE,
-                   .settings = pt_db_settings(db),
-                   .view = pt_readers_ref_view(&db->readers)};
-    self.sequence = pt_db_sequence(db);
-    self.version = pt_version_ref(self.view->version);
+    backup self = {.db = db, .links = kind == CLONE, .original.folder = &db->folder};
+    pt_mutex_lock(&db->mutex); /* No view is published meanwhile, so these are of one moment. */
+    self.settings = db->settings;
+    self.original.view = pt_view_ref(pt_db_view(db));
+    self.original.sequence = pt_db_sequence(db);
+    self.original.lineage = pt_lineage_at(db->lineage, self.original.sequence);
+    pt_mutex_unlock(&db->mutex);
+    self.version = pt_version_ref(self.original.view->version);
 
     petal_error own = {0};
     petal_status status =
@@ -174,7 +199,8 @@ static petal_status back_up(petal_db *db, const char *path, backup_kind kind, pe
     pt_edit_deinit(&self.placed);
     pt_version_unref(self.version);
     pt_earlier_backup_deinit(&self.earlier);
-    pt_view_unref(self.view);
+    pt_view_unref(self.original.view);
+    pt_buffer_deinit(&self.original.slots);
     pt_store_builder_close(&self.copy);
     return pt_error_report(error, pt_error_wrap(&own, status, "backing up %s", db->folder.path), &own);
 }

@@ -1,6 +1,5 @@
 #include "backup/earlier_backup.h"
 
-#include "backup/ancestry.h"
 #include "backup/table_copy.h"
 #include "table/identity.h"
 #include "wal/replay.h"
@@ -9,24 +8,6 @@ static petal_status refuse(const pt_folder *folder, const char *why, petal_error
 {
     return pt_error_set(error, PETAL_EXISTS, "%s %s, so it is left as it is; back up to a new folder",
                         folder->path, why);
-}
-
-/* ---- Has it been written to? ---- */
-
-static petal_status check_unwritten(const pt_folder *folder, const pt_manifest *manifest, petal_error *error)
-{
-    const pt_store_state *state = &manifest->state;
-    pt_replay replay = pt_replay_after(folder, manifest, NULL);
-    pt_buffer logs = {0};
-    petal_status status = pt_log_find_all(folder, &logs, error);
-    if (status == PETAL_OK)
-        status = pt_replay_logs(&replay, &logs, error);
-    pt_buffer_deinit(&logs);
-    TRY(status);
-    if (replay.sequence > manifest->sequence ||
-        (state->marks.backup && state->marks.backup != pt_backup_mark(manifest->sequence)))
-        return refuse(folder, "has been written to since it was a backup", error);
-    return PETAL_OK;
 }
 
 /* ---- Which tables has it? ---- */
@@ -58,8 +39,20 @@ static petal_status find_twin(pt_earlier_table *theirs, const pt_version *versio
     return PETAL_OK;
 }
 
+static petal_status check_shared(pt_earlier_table *theirs, const pt_folder *original, petal_error *error)
+{
+    pt_file_facts ours;
+    pt_file_facts own;
+    const petal_status status = pt_folder_facts(original, pt_table_name(theirs->twin), &ours, error);
+    if (status != PETAL_OK)
+        return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    TRY(pt_folder_facts(theirs->table->table_set->folder, pt_table_name(theirs->table), &own, error));
+    theirs->is_shared = pt_same_file(&ours, &own);
+    return PETAL_OK;
+}
+
 static petal_status add_table(pt_earlier_backup *earlier, pt_table_set *table_set,
-                              const pt_table_metadata *metadata, const pt_version *version,
+                              const pt_table_metadata *metadata, const pt_original *original,
                               petal_error *error)
 {
     pt_earlier_table theirs = {0};
@@ -72,7 +65,9 @@ static petal_status add_table(pt_earlier_backup *earlier, pt_table_set *table_se
         pt_table_unref(theirs.table);
         return status == PETAL_CORRUPT ? PETAL_OK : status; /* The backup lacks it, then. */
     }
-    status = find_twin(&theirs, version, error);
+    status = find_twin(&theirs, original->view->version, error);
+    if (status == PETAL_OK && theirs.twin)
+        status = check_shared(&theirs, original->folder, error);
     PT_ARRAY_PUSH(&earlier->tables, pt_earlier_table, &theirs);
     return status;
 }
@@ -81,68 +76,84 @@ pt_table *pt_earlier_backup_find(const pt_earlier_backup *earlier, const pt_tabl
 {
     const pt_earlier_table *tables = PT_ARRAY(&earlier->tables, const pt_earlier_table);
     for (size_t i = 0; i < PT_ARRAY_COUNT(&earlier->tables, pt_earlier_table); i++)
-        if (tables[i].twin == table)
+        if (tables[i].twin == table && !tables[i].is_shared)
             return tables[i].table;
     return NULL;
 }
 
 /* ---- Is it an earlier state of this store? ---- */
 
-static petal_status gather_evidence(const pt_earlier_backup *earlier, petal_db *db, pt_ancestry *evidence,
+/* Its last write, which is in a log if it has been in use as a store. */
+static petal_status find_last_write(const pt_folder *folder, const pt_manifest *manifest, uint64_t *sequence,
                                     petal_error *error)
 {
+    pt_replay replay = pt_replay_after(folder, manifest, pt_synced_read(folder), NULL);
+    pt_buffer logs = {0};
+    petal_status status = pt_log_find_all(folder, &logs, error);
+    if (status == PETAL_OK)
+        status = pt_replay_logs(&replay, &logs, error);
+    pt_buffer_deinit(&logs);
+    *sequence = replay.sequence;
+    return status;
+}
+
+static petal_status find_writer(const pt_folder *folder, pt_lineage newest, uint64_t sequence, uint64_t *id,
+                                petal_error *error)
+{
+    pt_buffer slots = {0};
+    const petal_status status =
+        newest.start < sequence ? PETAL_OK : pt_lineage_read(folder, newest, &slots, error);
+    *id = pt_lineage_find(pt_lineage_at(newest, sequence), pt_buffer_slice(&slots), sequence).id;
+    pt_buffer_deinit(&slots);
+    return status;
+}
+
+/* The only proof that an earlier release's backup can give, once the store has moved on. */
+static bool has_only_tables_of_the_store(const pt_earlier_backup *earlier, uint64_t last_write)
+{
     const pt_earlier_table *tables = PT_ARRAY(&earlier->tables, const pt_earlier_table);
-    const size_t count = PT_ARRAY_COUNT(&earlier->tables, pt_earlier_table);
-    for (size_t i = 0; i < count; i++)
-        if (tables[i].twin && tables[i].table->properties.largest_sequence == evidence->last_write)
-            evidence->confirmed = true;
-    const bool shares_last_table = evidence->confirmed;
-    for (size_t i = 0; !shares_last_table && i < count; i++)
-        if (!tables[i].twin)
-            TRY(pt_ancestry_add_table(evidence, tables[i].table, db, error));
-    return PETAL_OK;
+    size_t twins = 0;
+    bool has_last_write = false;
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&earlier->tables, pt_earlier_table); i++) {
+        twins += tables[i].twin != NULL;
+        has_last_write = has_last_write || tables[i].table->properties.largest_sequence == last_write;
+    }
+    return has_last_write && twins == PT_ARRAY_COUNT(&earlier->manifest.tables, pt_table_metadata);
 }
 
-/* It reads no table that the backup has too. */
-static petal_status check_own_writes(const pt_earlier_backup *earlier, petal_db *db, const pt_view *view,
-                                     pt_ancestry *evidence, petal_error *error)
+static petal_status check_history(const pt_earlier_backup *earlier, const pt_folder *folder,
+                                  const pt_original *original, petal_error *error)
 {
-    const pt_version *version = view->version;
-    for (size_t r = 0; r < version->run_count; r++)
-        for (size_t i = 0; i < version->runs[r].count; i++)
-            if (!pt_earlier_backup_find(earlier, version->runs[r].tables[i]))
-                TRY(pt_ancestry_check_table(evidence, &version->runs[r], i, db, error));
-    for (unsigned m = 0; version->sequence < evidence->last_write && m < PT_MEMTABLES; m++)
-        if (view->memtables[m])
-            TRY(pt_ancestry_check_memtable(evidence, view->memtables[m], db, error));
-    return PETAL_OK;
-}
-
-static petal_status check_ancestry(const pt_earlier_backup *earlier, const pt_folder *folder, petal_db *db,
-                                   const pt_view *view, uint64_t sequence, petal_error *error)
-{
-    const pt_manifest *manifest = &earlier->manifest;
-    pt_ancestry evidence = {.last_write = manifest->sequence, .contradicted = manifest->sequence > sequence};
-    petal_status status = evidence.contradicted ? PETAL_OK : gather_evidence(earlier, db, &evidence, error);
-    /* A backup that is in doubt and has no mark is refused anyway. */
-    const bool in_doubt = evidence.unexplained && !evidence.confirmed && !evidence.contradicted;
-    if (status == PETAL_OK && in_doubt && manifest->state.marks.backup)
-        status = check_own_writes(earlier, db, view, &evidence, error);
-    pt_ancestry_deinit(&evidence);
-    TRY(status);
-    if (evidence.contradicted)
-        return refuse(folder, "holds writes that the store does not have", error);
-    /* Release 1.0 does not mark its backups. But it leaves no number between their first log and their next
-     * file, which the table that ends a session of writes would take. */
-    const bool looks_unwritten =
-        manifest->state.closed_cleanly && manifest->state.first_log == manifest->state.next_number;
-    if (manifest->state.marks.backup || evidence.confirmed || (looks_unwritten && !evidence.unexplained))
+    const pt_lineage theirs = earlier->manifest.state.lineage;
+    uint64_t last_write = 0;
+    uint64_t writer = 0;
+    TRY(find_last_write(folder, &earlier->manifest, &last_write, error));
+    if (last_write == 0)
         return PETAL_OK;
-    return refuse(folder, "may have been written to since it was a backup", error);
+    TRY(find_writer(folder, theirs, last_write, &writer, error));
+    const uint64_t ours =
+        pt_lineage_find(original->lineage, pt_buffer_slice(&original->slots), last_write).id;
+    const bool is_old = theirs.id == 0 || theirs.is_derived;
+    if (last_write <= original->sequence &&
+        ((writer && writer == ours) || (is_old && has_only_tables_of_the_store(earlier, last_write))))
+        return PETAL_OK;
+    if (is_old)
+        return refuse(folder,
+                      "is from an earlier release, and cannot prove that the store has all of its writes",
+                      error);
+    if (last_write <= original->sequence && (!writer || !ours))
+        return refuse(folder,
+                      "cannot prove that the store has all of its writes, since the file " PT_LINEAGE_NAME
+                      " does not reach back to its last one",
+                      error);
+    return refuse(folder,
+                  "holds writes that the store does not have: it has been written to, or the store has since "
+                  "been restored, or has lost keys in a repair",
+                  error);
 }
 
-petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder *builder, petal_db *db,
-                                    const pt_view *view, uint64_t sequence, petal_error *error)
+petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder *builder,
+                                    const pt_original *original, petal_error *error)
 {
     const pt_folder *folder = &builder->folder;
     const pt_manifest *manifest = &earlier->manifest;
@@ -150,13 +161,10 @@ petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder
     TRY(pt_manifest_read(folder, PT_MANIFEST_NAME, &earlier->manifest, error));
     if (manifest->state.store_id != builder->table_set.store_id)
         return refuse(folder, "holds another store", error);
-    TRY(check_unwritten(folder, manifest, error));
-    if (db->marks.repair && db->marks.repair != manifest->state.marks.repair)
-        return refuse(folder, "is from before a repair, and may have keys that the store lost", error);
     for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
         TRY(add_table(earlier, &builder->table_set, &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i],
-                      view->version, error));
-    return check_ancestry(earlier, folder, db, view, sequence, error);
+                      original, error));
+    return check_history(earlier, folder, original, error);
 }
 
 void pt_earlier_backup_deinit(pt_earlier_backup *earlier)

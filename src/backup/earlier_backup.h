@@ -11,6 +11,7 @@
 typedef struct pt_earlier_table {
     pt_table *table;
     pt_table *twin; /* The store's table with the same contents, or NULL. Borrowed. */
+    bool is_shared; /* The two are one file, as in a clone. */
 } pt_earlier_table;
 
 /* A zeroed one stands for a new folder: it has no table, and has used no number. */
@@ -19,14 +20,22 @@ typedef struct pt_earlier_backup {
     pt_buffer tables; /* Of pt_earlier_table: those whose files are there, and are the right ones. */
 } pt_earlier_backup;
 
-/* Reads the backup in a builder's folder, and pairs its tables with those of `view`. Gives PETAL_EXISTS
- * unless it is an earlier state of `db`, whose last write is `sequence`. Deinit it even after a failure. */
+/* The store as a backup takes it. */
+typedef struct pt_original {
+    const pt_folder *folder;
+    pt_view *view;
+    uint64_t sequence;
+    pt_lineage lineage;
+    pt_buffer slots; /* Of its file LINEAGE. */
+} pt_original;
+
+/* Reads the backup in a builder's folder, and pairs its tables with the original's. Gives PETAL_EXISTS unless
+ * its last write is provably in the original's history. Deinit it even after a failure. */
 PT_MUST_USE petal_status pt_earlier_backup_init(pt_earlier_backup *earlier, pt_store_builder *builder,
-                                                petal_db *db, const pt_view *view, uint64_t sequence,
-                                                petal_error *error);
+                                                const pt_original *original, petal_error *error);
 void pt_earlier_backup_deinit(pt_earlier_backup *earlier);
 
-/* The backup's table with the same contents as this one of the store's, or NULL. */
+/* The backup's own table with the same contents as this one of the store's, or NULL. */
 pt_table *pt_earlier_backup_find(const pt_earlier_backup *earlier, const pt_table *table);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "base/alloc.h"
 
-#include <errno.h>
-
 #define CHUNK_SIZE ((size_t)1 << 20)
 
 static petal_status copy_bytes(const pt_file *source, uint64_t size, pt_file *target, petal_error *error)
@@ -32,18 +30,10 @@ static petal_status copy_to(const pt_file *source, uint64_t size, const pt_folde
     return status;
 }
 
-bool pt_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name)
-{
-    int failure = EINTR;
-    while (failure == EINTR)
-        failure = from->vfs->link(from->vfs, from->descriptor, name, to->descriptor, new_name);
-    return failure == 0;
-}
-
 petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
                              const char *new_name, bool *copied, petal_error *error)
 {
-    *copied = !pt_try_link(from, name, to, new_name);
+    *copied = !pt_folder_try_link(from, name, to, new_name);
     if (!*copied)
         return PETAL_OK;
     pt_file source;

@@ -9,8 +9,4 @@
 PT_MUST_USE petal_status pt_link_or_copy(const pt_folder *from, const char *name, const pt_folder *to,
                                          const char *new_name, bool *copied, petal_error *error);
 
-/* The link alone. Systems refuse links in many words; if the cause is more than that, a copy will meet it
- * too. */
-bool pt_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name);
-
 #endif

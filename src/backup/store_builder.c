@@ -1,6 +1,7 @@
 #include "backup/store_builder.h"
 
 #include "db/directory.h"
+#include "os/small_file.h"
 
 #include <errno.h>
 
@@ -32,6 +33,43 @@ static petal_status claim_empty(pt_store_builder *builder, petal_error *error)
     return status;
 }
 
+/* The folder was empty when the unfinished store was begun, so a table is that one's unless it names another.
+ */
+static petal_status delete_unfinished_tables(const pt_folder *folder, uint64_t store_id, pt_buffer *ids,
+                                             petal_error *error)
+{
+    TRY(pt_list_files(folder, store_id, ids, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
+        pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
+        const pt_name name = pt_file_name(id);
+        const petal_status status = pt_file_header_read(folder, name.text, &id, error);
+        if (status != PETAL_CORRUPT)
+            TRY(status);
+        if (id.kind == PT_FILE_TABLE && id.store_id == store_id)
+            TRY(pt_folder_remove(folder, name.text, error));
+    }
+    return PETAL_OK;
+}
+
+/* Under the lock. */
+static petal_status clear_unfinished(const pt_store_builder *builder, uint64_t store_id, petal_error *error)
+{
+    const pt_folder *folder = &builder->folder;
+    bool absent = false;
+    TRY(look_for(folder, PT_MANIFEST_NAME, &absent, error));
+    if (!absent)
+        return PETAL_OK; /* It has been finished after all. */
+    pt_buffer ids = {0};
+    const petal_status status = delete_unfinished_tables(folder, store_id, &ids, error);
+    pt_buffer_deinit(&ids);
+    TRY(status);
+    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
+    TRY(pt_folder_remove(folder, PT_NEW_LINEAGE_NAME, error));
+    TRY(pt_folder_remove(folder, PT_LINEAGE_NAME, error));
+    TRY(pt_folder_sync(folder, error));
+    return pt_folder_remove(folder, PT_FIRST_MANIFEST_NAME, error);
+}
+
 static petal_status claim_store(pt_store_builder *builder, const pt_folder *original, petal_error *error)
 {
     const pt_folder *folder = &builder->folder;
@@ -49,8 +87,8 @@ static petal_status claim_store(pt_store_builder *builder, const pt_folder *orig
     return status;
 }
 
-static petal_status claim_folder(pt_store_builder *builder, const pt_folder *original, bool may_replace,
-                                 petal_error *error)
+static petal_status claim_folder(pt_store_builder *builder, const pt_folder *original, uint64_t store_id,
+                                 bool may_replace, petal_error *error)
 {
     bool no_manifest = true;
     if (may_replace)
@@ -58,8 +96,18 @@ static petal_status claim_folder(pt_store_builder *builder, const pt_folder *ori
     builder->replaces = !no_manifest;
     if (builder->replaces)
         return claim_store(builder, original, error);
+    bool is_unused = true;
+    TRY(look_for(&builder->folder, PT_FIRST_MANIFEST_NAME, &is_unused, error));
+    if (!is_unused) {
+        TRY(pt_store_lock(&builder->folder, &builder->lock, error));
+        TRY(clear_unfinished(builder, store_id, error));
+        pt_store_unlock(&builder->lock);
+    }
     TRY(claim_empty(builder, error));
     TRY(pt_folder_take_access(&builder->folder, original, true, error));
+    builder->made_first_manifest = true;
+    TRY(pt_folder_write(&builder->folder, PT_FIRST_MANIFEST_NAME, (petal_slice){0}, error));
+    TRY(pt_folder_sync(&builder->folder, error));
     return pt_folder_sync_parent(&builder->folder, error);
 }
 
@@ -79,7 +127,7 @@ petal_status pt_store_builder_open(pt_store_builder *builder, const pt_folder *o
     TRY(status);
     builder->folder.model = original->model;
     builder->folder.model_folder = original;
-    TRY(claim_folder(builder, original, may_replace, error));
+    TRY(claim_folder(builder, original, store_id, may_replace, error));
     return pt_table_set_init(&builder->table_set, &builder->folder, store_id,
                              PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), error);
 }
@@ -94,14 +142,14 @@ petal_status pt_version_apply(pt_version **version, const pt_edit *edit, petal_e
 }
 
 petal_status pt_prepare_closed_manifest(const pt_table_set *table_set, const pt_settings *settings,
-                                        const pt_version *version, pt_store_marks marks, petal_error *error)
+                                        const pt_version *version, pt_lineage lineage, petal_error *error)
 {
     const pt_store_state state = {.store_id = table_set->store_id,
                                   .settings = *settings,
                                   .next_number = table_set->next_number,
                                   .first_log = table_set->next_number,
                                   .closed_cleanly = true,
-                                  .marks = marks};
+                                  .lineage = lineage};
     return pt_manifest_prepare(table_set->folder, &state, version, error);
 }
 
@@ -112,22 +160,30 @@ void pt_keep_table_files(const pt_table_set *table_set, const pt_version *versio
             version->tables[i]->disposable = false;
 }
 
-petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
-                                     const pt_version *version, pt_store_marks marks, petal_error *error)
+static petal_status commit_first_manifest(const pt_folder *folder, petal_error *error)
 {
-    petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, marks, error);
+    TRY(pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_FIRST_MANIFEST_NAME, error));
+    TRY(pt_folder_sync(folder, error));
+    TRY(pt_folder_rename(folder, PT_FIRST_MANIFEST_NAME, PT_MANIFEST_NAME, error));
+    return pt_folder_sync(folder, error);
+}
+
+petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
+                                     const pt_version *version, pt_lineage lineage, petal_error *error)
+{
+    petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, lineage, error);
     if (status == PETAL_OK)
         status = pt_store_check_lock(&builder->lock, error);
     /* If replacing a manifest fails, either may stand, so the tables of both must stay. */
     const bool may_be_listed = status == PETAL_OK && builder->replaces;
     if (status == PETAL_OK)
-        status = pt_manifest_commit(&builder->folder, error);
+        status = (builder->replaces ? pt_manifest_commit : commit_first_manifest)(&builder->folder, error);
     builder->whole = status == PETAL_OK;
     if (builder->whole || may_be_listed)
         pt_keep_table_files(&builder->table_set, version);
     /* Before the tables go. The first failure is the one to report. */
     if (!builder->whole && !builder->replaces)
-        pt_ignore(pt_folder_remove(&builder->folder, PT_MANIFEST_NAME, NULL));
+        pt_ignore(pt_folder_rename(&builder->folder, PT_MANIFEST_NAME, PT_FIRST_MANIFEST_NAME, NULL));
     if (!builder->whole)
         pt_ignore(pt_folder_remove(&builder->folder, PT_NEW_MANIFEST_NAME, NULL));
     return status;
@@ -149,7 +205,9 @@ static petal_status delete_unlisted(const pt_store_builder *builder, pt_manifest
     TRY(pt_list_files(folder, builder->table_set.store_id, ids, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
-        if (id.number < builder->table_set.next_number && !pt_manifest_lists(manifest, id))
+        const uint64_t limit =
+            id.kind == PT_FILE_LOG ? manifest->state.first_log : builder->table_set.next_number;
+        if (id.number < limit && !pt_manifest_lists(manifest, id))
             TRY(pt_store_delete_file(folder, id, error));
     }
     return PETAL_OK;
@@ -168,7 +226,11 @@ petal_status pt_store_builder_delete_unlisted(const pt_store_builder *builder, p
 void pt_store_builder_close(pt_store_builder *builder)
 {
     const pt_folder *folder = &builder->folder;
+    const uint64_t store_id = builder->table_set.store_id;
     pt_table_set_deinit(&builder->table_set);
+    /* A failure here leaves the folder marked as unfinished. */
+    if (!builder->whole && builder->made_first_manifest)
+        pt_ignore(clear_unfinished(builder, store_id, NULL));
     if (!builder->whole && builder->made_lock)
         pt_ignore(pt_folder_remove(folder, PT_LOCK_NAME, NULL)); /* An empty folder may hold one. */
     pt_store_unlock(&builder->lock);

@@ -1,5 +1,7 @@
 #include "compaction/drop.h"
 
+#include "tree/changes.h"
+
 /* A stripe is known by its oldest reader: the first snapshot that can see this sequence, or else
  * PT_MAX_SEQUENCE. */
 static uint64_t stripe_of(const pt_horizon *horizon, uint64_t sequence)
@@ -43,6 +45,18 @@ pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entr
     const bool hides =
         entry->sequence > pt_horizon_oldest(&rules->horizon) || may_lie_beneath(rules, entry->key);
     return hides ? PT_KEEP_AS_TOMBSTONE : PT_DROP;
+}
+
+petal_status pt_entry_is_superseded(const pt_view *view, const pt_entry *entry, uint64_t stripe,
+                                    bool *superseded, petal_error *error)
+{
+    /* If a write came after the snapshot, there is no telling whether another came before it. */
+    bool after_snapshot = false;
+    TRY(pt_view_key_changed(view, entry->key, entry->sequence, superseded, error));
+    if (*superseded && stripe != PT_MAX_SEQUENCE)
+        TRY(pt_view_key_changed(view, entry->key, stripe, &after_snapshot, error));
+    *superseded = *superseded && !after_snapshot;
+    return PETAL_OK;
 }
 
 bool pt_table_is_wholly_hidden(const pt_table *table, pt_range_indexes ranges, uint64_t oldest_snapshot)

@@ -60,7 +60,10 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
     }
     const pt_drop_decision decision =
         entry->sequence > output->visible ? PT_DROP : pt_drop_decide(&output->rules, entry, &self->stripe);
-    if (decision == PT_DROP)
+    bool superseded = false;
+    if (decision != PT_DROP && self->job->later)
+        TRY(pt_entry_is_superseded(self->job->later, entry, self->stripe, &superseded, error));
+    if (decision == PT_DROP || superseded)
         return PETAL_OK;
     if (!self->builder) {
         self->first_beneath = self->beneath;
@@ -106,11 +109,10 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
     return status;
 }
 
-petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, bool is_alone,
-                                 petal_error *error)
+petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, petal_error *error)
 {
     const pt_builder_options builder_options = {.settings = job->settings,
-                                                .features = is_alone ? 0 : PT_FEATURE_RANGE_TABLES};
+                                                .features = PT_FEATURE_RANGE_TABLES};
     pt_builder *builder = NULL;
     TRY(pt_builder_new(job->table_set, &builder_options, &builder, error));
     return finish_table(job, &builder, ranges, 0, error);
@@ -141,14 +143,13 @@ static petal_status merge_range_tables(pt_job *job, uint64_t bytes, pt_range_tom
     for (; taken < version->ranges.count; taken++) {
         pt_table *table = pt_version_range_table(version, taken);
         const uint64_t size = table->properties.ranges.size;
-        const bool is_small_and_alone = version->ranges.count == 1 && size < PT_SINGLE_RANGE_TABLE_BYTES;
-        if (!is_small_and_alone && (size >= 2 * bytes || size + bytes > MAX_RANGE_TABLE_BYTES))
+        if (size >= 2 * bytes || size + bytes > MAX_RANGE_TABLE_BYTES)
             break;
         bytes += keep_needed(job, &table->ranges, kept);
         TRY(pt_edit_remove(&job->edit, table, error));
     }
     TRY(pt_buffer_check(&kept->array, error));
-    return pt_job_write_ranges(job, kept, taken == version->ranges.count, error);
+    return pt_job_write_ranges(job, kept, error);
 }
 
 static petal_status flush_ranges(pt_job *job, const pt_range_tombstones *ranges, petal_error *error)

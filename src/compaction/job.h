@@ -8,15 +8,14 @@
 #include "memtable/memtable.h"
 #include "table/builder.h"
 
-/* Range tombstones stay in one table, which release 1.0 can read, until that has this size. */
-#define PT_SINGLE_RANGE_TABLE_BYTES (UINT64_C(64) << 10)
-
 typedef struct pt_job {
     pt_table_set *table_set; /* Where the new tables go. */
     const pt_settings *settings;
     const pt_version *version; /* What the job starts from. */
     pt_horizon horizon;
     const _Atomic bool *cancelled; /* May be NULL. Once it is set, the job gives up with PETAL_BUSY. */
+    /* On a full disk: what this view's later writes hide is left out too. They must be synced. Else NULL. */
+    const pt_view *later;
 
     pt_edit edit; /* The caller deinits it, whatever happens. */
     uint64_t bytes_read, bytes_written;
@@ -41,8 +40,7 @@ typedef struct pt_output {
 
 PT_MUST_USE petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_output *output,
                                               petal_error *error);
-/* `is_alone` says that the store will have no other range table. */
-PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges, bool is_alone,
+PT_MUST_USE petal_status pt_job_write_ranges(pt_job *job, const pt_range_tombstones *ranges,
                                              petal_error *error);
 
 #endif

@@ -31,15 +31,14 @@ static pt_span one(size_t index)
 
 /* ---- What must be done ---- */
 
-static pt_plan pick_deletion(const pt_version *version, uint64_t oldest_snapshot)
+pt_plan pt_pick_deletion(const pt_version *version, pt_range_indexes ranges, uint64_t oldest_snapshot)
 {
     pt_plan plan = {.action = PT_DO_DELETE, .reason = PETAL_REASON_RANGE_DELETED};
-    for (size_t r = 0; r < version->run_count && version->ranges.count; r++) {
+    for (size_t r = 0; r < version->run_count && ranges.count; r++) {
         const pt_run *run = &version->runs[r];
         for (size_t begin = 0; begin < run->count; begin++) {
             size_t end = begin;
-            while (end < run->count &&
-                   pt_table_is_wholly_hidden(run->tables[end], version->ranges, oldest_snapshot))
+            while (end < run->count && pt_table_is_wholly_hidden(run->tables[end], ranges, oldest_snapshot))
                 end++;
             if (end > begin) {
                 plan.first_run = plan.last_run = r;
@@ -57,7 +56,7 @@ static pt_plan pick_deletion(const pt_version *version, uint64_t oldest_snapshot
 
 pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state)
 {
-    const pt_plan plan = pick_deletion(version, pt_horizon_oldest(state->horizon));
+    const pt_plan plan = pt_pick_deletion(version, version->ranges, pt_horizon_oldest(state->horizon));
     return plan.action != PT_DO_NOTHING ? plan : pt_plan_by_size(version, state->settings);
 }
 

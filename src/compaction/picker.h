@@ -23,6 +23,9 @@ typedef struct pt_picker_state {
     bool avoids_damage;                           /* Leave out the tables of merges that met any. */
 } pt_picker_state;
 
+/* Tables that these range tombstones hide whole, or else range tables that hide nothing any more. */
+pt_plan pt_pick_deletion(const pt_version *version, pt_range_indexes ranges, uint64_t oldest_snapshot);
+
 pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state);
 
 /* If no job pays and writes have paused, it turns to the filters' budget. */

@@ -99,8 +99,6 @@ pt_plan pt_plan_everything(const pt_version *version)
 
 uint64_t pt_plan_table_bytes(const pt_version *version, const pt_settings *settings)
 {
-    uint64_t bytes = 0;
-    for (size_t r = 0; r < version->run_count; r++)
-        bytes += version->runs[r].bytes;
-    return PT_MIN(PT_MAX(bytes / TABLES_PER_STORE, settings->memtable_size), PT_MAX_TABLE_BYTES);
+    return PT_MIN(PT_MAX(pt_version_bytes(version) / TABLES_PER_STORE, settings->memtable_size),
+                  PT_MAX_TABLE_BYTES);
 }

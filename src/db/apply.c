@@ -178,8 +178,10 @@ static petal_status detach(const pt_vfs *vfs, const char *path, petal_error *err
     petal_db *db = NULL;
     TRY(pt_db_open(vfs, path, PETAL_OPTIONS(.replica = true, .no_threads = true, .manual_compaction = true),
                    &db, error));
-    /* 2. The commit point. No log that the plain store needs holds a position, so release 1.0 can read it. */
-    const petal_status status = pt_db_install(db, &(pt_edit){.detaches = true}, 0, error);
+    /* 2. The commit point. No log that the plain store needs holds a position. */
+    petal_status status = petal_flush(db, error); /* On a full disk, the open has put that off. */
+    if (status == PETAL_OK)
+        status = pt_db_install(db, &(pt_edit){.detaches = true}, 0, error);
     const petal_status closed = petal_close(db, status == PETAL_OK ? error : NULL);
     return status == PETAL_OK ? closed : status;
 }

@@ -3,10 +3,11 @@
  * Some work falls due with time alone, such as what waits for a pause in writes. So the compaction thread
  * ticks, but only while something is going on. An idle store sleeps until it is used, or until something in
  * it expires. */
-#include "db/db.h"
+#include "db/full_disk.h"
 
 #define TICK (500 * PT_MILLISECOND) /* A tick with no write is a pause. */
-#define LONGEST_EXPIRY_WAIT 60000   /* Milliseconds. The system's clock may be set meanwhile. */
+#define MOST_TICKS_PER_TRY 16
+#define LONGEST_EXPIRY_WAIT 60000 /* Milliseconds. The system's clock may be set meanwhile. */
 
 /* Waits for a change, or until `deadline` if that is not 0. */
 static void wait_until(petal_db *db, uint64_t deadline)
@@ -31,7 +32,7 @@ static void *flush_loop(void *argument)
     while (!db->closing) {
         const bool due = db->flushed_rotations < db->rotations;
         if (due && may_start(&db->flush))
-            pt_ignore(pt_db_run_flush(db, NULL));
+            pt_ignore(pt_db_run_flush(db, false, NULL));
         else
             wait_until(db, due && !db->flush.running ? db->flush.retry_at : 0);
     }
@@ -43,12 +44,19 @@ static void *flush_loop(void *argument)
 typedef struct ticker {
     uint64_t last_tick;
     uint64_t time, waste; /* The time of day and pt_readers_waste, as of then. */
+    unsigned stuck_ticks; /* For how many the store has been stuck, with no write. */
 } ticker;
+
+static bool lacks_space(const petal_db *db)
+{
+    return db->flush.failure.status == PETAL_NO_SPACE ||
+           (db->compaction.failure.status == PETAL_NO_SPACE && !db->options.manual_compaction);
+}
 
 /* Files or memory that cannot be given back yet, and that nobody will tell us about when they can. */
 static bool has_leftovers(const petal_db *db)
 {
-    return db->log_failed || db->retired || db->table_set.has_obsolete_files ||
+    return db->log_failed || lacks_space(db) || db->retired || db->table_set.has_obsolete_files ||
            pt_counter_get(&db->table_set.table_count) > pt_version_file_count(pt_db_view(db)->version);
 }
 
@@ -104,15 +112,19 @@ static void tick(petal_db *db, ticker *self)
     db->writes_paused = sequence == db->pause_sequence;
     db->pause_sequence = sequence;
     db->has_news = false;
-    *self = (ticker){pt_stopwatch(), time, pt_readers_waste(&db->readers)};
+    const bool is_stuck = db->log_failed || lacks_space(db);
+    const unsigned ticks = is_stuck && db->writes_paused ? self->stuck_ticks + 1 : 0;
+    *self = (ticker){pt_stopwatch(), time, pt_readers_waste(&db->readers), ticks};
 
-    const bool retire_log = db->log_failed && db->flushed_rotations == db->rotations &&
-                            pt_db_view(db)->version->level0_count < PT_LEVEL0_SLOW;
+    /* Each try may write until the disk is full again, so they become rarer. */
+    const bool tries = is_stuck && (ticks % MOST_TICKS_PER_TRY == 0 || (ticks & (ticks - 1)) == 0);
     pt_mutex_unlock(&db->mutex);
     if (has_writers(db))
         db->has_news = true; /* A slow write told us when it began, and will not again. */
-    if (retire_log)
+    if (tries && db->log_failed)
         pt_ignore(pt_db_request_rotation(db, PETAL_REASON_WAL_FAILED, NULL));
+    else if (tries)
+        (void)pt_db_request_reclaim(db);
     pt_db_delete_obsolete_files(db);
     pt_mutex_lock(&db->mutex);
 }

@@ -1,8 +1,9 @@
-/* Closing a store, which leaves a manifest and tables and no log. */
+/* Closing a store, which leaves a manifest and tables, and unless the disk is full no log. */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/directory.h"
 #include "db/follower.h"
+#include "db/full_disk.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,7 @@ void pt_db_free(petal_db *db)
     pt_db_stop_threads(db);
     pt_log_writer_close(&db->leader.log);
     pt_log_writer_close(&db->old_log);
+    pt_file_close(&db->leader.synced_file);
     pt_buffer_deinit(&db->leader.group);
     while (db->retired) {
         pt_view *view = db->retired;
@@ -23,6 +25,7 @@ void pt_db_free(petal_db *db)
 
     pt_store_unlock(&db->lock);
     pt_folder_close(&db->folder);
+    pt_descriptors_deinit(&db->descriptors);
 
     pt_condition_deinit(&db->queue.turn);
     pt_condition_deinit(&db->changed);
@@ -40,22 +43,27 @@ static petal_status finish_writing(petal_db *db, petal_error *error)
 {
     /* A running merge is given up. But processes that each open, write and close would then never get one
      * done, so here level 0 is kept within bounds. */
-    const petal_status merged = pt_db_shrink_level0(db, 2 * PT_LEVEL0_COMPACT, error);
+    petal_error merge_failure;
+    const petal_status merged = pt_db_shrink_level0(db, 2 * PT_LEVEL0_COMPACT, &merge_failure);
     pt_db_stop_threads(db);
 
-    TRY(pt_db_rotate(db, PETAL_REASON_CLOSE, error));
-    pt_mutex_lock(&db->mutex);
-    db->flush_is_last = true;
-    const petal_status flushed = pt_db_finish_flushes(db, error);
-    pt_mutex_unlock(&db->mutex);
-    return flushed != PETAL_OK ? flushed : merged;
+    /* On a full disk the writes are as durable in the logs. */
+    petal_error flush_failure;
+    const petal_status flushed = pt_db_retire_logs(db, PETAL_REASON_CLOSE, &flush_failure);
+    if (flushed != PETAL_OK && (flushed != PETAL_NO_SPACE || pt_db_seal_logs(db, NULL) != PETAL_OK))
+        return pt_error_copy(error, &flush_failure);
+    return merged == PETAL_OK || merged == PETAL_NO_SPACE ? PETAL_OK : pt_error_copy(error, &merge_failure);
 }
 
 petal_status petal_close(petal_db *db, petal_error *error)
 {
     if (!db)
         return PETAL_OK;
-    TRY(pt_db_check(db, error));
+    /* A child's copy of the memory may be in any state, so that is left as it is. */
+    if (pt_fork_guard_in_child(&db->fork_guard)) {
+        pt_descriptors_close_in_child(&db->descriptors, db->clock.vfs);
+        return PETAL_OK;
+    }
     TRY(pt_events_check_outside(&db->events, error));
     pt_mutex_lock(&db->mutex);
     const size_t snapshots = db->snapshot_count;

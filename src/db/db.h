@@ -74,9 +74,9 @@ struct petal_db {
     pt_settings settings;  /* But a refresh changes them: see pt_db_settings. */
     pt_follower *follower; /* NULL unless the handle is read-only. */
     pt_folder folder;
+    pt_descriptors descriptors; /* Of the files that are open in it. */
     pt_file lock;
-    uint64_t recovered_writes, dropped_log_bytes;
-    pt_store_marks marks;
+    uint64_t recovered_writes, dropped_writes, dropped_log_bytes;
     bool was_closed_cleanly;
 
     /* Each looks after its own threads. */
@@ -95,7 +95,8 @@ struct petal_db {
     _Atomic size_t yield_at;    /* The running compaction gives way once level 0 has this many runs. */
     _Atomic bool has_news;      /* There was a write, or a snapshot has ended, since the last tick. */
     _Atomic bool ticks_stopped; /* The store is idle, and its threads sleep. */
-    _Atomic bool log_failed;    /* Set by the leader. Writes are refused until a manifest retires the log. */
+    _Atomic bool log_failed;    /* No log is appended to until a flush retires these. */
+    _Atomic bool logs_in_doubt; /* They may also have lost writes, so no sync can make them durable. */
     pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
 
     struct {
@@ -107,10 +108,15 @@ struct petal_db {
     /* The queue's leader has these to itself. */
     struct {
         pt_memtable *memtable;
-        pt_log_writer log;
+        pt_log_writer log;  /* Even when it is closed, its id and size say where the last record ends. */
+        uint64_t log_limit; /* The size at which the log next needs attention; 0 if it is closed. */
         pt_buffer group;
         uint64_t synced_sequence;
+        uint64_t newest_log; /* The last that this handle opened, or 0. */
+        pt_file synced_file;
         bool log_name_unsynced;
+        bool logs_are_sealed;   /* Since they failed, they have been cut and synced. */
+        uint64_t reclaim_tried; /* As pt_pick_to_reclaim's `tried`. */
         uint64_t delay_owed;
         pt_counter writes, user_bytes, commits, log_syncs, log_bytes, stalls, stall_nanoseconds;
         pt_counter ingests, ingest_bytes;
@@ -128,7 +134,6 @@ struct petal_db {
     uint64_t rotations, flushed_rotations;
     uint64_t flush_sequence, flush_first_log; /* What the flushing memtable's manifest will say. */
     petal_event_reason flush_reason;
-    bool flush_is_last; /* Its manifest will say that the store was closed cleanly. */
     pt_worker flush, compaction;
     bool compaction_due;         /* Something has changed since the last pick. */
     unsigned compaction_level;   /* Of the running compaction's output; PT_LEVELS until it has been picked. */
@@ -136,10 +141,14 @@ struct petal_db {
     unsigned compaction_waiters; /* Callers, who go before the thread. */
     bool writes_paused;          /* For a whole tick, at this sequence. */
     uint64_t pause_sequence;
+    pt_lineage lineage; /* As the last manifest has it. A writer changes it under install_mutex too. */
 
     pt_mutex install_mutex;     /* One new version at a time. */
     _Atomic uint64_t first_log; /* As the last durable manifest has it. */
-    bool mapped_logs;           /* Likewise. Under install_mutex. */
+    /* For the next manifest, as in pt_store_state. Under install_mutex. */
+    uint64_t features, logs_reach;
+    _Atomic uint64_t reserve_log;
+    bool has_own_lineage;
     _Atomic pt_manifest_state manifest_state;
 
     pt_mutex obsolete_files_mutex;
@@ -211,8 +220,9 @@ static inline pt_settings pt_db_settings(petal_db *db)
 /* ---- open.c ---- */
 
 /* A replay, not yet begun, of the writes that come after a manifest's tables. Without a memtable it only
- * counts them. */
-pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_memtable *memtable);
+ * counts them. `synced` is as the file had it before the logs were found. */
+pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_synced synced,
+                          pt_memtable *memtable);
 
 /* Notes in the handle what the open found in the manifest and the logs. */
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay);
@@ -263,15 +273,20 @@ PT_MUST_USE petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_err
 PT_MUST_USE petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
                                             petal_error *error);
 
+/* For the leader: syncs the logs that this handle has written. */
+PT_MUST_USE petal_status pt_db_sync_logs(petal_db *db, petal_error *error);
+
 /* ---- write_stall.c: for the leader ---- */
 
-/* Sees to it that there is a sound log, and room in the memtable for this batch. */
+/* Flushes both memtables, which retires every log, and lets writes go on after one has failed. */
+PT_MUST_USE petal_status pt_db_retire_logs(petal_db *db, petal_event_reason reason, petal_error *error);
+
+/* Sees to it that there is a log, and room in the memtable for this batch. No log may have failed. */
 PT_MUST_USE petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count,
                                                    petal_error *error);
 
-/* Starts a fresh memtable and log, and makes the old ones' flush due. pt_db_rotate_if_used does that only if
- * there is something to flush, and first waits for room in level 0. */
-PT_MUST_USE petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *error);
+/* If there is something to flush: waits for room in level 0, starts a fresh memtable and log, and makes the
+ * old ones' flush due. */
 PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error);
 
 /* Has the leader do pt_db_rotate_if_used, for a caller who is not the leader. */
@@ -289,7 +304,8 @@ PT_MUST_USE petal_status pt_db_await_flushes(petal_db *db, petal_error *error);
 void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
                    pt_version *version);
 
-/* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable. */
+/* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable; or
+ * for the leader, if there is only one, replaces that. */
 PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log,
                                        petal_error *error);
 
@@ -313,8 +329,13 @@ void pt_db_free_retired_views(petal_db *db);
 
 /* ---- jobs.c: called under `mutex`, which they let go of while they work ---- */
 
-/* Runs the flush that is due. No other may be running. */
-PT_MUST_USE petal_status pt_db_run_flush(petal_db *db, petal_error *error);
+/* Runs the flush that is due. No other may be running. With `reclaims` it leaves out what the active memtable
+ * hides, and is for the leader, once the logs are synced. */
+PT_MUST_USE petal_status pt_db_run_flush(petal_db *db, bool reclaims, petal_error *error);
+
+/* For the leader: sees the older memtable flushed, and then flushes the active one where it is. So after a
+ * failure that can still take writes. */
+PT_MUST_USE petal_status pt_db_flush_all(petal_db *db, petal_event_reason reason, petal_error *error);
 
 /* Sees every rotation so far flushed, by waiting or by doing it. */
 PT_MUST_USE petal_status pt_db_finish_flushes(petal_db *db, petal_error *error);
@@ -323,8 +344,9 @@ typedef enum pt_compaction_goal {
     PT_COMPACT_AS_REQUIRED, /* Only what pt_pick_required gives. */
     PT_COMPACT_AS_DUE,
     PT_COMPACT_AS_IF_PAUSED,
-    PT_COMPACT_RANGE,
-    PT_COMPACT_EVERYTHING
+    PT_COMPACT_RANGE, /* From here on, they run under .manual_compaction too. */
+    PT_COMPACT_EVERYTHING,
+    PT_COMPACT_TO_RECLAIM /* For the leader, once the logs are synced: see compaction/reclaim.h. */
 } pt_compaction_goal;
 
 /* Waits for any running compaction, and runs one; or makes a flush due, if that pays more. PETAL_NOT_FOUND if

@@ -35,7 +35,10 @@ static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buff
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++)
         if (PT_ARRAY(ids, pt_file_id)[i].number < next_number)
             TRY(pt_store_delete_file(folder, PT_ARRAY(ids, pt_file_id)[i], error));
-    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
+    static const char *const others[] = {PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, PT_LINEAGE_NAME,
+                                         PT_NEW_LINEAGE_NAME,  PT_SYNCED_NAME,         PT_RESERVE_NAME};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        TRY(pt_folder_remove(folder, others[i], error));
     /* The manifest goes last, so that a destroy that was interrupted can be run again. */
     TRY(pt_folder_sync(folder, error));
     TRY(pt_folder_remove(folder, PT_MANIFEST_NAME, error));

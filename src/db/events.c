@@ -134,3 +134,19 @@ void pt_events_report_stall(pt_events *events, petal_event_reason reason, uint64
             &(petal_event){
                 .kind = PETAL_EVENT_STALL, .reason = reason, .message = message, .nanoseconds = nanoseconds});
 }
+
+void pt_events_report_dropped_writes(pt_events *events, uint64_t count)
+{
+    if (!events->callback)
+        return;
+    char message[160];
+    (void)snprintf(message, sizeof message,
+                   "recovery: dropped %" PRIu64
+                   " unsynced write%s that came after a torn or damaged record in the WAL",
+                   count, count == 1 ? "" : "s");
+    deliver(events, PT_FROM_WRITER,
+            &(petal_event){.kind = PETAL_EVENT_DROPPED_WRITES,
+                           .reason = PETAL_REASON_RECOVERY,
+                           .message = message,
+                           .dropped_writes = count});
+}

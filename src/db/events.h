@@ -45,5 +45,6 @@ typedef struct pt_job_report {
 
 void pt_events_report_job(pt_events *events, const pt_job_report *report);
 void pt_events_report_stall(pt_events *events, petal_event_reason reason, uint64_t nanoseconds);
+void pt_events_report_dropped_writes(pt_events *events, uint64_t count);
 
 #endif

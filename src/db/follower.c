@@ -1,6 +1,7 @@
-/* Opening a read-only handle and refreshing it are one step, catching up: size the logs, look at the
- * manifest, and read the records that are new. The logs come first. However far the writer gets in between,
- * those of them that the manifest still needs go on from where its tables end.
+/* Opening a read-only handle and refreshing it are one step, catching up: see how far the logs were synced,
+ * size them, look at the manifest, and read the records that are new. The logs come before the manifest.
+ * However far the writer gets in between, those of them that the manifest still needs go on from where its
+ * tables end.
  *
  * What has not changed is kept. A table that is still listed keeps its descriptor, filter and cached blocks,
  * and the memtable grows until the writer flushes, as the writer's own does.
@@ -28,13 +29,15 @@ struct pt_follower {
     pt_mutex mutex; /* One refresh at a time. Guards the rest, and lets its holder use the current view. */
     pt_reader_lock lock;
     manifest_stamp stamp;
-    pt_buffer logs;   /* Of pt_log_file: as they were at the last success. */
-    pt_replay replay; /* Into the current view's memtable. */
+    pt_store_state state; /* Of that manifest. */
+    pt_buffer logs;       /* Of pt_log_file: as they were at the last success. */
+    pt_replay replay;     /* Into the current view's memtable. */
 };
 
 /* What one try holds. */
 typedef struct attempt {
     petal_db *db;
+    pt_synced synced;
     pt_buffer logs;
     pt_manifest manifest;
     pt_version *version;
@@ -160,9 +163,10 @@ static petal_status open_version(attempt *self, petal_error *error)
 
 /* ---- The logs ---- */
 
-static petal_status read_new_records(attempt *self, petal_error *error)
+static petal_status read_new_records(attempt *self, const pt_store_state *state, petal_error *error)
 {
     pt_follower *follower = self->db->follower;
+    follower->replay.synced = pt_store_synced(state, self->synced);
     return pt_replay_new_records(&follower->replay, &follower->logs, &self->logs, error);
 }
 
@@ -175,16 +179,16 @@ static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error 
     const pt_view *old = pt_db_view(db);
     if (old && old->version->sequence == manifest->sequence &&
         db->follower->replay.first_log == manifest->state.first_log &&
-        db->follower->replay.mapped == manifest->state.mapped_logs) {
+        db->follower->replay.mapped == ((manifest->state.features & PT_FEATURE_ZERO_TAILS) != 0)) {
         self->memtable = pt_memtable_ref(old->memtables[PT_ACTIVE]);
-        TRY(read_new_records(self, error));
+        TRY(read_new_records(self, &manifest->state, error));
         *replay = db->follower->replay;
         return PETAL_OK;
     }
     self->memtable = pt_memtable_new(manifest->state.settings.memtable_size);
     if (!self->memtable)
         return pt_error_no_memory(error);
-    *replay = pt_replay_after(&db->folder, manifest, self->memtable);
+    *replay = pt_replay_after(&db->folder, manifest, self->synced, self->memtable);
     return pt_replay_logs(replay, &self->logs, error);
 }
 
@@ -208,10 +212,11 @@ static void publish(attempt *self, const pt_replay *replay)
 
     /* Lookups take the view and then the sequence, and the new tables may lack the versions that an earlier
      * sequence needs. So the sequence rises before the view changes. It falls only after the view has
-     * changed, and only if writes were lost: release 1.0 knows no marks, and may repair a store under its
-     * readers. */
+     * changed, and only if writes were lost: someone may have put older files in the store's place. */
     pt_mutex_lock(&db->mutex);
     db->settings = manifest->state.settings;
+    db->lineage = manifest->state.lineage;
+    db->first_log = manifest->state.first_log;
     atomic_store(&db->sequence, PT_MAX(pt_db_sequence(db), replay->sequence));
     pt_db_publish(db, self->view, self->memtable, NULL, self->version);
     atomic_store(&db->sequence, replay->sequence);
@@ -220,6 +225,7 @@ static void publish(attempt *self, const pt_replay *replay)
 
     pt_follower *follower = db->follower;
     follower->replay = *replay;
+    follower->state = manifest->state;
     follower->stamp.size = manifest->file.size;
     memcpy(follower->stamp.checksum,
            manifest->file.data + manifest->file.size - sizeof follower->stamp.checksum,
@@ -230,11 +236,12 @@ static petal_status advance(attempt *self, petal_error *error)
 {
     petal_db *db = self->db;
     bool unchanged = false;
+    self->synced = pt_synced_read(&db->folder);
     TRY(pt_log_find_again(&db->folder, &db->follower->logs, &self->logs, error));
     if (pt_db_view(db))
         TRY(manifest_is_unchanged(db, &unchanged, error));
     if (unchanged) {
-        TRY(read_new_records(self, error));
+        TRY(read_new_records(self, &db->follower->state, error));
         follow_log_time(db, pt_db_view(db)->version, &db->follower->replay);
         atomic_store(&db->sequence, db->follower->replay.sequence);
         return PETAL_OK;
@@ -279,6 +286,9 @@ static petal_status catch_up(petal_db *db, petal_error *error)
         if (status == PETAL_OK)
             status = try_to_catch_up(db, &failure);
     }
+    /* So does a full disk's manifest that counts on writes which came after the logs were sized. */
+    if (status == PETAL_CORRUPT)
+        status = try_to_catch_up(db, &failure);
     pt_db_free_retired_views(db);
     if (pt_db_view(db))
         pt_reader_lock_try_release(lock, pt_db_view(db)->version, status == PETAL_OK);

@@ -1,6 +1,8 @@
 /* Changing what the store is: first on disk, by a new manifest, and then for readers, by a new view. */
 #include "db/db.h"
 #include "db/directory.h"
+#include "os/small_file.h"
+#include "tree/spare_manifest.h"
 
 void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
                    pt_version *version)
@@ -18,51 +20,100 @@ void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable
     pt_condition_wake(&db->changed);
 }
 
+/* The first manifest of an open gives it an id, so that is durable before any write. */
+static petal_status extend_lineage(petal_db *db, pt_store_state *state, petal_error *error)
+{
+    state->lineage = db->lineage;
+    return db->has_own_lineage ? PETAL_OK
+                               : pt_lineage_extend(&db->folder, &state->lineage, pt_db_sequence(db), error);
+}
+
+static void adopt_lineage(petal_db *db, pt_lineage lineage)
+{
+    db->has_own_lineage = true;
+    pt_mutex_lock(&db->mutex);
+    db->lineage = lineage;
+    pt_mutex_unlock(&db->mutex);
+    /* This open will do without these, if it must. */
+    pt_ignore(pt_lineage_keep_room(&db->folder, lineage, NULL));
+    pt_ignore(pt_folder_keep_room(&db->folder, PT_SYNCED_NAME, PT_SYNCED_SIZE, NULL));
+}
+
+static petal_status prepare_manifest(petal_db *db, pt_store_state *state, const pt_version *version,
+                                     petal_error *error)
+{
+    TRY(extend_lineage(db, state, error));
+    TRY(pt_manifest_prepare(&db->folder, state, version, error));
+    return pt_spare_manifest_keep_room(&db->folder, error);
+}
+
+static petal_status prepare_spare_manifest(petal_db *db, pt_store_state *state, const pt_version *version,
+                                           petal_error *error)
+{
+    /* To forget the earlier ids only makes a backup's update be refused. Without a manifest the disk stays
+     * full. */
+    const petal_status status = extend_lineage(db, state, error);
+    if (status != PETAL_NO_SPACE)
+        TRY(status);
+    return pt_spare_manifest_prepare(&db->folder, state, version, error);
+}
+
 /* `first_log` is 0 unless this is a flush. */
 static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
                                    uint64_t first_log, bool last, petal_error *error)
 {
-    /* Every open for writing flushes before its first write. So from a flush on, all logs
-     * are this handle's. */
-    const pt_store_state state = {.store_id = db->table_set.store_id,
-                                  .settings = db->settings,
-                                  .next_number = db->table_set.next_number,
-                                  .first_log = first_log ? first_log : db->first_log,
-                                  .closed_cleanly = last,
-                                  .marks = db->marks,
-                                  .mapped_logs = first_log ? db->options.mapped && !last : db->mapped_logs};
+    pt_store_state state = {.store_id = db->table_set.store_id,
+                            .settings = db->settings,
+                            .next_number = db->table_set.next_number,
+                            .first_log = first_log ? first_log : db->first_log,
+                            .closed_cleanly = last,
+                            .features = pt_store_features(db->features, version),
+                            .synced_sequence = db->logs_reach,
+                            .reserve_log = db->reserve_log};
     TRY(pt_store_check_lock(&db->lock, error));
-    TRY(pt_manifest_prepare(&db->folder, &state, version, error));
+    petal_status status = prepare_manifest(db, &state, version, error);
+    const bool is_ingest = edit->sequence && !first_log;
+    const bool uses_spare = status == PETAL_NO_SPACE && !is_ingest;
+    if (uses_spare && prepare_spare_manifest(db, &state, version, NULL) == PETAL_OK)
+        status = PETAL_OK;
+    TRY(status);
     TRY(pt_store_check_lock(&db->lock, error)); /* Again, since the syncs took a while. */
 
     /* From here the new tables may be listed on disk, whatever we are told. */
     for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
         PT_ARRAY(&edit->added, pt_placement)[i].table->disposable = false;
-    const petal_status status = pt_manifest_commit(&db->folder, error);
+    status = (uses_spare ? pt_spare_manifest_commit : pt_manifest_commit)(&db->folder, error);
     db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
     db->first_log = state.first_log;
-    db->mapped_logs = state.mapped_logs;
+    db->features = state.features;
     db->table_set.has_obsolete_files = true;
+    if (!db->has_own_lineage)
+        adopt_lineage(db, state.lineage);
     return PETAL_OK;
 }
 
-/* `view` is empty, and is taken on success. */
+/* `view` is empty, and is taken on success. `successor` is NULL unless the active memtable was flushed. */
 static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_log, pt_view *view,
-                            pt_version **version, petal_error *error)
+                            pt_memtable *successor, pt_version **version, petal_error *error)
 {
     pt_mutex_lock(&db->mutex);
     const pt_version *base = pt_db_view(db)->version; /* Only an install replaces it. */
-    const bool last = first_log && db->flush_is_last;
+    const bool last = successor && db->flush_reason == PETAL_REASON_CLOSE;
     pt_mutex_unlock(&db->mutex);
 
     TRY(pt_version_new(base, edit, version, error));
     TRY(write_manifest(db, *version, edit, first_log, last, error));
 
+    if (successor) {
+        pt_memtable_follow(successor, db->leader.memtable);
+        db->leader.memtable = successor;
+    }
     pt_mutex_lock(&db->mutex);
     pt_memtable *const *memtables = pt_db_view(db)->memtables;
-    pt_db_publish(db, view, memtables[PT_ACTIVE], first_log ? NULL : memtables[PT_FLUSHING], *version);
-    db->flushed_rotations += first_log != 0;
+    db->flushed_rotations += first_log && !successor;
+    pt_db_publish(db, view, successor ? successor : memtables[PT_ACTIVE],
+                  first_log ? NULL : memtables[PT_FLUSHING], *version);
     db->compaction_due = true;
     pt_mutex_unlock(&db->mutex);
     return PETAL_OK;
@@ -70,14 +121,17 @@ static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_lo
 
 petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log, petal_error *error)
 {
-    pt_view *view = pt_view_new();
-    if (!view)
-        return pt_error_no_memory(error);
+    const bool needs_memtable = first_log && !pt_counter_get(&db->flush_pending);
+    pt_memtable *successor =
+        needs_memtable ? pt_memtable_new(db->closing ? 0 : db->settings.memtable_size) : NULL;
+    pt_view *view = successor || !needs_memtable ? pt_view_new() : NULL;
     pt_version *version = NULL;
     pt_mutex_lock(&db->install_mutex);
-    const petal_status status = install(db, edit, first_log, view, &version, error);
+    const petal_status status =
+        view ? install(db, edit, first_log, view, successor, &version, error) : pt_error_no_memory(error);
     pt_mutex_unlock(&db->install_mutex);
     pt_version_unref(version);
+    pt_memtable_unref(successor);
     if (status != PETAL_OK)
         pt_view_unref(view);
     return status;
@@ -126,7 +180,7 @@ petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error
     if (status == PETAL_OK)
         db->leader.synced_sequence = edit->sequence;
     else if (db->manifest_state == PT_MANIFEST_IN_DOUBT)
-        db->log_failed = true;
+        db->log_failed = db->logs_in_doubt = true;
     pt_mutex_unlock(&db->install_mutex);
 
     if (!renamed)

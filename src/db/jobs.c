@@ -2,6 +2,7 @@
  * result, and note how it went. A failed job leaves nothing behind, and can simply be run again. */
 #include "base/alloc.h"
 #include "compaction/job.h"
+#include "compaction/reclaim.h"
 #include "db/db.h"
 
 #define FIRST_BACKOFF (100 * PT_MILLISECOND)
@@ -18,8 +19,14 @@ typedef struct task {
     bool has_work;   /* It is worth an event. */
     bool optional;   /* Neither the tree's shape nor a caller needs it. */
     bool met_damage; /* While it merged tables. */
+    pt_view *later;  /* As in the job, or NULL. */
     petal_error error;
 } task;
+
+static pt_memtable *memtable_to_flush(const pt_view *view)
+{
+    return view->memtables[view->memtables[PT_FLUSHING] ? PT_FLUSHING : PT_ACTIVE];
+}
 
 /* What may expire. A replica goes by the log time of the manifest that the job will write. With any later
  * time, a crash that lost the log's tail would have those batches judged again, without entries that they
@@ -29,13 +36,13 @@ static pt_timeline time_for_job(petal_db *db, const pt_worker *worker)
     const pt_view *view = pt_db_view(db);
     if (!db->options.replica)
         return pt_clock_read(&db->clock, pt_db_sequence(db));
-    const pt_memtable *flushed = worker == &db->flush ? view->memtables[PT_FLUSHING] : NULL;
+    const pt_memtable *flushed = worker == &db->flush ? memtable_to_flush(view) : NULL;
     return pt_log_time(pt_replica_state_after(view->version->replica, flushed, PT_MAX_SEQUENCE));
 }
 
 /* Takes the worker's turn and lets go of the mutex. A snapshot that is made after this can see the newest of
  * everything that the job has, so the job need not know of it. */
-static petal_status begin(petal_db *db, pt_worker *worker, task *self)
+static petal_status begin(petal_db *db, pt_worker *worker, bool reclaims, task *self)
 {
     worker->running = true;
     *self =
@@ -52,6 +59,7 @@ static petal_status begin(petal_db *db, pt_worker *worker, task *self)
     }
     self->job = (pt_job){
         .table_set = &db->table_set, .settings = &db->settings, .version = self->version, .horizon = horizon};
+    self->job.later = self->later = reclaims ? pt_view_ref(pt_db_view(db)) : NULL;
     pt_mutex_unlock(&db->mutex);
     return self->snapshots ? PETAL_OK : pt_error_no_memory(&self->error);
 }
@@ -68,6 +76,7 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
                                               abandoned, failed ? &self->error : NULL});
     pt_edit_deinit(&self->job.edit);
     pt_version_unref(self->version);
+    pt_view_unref(self->later);
     pt_free(self->snapshots);
     pt_db_delete_obsolete_files(db);
 
@@ -78,6 +87,8 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     worker->done += status == PETAL_OK && (self->job.bytes_written || worker == &db->compaction);
     pt_condition_wake(&db->changed);
     worker->failures += failed;
+    if (self->later && status != PETAL_OK) /* The job that lacked room still does, and goes on waiting. */
+        return status;
     /* Damage may lie in a table that no required job reads, so it must not hold up other jobs, nor the
      * writers. */
     const bool set_aside = self->optional && self->met_damage;
@@ -93,8 +104,13 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     return status;
 }
 
-static void close_retired_log(petal_db *db, uint64_t first_log)
+static void close_retired_logs(petal_db *db, uint64_t first_log, bool as_leader)
 {
+    if (as_leader) {
+        pt_log_writer_close(&db->leader.log);
+        db->leader.log = (pt_log_writer){0};
+        db->leader.log_limit = 0;
+    }
     pt_mutex_lock(&db->old_log_mutex);
     if (db->old_log.id.number < first_log) /* The leader may have put the next one there already. */
         pt_log_writer_close(&db->old_log);
@@ -110,14 +126,15 @@ static void ask_compaction_to_yield(petal_db *db)
     pt_mutex_unlock(&db->mutex);
 }
 
-petal_status pt_db_run_flush(petal_db *db, petal_error *error)
+petal_status pt_db_run_flush(petal_db *db, bool reclaims, petal_error *error)
 {
-    pt_memtable *memtable = pt_db_view(db)->memtables[PT_FLUSHING]; /* Every view has it until our install. */
+    pt_memtable *memtable = memtable_to_flush(pt_db_view(db)); /* Every view has it until our install. */
+    const bool is_active = !pt_db_view(db)->memtables[PT_FLUSHING];
     const uint64_t sequence = db->flush_sequence;
     const uint64_t first_log = db->flush_first_log;
     const petal_event_reason reason = db->flush_reason;
     task self;
-    petal_status status = begin(db, &db->flush, &self);
+    petal_status status = begin(db, &db->flush, reclaims, &self);
     self.plan = (pt_plan){.action = PT_DO_FLUSH, .reason = reason};
     self.has_work = !pt_memtable_is_empty(memtable);
 
@@ -128,7 +145,7 @@ petal_status pt_db_run_flush(petal_db *db, petal_error *error)
     if (status == PETAL_OK)
         status = pt_db_install(db, &self.job.edit, first_log, &self.error);
     if (status == PETAL_OK)
-        close_retired_log(db, first_log);
+        close_retired_logs(db, first_log, is_active);
     ask_compaction_to_yield(db);
     return end(db, &self, status, error);
 }
@@ -139,9 +156,20 @@ petal_status pt_db_finish_flushes(petal_db *db, petal_error *error)
         if (db->flush.running)
             pt_condition_wait(&db->changed, &db->mutex);
         else
-            TRY(pt_db_run_flush(db, error));
+            TRY(pt_db_run_flush(db, false, error));
     }
     return PETAL_OK;
+}
+
+petal_status pt_db_flush_all(petal_db *db, petal_event_reason reason, petal_error *error)
+{
+    TRY(pt_db_finish_flushes(db, error));
+    while (db->flush.running) /* The last one is cleaning up. */
+        pt_condition_wait(&db->changed, &db->mutex);
+    db->flush_reason = reason;
+    db->flush_sequence = pt_db_sequence(db);
+    db->flush_first_log = db->table_set.next_number;
+    return pt_db_run_flush(db, false, error);
 }
 
 /* What one turn of the compaction worker is asked to do. */
@@ -196,6 +224,9 @@ static petal_status pick(petal_db *db, task *self, const request *asked)
 {
     pt_picker_state state = {
         .settings = &db->settings, .horizon = &self->job.horizon, .writes_paused = asked->writes_paused};
+    if (asked->goal == PT_COMPACT_TO_RECLAIM)
+        return pt_pick_to_reclaim(self->later, state.horizon, &db->leader.reclaim_tried, &self->plan,
+                                  &self->error);
     if (asked->goal == PT_COMPACT_EVERYTHING)
         self->plan = pt_plan_everything(self->version);
     else if (asked->goal == PT_COMPACT_RANGE)
@@ -233,7 +264,7 @@ static petal_status compact(petal_db *db, task *self, const request *asked)
         return PETAL_NOT_FOUND;
     self->has_work = true;
 
-    self->job.cancelled = &db->cancel_compaction;
+    self->job.cancelled = self->later ? NULL : &db->cancel_compaction;
     TRY(pt_db_settle_manifest(db, &self->error));
     const petal_status status = pt_job_compact(&self->job, &self->plan, &self->error);
     self->met_damage = status == PETAL_CORRUPT && self->plan.action == PT_DO_MERGE;
@@ -246,7 +277,7 @@ static petal_status compact(petal_db *db, task *self, const request *asked)
 petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const pt_compaction_range *range,
                                   petal_error *error)
 {
-    if (db->options.manual_compaction && goal != PT_COMPACT_EVERYTHING && goal != PT_COMPACT_RANGE) {
+    if (db->options.manual_compaction && goal <= PT_COMPACT_AS_IF_PAUSED) {
         db->compaction_due = false;
         return PETAL_NOT_FOUND;
     }
@@ -268,7 +299,7 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
         !pt_memtable_is_empty(view->memtables[PT_ACTIVE]))
         asked.memtable = pt_memtable_ref(view->memtables[PT_ACTIVE]);
     task self;
-    petal_status status = begin(db, &db->compaction, &self);
+    petal_status status = begin(db, &db->compaction, goal == PT_COMPACT_TO_RECLAIM, &self);
     if (status == PETAL_OK)
         status = compact(db, &self, &asked);
     pt_memtable_unref(asked.memtable);

@@ -3,8 +3,8 @@
  *
  * Invariant: a file is deleted only if no table in memory reads it, the last durable manifest does not need
  * it, and no reader, in any process, holds the folder's lock. Other readers hold descriptors instead. */
-#include "db/db.h"
 #include "db/directory.h"
+#include "db/full_disk.h"
 
 /* A lookup takes microseconds, so a short wait nearly always frees an old memtable now instead
  * of next time. */
@@ -61,7 +61,7 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
         if (id.number < (id.kind == PT_FILE_TABLE ? db->table_set.next_number : first_log) &&
-            pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
+            !pt_db_restore_reserve(db, id) && pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;
     }
     return status;

@@ -1,7 +1,8 @@
 /* Opening a store: the manifest gives the tables, and the logs give the writes since.
  *
  * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old log. Until that
- * manifest is durable the open has changed no data, so a crash during recovery is just another crash.
+ * manifest is durable the open has changed no data, so a crash during recovery is just another crash. On a
+ * full disk the flush is put off: see db/full_disk.h.
  * A read-only handle opens in follower.c. */
 #include "base/alloc.h"
 #include "db/db.h"
@@ -87,12 +88,14 @@ static petal_status apply_record(void *context, const pt_log_record *record, uin
     return PETAL_OK;
 }
 
-pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_memtable *memtable)
+pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_synced synced,
+                          pt_memtable *memtable)
 {
     return (pt_replay){.folder = folder,
                        .store_id = manifest->state.store_id,
                        .first_log = manifest->state.first_log,
-                       .mapped = manifest->state.mapped_logs,
+                       .mapped = manifest->state.features & PT_FEATURE_ZERO_TAILS,
+                       .synced = pt_store_synced(&manifest->state, synced),
                        .apply = apply_record,
                        .context = memtable,
                        .sequence = manifest->sequence};
@@ -101,10 +104,10 @@ pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, 
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay)
 {
     const pt_memtable *memtable = replay->context;
-    db->marks = manifest->state.marks;
     db->was_closed_cleanly = manifest->state.closed_cleanly;
     db->recovered_writes = replay->sequence - manifest->sequence - pt_counter_get(&memtable->position_count);
     db->dropped_log_bytes = replay->found_bytes - replay->used_bytes;
+    db->dropped_writes = replay->dropped_writes;
 }
 
 /* Publishes the first view: the manifest's tables, and an empty memtable for what the logs hold. Without logs
@@ -129,11 +132,17 @@ static petal_status load_tables(petal_db *db, const pt_manifest *manifest, bool 
 static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const pt_buffer *logs,
                                 petal_error *error)
 {
-    pt_replay replay = pt_replay_after(&db->folder, manifest, db->leader.memtable);
+    pt_replay replay =
+        pt_replay_after(&db->folder, manifest, pt_synced_read(&db->folder), db->leader.memtable);
     TRY(pt_replay_logs(&replay, logs, error));
     pt_db_note_recovery(db, manifest, &replay);
     pt_clock_set_log_time(&db->clock, pt_view_replica_state(pt_db_view(db), replay.sequence).position.time);
-    db->leader.synced_sequence = replay.sequence; /* True once they are flushed, and no write comes sooner. */
+    db->logs_reach = replay.synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
+    db->log_failed = true;
+    db->leader.synced_sequence = manifest->sequence;
+    db->leader.log =
+        (pt_log_writer){.id.number = replay.resume_log ? replay.resume_log : manifest->state.first_log,
+                        .size = replay.resume_offset};
     atomic_store(&db->sequence, replay.sequence);
     return PETAL_OK;
 }
@@ -149,28 +158,13 @@ static petal_status pass_used_numbers(petal_db *db, petal_error *error)
     return PETAL_OK;
 }
 
-/* A crash can leave the disk too full of obsolete files even for a manifest. Syncing the folder makes the one
- * that is there durable, and takes no room. */
-static petal_status free_space_on_full_disk(petal_db *db, petal_error *error)
-{
-    TRY(pt_folder_sync(&db->folder, error));
-    db->manifest_state = PT_MANIFEST_DURABLE;
-    db->table_set.has_obsolete_files = true;
-    pt_db_delete_obsolete_files(db);
-    return PETAL_OK;
-}
-
-static petal_status start_writing(petal_db *db, petal_error *error)
+static petal_status start_writing(petal_db *db, bool is_new, petal_error *error)
 {
     db->manifest_state = PT_MANIFEST_INHERITED;
     TRY(pass_used_numbers(db, error));
-    TRY(pt_db_rotate(db, PETAL_REASON_RECOVERY, error));
-    petal_status status = pt_db_await_flushes(db, error);
-    if (status == PETAL_NO_SPACE && db->manifest_state == PT_MANIFEST_INHERITED) {
-        TRY(free_space_on_full_disk(db, error));
-        status = pt_db_await_flushes(db, error);
-    }
-    TRY(status);
+    const petal_status status = pt_db_retire_logs(db, PETAL_REASON_RECOVERY, error);
+    if (status != PETAL_NO_SPACE || is_new)
+        TRY(status);
     return db->options.no_threads ? PETAL_OK : pt_db_start_threads(db, error);
 }
 
@@ -178,6 +172,8 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
                          petal_error *error)
 {
     TRY(pt_store_open_folder(&db->folder, db->clock.vfs, path, db->options.create, error));
+    db->folder.descriptors = &db->descriptors;
+    pt_descriptors_add(&db->descriptors, db->folder.vfs, db->folder.descriptor);
     if (db->options.read_only) {
         TRY(pt_follower_open(db, error));
         return db->options.direct_reads ? pt_store_check_direct_reads(&db->folder, true, error) : PETAL_OK;
@@ -187,7 +183,9 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
         TRY(pt_store_check_direct_reads(&db->folder, manifest->file.size > 0, error));
     db->settings = manifest->state.settings;
     db->first_log = manifest->state.first_log;
-    db->mapped_logs = manifest->state.mapped_logs;
+    db->features = manifest->state.features | (db->options.mapped ? PT_FEATURE_ZERO_TAILS : 0);
+    db->lineage = manifest->state.lineage;
+    db->reserve_log = manifest->state.reserve_log;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
 
@@ -195,7 +193,7 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
     TRY(replay_logs(db, manifest, logs, error));
     if (db->options.preload_filters)
         TRY(pt_version_load_filters(pt_db_view(db)->version, error));
-    return start_writing(db, error);
+    return start_writing(db, manifest->file.size == 0, error);
 }
 
 petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options *options, petal_db **out,
@@ -216,6 +214,8 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
     const petal_status status = load(db, path, &manifest, &logs, &own);
     pt_buffer_deinit(&logs);
     pt_manifest_deinit(&manifest);
+    if (status == PETAL_OK && db->dropped_writes)
+        pt_events_report_dropped_writes(&db->events, db->dropped_writes);
     if (status == PETAL_OK)
         *out = db;
     else

@@ -4,6 +4,7 @@
  * Invariant: a batch is in the log before it is in the memtable, and whole in the memtable before the
  * sequence lets any reader see it. */
 #include "db/directory.h"
+#include "db/full_disk.h"
 #include "db/validate.h"
 #include "entry/operation.h"
 
@@ -75,6 +76,8 @@ static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
 {
     if (leader == tail && !leader->dependencies)
         return (group){leader->batch, leader->count, leader};
+    if (db->log_failed)
+        tail = leader; /* On a full disk, a write's fate depends on what it holds. */
     group result = {.last = leader};
     pt_validator validator;
     validator.db = NULL;
@@ -96,7 +99,7 @@ static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
     return result;
 }
 
-/* Makes every write so far durable: the older log's too, and the logs' names. */
+/* The older log's writes too, and the logs' names. */
 static petal_status sync_logs(petal_db *db, petal_error *error)
 {
     petal_status status = PETAL_OK;
@@ -124,6 +127,27 @@ static petal_status sync_logs(petal_db *db, petal_error *error)
     return has_log ? pt_store_check_log(&db->leader.log.file, error) : PETAL_OK;
 }
 
+/* The logs hold every write up to `sequence`. */
+static petal_status sync_through(petal_db *db, uint64_t sequence, petal_error *error)
+{
+    const petal_status status = sync_logs(db, error);
+    if (status != PETAL_OK) {
+        db->log_failed = db->logs_in_doubt = true;
+        return status;
+    }
+    db->leader.synced_sequence = sequence;
+    if (db->leader.newest_log) /* So this open's id is in the manifest, and no longer changes. */
+        pt_synced_write(&db->leader.synced_file, &db->folder,
+                        (pt_synced){db->lineage.id, db->leader.newest_log, sequence});
+    return PETAL_OK;
+}
+
+petal_status pt_db_sync_logs(petal_db *db, petal_error *error)
+{
+    const uint64_t sequence = pt_db_sequence(db);
+    return db->leader.synced_sequence < sequence ? sync_through(db, sequence, error) : PETAL_OK;
+}
+
 static inline void apply(petal_db *db, const group *writes, uint64_t first_sequence)
 {
     pt_counter_bump(&db->leader.user_bytes,
@@ -139,49 +163,93 @@ static inline void apply(petal_db *db, const group *writes, uint64_t first_seque
 }
 
 /* A call here would add 1% to a put's instructions. */
-__attribute__((always_inline)) static inline petal_status log_and_apply(petal_db *db, const group *writes,
-                                                                        bool sync, petal_error *error)
+__attribute__((always_inline)) static inline petal_status
+log_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal_error *error)
 {
     const uint64_t before = pt_db_sequence(db);
     if (writes->count) {
         const uint64_t log_size = db->leader.log.size;
         const pt_log_record record = {
             .batch = writes->batch, .sequence = before + 1, .synced_sequence = db->leader.synced_sequence};
-        TRY(pt_log_write(&db->leader.log, &record, error));
+        const petal_status written =
+            (in_place ? pt_log_write_in_place : pt_log_write)(&db->leader.log, &record, error);
+        if (written != PETAL_OK) {
+            db->log_failed = true;
+            db->leader.logs_are_sealed = false;
+            return written;
+        }
         pt_counter_bump(&db->leader.log_bytes, db->leader.log.size - log_size);
     }
     const bool must_sync = sync && db->leader.synced_sequence < before + writes->count;
-    const petal_status status = must_sync ? sync_logs(db, error) : PETAL_OK;
-    if (must_sync && status == PETAL_OK)
-        db->leader.synced_sequence = before + writes->count;
+    const petal_status status = must_sync ? sync_through(db, before + writes->count, error) : PETAL_OK;
     /* Even if the sync failed: the record is whole, so recovery may find it, and reading back must agree. */
     if (writes->count)
         apply(db, writes, before + 1);
     return status;
 }
 
+static petal_status commit_in_reserve(petal_db *db, const group *writes, petal_error *error)
+{
+    if (writes->count == 0)
+        return pt_db_seal_logs(db, error);
+    TRY(pt_db_open_reserve(db, writes->batch.size, error));
+    TRY(pt_memtable_reserve(db->leader.memtable, writes->batch.size, writes->count, error));
+    return log_and_apply(db, writes, true, true, error);
+}
+
+/* After PETAL_NO_SPACE. If a sync gave that, the batch has been applied already. */
+__attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, const group *writes,
+                                                                  petal_error *error)
+{
+    return db->logs_in_doubt || !pt_batch_only_deletes(writes->batch) ? PETAL_NO_SPACE
+                                                                      : commit_in_reserve(db, writes, error);
+}
+
+/* While the reserve is in use, a delete does not wait for yet another flush to fail. */
+__attribute__((noinline)) static petal_status resume_writing(petal_db *db, const group *writes,
+                                                             petal_error *error)
+{
+    pt_db_wake(db);
+    if (db->leader.logs_are_sealed && !db->logs_in_doubt &&
+        pt_log_fits_in_place(&db->leader.log, writes->batch.size) && pt_batch_only_deletes(writes->batch))
+        return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", db->folder.path);
+    return pt_db_retire_logs(db, PETAL_REASON_WAL_FAILED, error);
+}
+
+/* It may leave an error even if it succeeds. */
 static inline petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
 {
-    TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
-    const petal_status status = log_and_apply(db, writes, sync, error);
-    if (status != PETAL_OK)
-        db->log_failed = true;
-    return status;
+    petal_status status = db->log_failed ? resume_writing(db, writes, error) : PETAL_OK;
+    if (status == PETAL_OK)
+        status = pt_db_make_room_for_write(db, writes->batch.size, writes->count, error);
+    if (status == PETAL_OK)
+        status = log_and_apply(db, writes, sync, false, error);
+    return status == PETAL_NO_SPACE ? commit_on_full_disk(db, writes, error) : status;
 }
 
 petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
                                 petal_error *error)
 {
-    return commit_group(db, &(group){batch, count, NULL}, sync, error);
+    petal_error own = {0};
+    return pt_error_report(error, commit_group(db, &(group){batch, count, NULL}, sync, &own), &own);
+}
+
+/* A delete must not fail just because it shared its group with a put. */
+static bool is_saved_by_reserve(petal_db *db, const pt_writer *writer, const petal_error *failure)
+{
+    petal_error ignored;
+    return failure->status == PETAL_NO_SPACE && !writer->dependencies &&
+           commit_on_full_disk(db, &(group){writer->batch, writer->count, NULL}, &ignored) == PETAL_OK;
 }
 
 /* A writer that was refused because of the group's writes fails with them, since they may never have
  * happened. */
-static void fail_group(pt_writer *leader, const pt_writer *last, const petal_error *failure)
+static void fail_group(petal_db *db, pt_writer *leader, const pt_writer *last, const petal_error *failure)
 {
     for (pt_writer *writer = leader;; writer = writer->next) {
         pt_dependencies *needs = writer->dependencies;
-        if (writer->status == PETAL_OK || (needs && needs->saw_group)) {
+        if ((writer->status == PETAL_OK || (needs && needs->saw_group)) &&
+            (leader == last || !is_saved_by_reserve(db, writer, failure))) {
             writer->status = pt_error_copy(writer->error, failure);
             if (needs)
                 needs->has_failed = false;
@@ -202,7 +270,7 @@ static pt_writer *lead(petal_db *db, pt_writer *leader, const pt_writer *tail)
     const group writes = gather(db, leader, tail);
     petal_error failure;
     if (commit_group(db, &writes, leader->sync, &failure) != PETAL_OK)
-        fail_group(leader, writes.last, &failure);
+        fail_group(db, leader, writes.last, &failure);
     return writes.last;
 }
 

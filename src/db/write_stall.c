@@ -1,12 +1,14 @@
 /* Making room for a write: a fresh memtable when the old is full, and a pace that background
  * work can keep. */
-#include "db/db.h"
+#include "db/full_disk.h"
 
 /* At a pressure of one half, each byte costs this long. The cost grows without bound as pressure nears 1. */
 #define NANOSECONDS_PER_BYTE 4.0
 #define MOST_PRESSURE 0.98
 #define SHORTEST_SLEEP PT_MILLISECOND
 #define LONGEST_SLEEP (20 * PT_MILLISECOND)
+
+#define FIRST_LOG_LIMIT (UINT64_C(128) << 10)
 
 static void count_stall(petal_db *db, bool by_level0, uint64_t since)
 {
@@ -60,6 +62,7 @@ static void set_log_aside(petal_db *db)
     db->old_log = db->leader.log;
     pt_mutex_unlock(&db->old_log_mutex);
     db->leader.log = (pt_log_writer){0};
+    db->leader.log_limit = 0;
 }
 
 petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
@@ -70,7 +73,7 @@ petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
     return status;
 }
 
-petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *error)
+static petal_status rotate(petal_db *db, petal_event_reason reason, petal_error *error)
 {
     TRY(pt_db_await_flushes(db, error));
     pt_memtable *next = pt_memtable_new(db->settings.memtable_size);
@@ -91,26 +94,33 @@ petal_status pt_db_rotate(petal_db *db, petal_event_reason reason, petal_error *
     return view ? PETAL_OK : pt_error_no_memory(error);
 }
 
-/* What a failed log holds is unknown, so no write may follow it until a durable manifest has put it behind
- * us. After a failed ingest it is the manifest that is unknown, and with it the next write's sequence. */
-static petal_status retire_failed_log(petal_db *db, petal_error *error)
+static petal_status flush_all(petal_db *db, const void *reason, petal_error *error)
 {
-    if (pt_log_writer_is_open(&db->leader.log))
-        TRY(pt_db_rotate(db, PETAL_REASON_WAL_FAILED, error));
-    TRY(pt_db_await_flushes(db, error));
-    TRY(pt_db_settle_manifest(db, error));
-    db->log_failed = false;
+    pt_mutex_lock(&db->mutex);
+    const petal_status status = pt_db_flush_all(db, *(const petal_event_reason *)reason, error);
+    pt_mutex_unlock(&db->mutex);
+    return status;
+}
+
+/* What a failed log holds is unknown, so nothing may be appended until a durable manifest has put it behind
+ * us. After a failed ingest it is the manifest that is unknown, and with it the next write's sequence. */
+petal_status pt_db_retire_logs(petal_db *db, petal_event_reason reason, petal_error *error)
+{
+    TRY(pt_db_work_as_leader(db, flush_all, &reason, error));
+    db->leader.synced_sequence = pt_db_sequence(db);
+    db->log_failed = db->leader.logs_are_sealed = db->logs_in_doubt = false;
+    pt_db_keep_reserve(db);
     return PETAL_OK;
 }
 
 petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error)
 {
     if (db->log_failed)
-        TRY(retire_failed_log(db, error));
+        TRY(pt_db_retire_logs(db, PETAL_REASON_WAL_FAILED, error));
     if (pt_memtable_is_empty(db->leader.memtable))
         return PETAL_OK;
     TRY(pt_db_shrink_level0(db, PT_LEVEL0_STOP, error));
-    return pt_db_rotate(db, reason, error);
+    return rotate(db, reason, error);
 }
 
 petal_status pt_db_request_rotation(petal_db *db, petal_event_reason reason, petal_error *error)
@@ -129,8 +139,9 @@ petal_status pt_db_work_without_threads(petal_db *db, petal_error *error)
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status replace_full_memtable(petal_db *db, petal_error *error)
+static petal_status replace_full_memtable(petal_db *db, const void *unused, petal_error *error)
 {
+    (void)unused;
     const bool by_level0 = level0_runs(db) >= PT_LEVEL0_STOP;
     const bool must_wait = by_level0 || pt_counter_get(&db->flush_pending);
     const uint64_t start = pt_stopwatch();
@@ -141,23 +152,31 @@ static petal_status replace_full_memtable(petal_db *db, petal_error *error)
     return db->options.no_threads ? pt_db_work_without_threads(db, error) : PETAL_OK;
 }
 
+/* The reserve grows with the store, so it is looked at with each new log, and each time that doubles. */
+static petal_status prepare_log(petal_db *db, petal_error *error)
+{
+    const uint64_t limit = PT_MAX(2 * db->leader.log.size, FIRST_LOG_LIMIT);
+    if (!pt_log_writer_is_open(&db->leader.log)) {
+        db->leader.log_name_unsynced = true;
+        const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, pt_next_file_number(&db->table_set)};
+        TRY(pt_log_writer_open(&db->leader.log, &db->folder, id, error));
+        db->leader.newest_log = id.number;
+        if (db->options.mapped)
+            pt_log_writer_map(&db->leader.log);
+    }
+    pt_db_keep_reserve(db);
+    db->leader.log_limit = limit;
+    return PETAL_OK;
+}
+
 petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count, petal_error *error)
 {
     pt_db_wake(db);
-    if (db->log_failed)
-        TRY(retire_failed_log(db, error));
     if (count == 0)
         return PETAL_OK;
     pace(db, batch_size);
     if (pt_memtable_is_full(db->leader.memtable, batch_size, count))
-        TRY(replace_full_memtable(db, error));
+        TRY(pt_db_work_as_leader(db, replace_full_memtable, NULL, error));
     TRY(pt_memtable_reserve(db->leader.memtable, batch_size, count, error));
-    if (pt_log_writer_is_open(&db->leader.log))
-        return PETAL_OK;
-    db->leader.log_name_unsynced = true;
-    const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, pt_next_file_number(&db->table_set)};
-    TRY(pt_log_writer_open(&db->leader.log, &db->folder, id, error));
-    if (db->options.mapped)
-        pt_log_writer_map(&db->leader.log);
-    return PETAL_OK;
+    return db->leader.log.size < db->leader.log_limit ? PETAL_OK : prepare_log(db, error);
 }

@@ -1,26 +1,28 @@
-/* Features that release 1.0 cannot read, as bits of one number. A table that uses any has that number as a
- * required property, and the manifest has all that the store uses as a required field. Zero is left out.
+/* The features that the first release's format lacks, as bits of one number. A table that uses any has that
+ * number as a required property, and the manifest has all that the store has used as a required field.
  *
  * Invariant: a release refuses a file that has a feature it does not know, with PETAL_UNSUPPORTED. So it
- * never misreads such a store, or repairs it into loss. A store that uses none stays readable to every
- * release. */
+ * never misreads such a store, or repairs it into loss. */
 #ifndef PT_FORMAT_FEATURES_H
 #define PT_FORMAT_FEATURES_H
 
 #include "base/compress.h"
 
 /* These numbers are in files. */
-#define PT_FEATURE_RANGE_TABLES UINT64_C(1) /* More than one table of range tombstones. */
+#define PT_FEATURE_RANGE_TABLES UINT64_C(1) /* There may be more than one table of range tombstones. */
 #define PT_FEATURE_LARGE_VALUES UINT64_C(2) /* Values in frames of their own. */
 #define PT_FEATURE_ZSTD UINT64_C(4)         /* Frames that are compressed with zstd. */
 #define PT_FEATURE_INGEST UINT64_C(8)       /* Entries that take their sequence from a property. */
-#define PT_FEATURE_MAPPED_LOG UINT64_C(16)  /* Only in a manifest: its logs may have a tail of zeros. */
+#define PT_FEATURE_ZERO_TAILS UINT64_C(16)  /* Only in a manifest: its logs may end in zeros. */
 #define PT_FEATURE_REPLICA UINT64_C(32)     /* Only in a manifest: it and its logs hold log positions. */
+#define PT_FEATURE_LINEAGE UINT64_C(64)     /* In every manifest: a writer must keep the lineage. */
 #define PT_FEATURE_EXPIRY_MS UINT64_C(128)  /* Entries that expire between two seconds. */
 
-#define PT_KNOWN_FEATURES                                                                                    \
-    (PT_FEATURE_MAPPED_LOG | PT_FEATURE_RANGE_TABLES | PT_FEATURE_LARGE_VALUES | PT_FEATURE_ZSTD |           \
-     PT_FEATURE_INGEST | PT_FEATURE_REPLICA | PT_FEATURE_EXPIRY_MS)
+#define PT_KNOWN_FEATURES (2 * PT_FEATURE_EXPIRY_MS - 1)
+
+/* A manifest loses these again, so that a build without zstd, or a plain writer, can open the store. It keeps
+ * the others for good. */
+#define PT_REVERSIBLE_FEATURES (PT_FEATURE_ZSTD | PT_FEATURE_REPLICA)
 
 PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, petal_error *error)
 {

@@ -1,4 +1,4 @@
-/* The names of a store's files: NNNNNN.sst for a table, NNNNNN.wal for a log, MANIFEST and LOCK. */
+/* The names of a store's files: NNNNNN.sst for a table, NNNNNN.wal for a log, and these. */
 #ifndef PT_FORMAT_FILENAME_H
 #define PT_FORMAT_FILENAME_H
 
@@ -6,6 +6,12 @@
 
 #define PT_MANIFEST_NAME "MANIFEST"
 #define PT_NEW_MANIFEST_NAME "MANIFEST.tmp"
+#define PT_SPARE_MANIFEST_NAME "MANIFEST.spare" /* tree/spare_manifest.h */
+#define PT_FIRST_MANIFEST_NAME "MANIFEST.first" /* backup/store_builder.h */
+#define PT_LINEAGE_NAME "LINEAGE"               /* tree/lineage.h */
+#define PT_NEW_LINEAGE_NAME "LINEAGE.tmp"
+#define PT_SYNCED_NAME "SYNCED"   /* wal/synced.h */
+#define PT_RESERVE_NAME "RESERVE" /* db/reserve.c */
 #define PT_LOCK_NAME "LOCK"
 
 typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_LOG, PT_FILE_MANIFEST } pt_file_kind;

@@ -109,13 +109,15 @@ static petal_status lock(const pt_folder *folder, int descriptor, const char *na
 {
     int failure = 0;
     CALL(failure, folder->vfs, lock, descriptor, mode);
-    if (failure == EWOULDBLOCK)
-        return pt_error_set(error, PETAL_BUSY, "%s is in use: another handle or process has it open%s",
-                            folder->path,
-                            *name || mode == PT_LOCK_TRY_MARK_WRITER
-                                ? " for writing, or a child that a writer forked is still running"
-                                : "");
-    return outcome(failure, "locking", folder, name, error);
+    if (failure != EWOULDBLOCK)
+        return outcome(failure, "locking", folder, name, error);
+    char holder[32] = "another handle or process";
+    const long process = error ? folder->vfs->lock_holder(folder->vfs, descriptor) : 0;
+    if (process)
+        (void)snprintf(holder, sizeof holder, "process %ld", process);
+    return pt_error_set(error, PETAL_BUSY, "%s is in use: %s has it open%s", folder->path, holder,
+                        *name || mode == PT_LOCK_TRY_MARK_WRITER ? " for writing, or was forked by a writer"
+                                                                 : "");
 }
 
 petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error)
@@ -172,6 +174,13 @@ petal_status pt_folder_rename(const pt_folder *folder, const char *name, const c
     return outcome(failure, "renaming", folder, name, error);
 }
 
+bool pt_folder_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name)
+{
+    int failure = 0;
+    CALL(failure, from->vfs, link, from->descriptor, name, to->descriptor, new_name);
+    return failure == 0;
+}
+
 petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_error *error)
 {
     int failure = 0;
@@ -190,7 +199,7 @@ static int create_like_model(const pt_folder *folder, const char *name, pt_open_
     const bool has_model = failure == 0;
     if (has_model)
         CALL(failure, vfs, open_private, folder->descriptor, name, PT_OPEN_CREATE, file);
-    if (has_model ? failure == EEXIST && mode == PT_OPEN_LOCK : failure == ENOENT) {
+    if (has_model ? failure == EEXIST && mode != PT_OPEN_CREATE : failure == ENOENT) {
         CALL(failure, vfs, open, folder->descriptor, name, mode, file);
         return failure;
     }
@@ -224,6 +233,7 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
         CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
     if (!failure) {
         file->folder = folder;
+        pt_descriptors_add(folder->descriptors, folder->vfs, file->descriptor);
         (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
         return PETAL_OK;
     }
@@ -317,6 +327,26 @@ petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error 
     return PETAL_OK;
 }
 
+petal_status pt_file_write(const pt_file *file, uint64_t offset, petal_slice bytes, petal_error *error)
+{
+    for (size_t total = 0; total < bytes.size;) {
+        size_t done = 0;
+        int failure = 0;
+        CALL(failure, file->folder->vfs, write, file->descriptor, offset + total,
+             (const uint8_t *)bytes.data + total, bytes.size - total, &done);
+        TRY(outcome(failure || done ? failure : ENOSPC, "writing", file->folder, file->name.text, error));
+        total += done;
+    }
+    return PETAL_OK;
+}
+
+petal_status pt_file_truncate(const pt_file *file, uint64_t size, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->vfs, truncate, file->descriptor, size);
+    return outcome(failure, "shortening", file->folder, file->name.text, error);
+}
+
 void pt_file_start_writeback(const pt_file *file)
 {
     file->folder->vfs->start_writeback(file->folder->vfs, file->descriptor);
@@ -352,13 +382,16 @@ petal_status pt_file_finish(pt_file *file, petal_error *error)
     TRY(pt_file_sync(file, error));
     const pt_folder *folder = file->folder;
     file->folder = NULL;
+    pt_descriptors_remove(folder->descriptors, file->descriptor);
     const int failure = folder->vfs->close(folder->vfs, file->descriptor);
     return outcome(failure == EINTR ? 0 : failure, "closing", folder, file->name.text, error);
 }
 
 void pt_file_close(pt_file *file)
 {
-    if (file->folder)
+    if (file->folder) {
+        pt_descriptors_remove(file->folder->descriptors, file->descriptor);
         file->folder->vfs->close(file->folder->vfs, file->descriptor);
+    }
     file->folder = NULL;
 }

@@ -4,7 +4,7 @@
 #define PT_OS_FILE_H
 
 #include "base/buffer.h"
-#include "os/vfs.h"
+#include "os/descriptors.h"
 
 /* The name of one of our files. */
 typedef struct pt_name {
@@ -29,6 +29,8 @@ typedef struct pt_folder {
     /* If it is set, pt_file_read goes through this, which may read around bad sectors. */
     pt_file_reader *reader;
     void *reader_context;
+
+    pt_descriptors *descriptors; /* If it is set, the folder's open files are registered there. */
 } pt_folder;
 
 typedef struct pt_file {
@@ -60,7 +62,7 @@ static inline bool pt_same_file(const pt_file_facts *a, const pt_file_facts *b)
     return a->device == b->device && a->inode == b->inode;
 }
 
-/* A lock that someone else holds gives PETAL_BUSY. */
+/* A lock that someone else holds gives PETAL_BUSY, with that process's id if it can be found. */
 PT_MUST_USE petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error);
 PT_MUST_USE petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, void *context,
                                         petal_error *error);
@@ -70,6 +72,8 @@ PT_MUST_USE petal_status pt_folder_file_size(const pt_folder *folder, const char
                                              petal_error *error);
 PT_MUST_USE petal_status pt_folder_rename(const pt_folder *folder, const char *name, const char *new_name,
                                           petal_error *error);
+/* Gives a file a second name. False if the system will not, which it says in many words. */
+bool pt_folder_try_link(const pt_folder *from, const char *name, const pt_folder *to, const char *new_name);
 /* A missing file is no error. */
 PT_MUST_USE petal_status pt_folder_remove(const pt_folder *folder, const char *name, petal_error *error);
 
@@ -95,6 +99,12 @@ PT_MUST_USE petal_status pt_file_read_all(const pt_file *file, uint64_t guess, u
                                           petal_error *error);
 
 PT_MUST_USE petal_status pt_file_append(const pt_file *file, petal_slice bytes, petal_error *error);
+
+/* For a file that was opened with PT_OPEN_UPDATE. */
+PT_MUST_USE petal_status pt_file_write(const pt_file *file, uint64_t offset, petal_slice bytes,
+                                       petal_error *error);
+PT_MUST_USE petal_status pt_file_truncate(const pt_file *file, uint64_t size, petal_error *error);
+
 void pt_file_start_writeback(const pt_file *file);
 
 /* After a failure, give the file up. Linux marks its pages clean, so a second try would lie. */

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "os/posix_access.h"
+#include "os/posix_lock_holder.h"
 #include "os/posix_mapping.h"
 
 #include <dirent.h>
@@ -41,6 +42,8 @@ static int open_flags(pt_open_mode mode)
         return O_WRONLY | O_APPEND;
     case PT_OPEN_LOCK:
         return O_RDWR | O_CREAT;
+    case PT_OPEN_UPDATE:
+        return O_RDWR | O_CREAT | O_NOFOLLOW;
     case PT_OPEN_FOLDER:
         return O_RDONLY | O_DIRECTORY;
 #ifdef O_DIRECT
@@ -106,6 +109,21 @@ static int posix_append(const pt_vfs *self, int file, const void *bytes, size_t 
     const ssize_t count = write(file, bytes, size < MAX_TRANSFER ? size : MAX_TRANSFER);
     *done = count < 0 ? 0 : (size_t)count;
     return count < 0 ? errno : 0;
+}
+
+static int posix_write(const pt_vfs *self, int file, uint64_t offset, const void *bytes, size_t size,
+                       size_t *done)
+{
+    (void)self;
+    const ssize_t count = pwrite(file, bytes, size < MAX_TRANSFER ? size : MAX_TRANSFER, (off_t)offset);
+    *done = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? errno : 0;
+}
+
+static int posix_truncate(const pt_vfs *self, int file, uint64_t size)
+{
+    (void)self;
+    return result_of(ftruncate(file, (off_t)size));
 }
 
 static int posix_sync(const pt_vfs *self, int file)
@@ -175,6 +193,7 @@ static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
                    : 0;
     }
     static const int operations[] = {[PT_LOCK_SHARED] = LOCK_SH,
+                                     [PT_LOCK_TRY_SHARED] = LOCK_SH | LOCK_NB,
                                      [PT_LOCK_TRY_EXCLUSIVE] = LOCK_EX | LOCK_NB,
                                      [PT_LOCK_RELEASE] = LOCK_UN,
                                      [PT_LOCK_TRY_ALONE] = LOCK_EX | LOCK_NB};
@@ -274,9 +293,12 @@ const pt_vfs *pt_vfs_posix(void)
         .close = posix_close_file,
         .read = posix_read,
         .append = posix_append,
+        .write = posix_write,
+        .truncate = posix_truncate,
         .sync = posix_sync,
         .start_writeback = posix_start_writeback,
         .lock = posix_lock,
+        .lock_holder = pt_posix_lock_holder,
         .prefetch = pt_posix_prefetch,
         .map = pt_posix_map,
         .unmap = pt_posix_unmap,

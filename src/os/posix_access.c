@@ -13,6 +13,7 @@ int pt_posix_facts(const pt_vfs *self, int folder, const char *name, pt_file_fac
         return errno;
     *facts = (pt_file_facts){.device = (uint64_t)found.st_dev,
                              .inode = found.st_ino,
+                             .links = found.st_nlink,
                              .owner = found.st_uid,
                              .group = found.st_gid,
                              .mode = found.st_mode & 07777};

@@ -55,6 +55,9 @@ int pt_posix_map(const pt_vfs *self, int file, uint64_t offset, size_t size, pt_
         return errno;
     if (mode == PT_MAP_READ)
         madvise(pages, lead + size, MADV_RANDOM); /* Or a fault would read half a megabyte around its page. */
+#if defined(MADV_DONTFORK) && !defined(__EMSCRIPTEN__)
+    madvise(pages, lead + size, MADV_DONTFORK); /* Or a forked child would keep the file's space in use. */
+#endif
     *bytes = pages + lead;
     return 0;
 }

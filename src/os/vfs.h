@@ -20,6 +20,7 @@ typedef enum pt_open_mode {
     PT_OPEN_CREATE, /* For appending to a new file; EEXIST if the name is taken. */
     PT_OPEN_APPEND, /* For appending to a file that we made earlier. */
     PT_OPEN_LOCK,   /* For locking; made if it is missing. */
+    PT_OPEN_UPDATE, /* For writing in place; made if it is missing. A symbolic link is refused. */
     PT_OPEN_FOLDER
 } pt_open_mode;
 
@@ -29,6 +30,7 @@ typedef enum pt_open_mode {
  * A mark also belongs to one open, but is apart from its lock, and only PT_LOCK_TRY_ALONE heeds it. */
 typedef enum pt_lock_mode {
     PT_LOCK_SHARED,        /* Waits. */
+    PT_LOCK_TRY_SHARED,    /* EWOULDBLOCK if an exclusive lock is held. */
     PT_LOCK_TRY_EXCLUSIVE, /* EWOULDBLOCK if any other lock is held. */
     PT_LOCK_RELEASE,
     PT_LOCK_MARK, /* Fails where the system has no marks. */
@@ -44,6 +46,7 @@ typedef enum pt_lock_mode {
 /* Which file this is, and who may use it. */
 typedef struct pt_file_facts {
     uint64_t device, inode;
+    uint64_t links; /* How many names it has. */
     uint32_t owner, group, mode;
 } pt_file_facts;
 
@@ -61,9 +64,14 @@ struct pt_vfs {
     int (*close)(const pt_vfs *self, int file); /* The descriptor is gone, whatever the result. */
     int (*read)(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size, size_t *done);
     int (*append)(const pt_vfs *self, int file, const void *bytes, size_t size, size_t *done);
+    int (*write)(const pt_vfs *self, int file, uint64_t offset, const void *bytes, size_t size, size_t *done);
+    int (*truncate)(const pt_vfs *self, int file, uint64_t size);
     int (*sync)(const pt_vfs *self, int file);             /* A file's bytes, or a folder's names. */
     void (*start_writeback)(const pt_vfs *self, int file); /* A hint that promises nothing. */
     int (*lock)(const pt_vfs *self, int file, pt_lock_mode mode);
+    /* The id of a process that holds a lock or a mark on the file, through another open; 0 if none is known.
+     */
+    long (*lock_holder)(const pt_vfs *self, int file);
 
     /* Starts reading into the page cache, and does not wait. A hint that promises nothing. */
     void (*prefetch)(const pt_vfs *self, int file, uint64_t offset, uint64_t size);
@@ -94,7 +102,7 @@ struct pt_vfs {
     uint64_t (*now)(const pt_vfs *self); /* Unix time, in milliseconds. It may step backwards. */
     /* Nanoseconds, to tell whether a read waited for the device. */
     uint64_t (*stopwatch)(const pt_vfs *self);
-    uint64_t (*random)(const pt_vfs *self); /* For a new store's id. */
+    uint64_t (*random)(const pt_vfs *self); /* For the ids of stores and of opens. */
 };
 
 const pt_vfs *pt_vfs_posix(void);

@@ -142,7 +142,8 @@ static petal_status finish(withholding *self, pt_version **withheld, petal_error
     pt_repairer *repairer = self->repairer;
     const uint64_t sequence = repairer->version->sequence;
     TRY(add_table(self->values, PT_LAST_LEVEL, sequence, withheld, error));
-    TRY(pt_store_builder_commit(&self->store, &repairer->settings, *withheld, (pt_store_marks){0}, error));
+    TRY(pt_store_builder_commit(&self->store, &repairer->settings, *withheld,
+                                pt_lineage_new(self->store.folder.vfs), error));
     pt_findings_say(
         repairer->verifier.findings, PETAL_FINDING_REPAIRED, pt_table_name(self->losses[0].table), 0,
         "withheld %" PRIu64 " key%s that may have been deleted: see the store " PT_DAMAGED_NAME "/%s",

@@ -18,26 +18,37 @@
 
 /* ---- The logs ---- */
 
+static uint64_t last_write(const pt_repairer *repairer)
+{
+    return PT_MAX(repairer->verifier.manifest.sequence,
+                  pt_counter_get(&repairer->memtable->largest_sequence));
+}
+
+/* Those after the last that was read, up to `sequence`. */
+static void report_lost_writes(const pt_repairer *repairer, const char *file, uint64_t sequence)
+{
+    const uint64_t last = last_write(repairer);
+    char message[160];
+    (void)snprintf(message, sizeof message,
+                   "%" PRIu64 " write%s lost (%" PRIu64 " to %" PRIu64
+                   "), and nothing says which keys they put or deleted",
+                   sequence - last, sequence - last == 1 ? " is" : "s are", last + 1, sequence);
+    pt_findings_add_risk(repairer->verifier.findings, file, (petal_slice){0}, (petal_slice){0}, message);
+}
+
 /* As replay would, but it steps over a gap that is damage. PETAL_NOT_FOUND at a torn tail. */
 static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log, const pt_log_record *record,
                                 petal_error *error)
 {
     const pt_verifier *verifier = &repairer->verifier;
-    const uint64_t last =
-        PT_MAX(verifier->manifest.sequence, pt_counter_get(&repairer->memtable->largest_sequence));
+    const uint64_t last = last_write(repairer);
     uint64_t count = 0;
     if (record->sequence <= last || record->sequence > PT_MAX_SEQUENCE / 4)
         return PETAL_OK;
     if (record->sequence > last + 1 && verifier->has_manifest) {
-        if (last >= verifier->synced_sequence && !pt_verifier_is_damaged(verifier, log->id))
+        if (last >= verifier->whole_sequence && !pt_verifier_is_damaged(verifier, log->id))
             return PETAL_NOT_FOUND;
-        char message[160];
-        (void)snprintf(message, sizeof message,
-                       "writes %" PRIu64 " to %" PRIu64
-                       " are lost, and nothing says which keys they put or deleted",
-                       last + 1, record->sequence - 1);
-        pt_findings_add_risk(verifier->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
-                             message);
+        report_lost_writes(repairer, log->file.name.text, record->sequence - 1);
     }
     if (pt_batch_check(record->batch, &count, NULL) != PETAL_OK) {
         pt_findings_add_risk(verifier->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
@@ -69,7 +80,13 @@ static petal_status read_logs(pt_repairer *repairer, petal_error *error)
     if (!repairer->memtable)
         return pt_error_no_memory(error);
     const petal_status status = pt_verifier_visit_logs(&repairer->verifier, read_log, repairer, error);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    if (status != PETAL_NOT_FOUND)
+        TRY(status);
+    const pt_synced synced = repairer->verifier.synced;
+    if (last_write(repairer) < synced.sequence)
+        report_lost_writes(repairer, pt_file_name((pt_file_id){PT_FILE_LOG, 0, synced.log}).text,
+                           synced.sequence);
+    return PETAL_OK;
 }
 
 /* ---- The commit ---- */
@@ -139,12 +156,13 @@ static bool has_keys_at_risk(const pt_repairer *repairer)
     return false;
 }
 
-static pt_store_marks marks_after(const pt_repairer *repairer)
+/* A backup may hold what the store has lost, so no earlier one may pass for part of its history. The new id
+ * also voids the file SYNCED. */
+static pt_lineage lineage_after(const pt_repairer *repairer)
 {
-    pt_store_marks marks = repairer->verifier.manifest.state.marks;
-    if (has_keys_at_risk(repairer))
-        marks.repair = repairer->table_set.next_number;
-    return marks;
+    const pt_verifier *verifier = &repairer->verifier;
+    const pt_lineage kept = pt_lineage_at(verifier->manifest.state.lineage, repairer->version->sequence);
+    return kept.id && !has_keys_at_risk(repairer) ? kept : pt_lineage_new(verifier->folder.vfs);
 }
 
 /* A replica that has lost anything would judge later batches differently from the others. */
@@ -164,8 +182,10 @@ static petal_status commit(pt_repairer *repairer, petal_error *error)
     const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
     TRY(set_aside(repairer, error));
+    TRY(pt_folder_remove(&verifier->folder, PT_FIRST_MANIFEST_NAME,
+                         error)); /* It is no unfinished backup now. */
     TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version,
-                                   marks_after(repairer), error));
+                                   lineage_after(repairer), error));
     /* 2. The commit point. From here the new tables may be listed on disk, whatever we are told. */
     pt_keep_table_files(&repairer->table_set, repairer->version);
     TRY(pt_manifest_commit(&verifier->folder, error));

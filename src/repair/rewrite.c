@@ -61,8 +61,7 @@ static petal_status replace_range_table(rewriter *self, pt_table *table, const p
     }
     pt_findings_say(findings, PETAL_FINDING_REPAIRED, pt_table_name(table), 0,
                     "rewritten with all of its range deletes");
-    return pt_job_write_ranges(&self->job, salvaged, !(properties->features & PT_FEATURE_RANGE_TABLES),
-                               error);
+    return pt_job_write_ranges(&self->job, salvaged, error);
 }
 
 static petal_status rewrite_range_table(rewriter *self, pt_table *table, petal_error *error)

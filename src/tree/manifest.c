@@ -1,5 +1,7 @@
 #include "tree/manifest.h"
 
+#include "os/small_file.h"
+
 #include <inttypes.h>
 
 #define CHECKSUM_SIZE 8
@@ -8,28 +10,35 @@
 #define MAX_BYTES_BESIDE_PROPERTIES 64
 #define MAX_FILE_NUMBER UINT64_C(999999999999999999) /* What a name has digits for. */
 #define TABLE_TAG PT_REQUIRED_TAG(6)
+#define PADDING_TAG PT_OPTIONAL_TAG(24)
+#define USUAL_PADDING 64
 
 typedef struct record {
+    pt_store_state state;
     petal_slice settings;
-    uint64_t next_number, first_log, sequence, closed_cleanly, features;
-    pt_store_marks marks;
+    uint64_t sequence;
     petal_log_position position;
     pt_buffer tables;
 } record;
 
+/* Release 1.1 used the optional tags 8 and 9. */
 static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(1), PT_FIELD_BYTES, offsetof(record, settings)},
-    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(record, next_number)},
-    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, first_log)},
+    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(record, state.next_number)},
+    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, state.first_log)},
     {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
-    {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, closed_cleanly)},
-    {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, features)},
-    {PT_OPTIONAL_TAG(8), PT_FIELD_NUMBER, offsetof(record, marks.backup)},
-    {PT_OPTIONAL_TAG(9), PT_FIELD_NUMBER, offsetof(record, marks.repair)},
+    {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, state.closed_cleanly)},
+    {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, state.features)},
     {PT_REQUIRED_TAG(14), PT_FIELD_NUMBER, offsetof(record, position.log_id)},
     {PT_REQUIRED_TAG(15), PT_FIELD_NUMBER, offsetof(record, position.index)},
     {PT_REQUIRED_TAG(16), PT_FIELD_NUMBER, offsetof(record, position.time)},
     {PT_REQUIRED_TAG(17), PT_FIELD_NUMBER, offsetof(record, position.check)},
+    {PT_OPTIONAL_TAG(18), PT_FIELD_NUMBER, offsetof(record, state.lineage.id)},
+    {PT_OPTIONAL_TAG(19), PT_FIELD_NUMBER, offsetof(record, state.lineage.start)},
+    {PT_OPTIONAL_TAG(20), PT_FIELD_NUMBER, offsetof(record, state.lineage.depth)},
+    {PT_OPTIONAL_TAG(21), PT_FIELD_NUMBER, offsetof(record, state.lineage.link)},
+    {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(record, state.synced_sequence)},
+    {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(record, state.reserve_log)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
@@ -57,8 +66,27 @@ static void encode_table(pt_buffer *out, pt_buffer *scratch, const pt_table *tab
     pt_tagged_append(out, TABLE_TAG, pt_buffer_slice(scratch));
 }
 
-static petal_status encode(const pt_store_state *state, const pt_version *version, pt_buffer *out,
-                           petal_error *error)
+uint64_t pt_store_features(uint64_t earlier, const pt_version *version)
+{
+    uint64_t features = (earlier & ~PT_REVERSIBLE_FEATURES) | PT_FEATURE_LINEAGE;
+    for (size_t i = 0; i < pt_version_file_count(version); i++)
+        features |= version->tables[i]->properties.features;
+    return features | (version->replica.is_replica ? PT_FEATURE_REPLICA : 0);
+}
+
+/* Each field of padding takes two bytes and its zeros, so any amount but 1 can be made up exactly. */
+static void pad(pt_buffer *out, uint64_t amount)
+{
+    static const uint8_t zeros[USUAL_PADDING];
+    while (amount >= 2) {
+        const uint64_t field = amount <= sizeof zeros + 2 ? amount : sizeof zeros;
+        pt_tagged_append(out, PADDING_TAG, pt_slice(zeros, (size_t)field - 2));
+        amount -= field;
+    }
+}
+
+petal_status pt_manifest_encode(const pt_store_state *state, const pt_version *version, uint64_t size,
+                                pt_buffer *out, petal_error *error)
 {
     uint8_t header[PT_FILE_HEADER_SIZE];
     pt_file_header_encode((pt_file_id){PT_FILE_MANIFEST, state->store_id, 0}, header);
@@ -66,26 +94,23 @@ static petal_status encode(const pt_store_state *state, const pt_version *versio
 
     pt_buffer scratch = {0};
     pt_settings_encode(&state->settings, &scratch);
-    record fields = {.settings = pt_buffer_slice(&scratch),
-                     .next_number = state->next_number,
-                     .first_log = state->first_log,
+    record fields = {.state = *state,
+                     .settings = pt_buffer_slice(&scratch),
                      .sequence = version->sequence,
-                     .closed_cleanly = state->closed_cleanly,
-                     .marks = state->marks,
-                     .position = version->replica.position,
-                     .features = state->mapped_logs ? PT_FEATURE_MAPPED_LOG : 0};
-    for (size_t i = 0; i < pt_version_file_count(version); i++)
-        fields.features |= version->tables[i]->properties.features;
-    if (version->ranges.count > 1)
-        fields.features |= PT_FEATURE_RANGE_TABLES;
-    if (version->replica.is_replica)
-        fields.features |= PT_FEATURE_REPLICA;
+                     .position = version->replica.position};
+    fields.state.features = pt_store_features(state->features, version);
+    if (state->synced_sequence <= version->sequence)
+        fields.state.synced_sequence = 0;
+    if (state->reserve_log < state->first_log)
+        fields.state.reserve_log = 0;
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
             encode_table(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
     for (size_t i = 0; i < version->ranges.count; i++)
         encode_table(out, &scratch, pt_version_range_table(version, i), 0);
+    const uint64_t unpadded = out->size + CHECKSUM_SIZE;
+    pad(out, size ? PT_MAX(size, unpadded + 2) - unpadded : USUAL_PADDING);
     const bool failed = scratch.failed || out->failed;
     pt_buffer_deinit(&scratch);
     if (failed)
@@ -109,30 +134,19 @@ static petal_status check_size(const pt_folder *folder, const pt_version *versio
                         folder->path, pt_version_file_count(version));
 }
 
-static petal_status write_new_manifest(const pt_folder *folder, petal_slice bytes, pt_file *file,
-                                       petal_error *error)
-{
-    /* 1. A crash here leaves a temporary file, which the next replacement removes. */
-    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
-    TRY(pt_file_open(file, folder, PT_NEW_MANIFEST_NAME, PT_OPEN_CREATE, error));
-    TRY(pt_file_append(file, bytes, error));
-    TRY(pt_file_finish(file, error));
-    /* 2. The new tables' names must reach the device before the manifest that lists them does. */
-    return pt_folder_sync(folder, error);
-}
-
 petal_status pt_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
                                  const pt_version *version, petal_error *error)
 {
     TRY(check_size(folder, version, error));
     pt_buffer bytes = {0};
-    pt_file file = {0};
-    petal_status status = encode(state, version, &bytes, error);
+    petal_status status = pt_manifest_encode(state, version, 0, &bytes, error);
+    /* 1. A crash here leaves a temporary file, which the next replacement removes. */
     if (status == PETAL_OK)
-        status = write_new_manifest(folder, pt_buffer_slice(&bytes), &file, error);
-    pt_file_close(&file);
+        status = pt_folder_write(folder, PT_NEW_MANIFEST_NAME, pt_buffer_slice(&bytes), error);
     pt_buffer_deinit(&bytes);
-    return status;
+    TRY(status);
+    /* 2. The new tables' names must reach the device before the manifest that lists them does. */
+    return pt_folder_sync(folder, error);
 }
 
 petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error)
@@ -145,7 +159,8 @@ petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error)
 
 /* ---- Reading ---- */
 
-static petal_status decode_table(petal_slice bytes, pt_manifest *manifest, petal_error *error)
+static petal_status decode_table(petal_slice bytes, pt_manifest *manifest, bool *identified,
+                                 petal_error *error)
 {
     pt_table_metadata metadata = {0};
     pt_properties properties;
@@ -155,8 +170,20 @@ static petal_status decode_table(petal_slice bytes, pt_manifest *manifest, petal
         properties.largest_sequence > manifest->sequence)
         return pt_error_set(error, PETAL_CORRUPT,
                             "table %" PRIu64 " has an impossible number, level or sequence", metadata.number);
+    *identified = *identified && properties.identity != 0;
     PT_ARRAY_PUSH(&manifest->tables, pt_table_metadata, &metadata);
     return pt_buffer_check(&manifest->tables, error);
+}
+
+/* A table's properties hold its identity, so two stores with the same hash here have the same contents. */
+static pt_lineage derive_lineage(const pt_manifest *manifest)
+{
+    uint64_t hash = pt_mix(manifest->sequence);
+    for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
+        hash += pt_hash(PT_ARRAY(&manifest->tables, const pt_table_metadata)[i].properties);
+    return manifest->sequence
+               ? (pt_lineage){.id = hash | 1, .start = manifest->sequence - 1, .is_derived = true}
+               : (pt_lineage){0};
 }
 
 static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_error *error)
@@ -167,22 +194,23 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     if (pt_read_u64(&reader) != checksum_of(manifest->state.store_id, bytes) || reader.failed)
         return pt_error_set(error, PETAL_CORRUPT, "bad checksum");
 
+    pt_store_state *state = &fields->state;
     TRY(pt_tagged_decode(bytes, record_fields, fields, error));
-    TRY(pt_features_check(fields->features, error));
-    TRY(pt_settings_decode(fields->settings, &manifest->state.settings, error));
-    if (fields->next_number == 0 || fields->next_number > MAX_FILE_NUMBER ||
-        fields->first_log > fields->next_number || fields->sequence > PT_MAX_SEQUENCE / 2)
+    TRY(pt_features_check(state->features, error));
+    TRY(pt_settings_decode(fields->settings, &state->settings, error));
+    if (state->next_number == 0 || state->next_number > MAX_FILE_NUMBER ||
+        state->first_log > state->next_number || state->reserve_log >= state->next_number ||
+        fields->sequence > PT_MAX_SEQUENCE / 2)
         return pt_error_set(error, PETAL_CORRUPT, "a counter is out of range");
-    manifest->state.next_number = fields->next_number;
-    manifest->state.first_log = fields->first_log;
-    manifest->state.closed_cleanly = fields->closed_cleanly;
-    manifest->state.mapped_logs = fields->features & PT_FEATURE_MAPPED_LOG;
-    manifest->state.marks = fields->marks;
+    manifest->state = *state;
     manifest->sequence = fields->sequence;
-    if (fields->features & PT_FEATURE_REPLICA)
+    if (state->features & PT_FEATURE_REPLICA)
         manifest->replica = (pt_replica_state){true, fields->position};
+    bool identified = true;
     for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
-        TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, error));
+        TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, &identified, error));
+    if (state->lineage.id == 0)
+        manifest->state.lineage = identified ? derive_lineage(manifest) : (pt_lineage){0};
     return PETAL_OK;
 }
 
@@ -193,7 +221,7 @@ static petal_status decode(pt_manifest *manifest, petal_error *error)
     if (id.kind != PT_FILE_MANIFEST)
         return pt_error_set(error, PETAL_CORRUPT, "file header at offset 0: not that of a manifest");
     manifest->state.store_id = id.store_id;
-    record fields = {0};
+    record fields = {.state.store_id = id.store_id};
     const petal_status status = decode_fields(manifest, &fields, error);
     pt_buffer_deinit(&fields.tables);
     return pt_error_wrap(error, status, "fields at offset %d", PT_FILE_HEADER_SIZE);
@@ -202,18 +230,17 @@ static petal_status decode(pt_manifest *manifest, petal_error *error)
 petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
                               petal_error *error)
 {
-    *manifest = (pt_manifest){0};
-    uint64_t size = 0;
-    TRY(pt_folder_file_size(folder, name, &size, error));
-    /* A writer may rename another into place at any moment, so that size is only a first guess. */
-    pt_file file;
-    TRY(pt_file_open(&file, folder, name, PT_OPEN_READ, error));
-    petal_status status =
-        pt_file_read_all(&file, PT_MIN(size, MAX_MANIFEST_SIZE), MAX_MANIFEST_SIZE, &manifest->file, error);
-    pt_file_close(&file);
-    TRY(status);
-    status = decode(manifest, error);
-    return pt_error_in_file(error, status, folder, name);
+    /* On a full disk a writer overwrites the manifest before last, which a slow reader may still have open.
+     * So it is damaged only if it reads the same twice. */
+    for (uint64_t earlier = 0;; pt_manifest_deinit(manifest)) {
+        *manifest = (pt_manifest){0};
+        TRY(pt_folder_read_all(folder, name, MAX_MANIFEST_SIZE, &manifest->file, error));
+        const petal_status status = decode(manifest, error);
+        const uint64_t hash = status == PETAL_CORRUPT ? pt_hash(pt_buffer_slice(&manifest->file)) : earlier;
+        if (hash == earlier)
+            return pt_error_in_file(error, status, folder, name);
+        earlier = hash;
+    }
 }
 
 bool pt_manifest_lists(const pt_manifest *manifest, pt_file_id id)

@@ -1,19 +1,15 @@
 /* The manifest is the whole list of live tables, and the store's settings:
  *
- *   file header | tagged fields | checksum of the fields (u64)
+ *   file header | tagged fields, and padding | checksum of the fields (u64)
  *
  * It is rewritten on each change and renamed into place. So it cannot grow with history or be torn, and a
  * reader in another process always gets a whole one. */
 #ifndef PT_TREE_MANIFEST_H
 #define PT_TREE_MANIFEST_H
 
+#include "tree/lineage.h"
 #include "tree/version.h"
-
-/* What tells the update of a backup whether it would discard the only copy of a write. Each is 0 for none. */
-typedef struct pt_store_marks {
-    uint64_t backup; /* pt_backup_mark of the sequence at which a backup made this store. */
-    uint64_t repair; /* The next file number after the last repair that put keys at risk. Backups copy it. */
-} pt_store_marks;
+#include "wal/synced.h"
 
 /* What it says beside the tables. */
 typedef struct pt_store_state {
@@ -22,14 +18,24 @@ typedef struct pt_store_state {
     uint64_t next_number; /* No file with this number or a later one had been made. */
     uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
     uint64_t closed_cleanly;
-    pt_store_marks marks;
-    bool mapped_logs; /* The logs from first_log on may be, or become, mapped ones. */
+    uint64_t features; /* Writing the manifest adds those of its tables. */
+    pt_lineage lineage;
+    /* The logs reach at least this far. On a full disk, the tables may lack what those writes hide. */
+    uint64_t synced_sequence;
+    uint64_t reserve_log; /* The log that was made of the reserve, if it is not before first_log. */
 } pt_store_state;
 
-/* Writers leave the mark as it is, so it stops matching the sequence at the first write to a backup. */
-static inline uint64_t pt_backup_mark(uint64_t sequence)
+/* The features of a store that has used `earlier`, and now has this version. */
+uint64_t pt_store_features(uint64_t earlier, const pt_version *version);
+
+/* How far the logs must reach, by the manifest and by the file SYNCED. */
+static inline pt_synced pt_store_synced(const pt_store_state *state, pt_synced file)
 {
-    return sequence + 1;
+    return file.open_id == state->lineage.id && file.log >= state->first_log &&
+                   file.sequence >= state->synced_sequence
+               ? file
+               : (pt_synced){state->lineage.id, PT_MAX(state->first_log, state->reserve_log),
+                             state->synced_sequence};
 }
 
 typedef struct pt_table_metadata {
@@ -59,6 +65,11 @@ PT_MUST_USE petal_status pt_manifest_open_table(const pt_table_metadata *metadat
                                                 pt_table **out, petal_error *error);
 PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,
                                                   pt_version **out, petal_error *error);
+
+/* Fills an empty buffer with a manifest that is padded to `size`, if it is smaller. With a size of 0 it gets
+ * a little padding, so that a full disk's next manifest will fit in the same file. */
+PT_MUST_USE petal_status pt_manifest_encode(const pt_store_state *state, const pt_version *version,
+                                            uint64_t size, pt_buffer *out, petal_error *error);
 
 /* Replacing the manifest takes two calls. If the first fails, the old manifest stands. If the second does,
  * either may be the one that a crash leaves, so nothing that either names may be deleted until a later

@@ -76,6 +76,15 @@ static inline size_t pt_version_file_count(const pt_version *version)
     return version->table_count + version->ranges.count;
 }
 
+/* Of the tables in its runs. */
+static inline uint64_t pt_version_bytes(const pt_version *version)
+{
+    uint64_t bytes = 0;
+    for (size_t r = 0; r < version->run_count; r++)
+        bytes += version->runs[r].bytes;
+    return bytes;
+}
+
 /* Where a run's tables begin in `tables`. */
 static inline size_t pt_version_first_index(const pt_version *version, size_t run)
 {

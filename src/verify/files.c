@@ -202,8 +202,16 @@ static petal_status find_files(pt_verifier *verifier, pt_buffer *all_logs, pt_bu
                                petal_error *error)
 {
     /* The logs before the manifest, as in a read-only open, so that they go on from where its tables end. */
-    TRY(pt_log_find_all(&verifier->folder, all_logs, error));
-    TRY(read_manifest(verifier, error));
+    const pt_store_state *state = &verifier->manifest.state;
+    const pt_synced synced = pt_synced_read(&verifier->folder);
+    uint64_t needed = 0;
+    do { /* A full disk's manifest may count on writes that came after the logs were sized. */
+        needed = state->synced_sequence;
+        pt_manifest_deinit(&verifier->manifest);
+        TRY(pt_log_find_all(&verifier->folder, all_logs, error));
+        TRY(read_manifest(verifier, error));
+    } while (state->synced_sequence > needed);
+    verifier->synced = verifier->has_manifest ? pt_store_synced(state, synced) : (pt_synced){0};
     verifier->next_number = PT_MAX(verifier->manifest.state.next_number, 1);
     TRY(pt_list_files(&verifier->folder, verifier->manifest.state.store_id, names, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(names, pt_file_id); i++)

@@ -1,5 +1,5 @@
 /* Verifying the logs. Where replay stops at the first gap, this notes them all, and judges them once every
- * sync mark is known: a gap below a mark is damage, and any other is what a crash or a live writer leaves. */
+ * sync mark is known. The rules are those of wal/replay.h. */
 #ifndef PT_VERIFY_LOGS_H
 #define PT_VERIFY_LOGS_H
 

@@ -27,7 +27,8 @@ typedef struct pt_verifier {
 
     uint64_t next_number;      /* Past every number that the store may have given out. */
     uint64_t largest_sequence; /* In any table. */
-    uint64_t synced_sequence;  /* The furthest mark in any log. */
+    pt_synced synced;          /* How far the logs must reach, by the manifest and the file SYNCED. */
+    uint64_t whole_sequence;   /* Up to this write they were whole: by that, their marks, or a live writer. */
     pt_buffer ranges;          /* The range deletes that could be read from tables, encoded. */
 } pt_verifier;
 

@@ -1,5 +1,7 @@
 #include "wal/log.h"
 
+#include "os/small_file.h"
+
 /* A larger batch is not copied behind its header, but follows it in a write of its own. */
 #define MAX_COPIED_BATCH ((size_t)1 << 20)
 #define NO_MARK UINT32_MAX
@@ -11,7 +13,7 @@ static uint32_t header_checksum(pt_file_id id, uint64_t offset, const uint8_t *h
                                     pt_checksum_seed(id, offset));
 }
 
-static void encode_header(pt_file_id id, uint64_t offset, const pt_log_record *record, uint8_t *header)
+static inline void encode_header(pt_file_id id, uint64_t offset, const pt_log_record *record, uint8_t *header)
 {
     pt_store_u32(header + 4, (uint32_t)pt_hash(record->batch));
     pt_store_u32(header + 8, (uint32_t)record->batch.size);
@@ -36,31 +38,68 @@ static bool decode_header(const pt_log_reader *log, const uint8_t *header, pt_lo
            checksum == header_checksum(log->id, record->offset, header);
 }
 
+static petal_status open_writer(pt_log_writer *log, const pt_folder *folder, pt_open_mode mode,
+                                petal_error *error)
+{
+    TRY(pt_file_open(&log->file, folder, pt_file_name(log->id).text, mode, error));
+    pt_ignore(pt_file_lock(&log->file, PT_LOCK_TRY_EXCLUSIVE, NULL)); /* Readers only know less without it. */
+    return PETAL_OK;
+}
+
 petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
                                 petal_error *error)
 {
     *log = (pt_log_writer){.id = id};
-    return pt_file_open(&log->file, folder, pt_file_name(id).text, PT_OPEN_CREATE, error);
+    return open_writer(log, folder, PT_OPEN_CREATE, error);
 }
 
-petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error)
+petal_status pt_log_writer_open_in_place(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
+                                         uint64_t size, uint64_t capacity, petal_error *error)
 {
-    /* The file header goes out with the first record. */
+    *log = (pt_log_writer){.id = id, .size = size};
+    TRY(open_writer(log, folder, PT_OPEN_UPDATE, error));
+    TRY(pt_file_write_zeros(&log->file, size, capacity, error));
+    log->capacity = capacity;
+    return PETAL_OK;
+}
+
+/* Puts a record's header in `log->bytes`, and with `copied` its batch. The file header goes out with the
+ * first record. Returns the size of the headers, or 0 if memory is short. */
+__attribute__((always_inline)) static inline size_t encode(pt_log_writer *log, const pt_log_record *record,
+                                                           bool copied)
+{
     const size_t file_header_size = log->size == 0 ? PT_FILE_HEADER_SIZE : 0;
     const size_t lead = file_header_size + PT_LOG_HEADER_SIZE;
-    const bool copied = record->batch.size <= MAX_COPIED_BATCH;
-    const size_t size = lead + (copied ? record->batch.size : 0);
-    if (!pt_buffer_reserve(&log->bytes, size))
-        return pt_error_no_memory(error);
-
+    if (!pt_buffer_reserve(&log->bytes, lead + (copied ? record->batch.size : 0)))
+        return 0;
     if (file_header_size)
         pt_file_header_encode(log->id, log->bytes.data);
     encode_header(log->id, log->size + file_header_size, record, log->bytes.data + file_header_size);
     if (copied)
         pt_store_bytes(log->bytes.data + lead, record->batch);
+    return lead;
+}
+
+petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error)
+{
+    const bool copied = record->batch.size <= MAX_COPIED_BATCH;
+    const size_t lead = encode(log, record, copied);
+    if (!lead)
+        return pt_error_no_memory(error);
+    const size_t size = lead + (copied ? record->batch.size : 0);
     TRY(pt_mapped_tail_append(&log->tail, &log->file, log->size, pt_slice(log->bytes.data, size), error));
     if (!copied)
         TRY(pt_mapped_tail_append(&log->tail, &log->file, log->size + lead, record->batch, error));
+    log->size += lead + record->batch.size;
+    return PETAL_OK;
+}
+
+petal_status pt_log_write_in_place(pt_log_writer *log, const pt_log_record *record, petal_error *error)
+{
+    const size_t lead = encode(log, record, true);
+    if (!lead)
+        return pt_error_no_memory(error);
+    TRY(pt_file_write(&log->file, log->size, pt_slice(log->bytes.data, lead + record->batch.size), error));
     log->size += lead + record->batch.size;
     return PETAL_OK;
 }
@@ -70,6 +109,7 @@ void pt_log_writer_close(pt_log_writer *log)
     pt_mapped_tail_close(&log->tail);
     pt_file_close(&log->file);
     pt_buffer_deinit(&log->bytes);
+    log->capacity = 0;
 }
 
 petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name, pt_file_id id,
@@ -131,9 +171,29 @@ static petal_status find_record(pt_log_reader *log, pt_log_record *record, petal
     return PETAL_NOT_FOUND;
 }
 
+/* On a full disk, a writer cuts a torn record off its log. */
+static bool has_shrunk(pt_log_reader *log)
+{
+    uint64_t size = 0;
+    if (pt_folder_file_size(log->file.folder, log->file.name.text, &size, NULL) != PETAL_OK ||
+        size >= log->size)
+        return false;
+    log->size = size;
+    return true;
+}
+
+bool pt_log_has_writer(const pt_log_reader *log)
+{
+    const bool is_locked = pt_file_lock(&log->file, PT_LOCK_TRY_SHARED, NULL) == PETAL_BUSY;
+    pt_ignore(pt_file_lock(&log->file, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    return is_locked;
+}
+
 petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error)
 {
     petal_status status = find_record(log, record, error);
+    if (status == PETAL_CORRUPT && has_shrunk(log))
+        status = find_record(log, record, error);
     if (status == PETAL_OK && record->offset > log->offset) {
         /* The gap may be part of a mapped log's tail, which a writer has filled since we read it. Records are
          * written in order, so now that a later one is whole, reading the gap again settles it. */

@@ -9,7 +9,10 @@
  *
  * A mapped log has the same bytes, and then a tail of zeros that later records fill (wal/mapped_tail.h).
  *
- * Invariant: a log is written by one handle, from its start, and never after a failure. */
+ * The log that a full disk's deletes go to has such a tail too, and is written in place (db/reserve.c).
+ *
+ * Invariant: nothing is written after a torn record. A writer holds a lock on its log, so a reader can tell a
+ * log that has met no power cut. */
 #ifndef PT_WAL_LOG_H
 #define PT_WAL_LOG_H
 
@@ -30,7 +33,8 @@ typedef struct pt_log_record {
 typedef struct pt_log_writer {
     pt_file file;
     pt_file_id id;
-    uint64_t size; /* Without the tail. */
+    uint64_t size;     /* Without the tail. */
+    uint64_t capacity; /* 0 unless it is open in place. */
     pt_buffer bytes;
     pt_mapped_tail tail;
 } pt_log_writer;
@@ -38,9 +42,26 @@ typedef struct pt_log_writer {
 PT_MUST_USE petal_status pt_log_writer_open(pt_log_writer *log, const pt_folder *folder, pt_file_id id,
                                             petal_error *error);
 PT_MUST_USE petal_status pt_log_write(pt_log_writer *log, const pt_log_record *record, petal_error *error);
+
+/* Opens a log that has `capacity` bytes of room already, to go on in place after its first `size`. */
+PT_MUST_USE petal_status pt_log_writer_open_in_place(pt_log_writer *log, const pt_folder *folder,
+                                                     pt_file_id id, uint64_t size, uint64_t capacity,
+                                                     petal_error *error);
+
+/* Whether a log is open in place, and has room for this batch. */
+static inline bool pt_log_fits_in_place(const pt_log_writer *log, size_t batch_size)
+{
+    return PT_MAX(log->size, PT_FILE_HEADER_SIZE) + PT_LOG_HEADER_SIZE + batch_size <= log->capacity;
+}
+
+/* The batch must fit. */
+PT_MUST_USE petal_status pt_log_write_in_place(pt_log_writer *log, const pt_log_record *record,
+                                               petal_error *error);
+
+/* It keeps its id and its size. */
 void pt_log_writer_close(pt_log_writer *log);
 
-/* Has an open log written through a mapping. The manifest must have PT_FEATURE_MAPPED_LOG. */
+/* Has an open log written through a mapping. The manifest must have PT_FEATURE_ZERO_TAILS. */
 static inline void pt_log_writer_map(pt_log_writer *log)
 {
     log->tail.enabled = true;
@@ -66,6 +87,10 @@ PT_MUST_USE petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder 
 /* The next record whose checksums pass, good until the next call; PETAL_NOT_FOUND if there is none. Damage is
  * skipped: it shows as a record that does not start where `log->offset` stood before the call. */
 PT_MUST_USE petal_status pt_log_read(pt_log_reader *log, pt_log_record *record, petal_error *error);
+
+/* Whether a writer has the log open. It then saw all earlier writes whole since the last power cut, so a gap
+ * before one of this log's records is damage. */
+bool pt_log_has_writer(const pt_log_reader *log);
 
 /* Once pt_log_read has found no more records: where the log's tail of zeros starts, or its size if it has
  * none. Any bytes from `log->offset` to there are torn. */

@@ -71,12 +71,63 @@ petal_status pt_log_find_again(const pt_folder *folder, const pt_buffer *before,
     return digest == 0 ? size_logs(folder, log_files, error) : pt_log_find_all(folder, log_files, error);
 }
 
-static petal_status report_gap(const pt_replay *replay, petal_error *error)
+static petal_status sync_log(const pt_folder *folder, uint64_t number, petal_error *error)
+{
+    pt_file file;
+    petal_status status = pt_file_open(&file, folder, pt_file_name((pt_file_id){PT_FILE_LOG, 0, number}).text,
+                                       PT_OPEN_READ, error);
+    if (status == PETAL_CORRUPT)
+        return PETAL_OK; /* A writer has deleted it, so its writes are in a durable table. */
+    if (status == PETAL_OK)
+        status = pt_file_sync(&file, error);
+    pt_file_close(&file);
+    return status;
+}
+
+petal_status pt_log_sync_all(const pt_folder *folder, uint64_t first_log, petal_error *error)
+{
+    pt_buffer log_files = {0};
+    petal_status status = pt_log_find_all(folder, &log_files, error);
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&log_files, pt_log_file); i++) {
+        const pt_log_file log_file = PT_ARRAY(&log_files, const pt_log_file)[i];
+        if (log_file.number >= first_log)
+            status = sync_log(folder, log_file.number, error);
+    }
+    pt_buffer_deinit(&log_files);
+    return status == PETAL_OK ? pt_folder_sync(folder, error) : status;
+}
+
+static petal_status report_gap(const pt_replay *replay, const char *evidence, petal_error *error)
 {
     const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, replay->gap_log});
     return pt_error_set(error, PETAL_CORRUPT,
-                        "%s/%s: record at offset %" PRIu64 ": damaged or missing, though it had been synced",
-                        replay->folder->path, name.text, replay->gap_offset);
+                        "%s/%s: record at offset %" PRIu64 ": damaged or missing, though %s",
+                        replay->folder->path, name.text, replay->gap_offset, evidence);
+}
+
+static petal_status drop_record(pt_replay *replay, const pt_log_reader *log, const pt_log_record *record,
+                                petal_error *error)
+{
+    if (record->synced_sequence > replay->sequence)
+        return report_gap(replay, "it had been synced", error);
+    if (pt_log_has_writer(log))
+        return report_gap(replay, "its writer is alive and has gone on", error);
+    uint64_t count = 0;
+    pt_ignore(pt_batch_check(record->batch, &count, NULL)); /* It counts as far as it gets. */
+    replay->dropped_records++;
+    replay->dropped_writes += count;
+    return PETAL_OK;
+}
+
+static petal_status check_end(pt_replay *replay, petal_error *error)
+{
+    if (replay->sequence >= replay->synced.sequence)
+        return PETAL_OK;
+    if (!replay->stopped && replay->gap_log < replay->synced.log) {
+        replay->gap_log = replay->synced.log;
+        replay->gap_offset = PT_FILE_HEADER_SIZE;
+    }
+    return report_gap(replay, "it had been synced", error);
 }
 
 static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, const pt_log_record *record,
@@ -92,7 +143,7 @@ static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, c
         replay->stopped = true;
     }
     if (replay->stopped)
-        return record->synced_sequence > replay->sequence ? report_gap(replay, error) : PETAL_OK;
+        return drop_record(replay, log, record, error);
 
     uint64_t count = 0;
     petal_status status = pt_batch_check(record->batch, &count, error);
@@ -133,7 +184,7 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
         log.offset = replay->resume_offset;
     while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
         status = replay_record(replay, &log, &record, error);
-    uint64_t end = log_file.size;
+    uint64_t end = log.size;
     if (status == PETAL_NOT_FOUND && replay->mapped)
         status = pt_log_find_zero_tail(&log, &end, error);
     /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
@@ -150,12 +201,13 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
 petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error)
 {
     replay->stopped = false;
+    replay->dropped_records = replay->dropped_writes = 0;
     for (size_t i = 0; i < PT_ARRAY_COUNT(log_files, pt_log_file); i++) {
         const pt_log_file log_file = PT_ARRAY(log_files, const pt_log_file)[i];
         if (log_file.number >= PT_MAX(replay->first_log, replay->resume_log) && log_file.size > 0)
             TRY(replay_log(replay, log_file, error));
     }
-    return PETAL_OK;
+    return check_end(replay, error);
 }
 
 /* A mapped log is filled in place, so its size says nothing. Looks at where its next record would start. */
@@ -180,5 +232,5 @@ petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before, c
     bool written = !pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(log_files));
     for (size_t i = 0; replay->mapped && !written && i < PT_ARRAY_COUNT(log_files, pt_log_file); i++)
         TRY(peek(replay, PT_ARRAY(log_files, const pt_log_file)[i], &written, error));
-    return written ? pt_replay_logs(replay, log_files, error) : PETAL_OK;
+    return written ? pt_replay_logs(replay, log_files, error) : check_end(replay, error);
 }

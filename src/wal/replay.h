@@ -2,12 +2,13 @@
  *
  * Invariant: the result is a prefix of the history, in whole batches. Each record must carry the very next
  * sequence number, and the first gap ends the replay. A crash can tear only what was not yet synced, so the
- * gap is a torn tail, unless some later record's mark says that the missing write had been synced. Then it
- * is damage. */
+ * gap is a torn tail, unless something shows that it is damage: a later record's mark, or the synced sequence
+ * (wal/synced.h), says that the missing write had been synced; or a later record's writer is still alive. */
 #ifndef PT_WAL_REPLAY_H
 #define PT_WAL_REPLAY_H
 
 #include "wal/log.h"
+#include "wal/synced.h"
 
 typedef struct pt_log_file {
     uint64_t number, size;
@@ -21,11 +22,15 @@ PT_MUST_USE petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log
 PT_MUST_USE petal_status pt_log_find_again(const pt_folder *folder, const pt_buffer *before,
                                            pt_buffer *log_files, petal_error *error);
 
+/* Syncs the logs from `first_log` on, and their names, through descriptors of its own. */
+PT_MUST_USE petal_status pt_log_sync_all(const pt_folder *folder, uint64_t first_log, petal_error *error);
+
 typedef struct pt_replay {
     const pt_folder *folder;
     uint64_t store_id;
     uint64_t first_log; /* Logs before this one are already in tables. */
     bool mapped;        /* The manifest says that the logs may end in zeros, which are then no torn tail. */
+    pt_synced synced;   /* The logs must reach this far. */
     /* Gets each batch, checked, with the number of its writes. */
     petal_status (*apply)(void *context, const pt_log_record *record, uint64_t count, petal_error *error);
     void *context;
@@ -35,6 +40,7 @@ typedef struct pt_replay {
     uint64_t gap_log, gap_offset;     /* Where the first missing write should have been, if there was one. */
     uint64_t resume_log, resume_offset; /* Just past the last record that was applied. */
     bool stopped;
+    uint64_t dropped_records, dropped_writes; /* The whole ones after the gap. */
 } pt_replay;
 
 /* It may be called again, also after a failure, and then reads on from the last record that it applied. */

@@ -56,7 +56,7 @@ static store store_with_three_range_tables(size_t *deleted)
     store s = store_new(COST_OPTIONS(.manual_compaction = true));
     fill(s.db, 4000, 10, 1);
     *deleted = 0;
-    for (size_t count = PT_SINGLE_RANGE_TABLE_BYTES / 24; count > 20; count /= 8) {
+    for (size_t count = 2730; count > 20; count /= 8) {
         for (size_t i = 0; i < count; i++, ++*deleted)
             EXPECT_OK(petal_delete_range(s.db, NULL, KEY(10 * *deleted), KEY(10 * *deleted + 1), &error));
         EXPECT_OK(petal_flush(s.db, &error));

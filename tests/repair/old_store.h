@@ -1,5 +1,5 @@
 /* Makes a closed store look as release 1.0 would have written it: no table has an identity, and the manifest
- * has no backup mark. */
+ * has no lineage. */
 #ifndef TESTS_REPAIR_OLD_STORE_H
 #define TESTS_REPAIR_OLD_STORE_H
 
@@ -32,7 +32,7 @@ static inline void make_old(const store *s, const char *folder)
         strip_identity(s, folder, version->tables[i]);
     pt_manifest manifest;
     EXPECT_OK(pt_manifest_read(&db->folder, PT_MANIFEST_NAME, &manifest, &error));
-    manifest.state.marks = (pt_store_marks){0};
+    manifest.state.lineage = (pt_lineage){0};
     EXPECT_OK(pt_manifest_prepare(&db->folder, &manifest.state, version, &error));
     EXPECT_OK(pt_manifest_commit(&db->folder, &error));
     pt_manifest_deinit(&manifest);

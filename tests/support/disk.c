@@ -34,7 +34,7 @@ void disk_free(disk *d)
     if (d->mappings.count)
         FAIL("%s was left mapped", d->mappings.items[0].name.text);
     for (size_t i = 0; i < d->nodes.count; i++)
-        free(d->nodes.items[i].bytes);
+        disk_free_node(&d->nodes.items[i]);
     free(d->nodes.items);
     free(d->names.items);
     free(d->settled.items);
@@ -53,9 +53,9 @@ const pt_vfs *disk_vfs(disk *d)
 
 const char *disk_call_name(disk_call call)
 {
-    static const char *const names[] = {"open",        "create",  "close",      "read", "append", "sync",
-                                        "folder sync", "lock",    "size",       "list", "rename", "link",
-                                        "remove",      "mapping", "populating", "store"};
+    static const char *const names[] = {"open",        "create",  "close",      "read",  "append", "sync",
+                                        "folder sync", "lock",    "size",       "list",  "rename", "link",
+                                        "remove",      "mapping", "populating", "store", "write"};
     return names[__builtin_ctz(call)];
 }
 
@@ -141,6 +141,7 @@ static disk_node *resize_durably(disk *d, size_t index, size_t size)
 {
     disk_resize(d, index, size);
     disk_node *node = &d->nodes.items[index];
+    disk_forget_earlier(node);
     node->synced = size;
     node->durable_size = node->lost_from = node->lost_to = 0;
     return node;

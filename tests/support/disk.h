@@ -33,8 +33,9 @@ const pt_vfs *disk_vfs(disk *d);
 disk *disk_after_kill(disk *d);
 
 /* The power fails. The seed decides, for each file, whether its unsynced bytes are kept, dropped, cut short,
- * or in part replaced by zeros, by noise or by another file's bytes; and which of the unsynced creates,
- * renames, links and deletes happened, in or out of order. */
+ * or in part replaced by zeros, by noise or by another file's bytes; whether a truncation, or each sector of
+ * a write in place, happened; and which of the unsynced creates, renames, links and deletes happened, in or
+ * out of order. */
 disk *disk_after_power_cut(disk *d, uint64_t seed);
 #define DISK_LOSE_ALL UINT64_C(0) /* The seed that keeps nothing unsynced. */
 
@@ -56,13 +57,14 @@ typedef enum disk_call {
     DISK_REMOVE = 1 << 12, /* Of a file or a folder. */
     DISK_MAP = 1 << 13,
     DISK_POPULATE = 1 << 14,
-    DISK_STORE = 1 << 15 /* Through a mapping. It cannot fail, and a watcher sees it half done. */
+    DISK_STORE = 1 << 15, /* Through a mapping. It cannot fail, and a watcher sees it half done. */
+    DISK_WRITE = 1 << 16  /* At an offset; or a truncation. */
 } disk_call;
 
 /* The calls that may change what a crash leaves. */
 #define DISK_CHANGES                                                                                         \
     (DISK_CREATE | DISK_APPEND | DISK_SYNC | DISK_SYNC_FOLDER | DISK_RENAME | DISK_LINK | DISK_REMOVE |      \
-     DISK_STORE)
+     DISK_STORE | DISK_WRITE)
 
 const char *disk_call_name(disk_call call);
 
@@ -91,7 +93,8 @@ uint64_t disk_failures(disk *d); /* Since disk_fail. */
 typedef int disk_watcher(void *context, disk_call call, const char *name);
 void disk_watch(disk *d, disk_watcher *watcher, void *context);
 
-/* Once files take `bytes`, appends and creates give ENOSPC. A deleted file counts until it is closed. */
+/* Once files take `bytes`, creates, and writes that grow a file, give ENOSPC. A deleted file counts until it
+ * is closed. */
 void disk_set_capacity(disk *d, uint64_t bytes);
 #define DISK_UNLIMITED UINT64_MAX
 

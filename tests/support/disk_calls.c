@@ -65,7 +65,7 @@ static call_state enter(disk *d, disk_call call, const char *name)
         return (call_state){.disk = d, .error = EROFS};
 
     const bool lands = !error && d->fault.lands && d->fault.error != EINTR &&
-                       (sync || call == DISK_RENAME || call == DISK_APPEND);
+                       (sync || call == DISK_RENAME || call == DISK_APPEND || call == DISK_WRITE);
     error = error ? error : fault_for(d, call, name);
     if (error > 0)
         return (call_state){.disk = d, .error = error, .acts = lands, .halved = true};
@@ -118,12 +118,13 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
 {
     disk_name name;
     int result = resolve(d, folder, path, &name);
-    if (!result && (mode == PT_OPEN_CREATE || (mode == PT_OPEN_LOCK && name.node == DISK_NO_NODE)))
+    const bool may_create = mode == PT_OPEN_LOCK || mode == PT_OPEN_UPDATE;
+    if (!result && (mode == PT_OPEN_CREATE || (may_create && name.node == DISK_NO_NODE)))
         result = create(d, &name, false);
     if (result || name.node == DISK_NO_NODE)
         return result ? result : ENOENT;
     const bool is_folder = d->nodes.items[name.node].folder;
-    if (is_folder ? mode == PT_OPEN_LOCK : mode == PT_OPEN_FOLDER)
+    if (is_folder ? may_create : mode == PT_OPEN_FOLDER)
         return is_folder ? EISDIR : ENOTDIR;
 
     size_t slot = 0;
@@ -142,7 +143,7 @@ static int open_node(disk *d, int folder, const char *path, pt_open_mode mode, i
 
 static int call_open(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file)
 {
-    const bool creates = mode == PT_OPEN_CREATE || mode == PT_OPEN_LOCK;
+    const bool creates = mode == PT_OPEN_CREATE || mode == PT_OPEN_LOCK || mode == PT_OPEN_UPDATE;
     const call_state call = enter(disk_lock(self), creates ? DISK_CREATE : DISK_OPEN, name);
     return leave(&call, call.acts ? open_node(call.disk, folder, name, mode, file) : 0);
 }
@@ -208,6 +209,55 @@ static int call_append(const pt_vfs *self, int file, const void *bytes, size_t s
     return leave(&call, size && !moved ? ENOSPC : 0);
 }
 
+static void remember_earlier(disk_node *node)
+{
+    if (node->earlier || node->size == 0)
+        return;
+    node->earlier = list_duplicate(node->bytes, node->size);
+    node->earlier_size = node->size;
+    node->earlier_synced = node->synced;
+}
+
+static int call_write(const pt_vfs *self, int file, uint64_t offset, const void *bytes, size_t size,
+                      size_t *done)
+{
+    const call_state call = enter_open_file(self, DISK_WRITE, file);
+    disk *d = call.disk;
+    const disk_descriptor *open = disk_descriptor_of(d, file);
+    disk_node *node = &d->nodes.items[open->name.node];
+    const size_t end = node->size;
+    *done = 0;
+    if (!call.acts || (open->mode != PT_OPEN_UPDATE && open->mode != PT_OPEN_CREATE))
+        return leave(&call, EBADF);
+    const uint64_t reach = end + PT_MIN(d->capacity - PT_MIN(d->capacity, d->counts.used_bytes), UINT32_MAX);
+    const size_t moved = (size_t)PT_MIN(reach - PT_MIN(reach, offset), call.halved ? (size + 1) / 2 : size);
+    if (!moved)
+        return leave(&call, ENOSPC);
+    if (offset < end)
+        remember_earlier(node);
+    disk_resize(d, open->name.node, PT_MAX(end, (size_t)offset + moved));
+    memset(node->bytes + end, 0, node->size - end);
+    memcpy(node->bytes + offset, bytes, moved);
+    *done = call.error ? 0 : moved;
+    return leave(&call, 0);
+}
+
+static int call_truncate(const pt_vfs *self, int file, uint64_t size)
+{
+    const call_state call = enter_open_file(self, DISK_WRITE, file);
+    const disk_descriptor *open = disk_descriptor_of(call.disk, file);
+    disk_node *node = &call.disk->nodes.items[open->name.node];
+    if (!call.acts || (open->mode != PT_OPEN_UPDATE && open->mode != PT_OPEN_CREATE))
+        return leave(&call, EBADF);
+    EXPECT(size <= node->size);
+    remember_earlier(node);
+    disk_resize(call.disk, open->name.node, (size_t)size);
+    size_t *const marks[] = {&node->synced, &node->durable_size, &node->lost_from, &node->lost_to};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        *marks[i] = PT_MIN(*marks[i], node->size);
+    return leave(&call, 0);
+}
+
 static int call_sync(const pt_vfs *self, int file)
 {
     const call_state call = enter_open_file(self, DISK_SYNC, file);
@@ -219,6 +269,8 @@ static int call_sync(const pt_vfs *self, int file)
         node->synced = node->size;
     else if (call.error && call.error != EINTR)
         lose_dirty_bytes(node);
+    if (call.acts)
+        disk_forget_earlier(node);
     return leave(&call, 0);
 }
 
@@ -272,12 +324,18 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
     disk_descriptor_of(d, file)->lock = PT_LOCK_RELEASE;
     pthread_cond_broadcast(&d->unlocked);
     while (mode != PT_LOCK_RELEASE && lock_conflicts(d, disk_descriptor_of(d, file), mode)) {
-        if (mode == PT_LOCK_TRY_EXCLUSIVE)
+        if (mode != PT_LOCK_SHARED)
             return leave(&call, EWOULDBLOCK);
         pthread_cond_wait(&d->unlocked, &d->mutex);
     }
     disk_descriptor_of(d, file)->lock = mode;
     return leave(&call, alone && is_marked(d, disk_descriptor_of(d, file), false) ? EWOULDBLOCK : 0);
+}
+
+static long call_lock_holder(const pt_vfs *self, int file)
+{
+    (void)self, (void)file;
+    return 0;
 }
 
 static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
@@ -291,7 +349,7 @@ static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t 
     return leave(&call, call.disk->nodes.items[found.node].folder ? EISDIR : 0);
 }
 
-/* The disk has one user, so only the inode says anything. */
+/* The disk has one user, so only the inode and its links say anything. */
 static int call_facts(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts)
 {
     const call_state call =
@@ -299,6 +357,8 @@ static int call_facts(const pt_vfs *self, int folder, const char *name, pt_file_
     disk_name found = disk_descriptor_of(call.disk, folder)->name;
     const int result = name ? resolve_existing(call.disk, folder, name, &found) : 0;
     *facts = (pt_file_facts){.inode = found.node};
+    for (size_t i = 0; i < call.disk->names.count; i++)
+        facts->links += call.disk->names.items[i].node == found.node;
     return leave(&call, result);
 }
 
@@ -415,9 +475,12 @@ const pt_vfs disk_calls = {
     .close = call_close,
     .read = call_read,
     .append = call_append,
+    .write = call_write,
+    .truncate = call_truncate,
     .sync = call_sync,
     .start_writeback = call_start_writeback,
     .lock = call_lock,
+    .lock_holder = call_lock_holder,
     .prefetch = disk_call_prefetch,
     .map = disk_call_map,
     .unmap = disk_call_unmap,

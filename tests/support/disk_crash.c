@@ -21,6 +21,7 @@ disk *disk_after_kill(disk *d)
         disk_node *node = &copy->nodes.items[i];
         node->bytes = list_duplicate(node->bytes, node->size);
         node->capacity = node->size;
+        node->earlier = node->earlier ? list_duplicate(node->earlier, node->earlier_size) : NULL;
     }
     copy->random = d->random;
     copy->time = d->time;
@@ -56,10 +57,34 @@ static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64
     }
 }
 
+/* Each sector that was overwritten is old or new, and so is the size of a file that was truncated. */
+static void cut_overwrites(disk *d, size_t index, uint64_t *random)
+{
+    disk_node *node = &d->nodes.items[index];
+    const size_t kept_quarters = random ? 2 * test_below(random, 3) : 0;
+    const size_t sector = random ? (size_t)8 << test_below(random, 7) : 8;
+    const size_t common = PT_MIN(node->size, node->earlier_size);
+    bool is_old = false;
+    for (size_t i = 0; i < common; i++) {
+        if (i % sector == 0)
+            is_old = !random || test_below(random, 4) >= kept_quarters;
+        if (is_old)
+            node->bytes[i] = node->earlier[i];
+    }
+    if (common < node->earlier_size && (!random || test_below(random, 2))) {
+        disk_resize(d, index, node->earlier_size);
+        memcpy(node->bytes + common, node->earlier + common, node->earlier_size - common);
+        node->synced = node->earlier_synced;
+    }
+    disk_forget_earlier(node);
+}
+
 /* `random` is NULL to lose all. */
 static void cut_bytes(disk *d, size_t index, uint64_t *random)
 {
     disk_node *node = &d->nodes.items[index];
+    if (node->earlier)
+        cut_overwrites(d, index, random);
     if (node->lost_from < node->lost_to && random)
         spoil(d, node, node->lost_from, node->lost_to, random);
     else if (node->lost_from < node->lost_to)

@@ -50,13 +50,25 @@ int disk_resolve(const disk *d, size_t folder, const char *path, disk_name *out)
     return 0;
 }
 
+void disk_forget_earlier(disk_node *node)
+{
+    free(node->earlier);
+    node->earlier = NULL;
+}
+
+void disk_free_node(disk_node *node)
+{
+    disk_forget_earlier(node);
+    free(node->bytes);
+}
+
 size_t disk_add_node(disk *d, bool folder)
 {
     size_t node = 0;
     while (node < d->nodes.count && d->nodes.items[node].keepers)
         node++;
     if (node < d->nodes.count)
-        free(d->nodes.items[node].bytes);
+        disk_free_node(&d->nodes.items[node]);
     disk_node *slot = node < d->nodes.count ? &d->nodes.items[node] : LIST_ADD(&d->nodes);
     *slot = (disk_node){.folder = folder};
     return node;
@@ -79,7 +91,7 @@ void disk_release(disk *d, size_t node, bool user)
     if (--held->keepers == 0 && held->folder)
         held->keepers = 1;
     if (!held->keepers) {
-        free(held->bytes);
+        disk_free_node(held);
         *held = (disk_node){0};
     }
 }

@@ -21,8 +21,11 @@ typedef struct disk_node {
     size_t synced;             /* The bytes before this are clean. */
     size_t durable_size;       /* If a store has lowered `synced`: how far the file had been synced. */
     size_t lost_from, lost_to; /* Clean but never written, because a sync failed. */
-    size_t users;              /* Names, descriptors and mappings. With none, it takes no space. */
-    size_t keepers;            /* Those, settled names and edits. With none, its slot is free. */
+    /* If it has been overwritten or truncated since its last sync: what it was before. */
+    uint8_t *earlier;
+    size_t earlier_size, earlier_synced;
+    size_t users;   /* Names, descriptors and mappings. With none, it takes no space. */
+    size_t keepers; /* Those, settled names and edits. With none, its slot is free. */
     bool folder;
 } disk_node;
 
@@ -106,6 +109,8 @@ bool disk_was_prefetched(const disk *d, disk_extent read);
 /* Follows a path. On success `out->node` is DISK_NO_NODE if only the last name is missing. */
 int disk_resolve(const disk *d, size_t folder, const char *path, disk_name *out);
 size_t disk_add_node(disk *d, bool folder);
+void disk_free_node(disk_node *node);
+void disk_forget_earlier(disk_node *node);
 void disk_hold(disk *d, size_t node, bool user);
 void disk_release(disk *d, size_t node, bool user);
 void disk_resize(disk *d, size_t node, size_t size);

@@ -24,7 +24,7 @@ static bool manifest_says_mapped(const store *s)
     pt_manifest manifest;
     EXPECT_OK(pt_folder_open(&folder, disk_vfs(s->disk), STORE_PATH, false, &error));
     EXPECT_OK(pt_manifest_read(&folder, PT_MANIFEST_NAME, &manifest, &error));
-    const bool mapped = manifest.state.mapped_logs;
+    const bool mapped = manifest.state.features & PT_FEATURE_ZERO_TAILS;
     pt_manifest_deinit(&manifest);
     pt_folder_close(&folder);
     return mapped;

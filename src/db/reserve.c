@@ -1,0 +1,95 @@
+/* The file RESERVE only holds space. On a full disk it is renamed to be the next log, and is written in
+ * place, by this handle and by later ones. Once a flush has retired it, it gets its name back. So its space
+ * is never let go, which another program could take. */
+#include "db/full_disk.h"
+#include "os/small_file.h"
+
+#define SHARE_OF_STORE 32
+#define LEAST_SIZE (UINT64_C(4) << 10) /* Less, if the memtable is tiny. */
+#define MOST_SIZE (UINT64_C(512) << 10)
+
+static uint64_t wanted_size(petal_db *db)
+{
+    pt_mutex_lock(&db->mutex);
+    const uint64_t bytes = 2 * db->leader.log.size + pt_version_bytes(pt_db_view(db)->version);
+    pt_mutex_unlock(&db->mutex);
+    uint64_t size = PT_MIN(LEAST_SIZE, db->settings.memtable_size / 4);
+    while (2 * size <= PT_MIN(bytes / SHARE_OF_STORE, MOST_SIZE))
+        size *= 2;
+    return size;
+}
+
+/* A failure is left for the write that meets it, if any does. */
+void pt_db_keep_reserve(petal_db *db)
+{
+    pt_ignore(pt_folder_keep_room(&db->folder, PT_RESERVE_NAME, wanted_size(db), NULL));
+}
+
+static petal_status take_reserve(petal_db *db, const char *name, petal_error *error)
+{
+    uint64_t size = 0;
+    TRY(pt_folder_find_room(&db->folder, PT_RESERVE_NAME, &size, error));
+    /* Zeros first, or the log would begin with the file header of an earlier one. */
+    pt_file file;
+    TRY(pt_file_open(&file, &db->folder, PT_RESERVE_NAME, PT_OPEN_UPDATE, error));
+    petal_status status = pt_file_write_zeros(&file, 0, size, error);
+    if (status == PETAL_OK)
+        status = pt_file_finish(&file, error);
+    pt_file_close(&file);
+    return status == PETAL_OK ? pt_folder_rename(&db->folder, PT_RESERVE_NAME, name, error) : status;
+}
+
+/* The log's size, once it has been made of the reserve unless it was already. */
+static petal_status find_log(petal_db *db, pt_file_id id, uint64_t *size, petal_error *error)
+{
+    const pt_name name = pt_file_name(id);
+    petal_status status = pt_folder_file_size(&db->folder, name.text, size, error);
+    if (status == PETAL_NOT_FOUND) {
+        pt_mutex_lock(&db->obsolete_files_mutex);
+        status = take_reserve(db, name.text, error);
+        pt_mutex_unlock(&db->obsolete_files_mutex);
+    }
+    return status == PETAL_OK ? pt_folder_find_room(&db->folder, name.text, size, error) : status;
+}
+
+static petal_status open_log(petal_db *db, petal_error *error)
+{
+    /* 1. The logs so far must be whole on the device before one follows them that is. */
+    db->log_failed = true;
+    TRY(pt_db_seal_logs(db, error));
+    /* 2. The manifest names the log, and this open's lineage. A crash here leaves a name with no file. */
+    pt_mutex_lock(&db->install_mutex);
+    if (db->reserve_log == 0 || db->reserve_log < db->first_log)
+        db->reserve_log = pt_next_file_number(&db->table_set);
+    db->features |= PT_FEATURE_ZERO_TAILS;
+    pt_mutex_unlock(&db->install_mutex);
+    TRY(pt_db_install(db, &(pt_edit){0}, 0, error));
+    /* 3. A crash here leaves a log of zeros, or of the records that it had. */
+    const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, db->reserve_log};
+    pt_log_writer *log = &db->leader.log;
+    uint64_t capacity = 0;
+    TRY(find_log(db, id, &capacity, error));
+    db->leader.log_name_unsynced = true;
+    db->leader.newest_log = id.number;
+    pt_log_writer_close(log);
+    return pt_log_writer_open_in_place(log, &db->folder, id, log->id.number == id.number ? log->size : 0,
+                                       capacity, error);
+}
+
+petal_status pt_db_open_reserve(petal_db *db, size_t batch_size, petal_error *error)
+{
+    if (db->leader.log.capacity == 0 || !db->leader.logs_are_sealed)
+        TRY(open_log(db, error));
+    if (pt_log_fits_in_place(&db->leader.log, batch_size))
+        return PETAL_OK;
+    return pt_error_set(error, PETAL_NO_SPACE,
+                        "the disk of %s is full, and the space that the store keeps back for deletes is too "
+                        "small for this one",
+                        db->folder.path);
+}
+
+bool pt_db_restore_reserve(petal_db *db, pt_file_id id)
+{
+    return id.kind == PT_FILE_LOG && id.number == db->reserve_log &&
+           pt_folder_rename(&db->folder, pt_file_name(id).text, PT_RESERVE_NAME, NULL) == PETAL_OK;
+}

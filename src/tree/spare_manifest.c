@@ -1,0 +1,49 @@
+#include "tree/spare_manifest.h"
+
+#include "os/small_file.h"
+
+petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *error)
+{
+    uint64_t size = 0;
+    TRY(pt_folder_file_size(folder, PT_NEW_MANIFEST_NAME, &size, error));
+    return pt_folder_keep_room(folder, PT_SPARE_MANIFEST_NAME, size, error);
+}
+
+static petal_status overwrite(const pt_folder *folder, petal_slice bytes, pt_file *file, petal_error *error)
+{
+    TRY(pt_file_open(file, folder, PT_SPARE_MANIFEST_NAME, PT_OPEN_UPDATE, error));
+    TRY(pt_file_write(file, 0, bytes, error));
+    TRY(pt_file_finish(file, error));
+    return pt_folder_sync(folder, error);
+}
+
+petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
+                                       const pt_version *version, petal_error *error)
+{
+    uint64_t size = 0;
+    TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
+    TRY(pt_folder_find_room(folder, PT_SPARE_MANIFEST_NAME, &size, error));
+    pt_buffer bytes = {0};
+    pt_file file = {0};
+    petal_status status = pt_manifest_encode(state, version, size, &bytes, error);
+    if (status == PETAL_OK)
+        status = overwrite(folder, pt_buffer_slice(&bytes), &file, error);
+    pt_file_close(&file);
+    pt_buffer_deinit(&bytes);
+    return status;
+}
+
+petal_status pt_spare_manifest_commit(const pt_folder *folder, petal_error *error)
+{
+    /* 1. A second name keeps the old manifest's space. Without it, that space is free for the next one. */
+    pt_file_facts old;
+    const bool is_kept = pt_folder_facts(folder, PT_MANIFEST_NAME, &old, NULL) == PETAL_OK &&
+                         old.links == 1 &&
+                         pt_folder_try_link(folder, PT_MANIFEST_NAME, folder, PT_NEW_MANIFEST_NAME);
+    /* 2. The commit point. A crash after it leaves a temporary file, which the next replacement removes. */
+    TRY(pt_folder_rename(folder, PT_SPARE_MANIFEST_NAME, PT_MANIFEST_NAME, error));
+    TRY(pt_folder_sync(folder, error));
+    if (is_kept)
+        pt_ignore(pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, NULL));
+    return PETAL_OK;
+}

@@ -1,0 +1,19 @@
+/* Replacing the manifest on a full disk. MANIFEST.spare is a file that is as large as the manifest. It is
+ * overwritten in place and renamed, and the old manifest becomes the next spare. So no space is ever let go,
+ * which another program could take.
+ *
+ * Invariant: a file gets the spare's name only once no power cut can make it the manifest again. */
+#ifndef PT_TREE_SPARE_MANIFEST_H
+#define PT_TREE_SPARE_MANIFEST_H
+
+#include "tree/manifest.h"
+
+/* After pt_manifest_prepare: makes the spare large enough for that manifest. */
+PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *error);
+
+/* As pt_manifest_prepare and pt_manifest_commit. */
+PT_MUST_USE petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
+                                                   const pt_version *version, petal_error *error);
+PT_MUST_USE petal_status pt_spare_manifest_commit(const pt_folder *folder, petal_error *error);
+
+#endif

@@ -1,6 +1,7 @@
 #include "base/compress.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 
 #include <lz4.h>
 
@@ -10,26 +11,13 @@
 
 #ifdef PT_HAVE_ZSTD
 
-/* For an allocator of our own, and frames without a magic number. Shared builds of zstd have both too. */
-#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
-#include <zstd_errors.h>
 
 #define LEVEL 3
 
-static void *allocate(void *unused, size_t size)
-{
-    (void)unused;
-    return pt_alloc(size);
-}
-
-static void release(void *unused, void *memory)
-{
-    (void)unused;
-    pt_free(memory);
-}
-
-static const ZSTD_customMem allocator = {allocate, release, NULL};
+/* A table's frame already says what it holds and how large that is, so zstd's magic number and size are left
+ * out. They would be half a percent of a block. */
+#define MAGIC_SIZE 4
 
 void pt_compressor_deinit(pt_compressor *compressor)
 {
@@ -43,25 +31,14 @@ void pt_decompressor_deinit(pt_decompressor *decompressor)
         ZSTD_freeDCtx(atomic_exchange(&decompressor->idle[i], NULL));
 }
 
-/* A table's frame already says what it holds and how large that is, so zstd's magic number and size are left
- * out. They would be half a percent of a block. Setting a parameter cannot fail on a new context. */
 static ZSTD_CCtx *new_compression_context(void)
 {
-    ZSTD_CCtx *context = ZSTD_createCCtx_advanced(allocator);
-    if (context) {
-        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
-        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_format, ZSTD_f_zstd1_magicless);
-        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 0);
-    }
-    return context;
-}
-
-static ZSTD_DCtx *new_decompression_context(void)
-{
-    ZSTD_DCtx *context = ZSTD_createDCtx_advanced(allocator);
-    if (context)
-        (void)ZSTD_DCtx_setParameter(context, ZSTD_d_format, ZSTD_f_zstd1_magicless);
-    return context;
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    if (context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL)) &&
+        !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 0)))
+        return context;
+    ZSTD_freeCCtx(context);
+    return NULL;
 }
 
 /* With room for the worst case, it can fail only for lack of memory. */
@@ -71,11 +48,15 @@ static bool compress_zstd(pt_compressor *compressor, petal_slice raw, uint8_t *o
         compressor->context = new_compression_context();
     if (!compressor->context)
         return false;
-    *size = ZSTD_compress2(compressor->context, out, pt_compress_bound(raw.size), raw.data, raw.size);
-    if (!ZSTD_isError(*size))
-        return true;
-    pt_compressor_deinit(compressor);
-    return false;
+    const size_t result =
+        ZSTD_compress2(compressor->context, out, pt_compress_bound(raw.size), raw.data, raw.size);
+    if (ZSTD_isError(result)) {
+        pt_compressor_deinit(compressor);
+        return false;
+    }
+    *size = result - MAGIC_SIZE;
+    memmove(out, out + MAGIC_SIZE, *size);
+    return true;
 }
 
 /* The exchanges hand a context from thread to thread. The relaxed loads only save trying each place. */
@@ -88,7 +69,7 @@ static ZSTD_DCtx *take_context(pt_decompressor *decompressor)
         if (context)
             return context;
     }
-    return new_decompression_context();
+    return ZSTD_createDCtx();
 }
 
 static void return_context(pt_decompressor *decompressor, ZSTD_DCtx *context)
@@ -99,17 +80,26 @@ static void return_context(pt_decompressor *decompressor, ZSTD_DCtx *context)
     ZSTD_freeDCtx(context);
 }
 
+/* The frame is copied behind its magic number. zstd's streaming calls could take the two apart, but would
+ * copy the output, and allocate whatever window the frame asked for. This call allocates nothing, so any
+ * failure is the frame's. */
 static petal_status decompress_zstd(pt_decompressor *decompressor, petal_slice compressed, uint8_t *out,
                                     size_t size, petal_error *error)
 {
-    ZSTD_DCtx *context = take_context(decompressor);
-    if (!context)
+    uint8_t *frame = pt_alloc(MAGIC_SIZE + compressed.size);
+    ZSTD_DCtx *context = frame ? take_context(decompressor) : NULL;
+    if (!context) {
+        pt_free(frame);
         return pt_error_no_memory(error);
-    const size_t result = ZSTD_decompressDCtx(context, out, size, compressed.data, compressed.size);
+    }
+    pt_store_u32(frame, ZSTD_MAGICNUMBER);
+    memcpy(frame + MAGIC_SIZE, compressed.data, compressed.size);
+    const size_t result = ZSTD_decompressDCtx(context, out, size, frame, MAGIC_SIZE + compressed.size);
     return_context(decompressor, context);
-    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-        return pt_error_no_memory(error);
-    return result == size ? PETAL_OK : pt_error_set(error, PETAL_CORRUPT, "malformed zstd");
+    pt_free(frame);
+    if (ZSTD_isError(result) || result != size)
+        return pt_error_set(error, PETAL_CORRUPT, "malformed zstd");
+    return PETAL_OK;
 }
 
 #else

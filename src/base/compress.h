@@ -1,8 +1,10 @@
 /* The codecs: LZ4 in its block format, and zstd at level 3 where the build has it (PT_HAVE_ZSTD).
  *
  * LZ4 needs no state. zstd works in a context of 100 KiB or more, which is too dear to make for each block.
- * So a compressor keeps its one, and a decompressor keeps as many as threads have used at once. Their memory
- * comes from base/alloc.h. */
+ * So a compressor keeps its one, and a decompressor keeps as many as threads have used at once.
+ *
+ * Only zstd's stable calls are used, as a shared libzstd requires. They take no allocator, so the contexts
+ * are the only memory that does not come from base/alloc.h. */
 #ifndef PT_BASE_COMPRESS_H
 #define PT_BASE_COMPRESS_H
 

@@ -5,4 +5,8 @@ add_test(NAME layout/reading COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-reading $
 if(PETAL_PLAIN_OBJECTS)
     add_test(NAME layout/objects COMMAND_EXPAND_LISTS
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-objects $<TARGET_OBJECTS:petal_objects>)
+    if(PETAL_HAVE_ZSTD)
+        add_test(NAME layout/zstd COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-zstd ${CMAKE_C_COMPILER} ${ZSTD_INCLUDE_DIR}
+            $<TARGET_FILE:petal_static>)
+    endif()
 endif()

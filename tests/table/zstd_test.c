@@ -1,4 +1,5 @@
 /* zstd as a store's compression; or, in a build without it, the refusal. */
+#include "base/alloc.h"
 #include "base/compress.h"
 #include "format/features.h"
 #include "repair/sample.h"
@@ -8,7 +9,33 @@
 
 #ifdef PT_HAVE_ZSTD
 
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
 #define KEYS 5000
+
+static void *allocate(void *unused, size_t size)
+{
+    (void)unused;
+    return pt_alloc(size);
+}
+
+static void release(void *unused, void *memory)
+{
+    (void)unused;
+    pt_free(memory);
+}
+
+/* These two take the place of zstd's, so that the tests' allocator can count its memory, and refuse it. */
+ZSTD_CCtx *ZSTD_createCCtx(void)
+{
+    return ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, release, NULL});
+}
+
+ZSTD_DCtx *ZSTD_createDCtx(void)
+{
+    return ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release, NULL});
+}
 
 static store filled(petal_compression compression)
 {
@@ -32,7 +59,7 @@ START_TEST(text_takes_less_room_than_under_lz4)
 }
 END_TEST
 
-START_TEST(contexts_come_from_the_allocator_and_are_reused)
+START_TEST(contexts_are_reused)
 {
     store s = filled(PETAL_COMPRESSION_ZSTD);
     store_close(&s);
@@ -91,6 +118,50 @@ START_TEST(malformed_input_is_damage)
 }
 END_TEST
 
+static const uint8_t sample[4000] = "some text, and then zeros";
+
+START_TEST(a_frame_has_no_magic_number_and_no_size)
+{
+    uint8_t packed[5000];
+    uint8_t expected[sizeof packed];
+    pt_compressor compressor = {.codec = PT_CODEC_ZSTD};
+    size_t size = 0;
+    EXPECT(pt_compress(&compressor, pt_slice(sample, sizeof sample), packed, &size));
+    pt_compressor_deinit(&compressor);
+
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    EXPECT(!ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_format, ZSTD_f_zstd1_magicless)));
+    EXPECT(!ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 0)));
+    ck_assert_uint_eq(ZSTD_compress2(context, expected, sizeof expected, sample, sizeof sample), size);
+    ck_assert_mem_eq(packed, expected, size);
+    ZSTD_freeCCtx(context);
+}
+END_TEST
+
+START_TEST(each_failed_allocation_is_a_lack_of_memory_and_not_damage)
+{
+    uint8_t packed[5000];
+    uint8_t out[sizeof sample];
+    uint64_t failures = 0;
+    for (petal_status status = PETAL_NO_MEMORY; status != PETAL_OK; failures += allocator_failures()) {
+        pt_compressor compressor = {.codec = PT_CODEC_ZSTD};
+        pt_decompressor decompressor = {.idle = {NULL}};
+        size_t size = 0;
+        allocator_fail_at(failures + 1, false);
+        if (pt_compress(&compressor, pt_slice(sample, sizeof sample), packed, &size))
+            status =
+                pt_decompress(&decompressor, PT_CODEC_ZSTD, pt_slice(packed, size), out, sizeof out, NULL);
+        EXPECT(status == (allocator_failures() ? PETAL_NO_MEMORY : PETAL_OK));
+        pt_compressor_deinit(&compressor);
+        pt_decompressor_deinit(&decompressor);
+        EXPECT(allocator_live_bytes() == 0);
+    }
+    allocator_fail_at(0, false);
+    ck_assert_uint_ge(failures, 4); /* Two contexts, the compressor's tables, and the copy of the frame. */
+    ck_assert_mem_eq(out, sample, sizeof sample);
+}
+END_TEST
+
 static uint64_t features_of(petal_db *db)
 {
     return pt_db_view(db)->version->tables[0]->properties.features;
@@ -109,8 +180,9 @@ START_TEST(a_store_can_leave_zstd_again)
 }
 END_TEST
 
-TEST_SUITE(text_takes_less_room_than_under_lz4, contexts_come_from_the_allocator_and_are_reused,
+TEST_SUITE(text_takes_less_room_than_under_lz4, contexts_are_reused,
            a_frame_that_expands_past_the_limit_of_lz4_is_read_and_salvaged, malformed_input_is_damage,
+           a_frame_has_no_magic_number_and_no_size, each_failed_allocation_is_a_lack_of_memory_and_not_damage,
            a_store_can_leave_zstd_again)
 
 #else

@@ -51,6 +51,7 @@ foreach(target petal_objects petal_static petal_shared)
     target_link_libraries(${target} PRIVATE ${PETAL_LIBRARIES})
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endforeach()
+set_source_files_properties(src/txn/transact.c PROPERTIES COMPILE_OPTIONS -fexceptions) # A C++ body may throw.
 set_target_properties(petal_static petal_shared PROPERTIES OUTPUT_NAME petal)
 set_target_properties(petal_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

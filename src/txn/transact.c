@@ -1,5 +1,8 @@
 /* petal_transact: runs a body in a transaction until its commit meets no conflict. db/commit_turns.h explains
- * how a caller that keeps losing gets ahead of the others. */
+ * how a caller that keeps losing gets ahead of the others.
+ *
+ * A body may be C++, and throw. So this file is compiled with -fexceptions, and whatever is held while a body
+ * runs is released by a cleanup, which also runs as an exception passes. */
 #include "txn/txn.h"
 
 #define LOSSES_BEFORE_A_TURN 2
@@ -17,6 +20,23 @@ typedef struct call {
     petal_error error; /* Ours, so that success after a conflict leaves the caller's untouched. */
 } call;
 
+typedef struct turn {
+    pt_commit_turns *turns; /* NULL if none was taken. */
+    uint64_t ticket;
+} turn;
+
+/* Unless it knows that a cleanup cannot throw, clang adds a call to abort. */
+__attribute__((nothrow)) static void end_txn(petal_txn *txn)
+{
+    pt_txn_end(txn);
+}
+
+__attribute__((nothrow)) static void give_back(const turn *held)
+{
+    if (held->turns)
+        pt_commit_turns_give_back(held->turns, held->ticket);
+}
+
 static petal_status commit(call *self, petal_txn *txn, bool has_turn)
 {
     const bool must_yield = !has_turn && txn->batch.count > 0;
@@ -33,7 +53,7 @@ static petal_status attempt(call *self, bool has_turn)
 {
     self->lost = false;
     self->error.status = PETAL_OK;
-    petal_txn txn;
+    __attribute__((cleanup(end_txn))) petal_txn txn;
     TRY(pt_txn_begin(&txn, self->db, false, &self->error));
     txn.is_borrowed = true;
     petal_status status = self->body(&txn, self->context, &self->error);
@@ -42,7 +62,6 @@ static petal_status attempt(call *self, bool has_turn)
         status = commit(self, &txn, has_turn);
     else if (self->error.status != status)
         pt_error_format(&self->error, status, "the transaction's body failed: %s", petal_status_name(status));
-    pt_txn_end(&txn);
     return status;
 }
 
@@ -53,12 +72,12 @@ static petal_status retry(call *self)
     for (uint64_t losses = 1; self->lost; losses++) {
         const bool has_turn = losses >= LOSSES_BEFORE_A_TURN;
         const uint64_t patience = LEAST_PATIENCE + ATTEMPTS_OF_PATIENCE * duration;
-        const uint64_t ticket = has_turn ? pt_commit_turns_take(&self->db->commit_turns, patience) : 0;
+        pt_commit_turns *turns = has_turn ? &self->db->commit_turns : NULL;
+        __attribute__((cleanup(give_back), unused))
+        const turn held = {turns, turns ? pt_commit_turns_take(turns, patience) : 0};
         const uint64_t start = pt_stopwatch();
         status = attempt(self, has_turn);
         duration = pt_stopwatch() - start;
-        if (has_turn)
-            pt_commit_turns_give_back(&self->db->commit_turns, ticket);
     }
     return status;
 }

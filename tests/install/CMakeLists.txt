@@ -14,3 +14,16 @@ petal_test_page(readme README.md)
 foreach(page compaction embedding filters measuring transactions)
     petal_test_page(${page} docs/${page}.md)
 endforeach()
+
+# The tests need no C++ compiler, but use one that is there. `check` always runs this program.
+find_program(PETAL_CXX c++)
+if(PETAL_CXX AND PETAL_PLAIN_OBJECTS)
+    enable_language(CXX)
+    foreach(kind static shared)
+        add_executable(install_exception_${kind} exception.cpp commit_turns.c)
+        target_include_directories(install_exception_${kind} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+        target_link_libraries(install_exception_${kind} PRIVATE petal_${kind})
+        add_test(NAME install/exception_${kind}
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-program $<TARGET_FILE:install_exception_${kind}>)
+    endforeach()
+endif()

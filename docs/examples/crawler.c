@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGES = 5000, HOSTS = 16, WORKERS = 4, LEASE_SECONDS = 600 };
+enum { PAGES = 5000, HOSTS = 16, WORKERS = 4, LEASE_MS = 600000 };
 
 typedef struct worker {
     pthread_t thread;
@@ -69,8 +69,7 @@ static petal_status lease_a_page(petal_txn *txn, void *context, petal_error *err
 {
     worker *self = context;
     const petal_slice prefix = {self->queue_prefix.data, self->queue_prefix.size};
-    const petal_write_options *lease =
-        PETAL_WRITE(.if_absent = true, .expires_at = (uint64_t)time(NULL) + LEASE_SECONDS);
+    const petal_write_options *lease = PETAL_WRITE(.if_absent = true, .ttl_ms = LEASE_MS);
     petal_iter *queue = NULL;
     petal_status status = petal_txn_iter_new(txn, PETAL_READ(.prefix = prefix), &queue, error);
     if (status == PETAL_OK)
@@ -146,7 +145,7 @@ static bool crawl(const char *path)
     petal_db *db = NULL;
     MUST(petal_open(path, PETAL_OPTIONS(.memtable_size = 256 << 10), &db, &error));
     petal_buffer key = {0};
-    MUST(petal_put(db, PETAL_WRITE(.expires_at = (uint64_t)time(NULL) + 1), key_of(&key, "lease", 40),
+    MUST(petal_put(db, PETAL_WRITE(.ttl_ms = 500), key_of(&key, "lease", 40),
                    petal_str("a worker that has died"), &error));
     petal_buffer_free(&key);
 

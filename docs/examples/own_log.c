@@ -18,7 +18,7 @@ static entry ask_for_lease(const char *machine, uint64_t now)
     entry request = {.time = now};
     petal_batch *batch = NULL;
     MUST(petal_batch_new(&batch, &error));
-    MUST(petal_batch_put(batch, PETAL_WRITE(.if_absent = true, .expires_at = now + LEASE_SECONDS),
+    MUST(petal_batch_put(batch, PETAL_WRITE(.if_absent = true, .ttl_ms = LEASE_SECONDS * UINT64_C(1000)),
                          petal_str("lease"), petal_str(machine), &error));
     MUST(petal_batch_encode(batch, &request.bytes, &error));
     petal_batch_free(batch);
@@ -54,7 +54,7 @@ int main(int count, char **words)
 
     const uint64_t now = (uint64_t)time(NULL);
     entry entries[ENTRIES] = {ask_for_lease("ann", now), ask_for_lease("bo", now + 1),
-                              ask_for_lease("cy", now + LEASE_SECONDS)};
+                              ask_for_lease("cy", now + LEASE_SECONDS + 10)};
     const petal_status expected[ENTRIES] = {PETAL_OK, PETAL_EXISTS, PETAL_OK};
     petal_status here[ENTRIES] = {PETAL_BUSY};
     petal_status there[ENTRIES] = {PETAL_BUSY};

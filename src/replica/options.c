@@ -49,9 +49,10 @@ petal_status pt_copy_write_options(const petal_write_options *given, petal_write
     if (ours->result)
         *ours->result =
             (petal_write_result){.failed_index = PETAL_NO_INDEX, .storage = ours->result->storage};
-    if (ours->if_absent || ours->expires_at)
-        return pt_fail(error, PETAL_INVALID,
-                       "give .if_absent and .expires_at to petal_batch_put, not with the whole batch");
+    if (ours->if_absent || ours->expires_at || ours->ttl_ms)
+        return pt_fail(
+            error, PETAL_INVALID,
+            "give .if_absent, .expires_at and .ttl_ms to petal_batch_put, not with the whole batch");
     TRY(pt_check_reserved(ours->reserved, sizeof ours->reserved, error));
     return pt_check_reserved(&ours->reserved_pointer, sizeof ours->reserved_pointer, error);
 }

@@ -194,7 +194,8 @@ START_TEST(export_holds_the_live_keys_only)
         EXPECT_OK(petal_put(db, NULL, petal_str(*key), petal_str("fruit"), &error));
     EXPECT_OK(petal_flush(db, &error));
     EXPECT_OK(petal_delete(db, NULL, petal_str("banana"), &error));
-    EXPECT_OK(petal_put(db, PETAL_WRITE(.expires_at = 1), petal_str("cherry"), petal_str("old"), &error));
+    EXPECT_OK(
+        petal_put(db, PETAL_WRITE(.expires_at = 1000000000), petal_str("cherry"), petal_str("old"), &error));
     EXPECT_OK(petal_put(db, NULL, petal_str("date"), petal_str("in the log"), &error));
 
     EXPECT_PRINTS(PETAL("bloom", "export", "db", "-o", "all", "--rate", "1e-6"), "for 3 items");

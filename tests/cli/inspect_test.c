@@ -104,8 +104,9 @@ START_TEST(explain_names_each_fate_of_a_key)
 
     petal_db *db = NULL; /* The command refuses a time that has passed. */
     EXPECT_OK(petal_open("db", PETAL_OPTIONS(.no_threads = true, .manual_compaction = true), &db, &error));
-    EXPECT_OK(petal_put(db, PETAL_WRITE(.expires_at = 86400), petal_str("key003"), petal_str(""), &error));
-    expect_explanation("key003", "expired at 1970-01-02", "expired");
+    EXPECT_OK(
+        petal_put(db, PETAL_WRITE(.expires_at = 1000000000), petal_str("key003"), petal_str(""), &error));
+    expect_explanation("key003", "expired at 2001-09-09", "expired");
     EXPECT_OK(petal_close(db, &error));
 
     EXPECT_EXIT(PETAL("config", "db", "filter=none"), 0);

@@ -50,6 +50,21 @@ START_TEST(if_absent_keeps_the_first_value)
 }
 END_TEST
 
+START_TEST(a_time_to_live_is_kept_to_the_millisecond)
+{
+    write_text("rows.jsonl", "{\"key\":\"a\"}\n{\"key\":\"b\",\"expires_at\":4102444800}\n");
+    write_text("sorted", "c\n");
+    EXPECT_EXIT(PETAL("load", "db", "rows.jsonl", "--ttl", "1ms"), 0);
+    EXPECT_EXIT(PETAL("load", "db", "sorted", "--sorted", "--ttl", "0.001"), 0);
+    EXPECT_EXIT(PETAL("put", "db", "d", "v", "--ttl", "0.1ms"), 0);
+    EXPECT_EXIT(PETAL("add", "db", "e", "--ttl", "1ms"), 0);
+    EXPECT_EXIT(PETAL("put", "db", "f", "v", "--ttl", "3600000ms"), 0);
+    EXPECT(nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL) == 0);
+    EXPECT_OUTPUT(PETAL("scan", "db"), "b\t\nf\tv\n");
+    EXPECT_FAILURE(PETAL("put", "db", "f", "v", "--ttl", "1e9y"), 2, "--ttl");
+}
+END_TEST
+
 START_TEST(expiry_is_read_back)
 {
     EXPECT_EXIT(PETAL("put", "db", "a", "1", "--expires-at", "2999-01-31T12:00Z"), 0);
@@ -58,7 +73,8 @@ START_TEST(expiry_is_read_back)
     const double before = (double)time(NULL);
     EXPECT_EXIT(PETAL("put", "db", "c", "3", "--ttl", "10m"), 0);
     const double expires_at = json_number_at(PETAL("get", "db", "c", "--json")->out, "expires_at");
-    EXPECT(expires_at >= before + 600 && expires_at <= (double)time(NULL) + 600);
+    EXPECT(expires_at >= before + 600 &&
+           expires_at <= (double)time(NULL) + 602); /* Rounded up, and time() lags a tick. */
 
     EXPECT_FAILURE(PETAL("put", "db", "b", "x", "--expires-at", "600"), 2, "has passed");
     EXPECT_FAILURE(PETAL("put", "db", "b", "x", "--ttl", "0"), 2, "out of range");
@@ -131,6 +147,6 @@ START_TEST(size_estimates_a_share_of_the_store)
 END_TEST
 
 CLI_SUITE(get_prints_values_and_goes_on_past_absent_keys, keys_and_values_are_any_bytes,
-          if_absent_keeps_the_first_value, expiry_is_read_back, scan_keeps_to_its_bounds,
-          delete_takes_keys_and_ranges, a_missing_or_empty_bound_deletes_nothing,
+          if_absent_keeps_the_first_value, expiry_is_read_back, a_time_to_live_is_kept_to_the_millisecond,
+          scan_keeps_to_its_bounds, delete_takes_keys_and_ranges, a_missing_or_empty_bound_deletes_nothing,
           size_estimates_a_share_of_the_store)

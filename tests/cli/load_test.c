@@ -173,8 +173,9 @@ START_TEST(dump_has_fixed_names)
 {
     static const char lines[] = "{\"key\":\"a\",\"value\":\"\\u001b\\n\",\"expires_at\":32503680000}\n"
                                 "{\"key_base64\":\"/w==\",\"value_base64\":\"gIE=\"}\n";
-    EXPECT_PRINTS(PETAL_FED(text_of("%s{\"key\":\"old\",\"expires_at\":1}", lines), "load", "db", "-"),
-                  "expired  1 row");
+    EXPECT_PRINTS(
+        PETAL_FED(text_of("%s{\"key\":\"old\",\"expires_at\":1000000000}", lines), "load", "db", "-"),
+        "expired  1 row");
     EXPECT_OUTPUT(PETAL("dump", "db"), lines);
 }
 END_TEST

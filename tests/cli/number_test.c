@@ -62,11 +62,18 @@ START_TEST(rates_lie_between_zero_and_one)
 }
 END_TEST
 
-START_TEST(durations_and_times_are_whole_seconds)
+START_TEST(durations_are_milliseconds_and_times_are_seconds)
 {
     for (const char *const *text = WORDS("5400", "90m", "1.5h", "1h30m", "1 hour 30 min"); *text; text++)
-        ck_assert_uint_eq(parsed(parse_duration, *text), 5400);
-    expect_refused(parse_duration, WORDS("", "1h30", "500ms", "0.5s", "-1", "1 2", "soon"));
+        ck_assert_uint_eq(parsed(parse_duration, *text), 5400000);
+    for (const char *const *text = WORDS("1100ms", "1.1", "1.1s", "1s100ms", "1099.2 milliseconds"); *text;
+         text++)
+        ck_assert_uint_eq(parsed(parse_duration, *text), 1100);
+    for (const char *const *text = WORDS("1ms", "0.001", "0.4ms", "1e-9s"); *text; text++)
+        ck_assert_uint_eq(parsed(parse_duration, *text), 1);
+    ck_assert_uint_eq(parsed(parse_duration, "1y"), UINT64_C(365) * 86400000);
+    expect_refused(parse_duration, WORDS("", "1h30", "-1", "1 2", "soon", "18446744073709552", "1e9y",
+                                         "18446744073709551615ms 1ms"));
 
     for (const char *const *text =
              WORDS("1896091200", "@1896091200", "2030-01-31T12:00:00Z", "2030-01-31 12:00",
@@ -105,5 +112,5 @@ START_TEST(figures_are_printed_for_people)
 END_TEST
 
 CLI_SUITE(counts_are_taken_as_people_type_them, sizes_are_binary_unless_they_say_otherwise,
-          rates_lie_between_zero_and_one, durations_and_times_are_whole_seconds,
+          rates_lie_between_zero_and_one, durations_are_milliseconds_and_times_are_seconds,
           figures_are_printed_for_people)

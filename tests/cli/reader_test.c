@@ -193,6 +193,7 @@ START_TEST(json_lines_keep_their_spelling)
         {"{\"key\":\"\\ud800\"}", "", "surrogate"},
         {"{\"key_base64\":\"a*==\"}", "", "base64"},
         {"{\"key\":\"a\",\"expires_at\":-1}", "", "expires_at: \"-1\" is not a time"},
+        {"{\"key\":\"a\",\"expires_at\":30}", "", "for a duration, give --ttl"},
         {text_of("{\"key\":%s", "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[["), "",
          "nested more than 64 deep"},
     };

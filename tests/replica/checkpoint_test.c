@@ -63,7 +63,7 @@ START_TEST(new_and_stale_replicas_start_from_the_checkpoint)
     EXPECT_OK(put_through(model, NULL, "doomed", "x", &error));
     expect_catches_up_with(stale, model, 51);
 
-    EXPECT_OK(put_through(model, PETAL_WRITE(.expires_at = 1), "doomed", "x", &error));
+    EXPECT_OK(put_through(model, PETAL_WRITE(.expires_at = 1000000000), "doomed", "x", &error));
     advance_checkpoint(model, 50, 5000);
     const petal_log_info info = log_info();
     EXPECT(info.checkpoint_index == info.last_index && info.first_index == info.last_index);

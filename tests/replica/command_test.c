@@ -83,6 +83,12 @@ START_TEST(puts_and_deletes_do_what_those_of_petal_do)
     EXPECT_FAILURE(REPLICA_WITH((.input = petal_str(text_of("%01100000d", 0))), "put", url, "k", "-"), 2,
                    "too large");
     EXPECT(status_figure(NULL, "last_index") == last);
+
+    write_text("brief", "brief row\n");
+    EXPECT_EXIT(REPLICA("load", url, "brief", "--ttl", "1ms"), 0);
+    EXPECT_EXIT(REPLICA("put", url, "brief", "v", "--ttl", "1ms", "--db", "db"), 0);
+    nats_Sleep(1);
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "7\n");
     cluster_stop(&servers);
 }
 END_TEST

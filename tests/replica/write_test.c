@@ -18,8 +18,8 @@ START_TEST(every_kind_of_write_reaches_every_replica)
     const char *const keys[] = {"apple", "gone", "old/1", "old/2"};
     for (size_t i = 0; i < 4; i++)
         EXPECT_OK(petal_batch_put(batch, NULL, petal_str(keys[i]), petal_str("red"), &error));
-    EXPECT_OK(
-        petal_batch_put(batch, PETAL_WRITE(.expires_at = 1), petal_str("past"), petal_str("x"), &error));
+    EXPECT_OK(petal_batch_put(batch, PETAL_WRITE(.expires_at = 1000000000), petal_str("past"), petal_str("x"),
+                              &error));
     EXPECT_OK(petal_batch_add(batch, NULL, petal_str("count"), 40, &error));
     EXPECT_OK(petal_replica_write(a, PETAL_WRITE(.sync = true), batch, &error));
     expect_value(petal_replica_db(a), "apple", "red"); /* A writer reads its own writes at once. */
@@ -51,6 +51,33 @@ START_TEST(every_kind_of_write_reaches_every_replica)
     EXPECT(state.applied_index == 5 && state.last_index == 5 && !state.stopped);
     petal_write_result_free(&result);
     petal_batch_free(batch);
+    EXPECT_OK(petal_replica_close(a, &error));
+    EXPECT_OK(petal_replica_close(b, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
+START_TEST(a_time_to_live_goes_with_a_put_and_not_with_a_whole_batch)
+{
+    start_with_log(1, NULL);
+    petal_replica *a = open_replica(test_path("a"), NULL);
+    petal_log *log = NULL;
+    EXPECT_OK(petal_log_open(log_url(), NULL, &log, &error));
+    petal_write_options *options = PETAL_WRITE(.ttl_ms = 1);
+    EXPECT_FAILURE(PETAL_INVALID, ".ttl_ms", petal_replica_write(a, options, NULL, &error));
+    EXPECT_FAILURE(PETAL_INVALID, ".ttl_ms", petal_log_append(log, options, NULL, &error));
+
+    EXPECT_OK(put_through(a, options, "brief", "x", &error));
+    EXPECT_OK(put_through(a, PETAL_WRITE(.ttl_ms = 3600000), "lasting", "x", &error));
+    nats_Sleep(1);
+    petal_replica *b = open_replica(test_path("b"), NULL);
+    expect_value(petal_replica_db(b), "brief", NULL);
+    expect_value(petal_replica_db(b), "lasting", "x");
+
+    options->struct_size = offsetof(petal_write_options, ttl_ms); /* As release 1.1 has it. */
+    EXPECT_OK(petal_replica_write(a, options, NULL, &error));
+    EXPECT_OK(petal_log_append(log, options, NULL, &error));
+    EXPECT_OK(petal_log_close(log, &error));
     EXPECT_OK(petal_replica_close(a, &error));
     EXPECT_OK(petal_replica_close(b, &error));
     cluster_stop(&servers);
@@ -290,8 +317,9 @@ START_TEST(the_hash_of_keys_over_logs_is_fixed)
 }
 END_TEST
 
-TEST_SUITE(every_kind_of_write_reaches_every_replica, of_those_who_insert_one_key_exactly_one_wins,
-           the_largest_batch_fits_and_a_larger_one_is_not_sent,
+TEST_SUITE(every_kind_of_write_reaches_every_replica,
+           a_time_to_live_goes_with_a_put_and_not_with_a_whole_batch,
+           of_those_who_insert_one_key_exactly_one_wins, the_largest_batch_fits_and_a_larger_one_is_not_sent,
            a_batch_that_overtakes_another_is_put_behind_it_again,
            a_copy_counts_neither_inside_the_duplicate_window_nor_after_it,
            a_writer_whose_message_came_late_sends_it_afresh,

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-#define MAX_TIMEOUT_SECONDS (UINT32_MAX / 1000)
-
 const flag timeout_flag = {"timeout", FLAG_DURATION, "DURATION",
                            .help = "Give up after this long without progress; by default 30s"};
 const flag creds_flag = {"creds", FLAG_PATH, "FILE",
@@ -75,10 +73,10 @@ static void set_credentials(const arguments *args, petal_replica_options *option
 petal_status connection_options(const arguments *args, petal_replica_options *options, petal_error *error)
 {
     TRY(refuse_misplaced_urls(args, error));
-    const uint64_t seconds = flag_count(args, &timeout_flag, 0);
-    if (flag_given(args, &timeout_flag) && (seconds == 0 || seconds > MAX_TIMEOUT_SECONDS))
+    const uint64_t milliseconds = flag_count(args, &timeout_flag, 0);
+    if (flag_given(args, &timeout_flag) && (milliseconds < 1000 || milliseconds > UINT32_MAX))
         return fail_usage(error, "--timeout is from 1s to 49d");
-    *options = *PETAL_REPLICA(.timeout_milliseconds = (uint32_t)seconds * 1000,
+    *options = *PETAL_REPLICA(.timeout_milliseconds = (uint32_t)milliseconds,
                               .tls_ca_file = flag_text(args, &tls_ca_flag, variable("NATS_CA")),
                               .tls_cert_file = flag_text(args, &tls_cert_flag, variable("NATS_CERT")),
                               .tls_key_file = flag_text(args, &tls_key_flag, variable("NATS_KEY")));

@@ -48,7 +48,8 @@ static petal_status add_row(void *context, const entry *row, petal_error *error)
     log_loading *run = context;
     if (petal_batch_size(run->batch) + row->key.size + row->value.size + ROW_OVERHEAD > run->batch_bytes)
         TRY(send_batch(run, error));
-    const petal_write_options *expiring = row->expires_at ? PETAL_WRITE(.expires_at = row->expires_at) : NULL;
+    const petal_write_options *expiring =
+        row->expires_at ? PETAL_WRITE(.expires_at = row->expires_at) : &run->input.expiry;
     return petal_batch_put(run->batch, expiring, row->key, row->value, error);
 }
 

@@ -3,7 +3,6 @@
 import errno
 import math
 import os
-import time
 from datetime import datetime, timedelta
 from typing import NoReturn
 
@@ -112,22 +111,37 @@ def raise_for_key(status: int, message: bytes, key: bytes) -> NoReturn:
     raise error
 
 
-def expiry_time(ttl: float | timedelta | None, expires_at: float | datetime | None) -> int:
-    """Return the Unix time for the library, in which 0 is never. It is rounded up, so no key goes early."""
-    if ttl is None and expires_at is None:
+_LONG_AGO = 10**9  # The earliest Unix time that the library takes for a date.
+
+
+def _milliseconds(ttl: float | timedelta) -> int:
+    """Round up, so that no key goes early and no positive duration becomes 0."""
+    if isinstance(ttl, timedelta):
+        return -(ttl // timedelta(milliseconds=-1))
+    if not isinstance(ttl, int | float):
+        raise TypeError(f"ttl must be seconds or a timedelta, not {type(ttl).__name__}")
+    if ttl <= 0:
         return 0
-    if expires_at is not None:
-        if ttl is not None:
+    if not ttl * 1000 < 2**64:
+        raise InvalidError("ttl must be less than 2**64 milliseconds: for no expiry, give None")
+    return max(1, math.ceil(round(ttl * 1000, 6)))  # 2.007 * 1000 is a little more than 2007.
+
+
+def expiry(ttl: float | timedelta | None, expires_at: float | datetime | None) -> tuple[int, int]:
+    """Return .ttl_ms and .expires_at for the library, in which 0 is never."""
+    if ttl is not None:
+        if expires_at is not None:
             raise InvalidError("give ttl or expires_at, not both")
-        moment = expires_at.timestamp() if isinstance(expires_at, datetime) else expires_at
-    else:
-        seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl
-        if not isinstance(seconds, int | float):
-            raise TypeError(f"ttl must be seconds or a timedelta, not {type(ttl).__name__}")
-        moment = 1 if seconds <= 0 else time.time() + seconds
+        milliseconds = _milliseconds(ttl)
+        return (milliseconds, 0) if milliseconds > 0 else (0, _LONG_AGO)
+    if expires_at is None:
+        return 0, 0
+    moment = max(_LONG_AGO, expires_at.timestamp()) if isinstance(expires_at, datetime) else expires_at
     if not math.isfinite(moment):
         raise InvalidError("an expiry must be finite: for none, give None")
-    return max(1, math.ceil(moment))
+    if moment < _LONG_AGO:
+        raise InvalidError(f"expires_at is a Unix time, and {moment} is long past: for a duration, give ttl")
+    return 0, math.ceil(moment)
 
 
 def choose(option: str, name: str | None, names: tuple[str | None, ...]) -> int:

@@ -122,10 +122,11 @@ static bool set_expiry(PyObject *ttl, PyObject *expires_at, petal_write_options 
 {
     if (!ttl && !expires_at)
         return true;
-    PyObject *seconds = PyObject_CallMethod(support_module, "expiry_time", "OO", ttl ? ttl : Py_None,
-                                            expires_at ? expires_at : Py_None);
-    const bool converted = seconds && convert_u64(seconds, &options->expires_at);
-    Py_XDECREF(seconds);
+    PyObject *pair = PyObject_CallMethod(support_module, "expiry", "OO", ttl ? ttl : Py_None,
+                                         expires_at ? expires_at : Py_None);
+    const bool converted = pair && convert_u64(PyTuple_GetItem(pair, 0), &options->ttl_ms) &&
+                           convert_u64(PyTuple_GetItem(pair, 1), &options->expires_at);
+    Py_XDECREF(pair);
     return converted;
 }
 
@@ -262,8 +263,9 @@ static PyMethodDef methods[] = {
     {"put", METHOD(writer_put), METH_FASTCALL | METH_KEYWORDS,
      "put($self, /, key, value, *, if_absent=False, ttl=None, expires_at=None, sync=False)\n--\n\n"
      "Set the key's value. Return True, or False if if_absent is set and the key is present.\n\n"
-     "ttl is seconds or a timedelta, and expires_at a Unix time or a datetime. With sync, the write\n"
-     "survives a power cut. A batch always returns True here, and judges if_absent at its commit."},
+     "ttl is seconds or a timedelta, kept to the millisecond. expires_at is a Unix time or a datetime.\n"
+     "With sync, the write survives a power cut.\n\n"
+     "A batch always returns True here, and judges if_absent at its commit."},
     {"_add", writer_add, METH_VARARGS, NULL},
     {"_delete", writer_delete, METH_VARARGS, NULL},
     {"_delete_range", writer_delete_range, METH_VARARGS, NULL},

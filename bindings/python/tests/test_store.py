@@ -81,9 +81,30 @@ class Keys(StoreTest):
         db.put("date", "", expires_at=datetime(2100, 1, 1, tzinfo=UTC))
         db.put("never", "", ttl=None)
         db.put("no time", "", ttl=0)
-        db.put("epoch", "", expires_at=0)
+        db.put("epoch", "", expires_at=datetime(1970, 1, 1, tzinfo=UTC))
         self.assertEqual((db.expires_at("date"), db.expires_at("never")), (4102444800, None))
         self.assertEqual(list(db), [b"date", b"never", b"week"])
+
+    def test_a_time_to_live_is_kept_to_the_millisecond(self):
+        db = self.new_store()
+        for number, ttl in enumerate([0.001, 1e-12, timedelta(milliseconds=1), timedelta(microseconds=1)]):
+            db.put(("put", number), "", ttl=ttl)
+            db.add(("add", number), ttl=ttl)
+            with db.batch() as batch:
+                batch.put(("batch", number), "", ttl=ttl)
+            time.sleep(0.001)
+            self.assertEqual(list(db), [])
+        db.put("long", "", ttl=timedelta.max)
+        self.assertIn("long", db)
+        for ttl in 2**64 // 1000 + 1, 10**400, 1e300, float("inf"):
+            self.assertRaisesRegex(petal.InvalidError, "ttl", db.put, "k", "", ttl=ttl)
+
+    def test_a_duration_given_as_a_date_is_refused(self):
+        db = self.new_store()
+        for seconds in -1, 0, 30, 0.5, 10**9 - 1:
+            self.assertRaisesRegex(petal.InvalidError, "give ttl$", db.put, "k", "", expires_at=seconds)
+        db.put("k", "", expires_at=10**9)
+        self.assertNotIn("k", db)
 
     def test_counters(self):
         db = self.new_store()

@@ -11,6 +11,8 @@
 #include <time.h>
 
 #define KIBI UINT64_C(1024)
+#define SECOND UINT64_C(1000)
+#define DAY (86400 * SECOND)
 
 typedef struct unit {
     const char *names; /* Each has a space before and after it. */
@@ -27,12 +29,13 @@ static const unit size_units[] = {{" b byte bytes ", 1},      {" k ki kib ", KIB
                                   {" t ti tib ", KIBI << 30}, {" kb ", 1000},
                                   {" mb ", 1000000},          {" gb ", 1000000000},
                                   {" tb ", 1000000000000},    {NULL, 0}};
-static const unit time_units[] = {{" s sec secs second seconds ", 1},
-                                  {" m min mins minute minutes ", 60},
-                                  {" h hr hrs hour hours ", 3600},
-                                  {" d day days ", 86400},
-                                  {" w week weeks ", 7 * 86400},
-                                  {" y year years ", 365 * 86400},
+static const unit time_units[] = {{" ms msec msecs millisecond milliseconds ", 1},
+                                  {" s sec secs second seconds ", SECOND},
+                                  {" m min mins minute minutes ", 60 * SECOND},
+                                  {" h hr hrs hour hours ", 3600 * SECOND},
+                                  {" d day days ", DAY},
+                                  {" w week weeks ", 7 * DAY},
+                                  {" y year years ", 365 * DAY},
                                   {NULL, 0}};
 
 /* A number times its unit. A double cannot hold every 64-bit count, so plain digits are also kept exactly. */
@@ -82,6 +85,12 @@ static uint64_t unit_factor(const unit *units, const char *name, size_t length)
     return 0;
 }
 
+static void multiply(quantity *amount, uint64_t factor)
+{
+    amount->value *= (double)factor;
+    amount->is_exact = amount->is_exact && !__builtin_mul_overflow(amount->exact, factor, &amount->exact);
+}
+
 /* Reads a number and its unit, if it has one of these. Returns what follows, or NULL if there
  * is no number. */
 static const char *read_quantity(const char *text, const unit *units, quantity *out)
@@ -105,8 +114,7 @@ static const char *read_quantity(const char *text, const unit *units, quantity *
     if (factor == 0)
         return text;
     out->has_unit = true;
-    out->value *= (double)factor;
-    out->is_exact = out->is_exact && !__builtin_mul_overflow(out->exact, factor, &out->exact);
+    multiply(out, factor);
     return text + length + strspn(text + length, " ");
 }
 
@@ -170,18 +178,26 @@ petal_status parse_rate(const char *text, double *rate, petal_error *error)
     return PETAL_OK;
 }
 
-petal_status parse_duration(const char *text, uint64_t *seconds, petal_error *error)
+static bool round_up(quantity amount, uint64_t *whole)
 {
-    *seconds = 0;
+    return to_whole(amount, false, whole) || to_whole((quantity){.value = ceil(amount.value)}, false, whole);
+}
+
+petal_status parse_duration(const char *text, uint64_t *milliseconds, petal_error *error)
+{
+    *milliseconds = 0;
     const char *next = text;
     do {
         quantity amount;
         uint64_t part = 0;
         const char *end = read_quantity(next, time_units, &amount);
         /* In "1h30" the 30 could be minutes or seconds. */
-        if (!end || (!amount.has_unit && (next != text || *end)) || !to_whole(amount, false, &part) ||
-            __builtin_add_overflow(*seconds, part, seconds))
-            return refuse(text, "a duration in whole seconds, such as 90s, 10m, 1h30m or 7d", error);
+        if (!end || (!amount.has_unit && (next != text || *end)))
+            return refuse(text, "a duration, such as 500ms, 90s, 10m, 1h30m or 7d", error);
+        if (!amount.has_unit)
+            multiply(&amount, SECOND);
+        if (!round_up(amount, &part) || __builtin_add_overflow(*milliseconds, part, milliseconds))
+            return refuse(text, "a duration of less than 2^64 milliseconds, such as 7d", error);
         next = end;
     } while (*next);
     return PETAL_OK;

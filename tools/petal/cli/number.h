@@ -17,8 +17,8 @@ petal_status parse_number(const char *text, double *number, petal_error *error);
 /* A share above 0 and below 1: 1%, 0.01, 1e-6, 1/1000, "1 in 1M". */
 petal_status parse_rate(const char *text, double *rate, petal_error *error);
 
-/* Whole seconds: 90, 10m, 1.5h, 1h30m, 2d, 1w, "3 days". */
-petal_status parse_duration(const char *text, uint64_t *seconds, petal_error *error);
+/* 90 (seconds), 250ms, 10m, 1.5h, 1h30m, 2d, 1w, "3 days". A part of a millisecond is rounded up. */
+petal_status parse_duration(const char *text, uint64_t *milliseconds, petal_error *error);
 
 /* A Unix time in seconds, or 2030-01-31, or 2030-01-31T12:00[:00][Z|+01:00]. With no zone it is UTC. */
 petal_status parse_time(const char *text, uint64_t *unix_seconds, petal_error *error);

@@ -179,10 +179,15 @@ static petal_status read_expiry(json_field *field, uint64_t *expires_at, petal_e
         return PETAL_OK;
     petal_slice text;
     TRY(field_bytes(field, false, &text, error));
-    if (parse_time(format_brief(text).text, expires_at, error) == PETAL_OK)
-        return PETAL_OK;
-    error_prepend(error, "expires_at: ");
-    return PETAL_INVALID;
+    if (parse_time(format_brief(text).text, expires_at, error) != PETAL_OK) {
+        error_prepend(error, "expires_at: ");
+        return PETAL_INVALID;
+    }
+    /* The store would refuse it too, but only once earlier rows were stored. */
+    if (*expires_at > 0 && *expires_at < 1000000000)
+        return fail_usage(error, "expires_at: %s is long past; for a duration, give --ttl",
+                          format_time(*expires_at).text);
+    return PETAL_OK;
 }
 
 petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *error)

@@ -10,7 +10,7 @@ static const char conventions[] =
     "bytes in keys and values are escaped; in a pipe they are exact. A file named - is standard input, and "
     "-- ends the flags. Every verb takes --help.\n"
     "Numbers are taken as people type them: counts as 10M, 1e6 or 1_000_000; sizes as 64MiB or 64m (or 64MB, "
-    "in powers of ten); rates as 1% or 0.01; durations as 90s or 1h30m.";
+    "in powers of ten); rates as 1% or 0.01; durations as 500ms, 90s or 1h30m.";
 
 /* Prints text so that roff takes none of it for a request. `line_break` stands for each newline. */
 static void print_roff(const char *text, const char *line_break)

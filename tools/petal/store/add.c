@@ -26,7 +26,7 @@ static petal_status add_one(destination *to, petal_batch *batch, petal_write_res
 {
     const arguments *args = to->args;
     petal_write_options *options = PETAL_WRITE(.sync = flag_given(args, &sync_flag));
-    TRY(expiry_from_flags(args, &options->expires_at, error));
+    TRY(expiry_from_flags(args, options, error));
     petal_slice key;
     TRY(key_to_write(args, &key, error));
     int64_t delta = 1;

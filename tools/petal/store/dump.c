@@ -171,7 +171,8 @@ const verb dump_verb = {
     .summary = "Write a store out as JSON Lines, CSV or TSV",
     .details =
         "Each line is {\"key\", \"value\"}, with key_base64 or value_base64 for bytes that are not UTF-8, "
-        "and expires_at for a key that expires. load gives back exactly the same keys, values and times.\n"
+        "and expires_at for a key that expires. load gives back exactly the same keys and values, and the "
+        "times rounded up to a second.\n"
         "CSV and TSV are for spreadsheets: a cell that one would run as a formula is written as text. The "
         "format \"lines\" is the keys alone.",
     .example = "petal dump words.db > words.jsonl\n"

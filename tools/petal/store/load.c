@@ -129,7 +129,8 @@ static petal_status load_files(loading *run, petal_error *error)
 static petal_status load(const arguments *args, petal_error *error)
 {
     loading run = {.args = args,
-                   .sink = {.sync = flag_given(args, &sync_flag),
+                   .sink = {.expiry = &run.input.expiry,
+                            .sync = flag_given(args, &sync_flag),
                             .sorted = flag_given(args, &sorted_flag),
                             .keep_first = flag_given(args, &keep_first_flag)}};
     const petal_status status = load_files(&run, error);

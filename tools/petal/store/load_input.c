@@ -19,11 +19,12 @@ petal_status load_input_init(load_input *input, const arguments *args, petal_err
 {
     *input = (load_input){
         .args = args,
+        .expiry = *PETAL_WRITE(.ttl_ms = 0),
         .paths = args->operands + 1,
         .file_count = args->operand_count - 1,
         .files = (key_file **)allocate(args->operand_count - 1, sizeof(key_file *)),
         .order = {.required = flag_given(args, &sorted_flag), .skips = flag_given(args, &skip_bad_flag)}};
-    return expiry_from_flags(args, &input->expires_at, error);
+    return expiry_from_flags(args, &input->expiry, error);
 }
 
 void load_input_deinit(load_input *input)
@@ -138,7 +139,7 @@ static petal_status feed_rows(load_input *input, size_t index, const row_sink *s
         status = next_row(input, index, &row, error);
         if (status != PETAL_OK)
             break;
-        const entry item = {row.key, row.value, row.expires_at ? row.expires_at : input->expires_at};
+        const entry item = {row.key, row.value, row.expires_at};
         input->expired += row.expires_at != 0 && row.expires_at <= now;
         status = sink->add(sink->context, &item, error);
         progress_update(&bar, bar.total ? key_file_position(file) : count);

@@ -12,10 +12,11 @@ extern const flag sorted_flag, check_flag;
 typedef struct load_input {
     size_t max_row_bytes; /* Unless it is 0, a row with more in its key and value is a bad row. */
 
-    bool has_stream;  /* Some file is a pipe, of unknown size. */
-    uint64_t bytes;   /* Of the files that have been opened, as text if they have been checked. */
-    uint64_t checked; /* Rows. */
-    uint64_t expired; /* Rows whose own time has passed. */
+    bool has_stream;            /* Some file is a pipe, of unknown size. */
+    uint64_t bytes;             /* Of the files that have been opened, as text if they have been checked. */
+    uint64_t checked;           /* Rows. */
+    uint64_t expired;           /* Rows whose own time has passed. */
+    petal_write_options expiry; /* For the put of each row that has no time of its own. */
     sorted_input order;
     key_file **files; /* For each path. NULL until it is opened. */
     size_t file_count;
@@ -23,7 +24,6 @@ typedef struct load_input {
     /* Private. */
     const arguments *args;
     const char *const *paths;
-    uint64_t expires_at; /* For rows that have no time of their own. */
 } load_input;
 
 typedef struct row_sink {

@@ -33,7 +33,8 @@ void loader_deinit(loader *load)
 /* An ingest takes each key once. So of the rows with one key it gets the first or the last. */
 static petal_status put_row(loader *load, size_t index, const entry *row, petal_error *error)
 {
-    const petal_write_options *expiring = row->expires_at ? PETAL_WRITE(.expires_at = row->expires_at) : NULL;
+    const petal_write_options *expiring =
+        row->expires_at ? PETAL_WRITE(.expires_at = row->expires_at) : load->expiry;
     if (!load->sorted)
         return petal_batch_put(load->batch, expiring, row->key, row->value, error);
     const bool is_replaced = !load->keep_first && index + 1 < load->rows.count &&

@@ -8,6 +8,7 @@
 
 typedef struct loader {
     petal_db *db;
+    const petal_write_options *expiry; /* For rows that have no time of their own. */
     bool sync;
     bool keep_first; /* Of two values for a key, keep the earlier one. */
     bool sorted;     /* The rows come in order of key, and go through one ingest. */

@@ -45,7 +45,7 @@ static petal_status put_one(destination *to, petal_batch *batch, buffer *piped, 
     petal_write_options *options =
         PETAL_WRITE(.sync = flag_given(args, &sync_flag), .if_absent = flag_given(args, &if_absent_flag));
     TRY(flags_exclude(args, &if_absent_flag, &if_value_flag, error));
-    TRY(expiry_from_flags(args, &options->expires_at, error));
+    TRY(expiry_from_flags(args, options, error));
     petal_slice key;
     TRY(key_to_write(args, &key, error));
     petal_slice value;

@@ -16,26 +16,22 @@ const flag no_threads_flag = {"no-threads", .help = "Work on one thread, so that
 const flag verbose_flag = {
     "verbose", .help = "Tell of each flush, compaction and stall on stderr, with its reason", .letter = 'v'};
 const flag ttl_flag = {"ttl", FLAG_DURATION, "DURATION",
-                       .help = "Expire after this long, such as 90s, 10m or 7d"};
+                       .help = "Expire after this long, such as 500ms, 90s, 10m or 7d"};
 const flag expires_at_flag = {"expires-at", FLAG_TIME, "TIME",
                               .help = "Expire at this Unix time, or at 2030-01-31T12:00:00Z"};
 
-petal_status expiry_from_flags(const arguments *args, uint64_t *expires_at, petal_error *error)
+petal_status expiry_from_flags(const arguments *args, petal_write_options *options, petal_error *error)
 {
     TRY(flags_exclude(args, &ttl_flag, &expires_at_flag, error));
-    const uint64_t now = (uint64_t)time(NULL);
-    *expires_at = flag_count(args, &expires_at_flag, 0);
-    if (*expires_at != 0 && *expires_at <= now)
+    options->expires_at = flag_count(args, &expires_at_flag, 0);
+    options->ttl_ms = flag_count(args, &ttl_flag, 0);
+    if (options->expires_at != 0 && options->expires_at <= (uint64_t)time(NULL))
         return fail_usage(error,
-                          "--expires-at: %s has passed, so nothing would be kept; for a span, give --ttl",
-                          format_time(*expires_at).text);
-    if (!flag_given(args, &ttl_flag))
-        return PETAL_OK;
-    const uint64_t span = flag_count(args, &ttl_flag, 0);
-    if (span == 0 || span > UINT64_MAX - now)
+                          "--expires-at: %s has passed, so nothing would be kept; for a duration, give --ttl",
+                          format_time(options->expires_at).text);
+    if (flag_given(args, &ttl_flag) && options->ttl_ms == 0)
         return fail_usage(error, "--ttl: %s is out of range; for a key that never expires, leave it out",
                           flag_text(args, &ttl_flag, ""));
-    *expires_at = now + span;
     return PETAL_OK;
 }
 

@@ -10,8 +10,8 @@ extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag,
 
 extern const flag ttl_flag, expires_at_flag;
 
-/* The time that --ttl or --expires-at names, or 0. */
-petal_status expiry_from_flags(const arguments *args, uint64_t *expires_at, petal_error *error);
+/* Sets .ttl_ms and .expires_at. */
+petal_status expiry_from_flags(const arguments *args, petal_write_options *options, petal_error *error);
 
 typedef struct writer_mode {
     bool create;  /* Make the store if there is none, with the settings that the flags give. */

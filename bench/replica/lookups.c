@@ -60,7 +60,7 @@ void measure_lookups(const plan *asked, const char *url)
     MUST(petal_replica_open(REPLICA_PATH, url, PETAL_REPLICA(.store = frozen), &replica, &error));
     petal_db *stores[2] = {NULL, petal_replica_db(replica)};
     MUST(petal_flush(stores[1], &error));
-    MUST(petal_backup(stores[1], "plain", &error));
+    MUST(petal_clone(stores[1], "plain", &error));
     MUST(petal_detach("plain", &error));
     MUST(petal_open("plain", frozen, &stores[0], &error));
 

@@ -157,8 +157,8 @@ typedef struct petal_checkpoint_options {
     (&(petal_checkpoint_options){.struct_size = sizeof(petal_checkpoint_options), __VA_ARGS__})
 PETAL_API void petal_checkpoint_options_init(petal_checkpoint_options *options, size_t size);
 
-/* Verifies a backup of the replica at `path`, puts it into JetStream in place of the last checkpoint, and
- * only then trims the log up to its position. The replica may be running, in any process. The backup is made
+/* Verifies a clone of the replica at `path`, puts it into JetStream in place of the last checkpoint, and
+ * only then trims the log up to its position. The replica may be running, in any process. The clone is made
  * of hard links in a subfolder of `path`, and goes up one chunk at a time. It gives PETAL_CONFLICT, and
  * changes nothing, if the log has or meanwhile gets a newer checkpoint.
  *

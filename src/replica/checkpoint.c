@@ -16,7 +16,7 @@
 typedef struct job {
     const pt_connection *connection;
     const char *path;
-    pt_path work, copy; /* The folder that is locked, and the backup inside it. */
+    pt_path work, copy; /* The folder that is locked, and the clone inside it. */
     pt_checkpoint checkpoint;
     uint64_t earlier_record; /* The sequence of the one that this replaces, or 0. */
     bool may_be_committed;
@@ -28,7 +28,7 @@ typedef struct job {
 static petal_status make_copy(job *self, petal_db *db, petal_error *error)
 {
     TRY(pt_subfolder_remove(self->copy.text, error));
-    TRY(petal_backup(db, self->copy.text, error));
+    TRY(petal_clone(db, self->copy.text, error));
     TRY(petal_verify(self->copy.text, NULL, NULL, error));
     pt_store_facts facts;
     TRY(pt_store_look(self->copy.text, self->connection, &facts, error));

@@ -1,4 +1,4 @@
-/* Putting a backup into JetStream, so that the log before it can go.
+/* Putting a clone into JetStream, so that the log before it can go.
  *
  * Invariant: the latest checkpoint is whole, and the log holds every message after it. A checkpoint is
  * committed by one message, its record, which the servers accept only if no other has been committed since

@@ -1,4 +1,4 @@
-/* A backup's files as a series of messages, and back again. Each file is one or more chunks in a row.
+/* A clone's files as a series of messages, and back again. Each file is one or more chunks in a row.
  *
  * Invariant: memory holds one chunk on the way up, and one pull of them on the way down. A download succeeds
  * only if it got every chunk, in order, with its checksum. */
@@ -8,7 +8,7 @@
 #include "replica/connection.h"
 #include "replica/message.h"
 
-/* Sends the backup in `folder` under the checkpoint's id, and fills in its counts and sequences. */
+/* Sends the clone in `folder` under the checkpoint's id, and fills in its counts and sequences. */
 PT_MUST_USE petal_status pt_chunks_send(const pt_connection *connection, const char *folder,
                                         pt_checkpoint *checkpoint, petal_error *error);
 

@@ -51,6 +51,33 @@ START_TEST(an_update_says_why_it_refuses_a_folder)
 }
 END_TEST
 
+static uint64_t links_of_table(const char *store)
+{
+    struct stat facts;
+    EXPECT(stat(file_like(text_of("%s/*.sst", store), 0), &facts) == 0);
+    return facts.st_nlink;
+}
+
+START_TEST(a_clone_shares_tables_with_its_store_and_a_backup_does_not)
+{
+    EXPECT_EXIT(PETAL("put", "db", "k", "v"), 0);
+    EXPECT_PRINTS(PETAL("backup", "db", "backup"), "Copied 1 SSTable");
+    EXPECT(links_of_table("db") == 1);
+    EXPECT_PRINTS(PETAL("clone", "db", "clone"), "Cloned 1 SSTable");
+    EXPECT(links_of_table("db") == 2 && links_of_table("clone") == 2);
+
+    EXPECT_EXIT(PETAL("put", "clone", "k", "mine"), 0);
+    EXPECT_EXIT(PETAL("put", "db", "unflushed", "v", "--no-close"), 0);
+    const outcome *run = EXPECT_EXIT(PETAL("clone", "db", "second", "--json"), 0);
+    EXPECT(json_number_at(run->out, "tables") == 1 && json_number_at(run->out, "log_entries") == 1);
+    EXPECT_OUTPUT(PETAL("scan", "second"), "k\tv\nunflushed\tv\n");
+
+    EXPECT(!strstr(EXPECT_FAILURE(PETAL("clone", "db", "clone"), 2, "clone")->err, "--update"));
+    EXPECT_FAILURE(PETAL("clone", "db", "clone", "--update"), 2, "--update");
+    EXPECT_OUTPUT(PETAL("get", "clone", "k"), "mine\n");
+}
+END_TEST
+
 START_TEST(destroy_names_what_it_leaves)
 {
     EXPECT_EXIT(PETAL("put", "db", "k", "v"), 0);
@@ -76,5 +103,5 @@ START_TEST(the_folder_of_another_engine_is_named)
 END_TEST
 
 CLI_SUITE(the_manuals_recipe_restores_a_backup_and_leaves_it_fit_for_updates,
-          an_update_says_why_it_refuses_a_folder, destroy_names_what_it_leaves,
-          the_folder_of_another_engine_is_named)
+          an_update_says_why_it_refuses_a_folder, a_clone_shares_tables_with_its_store_and_a_backup_does_not,
+          destroy_names_what_it_leaves, the_folder_of_another_engine_is_named)

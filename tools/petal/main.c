@@ -37,9 +37,9 @@ static const verb_group data_verbs = {
 static const verb_group inspect_verbs = {
     "Looking inside",
     VERBS(&demo_verb, &stats_verb, &explain_verb, &measure_verb, &replay_verb, &inspect_verb, &report_verb)};
-static const verb_group maintenance_verbs = {"Maintenance",
-                                             VERBS(&config_verb, &flush_verb, &compact_verb, &verify_verb,
-                                                   &repair_verb, &backup_verb, &detach_verb, &destroy_verb)};
+static const verb_group maintenance_verbs = {"Maintenance", VERBS(&config_verb, &flush_verb, &compact_verb,
+                                                                  &verify_verb, &repair_verb, &backup_verb,
+                                                                  &clone_verb, &detach_verb, &destroy_verb)};
 static const verb_group bloom_verbs = {"Standalone filters", VERBS(&bloom_verb)};
 static const verb_group manual_verbs = {"The command itself", VERBS(&completion_verb, &manual_verb)};
 

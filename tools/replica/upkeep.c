@@ -103,7 +103,7 @@ const verb init_verb = {
 const verb checkpoint_verb = {
     .name = "checkpoint",
     .operands = "URL DB",
-    .summary = "Put a backup of a replica into JetStream, and trim the log",
+    .summary = "Put a copy of a replica into JetStream, and trim the log",
     .details = "New replicas start from the checkpoint. DB may be being followed; if it is not, it first "
                "catches up. A running replica that still needs a trimmed message stops, and starts from "
                "the checkpoint when it is next opened. --keep leaves such replicas a margin.\n"

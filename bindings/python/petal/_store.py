@@ -120,6 +120,10 @@ class Store(Writable):
         """Copy the store to a new folder while writes go on. With update, it may hold an earlier backup."""
         _native.backup(self, encode_path(path), update)
 
+    def clone(self, path: Path) -> None:
+        """Copy the store at once, by hard links to its tables. The copy shares any damage to those."""
+        _native.clone(self, encode_path(path))
+
     def stats(self) -> dict[str, Any]:
         """Return the statistics, named as in petal/inspect.h. This reads no file."""
         statistics: dict[str, Any] = json.loads(_native.stats(self))

@@ -85,6 +85,19 @@ static PyObject *backup(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status, &error);
 }
 
+static PyObject *clone_store(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    handle *store;
+    const char *path;
+    if (!PyArg_ParseTuple(args, "O!y", handle_type, &store, &path) || !handle_enter(store, HANDLE_STORE))
+        return NULL;
+    petal_error error;
+    petal_status status;
+    WITHOUT_GIL(status = petal_clone(store->native, path, &error));
+    handle_leave(store);
+    return none_or_raise(status, &error);
+}
+
 static PyObject *bound_or_none(petal_slice bound)
 {
     return bound.data ? bytes_from_slice(bound) : Py_NewRef(Py_None);
@@ -143,6 +156,7 @@ PyMethodDef maintenance_functions[] = {{"flush", flush, METH_VARARGS, NULL},
                                        {"compact_range", compact_range, METH_VARARGS, NULL},
                                        {"estimate_size", estimate_size, METH_VARARGS, NULL},
                                        {"backup", backup, METH_VARARGS, NULL},
+                                       {"clone", clone_store, METH_VARARGS, NULL},
                                        {"verify", verify, METH_VARARGS, NULL},
                                        {"repair", repair, METH_VARARGS, NULL},
                                        {"destroy", destroy, METH_VARARGS, NULL},

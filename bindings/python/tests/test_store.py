@@ -262,6 +262,18 @@ class Files(StoreTest):
         petal.destroy(backup)
         self.assertFalse(backup.exists())
 
+    def test_a_clone_shares_tables_and_a_backup_does_not(self):
+        db = self.new_store()
+        db["a"] = "1"
+        db.flush()
+        db.backup(self.folder / "backup")
+        db.clone(self.folder / "clone")
+        self.assertEqual([table.stat().st_nlink for table in self.folder.glob("backup/*.sst")], [1])
+        self.assertEqual([table.stat().st_nlink for table in self.folder.glob("clone/*.sst")], [2])
+        self.assertRaises(FileExistsError, db.clone, self.folder / "clone")
+        with petal.open(self.folder / "clone") as clone:
+            self.assertEqual(clone, {b"a": b"1"})
+
     def test_explain_and_estimate(self):
         db = self.new_store(filter_bits_per_key=24)
         db.update(a="1", z="2")

@@ -163,7 +163,7 @@ static petal_status run_without_cache(measurement *measured, petal_error *error)
 static petal_status store_changed(const measurement *measured, petal_error *error)
 {
     return fail_with(error, PETAL_BUSY,
-                     "%s changed between two passes; leave out --cache, or measure a backup", measured->path);
+                     "%s changed between two passes; leave out --cache, or measure a clone", measured->path);
 }
 
 static petal_status check_same_store(const measurement *measured, petal_db *db, petal_error *error)

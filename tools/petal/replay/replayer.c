@@ -105,7 +105,7 @@ petal_status replayer_init(replayer *self, const petal_options *settings, petal_
     if (self->work->share < 1)
         return close_counted(self, db, copy_sample(self, db, settings, error), error);
     ticker *clock = ticker_start("Copying the store");
-    const petal_status status = petal_backup(db, path_of(self, "onto").text, error);
+    const petal_status status = petal_clone(db, path_of(self, "onto").text, error);
     ticker_stop(clock);
     TRY(close_counted(self, db, status, error));
     return petal_detach(path_of(self, "onto").text, error); /* The copy of a replica must take writes too. */
@@ -153,7 +153,7 @@ static petal_status prepare_store(replayer *self, const petal_options *options, 
     petal_db *db = NULL;
     if (self->onto) {
         TRY(petal_open(path_of(self, "onto").text, PETAL_OPTIONS(.read_only = true), &db, error));
-        TRY(close_counted(self, db, petal_backup(db, path_of(self, "start").text, error), error));
+        TRY(close_counted(self, db, petal_clone(db, path_of(self, "start").text, error), error));
     }
     TRY(petal_open(path_of(self, "start").text, options, &db, error));
     petal_status status = PETAL_OK;

@@ -1,4 +1,4 @@
-/* petal flush, compact, backup, detach and destroy: the verbs that act on a whole, healthy store. */
+/* petal flush, compact, backup, clone, detach and destroy: the verbs that act on a whole, healthy store. */
 #include "cli/format.h"
 #include "cli/json.h"
 #include "cli/output.h"
@@ -124,16 +124,18 @@ const verb compact_verb = {
 static const flag update_flag = {
     "update", FLAG_SWITCH, .help = "Bring an earlier backup in DEST up to date, copying only what it lacks"};
 
-/* With a summary, it is an update. */
-static petal_status copy_store(petal_db *db, const char *path, petal_store_stats *totals,
+static petal_status copy_store(const arguments *args, petal_db *db, petal_store_stats *totals,
                                petal_backup_summary *summary, petal_error *error)
 {
+    const char *path = args->operands[1];
+    const bool update = flag_given(args, &update_flag);
     TRY(take_totals(db, totals, error));
     ticker *clock = ticker_start("Copying");
-    const petal_status status =
-        summary ? petal_backup_update(db, path, summary, error) : petal_backup(db, path, error);
+    const petal_status status = args->verb == &clone_verb ? petal_clone(db, path, error)
+                                : update                  ? petal_backup_update(db, path, summary, error)
+                                                          : petal_backup(db, path, error);
     ticker_stop(clock);
-    if (status == PETAL_EXISTS && !summary)
+    if (status == PETAL_EXISTS && args->verb == &backup_verb && !update)
         error_append(error, "; if that is an earlier backup, --update brings it up to date");
     return status == PETAL_BUSY ? status : store_explain(path, status, error);
 }
@@ -147,14 +149,14 @@ static void json_update(json *out, const petal_backup_summary *summary)
     json_count(out, "removed_tables", summary->removed_tables);
 }
 
-static petal_status backup(const arguments *args, petal_error *error)
+static petal_status backup_or_clone(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
     TRY(store_open_to_read(args->operands[0], &db, error));
     const bool update = flag_given(args, &update_flag);
     petal_store_stats totals = {0};
     petal_backup_summary summary = {0};
-    TRY(store_close(db, copy_store(db, args->operands[1], &totals, update ? &summary : NULL, error), error));
+    TRY(store_close(db, copy_store(args, db, &totals, &summary, error), error));
     if (flag_given(args, &json_flag)) {
         json out = {0};
         json_open_object(&out, NULL);
@@ -173,7 +175,7 @@ static petal_status backup(const arguments *args, petal_error *error)
               format_count(summary.removed_tables).text);
         return PETAL_OK;
     }
-    print("Copied ");
+    print("%s ", args->verb == &clone_verb ? "Cloned" : "Copied");
     print_totals(&totals);
     if (totals.memtable_entries > 0)
         print(", and %s from the WAL", format_counted(totals.memtable_entries, "write").text);
@@ -186,16 +188,29 @@ const verb backup_verb = {
     .operands = "DB DEST",
     .summary = "Copy a store, even while it is being written",
     .details =
-        "DEST, a new or empty folder, becomes a store as DB was at one moment. On the same file "
-        "system its SSTables are hard links, which take no space but share any damage to the disk: for "
-        "a copy that outlives the disk, name a folder on another.\n"
+        "DEST, a new or empty folder, becomes a store as DB was at one moment. It shares no file with DB. "
+        "For a copy that outlives the disk, name a folder on another.\n"
         "With --update, DEST may hold an earlier backup of DB. A crash leaves that one or the new one, "
-        "whole. A "
-        "DEST that is another store's, or has been written to since, is refused.\n"
+        "whole. A DEST that is another store's, or that may hold a write which DB lacks, is refused.\n"
         "To restore, move the store aside, and back the backup up into its place.",
     .example = "petal backup words.db words-monday.db\npetal backup words.db words-latest.db --update",
     .flags = FLAGS(&update_flag, &json_flag),
-    .run = backup,
+    .run = backup_or_clone,
+};
+
+const verb clone_verb = {
+    .name = "clone",
+    .operands = "DB DEST",
+    .summary = "Copy a store at once, by sharing its SSTables",
+    .details = "DEST, a new or empty folder, becomes a store as DB was at one moment, even while DB is being "
+               "written. "
+               "Later writes to either do not reach the other.\n"
+               "On the same file system its SSTables are hard links. They take no space, but damage to one "
+               "is damage to both stores, "
+               "so a clone is no backup. On another file system they are copied.",
+    .example = "petal clone words.db words-trial.db",
+    .flags = FLAGS(&json_flag),
+    .run = backup_or_clone,
 };
 
 static petal_status detach(const arguments *args, petal_error *error)

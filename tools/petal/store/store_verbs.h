@@ -5,7 +5,8 @@
 #include "cli/verb.h"
 
 extern const verb put_verb, get_verb, delete_verb, add_verb, scan_verb, size_verb, load_verb, dump_verb;
-extern const verb flush_verb, compact_verb, config_verb, verify_verb, repair_verb, backup_verb, destroy_verb;
+extern const verb flush_verb, compact_verb, config_verb, verify_verb, repair_verb, destroy_verb;
+extern const verb backup_verb, clone_verb;
 extern const verb detach_verb;
 
 #endif

@@ -40,10 +40,19 @@ static petal_status move(const char *from, const char *to, petal_error *error)
     return rename(from, to) == 0 ? PETAL_OK : pt_fail_os(error, "renaming %s", from);
 }
 
-/* A file that only has a name like a table's or a WAL's is left alone. */
+static petal_status delete_file(const char *path, petal_error *error)
+{
+    return unlink(path) == 0 ? PETAL_OK : pt_fail_os(error, "deleting %s", path);
+}
+
+/* What the old store recorded about its own history would be false of the new one. A file that only has a
+ * name like a table's or a WAL's is left alone. */
 static petal_status delete_old_file(void *context, const char *name, const char *path, petal_error *error)
 {
     (void)context;
+    if (strcmp(name, PT_LINEAGE_FILE) == 0 || strcmp(name, "SYNCED") == 0 ||
+        strcmp(name, "MANIFEST.spare") == 0)
+        return delete_file(path, error);
     if (!pt_is_numbered_file(name, ".sst") && !pt_is_numbered_file(name, ".wal"))
         return PETAL_OK;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -55,15 +64,17 @@ static petal_status delete_old_file(void *context, const char *name, const char 
     close(file);
     if (status != PETAL_OK || strcmp(magic, FILE_MAGIC) != 0)
         return status;
-    return unlink(path) == 0 ? PETAL_OK : pt_fail_os(error, "deleting %s", path);
+    return delete_file(path, error);
 }
 
-static petal_status move_table(void *context, const char *name, const char *path, petal_error *error)
+static petal_status move_unless_manifest(void *context, const char *name, const char *path,
+                                         petal_error *error)
 {
     const places *self = context;
     pt_path destination;
     TRY(pt_path_join(&destination, self->store, name, error));
-    return pt_is_numbered_file(name, ".sst") ? move(path, destination.text, error) : PETAL_OK;
+    const bool is_due = pt_is_checkpoint_file(name) && strcmp(name, PT_MANIFEST_FILE) != 0;
+    return is_due ? move(path, destination.text, error) : PETAL_OK;
 }
 
 /* Takes up the work wherever it stands. While the store has a manifest, that is the store. */
@@ -80,7 +91,7 @@ static petal_status finish(places *self, petal_error *error)
         /* 4. Now every one is the new store's, and its manifest comes last. */
         pt_path manifest;
         TRY(pt_path_join(&manifest, self->moving.text, PT_MANIFEST_FILE, error));
-        TRY(pt_subfolder_visit(self->moving.text, move_table, self, error));
+        TRY(pt_subfolder_visit(self->moving.text, move_unless_manifest, self, error));
         TRY(pt_subfolder_sync(self->store, error));
         TRY(move(manifest.text, self->manifest.text, error));
         TRY(pt_subfolder_sync(self->store, error));
@@ -115,8 +126,7 @@ static petal_status replace(places *self, const pt_connection *connection, const
     TRY(move(self->partial.text, self->whole.text, error));
     TRY(pt_subfolder_sync(self->store, error));
     /* 2. The commit point. */
-    if (unlink(self->manifest.text) != 0)
-        return pt_fail_os(error, "deleting %s", self->manifest.text);
+    TRY(delete_file(self->manifest.text, error));
     TRY(pt_subfolder_sync(self->store, error));
     return finish(self, error);
 }

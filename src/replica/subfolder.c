@@ -26,7 +26,8 @@ bool pt_is_numbered_file(const char *name, const char *suffix)
 
 bool pt_is_checkpoint_file(const char *name)
 {
-    return strcmp(name, PT_MANIFEST_FILE) == 0 || pt_is_numbered_file(name, ".sst");
+    return strcmp(name, PT_MANIFEST_FILE) == 0 || strcmp(name, PT_LINEAGE_FILE) == 0 ||
+           pt_is_numbered_file(name, ".sst");
 }
 
 void pt_take_access(int descriptor, const char *model)

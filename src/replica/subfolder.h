@@ -7,8 +7,9 @@
 
 #include <limits.h>
 
-/* A checkpoint's files are the manifest and tables of a backup. docs/formats.md gives their names. */
+/* A checkpoint's files are the manifest, lineage and tables of a clone. docs/formats.md gives their names. */
 #define PT_MANIFEST_FILE "MANIFEST"
+#define PT_LINEAGE_FILE "LINEAGE"
 #define PT_LOCK_FILE "LOCK"
 #define PT_MAX_FILE_NAME 31
 

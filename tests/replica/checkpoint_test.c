@@ -1,6 +1,8 @@
 /* Checkpoints, trimming, seeding and restoring, also when the process dies at any step. */
+#include "replica/chunks.h"
 #include "replica/fixture.h"
 #include "replica/replica.h"
+#include "replica/restore.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -253,6 +255,49 @@ START_TEST(a_plain_store_seeds_a_new_log_and_no_other)
 }
 END_TEST
 
+/* Makes the folder too. */
+static void plant(const char *folder, const char *name, const char *text)
+{
+    char path[600];
+    (void)mkdir(test_path(folder), 0700);
+    (void)snprintf(path, sizeof path, "%s/%s", test_path(folder), name);
+    FILE *file = fopen(path, "w");
+    EXPECT(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+/* -1 if there is no such file. */
+static int64_t size_of(const char *path)
+{
+    struct stat facts;
+    return stat(test_path(path), &facts) == 0 ? facts.st_size : -1;
+}
+
+START_TEST(a_restore_takes_the_lineage_of_the_checkpoint_and_no_record_of_the_old_store)
+{
+    start_with_log(1, NULL);
+    petal_replica *replica = open_replica(test_path("model"), NULL);
+    plant("copy", "MANIFEST", "new");
+    for (int has_lineage = 0; has_lineage < 2; has_lineage++) {
+        if (has_lineage)
+            plant("copy", "LINEAGE", "new");
+        plant("store", "LINEAGE", "the old store's");
+        plant("store", "SYNCED", "the old store's");
+        plant("store", "MANIFEST.spare", "the old store's");
+        pt_checkpoint checkpoint = {.id = 1 + (uint64_t)has_lineage};
+        const char *whole = test_path("store/restore.whole");
+        EXPECT(mkdir(whole, 0700) == 0);
+        EXPECT_OK(pt_chunks_send(&replica->connection, test_path("copy"), &checkpoint, &error));
+        EXPECT_OK(pt_chunks_receive(&replica->connection, &checkpoint, whole, whole, &error));
+        EXPECT_OK(pt_restore_finish(test_path("store"), &error));
+        EXPECT(size_of("store/LINEAGE") == (has_lineage ? 3 : -1));
+        EXPECT(size_of("store/SYNCED") == -1 && size_of("store/MANIFEST.spare") == -1);
+        EXPECT(unlink(test_path("store/MANIFEST")) == 0);
+    }
+    EXPECT_OK(petal_replica_close(replica, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
 /* ---- Crashes ---- */
 
 /* Runs tests/replica/crasher.c. False if it got to the end before that step. */
@@ -348,5 +393,6 @@ TEST_SUITE(checkpoints_that_are_made_at_once_leave_a_whole_one,
            a_running_replica_that_falls_behind_the_trim_stops,
            a_checkpoint_with_a_chunk_missing_replaces_nothing,
            a_damaged_store_makes_no_checkpoint_and_trims_nothing, a_plain_store_seeds_a_new_log_and_no_other,
+           a_restore_takes_the_lineage_of_the_checkpoint_and_no_record_of_the_old_store,
            a_restore_survives_a_crash_at_every_step, a_checkpoint_survives_a_crash_at_every_step,
            a_seeding_that_crashes_at_any_step_can_be_run_again)

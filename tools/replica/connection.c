@@ -104,7 +104,7 @@ petal_status connection_open_replica(const arguments *args, const char *path, pe
 {
     petal_replica_options options;
     TRY(connection_options(args, &options, error));
-    petal_options *store = PETAL_OPTIONS(.create = true);
+    petal_options *store = PETAL_OPTIONS(.create = true, .on_event = store_print_loss);
     TRY(settings_from_flags(args, store, error));
     options.store = store;
     const petal_status status = petal_replica_open(path, args->operands[0], &options, out, error);
@@ -128,7 +128,8 @@ petal_status read_position(const char *path, bool *is_replica, petal_log_positio
                            petal_error *error)
 {
     petal_db *db = NULL;
-    petal_status status = petal_open(path, PETAL_OPTIONS(.read_only = true), &db, error);
+    petal_status status =
+        petal_open(path, PETAL_OPTIONS(.read_only = true, .on_event = store_print_loss), &db, error);
     if (status == PETAL_NOT_FOUND)
         return fail_usage(
             error, "there is no Petal store at %s; check the path, or make a replica with follow", path);

@@ -1,7 +1,9 @@
 #include "cli/store.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
@@ -39,9 +41,26 @@ petal_status store_explain_open(const char *path, petal_status status, petal_err
     return store_explain(path, status, error);
 }
 
+/* The store's threads call this, so it uses nothing but the stream's own lock. A message is one line without
+ * control bytes. On a terminal it first erases any progress bar. */
+void store_print_event(void *context, const petal_event *event)
+{
+    (void)context;
+    fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", event->message);
+}
+
+void store_print_loss(void *context, const petal_event *event)
+{
+    if (event->kind == PETAL_EVENT_DROPPED_WRITES)
+        store_print_event(context, event);
+}
+
 petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
 {
-    return store_explain_open(path, petal_open(path, options, out, error), error);
+    petal_options reporting = *options;
+    if (!reporting.on_event)
+        reporting.on_event = store_print_loss;
+    return store_explain_open(path, petal_open(path, &reporting, out, error), error);
 }
 
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error)

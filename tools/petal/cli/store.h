@@ -8,6 +8,11 @@
 
 extern const flag mapped_flag;
 
+/* For .on_event: they print on stderr every event, or only that the open dropped writes. */
+void store_print_event(void *context, const petal_event *event);
+void store_print_loss(void *context, const petal_event *event);
+
+/* .on_event is store_print_loss by default. */
 petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error);
 
 /* Read-only, so it changes nothing and works beside a writer. */

@@ -4,9 +4,7 @@
 #include "cli/store.h"
 #include "store/settings.h"
 
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 const flag sync_flag = {
     "sync", .help = "Sync the WAL after each write; closing the store makes every write durable anyway"};
@@ -53,22 +51,15 @@ static petal_status check_settings(const arguments *args, petal_db *db, const pe
     return PETAL_OK;
 }
 
-/* The store's threads call this, so it uses nothing but the stream's own lock. A message is one line without
- * control bytes. On a terminal it first erases any progress bar. */
-static void print_event(void *context, const petal_event *event)
-{
-    (void)context;
-    fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", event->message);
-}
-
 petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error)
 {
     const char *path = args->operands[0];
-    petal_options *plain = PETAL_OPTIONS(.no_threads = !mode.threads || flag_given(args, &no_threads_flag) ||
-                                                       flag_given(args, &no_close_flag),
-                                         .manual_compaction = flag_given(args, &no_compaction_flag),
-                                         .on_event = flag_given(args, &verbose_flag) ? print_event : NULL,
-                                         .mapped = flag_given(args, &mapped_flag));
+    petal_options *plain =
+        PETAL_OPTIONS(.no_threads = !mode.threads || flag_given(args, &no_threads_flag) ||
+                                    flag_given(args, &no_close_flag),
+                      .manual_compaction = flag_given(args, &no_compaction_flag),
+                      .on_event = flag_given(args, &verbose_flag) ? store_print_event : store_print_loss,
+                      .mapped = flag_given(args, &mapped_flag));
     petal_options creating = *plain;
     creating.create = true;
     TRY(settings_from_flags(args, &creating, error));

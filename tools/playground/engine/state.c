@@ -84,7 +84,8 @@ static void json_event_tables(json *out, const char *name, const petal_event_tab
 void print_event(void *context, const petal_event *event)
 {
     session *self = context;
-    if (self->ignore_events || event->kind == PETAL_EVENT_STALL || event->abandoned)
+    if (self->ignore_events || event->kind == PETAL_EVENT_STALL ||
+        event->kind == PETAL_EVENT_DROPPED_WRITES || event->abandoned)
         return;
     const bool is_flush = event->kind == PETAL_EVENT_FLUSH;
     if (!event->error) {

@@ -22,6 +22,17 @@ static petal_status identify(const pt_folder *folder, uint64_t *store_id, uint64
     return status;
 }
 
+static petal_status delete_kind(const pt_folder *folder, const pt_buffer *ids, pt_file_kind kind,
+                                uint64_t next_number, petal_error *error)
+{
+    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
+        const pt_file_id id = PT_ARRAY(ids, const pt_file_id)[i];
+        if (id.kind == kind && id.number < next_number)
+            TRY(pt_store_delete_file(folder, id, error));
+    }
+    return PETAL_OK;
+}
+
 static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buffer *ids, petal_error *error)
 {
     uint64_t store_id = 0;
@@ -32,9 +43,10 @@ static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buff
     TRY(pt_pass_used_numbers(folder, store_id, &next_number, ids, error));
     pt_buffer_clear(ids);
     TRY(pt_list_files(folder, store_id, ids, error));
-    for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++)
-        if (PT_ARRAY(ids, pt_file_id)[i].number < next_number)
-            TRY(pt_store_delete_file(folder, PT_ARRAY(ids, pt_file_id)[i], error));
+    /* A store without its tables does not open, but one without its logs could pass for whole. */
+    TRY(delete_kind(folder, ids, PT_FILE_TABLE, next_number, error));
+    TRY(pt_folder_sync(folder, error));
+    TRY(delete_kind(folder, ids, PT_FILE_LOG, next_number, error));
     static const char *const others[] = {PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, PT_LINEAGE_NAME,
                                          PT_NEW_LINEAGE_NAME,  PT_SYNCED_NAME,         PT_RESERVE_NAME};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)

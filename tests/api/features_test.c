@@ -202,8 +202,7 @@ START_TEST(expired_space_comes_back_by_itself_and_uncovers_nothing)
     EXPECT(store_count_keys(s.db) == 4700);
     disk_set_time(s.disk, DISK_FIRST_TIME + 150);
     EXPECT_OK(petal_wait_idle(s.db, &error));
-    EXPECT(store_count_keys(s.db) == 1 && store_stats(s.db).entries == 1 &&
-           disk_count(s.disk).used_bytes < 2000);
+    EXPECT(store_count_keys(s.db) == 1 && store_stats(s.db).entries == 1 && store_data_bytes(&s) < 2000);
     store_free(&s);
 }
 END_TEST

@@ -26,8 +26,8 @@ START_TEST(both_memtables_and_their_range_deletes_are_in_the_backup)
 {
     store s = sample_new();
     EXPECT_OK(petal_delete_from(s.db, NULL, petal_str(store_key(26).text), &error));
-    disk_fail(s.disk, (disk_fault){.error = ENOSPC, .calls = DISK_CREATE});
-    EXPECT_STATUS(PETAL_NO_SPACE, petal_flush(s.db, &error));
+    disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_CREATE});
+    EXPECT_STATUS(PETAL_IO, petal_flush(s.db, &error));
     EXPECT_OK(petal_delete_range(s.db, NULL, petal_str(""), petal_str(store_key(4).text), &error));
     store_put_keys(s.db, 28, 29, 1, 5);
     EXPECT(pt_db_view(s.db)->memtables[PT_FLUSHING]);

@@ -39,7 +39,9 @@ static petal_backup_summary update(const store *s)
     petal_backup_summary summary;
     EXPECT_OK(petal_backup_update(s->db, COPY, &summary, &error));
     EXPECT(contents_of_copy(s) == contents_of(s->db));
-    EXPECT(disk_list(s->disk, COPY, "", NULL, 0) == summary.added_tables + summary.kept_tables + 2);
+    EXPECT(disk_list(s->disk, COPY, "", NULL, 0) == summary.added_tables + summary.kept_tables + 2 +
+                                                        disk_exists(s->disk, COPY "/LINEAGE") +
+                                                        3 * disk_exists(s->disk, COPY "/RESERVE"));
     return summary;
 }
 
@@ -58,16 +60,9 @@ static void put_and_flush(petal_db *db, size_t first, size_t end, unsigned versi
     EXPECT_OK(petal_flush(db, &error));
 }
 
-static int refuse_links(void *context, disk_call call, const char *name)
-{
-    (void)context, (void)name;
-    return call == DISK_LINK ? EXDEV : 0;
-}
-
 START_TEST(an_update_reads_and_copies_only_the_tables_that_the_backup_lacks)
 {
     store s = store_new(OPTIONS);
-    disk_watch(s.disk, refuse_links, NULL);
     put_and_flush(s.db, 0, 5000, 1);
     const uint64_t large = update(&s).added_bytes;
     for (unsigned round = 1; round <= 3; round++) {
@@ -115,7 +110,6 @@ START_TEST(a_backup_follows_its_store_through_any_history)
     {
         uint64_t random = seed;
         store s = store_new(TINY_OPTIONS());
-        disk_watch(s.disk, seed % 2 ? refuse_links : NULL, NULL);
         for (unsigned step = 1; step < 60; step++) {
             const size_t first = test_below(&random, KEYS);
             const size_t end = first + 1 + test_below(&random, 20);
@@ -148,6 +142,19 @@ START_TEST(an_update_replaces_a_table_of_the_backup_that_is_missing_or_wrong)
     disk_put(s.disk, paths[2].text, disk_get(s.disk, paths[1].text));
     EXPECT_OK(petal_backup_update(s.db, COPY, NULL, &error));
     EXPECT(contents_of_copy(&s) == contents_of(s.db));
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(an_update_of_a_clone_replaces_the_tables_that_it_shares)
+{
+    store s = store_new(OPTIONS);
+    put_and_flush(s.db, 0, KEYS, 1);
+    const uint64_t contents = contents_of(s.db);
+    EXPECT_OK(petal_clone(s.db, COPY, &error));
+    EXPECT(update(&s).added_tables == 1 && update(&s).kept_tables == 1);
+    disk_flip(s.disk, store_file(&s, ".sst", 0).text, 100, 1);
+    EXPECT(contents_of_copy(&s) == contents);
     store_free(&s);
 }
 END_TEST
@@ -232,7 +239,6 @@ START_TEST(a_restored_store_that_has_written_other_keys_does_not_overwrite_a_new
 }
 END_TEST
 
-/* The keys of an ingest share a sequence, so two keys under that one prove nothing. */
 START_TEST(a_store_that_has_deleted_the_last_keys_of_its_backup_still_updates_it)
 {
     for (size_t overwritten = 0; overwritten <= 2; overwritten++) {
@@ -253,7 +259,7 @@ START_TEST(a_store_that_has_deleted_the_last_keys_of_its_backup_still_updates_it
 }
 END_TEST
 
-/* ---- Release 1.0 ---- */
+/* ---- Earlier releases ---- */
 
 static store old_store_and_backup(void)
 {
@@ -284,12 +290,12 @@ START_TEST(tables_without_an_identity_are_compared_by_content)
 }
 END_TEST
 
-START_TEST(a_backup_without_a_mark_is_updated_only_if_its_last_writes_are_accounted_for)
+START_TEST(a_backup_without_a_lineage_is_updated_only_while_the_store_has_all_of_its_tables)
 {
     store s = old_store_and_backup();
     store_put_keys(s.db, 0, KEYS, 1, 3);
     EXPECT_OK(petal_compact(s.db, &error));
-    EXPECT(update(&s).removed_tables == 2);
+    expect_refusal(&s, "earlier release");
     store_free(&s);
 
     s = old_store_and_backup();
@@ -297,10 +303,40 @@ START_TEST(a_backup_without_a_mark_is_updated_only_if_its_last_writes_are_accoun
     petal_db *copy = store_open_at(&s, COPY, OPTIONS);
     store_put(copy, "only here", "v");
     EXPECT_OK(petal_close(copy, &error));
-    expect_refusal(&s, "may have been written to");
-    EXPECT_OK(petal_close(store_open_at(&s, COPY, OPTIONS), &error));
-    expect_refusal(&s, "may have been written to");
+    expect_refusal(&s, "has been written to");
+    make_old(&s, COPY);
+    expect_refusal(&s, "earlier release");
     store_free(&s);
+}
+END_TEST
+
+START_TEST(a_backup_of_an_earlier_release_s_store_is_known_again_if_that_was_unchanged_until_the_upgrade)
+{
+    for (int way = 0; way < 3; way++) {
+        store s = store_new(OPTIONS);
+        put_and_flush(s.db, 0, KEYS, 1);
+        store_close(&s);
+        forget_lineage(&s, STORE_PATH);
+        store_open(&s, READ_ONLY);
+        (void)update(&s);
+        store_close(&s);
+        if (way > 0) /* The earlier release made the backup too. */
+            forget_lineage(&s, COPY);
+        if (way == 2) { /* And then went on writing. */
+            store_open(&s, OPTIONS);
+            store_put(s.db, "later", "v");
+            store_close(&s);
+            forget_lineage(&s, STORE_PATH);
+        }
+        store_open(&s, OPTIONS);
+        store_put_keys(s.db, 0, KEYS, 1, 2);
+        EXPECT_OK(petal_compact(s.db, &error));
+        if (way == 2)
+            expect_refusal(&s, "earlier release");
+        else
+            (void)update(&s);
+        store_free(&s);
+    }
 }
 END_TEST
 
@@ -327,20 +363,24 @@ END_TEST
 
 typedef struct scene {
     store s;
-    bool links, crashes;
+    bool is_clone;
     uint64_t old_contents, new_contents;
     uint64_t random, points, new_points;
 } scene;
 
-/* The update will keep a table, renumber one, link one, flush the memtable, and delete what it replaces. */
-static scene scene_new(bool links)
+/* The update will keep a table unless it is a clone's; renumber one, copy one, flush the memtable, and delete
+ * what it replaces. */
+static scene scene_new(bool is_clone)
 {
-    scene self = {.s = store_new(OPTIONS), .links = links, .random = 1};
+    scene self = {.s = store_new(OPTIONS), .is_clone = is_clone, .random = 1};
     petal_db *db = self.s.db;
     put_and_flush(db, 0, KEYS, 1);
     store_put_keys(db, 0, 20, 1, 2);
-    (void)update(&self.s);
+    EXPECT_OK((is_clone ? petal_clone : petal_backup)(db, COPY, &error));
     self.old_contents = contents_of(db);
+    store_close(&self.s); /* So that the update has a lineage to copy. */
+    store_open(&self.s, OPTIONS);
+    db = self.s.db;
     put_and_flush(db, 10, 30, 3);
     EXPECT_OK(
         petal_delete_range(db, NULL, petal_str(store_key(40).text), petal_str(store_key(50).text), &error));
@@ -362,28 +402,27 @@ static void check_crash(scene *self, disk *left)
     store_open(&s, READ_ONLY);
     petal_backup_summary summary;
     EXPECT_OK(petal_backup_update(s.db, COPY, &summary, &error));
-    EXPECT(contents_of_copy(&s) == self->new_contents && summary.kept_tables > 0);
+    EXPECT(contents_of_copy(&s) == self->new_contents && (summary.kept_tables > 0 || self->is_clone));
     store_free(&s);
 }
 
 static int watch(void *context, disk_call call, const char *name)
 {
     scene *self = context;
-    if (self->crashes && (call & DISK_CHANGES)) {
+    if (call & DISK_CHANGES) {
         test_context("before the %s of %s", disk_call_name(call), name);
         check_crash(self, disk_after_kill(self->s.disk));
         check_crash(self, disk_after_power_cut(self->s.disk, DISK_LOSE_ALL));
         for (uint64_t cut = test_rounds(6); cut > 0; cut--)
             check_crash(self, disk_after_power_cut(self->s.disk, pt_random(&self->random)));
     }
-    return self->links ? 0 : refuse_links(NULL, call, name);
+    return 0;
 }
 
 START_TEST(a_crash_at_any_point_leaves_the_old_backup_or_the_new_one)
 {
-    for (int links = 0; links < 2; links++) {
-        scene self = scene_new(links);
-        self.crashes = true;
+    for (int is_clone = 0; is_clone < 2; is_clone++) {
+        scene self = scene_new(is_clone);
         disk_watch(self.s.disk, watch, &self);
         EXPECT_OK(petal_backup_update(self.s.db, COPY, NULL, &error));
         EXPECT(self.new_points > 0 && self.new_points < self.points);
@@ -396,10 +435,9 @@ START_TEST(a_crash_at_any_point_leaves_the_old_backup_or_the_new_one)
 END_TEST
 
 /* `fault` is for the disk, or with no error, for the allocator. Returns whether it was reached. */
-static bool update_with_fault(bool links, disk_fault fault)
+static bool update_with_fault(bool is_clone, disk_fault fault)
 {
-    scene self = scene_new(links);
-    disk_watch(self.s.disk, watch, &self);
+    scene self = scene_new(is_clone);
     test_context("error %d after %d", fault.error, (int)fault.skip);
     disk_fail(self.s.disk, fault);
     allocator_fail_at(fault.error ? 0 : fault.skip + 1, fault.persist);
@@ -438,19 +476,17 @@ START_TEST(a_failure_at_any_point_leaves_the_old_backup_or_the_new_one)
 }
 END_TEST
 
-/* The backup shares the store's newest table, so nothing in their last writes tells them apart. */
 START_TEST(a_backup_from_before_a_repair_that_lost_keys_is_kept)
 {
     store s = store_new(OPTIONS);
     put_and_flush(s.db, 0, KEYS, 1);
     put_and_flush(s.db, KEYS, 2 * KEYS, 1);
-    disk_watch(s.disk, refuse_links, NULL);
     (void)update(&s);
     store_close(&s);
     disk_flip(s.disk, store_file(&s, ".sst", 0).text, 50, 1);
     EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, NULL, NULL, &error));
     store_open(&s, OPTIONS);
-    put_and_flush(s.db, 0, 1, 2); /* The mark must outlast later manifests. */
+    put_and_flush(s.db, 0, 1, 2);
     store_close(&s);
     store_open(&s, OPTIONS);
     EXPECT(store_count_keys(s.db) < 2 * KEYS);
@@ -480,7 +516,9 @@ TEST_SUITE(a_backup_from_before_a_repair_that_lost_keys_is_kept,
            a_restored_store_that_has_written_other_keys_does_not_overwrite_a_newer_backup,
            a_store_that_has_deleted_the_last_keys_of_its_backup_still_updates_it,
            tables_without_an_identity_are_compared_by_content,
-           a_backup_without_a_mark_is_updated_only_if_its_last_writes_are_accounted_for,
+           a_backup_without_a_lineage_is_updated_only_while_the_store_has_all_of_its_tables,
+           a_backup_of_an_earlier_release_s_store_is_known_again_if_that_was_unchanged_until_the_upgrade,
+           an_update_of_a_clone_replaces_the_tables_that_it_shares,
            a_table_without_an_identity_is_told_from_another_by_its_properties,
            a_crash_at_any_point_leaves_the_old_backup_or_the_new_one,
            a_failure_at_any_point_leaves_the_old_backup_or_the_new_one)

@@ -37,7 +37,8 @@ START_TEST(a_synced_write_fails_once_the_folder_is_deleted)
     petal_db *db = NULL;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     EXPECT_OK(put_synced(db, &error));
-    const char *const names[] = {"db/LOCK", "db/MANIFEST", "db/000001.wal", "db"};
+    const char *const names[] = {"db/LOCK",    "db/MANIFEST", "db/000001.wal", "db/MANIFEST.spare",
+                                 "db/LINEAGE", "db/SYNCED",   "db/RESERVE",    "db"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         EXPECT(remove(test_path(names[i])) == 0);
     for (int attempt = 0; attempt < 3; attempt++)

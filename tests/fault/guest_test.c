@@ -53,7 +53,8 @@ static bool refuses_everything(const void *argument)
            petal_iter_new(db, NULL, &iter, NULL) == PETAL_INVALID &&
            petal_snapshot_new(db, &snapshot, NULL) == PETAL_INVALID &&
            petal_flush(db, NULL) == PETAL_INVALID && petal_compact(db, NULL) == PETAL_INVALID &&
-           petal_wait_idle(db, NULL) == PETAL_INVALID && petal_close(db, NULL) == PETAL_INVALID;
+           petal_wait_idle(db, NULL) == PETAL_INVALID && petal_close(db, NULL) == PETAL_OK &&
+           petal_put(db, NULL, key, key, NULL) == PETAL_INVALID;
 }
 
 START_TEST(a_forked_child_can_neither_use_the_store_nor_free_its_lock)
@@ -181,7 +182,7 @@ END_TEST
 /* Whatever is left must be the whole store, or be refused; and destroying it again must finish the job. */
 static int crash_destroy(void *context, disk_call call, const char *name)
 {
-    for (uint64_t seed = 0; seed < 8 && (call & DISK_CHANGES); seed++) {
+    for (uint64_t seed = 0; seed < 32 && (call & DISK_CHANGES); seed++) {
         test_context("seed %d, before the %s of %s", (int)seed, disk_call_name(call), name);
         store s = {seed ? disk_after_power_cut(context, seed) : disk_after_kill(context), NULL};
         if (store_try_open(&s, PETAL_OPTIONS(.read_only = true), NULL) == PETAL_OK)

@@ -254,17 +254,19 @@ START_TEST(a_delayed_write_error_from_close_reaches_the_caller_and_loses_nothing
     for (size_t way = 0; way < 4; way++) {
         store s = store_new(ONE_LOG);
         store_put_keys(s.db, 0, RECORDS, 1, 1);
+        /* A store gets round a lack of space, unless it must write a table. */
+        const int cause = way == 0 ? EDQUOT : EIO;
         disk_fail(
             s.disk,
-            (disk_fault){.error = EDQUOT, .calls = DISK_CLOSE, .suffix = suffixes[way % 2], .persist = true});
+            (disk_fault){.error = cause, .calls = DISK_CLOSE, .suffix = suffixes[way % 2], .persist = true});
         petal_error failure = {0};
         if (way < 2) {
-            EXPECT(petal_flush(s.db, &failure) == PETAL_NO_SPACE);
+            EXPECT(petal_flush(s.db, &failure) == pt_status_of_errno(cause));
         } else {
-            EXPECT(petal_close(s.db, &failure) == PETAL_NO_SPACE);
+            EXPECT(petal_close(s.db, &failure) == pt_status_of_errno(cause));
             s.db = NULL;
         }
-        EXPECT(failure.os_error == EDQUOT && strstr(failure.message, suffixes[way % 2]));
+        EXPECT(failure.os_error == cause && strstr(failure.message, suffixes[way % 2]));
         store_kill(&s);
         store_open(&s, NULL);
         expect_first_keys(s.db, RECORDS);

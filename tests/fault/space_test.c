@@ -48,7 +48,9 @@ static void fill_and_free(uint64_t room, bool threads)
     store killed = {disk_after_kill(s.disk), NULL};
     disk_set_capacity(killed.disk, 0);
     expect_read_only_view(killed.disk, refused);
-    EXPECT_STATUS(PETAL_NO_SPACE, store_try_open(&killed, NULL, &error));
+    store_open(&killed, NULL);
+    EXPECT_STATUS(PETAL_NO_SPACE, petal_put(killed.db, NULL, petal_str("key"), petal_str(""), &error));
+    store_close(&killed);
     expect_read_only_view(killed.disk, refused);
     store_free(&killed);
 
@@ -290,7 +292,9 @@ START_TEST(thousands_of_open_put_close_cycles_leave_few_files_and_a_quick_open)
             EXPECT(threads || disk_count(s.disk).calls - calls < 200);
             store_put_keys(s.db, cycle, cycle + 1, 1, 1);
             store_close(&s);
-            EXPECT(store_count_files(&s, "") <= 18 && store_count_files(&s, ".wal") == 0);
+            EXPECT(store_count_files(&s, ".sst") <= 16 &&
+                   store_count_files(&s, "") == store_count_files(&s, ".sst") + 6 &&
+                   store_count_files(&s, ".wal") == 0);
         }
         EXPECT(disk_get(s.disk, STORE_PATH "/MANIFEST").size < 4096);
         expect_read_only_view(s.disk, cycles);

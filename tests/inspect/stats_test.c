@@ -185,6 +185,7 @@ START_TEST(an_open_says_what_it_recovered)
     store s = sample_killed();
     const disk_path log = store_file(&s, ".wal", store_count_files(&s, ".wal") - 1);
     const size_t record = (disk_get(s.disk, log.text).size - PT_FILE_HEADER_SIZE) / 3;
+    disk_remove(s.disk, STORE_PATH "/SYNCED"); /* As if the power had failed during the last sync. */
     disk_truncate(s.disk, log.text, PT_FILE_HEADER_SIZE + (2 * record) + 5);
     store_open(&s, READ_ONLY);
     const petal_store_stats now = store_stats(s.db);

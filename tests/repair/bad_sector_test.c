@@ -52,13 +52,14 @@ static bool names_the_io_error(const petal_findings *findings, const char *file)
 START_TEST(each_bad_sector_of_each_file_is_damage_that_repair_gets_past)
 {
     store sample = sample_killed();
-    disk_path paths[8];
-    const size_t count = disk_list(sample.disk, STORE_PATH, "", paths, 8);
+    disk_path paths[12];
+    const size_t count = disk_list(sample.disk, STORE_PATH, "", paths, 12);
     size_t cases = 0;
     for (size_t i = 0; i < count; i++) {
         const char *name = name_of(&paths[i]);
-        for (size_t offset = 0; offset < disk_get(sample.disk, paths[i].text).size;
-             offset += SECTOR, cases++) {
+        const size_t size =
+            store_is_bookkeeping(paths[i].text) ? 0 : disk_get(sample.disk, paths[i].text).size;
+        for (size_t offset = 0; offset < size; offset += SECTOR, cases++) {
             test_context("%s at %zu", name, offset);
             store s = copy_of(&sample);
             petal_findings *findings = NULL;

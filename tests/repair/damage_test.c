@@ -12,13 +12,6 @@ static disk_path sample_file(const store *s, size_t index)
                                  : store_file(s, index == SAMPLE_TABLES ? "MANIFEST" : ".wal", 0);
 }
 
-/* No later mark vouches for a log's last record. The sample's three have one size. */
-static size_t vouched_size(const store *s, const disk_path *path)
-{
-    const size_t size = disk_get(s->disk, path->text).size;
-    return strstr(path->text, ".wal") ? size - (size - PT_FILE_HEADER_SIZE) / 3 : size;
-}
-
 static void expect_found_and_repaired(store *s, const disk_path *path, size_t offset)
 {
     petal_findings *findings = NULL;
@@ -47,7 +40,7 @@ START_TEST(every_changed_byte_is_found_and_repaired)
     store whole = sample_killed();
     for (size_t file = 0; file < SAMPLE_FILES; file++) {
         const disk_path path = sample_file(&whole, file);
-        for (size_t offset = 0; offset < vouched_size(&whole, &path); offset += test_stride()) {
+        for (size_t offset = 0; offset < disk_get(whole.disk, path.text).size; offset += test_stride()) {
             test_context("%s, byte %zu", path.text, offset);
             store s = copy_of(&whole);
             disk_flip(s.disk, path.text, offset, (uint8_t)(1U << offset % 8));
@@ -79,7 +72,9 @@ START_TEST(a_torn_log_is_a_note_and_repair_leaves_it)
     store whole = sample_killed();
     const disk_path path = store_file(&whole, ".wal", 0);
     const size_t size = disk_get(whole.disk, path.text).size;
-    for (size_t offset = vouched_size(&whole, &path) + 1; offset < size; offset++) {
+    /* The sample's three records have one size. Now nothing says that the last was synced. */
+    disk_remove(whole.disk, STORE_PATH "/SYNCED");
+    for (size_t offset = size - (size - PT_FILE_HEADER_SIZE) / 3 + 1; offset < size; offset++) {
         store s = copy_of(&whole);
         if (offset % 2)
             disk_truncate(s.disk, path.text, offset);

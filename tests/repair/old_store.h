@@ -1,5 +1,4 @@
-/* Makes a closed store look as release 1.0 would have written it: no table has an identity, and the manifest
- * has no lineage. */
+/* Makes a closed store look as an earlier release would have written it. */
 #ifndef TESTS_REPAIR_OLD_STORE_H
 #define TESTS_REPAIR_OLD_STORE_H
 
@@ -24,11 +23,11 @@ static inline void strip_identity(const store *s, const char *folder, pt_table *
     pt_buffer_deinit(&file);
 }
 
-static inline void make_old(const store *s, const char *folder)
+static inline void rewrite_as_old(const store *s, const char *folder, bool keeps_identities)
 {
     petal_db *db = open_at(s, folder);
     const pt_version *version = pt_db_view(db)->version;
-    for (size_t i = 0; i < pt_version_file_count(version); i++)
+    for (size_t i = 0; !keeps_identities && i < pt_version_file_count(version); i++)
         strip_identity(s, folder, version->tables[i]);
     pt_manifest manifest;
     EXPECT_OK(pt_manifest_read(&db->folder, PT_MANIFEST_NAME, &manifest, &error));
@@ -37,6 +36,18 @@ static inline void make_old(const store *s, const char *folder)
     EXPECT_OK(pt_manifest_commit(&db->folder, &error));
     pt_manifest_deinit(&manifest);
     EXPECT_OK(petal_close(db, &error));
+}
+
+/* As release 1.1: the manifest has no lineage. */
+static inline void forget_lineage(const store *s, const char *folder)
+{
+    rewrite_as_old(s, folder, true);
+}
+
+/* As release 1.0: no table has an identity either. */
+static inline void make_old(const store *s, const char *folder)
+{
+    rewrite_as_old(s, folder, false);
 }
 
 #endif

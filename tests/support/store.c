@@ -74,6 +74,26 @@ size_t store_count_files(const store *s, const char *suffix)
     return disk_list(s->disk, STORE_PATH, suffix, NULL, 0);
 }
 
+static const char *const bookkeeping[] = {STORE_PATH "/" PT_RESERVE_NAME,
+                                          STORE_PATH "/" PT_SPARE_MANIFEST_NAME,
+                                          STORE_PATH "/" PT_LINEAGE_NAME, STORE_PATH "/" PT_SYNCED_NAME};
+
+bool store_is_bookkeeping(const char *path)
+{
+    for (size_t i = 0; i < sizeof bookkeeping / sizeof *bookkeeping; i++)
+        if (strcmp(path, bookkeeping[i]) == 0)
+            return true;
+    return false;
+}
+
+uint64_t store_data_bytes(const store *s)
+{
+    uint64_t bytes = disk_count(s->disk).used_bytes;
+    for (size_t i = 0; i < sizeof bookkeeping / sizeof *bookkeeping; i++)
+        bytes -= disk_exists(s->disk, bookkeeping[i]) ? disk_get(s->disk, bookkeeping[i]).size : 0;
+    return bytes;
+}
+
 disk_path store_file(const store *s, const char *suffix, size_t index)
 {
     disk_path *paths = calloc(index + 1, sizeof *paths);

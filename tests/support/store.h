@@ -36,6 +36,10 @@ void store_cut_power(store *s, uint64_t seed);
 
 petal_store_stats store_stats(petal_db *db);
 size_t store_count_files(const store *s, const char *suffix);
+/* The files that only hold space for a full disk, or say how far the store has come. Damage to them harms no
+ * key. */
+bool store_is_bookkeeping(const char *path);
+uint64_t store_data_bytes(const store *s); /* What the disk holds beside those. */
 disk_path store_file(const store *s, const char *suffix, size_t index); /* In the order of their names. */
 
 /* These work on any handle. A NULL value means a delete, or that the key must be absent. */

@@ -80,7 +80,7 @@ START_TEST(long_keys_cost_one_key_of_index_a_megabyte_and_share_their_prefixes_o
         expect_every_key(s.db, form, count);
 
         const uint64_t index_memory = store_stats(s.db).index_memory;
-        const uint64_t disk_percent = 100 * disk_count(s.disk).used_bytes / DATA_SIZE;
+        const uint64_t disk_percent = 100 * store_data_bytes(&s) / DATA_SIZE;
         if (index_memory > (DATA_SIZE / MEGABYTE + 1) * form->key_size ||
             disk_percent > form->most_disk_percent)
             FAIL("%zu bytes of top index, and %zu%% on disk", (size_t)index_memory, (size_t)disk_percent);

@@ -85,6 +85,7 @@ START_TEST(tables_are_the_same_in_both_modes)
         store s = store_new(TINY_OPTIONS(.mapped = mapped));
         store_put_keys(s.db, 0, 500, 1, 1);
         store_close(&s);
+        disk_remove(s.disk, STORE_PATH "/MANIFEST"); /* It says whether logs may end in zeros. */
         fingerprints[mapped] = disk_fingerprint(s.disk);
         store_free(&s);
     }

@@ -15,8 +15,9 @@ START_TEST(a_commit_is_one_write_and_a_synced_one_adds_one_sync)
     EXPECT(disk_count(s.disk).calls == before.calls + 100);
     for (int times = 0; times < 2; times++)
         EXPECT_OK(petal_write(s.db, PETAL_WRITE(.sync = true), NULL, &error));
-    /* Four more calls look whether the log and the lock file still have their names. */
-    EXPECT(disk_count(s.disk).calls == before.calls + 101 + 4 &&
+    /* Four more calls look whether the log and the lock file still have their names, and one notes how far
+     * the log is synced. */
+    EXPECT(disk_count(s.disk).calls == before.calls + 101 + 4 + 1 &&
            disk_count(s.disk).syncs == before.syncs + 1);
     store_cut_power(&s, DISK_LOSE_ALL);
     store_open(&s, NULL);

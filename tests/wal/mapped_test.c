@@ -48,9 +48,11 @@ static walked walk_log(const store *s)
 
 START_TEST(puts_make_almost_no_system_calls)
 {
-    store s = store_with_keys(10000);
+    store s = store_with_keys(0);
+    const uint64_t to_open = disk_count(s.disk).calls;
+    store_put_keys(s.db, 0, 10000, 1, 1);
     const disk_counts counts = disk_count(s.disk);
-    EXPECT(counts.stores == 9999 && counts.calls - counts.stores < 120);
+    EXPECT(counts.stores == 9999 && counts.calls - counts.stores - to_open < 100);
     EXPECT(counts.mappings == 1);
     store_free(&s);
 }
@@ -156,34 +158,16 @@ START_TEST(a_tail_that_fills_while_it_is_read_is_no_damage)
 }
 END_TEST
 
-static int expect_mark_while_a_log_needs_it(void *context, disk_call call, const char *name)
+START_TEST(the_manifest_is_marked_for_good_before_a_log_is_mapped)
 {
-    (void)name;
-    if (!(call & DISK_CHANGES))
-        return 0;
-    store crashed = {disk_after_kill(context), NULL};
-    store_open(&crashed, PETAL_OPTIONS(.read_only = true));
-    EXPECT(store_stats(crashed.db).recovered_writes == 0 || manifest_says_mapped(&crashed));
-    store_free(&crashed);
-    return 0;
-}
-
-START_TEST(the_manifest_is_marked_for_as_long_as_a_mapped_log_is_needed)
-{
-    store s = store_with_keys(100);
-    EXPECT(manifest_says_mapped(&s));
-    EXPECT_OK(petal_compact(s.db, &error));
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true));
+    EXPECT(!manifest_says_mapped(&s));
+    store_close(&s);
+    store_open(&s, MAPPED());
     EXPECT(manifest_says_mapped(&s));
     store_close(&s);
-    EXPECT(!manifest_says_mapped(&s));
-
-    store_open(&s, MAPPED());
-    store_put_keys(s.db, 0, 100, 1, 2);
-    store_kill(&s);
-    disk_watch(s.disk, expect_mark_while_a_log_needs_it, s.disk);
     store_open(&s, PETAL_OPTIONS(.no_threads = true));
-    disk_watch(s.disk, NULL, NULL);
-    EXPECT(!manifest_says_mapped(&s));
+    EXPECT(manifest_says_mapped(&s));
     store_free(&s);
 }
 END_TEST
@@ -266,7 +250,7 @@ TEST_SUITE(puts_make_almost_no_system_calls, a_tail_of_zeros_is_no_torn_write,
            a_torn_record_before_the_zeros_is_reported_without_them,
            zeros_in_place_of_synced_records_are_damage_however_many,
            a_tail_that_fills_while_it_is_read_is_no_damage,
-           the_manifest_is_marked_for_as_long_as_a_mapped_log_is_needed,
+           the_manifest_is_marked_for_good_before_a_log_is_mapped,
            a_full_disk_is_an_error_and_recovery_agrees_with_it, a_page_that_cannot_be_made_ready_is_an_error,
            records_of_every_size_survive_whenever_mapping_starts_to_fail,
            a_power_cut_can_lose_stores_into_zeros_that_had_been_synced)

@@ -1,5 +1,6 @@
 #include "compaction/drop.h"
 
+#include "base/hash.h"
 #include "tree/changes.h"
 
 /* A stripe is known by its oldest reader: the first snapshot that can see this sequence, or else
@@ -47,8 +48,8 @@ pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entr
     return hides ? PT_KEEP_AS_TOMBSTONE : PT_DROP;
 }
 
-petal_status pt_entry_is_superseded(const pt_view *view, const pt_entry *entry, uint64_t stripe,
-                                    bool *superseded, petal_error *error)
+static petal_status is_superseded(const pt_view *view, const pt_entry *entry, uint64_t stripe,
+                                  bool *superseded, petal_error *error)
 {
     /* If a write came after the snapshot, there is no telling whether another came before it. */
     bool after_snapshot = false;
@@ -56,6 +57,18 @@ petal_status pt_entry_is_superseded(const pt_view *view, const pt_entry *entry, 
     if (*superseded && stripe != PT_MAX_SEQUENCE)
         TRY(pt_view_key_changed(view, entry->key, stripe, &after_snapshot, error));
     *superseded = *superseded && !after_snapshot;
+    return PETAL_OK;
+}
+
+petal_status pt_drop_reconsider(const pt_drop_rules *rules, const pt_view *view, const pt_entry *entry,
+                                uint64_t stripe, pt_drop_decision *decision, petal_error *error)
+{
+    bool superseded = false;
+    TRY(is_superseded(view, entry, stripe, &superseded, error));
+    bool is_needed = *decision == PT_KEEP || entry->sequence > pt_horizon_oldest(&rules->horizon);
+    for (size_t r = 0; r < rules->older_count && !is_needed && !superseded; r++)
+        TRY(pt_run_key_changed(&rules->older_runs[r], entry->key, pt_hash(entry->key), 0, &is_needed, error));
+    *decision = superseded || !is_needed ? PT_DROP : *decision;
     return PETAL_OK;
 }
 

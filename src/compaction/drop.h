@@ -37,10 +37,12 @@ typedef enum pt_drop_decision { PT_KEEP, PT_KEEP_AS_TOMBSTONE, PT_DROP } pt_drop
 /* `*stripe` is carried from each of a key's entries to the next. Set it to 0 before the first. */
 pt_drop_decision pt_drop_decide(const pt_drop_rules *rules, const pt_entry *entry, uint64_t *stripe);
 
-/* Whether a later write in the view hides an entry from every reader. `stripe` is as pt_drop_decide left it.
- * The view must take no writes meanwhile. This costs a lookup or two. */
-PT_MUST_USE petal_status pt_entry_is_superseded(const pt_view *view, const pt_entry *entry, uint64_t stripe,
-                                                bool *superseded, petal_error *error);
+/* A second look at an entry that pt_drop_decide would keep, at the cost of some lookups. It is dropped after
+ * all if a later write in the view hides it from every reader, or if it is a tombstone and no older run has
+ * its key. The view must take no writes meanwhile. */
+PT_MUST_USE petal_status pt_drop_reconsider(const pt_drop_rules *rules, const pt_view *view,
+                                            const pt_entry *entry, uint64_t stripe,
+                                            pt_drop_decision *decision, petal_error *error);
 
 /* Whether one of these range tombstones hides all of a table from every reader, so that it can be dropped
  * unread. */

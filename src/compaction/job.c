@@ -58,12 +58,11 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
         if (is_time_to_cut(self, entry->key))
             TRY(finish_table(self->job, &self->builder, NULL, output->level, error));
     }
-    const pt_drop_decision decision =
+    pt_drop_decision decision =
         entry->sequence > output->visible ? PT_DROP : pt_drop_decide(&output->rules, entry, &self->stripe);
-    bool superseded = false;
     if (decision != PT_DROP && self->job->later)
-        TRY(pt_entry_is_superseded(self->job->later, entry, self->stripe, &superseded, error));
-    if (decision == PT_DROP || superseded)
+        TRY(pt_drop_reconsider(&output->rules, self->job->later, entry, self->stripe, &decision, error));
+    if (decision == PT_DROP)
         return PETAL_OK;
     if (!self->builder) {
         self->first_beneath = self->beneath;

@@ -23,13 +23,14 @@ static petal_status count_live_shares(const pt_view *view, const pt_drop_rules *
     for (size_t i = 0; i < table->sample->count; i++) {
         const pt_entry *entry = &table->sample->entries[i].entry;
         uint64_t stripe = 0;
-        const pt_drop_decision decision = pt_drop_decide(rules, entry, &stripe);
-        bool dead = decision == PT_DROP || (decision == PT_KEEP_AS_TOMBSTONE && entry->kind != PT_DELETE);
+        pt_drop_decision decision = pt_drop_decide(rules, entry, &stripe);
+        const bool is_dead =
+            decision == PT_DROP || (decision == PT_KEEP_AS_TOMBSTONE && entry->kind != PT_DELETE);
         const petal_status status =
-            dead ? PETAL_OK : pt_entry_is_superseded(view, entry, stripe, &dead, error);
+            is_dead ? PETAL_OK : pt_drop_reconsider(rules, view, entry, stripe, &decision, error);
         if (status != PETAL_CORRUPT) /* Damage elsewhere only keeps this entry alive. */
             TRY(status);
-        *live -= dead && status == PETAL_OK ? table->sample->entries[i].shares : 0;
+        *live -= is_dead || decision == PT_DROP ? table->sample->entries[i].shares : 0;
     }
     return PETAL_OK;
 }

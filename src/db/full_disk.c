@@ -11,9 +11,13 @@
 
 static petal_status cut_log(petal_db *db, pt_file_id id, uint64_t size, petal_error *error)
 {
-    const petal_status ours = pt_file_prove_ours(&db->folder, id, error);
-    if (ours != PETAL_OK)
-        return ours == PETAL_NOT_FOUND ? PETAL_OK : ours;
+    /* The disk may have filled up within the file header, which then proves nothing. */
+    bool is_ours = false;
+    if (pt_file_number_is_near(id.number, db->table_set.next_number))
+        TRY(pt_file_header_is_ours(&db->folder, id, &is_ours, error));
+    const petal_status proof = is_ours ? PETAL_OK : pt_file_prove_ours(&db->folder, id, error);
+    if (proof != PETAL_OK)
+        return proof == PETAL_NOT_FOUND ? PETAL_OK : proof;
     pt_file file;
     TRY(pt_file_open(&file, &db->folder, pt_file_name(id).text, PT_OPEN_UPDATE, error));
     const petal_status status = pt_file_truncate(&file, size, error);
@@ -67,9 +71,11 @@ petal_status pt_db_seal_logs(petal_db *db, petal_error *error)
 
 /* ---- Reclaiming ---- */
 
-/* Under `mutex`. */
-static bool reclaim_tables(petal_db *db)
+bool pt_db_reclaim_tables(petal_db *db)
 {
+    if (pt_db_seal_logs(db, NULL) != PETAL_OK)
+        return false;
+    pt_mutex_lock(&db->mutex);
     const uint64_t before = pt_version_bytes(pt_db_view(db)->version);
     bool any = false;
     for (db->leader.reclaim_tried = 0;
@@ -84,6 +90,7 @@ static bool reclaim_tables(petal_db *db)
             break;
         }
     }
+    pt_mutex_unlock(&db->mutex);
     return any;
 }
 
@@ -118,8 +125,8 @@ static bool reclaim(petal_db *db)
     const bool may_be_torn = db->log_failed && !db->leader.logs_are_sealed;
     if (pt_db_seal_logs(db, NULL) != PETAL_OK)
         return any;
+    any = pt_db_reclaim_tables(db) || any;
     pt_mutex_lock(&db->mutex);
-    any = reclaim_tables(db) || any;
     any = reclaim_flush(db) || any;
     pt_mutex_unlock(&db->mutex);
     return any || may_be_torn;

@@ -25,6 +25,9 @@ PT_MUST_USE petal_status pt_db_work_as_caller(petal_db *db, pt_work *work, const
 /* Reclaims some space, for a caller who is not the leader. False if there was none to be had. */
 bool pt_db_request_reclaim(petal_db *db);
 
+/* For the leader: drops or shrinks some tables whose entries are dead. False if it found none. */
+bool pt_db_reclaim_tables(petal_db *db);
+
 /* For the leader: syncs the logs, even inherited or failed ones, so that they end with their last write and
  * another may follow. */
 PT_MUST_USE petal_status pt_db_seal_logs(petal_db *db, petal_error *error);
@@ -35,7 +38,10 @@ PT_MUST_USE petal_status pt_db_seal_logs(petal_db *db, petal_error *error);
 void pt_db_keep_reserve(petal_db *db);
 
 /* Makes the leader's log one that is written in place, and has room for this batch. */
-PT_MUST_USE petal_status pt_db_open_reserve(petal_db *db, size_t batch_size, petal_error *error);
+PT_MUST_USE petal_status pt_db_open_reserve(petal_db *db, petal_slice batch, petal_error *error);
+
+/* Whether it is that already. */
+bool pt_db_reserve_takes(const petal_db *db, petal_slice batch);
 
 /* For an obsolete file, under obsolete_files_mutex: true if it was made of the reserve, and is that again. */
 bool pt_db_restore_reserve(petal_db *db, pt_file_id id);

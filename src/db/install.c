@@ -42,6 +42,8 @@ static void adopt_lineage(petal_db *db, pt_lineage lineage)
 static petal_status prepare_manifest(petal_db *db, pt_store_state *state, const pt_version *version,
                                      petal_error *error)
 {
+    if (db->manifest_state != PT_MANIFEST_DURABLE)
+        TRY(pt_spare_manifest_recover(&db->folder, error));
     TRY(extend_lineage(db, state, error));
     TRY(pt_manifest_prepare(&db->folder, state, version, error));
     return pt_spare_manifest_keep_room(&db->folder, error);
@@ -72,8 +74,9 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
                             .reserve_log = db->reserve_log};
     TRY(pt_store_check_lock(&db->lock, error));
     petal_status status = prepare_manifest(db, &state, version, error);
-    const bool is_ingest = edit->sequence && !first_log;
-    const bool uses_spare = status == PETAL_NO_SPACE && !is_ingest;
+    /* The old manifest becomes the next spare, and would be too small for one that lists more tables. */
+    const bool uses_spare = status == PETAL_NO_SPACE && PT_ARRAY_COUNT(&edit->added, pt_placement) <=
+                                                            PT_ARRAY_COUNT(&edit->removed, pt_table *);
     if (uses_spare && prepare_spare_manifest(db, &state, version, NULL) == PETAL_OK)
         status = PETAL_OK;
     TRY(status);

@@ -2,9 +2,11 @@
  * place, by this handle and by later ones. Once a flush has retired it, it gets its name back. So its space
  * is never let go, which another program could take. */
 #include "db/full_disk.h"
+#include "entry/batch.h"
 #include "os/small_file.h"
 
 #define SHARE_OF_STORE 32
+#define SHARE_FOR_RANGES 8
 #define LEAST_SIZE (UINT64_C(4) << 10) /* Less, if the memtable is tiny. */
 #define MOST_SIZE (UINT64_C(512) << 10)
 
@@ -76,16 +78,31 @@ static petal_status open_log(petal_db *db, petal_error *error)
                                        capacity, error);
 }
 
-petal_status pt_db_open_reserve(petal_db *db, size_t batch_size, petal_error *error)
+/* A manifest that is in doubt may have retired the log. */
+static bool is_open(const petal_db *db)
 {
-    if (db->leader.log.capacity == 0 || !db->leader.logs_are_sealed)
+    return db->leader.log.capacity && db->leader.logs_are_sealed && db->manifest_state == PT_MANIFEST_DURABLE;
+}
+
+/* Scattered deletes may fill the log and free no table, so they leave room for a range delete that will. */
+bool pt_db_reserve_takes(const petal_db *db, petal_slice batch)
+{
+    const pt_log_writer *log = &db->leader.log;
+    const size_t kept = pt_batch_has(batch, PT_DELETE_RANGE) ? 0 : (size_t)log->capacity / SHARE_FOR_RANGES;
+    return is_open(db) && pt_log_fits_in_place(log, batch.size + kept);
+}
+
+petal_status pt_db_open_reserve(petal_db *db, petal_slice batch, petal_error *error)
+{
+    if (!is_open(db))
         TRY(open_log(db, error));
-    if (pt_log_fits_in_place(&db->leader.log, batch_size))
+    if (pt_db_reserve_takes(db, batch))
         return PETAL_OK;
-    return pt_error_set(error, PETAL_NO_SPACE,
-                        "the disk of %s is full, and the space that the store keeps back for deletes is too "
-                        "small for this one",
-                        db->folder.path);
+    return pt_error_set(
+        error, PETAL_NO_SPACE,
+        "the disk of %s is full, and the space that the store keeps back has no room for this "
+        "delete%s",
+        db->folder.path, pt_batch_has(batch, PT_DELETE_RANGE) ? "" : "; a range delete can still make room");
 }
 
 bool pt_db_restore_reserve(petal_db *db, pt_file_id id)

@@ -188,21 +188,19 @@ log_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal
     return status;
 }
 
+static bool may_use_reserve(const petal_db *db, const group *writes)
+{
+    return !db->logs_in_doubt && !pt_batch_has(writes->batch, PT_PUT) &&
+           !pt_batch_has(writes->batch, PT_PUT_EXPIRING);
+}
+
 static petal_status commit_in_reserve(petal_db *db, const group *writes, petal_error *error)
 {
     if (writes->count == 0)
         return pt_db_seal_logs(db, error);
-    TRY(pt_db_open_reserve(db, writes->batch.size, error));
+    TRY(pt_db_open_reserve(db, writes->batch, error));
     TRY(pt_memtable_reserve(db->leader.memtable, writes->batch.size, writes->count, error));
     return log_and_apply(db, writes, true, true, error);
-}
-
-/* After PETAL_NO_SPACE. If a sync gave that, the batch has been applied already. */
-__attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, const group *writes,
-                                                                  petal_error *error)
-{
-    return db->logs_in_doubt || !pt_batch_only_deletes(writes->batch) ? PETAL_NO_SPACE
-                                                                      : commit_in_reserve(db, writes, error);
 }
 
 /* While the reserve is in use, a delete does not wait for yet another flush to fail. */
@@ -210,21 +208,36 @@ __attribute__((noinline)) static petal_status resume_writing(petal_db *db, const
                                                              petal_error *error)
 {
     pt_db_wake(db);
-    if (db->leader.logs_are_sealed && !db->logs_in_doubt &&
-        pt_log_fits_in_place(&db->leader.log, writes->batch.size) && pt_batch_only_deletes(writes->batch))
+    if (may_use_reserve(db, writes) && pt_db_reserve_takes(db, writes->batch))
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", db->folder.path);
     return pt_db_retire_logs(db, PETAL_REASON_WAL_FAILED, error);
+}
+
+__attribute__((always_inline)) static inline petal_status try_commit(petal_db *db, const group *writes,
+                                                                     bool sync, petal_error *error)
+{
+    if (db->log_failed)
+        TRY(resume_writing(db, writes, error));
+    TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
+    return log_and_apply(db, writes, sync, false, error);
+}
+
+/* After PETAL_NO_SPACE. If a sync gave that, the logs are in doubt, and the batch has been applied already.
+ */
+__attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, const group *writes,
+                                                                  bool sync, petal_error *error)
+{
+    if (may_use_reserve(db, writes))
+        return commit_in_reserve(db, writes, error);
+    return !db->logs_in_doubt && pt_db_reclaim_tables(db) ? try_commit(db, writes, sync, error)
+                                                          : PETAL_NO_SPACE;
 }
 
 /* It may leave an error even if it succeeds. */
 static inline petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
 {
-    petal_status status = db->log_failed ? resume_writing(db, writes, error) : PETAL_OK;
-    if (status == PETAL_OK)
-        status = pt_db_make_room_for_write(db, writes->batch.size, writes->count, error);
-    if (status == PETAL_OK)
-        status = log_and_apply(db, writes, sync, false, error);
-    return status == PETAL_NO_SPACE ? commit_on_full_disk(db, writes, error) : status;
+    const petal_status status = try_commit(db, writes, sync, error);
+    return status == PETAL_NO_SPACE ? commit_on_full_disk(db, writes, sync, error) : status;
 }
 
 petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
@@ -237,9 +250,10 @@ petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count,
 /* A delete must not fail just because it shared its group with a put. */
 static bool is_saved_by_reserve(petal_db *db, const pt_writer *writer, const petal_error *failure)
 {
+    const group own = {writer->batch, writer->count, NULL};
     petal_error ignored;
-    return failure->status == PETAL_NO_SPACE && !writer->dependencies &&
-           commit_on_full_disk(db, &(group){writer->batch, writer->count, NULL}, &ignored) == PETAL_OK;
+    return failure->status == PETAL_NO_SPACE && !writer->dependencies && may_use_reserve(db, &own) &&
+           commit_in_reserve(db, &own, &ignored) == PETAL_OK;
 }
 
 /* A writer that was refused because of the group's writes fails with them, since they may never have

@@ -53,13 +53,13 @@ bool pt_batch_next(pt_reader *reader, pt_entry *entry)
     return !reader->failed;
 }
 
-bool pt_batch_only_deletes(petal_slice batch)
+bool pt_batch_has(petal_slice batch, pt_kind kind)
 {
     pt_entry entry;
     for (pt_reader reader = pt_reader_over(batch); pt_batch_next(&reader, &entry);)
-        if (entry.kind == PT_PUT || entry.kind == PT_PUT_EXPIRING)
-            return false;
-    return true;
+        if (entry.kind == kind)
+            return true;
+    return false;
 }
 
 petal_status pt_batch_check(petal_slice batch, uint64_t *count, petal_error *error)

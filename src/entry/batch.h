@@ -23,8 +23,8 @@ uint8_t *pt_batch_encode(uint8_t *out, const pt_entry *entry);
  * on bad bytes. */
 bool pt_batch_next(pt_reader *reader, pt_entry *entry);
 
-/* Whether a well-formed batch stores no value. */
-bool pt_batch_only_deletes(petal_slice batch);
+/* Whether a well-formed batch has a write of this kind. */
+bool pt_batch_has(petal_slice batch, pt_kind kind);
 
 /* Checks a batch from disk, and counts its writes. */
 PT_MUST_USE petal_status pt_batch_check(petal_slice batch, uint64_t *count, petal_error *error);

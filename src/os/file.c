@@ -221,8 +221,8 @@ static petal_status no_direct_reads(const pt_folder *folder, petal_error *error)
                         folder->path);
 }
 
-petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
-                          petal_error *error)
+static petal_status open_unlisted(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
+                                  petal_error *error)
 {
     *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
     const bool exists = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT || mode == PT_OPEN_APPEND;
@@ -233,7 +233,6 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
         CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
     if (!failure) {
         file->folder = folder;
-        pt_descriptors_add(folder->descriptors, folder->vfs, file->descriptor);
         (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
         return PETAL_OK;
     }
@@ -241,6 +240,14 @@ petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *na
         return no_direct_reads(folder, error);
     const petal_status status = outcome(failure, exists ? "opening" : "creating", folder, name, error);
     return failure == ENOENT && exists ? restate(PETAL_CORRUPT, error) : status;
+}
+
+petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
+                          petal_error *error)
+{
+    TRY(open_unlisted(file, folder, name, mode, error));
+    pt_descriptors_add(folder->descriptors, folder->vfs, file->descriptor);
+    return PETAL_OK;
 }
 
 static petal_status read_some(const pt_file *file, uint64_t offset, uint8_t *bytes, size_t size, size_t *done,
@@ -297,7 +304,7 @@ petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t 
                             size_t size, petal_error *error)
 {
     pt_file file;
-    TRY(pt_file_open(&file, folder, name, PT_OPEN_READ, error));
+    TRY(open_unlisted(&file, folder, name, PT_OPEN_READ, error)); /* Too brief to be worth a call more. */
     const petal_status status = pt_file_read(&file, offset, bytes, size, error);
     pt_file_close(&file);
     return status;

@@ -24,11 +24,12 @@ static bool memtable_key_changed(const pt_memtable *memtable, const pt_range_que
     return pt_range_index_find(&memtable->ranges, query, NULL);
 }
 
-static petal_status run_key_changed(const pt_run *run, petal_slice key, uint64_t hash, uint64_t since,
-                                    bool *changed, petal_error *error)
+petal_status pt_run_key_changed(const pt_run *run, petal_slice key, uint64_t hash, uint64_t since,
+                                bool *changed, petal_error *error)
 {
     bool inside = false;
     pt_table *table = pt_run_find(run, key, &inside);
+    *changed = false;
     if (!inside || table->properties.largest_sequence <= since)
         return PETAL_OK;
     TRY(pt_table_load_filter(table, error));
@@ -59,7 +60,7 @@ petal_status pt_view_key_changed(const pt_view *view, petal_slice key, uint64_t 
             has_newer(view->memtables[m], since) && memtable_key_changed(view->memtables[m], &query, hash);
     for (size_t r = 0; r < version->run_count && !*changed; r++)
         if (version->runs[r].largest_sequence > since)
-            TRY(run_key_changed(&version->runs[r], key, hash, since, changed, error));
+            TRY(pt_run_key_changed(&version->runs[r], key, hash, since, changed, error));
     return PETAL_OK;
 }
 

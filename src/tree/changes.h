@@ -13,6 +13,8 @@
 /* Each of these sets `*changed`. */
 PT_MUST_USE petal_status pt_view_key_changed(const pt_view *view, petal_slice key, uint64_t since,
                                              bool *changed, petal_error *error);
+PT_MUST_USE petal_status pt_run_key_changed(const pt_run *run, petal_slice key, uint64_t hash, uint64_t since,
+                                            bool *changed, petal_error *error);
 PT_MUST_USE petal_status pt_view_span_changed(const pt_view *view, const pt_bounds *span, uint64_t since,
                                               bool *changed, petal_error *error);
 PT_MUST_USE petal_status pt_memtable_span_changed(pt_memtable *memtable, const pt_bounds *span,

@@ -31,7 +31,7 @@ uint64_t pt_store_features(uint64_t earlier, const pt_version *version);
 /* How far the logs must reach, by the manifest and by the file SYNCED. */
 static inline pt_synced pt_store_synced(const pt_store_state *state, pt_synced file)
 {
-    return file.open_id == state->lineage.id && file.log >= state->first_log &&
+    return !state->closed_cleanly && file.open_id == state->lineage.id && file.log >= state->first_log &&
                    file.sequence >= state->synced_sequence
                ? file
                : (pt_synced){state->lineage.id, PT_MAX(state->first_log, state->reserve_log),

@@ -9,6 +9,16 @@ petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *e
     return pt_folder_keep_room(folder, PT_SPARE_MANIFEST_NAME, size, error);
 }
 
+petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error)
+{
+    pt_file_facts facts;
+    if (pt_folder_facts(folder, PT_SPARE_MANIFEST_NAME, &facts, NULL) != PETAL_NOT_FOUND ||
+        pt_folder_facts(folder, PT_NEW_MANIFEST_NAME, &facts, NULL) != PETAL_OK || facts.links != 1)
+        return PETAL_OK;
+    TRY(pt_folder_sync(folder, error));
+    return pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, error);
+}
+
 static petal_status overwrite(const pt_folder *folder, petal_slice bytes, pt_file *file, petal_error *error)
 {
     TRY(pt_file_open(file, folder, PT_SPARE_MANIFEST_NAME, PT_OPEN_UPDATE, error));
@@ -40,7 +50,7 @@ petal_status pt_spare_manifest_commit(const pt_folder *folder, petal_error *erro
     const bool is_kept = pt_folder_facts(folder, PT_MANIFEST_NAME, &old, NULL) == PETAL_OK &&
                          old.links == 1 &&
                          pt_folder_try_link(folder, PT_MANIFEST_NAME, folder, PT_NEW_MANIFEST_NAME);
-    /* 2. The commit point. A crash after it leaves a temporary file, which the next replacement removes. */
+    /* 2. The commit point. A crash after it leaves the old manifest under that name, to be recovered. */
     TRY(pt_folder_rename(folder, PT_SPARE_MANIFEST_NAME, PT_MANIFEST_NAME, error));
     TRY(pt_folder_sync(folder, error));
     if (is_kept)

@@ -11,6 +11,9 @@
 /* After pt_manifest_prepare: makes the spare large enough for that manifest. */
 PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *error);
 
+/* Finishes a commit that was interrupted before the old manifest had become the spare. */
+PT_MUST_USE petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error);
+
 /* As pt_manifest_prepare and pt_manifest_commit. */
 PT_MUST_USE petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
                                                    const pt_version *version, petal_error *error);

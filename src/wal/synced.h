@@ -4,7 +4,8 @@
  *   id of the open (u64) | number of the log (u64) | sequence (u64) | checksum (u64)
  *
  * It is overwritten after each sync, and is never synced itself. It counts only while the manifest names the
- * same open (tree/lineage.h), so one that is left over from before a repair or a restore is ignored.
+ * same open (tree/lineage.h) and has not been closed, so one that is left over from before a repair or a
+ * restore is ignored.
  *
  * Invariant: it can only understate the truth. So logs that end before it are damaged, and not torn. */
 #ifndef PT_WAL_SYNCED_H

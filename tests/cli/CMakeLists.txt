@@ -17,3 +17,6 @@ foreach(source ${sources})
     target_link_libraries(cli_${name} PRIVATE cli_harness)
     add_dependencies(cli_${name} petal_command)
 endforeach()
+
+add_test(NAME cli/full_disk COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-full-disk $<TARGET_FILE:petal_command>)
+set_tests_properties(cli/full_disk PROPERTIES SKIP_RETURN_CODE 77)

@@ -3,6 +3,7 @@
 #include "support/store.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,6 +88,92 @@ START_TEST(a_forked_child_that_lives_on_holds_no_lock_once_the_parent_has_closed
     EXPECT_OK(petal_close(db, &error));
     EXPECT_OK(petal_destroy(path, &error));
     EXPECT(close(leash[1]) == 0 && waitpid(child, NULL, 0) == child);
+}
+END_TEST
+
+/* The worker says its id, closes the store when it is told to, and ends when its pipe is closed. */
+static _Noreturn void fork_worker_and_die(const char *path, int orders, int answers)
+{
+    petal_db *db = NULL;
+    if (petal_open(path, TINY_OPTIONS(), &db, NULL) != PETAL_OK ||
+        petal_put(db, NULL, petal_str("key"), petal_str("value"), NULL) != PETAL_OK || fork() != 0)
+        (void)raise(SIGKILL);
+    pid_t id = getpid();
+    const bool good = write(answers, &id, sizeof id) == sizeof id && read(orders, &id, 1) == 1 &&
+                      petal_close(db, NULL) == PETAL_OK && write(answers, &id, 1) == 1;
+    _exit(!good || read(orders, &id, 1) != 0);
+}
+
+START_TEST(a_worker_that_outlives_its_parent_is_named_as_the_holder_until_it_closes)
+{
+    const char *path = test_path("db");
+    int orders[2];
+    int answers[2];
+    EXPECT(pipe(orders) == 0 && pipe(answers) == 0);
+    const pid_t parent = fork();
+    EXPECT(parent >= 0);
+    if (!parent) {
+        close(orders[1]);
+        fork_worker_and_die(path, orders[0], answers[1]);
+    }
+    pid_t worker = 0;
+    EXPECT(close(answers[1]) == 0 && read(answers[0], &worker, sizeof worker) == sizeof worker);
+    EXPECT(waitpid(parent, NULL, 0) == parent);
+
+    petal_db *db = NULL;
+    petal_error busy;
+    char words[32];
+    (void)snprintf(words, sizeof words, "process %d", (int)worker);
+    EXPECT(petal_open(path, NULL, &db, &busy) == PETAL_BUSY && strstr(busy.message, words));
+    EXPECT(write(orders[1], "", 1) == 1 && read(answers[0], words, 1) == 1);
+    EXPECT_OK(petal_open(path, NULL, &db, &error));
+    store_expect(db, "key", "value");
+    EXPECT_OK(petal_close(db, &error));
+    EXPECT(close(orders[1]) == 0);
+}
+END_TEST
+
+/* How many descriptors and mappings of this process keep a file of the store alive. */
+static size_t count_holds(const char *path)
+{
+    size_t holds = 0;
+    char text[512];
+    for (int descriptor = 0; descriptor < 1024; descriptor++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+        holds +=
+            readlink(name, text, sizeof text) >= (ssize_t)strlen(path) && !strncmp(text, path, strlen(path));
+    }
+    FILE *maps = fopen("/proc/self/maps", "re");
+    while (maps && fgets(text, sizeof text, maps))
+        holds += strstr(text, path) != NULL;
+    return maps && fclose(maps) == 0 ? holds : SIZE_MAX;
+}
+
+typedef struct inherited {
+    petal_db *db;
+    const char *path;
+} inherited;
+
+static bool lets_go_of_every_file(const void *argument)
+{
+    const inherited *own = argument;
+    return count_holds(own->path) > 5 && petal_close(own->db, NULL) == PETAL_OK &&
+           count_holds(own->path) == 0;
+}
+
+START_TEST(a_child_that_closes_the_store_keeps_no_table_s_space)
+{
+    for (int mapped = 0; mapped < 2; mapped++) {
+        inherited own = {.path = test_path(mapped ? "mapped" : "plain")};
+        EXPECT_OK(petal_open(own.path, TINY_OPTIONS(.mapped = mapped), &own.db, &error));
+        store_put_keys(own.db, 0, 300, 1, 1);
+        store_expect_keys(own.db, 0, 300, 1, 1);
+        EXPECT(holds_in_child(lets_go_of_every_file, &own) && is_busy(own.path));
+        store_put_keys(own.db, 300, 400, 1, 1);
+        store_expect_keys(own.db, 0, 400, 1, 1);
+        EXPECT_OK(petal_close(own.db, &error));
+    }
 }
 END_TEST
 
@@ -210,7 +297,9 @@ START_TEST(a_crash_during_destroy_never_leaves_part_of_the_data_looking_whole)
 }
 END_TEST
 
-TEST_SUITE(a_second_open_is_busy_by_any_path_and_the_first_lock_still_holds,
+TEST_SUITE(a_worker_that_outlives_its_parent_is_named_as_the_holder_until_it_closes,
+           a_child_that_closes_the_store_keeps_no_table_s_space,
+           a_second_open_is_busy_by_any_path_and_the_first_lock_still_holds,
            a_forked_child_can_neither_use_the_store_nor_free_its_lock,
            a_forked_child_that_lives_on_holds_no_lock_once_the_parent_has_closed,
            a_host_that_closed_its_standard_streams_cannot_print_into_the_store,

@@ -32,13 +32,14 @@ static void json_totals(json *out, const petal_store_stats *totals)
     json_count(out, "table_bytes", totals->table_bytes);
 }
 
-/* Opening a store for writing already flushes its WAL to an SSTable, so this only reports the outcome. */
+/* Opening a store for writing already flushes its WAL to an SSTable, unless the disk is full. */
 static petal_status flush(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
     TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats totals = {0};
-    TRY(writer_close(args, db, take_totals(db, &totals, error), error));
+    const petal_status status = petal_flush(db, error);
+    TRY(writer_close(args, db, status == PETAL_OK ? take_totals(db, &totals, error) : status, error));
     if (flag_given(args, &json_flag)) {
         json out = {0};
         json_open_object(&out, NULL);

@@ -76,6 +76,19 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
     return status == PETAL_OK ? PETAL_OK : store_close(*out, status, error);
 }
 
+/* On a full disk this work can wait. The close says whether the writes are durable. */
+static petal_status settle(petal_db *db, petal_error *error)
+{
+    petal_error failure;
+    petal_status status = petal_flush(db, &failure);
+    if (status == PETAL_OK)
+        status = petal_wait_idle(db, &failure);
+    if (status == PETAL_OK || status == PETAL_NO_SPACE)
+        return PETAL_OK;
+    *error = failure;
+    return status;
+}
+
 petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error)
 {
     /* Remembered only so that a leak checker does not report the handle. */
@@ -86,9 +99,7 @@ petal_status writer_close(const arguments *args, petal_db *db, petal_status stat
     }
     ticker *clock = ticker_start("Compacting");
     if (status == PETAL_OK)
-        status = petal_flush(db, error);
-    if (status == PETAL_OK)
-        status = petal_wait_idle(db, error);
+        status = settle(db, error);
     status = store_close(db, status, error);
     ticker_stop(clock);
     return status;

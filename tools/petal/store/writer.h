@@ -22,7 +22,8 @@ typedef struct writer_mode {
 /* Opens the store that the first operand names. */
 petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error);
 
-/* After work that ended in `status`: flushes, does the compactions that are due, and closes; or with
+/* After work that ended in `status`: flushes and does the compactions that are due, if there is room, and
+ * closes; or with
  * --no-close, leaves the store open, as a crash would. */
 petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error);
 

@@ -42,10 +42,11 @@ static petal_status delete_unfinished_tables(const pt_folder *folder, uint64_t s
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
         const pt_name name = pt_file_name(id);
+        const bool is_table = id.kind == PT_FILE_TABLE; /* A power cut may have left any bytes in it. */
         const petal_status status = pt_file_header_read(folder, name.text, &id, error);
         if (status != PETAL_CORRUPT)
             TRY(status);
-        if (id.kind == PT_FILE_TABLE && id.store_id == store_id)
+        if (is_table && id.store_id == store_id)
             TRY(pt_folder_remove(folder, name.text, error));
     }
     return PETAL_OK;

@@ -166,6 +166,7 @@ static petal_status open_version(attempt *self, petal_error *error)
 static petal_status read_new_records(attempt *self, const pt_store_state *state, petal_error *error)
 {
     pt_follower *follower = self->db->follower;
+    follower->replay.closed = state->closed_cleanly;
     follower->replay.synced = pt_store_synced(state, self->synced);
     return pt_replay_new_records(&follower->replay, &follower->logs, &self->logs, error);
 }

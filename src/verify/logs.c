@@ -29,6 +29,9 @@ static petal_status take_record(history *self, const pt_log_reader *log, const p
                                 petal_error *error)
 {
     pt_verifier *verifier = self->verifier;
+    if (verifier->has_manifest && verifier->manifest.state.closed_cleanly &&
+        self->next.log.number != log->id.number)
+        pt_verifier_damage(verifier, log->id, record->offset, PT_LEFTOVER_LOG);
     if (record->sequence != self->next.sequence && verifier->has_manifest && !self->in_gap) {
         const bool first = self->next.log.number == 0;
         add_gap(self, first ? log->id : self->next.log, first ? record->offset : self->next.place.offset, 0);

@@ -133,6 +133,9 @@ static petal_status check_end(pt_replay *replay, petal_error *error)
 static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, const pt_log_record *record,
                                   petal_error *error)
 {
+    if (replay->closed)
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: record at offset %" PRIu64 ": " PT_LEFTOVER_LOG,
+                            replay->folder->path, log->file.name.text, record->offset);
     if (!replay->stopped && record->sequence != replay->sequence + 1) {
         /* A gap before a log's first byte lies at the end of the log before; any other lies in this one. */
         if (replay->gap_log == 0 ||

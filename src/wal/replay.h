@@ -25,11 +25,18 @@ PT_MUST_USE petal_status pt_log_find_again(const pt_folder *folder, const pt_buf
 /* Syncs the logs from `first_log` on, and their names, through descriptors of its own. */
 PT_MUST_USE petal_status pt_log_sync_all(const pt_folder *folder, uint64_t first_log, petal_error *error);
 
+/* What is wrong with a record that follows the manifest of a closed store. */
+#define PT_LEFTOVER_LOG                                                                                      \
+    "the store was closed before this was written, as when a backup is copied over a store; delete the WAL " \
+    "to "                                                                                                    \
+    "use the backup, or repair to keep its writes"
+
 typedef struct pt_replay {
     const pt_folder *folder;
     uint64_t store_id;
     uint64_t first_log; /* Logs before this one are already in tables. */
     bool mapped;        /* The manifest says that the logs may end in zeros, which are then no torn tail. */
+    bool closed;        /* The manifest says that the store was closed, so no record can follow it. */
     pt_synced synced;   /* The logs must reach this far. */
     /* Gets each batch, checked, with the number of its writes. */
     petal_status (*apply)(void *context, const pt_log_record *record, uint64_t count, petal_error *error);

@@ -81,7 +81,7 @@ START_TEST(a_store_that_filled_its_disk_makes_room_again)
         test_context("way %u", way);
         const petal_options *options = OPTIONS(.no_threads = true, .mapped = way % 4 == 3);
         store s = store_new(options);
-        disk_set_capacity(s.disk, 60000 + 997 * way);
+        disk_set_capacity(s.disk, 60000 + 997 * (way % 101));
         put_keys(&s, keys);
         EXPECT(store_count_keys(s.db) < keys);
         restart_on_full_disk(&s, way / REMOVALS % RESTARTS, options);

@@ -146,6 +146,31 @@ START_TEST(a_synced_file_from_a_later_time_does_not_condemn_a_restored_store)
 }
 END_TEST
 
+START_TEST(a_log_that_a_restored_store_finds_in_its_folder_is_not_taken_for_its_own)
+{
+    logged l = write_log(true, false);
+    EXPECT_OK(petal_flush(l.s.db, &error));
+    EXPECT_OK(petal_backup(l.s.db, "copy", &error));
+    store_put(l.s.db, "later", "v");
+    l.log = store_file(&l.s, ".wal", 0);
+    store_kill(&l.s);
+    disk_put(l.s.disk, STORE_PATH "/MANIFEST", disk_get(l.s.disk, "copy/MANIFEST"));
+    expect_damage(&l, OPTIONS());
+    expect_damage(&l, READ_ONLY);
+
+    store repaired = copy_of(&l.s);
+    EXPECT_OK(repair(&repaired, NULL, &error));
+    store_open(&repaired, OPTIONS());
+    store_expect(repaired.db, "later", "v");
+    store_free(&repaired);
+
+    disk_remove(l.s.disk, l.log.text);
+    store_open(&l.s, OPTIONS());
+    EXPECT(store_count_keys(l.s.db) == FLUSHED + WRITES);
+    store_free(&l.s);
+}
+END_TEST
+
 START_TEST(a_synced_write_costs_one_more_call_and_an_unsynced_write_none)
 {
     logged l = write_log(true, false);
@@ -203,7 +228,8 @@ START_TEST(whole_writes_after_a_torn_one_are_counted_in_a_finding_and_an_event)
 }
 END_TEST
 
-TEST_SUITE(synced_writes_that_are_gone_are_damage_and_repair_counts_them,
+TEST_SUITE(a_log_that_a_restored_store_finds_in_its_folder_is_not_taken_for_its_own,
+           synced_writes_that_are_gone_are_damage_and_repair_counts_them,
            a_refresh_notices_that_synced_writes_are_gone, a_synced_file_that_is_torn_or_missing_is_ignored,
            a_synced_file_from_a_later_time_does_not_condemn_a_restored_store,
            a_synced_write_costs_one_more_call_and_an_unsynced_write_none, a_gap_under_a_live_writer_is_damage,

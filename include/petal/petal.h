@@ -18,8 +18,9 @@
  * Threads   A petal_db and a petal_snapshot may be shared between threads. An iterator, a batch, a buffer
  *           or a transaction with its iterators is for one thread at a time.
  * Forks     In a forked child, calls on an inherited store fail at once with PETAL_INVALID, and leave the
- *           parent's store and lock alone. But if the parent dies with the store open, the child keeps it
- *           locked until it exits or calls exec.
+ *           parent's store and lock alone. Only petal_close succeeds: it closes the child's copies of the
+ *           store's descriptors. Until then, or until exec, the child keeps the space of deleted tables in
+ *           use, and keeps the store locked if the parent dies.
  * Keys      Keys are any bytes, ordered as by memcmp. A slice whose data is NULL is the empty key or value;
  *           only as a bound in petal_read_options does it mean "no bound". */
 #ifndef PETAL_PETAL_H
@@ -53,7 +54,7 @@ PETAL_API const char *petal_version(void);
 #define PETAL_MAX_BATCH_SIZE ((size_t)1 << 30)
 
 /* A value of this size or more is a large value: its table stores it apart from the keys, and it is read only
- * when it is wanted. Release 1.0 cannot open a store whose tables have one, and gives PETAL_UNSUPPORTED. */
+ * when it is wanted. */
 #define PETAL_LARGE_VALUE_SIZE ((size_t)32 << 10)
 
 /* ---- Statuses, slices and buffers ---- */
@@ -66,7 +67,7 @@ typedef enum petal_status {
     PETAL_INVALID,     /* A bad argument, or one past a limit. */
     PETAL_NO_MEMORY,   /* An allocation failed. */
     PETAL_IO,          /* A system call failed; os_error has its errno. */
-    PETAL_NO_SPACE,    /* The disk or quota is full. Reads go on, and writes resume once there is room. */
+    PETAL_NO_SPACE,    /* The disk or quota is full. Reads and deletes go on, and puts once there is room. */
     PETAL_CORRUPT,     /* A file is damaged or missing; the message has its name and the offset. */
     PETAL_BUSY,        /* Another handle has the store open for writing, or this one is still in use. */
     PETAL_READ_ONLY,   /* A write through a read-only handle, to read-only media, or to a replica. */
@@ -186,9 +187,8 @@ typedef enum petal_compression {
     PETAL_COMPRESSION_DEFAULT = 0,
     PETAL_COMPRESSION_LZ4,
     PETAL_COMPRESSION_NONE,
-    /* zstd at level 3: smaller tables than with LZ4, and slower block reads and compactions. Release 1.0
-     * cannot open such a store, nor can a library that was built without zstd: both give
-     * PETAL_UNSUPPORTED. */
+    /* zstd at level 3: smaller tables than with LZ4, and slower block reads and compactions. A library that
+     * was built without zstd gives PETAL_UNSUPPORTED for such a store. */
     PETAL_COMPRESSION_ZSTD
 } petal_compression;
 
@@ -232,7 +232,7 @@ typedef struct petal_options {
     /* Start no threads. Flushes and compactions run inside the write that makes them due, or inside
      * petal_wait_idle, so the same calls always leave the same tables. */
     bool no_threads;
-    bool manual_compaction; /* Compact only on request. Lookups slow down as tables pile up. */
+    bool manual_compaction; /* Compact only on request, or to free a full disk. Lookups slow down. */
     /* Read tables, and write the WAL, through memory mappings. Puts, seeks and gets of present keys then make
      * no system call, and blocks that are not compressed are searched where they lie, past the block cache.
      * Tables are the same as without it. A write still survives the death of the process, and with .sync a
@@ -243,7 +243,6 @@ typedef struct petal_options {
      *    give a wrong answer. Compactions and petal_verify always test it.
      *  - strace sees no reads of blocks and no writes of records, though the statistics still count them.
      *  - The mapped pages that are in the page cache count towards the process's resident memory.
-     *  - Release 1.0 refuses the store until it has been closed, or recovered by a later release.
      * It cannot be combined with .direct_reads. */
     bool mapped;
     /* Write by petal_apply alone, as a replica of a log: see "Applying a replicated log". This marks the
@@ -264,7 +263,8 @@ PETAL_API void petal_options_init(petal_options *options, size_t size);
 
 /* Opens the store in the folder `path`, recovering it first if it was not closed. Gives PETAL_NOT_FOUND,
  * with a message, if there is no store and .create is not set, and PETAL_BUSY if another handle, in any
- * process, has it open for writing. */
+ * process, has it open for writing; on Linux the message names that process. It works on a full disk. If a
+ * WAL lacks writes that had been synced, it gives PETAL_CORRUPT. */
 PETAL_API petal_status petal_open(const char *path, const petal_options *options, petal_db **out,
                                   petal_error *error);
 
@@ -293,7 +293,10 @@ PETAL_API petal_status petal_destroy(const char *path, petal_error *error);
  *
  * A write that returned PETAL_OK survives the death of the process. With .sync it survives a power cut, and
  * so does every write before it. After PETAL_IO or PETAL_NO_SPACE the write may or may not have happened:
- * read the key to find out. The handle stays usable. */
+ * read the key to find out. The handle stays usable.
+ *
+ * On a full disk, a write that only deletes goes to space that the store has kept back, and is always synced.
+ * The store then drops the tables that deletes or expiry have emptied, and takes puts again. */
 
 #define PETAL_NO_INDEX SIZE_MAX
 
@@ -456,8 +459,7 @@ PETAL_API petal_status petal_batch_decode(petal_slice bytes, petal_batch **out, 
  * every earlier value and delete, even one made while the ingest was open. Its memory is that of one table
  * being built, however many keys it gets. Other writers wait only for the commit, which flushes the memtable.
  *
- * An ingest is for one thread at a time, and a store may have several. Release 1.0 gives PETAL_UNSUPPORTED
- * for a store with ingested tables, until compaction has rewritten them. */
+ * An ingest is for one thread at a time, and a store may have several. */
 typedef struct petal_ingest petal_ingest;
 
 /* There are no options yet. An ingest uses the store's settings. */
@@ -639,7 +641,8 @@ PETAL_API void petal_txn_free(petal_txn *txn);
 
 /* Runs `body` in a new transaction and commits that with `options`, again after each conflict, so a body
  * should have no other effects. It must not commit or free its transaction, and its `error` is never NULL.
- * Any status of the body's but PETAL_OK rolls back and is returned.
+ * Any status of the body's but PETAL_OK rolls back and is returned. A C++ exception that leaves the body
+ * rolls back too, and passes on. Do not leave it by longjmp.
  *
  * A caller that has lost twice goes first: while it runs again, other callers of petal_transact wait to
  * commit, for at most a second plus four times what its last attempt took. No other write ever waits for a
@@ -654,8 +657,8 @@ PETAL_API petal_status petal_transact(petal_db *db, const petal_write_options *o
  * log, such as Kafka's or a Raft library's; petal/replica.h does it for NATS JetStream.
  *
  * A store that has been opened with .replica stays a replica, as do its backups, until petal_detach. Every
- * write but petal_apply gives PETAL_READ_ONLY, and so does a writing open without .replica. Release 1.0 gives
- * PETAL_UNSUPPORTED. A repair that puts keys at risk detaches the store, since it may differ from the others.
+ * write but petal_apply gives PETAL_READ_ONLY, and so does a writing open without .replica. A repair that
+ * puts keys at risk detaches the store, since it may differ from the others.
  *
  * A replica judges conditions and adds, and discards expired entries, by log time alone, so that all replicas
  * agree whatever their clocks say. Reads go by the later of log time and the machine's clock. */
@@ -712,9 +715,10 @@ PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
 
 /* ---- Backup, verify and repair ---- */
 
-/* Makes `path`, a new or empty folder, a durable copy of the store at this moment, while writes go on. Tables
- * are hard links where the file system allows, and copies elsewhere. A read-only handle will do. The copy is
- * not a store until it is whole, and is open to nobody who cannot use the original. */
+/* Makes `path`, a new or empty folder, a durable copy of the store at this moment, while writes go on. It
+ * shares no file with the store, and its tables are checked as they are copied. A read-only handle will do.
+ * The copy is not a store until it is whole, and is open to nobody who cannot use the original. What a crash
+ * left of an unfinished copy counts as empty. The writes that it copies are synced in the store too. */
 PETAL_API petal_status petal_backup(petal_db *db, const char *path, petal_error *error);
 
 /* As petal_backup, but its tables are hard links to the store's, where the file system allows. So it is made
@@ -723,7 +727,7 @@ PETAL_API petal_status petal_clone(petal_db *db, const char *path, petal_error *
 
 /* It is all zeros after a failure. No release will change its size. */
 typedef struct petal_backup_summary {
-    uint64_t added_tables, added_bytes; /* Linked, copied, or made from the memtable. */
+    uint64_t added_tables, added_bytes; /* Copied, or made from the memtable. */
     uint64_t kept_tables, kept_bytes;   /* The backup had these already. */
     uint64_t removed_tables;
     uint64_t reserved[3];
@@ -731,12 +735,11 @@ typedef struct petal_backup_summary {
 
 /* As petal_backup, but `path` may hold an earlier backup of this store. Then only the tables that it lacks
  * are added, and those that it no longer needs are deleted. A crash or a failure leaves the earlier backup or
- * the new one, whole. It gives PETAL_EXISTS, and changes nothing, if `path` holds another store, has been
- * written to since it was a backup, is from before a repair that put keys at risk, or shows in its last
- * writes one that this store lacks. `summary` may be NULL.
+ * the new one, whole. `summary` may be NULL.
  *
- * A crash during the first backup into a folder leaves tables with no manifest. They could also be a backup
- * that has lost its manifest, so they too give PETAL_EXISTS: delete that folder. */
+ * It goes ahead only if the backup's last write is provably in this store's history. Otherwise it gives
+ * PETAL_EXISTS, and changes nothing: if `path` holds another store or has lost its manifest, if it has been
+ * written to, or if this store has since been restored from an older copy, or has lost keys in a repair. */
 PETAL_API petal_status petal_backup_update(petal_db *db, const char *path, petal_backup_summary *summary,
                                            petal_error *error);
 

@@ -97,7 +97,8 @@ typedef struct petal_replica_state {
 PETAL_API petal_status petal_replica_get_state(petal_replica *replica, petal_replica_state *state,
                                                petal_error *error);
 
-/* As petal_close: with a live iterator or snapshot it gives PETAL_BUSY, and the replica goes on. */
+/* As petal_close: with a live iterator or snapshot it gives PETAL_BUSY, and the replica goes on. In a forked
+ * child it only lets go of the store's files. */
 PETAL_API petal_status petal_replica_close(petal_replica *replica, petal_error *error);
 
 /* Which of `count` logs a key belongs to, for more data than one disk holds: XXH64 of the key with seed 0,

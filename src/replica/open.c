@@ -196,11 +196,10 @@ petal_status petal_replica_close(petal_replica *replica, petal_error *error)
     if (!replica)
         return PETAL_OK;
     petal_error own;
-    petal_status status = pt_connection_check(&replica->connection, &own);
-    if (status != PETAL_OK)
-        return pt_report(error, status, &own);
+    if (pt_connection_check(&replica->connection, &own) != PETAL_OK)
+        return petal_close(replica->db, error); /* A forked child only lets go of the store's files. */
     pthread_mutex_lock(&replica->store_mutex);
-    status = petal_close(replica->db, error);
+    const petal_status status = petal_close(replica->db, error);
     replica->is_closed = status != PETAL_BUSY && status != PETAL_INVALID;
     pthread_mutex_unlock(&replica->store_mutex);
     if (replica->is_closed)

@@ -164,7 +164,7 @@ START_TEST(a_backup_copies_the_tables_whose_names_are_gone)
 }
 END_TEST
 
-/* Release 1.0's writer needs exactly these: LOCK to open, and the folder to delete. */
+/* A writer needs these: LOCK to open, and the folder to delete. */
 static bool can_lock(const char *path)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -260,7 +260,7 @@ START_TEST(a_store_that_was_deleted_or_replaced_is_reported_and_the_view_stays)
 }
 END_TEST
 
-/* Release 1.0 knows no marks, so its repair can run under a follower. */
+/* Where a reader's lock does not reach, as over NFS, a repair can run under a follower. */
 START_TEST(a_follower_follows_a_repair_that_drops_writes)
 {
     store s = store_new(ROOMY());

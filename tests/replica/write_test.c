@@ -292,7 +292,7 @@ START_TEST(the_store_is_written_by_the_log_alone_and_read_by_anyone)
     const pid_t child = fork();
     if (child == 0)
         _exit(petal_replica_catch_up(replica, NULL) != PETAL_INVALID ||
-              petal_replica_close(replica, NULL) != PETAL_INVALID);
+              petal_replica_close(replica, NULL) != PETAL_OK);
     int ended = -1;
     EXPECT(waitpid(child, &ended, 0) == child && ended == 0);
     EXPECT_OK(petal_replica_close(replica, &error));

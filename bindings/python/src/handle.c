@@ -5,7 +5,7 @@
  *  1. No Python code runs between handle_enter and handle_leave: no conversion, no exception, and no new
  *     container, which could start the garbage collector. So a thread never waits for itself.
  *  2. An object that the library allows to one thread at a time has at most one call in progress.
- *  3. A forked child never touches a native object that it inherited, not even to free it. */
+ *  3. A forked child never touches a native object that it inherited, but to close a store's files. */
 #include "binding.h"
 
 #include <pthread.h>
@@ -218,8 +218,10 @@ static petal_status close_handle(handle *self, petal_error *error)
             return PETAL_OK;
         }
     }
-    if (!self->native || self->forks != forks)
+    if (!self->native)
         return PETAL_OK;
+    if (self->forks != forks)
+        return self->kind == HANDLE_STORE ? petal_close(detach(self), error) : PETAL_OK;
     free_descendants(self);
     void *native = detach(self);
     petal_status status;

@@ -93,6 +93,10 @@ class Misuse(StoreTest):
                 raises(petal.ClosedError, db.get, "0001")
                 raises(petal.ClosedError, next, keys)
                 db.close()
+                reader.close()
+                if os.path.isdir("/proc/self/fd"):
+                    files = [os.path.realpath(f"/proc/self/fd/{n}") for n in os.listdir("/proc/self/fd")]
+                    assert not [file for file in files if file.startswith(os.path.realpath("db"))], files
                 with petal.open("db", read_only=True) as own:
                     assert len(own) == 1000
                 sys.exit()

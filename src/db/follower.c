@@ -276,6 +276,16 @@ static petal_status try_to_catch_up(petal_db *db, petal_error *error)
     return status;
 }
 
+/* A later open may have gone on with the reserve's log since the manifest was read. A backup must not credit
+ * its writes to this one. After a failure the keys are still right. */
+static void catch_up_with_lineage(petal_db *db)
+{
+    bool unchanged = false;
+    while (db->follower->state.reserve_log && manifest_is_unchanged(db, &unchanged, NULL) == PETAL_OK &&
+           !unchanged && try_to_catch_up(db, NULL) == PETAL_OK)
+        continue;
+}
+
 static petal_status catch_up(petal_db *db, petal_error *error)
 {
     pt_reader_lock *lock = &db->follower->lock;
@@ -290,6 +300,8 @@ static petal_status catch_up(petal_db *db, petal_error *error)
     /* So does a full disk's manifest that counts on writes which came after the logs were sized. */
     if (status == PETAL_CORRUPT)
         status = try_to_catch_up(db, &failure);
+    if (status == PETAL_OK)
+        catch_up_with_lineage(db);
     pt_db_free_retired_views(db);
     if (pt_db_view(db))
         pt_reader_lock_try_release(lock, pt_db_view(db)->version, status == PETAL_OK);

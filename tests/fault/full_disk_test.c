@@ -1,6 +1,7 @@
 /* A store on a disk with no byte to spare opens, takes deletes, and gives their space back. */
 #include "repair/sample.h"
 #include "support/allocator.h"
+#include "support/gate.h"
 #include "support/workload.h"
 
 #include <errno.h>
@@ -229,6 +230,80 @@ START_TEST(a_snapshot_keeps_its_keys_on_a_full_disk_and_a_follower_sees_the_dele
 }
 END_TEST
 
+typedef struct caller {
+    petal_db *db;
+    size_t key;
+    pthread_t thread;
+    petal_status status;
+} caller;
+
+/* Deletes an odd key, and puts an even one. */
+static void *write_key(void *argument)
+{
+    caller *self = argument;
+    const store_text key = store_key(self->key);
+    self->status = self->key % 2 ? petal_delete(self->db, NULL, petal_str(key.text), NULL)
+                                 : petal_put(self->db, NULL, petal_str(key.text), petal_str("new"), NULL);
+    return NULL;
+}
+
+START_TEST(a_delete_succeeds_though_it_shares_its_group_with_puts_that_fail)
+{
+    enum { CALLERS = 6 };
+    store s = store_new(OPTIONS(.no_threads = true));
+    store_put_keys(s.db, 0, KEPT, 1, 1);
+    /* There is room for the first caller's record, and the others queue up behind it. */
+    disk_set_capacity(s.disk, disk_count(s.disk).used_bytes + 50);
+    gate appends;
+    gate_shut(&appends, s.disk, DISK_APPEND, ".wal");
+    caller callers[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++) {
+        callers[i] = (caller){.db = s.db, .key = i};
+        EXPECT(pthread_create(&callers[i].thread, NULL, write_key, &callers[i]) == 0);
+        gate_await_writers(&appends, s.db, i + 1);
+    }
+    gate_open(&appends);
+    for (size_t i = 0; i < CALLERS; i++)
+        EXPECT(pthread_join(callers[i].thread, NULL) == 0 &&
+               callers[i].status == (i % 2 || i == 0 ? PETAL_OK : PETAL_NO_SPACE));
+    store_cut_power(&s, DISK_LOSE_ALL);
+    store_open(&s, OPTIONS(.no_threads = true));
+    store_expect_keys(s.db, 1, CALLERS, 2, 0);
+    store_expect_keys(s.db, 2, CALLERS, 2, 1);
+    store_free(&s);
+}
+END_TEST
+
+static int reopen_and_delete(void *context, disk_call call, const char *name)
+{
+    store *s = context;
+    if (call == DISK_READ && disk_name_ends_in(name, ".wal")) {
+        disk_watch(s->disk, NULL, NULL);
+        restart_on_full_disk(s, CLOSED, OPTIONS(.no_threads = true));
+        store_put_keys(s->db, 1, 2, 1, 0);
+    }
+    return 0;
+}
+
+START_TEST(a_follower_s_backup_names_the_open_that_went_on_with_the_reserve)
+{
+    store s = store_new(OPTIONS(.no_threads = true));
+    store_put_keys(s.db, 0, KEPT, 1, 1);
+    EXPECT_OK(petal_flush(s.db, &error));
+    fill_disk(s.disk);
+    store_put_keys(s.db, 0, 1, 1, 0);
+    petal_db *follower = open_at(&s, STORE_PATH);
+    disk_watch(s.disk, reopen_and_delete, &s); /* Once the refresh has found the manifest unchanged. */
+    EXPECT_OK(petal_refresh(follower, &error));
+    store_expect_keys(follower, 0, 2, 1, 0);
+    disk_set_capacity(s.disk, DISK_UNLIMITED);
+    EXPECT_OK(petal_backup(follower, "copy", &error));
+    EXPECT_OK(petal_close(follower, &error));
+    EXPECT_OK(petal_backup_update(s.db, "copy", NULL, &error));
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(the_space_that_is_kept_back_stays_under_a_mebibyte)
 {
     store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 4 << 20,
@@ -423,6 +498,8 @@ START_TEST(a_disk_that_keeps_filling_up_gives_no_wrong_answer_and_loses_no_write
 END_TEST
 
 TEST_SUITE(a_store_that_filled_its_disk_makes_room_again,
+           a_delete_succeeds_though_it_shares_its_group_with_puts_that_fail,
+           a_follower_s_backup_names_the_open_that_went_on_with_the_reserve,
            expired_tables_go_though_they_lie_over_a_table_that_stays,
            wherever_the_disk_ends_the_store_is_whole_and_takes_a_delete,
            a_delete_does_not_go_to_a_log_that_a_manifest_in_doubt_has_retired,

@@ -108,7 +108,8 @@ petal_status pt_db_retire_logs(petal_db *db, petal_event_reason reason, petal_er
 {
     TRY(pt_db_work_as_leader(db, flush_all, &reason, error));
     db->leader.synced_sequence = pt_db_sequence(db);
-    db->log_failed = db->leader.logs_are_sealed = db->logs_in_doubt = false;
+    db->leader.logs_are_sealed = false;
+    db->log_failed = db->logs_in_doubt = false;
     pt_db_keep_reserve(db);
     return PETAL_OK;
 }

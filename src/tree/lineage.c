@@ -8,6 +8,14 @@
 #define FILE_LIMIT ((uint64_t)PT_LINEAGE_SLOTS * SLOT_SIZE)
 #define SPARE_SLOTS 64
 
+/* Ids and links have it set, so neither is 0, and a manifest's size does not depend on chance. */
+#define TOP_BIT (UINT64_C(1) << 63)
+
+static uint64_t link_to(const uint8_t *slot)
+{
+    return pt_hash(pt_slice(slot, SLOT_SIZE)) | TOP_BIT;
+}
+
 static uint64_t offset_of(uint64_t depth)
 {
     return depth % PT_LINEAGE_SLOTS * SLOT_SIZE;
@@ -15,7 +23,7 @@ static uint64_t offset_of(uint64_t depth)
 
 pt_lineage pt_lineage_new(const pt_vfs *vfs)
 {
-    return (pt_lineage){.id = vfs->random(vfs) | 1};
+    return (pt_lineage){.id = vfs->random(vfs) | TOP_BIT};
 }
 
 static petal_status save(const pt_folder *folder, uint64_t depth, petal_slice slot, petal_error *error)
@@ -47,7 +55,7 @@ petal_status pt_lineage_extend(const pt_folder *folder, pt_lineage *lineage, uin
     pt_store_u64(slot + 8, last.start);
     pt_store_u64(slot + 16, last.link);
     lineage->depth++;
-    lineage->link = pt_hash(pt_slice(slot, sizeof slot));
+    lineage->link = link_to(slot);
     return save(folder, last.depth, pt_slice(slot, sizeof slot), error);
 }
 
@@ -72,7 +80,7 @@ pt_lineage pt_lineage_find(pt_lineage newest, petal_slice slots, uint64_t sequen
         if (record.depth == 0 || offset_of(record.depth - 1) + SLOT_SIZE > slots.size)
             return (pt_lineage){0};
         const uint8_t *slot = (const uint8_t *)slots.data + offset_of(record.depth - 1);
-        if (pt_hash(pt_slice(slot, SLOT_SIZE)) != record.link)
+        if (link_to(slot) != record.link)
             return (pt_lineage){0};
         record = (pt_lineage){.id = pt_load_u64(slot),
                               .start = pt_load_u64(slot + 8),

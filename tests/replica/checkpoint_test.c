@@ -360,8 +360,7 @@ START_TEST(a_checkpoint_survives_a_crash_at_every_step)
         expect_catches_up_with(numbered_path(step), model, step * 100 + 100);
         EXPECT_OK(make_checkpoint(path, NULL, &error));
         expect_no_subfolders(path);
-        EXPECT(stream_state(CHECKPOINTS).Msgs ==
-               4); /* One table, the lineage, the manifest and the record. */
+        EXPECT(stream_state(CHECKPOINTS).Msgs == 3); /* One table, the manifest and the record. */
     }
     EXPECT(step > 5);
     EXPECT_OK(petal_replica_close(model, &error));

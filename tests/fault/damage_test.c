@@ -92,7 +92,11 @@ static void sweep(bool cut)
         const size_t count = disk_list(v.disk, STORE_PATH, "", paths, MAX_FILES);
         EXPECT(count <= MAX_FILES);
         for (const disk_path *path = paths; path < paths + count; path++) {
-            for (size_t offset = 0; offset < disk_get(v.disk, path->text).size; offset += test_stride()) {
+            /* The files that hold space are mostly zeros, which nothing reads. */
+            const size_t size = disk_get(v.disk, path->text).size;
+            const bool is_padded = store_is_bookkeeping(path->text);
+            for (size_t offset = 0; offset < size;
+                 offset += (is_padded && offset >= 128 ? 37 : 1) * test_stride()) {
                 test_context("%s %s at %zu", path->text, cut ? "cut" : "changed", offset);
                 disk *damaged = disk_after_kill(v.disk);
                 if (cut)

@@ -38,6 +38,15 @@ disk *disk_after_kill(disk *d)
 /* What a sector holds if its write never came. */
 typedef enum filling { FILL_ZEROS, FILL_NOISE, FILL_OTHER_FILE, FILLINGS } filling;
 
+/* Two copies of a store give their WALs the same numbers, and no checksum tells those apart. Petal relies on
+ * a power cut not to put the records of one in the other: see docs/durability.md. */
+static bool are_twin_logs(const disk_node *a, const disk_node *b)
+{
+    enum { HEADER_SIZE = 32 };
+    return a != b && a->size >= HEADER_SIZE && b->size >= HEADER_SIZE &&
+           memcmp(a->bytes, "petalWAL", 8) == 0 && memcmp(a->bytes, b->bytes, HEADER_SIZE) == 0;
+}
+
 /* Spoils some of the sectors from `from` to `to`. They may be smaller than a real disk's, to
  * suit tiny files. */
 static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64_t *random)
@@ -46,6 +55,7 @@ static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64
     const size_t one_in = (size_t)1 << test_below(random, 4);
     const filling fill = (filling)test_below(random, FILLINGS);
     const disk_node *other = &d->nodes.items[test_below(random, d->nodes.count)];
+    const bool shows_other = fill == FILL_OTHER_FILE && !are_twin_logs(node, other);
     bool spoilt = false;
     for (size_t i = from; i < to; i++) {
         if (i == from || i % sector == 0)
@@ -53,7 +63,7 @@ static void spoil(const disk *d, disk_node *node, size_t from, size_t to, uint64
         if (spoilt && fill == FILL_NOISE)
             node->bytes[i] = (uint8_t)test_below(random, 256);
         else if (spoilt)
-            node->bytes[i] = fill == FILL_OTHER_FILE && i < other->size ? other->bytes[i] : 0;
+            node->bytes[i] = shows_other && i < other->size ? other->bytes[i] : 0;
     }
 }
 

@@ -66,8 +66,9 @@ petal_status pt_drop_reconsider(const pt_drop_rules *rules, const pt_view *view,
     bool superseded = false;
     TRY(is_superseded(view, entry, stripe, &superseded, error));
     bool is_needed = *decision == PT_KEEP || entry->sequence > pt_horizon_oldest(&rules->horizon);
+    const uint64_t hash = pt_hash(entry->key);
     for (size_t r = 0; r < rules->older_count && !is_needed && !superseded; r++)
-        TRY(pt_run_key_changed(&rules->older_runs[r], entry->key, pt_hash(entry->key), 0, &is_needed, error));
+        TRY(pt_run_key_changed(&rules->older_runs[r], entry->key, hash, 0, &is_needed, error));
     *decision = superseded || !is_needed ? PT_DROP : *decision;
     return PETAL_OK;
 }

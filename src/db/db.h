@@ -108,8 +108,7 @@ struct petal_db {
     /* The queue's leader has these to itself. */
     struct {
         pt_memtable *memtable;
-        pt_log_writer log;  /* Even when it is closed, its id and size say where the last record ends. */
-        uint64_t log_limit; /* The size at which the log next needs attention; 0 if it is closed. */
+        pt_log_writer log; /* Even when it is closed, its id and size say where the last record ends. */
         pt_buffer group;
         uint64_t synced_sequence;
         uint64_t newest_log; /* The last that this handle opened, or 0. */

@@ -18,8 +18,13 @@ static petal_status find_a_record(const pt_folder *folder, pt_file_id id, petal_
     return status;
 }
 
-petal_status pt_file_prove_ours(const pt_folder *folder, pt_file_id id, petal_error *error)
+petal_status pt_file_prove_ours(const pt_folder *folder, pt_file_id id, bool is_near, petal_error *error)
 {
+    bool has_part_of_header = false;
+    if (is_near)
+        TRY(pt_file_header_is_ours(folder, id, &has_part_of_header, error));
+    if (has_part_of_header)
+        return PETAL_OK;
     pt_file_id found;
     const petal_status status = pt_file_header_read(folder, pt_file_name(id).text, &found, error);
     if (status == PETAL_OK && found.store_id == id.store_id && pt_file_id_compare(&found, &id) == 0)
@@ -38,7 +43,7 @@ static petal_status pass_numbers(const pt_folder *folder, const pt_buffer *ids, 
             break;
         const petal_status status = pt_file_number_is_near(id.number, *next_number)
                                         ? PETAL_OK
-                                        : pt_file_prove_ours(folder, id, error);
+                                        : pt_file_prove_ours(folder, id, false, error);
         if (status == PETAL_NOT_FOUND) {
             PT_ARRAY_PUSH(foreign, pt_file_id, &id);
             continue;

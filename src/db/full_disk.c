@@ -11,11 +11,8 @@
 
 static petal_status cut_log(petal_db *db, pt_file_id id, uint64_t size, petal_error *error)
 {
-    /* The disk may have filled up within the file header, which then proves nothing. */
-    bool is_ours = false;
-    if (pt_file_number_is_near(id.number, db->table_set.next_number))
-        TRY(pt_file_header_is_ours(&db->folder, id, &is_ours, error));
-    const petal_status proof = is_ours ? PETAL_OK : pt_file_prove_ours(&db->folder, id, error);
+    const bool is_near = pt_file_number_is_near(id.number, db->table_set.next_number);
+    const petal_status proof = pt_file_prove_ours(&db->folder, id, is_near, error);
     if (proof != PETAL_OK)
         return proof == PETAL_NOT_FOUND ? PETAL_OK : proof;
     pt_file file;
@@ -42,7 +39,6 @@ static petal_status cut_logs(petal_db *db, pt_buffer *logs, petal_error *error)
 static petal_status seal_failed_logs(petal_db *db, petal_error *error)
 {
     pt_log_writer_close(&db->leader.log);
-    db->leader.log_limit = 0;
     pt_buffer logs = {0};
     petal_status status = cut_logs(db, &logs, error);
     pt_buffer_deinit(&logs);
@@ -73,8 +69,6 @@ petal_status pt_db_seal_logs(petal_db *db, petal_error *error)
 
 bool pt_db_reclaim_tables(petal_db *db)
 {
-    if (pt_db_seal_logs(db, NULL) != PETAL_OK)
-        return false;
     pt_mutex_lock(&db->mutex);
     const uint64_t before = pt_version_bytes(pt_db_view(db)->version);
     bool any = false;

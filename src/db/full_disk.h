@@ -25,7 +25,8 @@ PT_MUST_USE petal_status pt_db_work_as_caller(petal_db *db, pt_work *work, const
 /* Reclaims some space, for a caller who is not the leader. False if there was none to be had. */
 bool pt_db_request_reclaim(petal_db *db);
 
-/* For the leader: drops or shrinks some tables whose entries are dead. False if it found none. */
+/* For the leader, once the logs are sealed: drops or shrinks some tables whose entries are dead. False if it
+ * found none. */
 bool pt_db_reclaim_tables(petal_db *db);
 
 /* For the leader: syncs the logs, even inherited or failed ones, so that they end with their last write and

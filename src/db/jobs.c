@@ -109,7 +109,6 @@ static void close_retired_logs(petal_db *db, uint64_t first_log, bool as_leader)
     if (as_leader) {
         pt_log_writer_close(&db->leader.log);
         db->leader.log = (pt_log_writer){0};
-        db->leader.log_limit = 0;
     }
     pt_mutex_lock(&db->old_log_mutex);
     if (db->old_log.id.number < first_log) /* The leader may have put the next one there already. */

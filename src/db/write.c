@@ -229,8 +229,8 @@ __attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, 
 {
     if (may_use_reserve(db, writes))
         return commit_in_reserve(db, writes, error);
-    return !db->logs_in_doubt && pt_db_reclaim_tables(db) ? try_commit(db, writes, sync, error)
-                                                          : PETAL_NO_SPACE;
+    const bool has_room = pt_db_seal_logs(db, NULL) == PETAL_OK && pt_db_reclaim_tables(db);
+    return has_room ? try_commit(db, writes, sync, error) : PETAL_NO_SPACE;
 }
 
 /* It may leave an error even if it succeeds. */

@@ -62,7 +62,6 @@ static void set_log_aside(petal_db *db)
     db->old_log = db->leader.log;
     pt_mutex_unlock(&db->old_log_mutex);
     db->leader.log = (pt_log_writer){0};
-    db->leader.log_limit = 0;
 }
 
 petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
@@ -166,7 +165,7 @@ static petal_status prepare_log(petal_db *db, petal_error *error)
             pt_log_writer_map(&db->leader.log);
     }
     pt_db_keep_reserve(db);
-    db->leader.log_limit = limit;
+    db->leader.log.limit = limit;
     return PETAL_OK;
 }
 
@@ -179,5 +178,5 @@ petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t
     if (pt_memtable_is_full(db->leader.memtable, batch_size, count))
         TRY(pt_db_work_as_leader(db, replace_full_memtable, NULL, error));
     TRY(pt_memtable_reserve(db->leader.memtable, batch_size, count, error));
-    return db->leader.log.size < db->leader.log_limit ? PETAL_OK : prepare_log(db, error);
+    return db->leader.log.size < db->leader.log.limit ? PETAL_OK : prepare_log(db, error);
 }

@@ -29,6 +29,18 @@ petal_status pt_folder_write(const pt_folder *folder, const char *name, petal_sl
     return status;
 }
 
+petal_status pt_folder_overwrite(const pt_folder *folder, const char *name, uint64_t offset,
+                                 petal_slice bytes, petal_error *error)
+{
+    pt_file file;
+    TRY(pt_file_open(&file, folder, name, PT_OPEN_UPDATE, error));
+    petal_status status = pt_file_write(&file, offset, bytes, error);
+    if (status == PETAL_OK)
+        status = pt_file_finish(&file, error);
+    pt_file_close(&file);
+    return status;
+}
+
 petal_status pt_file_write_zeros(const pt_file *file, uint64_t offset, uint64_t end, petal_error *error)
 {
     static const uint8_t zeros[16 << 10];

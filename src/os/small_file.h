@@ -12,6 +12,10 @@ PT_MUST_USE petal_status pt_folder_read_all(const pt_folder *folder, const char 
 PT_MUST_USE petal_status pt_folder_write(const pt_folder *folder, const char *name, petal_slice bytes,
                                          petal_error *error);
 
+/* Writes in place, and syncs the file. */
+PT_MUST_USE petal_status pt_folder_overwrite(const pt_folder *folder, const char *name, uint64_t offset,
+                                             petal_slice bytes, petal_error *error);
+
 /* Makes a file, or grows it with zeros, so that its first `size` bytes can be written on a full disk. One
  * that is several times larger is cut back. */
 PT_MUST_USE petal_status pt_folder_keep_room(const pt_folder *folder, const char *name, uint64_t size,

@@ -26,17 +26,6 @@ pt_lineage pt_lineage_new(const pt_vfs *vfs)
     return (pt_lineage){.id = vfs->random(vfs) | TOP_BIT};
 }
 
-static petal_status save(const pt_folder *folder, uint64_t depth, petal_slice slot, petal_error *error)
-{
-    pt_file file;
-    TRY(pt_file_open(&file, folder, PT_LINEAGE_NAME, PT_OPEN_UPDATE, error));
-    petal_status status = pt_file_write(&file, offset_of(depth), slot, error);
-    if (status == PETAL_OK)
-        status = pt_file_finish(&file, error);
-    pt_file_close(&file);
-    return status;
-}
-
 petal_status pt_lineage_extend(const pt_folder *folder, pt_lineage *lineage, uint64_t sequence,
                                petal_error *error)
 {
@@ -56,7 +45,8 @@ petal_status pt_lineage_extend(const pt_folder *folder, pt_lineage *lineage, uin
     pt_store_u64(slot + 16, last.link);
     lineage->depth++;
     lineage->link = link_to(slot);
-    return save(folder, last.depth, pt_slice(slot, sizeof slot), error);
+    return pt_folder_overwrite(folder, PT_LINEAGE_NAME, offset_of(last.depth), pt_slice(slot, sizeof slot),
+                               error);
 }
 
 petal_status pt_lineage_keep_room(const pt_folder *folder, pt_lineage newest, petal_error *error)

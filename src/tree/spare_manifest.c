@@ -19,14 +19,6 @@ petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *err
     return pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, error);
 }
 
-static petal_status overwrite(const pt_folder *folder, petal_slice bytes, pt_file *file, petal_error *error)
-{
-    TRY(pt_file_open(file, folder, PT_SPARE_MANIFEST_NAME, PT_OPEN_UPDATE, error));
-    TRY(pt_file_write(file, 0, bytes, error));
-    TRY(pt_file_finish(file, error));
-    return pt_folder_sync(folder, error);
-}
-
 petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_state *state,
                                        const pt_version *version, petal_error *error)
 {
@@ -34,13 +26,12 @@ petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_s
     TRY(pt_folder_remove(folder, PT_NEW_MANIFEST_NAME, error));
     TRY(pt_folder_find_room(folder, PT_SPARE_MANIFEST_NAME, &size, error));
     pt_buffer bytes = {0};
-    pt_file file = {0};
     petal_status status = pt_manifest_encode(state, version, size, &bytes, error);
     if (status == PETAL_OK)
-        status = overwrite(folder, pt_buffer_slice(&bytes), &file, error);
-    pt_file_close(&file);
+        status = pt_folder_overwrite(folder, PT_SPARE_MANIFEST_NAME, 0, pt_buffer_slice(&bytes), error);
     pt_buffer_deinit(&bytes);
-    return status;
+    TRY(status);
+    return pt_folder_sync(folder, error);
 }
 
 petal_status pt_spare_manifest_commit(const pt_folder *folder, petal_error *error)

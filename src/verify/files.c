@@ -158,13 +158,9 @@ static petal_status find_a_frame(const pt_folder *folder, pt_file_id id, petal_e
     return status;
 }
 
-/* What a crash leaves of a file header proves nothing, so it counts only under a likely number. */
 static petal_status find_our_bytes(const pt_folder *folder, pt_file_id id, bool near, petal_error *error)
 {
-    bool ours = false;
-    if (near)
-        TRY(pt_file_header_is_ours(folder, id, &ours, error));
-    const petal_status status = ours ? PETAL_OK : pt_file_prove_ours(folder, id, error);
+    const petal_status status = pt_file_prove_ours(folder, id, near, error);
     return status == PETAL_NOT_FOUND && id.kind == PT_FILE_TABLE ? find_a_frame(folder, id, error) : status;
 }
 

@@ -109,7 +109,7 @@ void pt_log_writer_close(pt_log_writer *log)
     pt_mapped_tail_close(&log->tail);
     pt_file_close(&log->file);
     pt_buffer_deinit(&log->bytes);
-    log->capacity = 0;
+    log->capacity = log->limit = 0;
 }
 
 petal_status pt_log_reader_open(pt_log_reader *log, const pt_folder *folder, const char *name, pt_file_id id,

@@ -35,6 +35,7 @@ typedef struct pt_log_writer {
     pt_file_id id;
     uint64_t size;     /* Without the tail. */
     uint64_t capacity; /* 0 unless it is open in place. */
+    uint64_t limit;    /* For its owner: the size at which it next needs attention. 0 if it is closed. */
     pt_buffer bytes;
     pt_mapped_tail tail;
 } pt_log_writer;

@@ -60,6 +60,17 @@ static inline uint8_t *pt_store_varint(uint8_t *bytes, uint64_t value)
     return bytes;
 }
 
+/* As pt_store_varint, but quicker for five bytes, which every Unix time from 1978 to 3058 takes. */
+static inline uint8_t *pt_store_date(uint8_t *bytes, uint64_t value)
+{
+    if (value >> 28 == 0 || value >> 35 != 0)
+        return pt_store_varint(bytes, value);
+    pt_store_u32(bytes, (uint32_t)((value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
+                                   (value << 3 & 0x7f000000) | 0x80808080));
+    bytes[4] = (uint8_t)(value >> 28);
+    return bytes + 5;
+}
+
 /* Copies a slice, which may be empty with NULL data. Returns the byte after it. */
 static inline uint8_t *pt_store_bytes(uint8_t *bytes, petal_slice source)
 {
@@ -129,6 +140,25 @@ static inline uint64_t pt_read_varint(pt_reader *reader)
     reader->failed = true;
     reader->left = 0;
     return 0;
+}
+
+/* The value of a varint of up to five bytes, from the low five bytes of a word. Any that follow it must be 0.
+ */
+static inline uint64_t pt_varint_of_word(uint64_t word)
+{
+    return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000) |
+           (word >> 4 & UINT64_C(0x7f0000000));
+}
+
+/* As pt_read_varint, but quicker for five bytes: see pt_store_date. */
+static inline uint64_t pt_read_date(pt_reader *reader)
+{
+    const uint64_t word = reader->left >= 8 ? pt_load_u64(reader->next) : 0;
+    if ((word & UINT64_C(0x8080808080)) != UINT64_C(0x80808080))
+        return pt_read_varint(reader);
+    reader->next += 5;
+    reader->left -= 5;
+    return pt_varint_of_word(word);
 }
 
 /* A varint size, then that many bytes. */

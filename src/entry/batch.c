@@ -8,7 +8,7 @@
 static uint8_t *encode_expiry(uint8_t *kind, uint64_t expires_at)
 {
     if (!pt_time_has_fraction(expires_at))
-        return pt_store_varint(kind + 1, pt_time_to_seconds(expires_at));
+        return pt_store_date(kind + 1, pt_time_to_seconds(expires_at));
     *kind = PUT_EXPIRING_MS;
     return pt_store_varint(kind + 1, expires_at);
 }
@@ -26,7 +26,7 @@ uint8_t *pt_batch_encode(uint8_t *out, const pt_entry *entry)
 static inline void decode_rare_kind(pt_reader *reader, pt_entry *entry)
 {
     if (entry->kind == PT_PUT_EXPIRING) {
-        entry->expires_at = pt_time_from_seconds(pt_read_varint(reader));
+        entry->expires_at = pt_time_from_seconds(pt_read_date(reader));
     } else if ((unsigned)entry->kind == PUT_EXPIRING_MS) {
         entry->kind = PT_PUT_EXPIRING;
         entry->expires_at = pt_read_varint(reader);

@@ -58,8 +58,7 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         r.shared = word & 0xff;
         unshared = word >> 8 & 0xff;
         r.value_size = word >> 16 & 0xff;
-        r.tag = (tag & 0x7f) | (tag >> 1 & 0x3f80) | (tag >> 2 & 0x1fc000) | (tag >> 3 & 0xfe00000) |
-                (tag >> 4 & UINT64_C(0x7f0000000));
+        r.tag = pt_varint_of_word(tag);
         pt_read_bytes(keys, 3 + tag_bits / 8);
     } else {
         const uint64_t shared = pt_read_varint(keys);
@@ -69,11 +68,11 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         r.tag = pt_read_varint(keys);
     }
     r.expires_at = 0;
-    if (has_expiry(r.tag) || is_from_later_release(r.tag)) {
+    if (__builtin_expect(has_expiry(r.tag) || is_from_later_release(r.tag), 0)) {
         /* A later kind may have fields of its own, so nothing after its tag can be read. */
         if (is_from_later_release(r.tag))
             pt_read_bytes(keys, UINT64_MAX);
-        const uint64_t seconds = pt_read_varint(keys);
+        const uint64_t seconds = pt_read_date(keys);
         r.expires_at = seconds ? pt_time_from_seconds(seconds) : pt_read_varint(keys);
     }
     r.suffix = pt_read_bytes(keys, unshared);

@@ -20,6 +20,30 @@ START_TEST(varints_round_trip_at_every_width)
 }
 END_TEST
 
+static void expect_date_is_varint(uint64_t value)
+{
+    uint8_t date[20];
+    uint8_t varint[sizeof date];
+    memset(date, 0xff, sizeof date);
+    const size_t size = (size_t)(pt_store_date(date, value) - date);
+    EXPECT(pt_store_varint(varint, value) == varint + size && memcmp(date, varint, size) == 0);
+    for (size_t left = 0; left <= sizeof date; left++) {
+        pt_reader reader = pt_reader_over(pt_slice(date, left));
+        const uint64_t found = pt_read_date(&reader);
+        EXPECT(left < size ? reader.failed : !reader.failed && found == value && reader.left == left - size);
+    }
+}
+
+START_TEST(a_date_is_a_varint_like_any_other)
+{
+    for (unsigned bits = 0; bits < 64; bits++) {
+        expect_date_is_varint(UINT64_C(1) << bits);
+        expect_date_is_varint(UINT64_MAX >> bits);
+        expect_date_is_varint(UINT64_C(0x9e3779b97f4a7c15) >> bits);
+    }
+}
+END_TEST
+
 START_TEST(a_reader_fails_instead_of_leaving_its_bytes)
 {
     pt_reader reader = pt_reader_over(petal_str("\x05xy"));
@@ -80,6 +104,6 @@ START_TEST(a_long_message_keeps_its_cause_and_stays_one_line)
 }
 END_TEST
 
-TEST_SUITE(varints_round_trip_at_every_width, a_reader_fails_instead_of_leaving_its_bytes,
-           slices_and_their_heads_sort_as_memcmp_does, a_failed_append_is_remembered_and_loses_nothing,
-           a_long_message_keeps_its_cause_and_stays_one_line)
+TEST_SUITE(a_date_is_a_varint_like_any_other, varints_round_trip_at_every_width,
+           a_reader_fails_instead_of_leaving_its_bytes, slices_and_their_heads_sort_as_memcmp_does,
+           a_failed_append_is_remembered_and_loses_nothing, a_long_message_keeps_its_cause_and_stays_one_line)

@@ -33,10 +33,18 @@ int wrong_clock_gettime(clockid_t clock, struct timespec *now)
     return result;
 }
 
-static _Noreturn void give_up(const petal_error *error)
+/* Returns only if the replica has fallen behind a trim. */
+static void report(const petal_error *error)
 {
     printf("failed %s: %s\n", name, error->message);
-    _exit(strstr(error->message, "open the replica again") ? 3 : 1);
+    if (!strstr(error->message, "open the replica again"))
+        _exit(1);
+}
+
+static _Noreturn void give_up(const petal_error *error)
+{
+    report(error);
+    pthread_exit(NULL);
 }
 
 #define MUST(call)                                                                                           \
@@ -148,12 +156,20 @@ int main(int argc, char **argv)
     clock_offset = strtol(argv[4], NULL, 10);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     petal_replica *replica = NULL;
-    MUST(petal_replica_open(
-        argv[2], argv[1],
-        PETAL_REPLICA(.store = PETAL_OPTIONS(.memtable_size = 32 << 10), .timeout_milliseconds = 90000),
-        &replica, &error));
-    pthread_t second;
-    if (pthread_create(&second, NULL, work, replica) != 0)
-        return 1;
-    work(replica);
+    petal_error error;
+    if (petal_replica_open(
+            argv[2], argv[1],
+            PETAL_REPLICA(.store = PETAL_OPTIONS(.memtable_size = 32 << 10), .timeout_milliseconds = 90000),
+            &replica, &error) != PETAL_OK) {
+        report(&error);
+        _exit(3);
+    }
+    pthread_t writers[2];
+    for (size_t i = 0; i < 2; i++)
+        if (pthread_create(&writers[i], NULL, work, replica) != 0)
+            return 1;
+    for (size_t i = 0; i < 2; i++)
+        pthread_join(writers[i], NULL);
+    /* The stopped replica's thread has ended too, and only a close joins it. */
+    _exit(petal_replica_close(replica, NULL) == PETAL_OK ? 3 : 1);
 }

@@ -29,19 +29,24 @@ extern "C" {
 /* What reads did with one table, or with all of them. A lookup that reaches a sorted run increments exactly
  * one of the first five counters. */
 typedef struct petal_read_counts {
-    uint64_t range_skips;      /* The key lay outside the run's tables; counted for the nearest one. */
-    uint64_t filter_negatives; /* The filter said "no". */
-    uint64_t false_positives;  /* The filter said "maybe", and the table had no such key. */
-    uint64_t true_positives;   /* The filter said "maybe", and the table had the key or its tombstone. */
-    uint64_t unfiltered;       /* Searched without a filter: it has none, or .ignore_filters was set. */
-    uint64_t prefix_skips;     /* An iterator skipped the table, because of its prefix filter. */
-    uint64_t cache_hits;       /* Data blocks and large values that came from the block cache. */
+    uint64_t range_skips; /* The key lay outside the run's tables; counted for the nearest one. */
+    uint64_t
+        filter_negatives;     /* The table's filter, its second filter or the summary of level 0 said "no". */
+    uint64_t false_positives; /* All that were asked said "maybe", and the table had no such key. */
+    uint64_t true_positives;  /* They said "maybe", and the table had the key or its tombstone. */
+    uint64_t unfiltered;      /* Searched without a filter: it has none, or .ignore_filters was set. */
+    uint64_t prefix_skips;    /* An iterator skipped the table, because of its prefix filter. */
+    uint64_t cache_hits;      /* Data blocks and large values that came from the block cache. */
     uint64_t block_reads, block_bytes;   /* Data blocks and large values, for lookups and iterators. */
     uint64_t index_reads, index_bytes;   /* Footers, indexes and range tombstones. */
-    uint64_t filter_reads, filter_bytes; /* Filter blocks. */
+    uint64_t filter_reads, filter_bytes; /* Filters, second filters, and key hashes for the summary. */
     uint64_t merge_reads, merge_bytes;   /* Blocks and large values, for compactions. */
     uint64_t value_reads, value_bytes;   /* Those of block_reads and block_bytes that were large values. */
-    uint64_t reserved[3];
+    /* Those of filter_negatives that came from the second filter. Each spared the search of a block. */
+    uint64_t second_filter_negatives;
+    /* Those that came from the summary. Its "no" counts for each table that it covers, whatever its range. */
+    uint64_t summary_negatives;
+    uint64_t reserved[1];
 } petal_read_counts;
 
 typedef struct petal_store_stats {
@@ -51,11 +56,12 @@ typedef struct petal_store_stats {
     uint64_t tombstones;    /* Of those entries. */
     uint64_t range_deletes; /* Range tombstones that still hide entries, in tables and memtables. */
     uint64_t table_bytes;
-    uint64_t filter_bytes;
-    uint64_t filter_keys; /* The distinct keys and prefixes of each filtered table, added up. */
-    double bits_per_key;  /* The real mean: the bits of filter_bytes over filter_keys. */
+    uint64_t filter_bytes; /* Of the filters that stay in memory. Second filters are not among them. */
+    uint64_t filter_keys;  /* The distinct keys and prefixes of each filtered table, added up. */
+    double bits_per_key;   /* The real mean: the bits of filter_bytes over filter_keys. */
     /* The block reads that an absent key is expected to waste, if it lies within the key range of every run.
-     * This is the sum of the runs' false positive rates, so it may exceed 1. */
+     * This is the sum of the runs' false positive rates, so it may exceed 1. It leaves out what second
+     * filters and the summary spare. */
     double predicted_rate;
     uint64_t memtable_entries;
     uint64_t sequence; /* Writes in the store's whole life. Each petal_apply adds one, for its position. */
@@ -100,6 +106,10 @@ typedef struct petal_store_stats {
     uint64_t ingests, ingest_bytes;
 
     petal_log_position position; /* As from petal_get_log_position. */
+
+    uint64_t second_filter_bytes; /* In the tables' files. */
+    /* What the second filters and the summary of level 0 take of cache_memory now. */
+    uint64_t second_filter_memory, summary_memory;
 } petal_store_stats;
 
 typedef struct petal_table_stats {
@@ -125,6 +135,7 @@ typedef struct petal_table_stats {
     petal_read_counts reads;
     uint64_t large_values, large_value_bytes; /* Those of its entries, and what they take of its file. */
     uint64_t ingest_sequence; /* If an ingest wrote it, the sequence of all its entries; else 0. */
+    uint64_t second_filter_bytes, key_hash_bytes; /* In its file. Either may be 0. */
 } petal_table_stats;
 
 #define PETAL_NO_RUN UINT32_MAX
@@ -167,12 +178,16 @@ PETAL_API petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_
 #define PETAL_PRELOAD_INDEXES UINT32_C(2)
 PETAL_API petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error);
 
+/* Loads into the cache the summary of level 0 and the second filters that a lookup of this key could use, as
+ * far as they fit. That lets a trace show them. Lookups need no such call: they load what pays. */
+PETAL_API petal_status petal_preload_key(petal_db *db, petal_slice key, petal_error *error);
+
 /* ---- The trace of one lookup ---- */
 
 typedef enum petal_step_verdict {
     PETAL_STEP_EMPTY = 0,    /* A memtable with nothing in it. */
     PETAL_STEP_OUT_OF_RANGE, /* The key lies outside the run's tables; the step names the nearest one. */
-    PETAL_STEP_FILTER_NO,    /* The filter ruled the key out. */
+    PETAL_STEP_FILTER_NO,    /* The filter, the summary or the second filter ruled the key out. */
     PETAL_STEP_MISS,         /* Searched, and no such key: after a "maybe", a false positive. */
     PETAL_STEP_TOO_NEW,      /* The key is here, but only in versions later than the snapshot. */
     /* Each of the rest ends the lookup. */
@@ -197,6 +212,13 @@ typedef struct petal_filter_probe {
     uint64_t reserved[2];
 } petal_filter_probe;
 
+/* Of a filter that is in memory only at times. */
+typedef enum petal_filter_answer {
+    PETAL_ANSWER_NONE = 0, /* It was not asked. */
+    PETAL_ANSWER_NO,
+    PETAL_ANSWER_MAYBE
+} petal_filter_answer;
+
 /* One memtable or run, as the lookup met it. */
 typedef struct petal_step {
     petal_step_verdict verdict;
@@ -214,6 +236,9 @@ typedef struct petal_step {
     /* Those of block_reads and index_reads. Index leaves that another thread read meanwhile may be among
      * them. */
     uint64_t bytes_read;
+    /* The summary of level 0 is asked first, if it covers the table. After its "no", `probe` still shows what
+     * the table's own filter would have done. The second filter is asked last. */
+    petal_filter_answer summary, second_filter;
 } petal_step;
 
 typedef struct petal_trace petal_trace;
@@ -270,7 +295,7 @@ typedef struct petal_key_set {
 /* The same for several sets of keys, such as the absent and the present, with each filter built once. The
  * result for a set and a choice is at set * choice_count + choice. If a choice is the store's setting and
  * today's tables were built under it, each table keeps the bits that it has, so the counts are those of real
- * lookups; the result then has .as_built. */
+ * lookups with .skip_cache; the result then has .as_built. */
 PETAL_API petal_status petal_what_if_compare(petal_db *db, size_t choice_count,
                                              const petal_options *const *choices, size_t set_count,
                                              const petal_key_set *sets, petal_what_if **out,
@@ -323,9 +348,11 @@ typedef enum petal_part_kind {
     /* Its size is 0 if the file ends too early. In a WAL, a power cut can leave such a part among records
      * that were not yet synced; petal_verify does not count that as damage. */
     PETAL_PART_DAMAGE,
-    PETAL_PART_UNKNOWN,    /* An intact block that a later release wrote. */
-    PETAL_PART_UNUSED,     /* Zeros at the end of a WAL: room that a .mapped writer made for more records. */
-    PETAL_PART_LARGE_VALUE /* One value. Its entry is in the next data block. */
+    PETAL_PART_UNKNOWN,     /* An intact block that a later release wrote. */
+    PETAL_PART_UNUSED,      /* Zeros at the end of a WAL: room that a .mapped writer made for more records. */
+    PETAL_PART_LARGE_VALUE, /* One value. Its entry is in the next data block. */
+    PETAL_PART_SECOND_FILTER,
+    PETAL_PART_KEY_HASHES /* 4 bytes for each key and prefix, from which the summary of level 0 is built. */
 } petal_part_kind;
 
 typedef struct petal_filter_layout {
@@ -361,7 +388,9 @@ typedef struct petal_part {
     bool compressed;
     bool has_position; /* It is a replica's record or manifest, */
     uint8_t reserved[2];
-    petal_log_position position; /* and leaves the replica here. */
+    petal_log_position position;              /* and leaves the replica here. */
+    const petal_filter_layout *second_filter; /* For PETAL_PART_SECOND_FILTER, else NULL. */
+    void *reserved_pointer;
 } petal_part;
 
 typedef enum petal_entry_kind {

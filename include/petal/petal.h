@@ -347,6 +347,16 @@ PETAL_API void petal_write_options_init(petal_write_options *options, size_t siz
 PETAL_API petal_status petal_put(petal_db *db, const petal_write_options *options, petal_slice key,
                                  petal_slice value, petal_error *error);
 
+/* `count` puts in one commit, so all are stored or none. The options apply to each. `values` may be NULL, for
+ * empty ones, and so may `results`. Together the puts must fit in a batch.
+ *
+ * With .if_absent, each put is judged by itself, after those before it: results[i] is PETAL_OK or
+ * PETAL_EXISTS, and the call gives PETAL_OK. That is the fastest way to drop duplicates. On a failure, every
+ * result is the call's status. */
+PETAL_API petal_status petal_put_many(petal_db *db, const petal_write_options *options, size_t count,
+                                      const petal_slice *keys, const petal_slice *values,
+                                      petal_status *results, petal_error *error);
+
 /* Writes a tombstone for the key. Deleting an absent key is not an error. */
 PETAL_API petal_status petal_delete(petal_db *db, const petal_write_options *options, petal_slice key,
                                     petal_error *error);

@@ -70,4 +70,14 @@ PT_MUST_USE petal_status pt_buffer_export_size(petal_buffer *out, size_t size, p
 /* Copies bytes into a caller's buffer, with a zero byte after them. */
 PT_MUST_USE petal_status pt_buffer_export(petal_buffer *out, petal_slice bytes, petal_error *error);
 
+/* Empties a caller's buffer, which may be NULL. */
+static inline void pt_buffer_export_nothing(petal_buffer *out)
+{
+    if (!out)
+        return;
+    out->size = 0;
+    if (out->data)
+        *(char *)out->data = '\0';
+}
+
 #endif

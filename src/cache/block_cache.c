@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/counter.h"
 #include "base/hash.h"
 #include "filter/word_bloom.h"
 #include "os/thread.h"
@@ -11,8 +12,9 @@
 #define USUAL_BLOCK_BYTES 4096
 #define SIZE_STEP 128 /* Sizes are rounded up, so that one block's memory usually fits the next. */
 #define SLOTS_PER_CHAIN 4
-#define DATA_LIVES 1
-#define INDEX_LIVES 4
+#define SEARCHED_LINES 10 /* A search starts at the block's front, and needs about so many cache lines. */
+
+static const uint8_t full_lives[] = {[PT_BLOCK_DATA] = 2, [PT_BLOCK_INDEX] = 8, [PT_BLOCK_FILTER_PAGE] = 4};
 
 /* The hand moves in large odd steps. In steps of one it would empty the table behind it and leave it
  * crowded ahead, which makes probing slow. */
@@ -33,6 +35,10 @@ typedef struct doorkeeper {
 
 #define MISSES_PER_WORD 4
 
+/* First misses are admitted while one in so many is hit again. */
+#define MISSES_PER_REUSE 4
+#define MOST_REUSE 32 /* Either way. So a scan brings no more blocks than this into a shard. */
+
 typedef struct shard {
     _Alignas(PT_CACHE_LINE) pt_mutex mutex; /* Guards all the rest. */
     slot *slots;                            /* Open addressing, at most half full. */
@@ -42,11 +48,14 @@ typedef struct shard {
     uint64_t hand;
     bool full;
     doorkeeper recent;
+    int reuse; /* Falls with each first miss, and rises when a new block is hit. */
     pt_cache_stats stats;
 } shard;
 
 struct pt_block_cache {
     size_t shard_count;
+    uint64_t capacity;
+    pt_counter reserved;
     uint64_t *doorkeeper_words;
     shard shards[];
 };
@@ -104,7 +113,8 @@ static bool missed_before(doorkeeper *recent, uint64_t hash)
     return false;
 }
 
-static pt_block *find(const shard *part, uint64_t hash, pt_block_id id)
+/* Fetches the block's header together with the lines that the caller will need, from byte `first` on. */
+static inline pt_block *find(const shard *part, uint64_t hash, pt_block_id id, size_t first, size_t lines)
 {
     if (!part->slots)
         return NULL;
@@ -112,9 +122,8 @@ static pt_block *find(const shard *part, uint64_t hash, pt_block_id id)
         pt_block *block = part->slots[i].block;
         if (part->slots[i].hash != hash)
             continue;
-        /* The search that follows starts at the block's front, so fetch that along with its header. */
-        for (size_t line = 1; line < 10; line++)
-            __builtin_prefetch((const uint8_t *)block + line * PT_CACHE_LINE);
+        for (size_t line = 0; line < lines; line++)
+            __builtin_prefetch(block->bytes + first + line * PT_CACHE_LINE);
         if (block->id.table == id.table && block->id.offset == id.offset)
             return block;
     }
@@ -171,6 +180,7 @@ static pt_block *remove_at(shard *part, size_t hole)
     if (removed->next)
         removed->next->link_here = removed->link_here;
     part->stats.bytes -= charge(removed);
+    part->stats.filter_page_bytes -= removed->kind == PT_BLOCK_FILTER_PAGE ? charge(removed) : 0;
     part->count--;
     for (size_t i = (hole + 1) & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
         const size_t from_home = (i - (size_t)part->slots[i].hash) & part->mask;
@@ -220,6 +230,15 @@ static pt_block *make_room_for(shard *part, pt_block *block)
     return kept;
 }
 
+/* For a data block that has missed a full shard. */
+static bool admits(shard *part, uint64_t hash)
+{
+    if (missed_before(&part->recent, hash))
+        return true;
+    part->reuse = PT_MAX(part->reuse - 1, -MOST_REUSE);
+    return part->reuse > 0;
+}
+
 pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_index, bool *wanted)
 {
     *wanted = false;
@@ -228,50 +247,103 @@ pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_inde
     const uint64_t hash = hash_of(id);
     shard *part = shard_of(cache, hash);
     pt_mutex_lock(&part->mutex);
-    pt_block *block = find(part, hash, id);
+    pt_block *block = find(part, hash, id, 0, SEARCHED_LINES);
     if (block) {
-        block->lives = block->full_lives;
+        block->lives = full_lives[block->kind];
+        if (block->awaits_hit)
+            part->reuse = PT_MIN(part->reuse + MISSES_PER_REUSE, MOST_REUSE);
+        block->awaits_hit = false;
         pt_refs_take(&block->refs);
     } else {
-        *wanted = is_index || !part->full || missed_before(&part->recent, hash);
+        *wanted = is_index || !part->full || admits(part, hash);
         part->stats.rejections += !*wanted;
     }
     pt_mutex_unlock(&part->mutex);
     return block;
 }
 
-bool pt_block_cache_has(pt_block_cache *cache, pt_block_id id)
+bool pt_block_cache_peek(pt_block_cache *cache, pt_block_id id, size_t offset, void *out, size_t size)
 {
     if (cache->shard_count == 0)
         return false;
     const uint64_t hash = hash_of(id);
     shard *part = shard_of(cache, hash);
     pt_mutex_lock(&part->mutex);
-    const bool found = find(part, hash, id) != NULL;
+    const pt_block *block = find(part, hash, id, offset, size ? 2 : 0);
+    const bool found = block && offset + size <= block->size;
+    if (found && size)
+        memcpy(out, block->bytes + offset, size);
     pt_mutex_unlock(&part->mutex);
     return found;
 }
 
-void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, bool is_index)
+void pt_block_cache_touch(pt_block_cache *cache, pt_block_id id)
+{
+    const uint64_t hash = hash_of(id);
+    shard *part = shard_of(cache, hash);
+    pt_mutex_lock(&part->mutex);
+    pt_block *block = find(part, hash, id, 0, 0);
+    if (block)
+        block->lives = full_lives[block->kind];
+    pt_mutex_unlock(&part->mutex);
+}
+
+void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, pt_block_kind kind)
 {
     if (cache->shard_count == 0)
         return;
     const uint64_t hash = hash_of(block->id);
     shard *part = shard_of(cache, hash);
     const uint64_t cost = charge(block);
-    if (cost > part->capacity / 2)
-        return;
     pt_mutex_lock(&part->mutex);
-    if (!find(part, hash, block->id) && make_slot(part)) {
+    if (cost <= part->capacity / 2 && !find(part, hash, block->id, 0, 0) && make_slot(part)) {
         block = make_room_for(part, block);
-        block->full_lives = is_index ? INDEX_LIVES : DATA_LIVES;
-        block->lives = block->full_lives - 1;
+        block->kind = (uint8_t)kind;
+        block->awaits_hit = kind == PT_BLOCK_DATA && part->full;
+        block->lives = full_lives[kind] - 1;
         place(part, (slot){hash, block});
         part->count++;
         part->stats.bytes += charge(block);
+        part->stats.filter_page_bytes += kind == PT_BLOCK_FILTER_PAGE ? charge(block) : 0;
         part->full = part->stats.bytes + 2 * cost > part->capacity;
     }
     pt_mutex_unlock(&part->mutex);
+}
+
+/* Gives each shard its share of what is not reserved. */
+static void resize_shards(pt_block_cache *cache)
+{
+    for (size_t s = 0; s < cache->shard_count; s++) {
+        shard *part = &cache->shards[s];
+        pt_mutex_lock(&part->mutex);
+        part->capacity = (cache->capacity - pt_counter_get(&cache->reserved)) / cache->shard_count;
+        while (part->stats.bytes > part->capacity)
+            pt_block_unref(evict_one(part));
+        part->full = part->stats.bytes + 2 * USUAL_BLOCK_BYTES > part->capacity;
+        pt_mutex_unlock(&part->mutex);
+    }
+}
+
+bool pt_block_cache_reserve(pt_block_cache *cache, uint64_t bytes)
+{
+    uint64_t reserved = pt_counter_get(&cache->reserved);
+    do {
+        if (reserved + bytes >= cache->capacity / 2)
+            return false;
+    } while (!atomic_compare_exchange_weak(&cache->reserved, &reserved, reserved + bytes));
+    resize_shards(cache);
+    return true;
+}
+
+void pt_block_cache_release(pt_block_cache *cache, uint64_t bytes)
+{
+    pt_counter_add(&cache->reserved, -bytes);
+    resize_shards(cache);
+}
+
+uint64_t pt_block_cache_capacity(const pt_block_cache *cache)
+{
+    return cache->capacity;
 }
 
 /* The slot of a block that is in the shard. */
@@ -304,11 +376,13 @@ void pt_block_cache_forget(pt_block_cache *cache, uint64_t table)
 
 pt_cache_stats pt_block_cache_stats(pt_block_cache *cache)
 {
-    pt_cache_stats total = {0};
+    const uint64_t reserved = pt_counter_get(&cache->reserved);
+    pt_cache_stats total = {.bytes = reserved, .reserved_bytes = reserved};
     for (size_t s = 0; s < cache->shard_count; s++) {
         shard *part = &cache->shards[s];
         pt_mutex_lock(&part->mutex);
         total.bytes += part->stats.bytes;
+        total.filter_page_bytes += part->stats.filter_page_bytes;
         total.evictions += part->stats.evictions;
         total.rejections += part->stats.rejections;
         total.forget_steps += part->stats.forget_steps;
@@ -334,6 +408,7 @@ pt_block_cache *pt_block_cache_new(uint64_t capacity)
         return NULL;
     }
     cache->shard_count = shard_count;
+    cache->capacity = capacity;
     for (size_t s = 0; s < shard_count; s++) {
         uint64_t *first = cache->doorkeeper_words + 2 * words * s;
         cache->shards[s].mutex = PT_MUTEX_INIT;

@@ -2,15 +2,25 @@
 
 #include "filter/budget.h"
 
-#define AIM 0.03       /* New tables keep the mean within this share of the budget. */
-#define TOLERANCE 0.04 /* Beyond this, old ones are rewritten. */
+#include <math.h>
+
+/* While writes go on, the largest run gives up at most so many bits, and this share, for the sake of level 0.
+ */
+#define MOST_BITS_GIVEN_UP 0.4
+#define MOST_SHARE_GIVEN_UP 0.1
+
+/* A table is rewritten only if its bits are further off than this, or than the swing can explain. */
+#define TOLERANCE 0.03
+
+/* The runs that level 0 has on average, as it fills and is merged. */
+#define USUAL_LEVEL0_RUNS (PT_LEVEL0_COMPACT / 2)
 
 /* Only held-back compaction makes more runs than this. The newest, and smallest, then count as one. */
 #define MAX_RUNS 40
 
 /* The tree as a plan will leave it. Run 0 is the output's. */
 typedef struct filter_totals {
-    uint64_t run_keys[MAX_RUNS + 1];
+    uint64_t run_keys[1 + MAX_RUNS + USUAL_LEVEL0_RUNS];
     size_t run_count;
     double new_keys;             /* In the output. */
     double kept_keys, kept_bits; /* In the filters that stay. */
@@ -45,36 +55,60 @@ static filter_totals add_up_filters(const pt_version *version, const pt_plan *pl
     return result;
 }
 
+/* While writes go on, adds runs like those of level 0 until it has its usual number. */
+static void add_runs_to_come(const pt_version *version, const pt_plan *plan, uint64_t new_keys,
+                             filter_totals *tree)
+{
+    uint64_t level0_keys = new_keys;
+    size_t runs = !plan || plan->level == 0;
+    for (size_t r = 0; r < version->level0_count; r++) {
+        const pt_span inputs = plan ? pt_plan_span(plan, version, r) : (pt_span){0, 0};
+        level0_keys += version->runs[r].filter_keys;
+        runs += inputs.begin == inputs.end;
+    }
+    if (level0_keys == 0 || (runs == 0 && plan->reason != PETAL_REASON_LEVEL0_FULL))
+        return;
+    /* In a young store level 0 is merged once it is as large as the rest, so it averages a third of all. */
+    const uint64_t run_keys = level0_keys / (version->level0_count + !plan) + 1;
+    const double usual = fmin(USUAL_LEVEL0_RUNS, (tree->kept_keys + tree->new_keys) / 3 / (double)run_keys);
+    for (; (double)runs + 1 <= usual; runs++)
+        tree->run_keys[tree->run_count++] = run_keys;
+}
+
 double pt_filter_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
                                  uint64_t new_keys)
 {
     const double budget = settings->bits_per_key;
     if (settings->filter == PETAL_FILTER_NONE || settings->budget == PETAL_BUDGET_UNIFORM)
         return budget;
-    const filter_totals tree = add_up_filters(version, plan, new_keys);
+    filter_totals tree = add_up_filters(version, plan, new_keys);
     if (tree.new_keys == 0)
         return budget;
+    add_runs_to_come(version, plan, new_keys, &tree);
     const double ideal =
         pt_budget_bits((petal_filter_kind)settings->filter, budget, tree.run_keys, tree.run_count, 0);
     const double affordable =
-        (budget * (1 + AIM) * (tree.kept_keys + tree.new_keys) - tree.kept_bits) / tree.new_keys;
-    /* The floor is for the largest run, which may soon be the only one. */
-    return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)), budget * (1 - AIM));
+        (budget * (1 + PT_FILTER_BITS_SWING) * (tree.kept_keys + tree.new_keys) - tree.kept_bits) /
+        tree.new_keys;
+    /* The floor is for the largest run, which is the only one just after a merge. */
+    return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)),
+                  budget - fmin(MOST_BITS_GIVEN_UP, MOST_SHARE_GIVEN_UP * budget));
 }
 
-pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings)
+pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings, bool is_flushed)
 {
     pt_plan best = {.action = PT_DO_NOTHING};
     const filter_totals tree = add_up_filters(version, NULL, 0);
     if (settings->filter == PETAL_FILTER_NONE || tree.kept_keys == 0)
         return best;
     const double excess = tree.kept_bits / tree.kept_keys / settings->bits_per_key - 1;
-    if (excess <= TOLERANCE && excess >= -TOLERANCE)
+    const bool swings = settings->budget == PETAL_BUDGET_SHARED && !(is_flushed && version->run_count == 1);
+    if (fabs(excess) <= (swings ? TOLERANCE : TOLERANCE / 10))
         return best;
 
     /* Each run offers its table that is furthest out. A rewrite must bring a real gain, so this ends. */
     const double direction = excess > 0 ? 1 : -1;
-    double best_gain = settings->bits_per_key * (TOLERANCE - AIM) / 2;
+    double best_gain = settings->bits_per_key * (swings ? PT_FILTER_BITS_SWING : TOLERANCE);
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];
         const pt_table *worst = NULL;

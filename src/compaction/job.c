@@ -100,7 +100,8 @@ petal_status pt_job_write_entries(pt_job *job, pt_cursor *source, const pt_outpu
                                        .filter_bits = output->filter_bits,
                                        .expected_keys = expected_keys,
                                        .now = job->horizon.time.now,
-                                       .ranges_applied = ranges_applied},
+                                       .ranges_applied = ranges_applied,
+                                       .stores_hashes = output->stores_hashes},
                    .table_bytes = pt_plan_table_bytes(job->version, job->settings)};
     const petal_status status = take_all(&self, source, error);
     pt_builder_free(self.builder);
@@ -160,6 +161,21 @@ static petal_status flush_ranges(pt_job *job, const pt_range_tombstones *ranges,
     return status;
 }
 
+/* Whether any table lies within the range of a memtable's keys. With keys that arrive in order none does. */
+static bool overlaps_tables(const pt_version *version, pt_cursor *keys)
+{
+    if (keys->calls->seek(keys, pt_slice("", 0), NULL) != PETAL_OK)
+        return false;
+    const petal_slice smallest = keys->entry->key; /* A memtable's keys stay where they are. */
+    pt_ignore(keys->calls->seek_before(keys, NULL, NULL));
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_span span = pt_run_overlap(&version->runs[r], smallest, keys->entry->key);
+        if (span.begin < span.end)
+            return true;
+    }
+    return false;
+}
+
 static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visible, pt_cursor *source,
                                pt_range_tombstones *ranges, petal_error *error)
 {
@@ -172,8 +188,13 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
     const pt_range_index *const index = &ranges->index;
     const pt_range_indexes own_ranges = {&index, pt_range_tombstones_count(ranges) > 0};
     const uint64_t entries = pt_counter_get(&memtable->entries);
+    /* A table that overlaps none is no further filter for any key to ask, and will move down as it is. */
+    const bool overlaps = overlaps_tables(version, source);
     const pt_output output = {.entries = entries,
-                              .filter_bits = pt_filter_bits_for_output(version, job->settings, NULL, entries),
+                              .filter_bits =
+                                  overlaps ? pt_filter_bits_for_output(version, job->settings, NULL, entries)
+                                           : job->settings->bits_per_key,
+                              .stores_hashes = overlaps,
                               .visible = visible,
                               .rules = {job->horizon, own_ranges, version->runs, version->run_count}};
     TRY(pt_job_write_entries(job, source, &output, error));
@@ -210,6 +231,7 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entrie
         .level = plan->level,
         .entries = entries,
         .filter_bits = pt_filter_bits_for_output(version, job->settings, plan, 0),
+        .stores_hashes = plan->level == 0,
         .visible = version->sequence,
         .max_overlap = plan->max_overlap,
         .rules = {job->horizon, version->ranges, version->runs + older, version->run_count - older}};

@@ -33,6 +33,7 @@ typedef struct pt_output {
     unsigned level;   /* Level 0 gets one table, however large. */
     uint64_t entries; /* About how many are coming, or 0. */
     double filter_bits;
+    bool stores_hashes; /* As for a builder. */
     uint64_t visible;   /* Later entries are left out. `rules` has the range deletes up to here. */
     size_t max_overlap; /* With the first of the rules' older runs, as in a plan; 0 for no limit. */
     pt_drop_rules rules;

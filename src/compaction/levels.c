@@ -6,6 +6,7 @@
 #define SMALLEST_LEVEL_MEMTABLES 4 /* No level's limit is less than this many memtables. */
 #define MOST_BITS_OFF 1.5          /* A table whose filter is further off its new run's is not just moved. */
 #define SMALL_SHARE 8
+#define MEMTABLE_BYTES_PER_ENTRY 48 /* Beside its key and value, roughly. */
 /* Tables are spread thinly if they overlap more than this many times their own bytes. */
 #define THIN_RATIO 2
 
@@ -147,10 +148,27 @@ static pt_plan relieve_level(const pt_version *version, const pt_settings *setti
     return move_if_possible(version, settings, plan);
 }
 
+/* Runs in level 0 are cheap because they are small, and so can have many filter bits. In a young store they
+ * are not, and a merge costs little more than their own bytes. So there it comes sooner. */
+static double level0_fullness(const pt_version *version, const pt_settings *settings)
+{
+    uint64_t bytes = 0;
+    uint64_t flushed = 0; /* Bytes of memtable. A few crumbs are not worth an early merge. */
+    for (size_t r = 0; r < version->level0_count; r++) {
+        bytes += version->runs[r].bytes;
+        /* Only flushes that overlap other tables store hashes, and only those add to a lookup's filters. */
+        const pt_properties *properties = &version->runs[r].tables[0]->properties;
+        if (properties->key_hashes.size)
+            flushed += properties->raw_bytes + properties->entries * MEMTABLE_BYTES_PER_ENTRY;
+    }
+    const bool is_young = 2 * bytes >= pt_version_bytes(version) && flushed >= settings->memtable_size;
+    return (double)version->level0_count / (is_young ? PT_LEVEL0_COMPACT_YOUNG : PT_LEVEL0_COMPACT);
+}
+
 pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings)
 {
     size_t fullest = 0;
-    double most = (double)version->level0_count / PT_LEVEL0_COMPACT;
+    double most = level0_fullness(version, settings);
     for (size_t r = version->level0_count; r < version->run_count && version->runs[r].level < PT_LAST_LEVEL;
          r++) {
         const uint64_t ideal = ideal_bytes(version, version->runs[r].level);

@@ -255,7 +255,7 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
     }
     if (self.best.action != PT_DO_NOTHING || !state->writes_paused)
         return self.best;
-    const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings);
+    const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings, state->memtable_bytes == 0);
     return is_allowed(&self, &rebalance) ? rebalance : nothing;
 }
 

@@ -18,6 +18,7 @@
 /* Runs in level 0 at which a compaction is due, writers begin to be slowed, and they stop. Filters make a run
  * there cheap for lookups, and each one more that a compaction takes saves writing. */
 #define PT_LEVEL0_COMPACT 7
+#define PT_LEVEL0_COMPACT_YOUNG 4 /* While it is as large as all that lies below. */
 #define PT_LEVEL0_SLOW 14
 #define PT_LEVEL0_STOP 24
 

@@ -18,7 +18,7 @@
 #include "db/events.h"
 #include "db/reader_slots.h"
 #include "os/clock.h"
-#include "tree/lookup.h"
+#include "tree/lookup_many.h"
 #include "tree/manifest.h"
 #include "wal/replay.h"
 
@@ -240,6 +240,10 @@ PT_MUST_USE petal_status pt_db_get(petal_db *db, const petal_read_options *optio
 /* Claims a reader slot and sets up a lookup in its view; and releases it, counting `keys` and `found`. */
 void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_lookup *lookup);
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found);
+
+/* Answers the queries in a lookup that has just begun, and ends it. */
+PT_MUST_USE petal_status pt_db_lookup_many(petal_db *db, pt_lookup *lookup, pt_queries *queries,
+                                           petal_error *error);
 
 /* For the queue's leader, which has a slot of its own and so never waits for one. */
 void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup);

@@ -27,6 +27,16 @@ PT_MUST_USE static inline petal_status pt_read_options_read(const petal_db *db,
     return given ? pt_read_options_copy(db, given, out, error) : PETAL_OK;
 }
 
+/* Whether a lookup with these options, which may be NULL, is like one with none. */
+static inline bool pt_read_options_are_default(const petal_read_options *options)
+{
+    _Static_assert(offsetof(petal_read_options, ignore_filters) + sizeof(uint64_t) == sizeof *options,
+                   "the switches and the reserved bytes are one word");
+    return !options ||
+           (options->struct_size == sizeof *options && !options->snapshot && !options->reserved_pointer &&
+            pt_load_u64((const uint8_t *)options + offsetof(petal_read_options, ignore_filters)) == 0);
+}
+
 /* The keys that the options' lower, upper and prefix allow. The result borrows from them and
  * from `storage`. */
 PT_MUST_USE petal_status pt_read_options_bounds(const petal_read_options *options, pt_buffer *storage,

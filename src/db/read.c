@@ -2,13 +2,21 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
-#include "tree/prefetch.h"
 
-/* petal_get_many plans this many keys before it resolves any, so that their cache misses overlap. */
-#define KEYS_AT_ONCE 16
+/* The CPU overlaps the waits for so many runs' filters by itself. */
+#define MOST_RUNS_WITHOUT_PREFETCH 3
 
-/* Once it has had to wait for the device, it keeps the blocks of up to this many keys on their way. */
-#define KEYS_PREFETCHED 128
+/* The view that a read must use, given the one in its slot. */
+static inline const pt_view *view_for(const petal_read_options *options, const pt_view *current)
+{
+    return options->snapshot && options->snapshot->view ? options->snapshot->view : current;
+}
+
+/* The summary lives in the cache's budget, so a read that passes the cache by does without. */
+static inline const pt_summary *summary_for(const petal_read_options *options, const pt_view *view)
+{
+    return options->ignore_filters || options->skip_cache ? NULL : pt_summary_get(&view->version->summary);
+}
 
 /* The view before the sequence. The other way round, a compaction in between could drop a version that this
  * sequence needs. This way the view may merely lack writes that began after the call did. */
@@ -16,7 +24,8 @@ static inline void begin_in_view(petal_db *db, const petal_read_options *options
                                  unsigned slot, pt_lookup *lookup)
 {
     const petal_snapshot *snapshot = options->snapshot;
-    *lookup = (pt_lookup){.view = snapshot && snapshot->view ? snapshot->view : view,
+    *lookup = (pt_lookup){.view = view,
+                          .summary = summary_for(options, view),
                           .visible = snapshot ? snapshot->sequence : pt_db_sequence(db),
                           .time = {.fixed = snapshot ? &snapshot->time : NULL, .clock = &db->clock},
                           .slot = slot,
@@ -29,7 +38,7 @@ void pt_db_begin_lookup(petal_db *db, const petal_read_options *options, pt_look
 {
     pt_view *view = NULL;
     const unsigned slot = pt_readers_claim(&db->readers, &view);
-    begin_in_view(db, options, view, slot, lookup);
+    begin_in_view(db, options, view_for(options, view), slot, lookup);
 }
 
 void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup)
@@ -38,30 +47,48 @@ void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup)
                   lookup);
 }
 
+/* Probes beyond a key's first pay for a summary of level 0, and later for merging runs. */
+__attribute__((noinline)) static void spend_probes(petal_db *db, const pt_view *view, bool may_summarise,
+                                                   uint64_t before, uint64_t after)
+{
+    pt_version *version = view->version;
+    const uint64_t probes = (after / PT_WASTE_PER_WAKE - before / PT_WASTE_PER_WAKE) * PT_WASTE_PER_WAKE;
+    if (may_summarise)
+        pt_summary_note_probes(&version->summary, version->runs, version->run_count, probes);
+    pt_db_note_waste(db, before, after);
+}
+
+/* Adds to a slot's extra probes. Whether they have passed a multiple of PT_WASTE_PER_WAKE. */
+static inline bool count_probes(pt_reader_slot *slot, uint64_t probes, uint64_t *before)
+{
+    *before = pt_counter_get(&slot->extra_probes);
+    pt_counter_set(&slot->extra_probes, *before + probes);
+    return *before / PT_WASTE_PER_WAKE != (*before + probes) / PT_WASTE_PER_WAKE;
+}
+
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found)
 {
     pt_reader_slot *slot = &db->readers.slots[lookup->slot];
     pt_counter_bump(&slot->lookups, keys);
     pt_counter_bump(&slot->found, found);
     pt_counter_bump(&slot->memtable_hits, lookup->memtable_hits);
-    const uint64_t probes = pt_counter_get(&slot->extra_probes);
-    pt_counter_set(&slot->extra_probes, probes + lookup->extra_probes);
+    uint64_t before = 0;
+    /* All writers wait for the leader, so it reads nothing that it does not need. */
+    if (count_probes(slot, lookup->extra_probes, &before) && !lookup->memory_only)
+        spend_probes(db, lookup->view,
+                     !lookup->skip_cache && !lookup->ignore_filters && lookup->slot != PT_LEADER_SLOT, before,
+                     before + lookup->extra_probes);
     pt_readers_release(&db->readers, lookup->slot);
-    if (!lookup->memory_only)
-        pt_db_note_waste(db, probes, probes + lookup->extra_probes);
 }
 
-/* The key may lie in the buffer, from an earlier call, so its bytes are left alone until the
- * lookup is over. */
-static inline petal_status answer(pt_lookup *lookup, pt_query *query, petal_buffer *value, petal_error *error)
+/* The rest of a get, which gives its slot back. The key may lie in the buffer, from an earlier call, so that
+ * is left alone until the lookup is over. */
+static petal_status finish_get(petal_db *db, const pt_lookup *lookup, const pt_query *query,
+                               petal_status status)
 {
-    query->value = value;
-    const petal_status status = pt_lookup_resolve(lookup, query, error);
-    if (status != PETAL_OK && value) {
-        value->size = 0;
-        if (value->data)
-            *(char *)value->data = '\0';
-    }
+    pt_db_end_lookup(db, lookup, 1, status == PETAL_OK);
+    if (status != PETAL_OK)
+        pt_buffer_export_nothing(query->value);
     return status;
 }
 
@@ -72,22 +99,55 @@ petal_status pt_db_get(petal_db *db, const petal_read_options *options, petal_sl
     TRY(pt_db_check(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
     TRY(pt_check_key(key, error));
-
     pt_lookup lookup;
-    pt_query query;
+    pt_query query = {.key = key, .hash = pt_hash(key), .value = value};
     pt_db_begin_lookup(db, &checked, &lookup);
-    pt_lookup_plan(&lookup, &query, key);
-    const petal_status status = answer(&lookup, &query, value, error);
-    pt_db_end_lookup(db, &lookup, 1, status == PETAL_OK);
+    const petal_status status = finish_get(db, &lookup, &query, pt_lookup_with_pass(&lookup, &query, error));
     if (expires_at)
-        *expires_at = query.expires_at;
+        *expires_at = status == PETAL_OK ? query.expires_at : 0;
     return status;
 }
 
+/* Goes on in the slot's view, with default options, and with the summary that the caller found there. */
+__attribute__((noinline)) static petal_status get_in_slot(petal_db *db, unsigned slot,
+                                                          const pt_summary *summary, bool has_passed,
+                                                          pt_query *query, petal_error *error)
+{
+    pt_lookup lookup;
+    begin_in_view(db, &(petal_read_options){0}, pt_readers_view_in(&db->readers, slot), slot, &lookup);
+    lookup.summary = summary;
+    return finish_get(db, &lookup, query,
+                      (has_passed ? pt_lookup_key : pt_lookup_with_pass)(&lookup, query, error));
+}
+
+/* This is pt_db_get, cut down for the commonest case: default options, and a key that the filters rule out.
+ */
 petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
                        petal_error *error)
 {
-    return pt_db_get(db, options, key, value, NULL, error);
+    if (!db || pt_fork_guard_in_child(&db->fork_guard) || !pt_read_options_are_default(options) ||
+        !key.data || key.size > PETAL_MAX_KEY_SIZE)
+        return pt_db_get(db, options, key, value, NULL, error);
+
+    const uint64_t hash = pt_hash(key);
+    pt_view *view = NULL;
+    const unsigned slot = pt_readers_claim(&db->readers, &view);
+    const pt_summary *summary = pt_summary_get(&view->version->summary);
+    pt_pass_progress passed = {0};
+    size_t run_count = 0;
+    pt_runs_to_ask(view, summary, &run_count);
+    const bool passes = run_count <= MOST_RUNS_WITHOUT_PREFETCH;
+    if (!passes || !pt_filter_pass(view, summary, slot, key, hash, NULL, &passed))
+        return get_in_slot(db, slot, summary, passes,
+                           &(pt_query){.key = key, .hash = hash, .value = value, .passed = passed}, error);
+
+    uint64_t before = 0;
+    pt_counter_bump(&db->readers.slots[slot].lookups, 1);
+    if (passed.probes > 1 && count_probes(&db->readers.slots[slot], passed.probes - 1, &before))
+        spend_probes(db, view, true, before, before + passed.probes - 1);
+    pt_readers_release(&db->readers, slot);
+    pt_buffer_export_nothing(value);
+    return PETAL_NOT_FOUND;
 }
 
 petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *options, petal_slice key,
@@ -100,45 +160,27 @@ petal_status petal_get_with_expiry(petal_db *db, const petal_read_options *optio
     return status;
 }
 
-/* Counts the keys that it has answered in `*done`. */
-static petal_status get_many(petal_db *db, const petal_read_options *options, size_t count,
-                             const petal_slice *keys, petal_buffer *values, petal_status *results,
-                             size_t *done, petal_error *error)
+petal_status pt_db_lookup_many(petal_db *db, pt_lookup *lookup, pt_queries *queries, petal_error *error)
+{
+    lookup->watch_waits = queries->count > 2 && !db->options.direct_reads; /* Those pass the page cache by. */
+    const petal_status status = pt_lookup_many(lookup, queries, error);
+    pt_db_end_lookup(db, lookup, queries->answered, queries->found);
+    return status;
+}
+
+static petal_status get_many(petal_db *db, const petal_read_options *options, pt_queries *queries,
+                             petal_error *error)
 {
     petal_read_options checked;
     TRY(pt_db_check(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
-    if (count && !keys)
+    if (queries->count && !queries->keys)
         return pt_error_null(error, "keys");
-    for (size_t i = 0; i < count; i++)
-        TRY(pt_check_key(keys[i], error));
-
+    for (size_t i = 0; i < queries->count; i++)
+        TRY(pt_check_key(queries->keys[i], error));
     pt_lookup lookup;
-    pt_query queries[KEYS_AT_ONCE];
-    petal_status status = PETAL_OK;
-    size_t found = 0;
-    size_t i = 0;
     pt_db_begin_lookup(db, &checked, &lookup);
-    lookup.watch_waits = count > 2 && !db->options.direct_reads; /* Those pass the page cache by. */
-    for (size_t planned = 0, prefetched = 0; i < count; i++) {
-        if (lookup.waited && prefetched < i + KEYS_PREFETCHED / 2) {
-            const size_t first = PT_MAX(prefetched, i);
-            prefetched = PT_MIN(count, i + KEYS_PREFETCHED);
-            pt_lookup_prefetch(&lookup, keys + first, prefetched - first);
-        }
-        lookup.waited = false;
-        for (; planned < PT_MIN(count, i + KEYS_AT_ONCE); planned++)
-            pt_lookup_plan(&lookup, &queries[planned % KEYS_AT_ONCE], keys[planned]);
-        results[i] = answer(&lookup, &queries[i % KEYS_AT_ONCE], values ? &values[i] : NULL, error);
-        if (results[i] != PETAL_OK && results[i] != PETAL_NOT_FOUND) {
-            status = results[i];
-            break;
-        }
-        found += results[i] == PETAL_OK;
-    }
-    pt_db_end_lookup(db, &lookup, i, found);
-    *done = i;
-    return status;
+    return pt_db_lookup_many(db, &lookup, queries, error);
 }
 
 petal_status petal_get_many(petal_db *db, const petal_read_options *options, size_t count,
@@ -147,10 +189,10 @@ petal_status petal_get_many(petal_db *db, const petal_read_options *options, siz
 {
     if (count && !results)
         return pt_error_null(error, "results");
-    size_t done = 0;
-    const petal_status status = get_many(db, options, count, keys, values, results, &done, error);
-    for (; done < count; done++)
-        results[done] = status;
+    pt_queries queries = {.count = count, .keys = keys, .values = values, .results = results};
+    const petal_status status = get_many(db, options, &queries, error);
+    for (size_t i = queries.answered; i < count; i++)
+        results[i] = status;
     return status;
 }
 
@@ -165,11 +207,10 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
     if (slot == PT_NO_SLOT)
         return true; /* Waiting for one could be waiting for the disk. */
     pt_lookup lookup;
-    pt_query query;
-    begin_in_view(db, &checked, view, slot, &lookup);
+    begin_in_view(db, &checked, view_for(&checked, view), slot, &lookup);
     lookup.memory_only = true;
-    pt_lookup_plan(&lookup, &query, key);
-    const bool maybe = answer(&lookup, &query, NULL, NULL) != PETAL_NOT_FOUND;
+    const bool maybe =
+        pt_lookup_with_pass(&lookup, &(pt_query){.key = key, .hash = pt_hash(key)}, NULL) != PETAL_NOT_FOUND;
     pt_db_end_lookup(db, &lookup, 1, 0);
     return maybe;
 }

@@ -10,6 +10,7 @@
 #define PT_DB_READ_SET_H
 
 #include "entry/bounds.h"
+#include "entry/expiry_time.h"
 
 /* A zeroed one is empty. */
 typedef struct pt_read_set {
@@ -29,12 +30,6 @@ typedef struct pt_read {
 
 /* A read that cannot be added makes pt_read_set_check fail. */
 void pt_read_set_add(pt_read_set *reads, const pt_read *read);
-
-/* The earlier of two expiry times, where 0 is never. */
-static inline uint64_t pt_first_expiry(uint64_t a, uint64_t b)
-{
-    return a == 0 || (b != 0 && b < a) ? b : a;
-}
 
 /* Fails if the set is incomplete. */
 PT_MUST_USE petal_status pt_read_set_check(const pt_read_set *reads, petal_error *error);

@@ -8,7 +8,7 @@
 static unsigned usual_slot(pt_readers *readers)
 {
     const uintptr_t self = pt_thread_self();
-    const unsigned home = (unsigned)((uint64_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    const unsigned home = pt_readers_home_slot(self);
     for (unsigned i = 0; i < SLOTS_TO_TRY; i++) {
         const unsigned slot = (home + i) % PT_LOOKUP_SLOTS;
         const uintptr_t regular = atomic_load_explicit(&readers->regulars[slot], memory_order_relaxed);
@@ -17,34 +17,21 @@ static unsigned usual_slot(pt_readers *readers)
         if (regular == 0 || regular == self)
             return slot;
     }
-    return home % PT_LOOKUP_SLOTS;
-}
-
-static inline bool occupy(pt_readers *readers, unsigned slot, pt_view **view)
-{
-    pt_view *unclaimed = NULL;
-    pt_view *claimed = atomic_load(&readers->current);
-    if (!atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
-        return false;
-    while ((*view = atomic_load(&readers->current)) != claimed) {
-        claimed = *view;
-        atomic_store(&readers->slots[slot].view, claimed);
-    }
-    return true;
+    return home;
 }
 
 unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view)
 {
     unsigned slot = usual_slot(readers);
     for (unsigned tries = 0; tries < PT_LOOKUP_SLOTS; tries++, slot = (slot + 1) % PT_LOOKUP_SLOTS)
-        if (occupy(readers, slot, view))
+        if (pt_readers_occupy(readers, slot, view))
             return slot;
     return PT_NO_SLOT;
 }
 
 unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
 {
-    unsigned slot = PT_NO_SLOT;
+    unsigned slot = pt_readers_try_claim(readers, view);
     for (uint64_t nap = FIRST_NAP; slot == PT_NO_SLOT; nap = PT_MIN(2 * nap, LONGEST_NAP)) {
         pt_thread_sleep(nap);
         slot = pt_readers_try_claim(readers, view);
@@ -55,7 +42,7 @@ unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
 pt_view *pt_readers_claim_for_leader(pt_readers *readers)
 {
     pt_view *view = NULL;
-    occupy(readers, PT_LEADER_SLOT, &view); /* There is one leader at a time. */
+    pt_readers_occupy(readers, PT_LEADER_SLOT, &view); /* There is one leader at a time. */
     return view;
 }
 
@@ -63,7 +50,7 @@ pt_view *pt_readers_ref_view(pt_readers *readers)
 {
     pt_view *view = NULL;
     const unsigned slot = pt_readers_try_claim(readers, &view);
-    while (slot == PT_NO_SLOT && !occupy(readers, PT_NO_SLOT, &view))
+    while (slot == PT_NO_SLOT && !pt_readers_occupy(readers, PT_NO_SLOT, &view))
         pt_thread_yield();
     pt_view_ref(view);
     pt_readers_release(readers, slot);

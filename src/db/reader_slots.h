@@ -30,17 +30,47 @@ typedef struct pt_readers {
 /* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */
 unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view);
 
-/* Waits for a slot, asleep: lookups that fill them all are most likely waiting for the disk. */
+/* The same, but it waits, asleep: lookups that fill all slots are most likely waiting for the disk. */
 unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view);
 
+static inline unsigned pt_readers_home_slot(uintptr_t thread)
+{
+    return (unsigned)((uint64_t)thread * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PT_LOOKUP_SLOTS;
+}
+
+/* False if the slot is taken. */
+static inline bool pt_readers_occupy(pt_readers *readers, unsigned slot, pt_view **view)
+{
+    pt_view *unclaimed = NULL;
+    pt_view *claimed = atomic_load(&readers->current);
+    if (!atomic_compare_exchange_strong(&readers->slots[slot].view, &unclaimed, claimed))
+        return false;
+    while ((*view = atomic_load(&readers->current)) != claimed) {
+        claimed = *view;
+        atomic_store(&readers->slots[slot].view, claimed);
+    }
+    return true;
+}
+
+/* pt_readers_await_slot, with the usual case in line. */
 static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
 {
-    const unsigned slot = pt_readers_try_claim(readers, view);
-    return slot != PT_NO_SLOT ? slot : pt_readers_await_slot(readers, view);
+    const uintptr_t self = pt_thread_self();
+    const unsigned home = pt_readers_home_slot(self);
+    if (atomic_load_explicit(&readers->regulars[home], memory_order_relaxed) == self &&
+        pt_readers_occupy(readers, home, view))
+        return home;
+    return pt_readers_await_slot(readers, view);
 }
 
 /* Claims PT_LEADER_SLOT. All writers wait for the leader, so it must not wait for lookups. */
 pt_view *pt_readers_claim_for_leader(pt_readers *readers);
+
+/* For the slot's holder. */
+static inline const pt_view *pt_readers_view_in(const pt_readers *readers, unsigned slot)
+{
+    return atomic_load_explicit(&readers->slots[slot].view, memory_order_relaxed);
+}
 
 static inline void pt_readers_release(pt_readers *readers, unsigned slot)
 {

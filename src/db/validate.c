@@ -51,19 +51,28 @@ static petal_status read_group(pt_validator *self, petal_slice key, key_state *s
     return PETAL_OK;
 }
 
-static petal_status read_store(pt_validator *self, const petal_operation *operation, key_state *state,
-                               petal_error *error)
+/* `ask` goes through the whole store, or through its memtables. */
+static inline petal_status read_with(petal_status (*ask)(pt_lookup *, pt_query *, petal_error *),
+                                     pt_validator *self, const petal_operation *operation, key_state *state,
+                                     petal_error *error)
 {
     const bool needs_value =
         operation->kind == PETAL_OPERATION_EXPECT || operation->kind == PETAL_OPERATION_ADD;
-    pt_query query;
-    pt_lookup_plan(&self->lookup, &query, operation->key);
-    query.value = needs_value ? &self->value : NULL;
-    const petal_status status = pt_lookup_resolve(&self->lookup, &query, error);
-    *state = (key_state){status == PETAL_OK, pt_slice(self->value.data, self->value.size), query.expires_at};
+    pt_query query = {
+        .key = operation->key, .hash = pt_hash(operation->key), .value = needs_value ? &self->value : NULL};
+    const petal_status status = ask(&self->lookup, &query, error);
+    const bool is_present = status == PETAL_OK && query.verdict == PETAL_STEP_FOUND;
+    *state = (key_state){is_present, pt_slice(self->value.data, self->value.size),
+                         is_present ? query.expires_at : 0};
     self->lookups++;
-    self->found += state->is_present;
+    self->found += is_present;
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
+static petal_status read_store(pt_validator *self, const petal_operation *operation, key_state *state,
+                               petal_error *error)
+{
+    return read_with(pt_lookup_with_pass, self, operation, state, error);
 }
 
 /* What an operation's key holds now; or PETAL_NOT_FOUND if that is still what the probe saw. */
@@ -82,9 +91,7 @@ static petal_status read_if_changed(pt_validator *self, const pt_dependencies *n
         return PETAL_NOT_FOUND;
 
     const uint64_t hits = self->lookup.memtable_hits;
-    self->lookup.memtables_only = true;
-    const petal_status recent = read_store(self, operation, state, error);
-    self->lookup.memtables_only = false;
+    const petal_status recent = read_with(pt_lookup_ask_memtables, self, operation, state, error);
     /* If the memtables have no entry for it, only a range delete can have changed it, and `state` says
      * absent. */
     const pt_range_query query =
@@ -152,10 +159,15 @@ static petal_status probe_operations(pt_validator *self, pt_dependencies *needs,
     return PETAL_OK;
 }
 
+static bool probe_still_holds(const pt_validator *self, const pt_dependencies *needs)
+{
+    return needs->has_probed && needs->probed == self->lookup.visible && !needs->first_expiry &&
+           !self->group.count;
+}
+
 static petal_status validate_conditions(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    if (needs->has_probed && needs->probed == self->lookup.visible && !needs->first_expiry &&
-        !self->group.count)
+    if (probe_still_holds(self, needs))
         return PETAL_OK;
     pt_reader reader = pt_reader_over(needs->operations);
     petal_operation operation;
@@ -192,6 +204,12 @@ static petal_status resolve_add(pt_validator *self, pt_dependencies *needs, size
     return PETAL_OK;
 }
 
+static void append_to_group(pt_validator *self, const pt_entry *entry, pt_buffer *joined)
+{
+    joined->size = (size_t)(pt_batch_encode(joined->data + joined->size, entry) - joined->data);
+    self->group = (pt_writes){pt_buffer_slice(joined), self->group.count + 1};
+}
+
 /* Each write joins the group at once, so that an add sees the earlier writes of its own batch. */
 static petal_status append_writes(pt_validator *self, pt_dependencies *needs, pt_buffer *joined,
                                   petal_error *error)
@@ -206,8 +224,40 @@ static petal_status append_writes(pt_validator *self, pt_dependencies *needs, pt
         if (operation.kind == PETAL_OPERATION_ADD)
             TRY(resolve_add(self, needs, index, &operation, add++, &text, error));
         const pt_entry entry = pt_operation_entry(&operation);
-        joined->size = (size_t)(pt_batch_encode(joined->data + joined->size, &entry) - joined->data);
-        self->group = (pt_writes){pt_buffer_slice(joined), self->group.count + 1};
+        append_to_group(self, &entry, joined);
+    }
+    return PETAL_OK;
+}
+
+/* ---- A list of puts ---- */
+
+static petal_status update_presence(pt_validator *self, const pt_dependencies *needs, petal_error *error)
+{
+    const pt_put_list *puts = needs->puts;
+    for (size_t i = 0; i < puts->count; i++) {
+        if (puts->presence[i] == PT_REPEATED)
+            continue;
+        key_state state;
+        const petal_operation put = {.kind = PETAL_OPERATION_PUT, .key = puts->keys[i]};
+        const petal_status status = read_if_changed(self, needs, true, &put, &state, error);
+        if (status == PETAL_NOT_FOUND)
+            continue;
+        TRY(status);
+        puts->presence[i] = state.is_present ? PETAL_OK : PETAL_NOT_FOUND;
+    }
+    return PETAL_OK;
+}
+
+static petal_status append_absent_puts(pt_validator *self, const pt_dependencies *needs, pt_buffer *joined,
+                                       petal_error *error)
+{
+    if (!probe_still_holds(self, needs))
+        TRY(update_presence(self, needs, error));
+    for (size_t i = 0; i < needs->puts->count; i++) {
+        if (needs->puts->presence[i] == PETAL_NOT_FOUND) {
+            const pt_entry put = pt_put_list_get(needs->puts, i);
+            append_to_group(self, &put, joined);
+        }
     }
     return PETAL_OK;
 }
@@ -271,16 +321,21 @@ static bool reads_need_probe(const pt_read_set *reads, const pt_view *view)
     return reads->has_spans || reads->bytes.size > FEW_READS || view->version->sequence > reads->sequence;
 }
 
+/* The sequence may have run ahead of the view, into a later memtable or an ingested table. */
+static uint64_t last_write_seen(const pt_lookup *lookup)
+{
+    return PT_MIN(lookup->visible, pt_view_sequence(lookup->view));
+}
+
 static petal_status probe(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
     if (needs->operations.size == 0 && !reads_need_probe(needs->reads, self->lookup.view))
         return PETAL_OK;
-    /* The sequence may have run ahead of the view, into a later memtable or an ingested table. */
-    const uint64_t in_view = pt_view_sequence(self->lookup.view);
+    const uint64_t seen = last_write_seen(&self->lookup);
     if (needs->reads)
         TRY(validate_reads(self, needs, error));
     TRY(probe_operations(self, needs, error));
-    needs->probed = PT_MIN(self->lookup.visible, in_view);
+    needs->probed = seen;
     needs->has_probed = true;
     return PETAL_OK;
 }
@@ -298,6 +353,20 @@ petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *err
     return status;
 }
 
+petal_status pt_db_probe_puts(petal_db *db, pt_dependencies *needs, size_t *absent, petal_error *error)
+{
+    pt_lookup lookup;
+    pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
+    needs->probed = last_write_seen(&lookup);
+    pt_queries queries = {
+        .count = needs->puts->count, .keys = needs->puts->keys, .results = needs->puts->presence};
+    TRY(pt_db_lookup_many(db, &lookup, &queries, error));
+    needs->first_expiry = queries.first_expiry;
+    needs->has_probed = true;
+    *absent = queries.count - queries.found;
+    return PETAL_OK;
+}
+
 petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_writes group, pt_buffer *joined,
                          petal_error *error)
 {
@@ -305,6 +374,8 @@ petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_wr
     use_time_of(validator, needs);
     validator->group = group;
     needs->saw_group = group.count > 0;
+    if (needs->puts)
+        return append_absent_puts(validator, needs, joined, error);
     if (needs->reads)
         TRY(validate_reads(validator, needs, error));
     TRY(validate_conditions(validator, needs, error));

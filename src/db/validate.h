@@ -22,12 +22,33 @@ typedef struct pt_add {
     bool is_known, is_present;
 } pt_add;
 
+/* The puts of a petal_put_many. */
+typedef struct pt_put_list {
+    size_t count;
+    const petal_slice *keys, *values; /* The values may be NULL. */
+    uint64_t expires_at;
+    /* With .if_absent, for each key: PETAL_NOT_FOUND if it is to be put, PETAL_OK if it is present, or
+     * PT_REPEATED if an earlier put of the list has it, and so will leave it present either way. */
+    petal_status *presence;
+} pt_put_list;
+
+#define PT_REPEATED PETAL_EXISTS
+
+static inline pt_entry pt_put_list_get(const pt_put_list *puts, size_t index)
+{
+    return (pt_entry){.key = puts->keys[index],
+                      .value = puts->values ? puts->values[index] : pt_slice("", 0),
+                      .expires_at = puts->expires_at,
+                      .kind = puts->expires_at ? PT_PUT_EXPIRING : PT_PUT};
+}
+
 /* What a writer depends on. Set the first group, and zero the rest. */
 typedef struct pt_dependencies {
     petal_slice operations; /* As in entry/operation.h. Empty unless there is a condition or an add. */
     bool makes_batch; /* Validation makes the log's batch from those. The writer's only gives its size. */
     pt_add *adds;     /* One for each add, zeroed. */
     size_t add_count;
+    const pt_put_list *puts;  /* In place of operations, and with `makes_batch`; or NULL. */
     const pt_read_set *reads; /* A transaction's, or NULL. Its snapshot must still be registered. */
     const pt_timeline *time;  /* By which to judge expiry, or NULL for the store's clock. */
 
@@ -43,6 +64,10 @@ typedef struct pt_dependencies {
 
 /* Step 1. A failure is the write's outcome. */
 PT_MUST_USE petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error);
+
+/* Step 1 for a list of puts. It fills in their presence, and counts the keys that are absent. */
+PT_MUST_USE petal_status pt_db_probe_puts(petal_db *db, pt_dependencies *needs, size_t *absent,
+                                          petal_error *error);
 
 /* Whether step 2 has nothing to do for a writer behind `group_count` writes, because nothing has happened
  * since its probe. That is the usual case for an .if_absent put. */
@@ -66,7 +91,8 @@ void pt_validator_init(pt_validator *validator, petal_db *db);
 void pt_validator_deinit(pt_validator *validator);
 
 /* Step 2, for a writer behind `group`. With `makes_batch`, `joined` holds the group and has room
- * for its batch and the growth of its adds, and on success the writer's plain writes are appended to it. */
+ * for its batch and the growth of its adds, and on success the writer's plain writes are appended to it.
+ * The validator's `group` then has them too. */
 PT_MUST_USE petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_writes group,
                                      pt_buffer *joined, petal_error *error);
 

@@ -66,7 +66,7 @@ static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, 
     if (so_far->count > 0 && !makes_batch(writer))
         pt_buffer_append(joined, writer->batch);
     so_far->batch = needs_copy(so_far, writer) ? pt_buffer_slice(joined) : writer->batch;
-    so_far->count += writer->count;
+    so_far->count = makes_batch(writer) ? validator->group.count : so_far->count + writer->count;
     return PETAL_OK;
 }
 

@@ -49,19 +49,11 @@ static petal_status commit_batch(petal_db *db, const petal_write_options *option
     return status;
 }
 
-static inline petal_status begin_write(const petal_db *db, const petal_write_options *given,
-                                       petal_write_options *options, petal_error *error)
-{
-    TRY(pt_write_options_read(given, options, error));
-    pt_write_result_clear(options->result);
-    return pt_db_check_takes_writes(db, error);
-}
-
 petal_status pt_db_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
                          const pt_read_set *reads, petal_error *error)
 {
     petal_write_options checked;
-    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_db_begin_write(db, options, &checked, error));
     TRY(pt_check_batch_options(&checked, "petal_write", error));
     return commit_batch(db, &checked, batch ? batch : &(petal_batch){0}, reads, error);
 }
@@ -120,7 +112,7 @@ petal_status petal_put(petal_db *db, const petal_write_options *options, petal_s
                        petal_error *error)
 {
     petal_write_options checked;
-    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_db_begin_write(db, options, &checked, error));
     pt_entry entry;
     TRY(pt_check_put(&checked, db->clock.vfs, key, value, &entry, error));
     if (checked.if_absent) {
@@ -135,7 +127,7 @@ petal_status petal_add(petal_db *db, const petal_write_options *options, petal_s
 {
     petal_write_options checked;
     petal_operation add;
-    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_db_begin_write(db, options, &checked, error));
     TRY(pt_check_add(&checked, db->clock.vfs, key, delta, &add, error));
     return commit_operation(db, &checked, &add, sum, error);
 }
@@ -144,7 +136,7 @@ petal_status petal_delete(petal_db *db, const petal_write_options *options, peta
                           petal_error *error)
 {
     petal_write_options checked;
-    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_db_begin_write(db, options, &checked, error));
     TRY(pt_check_delete(&checked, key, error));
     return commit_entry(db, &(pt_entry){.key = key, .kind = PT_DELETE}, checked.sync, error);
 }
@@ -154,7 +146,7 @@ static petal_status delete_bounds(void *db, const petal_write_options *options, 
 {
     petal_write_options checked;
     bool is_empty = false;
-    TRY(begin_write(db, options, &checked, error));
+    TRY(pt_db_begin_write(db, options, &checked, error));
     TRY(pt_check_range_delete(&checked, &bounds, &is_empty, error));
     const pt_entry entry = {.key = bounds.lower, .value = bounds.upper, .kind = PT_DELETE_RANGE};
     return is_empty ? petal_write(db, options, NULL, error) : commit_entry(db, &entry, checked.sync, error);

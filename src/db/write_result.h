@@ -2,6 +2,7 @@
 #ifndef PT_DB_WRITE_RESULT_H
 #define PT_DB_WRITE_RESULT_H
 
+#include "db/options.h"
 #include "db/validate.h"
 
 /* Accepts NULL. */
@@ -19,5 +20,15 @@ PT_MUST_USE petal_status pt_write_result_reserve(petal_write_result *result, siz
 /* Returns `status`, which is the write's, unless there is no memory for the key that failed. */
 PT_MUST_USE petal_status pt_write_result_fill(petal_write_result *result, const pt_dependencies *needs,
                                               petal_status status, petal_error *error);
+
+/* How every call that writes to a store begins: it copies the options, clears their result and checks the
+ * store. */
+PT_MUST_USE static inline petal_status pt_db_begin_write(const petal_db *db, const petal_write_options *given,
+                                                         petal_write_options *options, petal_error *error)
+{
+    TRY(pt_write_options_read(given, options, error));
+    pt_write_result_clear(options->result);
+    return pt_db_check_takes_writes(db, error);
+}
 
 #endif

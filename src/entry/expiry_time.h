@@ -41,4 +41,10 @@ static inline bool pt_time_has_fraction(uint64_t time)
     return time < PT_FAR_TIME && time % 1000 != 0;
 }
 
+/* The earlier of two expiry times, where 0 is never. */
+static inline uint64_t pt_first_expiry(uint64_t a, uint64_t b)
+{
+    return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
 #endif

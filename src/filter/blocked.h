@@ -34,11 +34,15 @@ void pt_blocked_set(uint8_t *line, uint32_t hash, uint32_t probes);
 bool pt_blocked_test_portable(const uint8_t *line, uint32_t hash, uint32_t probes);
 bool pt_blocked_test_vector(const uint8_t *line, uint32_t hash, uint32_t probes);
 
-static inline bool pt_blocked_may_contain(const pt_blocked *shape, const uint8_t *bits, uint64_t hash)
+static inline bool pt_blocked_test(const pt_blocked *shape, const uint8_t *line, uint64_t hash)
 {
-    const uint8_t *line = bits + pt_blocked_offset(shape, hash);
     return shape->vector ? pt_blocked_test_vector(line, (uint32_t)hash, shape->probes)
                          : pt_blocked_test_portable(line, (uint32_t)hash, shape->probes);
+}
+
+static inline bool pt_blocked_may_contain(const pt_blocked *shape, const uint8_t *bits, uint64_t hash)
+{
+    return pt_blocked_test(shape, bits + pt_blocked_offset(shape, hash), hash);
 }
 
 void pt_blocked_explain(const pt_blocked *shape, const uint8_t *bits, uint64_t hash, petal_filter_probe *out);

@@ -1,6 +1,7 @@
 /* Calls that use the tables' indexes and filters, and no data. */
 #include "db/db.h"
 #include "db/options.h"
+#include "table/second_filter.h"
 
 static petal_status preload(const pt_version *version, uint32_t parts, petal_error *error)
 {
@@ -19,6 +20,27 @@ petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error)
                             "preloading that part needs a later release than Petal " PETAL_VERSION);
     pt_view *view = pt_readers_ref_view(&db->readers);
     const petal_status status = preload(view->version, parts, error);
+    pt_view_unref(view);
+    return status;
+}
+
+static petal_status preload_key(pt_version *version, petal_slice key, petal_error *error)
+{
+    pt_summary_note_probes(&version->summary, version->runs, version->run_count, UINT32_MAX);
+    for (size_t r = 0; r < version->run_count; r++) {
+        const pt_run_place place = pt_run_place_of(&version->runs[r], key);
+        if (place.inside)
+            TRY(pt_second_filter_load(place.table, error));
+    }
+    return PETAL_OK;
+}
+
+petal_status petal_preload_key(petal_db *db, petal_slice key, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    TRY(pt_check_key(key, error));
+    pt_view *view = pt_readers_ref_view(&db->readers);
+    const petal_status status = preload_key(view->version, key, error);
     pt_view_unref(view);
     return status;
 }

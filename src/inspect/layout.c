@@ -9,7 +9,7 @@
 _Static_assert(sizeof(petal_file_info) == 4 * 8, "no hidden padding");
 _Static_assert(sizeof(petal_filter_layout) == (4 * 8) + sizeof(petal_slice), "no hidden padding");
 _Static_assert(sizeof(petal_manifest_layout) == (4 * 8) + (2 * sizeof(void *)), "no hidden padding");
-_Static_assert(sizeof(petal_part) == (11 * 8) + (4 * sizeof(petal_slice)), "no hidden padding");
+_Static_assert(sizeof(petal_part) == (11 * 8) + (5 * sizeof(petal_slice)), "no hidden padding");
 _Static_assert(sizeof(petal_entry) == (5 * 8) + (2 * sizeof(petal_slice)), "no hidden padding");
 _Static_assert((int)PETAL_FILE_LOG == PT_FILE_LOG && (int)PETAL_FILE_MANIFEST == PT_FILE_MANIFEST,
                "one order for the kinds of file");

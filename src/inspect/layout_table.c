@@ -12,7 +12,8 @@ petal_status pt_layout_add_table(petal_layout *layout, const pt_table_metadata *
     return pt_buffer_check(&layout->tables, error);
 }
 
-static petal_status describe_filter(petal_layout *layout, petal_error *error)
+static petal_status describe_filter(petal_layout *layout, const petal_filter_layout **shown,
+                                    petal_error *error)
 {
     pt_filter filter;
     TRY(pt_filter_parse(layout->contents, &filter, error));
@@ -29,7 +30,7 @@ static petal_status describe_filter(petal_layout *layout, petal_error *error)
     }
     for (size_t i = 0; i < out->bits.size; i += sizeof(uint64_t))
         out->set_bits += (uint64_t)__builtin_popcountll(pt_load_u64(filter.bits + i));
-    layout->part.filter = out;
+    *shown = out;
     return PETAL_OK;
 }
 
@@ -52,7 +53,13 @@ static petal_status describe_frame(petal_layout *layout, const pt_frame *frame, 
         return pt_block_open(&layout->block, layout->contents, error);
     case PT_FRAME_FILTER:
         part->kind = PETAL_PART_FILTER;
-        return describe_filter(layout, error);
+        return describe_filter(layout, &part->filter, error);
+    case PT_FRAME_SECOND_FILTER:
+        part->kind = PETAL_PART_SECOND_FILTER;
+        return describe_filter(layout, &part->second_filter, error);
+    case PT_FRAME_KEY_HASHES:
+        part->kind = PETAL_PART_KEY_HASHES;
+        return PETAL_OK;
     case PT_FRAME_RANGES:
         part->kind = PETAL_PART_RANGE_DELETES;
         pt_buffer_clear(&layout->ranges.array);

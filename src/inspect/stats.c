@@ -5,9 +5,9 @@
 #include "db/db.h"
 
 _Static_assert(sizeof(petal_read_counts) == 20 * 8, "no hidden padding");
-_Static_assert(sizeof(petal_store_stats) == (48 * 8) + sizeof(petal_read_counts), "no hidden padding");
+_Static_assert(sizeof(petal_store_stats) == (51 * 8) + sizeof(petal_read_counts), "no hidden padding");
 _Static_assert(sizeof(petal_run_stats) == (12 * 8) + sizeof(petal_read_counts), "no hidden padding");
-_Static_assert(sizeof(petal_table_stats) == (18 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
+_Static_assert(sizeof(petal_table_stats) == (20 * 8) + (2 * sizeof(petal_slice)) + sizeof(petal_read_counts),
                "no hidden padding");
 
 /* One allocation: this, the tables, the runs, and the tables' keys. */
@@ -35,7 +35,9 @@ petal_table_stats pt_describe_table(uint64_t number, uint64_t file_size, const p
                                .predicted_rate = 1,
                                .large_values = properties->large_values,
                                .large_value_bytes = properties->large_value_bytes,
-                               .ingest_sequence = properties->ingest_sequence};
+                               .ingest_sequence = properties->ingest_sequence,
+                               .second_filter_bytes = pt_handle_payload_size(properties->second_filter),
+                               .key_hash_bytes = pt_handle_payload_size(properties->key_hashes)};
     if (table.filter != PETAL_FILTER_NONE) {
         table.filter_bytes = pt_properties_filter_bytes(properties);
         table.filter_keys = properties->filter_keys;
@@ -73,6 +75,7 @@ static petal_table_stats *add_table(petal_stats *stats, const pt_table *table)
     store->tombstones += out->tombstones;
     store->table_bytes += out->file_bytes;
     store->filter_bytes += out->filter_bytes;
+    store->second_filter_bytes += out->second_filter_bytes;
     store->filter_keys += out->filter_keys;
     return out;
 }
@@ -145,6 +148,8 @@ static void count_reads(petal_db *db, petal_store_stats *store)
 
     const pt_cache_stats cache = pt_block_cache_stats(db->table_set.blocks);
     store->cache_memory = cache.bytes;
+    store->second_filter_memory = cache.filter_page_bytes;
+    store->summary_memory = cache.reserved_bytes;
     store->cache_evictions = cache.evictions;
     store->cache_rejections = cache.rejections;
     store->cache_capacity = pt_block_cache_size(&db->options);

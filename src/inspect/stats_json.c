@@ -87,6 +87,8 @@ static void add_reads(pt_buffer *out, const petal_read_counts *reads)
     COUNT(out, reads, merge_bytes);
     COUNT(out, reads, value_reads);
     COUNT(out, reads, value_bytes);
+    COUNT(out, reads, second_filter_negatives);
+    COUNT(out, reads, summary_negatives);
     close_with(out, '}');
 }
 
@@ -140,6 +142,9 @@ static void add_store(pt_buffer *out, const petal_store_stats *store)
     COUNT(out, store, flush_bytes);
     COUNT(out, store, ingests);
     COUNT(out, store, ingest_bytes);
+    COUNT(out, store, second_filter_bytes);
+    COUNT(out, store, second_filter_memory);
+    COUNT(out, store, summary_memory);
     COUNT(out, store, compactions);
     COUNT(out, store, compaction_bytes);
     NUMBER(out, store, write_amplification);
@@ -210,6 +215,8 @@ static void add_table(pt_buffer *out, const petal_table_stats *table)
     NUMBER(out, table, observed_rate);
     COUNT(out, table, large_values);
     COUNT(out, table, large_value_bytes);
+    COUNT(out, table, second_filter_bytes);
+    COUNT(out, table, key_hash_bytes);
     COUNT(out, table, ingest_sequence);
     add_reads(out, &table->reads);
     close_with(out, '}');

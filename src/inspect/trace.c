@@ -1,4 +1,5 @@
-/* The trace of one lookup. The steps are recorded by the very code that petal_get runs. */
+/* The trace of one lookup. It takes the very steps that petal_get does, one at a time, and writes each down.
+ */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
@@ -35,16 +36,68 @@ static petal_trace *trace_new(const pt_view *view, petal_slice key)
     return trace;
 }
 
+static void record_outcome(const pt_query *query, petal_step *step)
+{
+    step->verdict = query->verdict;
+    step->sequence = query->sequence;
+    step->expires_at = pt_time_to_seconds(query->expires_at);
+    step->value_size = query->value_size;
+}
+
+static uint64_t bytes_read(const pt_table *table, unsigned slot)
+{
+    return pt_counter_get(&table->counts.by_slot[slot][PT_BLOCK_BYTES]) +
+           pt_counter_get(&table->counts.shared[PT_INDEX_BYTES]);
+}
+
+static petal_status record_run(pt_lookup *lookup, pt_query *query, const pt_run *run, petal_step *step,
+                               petal_error *error)
+{
+    const pt_run_place place = pt_run_place_of(run, query->key);
+    pt_table *table = place.table;
+    const bool asks_filter = place.inside && !lookup->ignore_filters;
+    if (asks_filter)
+        TRY(pt_table_load_filter(table, error));
+    const pt_filter *filter = asks_filter ? pt_table_filter(table) : NULL;
+    if (filter) {
+        step->filter = filter->kind;
+        pt_filter_explain(filter, query->hash, &step->probe);
+    }
+    const pt_counter *counts = table->counts.by_slot[lookup->slot];
+    const uint64_t reads_before = pt_counter_get(&counts[PT_BLOCK_READS]);
+    const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
+    const uint64_t bytes_before = bytes_read(table, lookup->slot);
+    TRY(pt_lookup_ask_run(lookup, query, run, error));
+
+    record_outcome(query, step);
+    step->summary = query->summary;
+    step->second_filter = query->second_filter;
+    if (query->verdict < PETAL_STEP_MISS) /* It was not searched. */
+        return PETAL_OK;
+    step->block_offset = query->block.offset;
+    step->block_size = query->block.size;
+    step->block_reads = pt_counter_get(&counts[PT_BLOCK_READS]) - reads_before;
+    step->cache_hits = pt_counter_get(&counts[PT_CACHE_HITS]) - hits_before;
+    step->index_reads = query->leaf_reads;
+    step->bytes_read = bytes_read(table, lookup->slot) - bytes_before;
+    return PETAL_OK;
+}
+
 static petal_status record(pt_lookup *lookup, petal_slice key, petal_trace *trace, petal_error *error)
 {
-    pt_query query;
-    lookup->steps = trace->steps;
-    pt_lookup_plan(lookup, &query, key);
-    query.value = &trace->value;
-    const petal_status status = pt_lookup_resolve(lookup, &query, error);
+    const pt_view *view = lookup->view;
+    pt_query query = {.key = key, .hash = pt_hash(key), .value = &trace->value};
+    petal_step *step = trace->steps;
+    for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m] && !pt_query_is_answered(&query); m++) {
+        TRY(pt_lookup_ask_memtable(lookup, &query, view->memtables[m], error));
+        record_outcome(&query, step++);
+    }
+    for (size_t r = 0; r < view->version->run_count && !pt_query_is_answered(&query); r++)
+        TRY(record_run(lookup, &query, &view->version->runs[r], step++, error));
+    pt_lookup_count_probes(lookup, query.passed);
     trace->hash = query.hash;
-    trace->found = status == PETAL_OK;
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    trace->found = query.verdict == PETAL_STEP_FOUND;
+    return PETAL_OK;
 }
 
 petal_status petal_trace_new(petal_db *db, const petal_read_options *options, petal_slice key,

@@ -1,12 +1,11 @@
 #include "inspect/trial_filter.h"
 
 #include "base/alloc.h"
+#include "compaction/filter_budget.h"
 #include "db/options.h"
 #include "filter/budget.h"
 
 #include <math.h>
-
-#define MEAN_TOLERANCE 0.05 /* Compaction keeps the mean bits of a shared budget closer than this. */
 
 /* ---- A table's hashes ---- */
 
@@ -90,7 +89,8 @@ bool pt_trial_is_as_built(petal_db *db, const pt_version *version, const petal_w
             bits += (double)properties->filter_keys * properties->filter_bits;
         }
     }
-    return fabs(bits - (keys * settings.bits_per_key)) <= MEAN_TOLERANCE * keys * settings.bits_per_key;
+    return fabs(bits - (keys * settings.bits_per_key)) <=
+           (PT_FILTER_BITS_SWING + 0.001) * keys * settings.bits_per_key;
 }
 
 double pt_trial_bits(const petal_what_if_result *choice, const pt_version *version, const uint64_t *run_keys,

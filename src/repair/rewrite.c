@@ -83,7 +83,8 @@ static petal_status rewrite(rewriter *self, const pt_table *table, unsigned leve
                                                                    ? table->properties.filter_bits
                                                                    : repairer->settings.bits_per_key,
                                                 .now = repairer->now,
-                                                .ranges_applied = table->properties.ranges_applied};
+                                                .ranges_applied = table->properties.ranges_applied,
+                                                .stores_hashes = table->properties.key_hashes.size > 0};
     pt_builder *builder = NULL;
     petal_status status = source->calls->seek(source, pt_slice("", 0), error);
     if (status == PETAL_OK)

@@ -6,6 +6,8 @@
 #include "table/expiry.h"
 #include "table/identity.h"
 #include "table/large_value.h"
+#include "table/second_filter.h"
+#include "table/summary_filter.h"
 
 #define DATA_RESTART_INTERVAL 16
 #define INDEX_RESTART_INTERVAL 8
@@ -84,12 +86,6 @@ petal_status pt_builder_new(pt_table_set *table_set, const pt_builder_options *o
     return status;
 }
 
-static void release(pt_buffer *buffer)
-{
-    pt_pages_release(buffer->data, buffer->capacity);
-    pt_buffer_deinit(buffer);
-}
-
 void pt_builder_free(pt_builder *builder)
 {
     if (!builder)
@@ -100,9 +96,9 @@ void pt_builder_free(pt_builder *builder)
     pt_block_builder_deinit(&builder->leaf);
     pt_block_builder_deinit(&builder->top);
     pt_buffer_deinit(&builder->smallest);
-    release(&builder->hashes);
-    pt_buffer_deinit(&builder->block);
-    release(&builder->output);
+    pt_pages_release_buffer(&builder->hashes);
+    pt_pages_release_buffer(&builder->block);
+    pt_pages_release_buffer(&builder->output);
     pt_compressor_deinit(&builder->compressor);
     pt_free(builder->filter);
     pt_free(builder);
@@ -281,20 +277,47 @@ petal_status pt_builder_add(pt_builder *builder, const pt_entry *entry, petal_er
                     : pt_block_builder_add(&builder->data, entry, shared, error);
 }
 
-static petal_status emit_filter(pt_builder *builder, petal_error *error)
+/* Frames what `block` holds, and gives its memory back. */
+static petal_status emit_large_block(pt_builder *builder, pt_frame_kind kind, pt_handle *handle,
+                                     petal_error *error)
 {
+    TRY(emit(builder, kind, pt_buffer_slice(&builder->block), handle, error));
+    pt_pages_release_buffer(&builder->block);
+    return PETAL_OK;
+}
+
+/* They go before the filter, so that it lies next to the properties and one read gets both. */
+static petal_status emit_second_filter_and_hashes(pt_builder *builder, size_t filter_size, petal_error *error)
+{
+    pt_properties *properties = &builder->properties;
+    const uint64_t *hashes = PT_ARRAY(&builder->hashes, const uint64_t);
+    const size_t count = PT_ARRAY_COUNT(&builder->hashes, uint64_t);
+    if (8 * (uint64_t)filter_size < PT_BITS_WITHOUT_SECOND_FILTER * (uint64_t)count) {
+        TRY(pt_second_filter_encode(builder->table, hashes, count, &builder->block, error));
+        TRY(emit_large_block(builder, PT_FRAME_SECOND_FILTER, &properties->second_filter, error));
+    }
+    if (!builder->options.stores_hashes || count > PT_MOST_KEY_HASHES)
+        return PETAL_OK;
+    TRY(pt_short_hashes_encode(hashes, count, &builder->block, error));
+    return emit_large_block(builder, PT_FRAME_KEY_HASHES, &properties->key_hashes, error);
+}
+
+static petal_status emit_filters(pt_builder *builder, petal_error *error)
+{
+    TRY(pt_buffer_check(&builder->hashes, error));
     pt_properties *properties = &builder->properties;
     const petal_filter_kind kind = (petal_filter_kind)builder->options.settings->filter;
     const size_t count = PT_ARRAY_COUNT(&builder->hashes, uint64_t);
     const size_t size = pt_filter_size(kind, count, builder->options.filter_bits);
+    TRY(emit_second_filter_and_hashes(builder, size, error));
     builder->filter = pt_alloc_aligned(PT_CACHE_LINE, size);
-    if (!builder->filter || builder->hashes.failed)
+    if (!builder->filter)
         return pt_error_no_memory(error);
 
     const uint64_t seed = pt_table_filter_seed(builder->table);
     TRY(pt_filter_build(kind, builder->options.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
                         builder->filter, error));
-    release(&builder->hashes);
+    pt_pages_release_buffer(&builder->hashes);
     properties->filter_kind = kind;
     properties->filter_bits = builder->options.filter_bits;
     return emit(builder, PT_FRAME_FILTER, pt_slice(builder->filter, size), &properties->filter, error);
@@ -311,7 +334,7 @@ static petal_status finish_entries(pt_builder *builder, petal_error *error)
     TRY(emit_block(builder, PT_FRAME_TOP_INDEX, &builder->top, &properties->top_index, error));
     pt_table_offer_index(builder->table, PT_FRAME_TOP_INDEX, properties->top_index,
                          pt_buffer_slice(&builder->block));
-    return builder->options.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filter(builder, error);
+    return builder->options.settings->filter == PETAL_FILTER_NONE ? PETAL_OK : emit_filters(builder, error);
 }
 
 static petal_status finish_ranges(pt_builder *builder, const pt_range_tombstones *ranges, petal_error *error)

@@ -17,6 +17,7 @@ typedef struct pt_builder_options {
     uint64_t now;            /* For the properties' expiry_due. */
     uint64_t ranges_applied; /* For the property of that name. */
     uint64_t features;       /* Likewise. The builder adds those that it comes to use. */
+    bool stores_hashes;      /* So that it can join the summary of level 0. */
     /* For an ingest, whose entries have no sequence yet. The file then ends before its properties, until
      * pt_table_stamp; and the filter is not kept in memory. */
     bool unstamped;

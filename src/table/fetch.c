@@ -115,7 +115,7 @@ static petal_status fetch_block(pt_table_reader *reader, int depth, pt_handle ha
     TRY(mapped ? take_mapped_block(reader, depth, handle, mapped, error)
                : read_block(reader, depth, handle, error));
     if (wanted && *copy)
-        pt_table_cache_block(table, *copy, is_index);
+        pt_table_cache_block(table, *copy, is_index ? PT_BLOCK_INDEX : PT_BLOCK_DATA);
     return PETAL_OK;
 }
 

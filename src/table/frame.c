@@ -2,9 +2,10 @@
 
 const char *pt_frame_kind_name(pt_frame_kind kind)
 {
-    static const char *const names[] = {"block",  "data block",    "index leaf", "top index",
-                                        "filter", "range deletes", "properties", "large value"};
-    return names[kind <= PT_FRAME_VALUE ? kind : 0];
+    static const char *const names[] = {"block",         "data block",    "index leaf", "top index",
+                                        "filter",        "range deletes", "properties", "large value",
+                                        "second filter", "key hashes"};
+    return names[kind < PT_FRAME_KINDS ? kind : 0];
 }
 
 pt_codec pt_frame_encode(pt_buffer *out, pt_file_id id, uint64_t offset, pt_frame_kind kind, petal_slice raw,

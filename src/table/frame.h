@@ -1,7 +1,7 @@
 /* A table file is a file header, frames end to end, and a footer:
  *
- *   file header | data blocks, with an index leaf after every few hundred | top index | filter |
- *   range tombstones | properties | footer
+ *   file header | data blocks, with an index leaf after every few hundred | top index | second filter |
+ *   key hashes | filter | range tombstones | properties | footer
  *
  * A data block's large values lie just before it.
  *
@@ -30,7 +30,10 @@ typedef enum pt_frame_kind {
     PT_FRAME_FILTER,
     PT_FRAME_RANGES,
     PT_FRAME_PROPERTIES,
-    PT_FRAME_VALUE
+    PT_FRAME_VALUE,
+    PT_FRAME_SECOND_FILTER,
+    PT_FRAME_KEY_HASHES,
+    PT_FRAME_KINDS
 } pt_frame_kind;
 
 /* Where a whole frame lies. A size of 0 means that there is none. */
@@ -75,6 +78,11 @@ PT_MUST_USE petal_status pt_frame_unpack(const pt_frame *frame, pt_decompressor 
 static inline bool pt_handle_equal(pt_handle a, pt_handle b)
 {
     return a.offset == b.offset && a.size == b.size;
+}
+
+static inline uint64_t pt_handle_payload_size(pt_handle handle)
+{
+    return handle.size ? handle.size - PT_FRAME_OVERHEAD : 0;
 }
 
 static inline bool pt_handle_fits(pt_handle handle, uint64_t file_size)

@@ -79,7 +79,7 @@ static bool looks_like_a_header(const uint8_t *header)
 {
     const uint32_t stored = pt_load_u32(header + 2);
     const uint32_t raw = pt_load_u32(header + 6);
-    return header[0] >= PT_FRAME_DATA && header[0] <= PT_FRAME_VALUE &&
+    return header[0] >= PT_FRAME_DATA && header[0] < PT_FRAME_KINDS &&
            (header[1] == PT_CODEC_NONE || raw > stored) &&
            pt_codec_can_expand((pt_codec)header[1], stored, raw);
 }

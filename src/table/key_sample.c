@@ -2,6 +2,7 @@
 
 #include "table/reader.h"
 
+#define USUAL_KEY_BYTES 64
 #define ENTRY_OVERHEAD 8 /* About what an entry takes in a block beside its key and value. */
 
 /* Multiples of the golden ratio spread evenly over the unit interval, in step with no pattern in the data. */
@@ -36,6 +37,9 @@ static petal_status move_into_block(pt_block_cursor *block, double fraction, pet
 static petal_status take_sample(pt_table_reader *reader, pt_buffer *out, petal_error *error)
 {
     const pt_table *table = reader->table;
+    /* It stays in memory, so it should not have room to spare. */
+    pt_buffer_reserve(out, sizeof(pt_key_sample) +
+                               PT_SAMPLE_SIZE * PT_MIN(table->properties.largest.size, USUAL_KEY_BYTES));
     pt_buffer_append(out, pt_slice(&(pt_key_sample){0}, sizeof(pt_key_sample)));
     for (uint64_t i = 0; i < PT_SAMPLE_SIZE && !out->failed; i++) {
         const double position = ((double)i + spread(pt_mix(table->id.number + i))) / PT_SAMPLE_SIZE;

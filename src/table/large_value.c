@@ -29,7 +29,7 @@ static petal_status fetch(const pt_large_value *value, pt_read_mode mode, unsign
     pt_counts_add(&table->counts, slot, PT_VALUE_READS, 1);
     pt_counts_add(&table->counts, slot, PT_VALUE_BYTES, frame.size);
     if (wanted)
-        pt_table_cache_block(table, *block, false);
+        pt_table_cache_block(table, *block, PT_BLOCK_DATA);
     return PETAL_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* A reader can do without the statistics and the filter, but not without the rest. */
+/* A reader can do without the statistics and the filters, but not without the rest. */
 static const pt_field fields[] = {
     {PT_REQUIRED_TAG(1), PT_FIELD_BYTES, offsetof(pt_properties, smallest)},
     {PT_REQUIRED_TAG(2), PT_FIELD_BYTES, offsetof(pt_properties, largest)},
@@ -34,6 +34,10 @@ static const pt_field fields[] = {
     {PT_OPTIONAL_TAG(35), PT_FIELD_NUMBER, offsetof(pt_properties, large_value_bytes)},
     {PT_REQUIRED_TAG(36), PT_FIELD_NUMBER, offsetof(pt_properties, ingest_sequence)},
     {PT_OPTIONAL_TAG(30), PT_FIELD_NUMBER, offsetof(pt_properties, identity)},
+    {PT_OPTIONAL_TAG(37), PT_FIELD_NUMBER, offsetof(pt_properties, second_filter.offset)},
+    {PT_OPTIONAL_TAG(38), PT_FIELD_NUMBER, offsetof(pt_properties, second_filter.size)},
+    {PT_OPTIONAL_TAG(39), PT_FIELD_NUMBER, offsetof(pt_properties, key_hashes.offset)},
+    {PT_OPTIONAL_TAG(40), PT_FIELD_NUMBER, offsetof(pt_properties, key_hashes.size)},
     {0}};
 
 void pt_properties_encode(const pt_properties *properties, pt_buffer *out)
@@ -41,8 +45,17 @@ void pt_properties_encode(const pt_properties *properties, pt_buffer *out)
     pt_tagged_encode(out, fields, properties);
 }
 
+/* A second filter and key hashes come only with a filter. */
+static bool fits_beside_filter(const pt_properties *p, pt_handle part, uint64_t file_size)
+{
+    return part.size == 0 || (p->filter_kind != PETAL_FILTER_NONE && pt_handle_fits(part, file_size));
+}
+
 static bool make_sense(const pt_properties *p, uint64_t file_size)
 {
+    if (!fits_beside_filter(p, p->second_filter, file_size) ||
+        !fits_beside_filter(p, p->key_hashes, file_size))
+        return false;
     if (p->filter_kind != PETAL_FILTER_NONE &&
         !(pt_handle_fits(p->filter, file_size) && p->filter_bits >= PT_MIN_FILTER_BITS &&
           p->filter_bits <= PT_MAX_FILTER_BITS))

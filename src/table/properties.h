@@ -23,9 +23,10 @@ typedef struct pt_properties {
     uint64_t expiry_due;     /* When a quarter of its raw bytes will have expired, in seconds; 0 for never. */
 
     pt_handle top_index, filter, ranges;
-    uint64_t filter_kind; /* A petal_filter_kind. */
-    uint64_t filter_keys; /* Distinct keys and prefixes, counted even if there is no filter. */
-    double filter_bits;   /* Per key, as asked for. A small filter is rounded up. */
+    pt_handle second_filter, key_hashes; /* See table/second_filter.h and table/summary_filter.h. */
+    uint64_t filter_kind;                /* A petal_filter_kind. */
+    uint64_t filter_keys;                /* Distinct keys and prefixes, counted even if there is no filter. */
+    double filter_bits;                  /* Per key, as asked for. A small filter is rounded up. */
     pt_prefix_rule prefix;
     uint64_t large_values, large_value_bytes; /* Their count, and the size of their frames. */
     uint64_t ingest_sequence; /* Of every entry, if an ingest wrote the table. Its blocks then store 0. */
@@ -46,7 +47,7 @@ static inline uint64_t pt_properties_expiry_due(const pt_properties *properties)
 
 static inline uint64_t pt_properties_filter_bytes(const pt_properties *properties)
 {
-    return properties->filter.size ? properties->filter.size - PT_FRAME_OVERHEAD : 0;
+    return pt_handle_payload_size(properties->filter);
 }
 
 #endif

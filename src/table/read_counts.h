@@ -20,12 +20,14 @@ typedef enum pt_count {
     PT_FILTER_NEGATIVES,
     PT_FALSE_POSITIVES,
     PT_TRUE_POSITIVES,
-    PT_UNFILTERED,
+    PT_SUMMARY_NEGATIVES, /* This and the second filter's are added to the filter negatives by the sum. */
     PT_CACHE_HITS,
     PT_BLOCK_READS,
     PT_BLOCK_BYTES,
     PT_SLOT_COUNTS, /* The rest are rare. */
     PT_PREFIX_SKIPS = PT_SLOT_COUNTS,
+    PT_UNFILTERED,
+    PT_SECOND_FILTER_NEGATIVES,
     PT_INDEX_READS,
     PT_INDEX_BYTES,
     PT_FILTER_READS,

@@ -77,6 +77,7 @@ void pt_table_unref(pt_table *table)
     pt_counter_add(&table_set->index_memory, -pt_table_range_index_bytes(table));
     pt_range_tombstones_deinit(&table->ranges);
     pt_free(table->sample);
+    pt_summary_filter_unref(table->summary_filter);
     drop_resident(table_set, table->range_block);
     pt_buffer_deinit(&table->property_bytes);
     pt_mutex_deinit(&table->load_mutex);
@@ -228,6 +229,16 @@ petal_status pt_table_read_block(pt_table *table, pt_handle handle, pt_frame_kin
     return status;
 }
 
+petal_status pt_table_read_filter_frame(pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                        pt_buffer *storage, petal_slice *payload, petal_error *error)
+{
+    if (!pt_buffer_reserve(storage, (size_t)handle.size))
+        return pt_error_no_memory(error);
+    TRY(pt_table_read(table, handle, storage->data, PT_NO_SLOT, PT_FILTER_READS, error));
+    *payload = pt_slice(storage->data + PT_FRAME_HEADER_SIZE, (size_t)pt_handle_payload_size(handle));
+    return pt_table_check(table, handle, kind, storage->data, error);
+}
+
 petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, size_t offset, size_t size,
                                   petal_error *error)
 {
@@ -255,7 +266,7 @@ static size_t properties_after_filter(const pt_table *table)
                : 0;
 }
 
-static petal_status read_filter_frame(pt_table *table, uint8_t *bytes, size_t extra, petal_error *error)
+static petal_status read_filter_bytes(pt_table *table, uint8_t *bytes, size_t extra, petal_error *error)
 {
     const pt_handle handle = table->properties.filter;
     if (extra == 0)
@@ -276,7 +287,7 @@ static petal_status read_filter(pt_table *table, petal_error *error)
         return pt_error_no_memory(error);
     uint8_t *bytes = memory + PT_CACHE_LINE - PT_FRAME_HEADER_SIZE;
     pt_frame frame;
-    petal_status status = read_filter_frame(table, bytes, extra, error);
+    petal_status status = read_filter_bytes(table, bytes, extra, error);
     if (status == PETAL_OK) {
         status = check_frame(table, handle, PT_FRAME_FILTER, bytes, &frame, error);
         if (status == PETAL_OK)
@@ -321,11 +332,11 @@ static petal_status load_resident(pt_table *table, _Atomic(pt_block *) *resident
     return PETAL_OK;
 }
 
-void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index)
+void pt_table_cache_block(pt_table *table, pt_block *block, pt_block_kind kind)
 {
     /* Relaxed, since only the table's last holder reads it. */
     atomic_store_explicit(&table->has_cached_blocks, true, memory_order_relaxed);
-    pt_block_cache_insert(table->table_set->blocks, block, is_index);
+    pt_block_cache_insert(table->table_set->blocks, block, kind);
 }
 
 void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes)
@@ -340,7 +351,7 @@ void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle,
         keep_resident(table, &table->top_index, block);
         return;
     }
-    pt_table_cache_block(table, block, true);
+    pt_table_cache_block(table, block, PT_BLOCK_INDEX);
     pt_block_unref(block);
 }
 

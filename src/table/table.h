@@ -9,9 +9,20 @@
 #include "filter/filter.h"
 #include "table/mapped_table.h"
 #include "table/properties.h"
+#include "table/summary_filter.h"
 #include "table/table_set.h"
 
 typedef struct pt_key_sample pt_key_sample;
+
+/* For table/second_filter.c. All of it only steers, so the counts are relaxed, and threads may lose a few. */
+typedef struct pt_second_filter_state {
+    pt_filter shape;        /* Its bits are in the block cache, not here. */
+    _Atomic bool has_shape; /* Set once, by a release store. */
+    _Atomic bool is_damaged;
+    pt_counter asks_left;
+    pt_counter loads;
+    pt_counter wasted_reads, evictions_before; /* Since it was last considered for loading. */
+} pt_second_filter_state;
 
 typedef struct pt_table {
     /* NULL until loaded. A release store publishes each, with the bytes behind it. */
@@ -44,6 +55,9 @@ typedef struct pt_table {
     pt_counter seeks, skipped_tombstones;
     pt_key_sample *sample;
     bool merge_met_damage; /* In it, or in another input of the same merge. */
+
+    pt_second_filter_state second_filter;
+    pt_summary_filter *summary_filter; /* The last that took its keys in, or NULL. See tree/summary.c. */
 
     pt_counts counts;
 } pt_table;
@@ -113,15 +127,23 @@ PT_MUST_USE petal_status pt_table_read_block(pt_table *table, pt_handle handle, 
                                              unsigned slot, pt_count reads, pt_block **out,
                                              petal_error *error);
 
+/* Reads and checks a frame that is never compressed, and counts that as a filter read. The payload lies in
+ * `storage`. */
+PT_MUST_USE petal_status pt_table_read_filter_frame(pt_table *table, pt_handle handle, pt_frame_kind kind,
+                                                    pt_buffer *storage, petal_slice *payload,
+                                                    petal_error *error);
+
 /* Puts "folder/file: data block at offset N: " before a failure's message, and returns the status. */
 petal_status pt_table_blame(const pt_table *table, petal_status status, pt_frame_kind kind, uint64_t offset,
                             petal_error *error);
 
-/* Its size without its filter. Compaction goes by this, so that the filters' settings do not change the
+/* Its size without its filters. Compaction goes by this, so that the filters' settings do not change the
  * tree's shape. */
 static inline uint64_t pt_table_data_bytes(const pt_table *table)
 {
-    return table->file_size - table->properties.filter.size;
+    const pt_properties *properties = &table->properties;
+    return table->file_size - properties->filter.size - properties->second_filter.size -
+           properties->key_hashes.size;
 }
 
 /* The memory that a range table's tombstones take beside their keys. */
@@ -160,7 +182,7 @@ PT_MUST_USE petal_status pt_table_take_filter(pt_table *table, uint8_t *memory, 
 void pt_table_offer_index(pt_table *table, pt_frame_kind kind, pt_handle handle, petal_slice bytes);
 
 /* Offers one of its blocks to the cache. */
-void pt_table_cache_block(pt_table *table, pt_block *block, bool is_index);
+void pt_table_cache_block(pt_table *table, pt_block *block, pt_block_kind kind);
 
 PT_MUST_USE petal_status pt_table_top_index(pt_table *table, petal_slice *block, petal_error *error);
 

@@ -30,6 +30,7 @@ typedef struct pt_table_set {
     _Atomic uint64_t next_number;    /* For tables and logs. */
     pt_buffer foreign_files;         /* Of pt_file_id, by number: names that the series must step over. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
+    _Atomic bool summarising;        /* A lock that is only ever tried: see tree/summary.c. */
     pt_counter filter_memory, index_memory;
     pt_counter table_count; /* In the register. */
 

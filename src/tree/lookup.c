@@ -1,59 +1,21 @@
 #include "tree/lookup.h"
 
 #include "table/large_value.h"
+#include "table/second_filter.h"
 
 /* A search in the page cache takes a few microseconds, and a read from a fast SSD some tens. */
 #define DEVICE_NANOSECONDS 20000
 
-static size_t planned_runs(const pt_view *view)
-{
-    return PT_MIN(view->version->run_count, PT_PLANNED_RUNS);
-}
-
-static inline void plan_run(pt_planned_run *plan, pt_run_place place, uint64_t hash)
-{
-    const pt_filter *filter = place.inside ? pt_table_filter(place.table) : NULL;
-    plan->place = place;
-    plan->filter = filter;
-    if (filter)
-        plan->remixed_hash = pt_filter_prefetch(filter, hash);
-}
-
-void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key)
-{
-    const pt_view *view = lookup->view;
-    const uint64_t hash = pt_hash(key);
-    query->key = key;
-    query->hash = hash;
-    query->expires_at = 0;
-    /* The oldest run first: its filter is the largest, and the least likely to be in the CPU's cache. */
-    const pt_run *runs = view->version->runs;
-    for (size_t r = planned_runs(view); r > 0;) {
-        const pt_run_key seen = pt_run_key_of(&runs[r - 1], key);
-        do {
-            r--;
-            plan_run(&query->runs[r], pt_run_place_of(&runs[r], key, seen), hash);
-        } while (r > 0 && runs[r - 1].shares_prefix);
-    }
-    for (unsigned m = 0; m < PT_MEMTABLES; m++)
-        if (pt_memtable_has_keys(view->memtables[m]))
-            __builtin_prefetch((const void *)pt_memtable_filter_word(view->memtables[m], hash));
-}
-
-static bool ends_lookup(petal_step_verdict verdict)
-{
-    return verdict >= PETAL_STEP_FOUND;
-}
+/* ---- What a search has found ---- */
 
 /* What a key's newest visible entry means. Range deletes are asked only here, so they cost an absent key
  * nothing. */
-static petal_step_verdict judge(pt_lookup *lookup, const pt_entry *entry)
+static petal_step_verdict verdict_on(pt_lookup *lookup, const pt_entry *entry)
 {
-    const pt_view *view = lookup->view;
     if (entry->kind == PT_DELETE)
         return PETAL_STEP_DELETED;
     const pt_range_query covering = pt_range_query_for(entry, lookup->visible);
-    if (pt_view_find_range(view, &covering, NULL))
+    if (pt_view_find_range(lookup->view, &covering, NULL))
         return PETAL_STEP_RANGE_DELETED;
     if (entry->kind == PT_PUT_EXPIRING && pt_lazy_time_expired(&lookup->time, entry, lookup->visible))
         return PETAL_STEP_EXPIRED;
@@ -80,50 +42,50 @@ static petal_status export_value(const pt_lookup *lookup, const pt_entry *entry,
 
 /* Turns a search's result into a verdict, and hands a live value over. */
 static petal_status conclude(pt_lookup *lookup, pt_query *query, pt_search result, const pt_entry *entry,
-                             petal_step *step, petal_step_verdict *verdict, petal_error *error)
+                             petal_error *error)
 {
     if (result != PT_SEARCH_HIT) {
-        *verdict = result == PT_SEARCH_MISS ? PETAL_STEP_MISS : PETAL_STEP_TOO_NEW;
+        query->verdict = result == PT_SEARCH_MISS ? PETAL_STEP_MISS : PETAL_STEP_TOO_NEW;
         return PETAL_OK;
     }
-    *verdict = judge(lookup, entry);
-    if (step) {
-        step->sequence = entry->sequence;
-        step->expires_at = pt_time_to_seconds(entry->expires_at);
-        step->value_size = entry->value.size;
-    }
-    if (*verdict != PETAL_STEP_FOUND)
-        return PETAL_OK;
+    query->verdict = verdict_on(lookup, entry);
+    query->sequence = entry->sequence;
     query->expires_at = entry->expires_at;
-    return query->value ? export_value(lookup, entry, query->value, error) : PETAL_OK;
+    query->value_size = entry->value.size;
+    return query->verdict == PETAL_STEP_FOUND && query->value
+               ? export_value(lookup, entry, query->value, error)
+               : PETAL_OK;
 }
 
-__attribute__((noinline)) static petal_status search_memtable(pt_lookup *lookup, pt_query *query,
-                                                              const pt_memtable *memtable, petal_step *step,
-                                                              petal_step_verdict *verdict, petal_error *error)
+/* ---- Memtables ---- */
+
+petal_status pt_lookup_ask_memtable(pt_lookup *lookup, pt_query *query, const pt_memtable *memtable,
+                                    petal_error *error)
 {
+    query->verdict = pt_memtable_has_keys(memtable) ? PETAL_STEP_FILTER_NO : PETAL_STEP_EMPTY;
+    if (query->verdict == PETAL_STEP_EMPTY || !pt_memtable_may_contain(memtable, query->hash))
+        return PETAL_OK;
     pt_entry entry;
     const pt_search result = pt_memtable_get(memtable, query->key, lookup->visible, &entry);
     lookup->memtable_hits += result == PT_SEARCH_HIT;
-    return conclude(lookup, query, result, &entry, step, verdict, error);
+    return conclude(lookup, query, result, &entry, error);
 }
 
-static uint64_t bytes_read(const pt_table *table, unsigned slot)
+petal_status pt_lookup_ask_memtables(pt_lookup *lookup, pt_query *query, petal_error *error)
 {
-    return pt_counter_get(&table->counts.by_slot[slot][PT_BLOCK_BYTES]) +
-           pt_counter_get(&table->counts.shared[PT_INDEX_BYTES]);
+    pt_memtable *const *memtables = lookup->view->memtables;
+    for (unsigned m = 0; m < PT_MEMTABLES && memtables[m] && !pt_query_is_answered(query); m++)
+        TRY(pt_lookup_ask_memtable(lookup, query, memtables[m], error));
+    return PETAL_OK;
 }
 
-/* Out of line, like the one above, so that a "no" does not pay for its stack frame. */
-__attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt_query *query,
-                                                           pt_table *table, bool filtered, petal_step *step,
-                                                           petal_step_verdict *verdict, petal_error *error)
-{
-    const pt_counter *counts = table->counts.by_slot[lookup->slot];
-    const uint64_t reads_before = pt_counter_get(&counts[PT_BLOCK_READS]);
-    const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
-    const uint64_t bytes_before = step ? bytes_read(table, lookup->slot) : 0;
+/* ---- Tables ---- */
 
+static petal_status search_table(pt_lookup *lookup, pt_query *query, pt_table *table, bool filtered,
+                                 petal_error *error)
+{
+    const pt_counter *block_reads = &table->counts.by_slot[lookup->slot][PT_BLOCK_READS];
+    const uint64_t reads_before = pt_counter_get(block_reads);
     pt_table_reader reader;
     pt_table_reader_init(&reader, table, read_mode(lookup), lookup->slot);
     pt_search result = PT_SEARCH_MISS;
@@ -133,131 +95,90 @@ __attribute__((noinline)) static petal_status search_table(pt_lookup *lookup, pt
     if (vfs && vfs->stopwatch(vfs) - start > DEVICE_NANOSECONDS)
         lookup->waited = true;
     if (status == PETAL_OK) {
-        pt_counts_add(&table->counts, lookup->slot,
-                      !filtered                  ? PT_UNFILTERED
-                      : result == PT_SEARCH_MISS ? PT_FALSE_POSITIVES
-                                                 : PT_TRUE_POSITIVES,
-                      1);
-        status = conclude(lookup, query, result, pt_table_reader_entry(&reader), step, verdict, error);
+        const pt_count positive = result == PT_SEARCH_MISS ? PT_FALSE_POSITIVES : PT_TRUE_POSITIVES;
+        pt_counts_add(&table->counts, lookup->slot, filtered ? positive : PT_UNFILTERED, 1);
+        status = conclude(lookup, query, result, pt_table_reader_entry(&reader), error);
     }
-    if (step) {
-        step->block_offset = reader.data_handle.offset;
-        step->block_size = reader.data_handle.size;
-        step->block_reads = pt_counter_get(&counts[PT_BLOCK_READS]) - reads_before;
-        step->cache_hits = pt_counter_get(&counts[PT_CACHE_HITS]) - hits_before;
-        step->index_reads = reader.leaf_reads;
-        step->bytes_read = bytes_read(table, lookup->slot) - bytes_before;
-    }
+    query->block = reader.data_handle;
+    query->leaf_reads = reader.leaf_reads;
     pt_table_reader_deinit(&reader);
+    if (status == PETAL_OK && result == PT_SEARCH_MISS && filtered && !lookup->skip_cache)
+        pt_second_filter_note_false_positive(table, query->hash, pt_counter_get(block_reads) > reads_before);
     return status;
 }
 
-static inline petal_status ask_memtable(pt_lookup *lookup, pt_query *query, const pt_memtable *memtable,
-                                        petal_step *step, petal_step_verdict *verdict, petal_error *error)
+static petal_status rule_out(const pt_lookup *lookup, pt_query *query, pt_table *table, pt_count count)
 {
-    if (!pt_memtable_has_keys(memtable))
-        *verdict = PETAL_STEP_EMPTY;
-    else if (!pt_memtable_may_contain(memtable, query->hash))
-        *verdict = PETAL_STEP_FILTER_NO;
-    else
-        return search_memtable(lookup, query, memtable, step, verdict, error);
+    pt_counts_add(&table->counts, lookup->slot, count, 1);
+    query->verdict = count == PT_RANGE_SKIPS ? PETAL_STEP_OUT_OF_RANGE : PETAL_STEP_FILTER_NO;
     return PETAL_OK;
 }
 
-/* The filter comes before the index, always. */
-static inline petal_status ask_table(pt_lookup *lookup, pt_query *query, pt_table *table, petal_step *step,
-                                     petal_step_verdict *verdict, petal_error *error)
+/* The filters come before the index, always. */
+static petal_status ask_table(pt_lookup *lookup, pt_query *query, pt_table *table, petal_error *error)
 {
-    const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
-    if (!filter && !lookup->ignore_filters && !lookup->memory_only) {
+    if (!pt_table_filter(table) && !lookup->ignore_filters && !lookup->memory_only)
         TRY(pt_table_load_filter(table, error));
-        filter = pt_table_filter(table);
+    const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
+    if (filter && !pt_filter_may_contain(filter, query->hash))
+        return rule_out(lookup, query, table, PT_FILTER_NEGATIVES);
+    if (lookup->memory_only) {
+        query->verdict = PETAL_STEP_FOUND;
+        return PETAL_OK;
     }
-    if (step && filter) {
-        step->filter = filter->kind;
-        pt_filter_explain(filter, query->hash, &step->probe);
+    if (filter && !lookup->skip_cache) {
+        query->second_filter = pt_second_filter_ask(table, query->hash);
+        if (query->second_filter == PETAL_ANSWER_NO)
+            return rule_out(lookup, query, table, PT_SECOND_FILTER_NEGATIVES);
     }
-    if (filter && !pt_filter_may_contain(filter, query->hash)) {
-        pt_counter_bump(&table->counts.by_slot[lookup->slot][PT_FILTER_NEGATIVES], 1);
-        *verdict = PETAL_STEP_FILTER_NO;
-    } else if (lookup->memory_only) {
-        *verdict = PETAL_STEP_FOUND;
-    } else {
-        return search_table(lookup, query, table, filter != NULL, step, verdict, error);
-    }
-    return PETAL_OK;
+    return search_table(lookup, query, table, filter != NULL, error);
 }
 
-/* Goes through the memtables, and then the runs from `first_run` on. `probes` is how many tables have been
- * asked already. */
-__attribute__((noinline)) static petal_status
-search_tree(pt_lookup *lookup, pt_query *query, size_t first_run, uint64_t probes, petal_error *error)
+static petal_filter_answer ask_summary(const pt_summary *summary, pt_query *query, const pt_run *run)
 {
-    const pt_view *view = lookup->view;
-    petal_step *step = lookup->steps;
-    petal_step_verdict verdict = PETAL_STEP_EMPTY;
-
-    for (unsigned m = 0; first_run == 0 && m < PT_MEMTABLES && view->memtables[m] && !ends_lookup(verdict);
-         m++) {
-        TRY(ask_memtable(lookup, query, view->memtables[m], step, &verdict, error));
-        if (step)
-            step++->verdict = verdict;
-    }
-
-    const size_t run_count = lookup->memtables_only ? 0 : view->version->run_count;
-    for (size_t r = first_run; r < run_count && !ends_lookup(verdict); r++) {
-        bool inside = r < PT_PLANNED_RUNS && query->runs[r].place.inside;
-        pt_table *table = r < PT_PLANNED_RUNS ? query->runs[r].place.table
-                                              : pt_run_find(&view->version->runs[r], query->key, &inside);
-        if (inside) {
-            TRY(ask_table(lookup, query, table, step, &verdict, error));
-            probes++;
-        } else {
-            pt_counter_bump(&table->counts.by_slot[lookup->slot][PT_RANGE_SKIPS], 1);
-            verdict = PETAL_STEP_OUT_OF_RANGE;
-        }
-        if (step)
-            step++->verdict = verdict;
-    }
-    lookup->extra_probes += probes - (probes > 0);
-    return verdict == PETAL_STEP_FOUND ? PETAL_OK : PETAL_NOT_FOUND;
+    if (!summary || query->summarised == summary->table_count ||
+        summary->tables[query->summarised] != run->tables[0])
+        return PETAL_ANSWER_NONE;
+    query->summarised++;
+    return pt_summary_filter_may_contain(summary->filter, query->hash) ? PETAL_ANSWER_MAYBE : PETAL_ANSWER_NO;
 }
 
-static inline bool memtables_may_contain(const pt_view *view, uint64_t hash)
+petal_status pt_lookup_ask_run(pt_lookup *lookup, pt_query *query, const pt_run *run, petal_error *error)
 {
-    for (unsigned m = 0; m < PT_MEMTABLES; m++)
-        if (pt_memtable_has_keys(view->memtables[m]) && pt_memtable_may_contain(view->memtables[m], hash))
-            return true;
-    return false;
+    query->second_filter = PETAL_ANSWER_NONE;
+    query->summary = ask_summary(lookup->summary, query, run);
+    if (query->summary == PETAL_ANSWER_NONE && query->passed.runs > 0) {
+        query->passed.runs--;
+        return PETAL_OK;
+    }
+    const pt_run_place place = query->summary == PETAL_ANSWER_NO ? (pt_run_place){run->tables[0], true}
+                                                                 : pt_run_place_of(run, query->key);
+    if (!place.inside)
+        return rule_out(lookup, query, place.table, PT_RANGE_SKIPS);
+    query->passed.probes++;
+    return query->summary == PETAL_ANSWER_NO ? rule_out(lookup, query, place.table, PT_SUMMARY_NEGATIVES)
+                                             : ask_table(lookup, query, place.table, error);
 }
 
-/* This is all that most absent keys need: a short loop that goes on for as long as the answer is "no". At
- * anything else, search_tree takes over. */
-petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error)
-{
-    const pt_view *view = lookup->view;
-    if (lookup->steps || lookup->ignore_filters || lookup->memtables_only ||
-        memtables_may_contain(view, query->hash))
-        return search_tree(lookup, query, 0, 0, error);
+/* ---- The whole tree ---- */
 
-    const unsigned slot = lookup->slot;
-    const size_t planned = planned_runs(view);
-    uint64_t probes = 0;
-    size_t r = 0;
-    for (; r < planned; r++) {
-        const pt_planned_run *plan = &query->runs[r];
-        pt_counter *counts = plan->place.table->counts.by_slot[slot];
-        if (plan->filter && !pt_filter_test_remixed(plan->filter, plan->remixed_hash)) {
-            pt_counter_bump(&counts[PT_FILTER_NEGATIVES], 1);
-            probes++;
-        } else if (!plan->place.inside) {
-            pt_counter_bump(&counts[PT_RANGE_SKIPS], 1);
-        } else {
-            break;
-        }
-    }
-    if (r < view->version->run_count)
-        return search_tree(lookup, query, r, probes, error);
-    lookup->extra_probes += probes - (probes > 0);
+petal_status pt_lookup_key(pt_lookup *lookup, pt_query *query, petal_error *error)
+{
+    const pt_version *version = lookup->view->version;
+    TRY(pt_lookup_ask_memtables(lookup, query, error));
+    for (size_t r = 0; r < version->run_count && !pt_query_is_answered(query); r++)
+        TRY(pt_lookup_ask_run(lookup, query, &version->runs[r], error));
+    pt_lookup_count_probes(lookup, query->passed);
+    return query->verdict == PETAL_STEP_FOUND ? PETAL_OK : PETAL_NOT_FOUND;
+}
+
+petal_status pt_lookup_with_pass(pt_lookup *lookup, pt_query *query, petal_error *error)
+{
+    pt_places places;
+    pt_filter_pass_prefetch(lookup->view, lookup->summary, query->key, query->hash, &places);
+    if (lookup->ignore_filters || !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, query->key,
+                                                  query->hash, &places, &query->passed))
+        return pt_lookup_key(lookup, query, error);
+    pt_lookup_count_probes(lookup, query->passed);
     return PETAL_NOT_FOUND;
 }

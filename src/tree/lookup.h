@@ -1,59 +1,74 @@
-/* The point lookup.
+/* The point lookup asks the memtables and then the runs, newest first, until one has an entry for the key.
+ * Each table is asked in three steps, and a "no" at any of them leads on to the next run:
  *
- *   1. Hash the key, once.
- *   2. In each run, find the one table whose range holds it, and start fetching that filter's line.
- *   3. Newest first, ask each memtable's filter and then each table's.
- *   4. Only on "maybe": index, block, checksum, decompress, search.
+ *   1. its filter, or for level 0 first the summary;
+ *   2. its second filter, if that is in the cache;
+ *   3. index, block, checksum, decompress, search.
  *
- * Steps 1 and 2 are pt_lookup_plan. They are apart from the rest so that the cache misses of all runs, and of
- * many keys, overlap.
- *
- * Invariant: once filters are loaded, a lookup that hears only "no" allocates nothing, takes no lock and
- * makes no system call. */
+ * Most absent keys never come here: see tree/filter_pass.h. */
 #ifndef PT_TREE_LOOKUP_H
 #define PT_TREE_LOOKUP_H
 
 #include "tree/expiry_clock.h"
-#include "tree/view.h"
-
-#define PT_PLANNED_RUNS 16 /* Any further ones are searched when their turn comes. */
+#include "tree/filter_pass.h"
 
 /* What is the same for all the keys of one call. */
 typedef struct pt_lookup {
     const pt_view *view;
-    uint64_t visible; /* The reader's sequence. */
+    const pt_summary *summary; /* The view's, or NULL to ask each table. */
+    uint64_t visible;          /* The reader's sequence. */
     pt_lazy_time time;
     unsigned slot;
     bool ignore_filters, skip_cache, keys_only;
-    bool memory_only;    /* Stop at the first "maybe", and call it found. */
-    bool memtables_only; /* Ask no run. */
-    bool watch_waits;    /* Time each search of a table, and set `waited` if one was slow. */
-    petal_step *steps;   /* NULL; or one for each memtable and run, to record the path in. */
+    bool memory_only; /* Stop at the first "maybe", and call it found. */
+    bool watch_waits; /* Time each search of a table, and set `waited` if one was slow. */
 
     bool waited; /* For the device, it seems. See tree/prefetch.h. */
     uint64_t memtable_hits;
     uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
 } pt_lookup;
 
-/* What a key will meet in one run. */
-typedef struct pt_planned_run {
-    pt_run_place place;
-    const pt_filter *filter; /* NULL unless the key lies inside a table whose filter is loaded. */
-    uint64_t remixed_hash;   /* For that filter. */
-} pt_planned_run;
-
+/* One key. Set the first group, and zero the rest. */
 typedef struct pt_query {
     petal_slice key;
     uint64_t hash;
-    pt_planned_run runs[PT_PLANNED_RUNS];
+    petal_buffer *value; /* May be NULL. */
+    pt_pass_progress
+        passed; /* What a filter pass has done, if there was one. The lookup goes on from there. */
 
-    petal_buffer *value; /* Set by the caller; may be NULL. */
-    uint64_t expires_at;
+    size_t summarised; /* How many of the summary's tables lie behind it. */
+    /* Of the memtable or run that was asked last. */
+    petal_step_verdict verdict;
+    petal_filter_answer summary, second_filter;
+    pt_handle block;     /* The last data block that was searched. */
+    uint64_t leaf_reads; /* Index leaves that were read for that. */
+    /* Of the entry that ended the lookup. */
+    uint64_t sequence, expires_at, value_size;
 } pt_query;
 
-void pt_lookup_plan(const pt_lookup *lookup, pt_query *query, petal_slice key);
+static inline bool pt_query_is_answered(const pt_query *query)
+{
+    return query->verdict >= PETAL_STEP_FOUND;
+}
 
-/* PETAL_OK, PETAL_NOT_FOUND or a failure. */
-PT_MUST_USE petal_status pt_lookup_resolve(pt_lookup *lookup, pt_query *query, petal_error *error);
+/* Each gives PETAL_OK or a failure, and sets the query's verdict. The first stops once that is an answer. The
+ * view's runs must be asked in their order. */
+PT_MUST_USE petal_status pt_lookup_ask_memtables(pt_lookup *lookup, pt_query *query, petal_error *error);
+PT_MUST_USE petal_status pt_lookup_ask_memtable(pt_lookup *lookup, pt_query *query,
+                                                const pt_memtable *memtable, petal_error *error);
+PT_MUST_USE petal_status pt_lookup_ask_run(pt_lookup *lookup, pt_query *query, const pt_run *run,
+                                           petal_error *error);
+
+/* At the end of a key's lookup. */
+static inline void pt_lookup_count_probes(pt_lookup *lookup, pt_pass_progress passed)
+{
+    lookup->extra_probes += passed.probes - (passed.probes > 0);
+}
+
+/* Asks them all in turn. PETAL_OK, PETAL_NOT_FOUND or a failure. */
+PT_MUST_USE petal_status pt_lookup_key(pt_lookup *lookup, pt_query *query, petal_error *error);
+
+/* The same, after a filter pass of its own. */
+PT_MUST_USE petal_status pt_lookup_with_pass(pt_lookup *lookup, pt_query *query, petal_error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "tree/prefetch.h"
 
+#include "table/second_filter.h"
+
 #define MOST_SEARCHES 128
 
 /* A table that a lookup is expected to search, and the key. */
@@ -41,13 +43,15 @@ static void prefetch_all(forecast *self)
     self->count = 0;
 }
 
-/* Goes the way that the key's lookup will, up to the first filter that says "maybe". That table nearly always
- * has the key, so to ask for blocks of older ones would only keep the device busy. */
+/* Goes the way that the key's lookup will, up to the first table whose filters say "maybe". That table nearly
+ * always has the key, so to ask for blocks of older ones would only keep the device busy. */
 static void add_searches(forecast *self, petal_slice key)
 {
     const pt_lookup *lookup = self->lookup;
     const pt_version *version = lookup->view->version;
     const uint64_t hash = pt_hash(key);
+    const bool summarised_out =
+        lookup->summary && !pt_summary_filter_may_contain(lookup->summary->filter, hash);
     bool expected = pt_view_memtables_have(lookup->view, key, hash, lookup->visible);
     for (size_t r = 0; r < version->run_count && !expected; r++) {
         bool inside = false;
@@ -57,7 +61,9 @@ static void add_searches(forecast *self, petal_slice key)
         if (!lookup->ignore_filters && pt_table_load_filter(table, NULL) != PETAL_OK)
             return;
         const pt_filter *filter = lookup->ignore_filters ? NULL : pt_table_filter(table);
-        expected = filter && pt_filter_may_contain(filter, hash);
+        expected = filter && pt_filter_may_contain(filter, hash) &&
+                   !(summarised_out && pt_summary_covers(lookup->summary, table)) &&
+                   (lookup->skip_cache || pt_second_filter_peek(table, hash) != PETAL_ANSWER_NO);
         if (expected || !filter)
             self->searches[self->count++] = (search){table, key};
         if (self->count == MOST_SEARCHES)

@@ -17,7 +17,6 @@ typedef struct pt_run {
     size_t count;
     const uint64_t *fences;
     petal_slice prefix;
-    bool shares_prefix; /* With the next older run of its version. */
     unsigned level;
     uint64_t bytes; /* As pt_table_data_bytes counts them. */
     uint64_t filter_keys, largest_sequence;
@@ -40,17 +39,6 @@ size_t pt_run_first_reaching(const pt_run *run, petal_slice key);
 pt_span pt_run_overlap(const pt_run *run, petal_slice smallest, petal_slice largest);
 pt_span pt_run_within(const pt_run *run, const pt_bounds *bounds);
 
-/* A key as a run's fences see it. It serves every run with the same prefix. */
-typedef struct pt_run_key {
-    bool has_prefix;
-    uint64_t head;
-} pt_run_key;
-
-static inline pt_run_key pt_run_key_of(const pt_run *run, petal_slice key)
-{
-    return (pt_run_key){pt_slice_starts_with(key, run->prefix), pt_slice_head(key, run->prefix.size)};
-}
-
 /* The table whose range holds a key, or else the nearest one. */
 typedef struct pt_run_place {
     pt_table *table;
@@ -60,24 +48,25 @@ typedef struct pt_run_place {
 /* By comparing whole keys, for when the fences cannot tell. */
 pt_run_place pt_run_place_exactly(const pt_run *run, petal_slice key);
 
-static inline pt_run_place pt_run_place_of(const pt_run *run, petal_slice key, pt_run_key seen)
+static inline pt_run_place pt_run_place_of(const pt_run *run, petal_slice key)
 {
+    const uint64_t head = pt_slice_head(key, run->prefix.size);
     /* The last table that does not start above the key, or the first of all. */
-    size_t last = 0;
-    for (size_t count = run->count; count > 1; count -= count / 2)
-        last = run->fences[2 * (last + count / 2)] <= seen.head ? last + count / 2 : last;
-    const uint64_t *fence = &run->fences[2 * last];
-    pt_table *table = run->tables[last];
-    if (seen.has_prefix && fence[0] < seen.head && seen.head < fence[1])
+    const uint64_t *fence = run->fences;
+    for (size_t count = run->count, half = count / 2; half > 0; count -= half, half = count / 2)
+        fence = fence[2 * half] <= head ? fence + 2 * half : fence;
+    pt_table *table = run->tables[(size_t)(fence - run->fences) / 2];
+    const bool has_prefix = pt_slice_starts_with(key, run->prefix);
+    if (__builtin_expect(has_prefix && fence[0] < head && head < fence[1], true))
         return (pt_run_place){table, true};
-    if (seen.has_prefix && fence[0] != seen.head && fence[1] != seen.head)
+    if (has_prefix && fence[0] != head && fence[1] != head)
         return (pt_run_place){table, false};
     return pt_run_place_exactly(run, key);
 }
 
 static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *inside)
 {
-    const pt_run_place place = pt_run_place_of(run, key, pt_run_key_of(run, key));
+    const pt_run_place place = pt_run_place_of(run, key);
     *inside = place.inside;
     return place.table;
 }

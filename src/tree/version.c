@@ -127,8 +127,6 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
             pt_run *run = &version->runs[version->run_count++];
             pt_run_init(run, here->level, version->tables + start, i + 1 - start,
                         version->fences + 2 * start);
-            if (start > 0)
-                run[-1].shares_prefix = pt_slice_equal(run[-1].prefix, run->prefix);
             start = i + 1;
         } else if (!ends_before(here, here + 1)) {
             return pt_error_set(error, PETAL_CORRUPT,
@@ -235,6 +233,7 @@ void pt_version_unref(pt_version *version)
 {
     if (!version || !pt_refs_drop(&version->refs))
         return;
+    pt_summary_place_deinit(&version->summary);
     for (size_t i = 0; i < pt_version_file_count(version); i++)
         pt_table_unref(version->tables[i]);
     pt_free((void *)version->ranges.items);

@@ -13,7 +13,7 @@
 #define PT_TREE_VERSION_H
 
 #include "entry/timeline.h"
-#include "tree/run.h"
+#include "tree/summary.h"
 
 #define PT_LEVELS 7
 #define PT_LAST_LEVEL (PT_LEVELS - 1)
@@ -32,6 +32,7 @@ static inline pt_timeline pt_log_time(pt_replica_state state)
 
 typedef struct pt_version {
     pt_refs refs;
+    pt_summary_place summary;
     uint64_t sequence; /* Every write up to this one is in the tables, and no later one. */
     pt_run *runs;
     size_t run_count;

@@ -167,14 +167,31 @@ static petal_status check_filter(pt_table_verifier *self, petal_error *error)
     pt_filter filter;
     TRY(pt_buffer_check(&self->hashes, error));
     TRY(pt_filter_parse(self->extent.frame.payload, &filter, error));
-    self->actual.filter = self->extent.place;
-    self->actual.filter_kind = filter.kind;
+    if (self->extent.frame.kind == PT_FRAME_FILTER) {
+        self->actual.filter = self->extent.place;
+        self->actual.filter_kind = filter.kind;
+    } else {
+        self->actual.second_filter = self->extent.place;
+    }
     size_t hidden = 0;
     for (size_t i = 0; i < PT_ARRAY_COUNT(&self->hashes, uint64_t); i++)
         hidden += !pt_filter_may_contain(&filter, PT_ARRAY(&self->hashes, const uint64_t)[i]);
     if (hidden)
         return pt_error_set(error, PETAL_CORRUPT, "it hides %zu of the table's keys or prefixes", hidden);
     return PETAL_OK;
+}
+
+/* It may have more than were found here, if a block or the prefix rule has been lost. */
+static petal_status check_key_hashes(pt_table_verifier *self, petal_slice raw, petal_error *error)
+{
+    TRY(pt_buffer_check(&self->hashes, error));
+    self->actual.key_hashes = self->extent.place;
+    const uint64_t *hashes = PT_ARRAY(&self->hashes, const uint64_t);
+    const size_t count = PT_ARRAY_COUNT(&self->hashes, uint64_t);
+    size_t found = 0;
+    for (size_t i = 0; i < pt_short_hashes_count(raw) && found < count; i++)
+        found += pt_short_hashes_get(raw, i) == pt_short_hash(hashes[found]);
+    return found < count ? wrong(error, "they leave out a key or a prefix") : PETAL_OK;
 }
 
 static petal_status check_ranges(pt_table_verifier *self, petal_slice raw, petal_error *error)
@@ -209,8 +226,10 @@ static petal_status check_properties(pt_table_verifier *self, petal_slice raw, p
     if (self->impostor)
         return wrong(error, PT_MIXED_TABLE);
     if (!pt_handle_equal(said.top_index, is->top_index) || !pt_handle_equal(said.filter, is->filter) ||
-        !pt_handle_equal(said.ranges, is->ranges) || said.filter_kind != is->filter_kind ||
-        self->leaves.children.size || self->top.children.size || self->values.size)
+        !pt_handle_equal(said.second_filter, is->second_filter) ||
+        !pt_handle_equal(said.key_hashes, is->key_hashes) || !pt_handle_equal(said.ranges, is->ranges) ||
+        said.filter_kind != is->filter_kind || self->leaves.children.size || self->top.children.size ||
+        self->values.size)
         return wrong(error, "they do not lead to all of the table's blocks");
     if (is->entries && !(pt_slice_equal(said.smallest, pt_buffer_slice(&self->smallest)) &&
                          pt_slice_equal(said.largest, pt_buffer_slice(&self->last_key))))
@@ -240,7 +259,10 @@ petal_status pt_verify_frame(pt_table_verifier *self, petal_error *error)
         self->actual.top_index = self->extent.place;
         return self->damaged ? PETAL_OK : check_index(self, &self->top, raw, error);
     case PT_FRAME_FILTER:
+    case PT_FRAME_SECOND_FILTER:
         return check_filter(self, error);
+    case PT_FRAME_KEY_HASHES:
+        return check_key_hashes(self, raw, error);
     case PT_FRAME_RANGES:
         return check_ranges(self, raw, error);
     case PT_FRAME_PROPERTIES:

@@ -20,10 +20,12 @@ static const char *part_at(const pt_table_verifier *self, uint64_t offset)
         return "block";
     if (offset < claimed->top_index.offset)
         return claimed->large_values ? "large value, data block or index leaf" : "data block or index leaf";
-    return pt_frame_kind_name(offset == claimed->top_index.offset ? PT_FRAME_TOP_INDEX
-                              : offset == claimed->filter.offset  ? PT_FRAME_FILTER
-                              : offset == claimed->ranges.offset  ? PT_FRAME_RANGES
-                                                                  : PT_FRAME_PROPERTIES);
+    return pt_frame_kind_name(offset == claimed->top_index.offset       ? PT_FRAME_TOP_INDEX
+                              : offset == claimed->filter.offset        ? PT_FRAME_FILTER
+                              : offset == claimed->second_filter.offset ? PT_FRAME_SECOND_FILTER
+                              : offset == claimed->key_hashes.offset    ? PT_FRAME_KEY_HASHES
+                              : offset == claimed->ranges.offset        ? PT_FRAME_RANGES
+                                                                        : PT_FRAME_PROPERTIES);
 }
 
 static petal_status check_extent(pt_table_verifier *self, petal_error *error)

@@ -53,6 +53,34 @@ START_TEST(ingests_large_values_and_zstd_agree_with_the_model)
 }
 END_TEST
 
+START_TEST(second_filters_and_the_summary_change_no_answer)
+{
+    bool second_filter_said_no = false;
+    bool summary_said_no = false;
+    FOR_EACH_SEED(seed, 8)
+    {
+        workload *w = workload_new((workload_plan){.keys = MODEL_MAX_KEYS,
+                                                   .mix = everything,
+                                                   .threads = seed % 4 == 3,
+                                                   .plain = seed % 2 == 0,
+                                                   .formats = seed % 3 == 1,
+                                                   .warm = true},
+                                   seed);
+        while (w->steps < 3000) {
+            workload_run(w, 50);
+            const petal_read_counts reads =
+                w->store.db ? store_stats(w->store.db).reads : (petal_read_counts){0};
+            second_filter_said_no |= reads.second_filter_negatives > 0;
+            summary_said_no |= reads.summary_negatives > 0;
+        }
+        workload_finish(w);
+        workload_free(w);
+        EXPECT(allocator_live_bytes() == 0);
+    }
+    EXPECT(test_setting("PETAL_SEED", 0) || (second_filter_said_no && summary_said_no));
+}
+END_TEST
+
 static uint32_t count_levels(petal_db *db)
 {
     petal_stats *stats = NULL;
@@ -121,8 +149,9 @@ START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
 }
 END_TEST
 
-TEST_SUITE(every_feature_at_once_agrees_with_the_model, background_threads_change_no_answer,
-           ingests_large_values_and_zstd_agree_with_the_model, a_tree_of_several_levels_agrees_with_the_model,
+TEST_SUITE(second_filters_and_the_summary_change_no_answer, every_feature_at_once_agrees_with_the_model,
+           background_threads_change_no_answer, ingests_large_values_and_zstd_agree_with_the_model,
+           a_tree_of_several_levels_agrees_with_the_model,
            every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model,
            iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model,
            an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)

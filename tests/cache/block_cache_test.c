@@ -15,7 +15,7 @@ static bool touch(pt_block_cache *cache, uint64_t table, uint64_t number, bool i
     if (!hit) {
         block = pt_block_new(id, BLOCK);
         if (wanted)
-            pt_block_cache_insert(cache, block, is_index);
+            pt_block_cache_insert(cache, block, is_index ? PT_BLOCK_INDEX : PT_BLOCK_DATA);
     }
     EXPECT(block->id.table == table && block->id.offset == id.offset);
     pt_block_unref(block);
@@ -50,6 +50,38 @@ START_TEST(a_full_cache_admits_a_block_on_its_second_miss)
     EXPECT(touch_all(cache, 2, 50, false) == 0);
     EXPECT(touch_all(cache, 2, 50, false) <= 2);
     EXPECT(touch_all(cache, 2, 50, false) >= 45);
+    pt_block_cache_free(cache);
+}
+END_TEST
+
+START_TEST(while_new_blocks_are_hit_again_the_first_miss_admits_them_and_a_scan_ends_that)
+{
+    pt_block_cache *cache = pt_block_cache_new(CAPACITY);
+    touch_all(cache, 1, 1000, false);
+    size_t hits = 0;
+    for (size_t i = 0; i < 3 * 500; i++)
+        hits += touch(cache, 2, i / 3, false);
+    EXPECT(hits > 2 * 480);
+    const uint64_t before = pt_block_cache_stats(cache).evictions;
+    touch_all(cache, 3, 1000, false);
+    EXPECT(pt_block_cache_stats(cache).evictions - before < 50);
+    pt_block_cache_free(cache);
+}
+END_TEST
+
+START_TEST(reserved_bytes_come_out_of_the_capacity_until_they_are_released)
+{
+    pt_block_cache *cache = pt_block_cache_new(CAPACITY);
+    touch_all(cache, 1, 1000, true);
+    EXPECT(pt_block_cache_reserve(cache, CAPACITY / 3) && !pt_block_cache_reserve(cache, CAPACITY / 3));
+    EXPECT(pt_block_cache_stats(cache).bytes <= CAPACITY);
+    touch_all(cache, 2, 1000, true);
+    pt_cache_stats stats = pt_block_cache_stats(cache);
+    EXPECT(stats.bytes <= CAPACITY && stats.reserved_bytes == CAPACITY / 3);
+    pt_block_cache_release(cache, CAPACITY / 3);
+    touch_all(cache, 3, 1000, true);
+    stats = pt_block_cache_stats(cache);
+    EXPECT(stats.bytes > CAPACITY * 9 / 10 && stats.bytes <= CAPACITY && stats.reserved_bytes == 0);
     pt_block_cache_free(cache);
 }
 END_TEST
@@ -102,7 +134,9 @@ START_TEST(forgetting_many_tables_is_linear_in_their_blocks)
 }
 END_TEST
 
-TEST_SUITE(forgetting_many_tables_is_linear_in_their_blocks,
+TEST_SUITE(while_new_blocks_are_hit_again_the_first_miss_admits_them_and_a_scan_ends_that,
+           reserved_bytes_come_out_of_the_capacity_until_they_are_released,
+           forgetting_many_tables_is_linear_in_their_blocks,
            blocks_that_are_read_once_leave_the_working_set_alone,
            a_full_cache_admits_a_block_on_its_second_miss, index_blocks_are_admitted_at_once_and_outlast_data,
            forgetting_a_table_frees_its_blocks_and_no_others)

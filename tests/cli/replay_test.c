@@ -164,8 +164,9 @@ static const char *follow_advice(const outcome *advice, const char *cache)
 START_TEST(the_recommended_filter_is_the_cheapest_near_the_best)
 {
     write_usual_trace();
-    const char *json =
-        REPLAY_JSON("trace.csv", SMALL, "--bits", "20,2,12,2", "--filter", "ribbon,none,bloom");
+    /* With a cache, second filters would make up for much of what 2 bits lack. */
+    const char *json = REPLAY_JSON("trace.csv", SMALL_MEMTABLE, "--cache", "0", "--bits", "20,2,12,2",
+                                   "--filter", "ribbon,none,bloom");
     double best = 0;
     size_t rows = 0;
     for (const char *row = strstr(json, "what_if"); (row = next_choice(row)); rows++)
@@ -175,7 +176,8 @@ START_TEST(the_recommended_filter_is_the_cheapest_near_the_best)
            json_number_at(json, "what_if.saved") < best - 0.1);
     EXPECT_COUNT(json, "recommendation.bits", 12);
     EXPECT(strstr(json, "\"recommendation\":{\"filter\":\"bloom\""));
-    const char *again = follow_advice(REPLAY("trace.csv", SMALL, "--bits", "2,12"), "64KiB");
+    const char *again =
+        follow_advice(REPLAY("trace.csv", SMALL_MEMTABLE, "--cache", "0", "--bits", "2,12"), "0");
     EXPECT(strncmp(again, json, (size_t)(strstr(json, "table_reads") - json)) == 0);
 }
 END_TEST

@@ -69,7 +69,11 @@ START_TEST(all_keys_share_one_cache_and_todays_row_equals_the_measurement)
             const petal_read_counts real = reads_through_one_cache(kib << 10);
             EXPECT(overall == real.block_reads && real.cache_hits > 0);
             EXPECT(count_at(json, "overall.filters_on.cache_hits") == real.cache_hits);
-            EXPECT(count_at(json, "filters_on.block_reads") + count_at(json, "filters_on.cache_hits") ==
+            EXPECT(count_at(json, "overall.filters_on.second_filter_negatives") ==
+                       real.second_filter_negatives &&
+                   real.second_filter_negatives > 0);
+            EXPECT(count_at(json, "filters_on.block_reads") + count_at(json, "filters_on.cache_hits") +
+                       count_at(json, "filters_on.second_filter_negatives") ==
                    count_at(json, "what_if.false_positives"));
         }
         EXPECT(overall ==

@@ -2,6 +2,8 @@
 #include "compaction/plan.h"
 #include "support/store.h"
 
+#include <math.h>
+
 #define OPTIONS(...) PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 32 << 10, __VA_ARGS__)
 
 /* Puts the even keys that come `first` to `end` in a fixed shuffle of half a million. */
@@ -23,22 +25,87 @@ static void bits_at_the_ends(petal_db *db, double *newest, double *oldest)
     petal_stats_free(stats);
 }
 
-START_TEST(whenever_it_is_idle_the_mean_is_within_five_percent_of_the_budget)
+/* Means over the moments of a load, after its first eighth. */
+typedef struct load_means {
+    double bits, least_bits, most_bits, predicted_rate;
+} load_means;
+
+static load_means watch_load(const petal_options *options, bool pauses)
+{
+    store s = store_new(options);
+    load_means means = {.least_bits = 24};
+    put_shuffled(s.db, 0, 16000);
+    for (size_t end = 18000, moments = 56; end <= 128000; end += 2000) {
+        put_shuffled(s.db, end - 2000, end);
+        if (pauses)
+            EXPECT_OK(petal_wait_idle(s.db, &error));
+        const petal_store_stats stats = store_stats(s.db);
+        means.bits += stats.bits_per_key / (double)moments;
+        means.predicted_rate += stats.predicted_rate / (double)moments;
+        means.least_bits = fmin(means.least_bits, stats.bits_per_key);
+        means.most_bits = fmax(means.most_bits, stats.bits_per_key);
+    }
+    store_free(&s);
+    return means;
+}
+
+#define LOAD(...) PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 512 << 10, __VA_ARGS__)
+
+START_TEST(through_a_load_the_mean_swings_about_the_budget_and_averages_within_five_percent_of_it)
 {
     const double budgets[] = {4, 10, 16.5};
     for (size_t b = 0; b < 3; b++) {
         const petal_filter_kind kind = b == 1 ? PETAL_FILTER_RIBBON : PETAL_FILTER_BLOOM;
-        store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 512 << 10,
-                                          .filter = kind, .filter_bits_per_key = budgets[b]));
-        for (size_t step = 0; step < 12; step++) {
-            put_shuffled(s.db, step * 11000, (step + 1) * 11000);
-            EXPECT_OK(petal_wait_idle(s.db, &error));
-            const double mean = store_stats(s.db).bits_per_key;
-            test_context("budget %g, step %zu: %g", budgets[b], step, mean);
-            EXPECT(mean > 0.95 * budgets[b] && mean < 1.05 * budgets[b]);
-        }
-        store_free(&s);
+        const load_means means = watch_load(LOAD(.filter = kind, .filter_bits_per_key = budgets[b]), true);
+        test_context("budget %g: %g, from %g to %g", budgets[b], means.bits, means.least_bits,
+                     means.most_bits);
+        EXPECT(means.bits > 0.95 * budgets[b] && means.bits < 1.05 * budgets[b]);
+        EXPECT(means.least_bits > budgets[b] - 0.41 && means.most_bits < 1.14 * budgets[b]);
     }
+}
+END_TEST
+
+START_TEST(a_load_that_never_pauses_wastes_fewer_reads_under_a_shared_budget)
+{
+    const load_means shared = watch_load(LOAD(.filter_budget = PETAL_BUDGET_SHARED), false);
+    const load_means uniform = watch_load(LOAD(.filter_budget = PETAL_BUDGET_UNIFORM), false);
+    test_context("%g at %g bits; %g at %g", shared.predicted_rate, shared.bits, uniform.predicted_rate,
+                 uniform.bits);
+    EXPECT(shared.bits < 1.03 * uniform.bits && shared.predicted_rate < 0.65 * uniform.predicted_rate);
+}
+END_TEST
+
+START_TEST(a_store_that_has_settled_into_one_run_has_its_full_bits)
+{
+    store s = store_new(LOAD(.cache_size = 0));
+    size_t end = 0;
+    for (; store_stats(s.db).compactions < 2; end += 100)
+        put_shuffled(s.db, end, end + 100);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    EXPECT(store_stats(s.db).runs == 1 && store_stats(s.db).bits_per_key < 9.7); /* Writes may go on. */
+    EXPECT_OK(petal_compact(s.db, &error));
+    EXPECT(store_stats(s.db).bits_per_key >= 10);
+
+    /* Now the flush that fills level 0 is the last. */
+    for (const uint64_t before = store_stats(s.db).compactions; store_stats(s.db).compactions == before;
+         end += 5000) {
+        put_shuffled(s.db, end, end + 5000);
+        EXPECT_OK(petal_flush(s.db, &error));
+        EXPECT_OK(petal_wait_idle(s.db, &error));
+    }
+    EXPECT(store_stats(s.db).runs == 1 && store_stats(s.db).bits_per_key >= 10);
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(keys_in_order_get_the_plain_budget_and_their_tables_are_never_rewritten)
+{
+    store s = store_new(LOAD(.cache_size = 0));
+    store_put_keys(s.db, 0, 100000, 1, 1);
+    EXPECT_OK(petal_wait_idle(s.db, &error));
+    const petal_store_stats stats = store_stats(s.db);
+    EXPECT(stats.compactions > 0 && stats.compaction_bytes == 0 && fabs(stats.bits_per_key - 10) < 0.2);
+    store_free(&s);
 }
 END_TEST
 
@@ -47,7 +114,7 @@ START_TEST(a_shared_budget_favours_small_runs_and_wastes_fewer_reads_than_a_unif
     uint64_t wasted[2];
     for (size_t uniform = 0; uniform < 2; uniform++) {
         store s =
-            store_new(PETAL_OPTIONS(.create = true, .no_threads = true,
+            store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .cache_size = PETAL_NO_CACHE,
                                     .filter_budget = uniform ? PETAL_BUDGET_UNIFORM : PETAL_BUDGET_SHARED));
         put_shuffled(s.db, 0, 100000);
         EXPECT_OK(petal_compact(s.db, &error));
@@ -183,7 +250,10 @@ START_TEST(manual_compaction_leaves_tables_alone_until_asked)
 }
 END_TEST
 
-TEST_SUITE(whenever_it_is_idle_the_mean_is_within_five_percent_of_the_budget,
+TEST_SUITE(through_a_load_the_mean_swings_about_the_budget_and_averages_within_five_percent_of_it,
+           a_load_that_never_pauses_wastes_fewer_reads_under_a_shared_budget,
+           a_store_that_has_settled_into_one_run_has_its_full_bits,
+           keys_in_order_get_the_plain_budget_and_their_tables_are_never_rewritten,
            a_shared_budget_favours_small_runs_and_wastes_fewer_reads_than_a_uniform_one,
            a_new_budget_is_met_once_idle_and_kinds_of_filter_mix,
            runs_are_merged_in_a_pause_only_once_lookups_have_paid_for_it,

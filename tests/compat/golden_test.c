@@ -121,6 +121,28 @@ static void check_recovery_new_writes_and_compaction(const char *release, const 
     EXPECT_OK(petal_close(db, &error));
 }
 
+static uint64_t second_filter_bytes(petal_db *db)
+{
+    petal_stats *stats = NULL;
+    EXPECT_OK(petal_stats_new(db, &stats, &error));
+    const uint64_t bytes = petal_stats_store(stats)->second_filter_bytes;
+    petal_stats_free(stats);
+    return bytes;
+}
+
+static void check_second_filters(const char *release, const char *path)
+{
+    frozen_copy(release, "golden", path);
+    petal_db *db = open_store(path, PETAL_OPTIONS(.read_only = true));
+    EXPECT(second_filter_bytes(db) == 0);
+    EXPECT_OK(petal_close(db, &error));
+    db = open_store(path, PETAL_OPTIONS(.filter_bits_per_key = 4));
+    EXPECT_OK(petal_compact(db, &error));
+    EXPECT(second_filter_bytes(db) > 0);
+    expect_every_key(db);
+    EXPECT_OK(petal_close(db, &error));
+}
+
 static void for_each_release(void (*check)(const char *release, const char *path))
 {
     check(COMPAT_FOLDER, test_path("golden")); /* Release 1.0's files lie at the top. */
@@ -136,6 +158,12 @@ END_TEST
 START_TEST(every_key_is_right_after_recovery_new_writes_and_compaction)
 {
     for_each_release(check_recovery_new_writes_and_compaction);
+}
+END_TEST
+
+START_TEST(its_tables_gain_second_filters_as_they_are_rewritten)
+{
+    for_each_release(check_second_filters);
 }
 END_TEST
 
@@ -174,5 +202,5 @@ START_TEST(the_golden_store_uses_every_feature)
 }
 END_TEST
 
-TEST_SUITE(every_key_is_right_when_opened_read_only,
+TEST_SUITE(its_tables_gain_second_filters_as_they_are_rewritten, every_key_is_right_when_opened_read_only,
            every_key_is_right_after_recovery_new_writes_and_compaction, the_golden_store_uses_every_feature)

@@ -108,6 +108,30 @@ START_TEST(so_does_a_crash_in_a_tree_of_several_levels)
 }
 END_TEST
 
+START_TEST(so_does_a_crash_among_tables_with_second_filters_and_key_hashes)
+{
+    totals total = {0};
+    FOR_EACH_SEED(seed, 2)
+    {
+        const workload_plan plan = {.keys = MODEL_MAX_KEYS,
+                                    .mix = {.write = 100, .read = 10, .background_work = 2},
+                                    .plain = true,
+                                    .warm = true};
+        workload *w = workload_new(plan, seed);
+        do
+            workload_run(w, 50);
+        while (w->steps < 5000 && store_stats(w->store.db).second_filter_bytes == 0);
+        EXPECT(w->steps < 5000);
+        workload_watch(w, workload_crash, w);
+        for (const uint64_t flushes = store_stats(w->store.db).flushes;
+             store_stats(w->store.db).flushes < flushes + 2;)
+            workload_run(w, 1);
+        finish(w, &total);
+    }
+    report(&total);
+}
+END_TEST
+
 START_TEST(so_does_a_crash_while_background_threads_work)
 {
     (void)crash_everywhere(8, true);
@@ -214,7 +238,8 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
 }
 END_TEST
 
-TEST_SUITE(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write,
+TEST_SUITE(so_does_a_crash_among_tables_with_second_filters_and_key_hashes,
+           a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write,
            so_does_a_crash_in_a_tree_of_several_levels, so_does_a_crash_while_background_threads_work,
            so_does_a_crash_while_the_store_is_coping_with_a_failing_disk,
            without_any_one_kind_of_sync_a_power_cut_does_harm)

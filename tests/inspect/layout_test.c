@@ -151,7 +151,7 @@ static void for_each_byte(void (*harm)(const store *s, const char *path, petal_s
 static uint64_t count_parts(const walked *seen)
 {
     uint64_t count = 0;
-    for (size_t kind = 0; kind <= PETAL_PART_UNKNOWN; kind++)
+    for (size_t kind = 0; kind <= PETAL_PART_KEY_HASHES; kind++)
         count += seen->parts[kind];
     return count;
 }

@@ -8,7 +8,7 @@
 #include "support/test.h"
 
 typedef struct walked {
-    uint64_t parts[PETAL_PART_UNUSED + 1];
+    uint64_t parts[PETAL_PART_KEY_HASHES + 1];
     uint64_t entries[PETAL_ENTRY_INDEX + 1];
     uint64_t end;
     uint64_t unreadable_parts;                   /* Damage and torn tails. */
@@ -22,6 +22,7 @@ static inline petal_status walk_part(petal_layout *layout, const petal_part *par
     EXPECT(part->offset == seen->end && (part->size > 0 || part->kind == PETAL_PART_DAMAGE));
     EXPECT(unreadable == (part->problem.size > 0) && (!unreadable || part->entries == 0));
     EXPECT((part->kind == PETAL_PART_FILTER) == (part->filter != NULL));
+    EXPECT((part->kind == PETAL_PART_SECOND_FILTER) == (part->second_filter != NULL));
     EXPECT((part->kind == PETAL_PART_MANIFEST) == (part->manifest != NULL));
     EXPECT(part->kind != PETAL_PART_PROPERTIES || petal_layout_table(layout, 0));
     seen->end += part->size;

@@ -44,7 +44,7 @@ static void expect_like_a_real_store(const petal_what_if_result *result, const p
 {
     store real = build(choice, prefix_length);
     for (size_t i = 0; i < KEYS; i++)
-        EXPECT(petal_get(real.db, NULL, keys[i], NULL, NULL) <= PETAL_NOT_FOUND);
+        EXPECT(petal_get(real.db, PETAL_READ(.skip_cache = true), keys[i], NULL, NULL) <= PETAL_NOT_FOUND);
     const petal_store_stats stats = store_stats(real.db);
     ck_assert_uint_eq(result->filter_bytes, stats.filter_bytes);
     ck_assert_uint_eq(result->filter_keys, stats.filter_keys);
@@ -98,7 +98,7 @@ START_TEST(a_run_of_many_tables_is_asked_table_by_table)
     const petal_options *as_it_is = NULL;
     EXPECT_OK(petal_what_if_new(s.db, 1, &as_it_is, KEYS, keys, &what_if, &error));
     for (size_t i = 0; i < KEYS; i++)
-        EXPECT(petal_get(s.db, NULL, keys[i], NULL, NULL) <= PETAL_NOT_FOUND);
+        EXPECT(petal_get(s.db, PETAL_READ(.skip_cache = true), keys[i], NULL, NULL) <= PETAL_NOT_FOUND);
     const petal_store_stats stats = store_stats(s.db);
     const petal_what_if_result *result = petal_what_if_get(what_if, 0);
     EXPECT(stats.runs == 1 && stats.tables > 2 && result->filter_bits_per_key == 3);

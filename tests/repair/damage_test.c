@@ -196,6 +196,7 @@ static void expect_consistent(const store *s)
     petal_status status = petal_iter_first(iter, NULL);
     for (; status == PETAL_OK; status = petal_iter_next(iter, NULL)) {
         petal_iter *narrow = NULL;
+        EXPECT_OK(petal_preload_key(db, petal_iter_key(iter), &error));
         EXPECT_OK(petal_get(db, NULL, petal_iter_key(iter), &value, &error));
         EXPECT(pt_slice_equal(pt_slice(value.data, value.size), petal_iter_value(iter)));
         EXPECT_OK(petal_iter_new(db, PETAL_READ(.prefix = petal_iter_key(iter)), &narrow, &error));
@@ -216,7 +217,7 @@ START_TEST(wrong_bytes_under_a_right_checksum_are_found_or_harmless)
     store_close(&whole);
     const disk_path path = store_file(&whole, ".sst", 0);
     const frame_list list = frames_of(&whole, &path);
-    size_t found[PT_FRAME_PROPERTIES + 1] = {0};
+    size_t found[PT_FRAME_KINDS] = {0};
     for (size_t i = 0; i < list.count; i++) {
         for (size_t at = 0; at < list.pieces[i].place.size - 8; at += test_stride()) {
             test_context("frame %zu, byte %zu", i, at);
@@ -238,7 +239,89 @@ START_TEST(wrong_bytes_under_a_right_checksum_are_found_or_harmless)
 }
 END_TEST
 
-TEST_SUITE(every_changed_byte_is_found_and_repaired, every_truncation_is_found_and_repaired,
+/* Three runs of 40 keys. The middle one, like the newest, has a second filter and key hashes. */
+static store store_with_summary(void)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .filter_bits_per_key = 2));
+    for (size_t run = 0; run < 3; run++) {
+        store_put_keys(s.db, run, 120, 3, 1);
+        EXPECT_OK(petal_flush(s.db, &error));
+    }
+    store_close(&s);
+    return s;
+}
+
+static void expect_damage(const store *s, const char *words)
+{
+    petal_findings *findings = NULL;
+    EXPECT_STATUS(PETAL_CORRUPT, verify(s, &findings, &error));
+    EXPECT(strstr(petal_findings_get(findings, 0)->message, words));
+    petal_findings_free(findings);
+}
+
+static void expect_no_key_hidden(const store *s)
+{
+    petal_db *db = open_at(s, STORE_PATH);
+    const petal_status status = petal_preload_key(db, petal_str(store_key(60).text), NULL);
+    EXPECT(status == PETAL_OK || status == PETAL_CORRUPT);
+    store_expect_keys(db, 0, 120, 1, 1);
+    EXPECT_OK(petal_close(db, &error));
+}
+
+START_TEST(damage_to_a_second_filter_or_to_key_hashes_hides_no_key_and_is_found_and_mended)
+{
+    store whole = store_with_summary();
+    const disk_path path = store_file(&whole, ".sst", 1);
+    const frame_list list = frames_of(&whole, &path);
+    size_t frames = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const pt_frame_kind kind = list.pieces[i].frame.kind;
+        const pt_handle place = list.pieces[i].place;
+        frames += kind >= PT_FRAME_SECOND_FILTER;
+        for (size_t at = 0; kind >= PT_FRAME_SECOND_FILTER && at < place.size; at += test_stride()) {
+            test_context("%s, byte %zu", pt_frame_kind_name(kind), at);
+            store s = copy_of(&whole);
+            disk_flip(s.disk, path.text, (size_t)place.offset + at, 0xff);
+            expect_no_key_hidden(&s);
+            expect_damage(&s, pt_frame_kind_name(kind));
+            petal_findings *findings = NULL;
+            EXPECT_OK(repair(&s, &findings, &error));
+            EXPECT(count_findings(findings, PETAL_FINDING_AT_RISK, NULL) == 0);
+            petal_findings_free(findings);
+            EXPECT_OK(verify(&s, NULL, &error));
+            expect_no_key_hidden(&s);
+            const disk_path mended = store_file(&s, ".sst", 2);
+            EXPECT(!disk_exists(s.disk, path.text) && frames_of(&s, &mended).count == list.count);
+            store_free(&s);
+        }
+    }
+    EXPECT(frames == 2);
+    store_free(&whole);
+}
+END_TEST
+
+START_TEST(verify_tests_every_key_against_the_second_filter_and_the_key_hashes)
+{
+    store whole = store_with_summary();
+    const disk_path path = store_file(&whole, ".sst", 1);
+    const frame_list list = frames_of(&whole, &path);
+    for (size_t i = 0; i < list.count; i++) {
+        const pt_frame_kind kind = list.pieces[i].frame.kind;
+        if (kind < PT_FRAME_SECOND_FILTER)
+            continue;
+        store s = copy_of(&whole);
+        forge(&s, &path, list.id, list.pieces[i].place, PT_FRAME_HEADER_SIZE + 1, 0xff);
+        expect_damage(&s,
+                      kind == PT_FRAME_KEY_HASHES ? "key hashes: they leave out" : "second filter: it hides");
+        store_free(&s);
+    }
+    store_free(&whole);
+}
+END_TEST
+
+TEST_SUITE(verify_tests_every_key_against_the_second_filter_and_the_key_hashes,
+           damage_to_a_second_filter_or_to_key_hashes_hides_no_key_and_is_found_and_mended,
+           every_changed_byte_is_found_and_repaired, every_truncation_is_found_and_repaired,
            a_torn_log_is_a_note_and_repair_leaves_it,
            only_a_lost_data_block_puts_keys_at_risk_and_only_its_own,
            verify_goes_on_past_damage_and_names_all_of_it,

@@ -169,6 +169,7 @@ void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, mod
         return;
     }
     out->ingest = false;
+    out->offered = 0;
     out->batch = test_below(random, 4) == 0;
     out->sync = test_below(random, 8) == 0;
     out->count = out->batch ? test_below(random, MODEL_MAX_EDITS + 1) : 1;
@@ -242,4 +243,28 @@ petal_status model_apply(const model_keys *keys, model_state *state, const model
     for (const model_edit *edit = write->edits; edit < write->edits + write->count; edit++)
         apply_edit(keys, state, edit);
     return PETAL_OK;
+}
+
+void model_any_put_many(const model_keys *keys, const model_state *state, uint64_t *random, model_write *out)
+{
+    *out = (model_write){.sync = test_below(random, 8) == 0};
+    const size_t first = test_below(random, keys->count);
+    const bool if_absent = test_below(random, 4) != 0;
+    model_state after = *state;
+    for (size_t count = 1 + test_below(random, MODEL_MAX_EDITS); out->offered < count; out->offered++) {
+        model_edit *put = &out->offers[out->offered];
+        any_edit(keys, state->now, random, put);
+        const size_t index = (first + test_below(random, MODEL_MAX_EDITS)) % keys->count;
+        *put = (model_edit){.key = keys->sorted[index],
+                            .value_seed = put->value_seed,
+                            .expires_at = out->offers[0].expires_at,
+                            .if_absent = if_absent};
+        if (if_absent && model_visible(keys, &after, index).digest) {
+            out->results[out->offered] = PETAL_EXISTS;
+        } else {
+            out->edits[out->count] = *put;
+            out->edits[out->count++].if_absent = false;
+            apply_edit(keys, &after, put);
+        }
+    }
 }

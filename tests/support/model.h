@@ -25,6 +25,7 @@ typedef struct model_keys {
     bool plain;   /* No range deletes and no expiry, which would keep the store small. */
     bool bulky;   /* All values are large, so that these few keys fill several levels. */
     bool formats; /* With ingests, zstd, values around PETAL_LARGE_VALUE_SIZE, .keys_only and new bounds. */
+    bool warm;    /* Tables large enough for second filters, and readers that load those and the summary. */
     model_key sorted[MODEL_MAX_KEYS];
 } model_keys;
 
@@ -84,9 +85,16 @@ typedef struct model_write {
     model_edit edits[MODEL_MAX_EDITS];
     bool batch, sync;
     bool ingest; /* Its edits are puts, in order of key. */
+    /* For a petal_put_many: the puts that it is given, and what each must give. The edits are those stored.
+     */
+    size_t offered;
+    model_edit offers[MODEL_MAX_EDITS];
+    petal_status results[MODEL_MAX_EDITS];
 } model_write;
 
 void model_any_write(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);
+/* Its keys lie close together, so that some repeat. */
+void model_any_put_many(const model_keys *keys, const model_state *state, uint64_t *random, model_write *out);
 /* The edits of a transaction: the first is a put, and none has a condition. */
 void model_any_commit(const model_keys *keys, uint64_t now, uint64_t *random, model_write *out);
 

@@ -8,6 +8,7 @@
 #include <petal/inspect.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define MAX_MANY 80
 
@@ -67,8 +68,40 @@ static petal_status send_ingest(petal_db *db, const model_write *write, petal_er
     return status;
 }
 
+static petal_status wrong(petal_error *error, const char *call, petal_slice key, const char *fault)
+{
+    char hex[2 * 32 + 1] = "";
+    for (size_t i = 0; i < PT_MIN(key.size, 32); i++)
+        (void)snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)key.data)[i]);
+    return pt_error_set(error, MODEL_WRONG, "%s: the key x'%s' %s", call, hex, fault);
+}
+
+static petal_status send_many(petal_db *db, const model_write *write, petal_error *error)
+{
+    uint8_t *room = malloc(MODEL_MAX_EDITS * MODEL_MAX_VALUE_SIZE);
+    EXPECT(room);
+    petal_slice keys[MODEL_MAX_EDITS];
+    petal_slice values[MODEL_MAX_EDITS];
+    petal_status results[MODEL_MAX_EDITS];
+    for (size_t i = 0; i < write->offered; i++) {
+        keys[i] = model_slice(&write->offers[i].key);
+        values[i] = model_value(write->offers[i].value_seed, room + i * MODEL_MAX_VALUE_SIZE);
+    }
+    petal_write_options options = model_expiry(db, &write->offers[0]);
+    options.sync = write->sync;
+    options.if_absent = write->offers[0].if_absent;
+    const petal_status status = petal_put_many(db, &options, write->offered, keys, values, results, error);
+    free(room);
+    for (size_t i = 0; i < write->offered; i++)
+        if (results[i] != (status == PETAL_OK ? write->results[i] : status))
+            return wrong(error, "petal_put_many", keys[i], "has a wrong result");
+    return status;
+}
+
 petal_status model_send(petal_db *db, const model_write *write, petal_error *error)
 {
+    if (write->offered)
+        return send_many(db, write, error);
     if (write->ingest)
         return send_ingest(db, write, error);
     if (!write->batch)
@@ -81,14 +114,6 @@ petal_status model_send(petal_db *db, const model_write *write, petal_error *err
         status = petal_write(db, PETAL_WRITE(.sync = write->sync), batch, error);
     petal_batch_free(batch);
     return status;
-}
-
-static petal_status wrong(petal_error *error, const char *call, petal_slice key, const char *fault)
-{
-    char hex[2 * 32 + 1] = "";
-    for (size_t i = 0; i < PT_MIN(key.size, 32); i++)
-        (void)snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)key.data)[i]);
-    return pt_error_set(error, MODEL_WRONG, "%s: the key x'%s' %s", call, hex, fault);
 }
 
 petal_status model_judge(const char *call, petal_slice key, model_cell expected, petal_status status,
@@ -153,8 +178,15 @@ petal_status model_check_key(const model_reader *reader, const petal_read_option
 petal_status model_check_every_key(const model_reader *reader, petal_error *error)
 {
     const petal_read_options *options = PETAL_READ(.snapshot = reader->snapshot);
-    for (size_t i = 0; i < reader->keys->count; i++)
-        TRY(model_check_key(reader, options, model_slice(&reader->keys->sorted[i]), error));
+    for (size_t i = 0; i < reader->keys->count; i++) {
+        const petal_slice key = model_slice(&reader->keys->sorted[i]);
+        if (reader->keys->warm && i % 32 == 0)
+            TRY(petal_preload_key(reader->db, key, error));
+        if (reader->keys->warm)
+            TRY(model_judge("petal_get", key, expected_of(reader, key),
+                            petal_get(reader->db, options, key, NULL, error), NULL, NULL, error));
+        TRY(model_check_key(reader, options, key, error));
+    }
     return PETAL_OK;
 }
 
@@ -215,6 +247,8 @@ petal_status model_check_any_read(const model_reader *reader, uint64_t *random, 
     const petal_slice key = model_slice(&any);
     uint64_t bytes = 0;
     model_walk walk;
+    if (reader->keys->warm && test_below(random, 8) == 0)
+        TRY(petal_preload_key(reader->db, key, error));
     switch (test_below(random, 12)) {
     case 0:
         return check_trace(reader, &options, key, error);

@@ -188,7 +188,10 @@ static void make_write(workload *w, const model_write *write, petal_txn *txn)
 static void step_write(workload *w)
 {
     model_write write;
-    model_any_write(&w->history.keys, w->live.state.now, &w->random, &write);
+    if (w->steps % 12 == 0)
+        model_any_put_many(&w->history.keys, &w->live.state, &w->random, &write);
+    else
+        model_any_write(&w->history.keys, w->live.state.now, &w->random, &write);
     make_write(w, &write, NULL);
 }
 
@@ -383,6 +386,7 @@ workload *workload_new(workload_plan plan, uint64_t seed)
     w->history.keys.plain = plan.plain;
     w->history.keys.bulky = plan.bulky;
     w->history.keys.formats = plan.formats;
+    w->history.keys.warm = plan.warm;
     w->live.keys = w->view.keys = &w->history.keys;
     w->history.span.latest_time = DISK_FIRST_TIME;
     propose(w, &w->live.state);

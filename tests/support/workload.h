@@ -25,7 +25,7 @@ typedef struct workload_plan {
     size_t keys;
     workload_mix mix;
     bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
-    bool plain, bulky, formats; /* As in model_keys. */
+    bool plain, bulky, formats, warm; /* As in model_keys. */
 } workload_plan;
 
 /* What a workload may be in the middle of when it crashes. Several can hold at once. */

@@ -32,5 +32,11 @@ petal_options workload_any_options(workload *w)
     options.direct_reads = test_below(random, 8) == 0;
     options.mapped = test_below(random, 2) == 0 && !options.direct_reads;
     options.manual_compaction = test_below(random, 10) == 0;
+    if (w->plan.warm) {
+        options.memtable_size = PICK(random, uint64_t, 4096, 16384);
+        options.filter = PICK(random, petal_filter_kind, PETAL_FILTER_BLOOM, PETAL_FILTER_RIBBON);
+        options.filter_bits_per_key = PICK(random, double, 1, 4.5);
+        options.cache_size = PICK(random, uint64_t, 16384, 1 << 20);
+    }
     return options;
 }

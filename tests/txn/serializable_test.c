@@ -151,18 +151,10 @@ static uint64_t sequence_of(petal_db *db, petal_slice key)
 {
     pt_lookup lookup;
     pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
-    const size_t count = PT_MEMTABLES + lookup.view->version->run_count;
-    petal_step *steps = calloc(count, sizeof *steps);
-    lookup.steps = steps;
-    pt_query query = {0};
-    pt_lookup_plan(&lookup, &query, key);
-    EXPECT(steps && pt_lookup_resolve(&lookup, &query, NULL) == PETAL_OK);
+    pt_query query = {.key = key, .hash = pt_hash(key)};
+    EXPECT(pt_lookup_key(&lookup, &query, NULL) == PETAL_OK);
     pt_db_end_lookup(db, &lookup, 1, 1);
-    uint64_t sequence = 0;
-    for (size_t i = 0; i < count; i++)
-        sequence = PT_MAX(sequence, steps[i].sequence);
-    free(steps);
-    return sequence;
+    return query.sequence;
 }
 
 /* Each commit also writes a key that no one reads. That key's sequence tells the order of the commits. */

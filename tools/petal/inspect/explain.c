@@ -33,7 +33,13 @@ static void json_probe(json *out, const petal_step *step)
     json_close(out);
 }
 
-static void json_step(json *out, const petal_step *step)
+static void json_answer(json *out, const char *name, petal_filter_answer answer)
+{
+    if (answer != PETAL_ANSWER_NONE)
+        json_text(out, name, answer == PETAL_ANSWER_NO ? "no" : "maybe");
+}
+
+static void json_step(json *out, const petal_step *step, const petal_step *warm)
 {
     json_open_object(out, NULL);
     json_text(out, "source", step->table ? table_name(step->table).text : "memtable");
@@ -46,6 +52,8 @@ static void json_step(json *out, const petal_step *step)
         json_text(out, "filter", filter_name(step->filter));
         json_probe(out, step);
     }
+    json_answer(out, "summary", warm->summary);
+    json_answer(out, "second_filter", warm->second_filter);
     if (step->table && step_searched(step)) {
         json_count(out, "block_offset", step->block_offset);
         json_count(out, "block_size", step->block_size);
@@ -74,7 +82,7 @@ static void print_json(const lookup_trace *lookup, petal_slice key)
     json_count(&out, "block_reads_without_filters", lookup->block_reads_without_filters);
     json_open_array(&out, "steps");
     for (size_t i = 0; petal_trace_step(lookup->trace, i); i++)
-        json_step(&out, petal_trace_step(lookup->trace, i));
+        json_step(&out, petal_trace_step(lookup->trace, i), petal_trace_step(lookup->warm, i));
     json_close(&out);
     json_close(&out);
     json_deinit(&out);
@@ -87,7 +95,9 @@ static petal_status explain(const arguments *args, petal_error *error)
     TRY(operand_data(args, 1, &key, error));
     TRY(store_open_to_read(args->operands[0], &db, error));
     lookup_trace lookup;
-    const petal_status status = lookup_trace_init(&lookup, db, NULL, key, error);
+    petal_status status = lookup_trace_init(&lookup, db, NULL, key, error);
+    if (status == PETAL_OK)
+        status = lookup_trace_add_warm(&lookup, db, key, error);
     if (status == PETAL_OK && flag_given(args, &json_flag))
         print_json(&lookup, key);
     else if (status == PETAL_OK)
@@ -102,6 +112,8 @@ const verb explain_verb = {
     .summary = "Follow one lookup, step by step",
     .details = "Does a real lookup and shows what the memtable and each run did with it, down to the "
                "filter's bits. A second lookup, which ignores the filters, counts the reads that they saved. "
+               "The lines \"once cached\" say what the summary of level 0 and the second filters answer, in "
+               "a store that has loaded them. "
                "The exit status is 0 whether or not the key is present.",
     .example = "petal explain words.db plumm\npetal explain words.db plum --draw",
     .flags = FLAGS(&draw_flag, &hex_flag, &json_flag),

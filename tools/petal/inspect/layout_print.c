@@ -151,6 +151,9 @@ static void print_properties(const petal_table_stats *table)
               format_rate(table->predicted_rate).text);
     else
         print("Filter   none\n");
+    if (table->second_filter_bytes)
+        print("         and a second filter of %s, for the cache to load if false positives pay for it\n",
+              format_size(table->second_filter_bytes).text);
 }
 
 static void print_manifest(const petal_layout *layout, const petal_part *part)

@@ -70,6 +70,8 @@ static void json_table(json *out, const petal_table_stats *table)
     json_count(out, "filter_bytes", table->filter_bytes);
     json_number(out, "bits_per_key", table->bits_per_key);
     json_number(out, "predicted_rate", table->predicted_rate);
+    json_count(out, "second_filter_bytes", table->second_filter_bytes);
+    json_count(out, "key_hash_bytes", table->key_hash_bytes);
     json_count(out, "large_values", table->large_values);
     json_count(out, "large_value_bytes", table->large_value_bytes);
     json_count(out, "ingest_sequence", table->ingest_sequence);
@@ -143,8 +145,8 @@ static petal_status json_part(void *context, petal_layout *layout, const petal_p
         TRY(json_entries(to, layout, part, error));
     if (part->has_position)
         json_position(out, &part->position);
-    if (part->filter)
-        json_filter(out, part->filter, to->request->all_bits);
+    if (part->filter || part->second_filter)
+        json_filter(out, part->filter ? part->filter : part->second_filter, to->request->all_bits);
     if (part->kind == PETAL_PART_PROPERTIES)
         json_table(out, petal_layout_table(layout, 0));
     if (part->manifest)

@@ -19,7 +19,9 @@ const part_display *part_display_of(petal_part_kind kind)
         [PETAL_PART_DAMAGE] = {"DAMAGE", "DAMAGE", "damage", 'X', STYLE_RED},
         [PETAL_PART_UNKNOWN] = {"unknown block", "unknown blocks", "unknown", '?', STYLE_DIM},
         [PETAL_PART_UNUSED] = {"unused zeros", "unused zeros", "unused", '.', STYLE_DIM},
-        [PETAL_PART_LARGE_VALUE] = {"large value", "large values", "large_value", 'V', STYLE_CYAN}};
+        [PETAL_PART_LARGE_VALUE] = {"large value", "large values", "large_value", 'V', STYLE_CYAN},
+        [PETAL_PART_SECOND_FILTER] = {"second filter", "second filters", "second_filter", 'S', STYLE_GREEN},
+        [PETAL_PART_KEY_HASHES] = {"key hashes", "key hashes", "key_hashes", 'K', STYLE_GREEN}};
     return &displays[(unsigned)kind < PART_KINDS ? kind : PETAL_PART_UNKNOWN];
 }
 

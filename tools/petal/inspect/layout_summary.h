@@ -6,7 +6,7 @@
 
 #include <petal/inspect.h>
 
-#define PART_KINDS (PETAL_PART_LARGE_VALUE + 1)
+#define PART_KINDS (PETAL_PART_KEY_HASHES + 1)
 #define MAP_CELLS 72
 
 typedef struct part_display {

@@ -32,10 +32,21 @@ petal_status lookup_trace_init(lookup_trace *lookup, petal_db *db, const petal_s
     return PETAL_OK;
 }
 
+petal_status lookup_trace_add_warm(lookup_trace *lookup, petal_db *db, petal_slice key, petal_error *error)
+{
+    /* Damage to those filters hinders no lookup, so it must not hinder this. */
+    const petal_status status = petal_preload_key(db, key, error);
+    if (status != PETAL_CORRUPT)
+        TRY(status);
+    error->message[0] = '\0';
+    return petal_trace_new(db, NULL, key, &lookup->warm, error);
+}
+
 void lookup_trace_deinit(lookup_trace *lookup)
 {
     petal_trace_free(lookup->trace);
-    lookup->trace = NULL;
+    petal_trace_free(lookup->warm);
+    lookup->trace = lookup->warm = NULL;
 }
 
 phrase lookup_trace_summary(const lookup_trace *lookup)
@@ -183,10 +194,37 @@ static void print_step(const petal_step *step, const char *indent, trace_detail 
     print("\n");
 }
 
+static void print_warm(const petal_trace *warm, const char *indent)
+{
+    uint64_t summarised = 0;
+    bool summary_says_no = false;
+    const petal_step *step = NULL;
+    for (size_t i = 0; (step = petal_trace_step(warm, i)); i++) {
+        summarised += step->summary != PETAL_ANSWER_NONE;
+        summary_says_no |= step->summary == PETAL_ANSWER_NO;
+    }
+    if (summarised) {
+        start_line(indent, "once cached");
+        print_styled(summary_says_no ? STYLE_GREEN : STYLE_YELLOW, "summary of L0: %s",
+                     summary_says_no ? "no" : "maybe");
+        print(summary_says_no ? ", in place of %s\n" : ", so it goes on to %s\n",
+              format_counted(summarised, "filter").text);
+    }
+    for (size_t i = 0; (step = petal_trace_step(warm, i)); i++) {
+        if (step->second_filter == PETAL_ANSWER_NONE || step->verdict > PETAL_STEP_MISS)
+            continue;
+        const bool says_no = step->second_filter == PETAL_ANSWER_NO;
+        start_line(indent, "once cached");
+        print_styled(says_no ? STYLE_GREEN : STYLE_RED, "second filter of %s: %s\n",
+                     table_name(step->table).text, says_no ? "no, read avoided" : "a false positive too");
+    }
+}
+
 void lookup_trace_print(const lookup_trace *lookup, const char *indent, trace_detail detail)
 {
     for (size_t i = 0; petal_trace_step(lookup->trace, i); i++)
         print_step(petal_trace_step(lookup->trace, i), indent, detail);
+    print_warm(lookup->warm, indent);
     if (petal_trace_found(lookup->trace)) {
         start_line(indent, "value");
         print("%s\n", format_key(petal_trace_value(lookup->trace)).text);

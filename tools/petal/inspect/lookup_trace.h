@@ -11,11 +11,15 @@ typedef struct lookup_trace {
     petal_trace *trace;
     uint64_t block_reads;
     uint64_t block_reads_without_filters; /* From a second real lookup. */
+    petal_trace *warm;                    /* NULL, or a third, with all its filters in the cache. */
 } lookup_trace;
 
 /* Neither lookup uses the data cache. Call lookup_trace_deinit also after a failure. */
 petal_status lookup_trace_init(lookup_trace *lookup, petal_db *db, const petal_snapshot *snapshot,
                                petal_slice key, petal_error *error);
+
+/* Adds the lookup of a store that has loaded its second filters and the summary of level 0. */
+petal_status lookup_trace_add_warm(lookup_trace *lookup, petal_db *db, petal_slice key, petal_error *error);
 void lookup_trace_deinit(lookup_trace *lookup);
 
 typedef enum trace_detail {

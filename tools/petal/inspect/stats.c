@@ -34,6 +34,9 @@ static void print_summary(const petal_store_stats *store)
     else if (store->runs)
         print("No SSTable has a filter: an absent key costs up to %s.\n",
               format_counted(store->runs, "block read").text);
+    if (store->second_filter_bytes)
+        print("Second filters of %s spare most of those, once they have paid for a place in the cache.\n",
+              format_size(store->second_filter_bytes).text);
 }
 
 static petal_status print_stats(const arguments *args, petal_db *db, petal_error *error)

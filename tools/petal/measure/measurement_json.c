@@ -20,6 +20,7 @@ static void json_pass(json *out, const char *name, const pass *cost)
     json_count(out, "block_reads", cost->block_reads);
     json_count(out, "bytes_read", cost->bytes_read);
     json_count(out, "index_reads", cost->index_reads);
+    json_count(out, "second_filter_negatives", cost->second_filter_negatives);
     json_count(out, "cache_hits", cost->cache_hits);
     json_count(out, "memtable_hits", cost->memtable_hits);
     json_number(out, "seconds", cost->seconds);

@@ -77,7 +77,8 @@ static text_table compare(const measurement *measured, const char *titles, const
     rows.look = STYLE_PLAIN;
 
     if (off->index_reads || on->index_reads)
-        add_row(&rows, "index reads", format_count, off->index_reads, on->index_reads);
+        add_row(&rows, measured->overall_on.filter_reads ? "index and filter reads" : "index reads",
+                format_count, off->index_reads, on->index_reads);
     if (measured->cache_size)
         add_row(&rows, "cache hits", format_count, off->cache_hits, on->cache_hits);
     add_row(&rows, "bytes read", format_size, off->bytes_read, on->bytes_read);
@@ -204,6 +205,22 @@ bool measurement_is_skewed(const measurement *measured)
     return most_repeats(measured) > 1 && most_repeats(measured) >= asked / 200;
 }
 
+static void add_second_filter_notes(const measurement *measured, buffer *out)
+{
+    const pass *on = &measured->overall_on;
+    const uint64_t on_disk = petal_stats_store(measured->stats)->second_filter_bytes;
+    if (on->second_filter_negatives)
+        buffer_printf(out, "Second filters took %s of the cache, and spared %s.\n",
+                      format_size(on->second_filter_memory).text,
+                      format_counted(on->second_filter_negatives, "false positive").text);
+    if (on->summary_memory)
+        buffer_printf(out, "The summary of level 0 took %s of the cache.\n",
+                      format_size(on->summary_memory).text);
+    if (!measured->cache_size && on_disk && measured->absent_counts.all.trials.false_positives)
+        buffer_printf(out, "With `--cache`, second filters of %s would spare most of the false positives.\n",
+                      format_size(on_disk).text);
+}
+
 void measurement_notes(const measurement *measured, buffer *out)
 {
     const filter_counts *all = &measured->absent_counts.all;
@@ -214,6 +231,7 @@ void measurement_notes(const measurement *measured, buffer *out)
     else if (all->range_skips && !all->trials.negatives && !filter_counts_searches(all))
         buffer_printf(out,
                       "The absent keys all lie outside the SSTables' ranges, so no filter was needed.\n");
+    add_second_filter_notes(measured, out);
     if (all->true_positives)
         buffer_printf(out, "Deleted or expired: %s, whose read no filter can save.\n",
                       format_counted(all->true_positives, "absent key").text);

@@ -41,6 +41,7 @@ static petal_status trace_key(lookups *work, petal_slice key, petal_error *error
         work->absent.index_reads += step->index_reads;
         work->absent.bytes_read += step->bytes_read;
         work->absent.cache_hits += step->cache_hits;
+        work->absent.second_filter_negatives += step->second_filter == PETAL_ANSWER_NO;
         work->absent.memtable_hits += step->table == 0 && step->sequence != 0;
     }
     petal_trace_free(trace);
@@ -90,7 +91,13 @@ static petal_status look_up(lookups *work, petal_error *error)
 static void count_cost(const petal_store_stats *before, const petal_store_stats *after, pass *cost)
 {
     cost->block_reads = after->reads.block_reads - before->reads.block_reads;
-    cost->index_reads = after->reads.index_reads - before->reads.index_reads;
+    cost->filter_reads = after->reads.filter_reads - before->reads.filter_reads;
+    cost->filter_bytes = after->reads.filter_bytes - before->reads.filter_bytes;
+    cost->index_reads = after->reads.index_reads - before->reads.index_reads + cost->filter_reads;
+    cost->second_filter_negatives =
+        after->reads.second_filter_negatives - before->reads.second_filter_negatives;
+    cost->second_filter_memory = after->second_filter_memory;
+    cost->summary_memory = after->summary_memory;
     cost->bytes_read = table_bytes_read(&after->reads) - table_bytes_read(&before->reads);
     cost->cache_hits = after->reads.cache_hits - before->reads.cache_hits;
     cost->memtable_hits = after->memtable_hits - before->memtable_hits;
@@ -108,6 +115,9 @@ static petal_status run_pass(lookups *work, tree_counts *counts, petal_error *er
         status = petal_stats_new(work->db, &after, error);
     if (status == PETAL_OK) {
         count_cost(petal_stats_store(before), petal_stats_store(after), &work->cost);
+        /* Filters that a pass loads are there for the absent keys. */
+        work->absent.index_reads += work->cost.filter_reads;
+        work->absent.bytes_read += work->cost.filter_bytes;
         if (counts)
             tree_counts_init(counts, before, after);
     }
@@ -225,12 +235,14 @@ static petal_status run_and_divide(measurement *measured, bool filters, pass *ov
         return store_changed(measured, error);
     *absent = traced.absent;
     absent->seconds = timed.absent.seconds;
-    *present = (pass){.block_reads = overall->block_reads - absent->block_reads,
-                      .index_reads = overall->index_reads - absent->index_reads,
-                      .bytes_read = overall->bytes_read - absent->bytes_read,
-                      .cache_hits = overall->cache_hits - absent->cache_hits,
-                      .memtable_hits = overall->memtable_hits - absent->memtable_hits,
-                      .seconds = overall->seconds - absent->seconds};
+    *present =
+        (pass){.block_reads = overall->block_reads - absent->block_reads,
+               .index_reads = overall->index_reads - absent->index_reads,
+               .bytes_read = overall->bytes_read - absent->bytes_read,
+               .cache_hits = overall->cache_hits - absent->cache_hits,
+               .second_filter_negatives = overall->second_filter_negatives - absent->second_filter_negatives,
+               .memtable_hits = overall->memtable_hits - absent->memtable_hits,
+               .seconds = overall->seconds - absent->seconds};
     return PETAL_OK;
 }
 
@@ -243,7 +255,7 @@ static petal_status run_with_cache(measurement *measured, petal_error *error)
     /* Each handle had its own clock, so a key may have expired. */
     if (measured->overall_on.answers != measured->overall_off.answers)
         return store_changed(measured, error);
-    /* What the filters answer does not depend on the cache. */
+    /* What the first filters answer does not depend on the cache. */
     pass unused;
     TRY(run_uncached(measured, ABSENT_KEYS, true, &unused, &measured->absent_counts, error));
     return run_uncached(measured, PRESENT_KEYS, true, &unused, &measured->present_counts, error);

@@ -51,6 +51,10 @@ static petal_status look_at_store(player *self, petal_error *error)
     replay_pass *counted = self->counted;
     if (self->now.filter_bytes > counted->filter_bytes && counted->options.filter != PETAL_FILTER_NONE)
         counted->filter_bytes = self->now.filter_bytes;
+    if (self->now.second_filter_memory > counted->second_filter_memory)
+        counted->second_filter_memory = self->now.second_filter_memory;
+    if (self->now.summary_memory > counted->summary_memory)
+        counted->summary_memory = self->now.summary_memory;
     if (self->now.entries > counted->most_entries)
         counted->most_entries = self->now.entries;
     self->unseen_bytes = 0;

@@ -24,8 +24,9 @@ typedef struct replay_pass {
     uint64_t lost_hits, answered_misses; /* Gets whose answer is not the one that the trace recorded. */
     petal_read_counts reads;             /* From the first operation to the end of the last flush. */
     uint64_t memtable_hits;
-    uint64_t filter_bytes, most_entries; /* At their peaks. */
-    uint64_t flushes;                    /* Before the last operation ended. */
+    uint64_t filter_bytes, most_entries;           /* At their peaks. */
+    uint64_t second_filter_memory, summary_memory; /* Likewise. They are part of the cache. */
+    uint64_t flushes;                              /* Before the last operation ended. */
     uint64_t tables_at_start;
     uint64_t user_bytes, written_bytes; /* The latter to the WAL, by flushes and by compactions. */
     uint64_t runs, table_bytes;         /* At the end. */

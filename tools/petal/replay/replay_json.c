@@ -37,6 +37,10 @@ static void open_pass(json *out, const char *name, const experiment *result, con
     json_count(out, "filter_negatives", reads->filter_negatives);
     json_count(out, "false_positives", reads->false_positives);
     json_count(out, "filter_bytes", counted->filter_bytes);
+    json_count(out, "second_filter_negatives", reads->second_filter_negatives);
+    json_count(out, "second_filter_memory", counted->second_filter_memory);
+    json_count(out, "summary_negatives", reads->summary_negatives);
+    json_count(out, "summary_memory", counted->summary_memory);
     json_count(out, "flushes", counted->flushes);
     json_count(out, "runs", counted->runs);
     json_count(out, "bytes_written", counted->written_bytes);

@@ -110,6 +110,17 @@ text_table replay_figures(const experiment *result)
                on->reads.index_reads + on->reads.filter_reads);
     add_counts(&table, "compaction reads", off->reads.merge_reads, on->reads.merge_reads);
     add_row(&table, "filter memory", format_size(off->filter_bytes), format_size(on->filter_bytes), blank);
+    if (on->second_filter_memory) {
+        add_row(&table, "second filters, in the cache", format_size(off->second_filter_memory),
+                format_size(on->second_filter_memory), blank);
+        add_counts(&table, "  false positives spared", off->reads.second_filter_negatives,
+                   on->reads.second_filter_negatives);
+    }
+    if (on->summary_memory) {
+        add_row(&table, "summary of L0, in the cache", format_size(off->summary_memory),
+                format_size(on->summary_memory), blank);
+        add_counts(&table, "  filters not asked", off->reads.summary_negatives, on->reads.summary_negatives);
+    }
     add_row(&table, "write amplification", format_ratio(write_amplification(off)),
             format_ratio(write_amplification(on)), blank);
     add_row(&table, "space amplification", format_ratio(ratio_of(off->table_bytes, result->live_bytes)),

@@ -74,6 +74,7 @@ static const char *const rules[] = {
     ".bytes i, .bytes + .legend i { color: var(--off) } .bytes + .legend { margin-top: 6px }",
     "#bytes .large_value { color: var(--blue); opacity: .6 }",
     "#bytes .data { color: var(--blue) } #bytes .filter { color: var(--petal) }",
+    "#bytes .second_filter, #bytes .key_hashes { color: var(--petal); opacity: .5 }",
     "#bytes .index_leaf, #bytes .top_index { color: var(--warn) }",
     ".bits { margin-top: 8px; fill: var(--petal); background: var(--track); shape-rendering: crispEdges }",
     /* Narrow screens. */

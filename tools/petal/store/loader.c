@@ -1,5 +1,7 @@
 #include "store/loader.h"
 
+#include <stdlib.h>
+
 #define MAX_BATCH_BYTES ((size_t)8 << 20)
 #define GROUP 256 /* Keys to a lookup. */
 
@@ -42,6 +44,13 @@ static petal_status put_row(loader *load, size_t index, const entry *row, petal_
     return is_replaced ? PETAL_OK : petal_ingest_put(load->ingest, expiring, row->key, row->value, error);
 }
 
+static void count_repeat(loader *load, petal_slice key, bool in_batch)
+{
+    load->own_repeats += load->was_empty || in_batch;
+    if (load->repeats++ == 0)
+        buffer_append(&load->one_repeat, key);
+}
+
 /* Puts up to GROUP of the sorted rows, from `first` on, into the batch. */
 static petal_status add_group(loader *load, size_t first, petal_error *error)
 {
@@ -61,13 +70,45 @@ static petal_status add_group(loader *load, size_t first, petal_error *error)
     for (size_t i = 0; i < count; previous = keys[i++]) {
         const bool in_batch = previous.data && slice_equal(previous, keys[i]);
         const bool repeats = found[i] == PETAL_OK || in_batch;
-        load->own_repeats += load->was_empty ? repeats : in_batch;
-        if (repeats && load->repeats++ == 0)
-            buffer_append(&load->one_repeat, keys[i]);
+        if (repeats)
+            count_repeat(load, keys[i], in_batch);
         if (!repeats || !load->keep_first)
             TRY(put_row(load, first + i, &rows[i], error));
     }
     return PETAL_OK;
+}
+
+static petal_status write_in_groups(loader *load, petal_error *error)
+{
+    petal_batch_clear(load->batch);
+    for (size_t first = 0; first < load->rows.count; first += GROUP)
+        TRY(add_group(load, first, error));
+    return load->sorted ? PETAL_OK
+                        : petal_write(load->db, PETAL_WRITE(.sync = load->sync), load->batch, error);
+}
+
+/* All the sorted rows in one call, which can give them only one expiry. */
+static petal_status write_absent(loader *load, petal_error *error)
+{
+    const size_t count = load->rows.count;
+    petal_slice *keys = allocate(2 * count, sizeof *keys);
+    petal_slice *values = keys + count;
+    petal_status *results = allocate(count, sizeof *results);
+    for (size_t i = 0; i < count; i++) {
+        const entry row = row_batch_get(&load->rows, i);
+        keys[i] = row.key;
+        values[i] = row.value;
+    }
+    petal_write_options options = *load->expiry;
+    options.sync = load->sync;
+    options.if_absent = true;
+    const petal_status status = petal_put_many(load->db, &options, count, keys, values, results, error);
+    for (size_t i = 0; i < count; i++)
+        if (results[i] == PETAL_EXISTS)
+            count_repeat(load, keys[i], i > 0 && slice_equal(keys[i - 1], keys[i]));
+    free(keys);
+    free(results);
+    return status;
 }
 
 petal_status loader_drain(loader *load, petal_error *error)
@@ -75,11 +116,9 @@ petal_status loader_drain(loader *load, petal_error *error)
     if (load->rows.count == 0)
         return PETAL_OK;
     row_batch_sort(&load->rows);
-    petal_batch_clear(load->batch);
-    for (size_t first = 0; first < load->rows.count; first += GROUP)
-        TRY(add_group(load, first, error));
-    if (!load->sorted)
-        TRY(petal_write(load->db, PETAL_WRITE(.sync = load->sync), load->batch, error));
+    TRY(load->keep_first && !load->sorted && !load->has_own_expiry ? write_absent(load, error)
+                                                                   : write_in_groups(load, error));
+    load->has_own_expiry = false;
 
     const petal_slice last = row_batch_get(&load->rows, load->rows.count - 1).key;
     if (slice_compare(last, buffer_slice(&load->largest)) > 0)
@@ -92,9 +131,7 @@ petal_status loader_drain(loader *load, petal_error *error)
 /* Counts a row that has the last one's key, and keeps only one of the two. */
 static void replace_last_row(loader *load, const entry *row)
 {
-    if (load->repeats++ == 0)
-        buffer_append(&load->one_repeat, row->key);
-    load->own_repeats++;
+    count_repeat(load, row->key, true);
     load->written++;
     if (!load->keep_first) {
         row_batch_drop_last(&load->rows);
@@ -105,6 +142,7 @@ static void replace_last_row(loader *load, const entry *row)
 petal_status loader_add(loader *load, const entry *row, petal_error *error)
 {
     if (!load->sorted) {
+        load->has_own_expiry |= row->expires_at != 0;
         row_batch_add(&load->rows, row);
         return row_batch_bytes(&load->rows) < load->batch_bytes ? PETAL_OK : loader_drain(load, error);
     }

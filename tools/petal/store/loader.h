@@ -20,6 +20,7 @@ typedef struct loader {
 
     /* Private. */
     row_batch rows;
+    bool has_own_expiry; /* One of those rows has. */
     size_t batch_bytes;
     bool was_empty; /* The store, before the first row. */
     petal_batch *batch;

@@ -16,6 +16,8 @@ const KINDS: Partial<Record<string, [name: string, purpose: string]>> = {
   index_leaf: ['index leaf', 'For each data block, a key that none of its keys exceeds.'],
   top_index: ['top index', 'It points to the index leaves, and stays in memory.'],
   filter: ['filter', 'It stays in memory, and rules keys out before any block is read.'],
+  second_filter: ['second filter', 'It stays on disk until false positives have paid for loading it into the cache.'],
+  key_hashes: ['key hashes', 'From these the store builds one filter over all of level 0.'],
   properties: ['properties', 'The table’s counts and key range, and where its index and filter are.'],
   footer: ['footer', 'A reader starts here, at the end of the file.'],
   record: ['record', 'One write, in the order of arrival, with a checksum.'],

@@ -18,6 +18,7 @@ static const char usage[] =
     "  --pause S          of quiet after the lookups that follow a load; by default 1\n"
     "  --words FILE       one word a line; by default /usr/share/dict/american-english-huge\n"
     "  --text FILE        paragraphs of real text; by default /var/lib/dpkg/status\n"
+    "  --trace FILE       lines of get,KEY and put,KEY, for the workload trace; by default none\n"
     "  --folder DIR       for the stores, on a real disk; by default $TMPDIR or /var/tmp\n"
     "  --keep DIR         keep the main stores in DIR, and reuse those that are there\n"
     "  --json FILE        also write every figure there\n"
@@ -27,23 +28,15 @@ static const char usage[] =
     "example: store-bench --engines petal,rocksdb --workloads absent,many --keys 1M --repeats 1\n";
 
 static const struct option flags[] = {
-    {"engines", required_argument, NULL, 'e'},
-    {"workloads", required_argument, NULL, 'w'},
-    {"keys", required_argument, NULL, 'k'},
-    {"repeats", required_argument, NULL, 'r'},
-    {"seconds", required_argument, NULL, 's'},
-    {"pause", required_argument, NULL, 'p'},
-    {"words", required_argument, NULL, 'l'},
-    {"folder", required_argument, NULL, 'f'},
-    {"json", required_argument, NULL, 'j'},
-    {"chart", required_argument, NULL, 'c'},
-    {"states", required_argument, NULL, 'S'},
-    {"loads", required_argument, NULL, 'L'},
-    {"text", required_argument, NULL, 't'},
-    {"keep", required_argument, NULL, 'K'},
-    {"page", required_argument, NULL, 'P'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"engines", required_argument, NULL, 'e'}, {"workloads", required_argument, NULL, 'w'},
+    {"keys", required_argument, NULL, 'k'},    {"repeats", required_argument, NULL, 'r'},
+    {"seconds", required_argument, NULL, 's'}, {"pause", required_argument, NULL, 'p'},
+    {"words", required_argument, NULL, 'l'},   {"folder", required_argument, NULL, 'f'},
+    {"json", required_argument, NULL, 'j'},    {"chart", required_argument, NULL, 'c'},
+    {"states", required_argument, NULL, 'S'},  {"loads", required_argument, NULL, 'L'},
+    {"text", required_argument, NULL, 't'},    {"trace", required_argument, NULL, 'T'},
+    {"keep", required_argument, NULL, 'K'},    {"page", required_argument, NULL, 'P'},
+    {"help", no_argument, NULL, 'h'},          {0},
 };
 
 static void list_choices(const char *heading, const choice *choices, size_t count, int width)
@@ -89,6 +82,8 @@ static void set_flag(results *self, int flag, const char *value)
         self->loads = (unsigned)parse_number("--loads", value, 1, MAX_REPEATS);
     else if (flag == 't')
         self->plan.text = value;
+    else if (flag == 'T')
+        self->plan.trace = value;
     else if (flag == 'K')
         self->keep_folder = value;
     else if (flag == 'P')
@@ -107,7 +102,8 @@ void parse_flags(results *self, int argc, char **argv)
                         .seconds = 0.25,
                         .pause = 1,
                         .word_list = "/usr/share/dict/american-english-huge",
-                        .text = "/var/lib/dpkg/status"};
+                        .text = "/var/lib/dpkg/status",
+                        .trace = ""};
     self->repeats = 3;
     self->loads = 1;
     const char *temporary = getenv("TMPDIR");

@@ -19,6 +19,7 @@ const choice workloads[WORK_COUNT] = {
     [WORK_OPEN] = {"open", "opening the closed store"},
     [WORK_MIX] = {"mix", "80% gets and 20% puts, skewed towards a few keys"},
     [WORK_DEDUPE] = {"dedupe", "insert-if-absent on a stream of events, 10% of them repeats"},
+    [WORK_BULK] = {"bulk", "the same, 1,000 to a call"},
     [WORK_COLD] = {"cold", "gets from the device, with the page cache dropped; filters on and off"},
     [WORK_YCSB] = {"ycsb", "YCSB's core workloads A to F"},
     [WORK_WORDS] = {"words", "puts and gets with real words as keys"},
@@ -31,14 +32,18 @@ const choice workloads[WORK_COUNT] = {
     [WORK_WINDOWS] = {"windows", "read calls for empty ranges that span 16 prefixes; runs once"},
     [WORK_BLOOM] = {"bloom", "read calls per absent key with Bloom filters; runs once"},
     [WORK_RIBBON] = {"ribbon", "the same with ribbon filters; runs once"},
+    [WORK_CACHED] = {"cached", "the same at full size, with Bloom filters and the 64 MiB cache; runs once"},
+    [WORK_TRACE] = {"trace", "the gets and puts of --trace, with small memtables and caches"},
     [WORK_SCALE] = {"scale", "Petal alone at 10 times the keys; runs once, and only if named"},
 };
 
 const choice states[STATE_COUNT] = {{"loaded", "as loaded"}, {"compacted", "compacted"}};
 
-const choice modes[MODE_COUNT] = {{"default", "as the manual's settings have it"},
-                                  {"mapped", "with its files mapped"},
-                                  {"uncompressed", "mapped, and without compression"}};
+const choice modes[MODE_COUNT] = {
+    {"default", "as the manual's settings have it"},
+    {"mapped", "with its files mapped"},
+    {"uncompressed", "mapped, and without compression"},
+    {"double-bits", "with twice the filter bits, and a cache smaller by as much"}};
 
 unsigned parse_choices(const char *what, const char *list, const choice *choices, size_t count)
 {

@@ -2,7 +2,7 @@
  *
  * A worker is started as
  *
- *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS PASSES SECONDS PAUSE WORD_LIST TEXT
+ *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS PASSES SECONDS PAUSE WORD_LIST TEXT TRACE
  *
  * with ENGINE as its argv[0], and the workloads of one scenario. It prints "version TEXT", and then a "ROW
  * STATE VALUE" line for each figure. FOLDER holds the stores that workers keep for one another, and the
@@ -32,6 +32,7 @@ typedef enum workload_id {
     WORK_OPEN,
     WORK_MIX,
     WORK_DEDUPE,
+    WORK_BULK,
     WORK_COLD,
     WORK_YCSB,
     WORK_WORDS,
@@ -44,6 +45,8 @@ typedef enum workload_id {
     WORK_WINDOWS,
     WORK_BLOOM,
     WORK_RIBBON,
+    WORK_CACHED,
+    WORK_TRACE,
     WORK_SCALE,
     WORK_COUNT
 } workload_id;
@@ -51,13 +54,13 @@ typedef enum workload_id {
 /* The workloads of each group share a process and a store. Each of the others has its own. */
 #define LOAD_WORKLOADS (BIT(WORK_PUT) | BIT(WORK_MERGES))
 #define READ_WORKLOADS (BIT(WORK_WARM + 1) - BIT(WORK_ABSENT))
-#define UPDATE_WORKLOADS (BIT(WORK_OPEN) | BIT(WORK_MIX) | BIT(WORK_DEDUPE))
+#define UPDATE_WORKLOADS (BIT(WORK_OPEN) | BIT(WORK_MIX) | BIT(WORK_DEDUPE) | BIT(WORK_BULK))
 
 /* The shape of the tree while it is read. */
 typedef enum state_id { AS_LOADED, COMPACTED, STATE_COUNT } state_id;
 
 /* How an engine is set up. */
-typedef enum mode_id { MODE_DEFAULT, MODE_MAPPED, MODE_UNCOMPRESSED, MODE_COUNT } mode_id;
+typedef enum mode_id { MODE_DEFAULT, MODE_MAPPED, MODE_UNCOMPRESSED, MODE_DOUBLE_BITS, MODE_COUNT } mode_id;
 
 typedef struct choice {
     const char *name, *about;
@@ -77,7 +80,7 @@ typedef struct plan {
     unsigned passes; /* Of reads, on a store that is too slow to set up for each repeat. */
     double seconds;  /* Of each timed pass. */
     double pause;    /* Seconds without any call, for an engine that merges when it is left alone. */
-    const char *word_list, *text;
+    const char *word_list, *text, *trace;
 } plan;
 
 /* A bit for each of the names in a list with commas. Ends the program on one that is not a choice. */

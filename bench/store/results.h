@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#define MAX_ROWS 80
+#define MAX_ROWS 96
 #define TEXT_SIZE 256
 
 typedef enum engine_id {
@@ -15,6 +15,7 @@ typedef enum engine_id {
     PETAL_UNCOMPRESSED,
     ROCKSDB,
     ROCKSDB_MAPPED,
+    ROCKSDB_20_BITS,
     LEVELDB,
     LMDB,
     ENGINE_COUNT

@@ -4,7 +4,7 @@
 #define EVERY_WORKLOAD (BIT(WORK_COUNT) - 1)
 #define PETAL_ONLY (BIT(WORK_ADD) | BIT(WORK_WINDOWS) | BIT(WORK_SCALE))
 /* LevelDB and LMDB read through maps, so the kernel counts no read calls for them. */
-#define COUNTED_READS (BIT(WORK_BLOOM) | BIT(WORK_RIBBON))
+#define COUNTED_READS (BIT(WORK_BLOOM) | BIT(WORK_RIBBON) | BIT(WORK_CACHED))
 #define MAPPED_READS (BIT(WORK_ABSENT) | BIT(WORK_PRESENT) | BIT(WORK_SEEK) | BIT(WORK_SCAN))
 
 const choice engines[ENGINE_COUNT] = {
@@ -13,6 +13,7 @@ const choice engines[ENGINE_COUNT] = {
     [PETAL_UNCOMPRESSED] = {"petal-uncompressed", "Petal mapped, uncompressed"},
     [ROCKSDB] = {"rocksdb", "RocksDB"},
     [ROCKSDB_MAPPED] = {"rocksdb-mapped", "RocksDB mapped"},
+    [ROCKSDB_20_BITS] = {"rocksdb-20-bits", "RocksDB at 20 bits"},
     [LEVELDB] = {"leveldb", "LevelDB"},
     [LMDB] = {"lmdb", "LMDB"},
 };
@@ -23,12 +24,14 @@ const engine_setup setups[ENGINE_COUNT] = {
     [PETAL_UNCOMPRESSED] = {"petal", MODE_UNCOMPRESSED, MAPPED_READS},
     [ROCKSDB] = {"rocksdb", MODE_DEFAULT, EVERY_WORKLOAD & ~PETAL_ONLY},
     [ROCKSDB_MAPPED] = {"rocksdb", MODE_MAPPED, BIT(WORK_PRESENT) | BIT(WORK_SEEK)},
+    [ROCKSDB_20_BITS] = {"rocksdb", MODE_DOUBLE_BITS, BIT(WORK_ABSENT) | BIT(WORK_MANY) | BIT(WORK_CACHED)},
     [LEVELDB] = {"leveldb", MODE_DEFAULT,
                  EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TXN) | BIT(WORK_INGEST))},
     [LMDB] = {"lmdb", MODE_DEFAULT, EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TEXT))},
 };
 
 const row rows[] = {
+    {"cached", "reads per absent key, through a load", "calls", WORK_CACHED, FILTERS, LEADING},
     {"runs", "sorted runs", "count", WORK_COUNT, READS, IN_EACH_STATE | NO_CONTEST | WHOLE},
     {"size", "size on disk", "MiB", WORK_COUNT, READS, IN_EACH_STATE},
     {"absent", "absent key", "ns", WORK_ABSENT, READS, IN_EACH_STATE | LEADING},
@@ -59,6 +62,7 @@ const row rows[] = {
     {"memory", "peak memory in the load and those lookups", "MiB", WORK_MERGES, WRITES, 0},
     {"mix", "skewed mix, 80% gets", "ns", WORK_MIX, WRITES, 0},
     {"dedupe", "insert if absent", "ns", WORK_DEDUPE, WRITES, 0},
+    {"bulk", "insert if absent, 1,000 to a call", "ns", WORK_BULK, WRITES, 0},
     {"sync", "synced put, 8 threads", "ns", WORK_SYNC, WRITES, 0},
     {"txn", "transaction of 2 gets and 2 puts", "ns", WORK_TXN, WRITES, 0},
     {"txn_threads", "transaction of 2 gets and 2 puts, 8 threads", "ns", WORK_TXN, WRITES, 0},
@@ -98,14 +102,24 @@ const row rows[] = {
     {"put_p999", "put, 99.9th percentile", "ns", WORK_PUT, LATENCY, 0},
     {"put_worst", "worst put", "ms", WORK_PUT, LATENCY, 0},
 
-    {"bloom", "reads per absent key, Bloom", "calls", WORK_BLOOM, FILTERS, 0},
-    {"ribbon", "reads per absent key, ribbon", "calls", WORK_RIBBON, FILTERS, 0},
+    {"bloom", "reads per absent key, no data cached, Bloom", "calls", WORK_BLOOM, FILTERS, 0},
+    {"ribbon", "reads per absent key, no data cached, ribbon", "calls", WORK_RIBBON, FILTERS, 0},
+    {"bloom_bits", "filter memory per key at those times, Bloom", "bits", WORK_BLOOM, FILTERS, NO_CONTEST},
+    {"ribbon_bits", "filter memory per key at those times, ribbon", "bits", WORK_RIBBON, FILTERS, NO_CONTEST},
+    {"trace_reads", "trace, with 1 MiB each of memtable and cache: reads", "calls", WORK_TRACE, FILTERS,
+     WHOLE},
+    {"trace_small_reads", "trace, with 256 KiB each: reads", "calls", WORK_TRACE, FILTERS, WHOLE},
+    {"trace", "trace, with 1 MiB each: an operation", "ns", WORK_TRACE, FILTERS, 0},
+    {"trace_small", "trace, with 256 KiB each: an operation", "ns", WORK_TRACE, FILTERS, 0},
     {"windows", "reads per empty window of 16 prefixes", "calls", WORK_WINDOWS, FILTERS, 0},
     {"windows_unfiltered", "reads per empty window of 16 prefixes, filters off", "calls", WORK_WINDOWS,
      FILTERS, 0},
 
     {"scale_absent", "absent key", "ns", WORK_SCALE, SCALE, 0},
     {"scale_slowdown", "absent key, against a tenth of the keys", "times", WORK_SCALE, SCALE, 0},
+    {"scale_reads", "reads per absent key", "calls", WORK_SCALE, SCALE, 0},
+    {"scale_skewed", "absent key, skewed", "ns", WORK_SCALE, SCALE, 0},
+    {"scale_skewed_reads", "reads per absent key, skewed", "calls", WORK_SCALE, SCALE, 0},
     {"scale_present", "present key", "ns", WORK_SCALE, SCALE, 0},
     {"scale_put", "random put", "ns", WORK_SCALE, SCALE, 0},
     {"scale_put_worst", "worst put", "ms", WORK_SCALE, SCALE, 0},

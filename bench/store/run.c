@@ -42,6 +42,8 @@ static const scenario scenarios[] = {
     {BIT(WORK_WINDOWS), ONCE, 0},
     {BIT(WORK_BLOOM), ONCE, 0},
     {BIT(WORK_RIBBON), ONCE, 0},
+    {BIT(WORK_CACHED), ONCE, 0},
+    {BIT(WORK_TRACE), EACH_REPEAT, 0},
     {BIT(WORK_SCALE), ONCE, 0},
 };
 
@@ -112,7 +114,7 @@ static _Noreturn void become_worker(const plan *wanted, const job *task)
     snprintf(pause, sizeof pause, "%g", wanted->pause);
     execl(program, setup->program, task->folder, modes[setup->mode].name,
           list_choices(work, task->workloads, workloads), list_choices(state, task->states, states), keys,
-          passes, seconds, pause, wanted->word_list, wanted->text, (char *)NULL);
+          passes, seconds, pause, wanted->word_list, wanted->text, wanted->trace, (char *)NULL);
     die("%s: %s", program, strerror(errno));
 }
 
@@ -235,6 +237,12 @@ bool run_workers(results *self)
     skip_missing_engines(self);
     skip_without_file(self, WORK_WORDS, self->plan.word_list, "Debian: wamerican-huge");
     skip_without_file(self, WORK_TEXT, self->plan.text, "--text takes another file");
+    if (!*self->plan.trace && self->plan.workloads == BIT(WORK_TRACE))
+        die("the workload trace needs --trace FILE");
+    if (!*self->plan.trace)
+        self->plan.workloads &= ~BIT(WORK_TRACE);
+    else if (access(self->plan.trace, R_OK) != 0)
+        die("%s: %s", self->plan.trace, strerror(errno));
     trim_plan(self);
     char folder[PATH_MAX];
     make_folder(self, folder);

@@ -31,6 +31,8 @@ static const layout mapped = {
 static const layout uncompressed = {BIT(PETAL_UNCOMPRESSED),
                                     {{"LMDB ÷ that", PETAL_UNCOMPRESSED, BIT(LMDB)}}};
 
+static const layout double_bits = {BIT(ROCKSDB_20_BITS), {{"that ÷ Petal", PETAL, BIT(ROCKSDB_20_BITS)}}};
+
 static const char *const section_headings[SECTION_COUNT] = {
     [READS] = "Reads from the page cache",
     [DEVICE] = "Reads from the device",
@@ -246,15 +248,17 @@ void write_tables(FILE *out, const results *self)
         finish_table(out, &next, section_headings[section]);
     }
 
-    /* The mapped engines read the same tables as the others, so their runs and sizes are not shown again. */
+    /* Only the uncompressed store has runs and sizes that are worth showing again. */
     const struct {
         const layout *columns;
         const char *heading;
-    } others[] = {{&mapped, "Mapped"}, {&uncompressed, "Mapped and uncompressed"}};
+    } others[] = {{&mapped, "Mapped"},
+                  {&uncompressed, "Mapped and uncompressed"},
+                  {&double_bits, "RocksDB with twice the filter bits"}};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         for (line shown = {0}; next_line(self, &shown);)
             if (shown.row->section != LATENCY &&
-                (others[i].columns != &mapped || shown.row->workload != WORK_COUNT))
+                (others[i].columns == &uncompressed || shown.row->workload != WORK_COUNT))
                 add_line(&next, others[i].columns, shown);
         finish_table(out, &next, others[i].heading);
     }

@@ -9,6 +9,7 @@
 
 #define BITS_PER_KEY 10
 #define KEYS_PER_CALL 64
+#define PUTS_PER_CALL 1000
 
 typedef struct store store;
 typedef struct session session; /* One thread's buffers, cursor and read transaction. */
@@ -22,12 +23,14 @@ typedef struct settings {
     size_t memtable_size, cache_size;
     uint64_t most_bytes; /* Of keys and values, for an engine that must reserve its room. */
     compression_id compression;
+    unsigned bits_per_key;
     uint32_t prefix_length; /* For prefix filters, or 0. */
     bool ribbon;            /* In place of Bloom filters, at the same memory. */
     bool sync;              /* Every write reaches the device before it returns. */
     bool mapped;            /* Use mappings, in an engine where that is a choice. */
     bool frozen;            /* The store will only be read, and the engine must not compact it. */
-    bool uncached;          /* Filters and indexes stay in memory, and data blocks do not. */
+    bool preloaded;         /* Filters and indexes are read at the open, and nothing else is read ahead. */
+    bool uncached;          /* No data block enters the engine's cache. */
     bool ignore_filters;
     bool large_values; /* Values have LARGE_VALUE_SIZE bytes. */
     bool transactions; /* `transact` will be called. */
@@ -57,6 +60,7 @@ typedef struct engine_calls {
     /* Brings a store that was just opened to where it would be had it been written to all along. */
     void (*warm_for_writes)(store *db);
     uint64_t (*sorted_runs)(store *db);
+    double (*bits_per_key)(store *db); /* The memory of its filters, as it is now. */
     uint64_t (*log_syncs)(store *db);
     uint64_t (*promised_memory)(store *db);                       /* In bytes, where a bound is documented. */
     void (*ingest)(store *db, entry_source *next, void *context); /* Durable when it returns. */
@@ -68,6 +72,9 @@ typedef struct engine_calls {
     void (*put)(session *self, petal_slice key, petal_slice value);
     /* True if it wrote. NULL where a get and then a put is the way. */
     bool (*put_if_absent)(session *self, petal_slice key, petal_slice value);
+    /* The same for PUTS_PER_CALL different keys, in one commit. It sets `wrote` for each. */
+    void (*put_many_if_absent)(session *self, const petal_slice *keys, const petal_slice *values,
+                               bool *wrote);
     int64_t (*add)(session *self, petal_slice key, int64_t delta); /* Gives the sum. */
     /* Gets and puts each of two present keys in one transaction, and tries again until that commits. */
     void (*transact)(session *self, const petal_slice keys[2], value_update *update, void *context);

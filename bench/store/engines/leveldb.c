@@ -40,7 +40,7 @@ static store *store_open(const char *path, const settings *wanted)
 {
     store *self = allocate(1, sizeof *self);
     self->cache = leveldb_cache_create_lru(wanted->cache_size);
-    self->filter = leveldb_filterpolicy_create_bloom(BITS_PER_KEY);
+    self->filter = leveldb_filterpolicy_create_bloom((int)wanted->bits_per_key);
     self->wanted = *wanted;
     if (wanted->frozen)
         hold_compactions(path);
@@ -139,6 +139,23 @@ static bool session_get(session *self, petal_slice key, petal_slice *value)
     return self->value != NULL;
 }
 
+/* Gets, and then one batch. Unlike Petal's call and LMDB's, this would not be safe beside another writer. */
+static void session_put_many_if_absent(session *self, const petal_slice *keys, const petal_slice *values,
+                                       bool *wrote)
+{
+    leveldb_writebatch_t *batch = leveldb_writebatch_create();
+    for (size_t i = 0; i < PUTS_PER_CALL; i++) {
+        petal_slice old;
+        wrote[i] = !session_get(self, keys[i], &old);
+        if (wrote[i])
+            leveldb_writebatch_put(batch, keys[i].data, keys[i].size, values[i].data, values[i].size);
+    }
+    char *error = NULL;
+    leveldb_write(self->db, self->write, batch, &error);
+    check(error);
+    leveldb_writebatch_destroy(batch);
+}
+
 static bool moved(const session *self, entry *out)
 {
     if (!leveldb_iter_valid(self->iter)) {
@@ -194,6 +211,7 @@ const engine_calls engine = {
     .begin = session_begin,
     .end = session_end,
     .put = session_put,
+    .put_many_if_absent = session_put_many_if_absent,
     .get = session_get,
     .seek = session_seek,
     .next = session_next,

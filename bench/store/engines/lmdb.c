@@ -61,7 +61,7 @@ static const char *version(void)
 static unsigned open_flags(const settings *wanted)
 {
     if (wanted->frozen) /* Read-ahead only wastes the device on a store that is larger than memory. */
-        return MDB_RDONLY | (wanted->uncached ? MDB_NORDAHEAD : 0);
+        return MDB_RDONLY | (wanted->preloaded ? MDB_NORDAHEAD : 0);
     return wanted->sync ? 0 : MDB_NOSYNC | MDB_WRITEMAP;
 }
 
@@ -233,6 +233,17 @@ static bool session_put_if_absent(session *self, petal_slice key, petal_slice va
     return commit_put(self, to_val(key), to_val(value), MDB_NOOVERWRITE);
 }
 
+static void session_put_many_if_absent(session *self, const petal_slice *keys, const petal_slice *values,
+                                       bool *wrote)
+{
+    MDB_txn *writer = begin_writing(self);
+    for (size_t i = 0; i < PUTS_PER_CALL; i++) {
+        MDB_val key = to_val(keys[i]), value = to_val(values[i]);
+        wrote[i] = answer(mdb_put(writer, self->db.table, &key, &value, MDB_NOOVERWRITE), MDB_KEYEXIST);
+    }
+    check(mdb_txn_commit(writer));
+}
+
 /* Writers take turns, so none conflicts. */
 static void session_transact(session *self, const petal_slice keys[2], value_update *update, void *context)
 {
@@ -286,6 +297,7 @@ const engine_calls engine = {
     .begin = session_begin,
     .end = session_end,
     .put = session_put,
+    .put_many_if_absent = session_put_many_if_absent,
     .put_if_absent = session_put_if_absent,
     .transact = session_transact,
     .get = session_get,

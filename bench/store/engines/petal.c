@@ -39,7 +39,7 @@ static store *store_open(const char *path, const settings *wanted)
         PETAL_OPTIONS(.create = true, .memtable_size = wanted->memtable_size,
                       .cache_size = wanted->cache_size,
                       .filter = wanted->ribbon ? PETAL_FILTER_RIBBON : PETAL_FILTER_BLOOM,
-                      .filter_bits_per_key = BITS_PER_KEY, .prefix_length = wanted->prefix_length,
+                      .filter_bits_per_key = wanted->bits_per_key, .prefix_length = wanted->prefix_length,
                       .manual_compaction = wanted->frozen);
     if (wanted->compression == COMPRESS_NONE)
         options->compression = PETAL_COMPRESSION_NONE;
@@ -48,7 +48,7 @@ static store *store_open(const char *path, const settings *wanted)
     options->mapped = wanted->mapped;
     petal_error error;
     check(petal_open(path, options, &self->db, &error), &error);
-    if (wanted->uncached)
+    if (wanted->preloaded)
         check(petal_preload(self->db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, &error), &error);
     return self;
 }
@@ -84,6 +84,11 @@ static petal_store_stats totals_of(const store *self)
 static uint64_t store_sorted_runs(store *self)
 {
     return totals_of(self).runs;
+}
+
+static double store_bits_per_key(store *self)
+{
+    return totals_of(self).bits_per_key;
 }
 
 static uint64_t store_log_syncs(store *self)
@@ -156,6 +161,17 @@ static bool session_put_if_absent(session *self, petal_slice key, petal_slice va
 {
     const petal_write_options *options = PETAL_WRITE(.sync = self->write.sync, .if_absent = true);
     return answer(petal_put(self->db, options, key, value, &self->error), PETAL_EXISTS, &self->error);
+}
+
+static void session_put_many_if_absent(session *self, const petal_slice *keys, const petal_slice *values,
+                                       bool *wrote)
+{
+    petal_status results[PUTS_PER_CALL];
+    check(petal_put_many(self->db, PETAL_WRITE(.if_absent = true), PUTS_PER_CALL, keys, values, results,
+                         &self->error),
+          &self->error);
+    for (size_t i = 0; i < PUTS_PER_CALL; i++)
+        wrote[i] = results[i] == PETAL_OK;
 }
 
 static int64_t session_add(session *self, petal_slice key, int64_t delta)
@@ -272,12 +288,14 @@ const engine_calls engine = {
     .wait_idle = store_wait_idle,
     .compact = store_compact,
     .sorted_runs = store_sorted_runs,
+    .bits_per_key = store_bits_per_key,
     .log_syncs = store_log_syncs,
     .promised_memory = store_promised_memory,
     .close = store_close,
     .begin = session_begin,
     .end = session_end,
     .put = session_put,
+    .put_many_if_absent = session_put_many_if_absent,
     .put_if_absent = session_put_if_absent,
     .get = session_get,
     .get_many = session_get_many,

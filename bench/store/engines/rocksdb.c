@@ -107,6 +107,22 @@ static uint64_t store_sorted_runs(store *self)
     return level_0_files + (unsigned)__builtin_popcount(deeper_levels);
 }
 
+static double number_after(const char *text, const char *label)
+{
+    const char *found = text ? strstr(text, label) : NULL;
+    if (!found)
+        die("rocksdb: its tables' properties have no \"%s\"", label);
+    return strtod(found + strlen(label), NULL);
+}
+
+static double store_bits_per_key(store *self)
+{
+    char *text = rocksdb_property_value(self->db, "rocksdb.aggregated-table-properties");
+    const double bits = 8 * number_after(text, "filter block size=") / number_after(text, "# entries=");
+    rocksdb_free(text);
+    return bits;
+}
+
 /* One file from SstFileWriter, which the ingest links and does not copy. */
 static void store_ingest(store *self, entry_source *next, void *context)
 {
@@ -243,34 +259,60 @@ static bool session_get(session *self, petal_slice key, petal_slice *value)
     return found;
 }
 
-static size_t session_get_many(session *self, const petal_slice *keys, petal_slice *values)
+/* Of up to PUTS_PER_CALL keys. */
+static void multi_get(const session *self, size_t count, const petal_slice *keys,
+                      rocksdb_pinnableslice_t **found)
 {
-    unpin(self);
     rocksdb_column_family_handle_t *family = self->owner->family;
-    rocksdb_pinnableslice_t *found[KEYS_PER_CALL];
-    char *errors[KEYS_PER_CALL];
+    char *errors[PUTS_PER_CALL];
 #ifdef HAVE_BATCHED_MULTI_GET_CF_SLICE
-    rocksdb_slice_t slices[KEYS_PER_CALL];
-    for (size_t i = 0; i < KEYS_PER_CALL; i++)
+    rocksdb_slice_t slices[PUTS_PER_CALL];
+    for (size_t i = 0; i < count; i++)
         slices[i] = (rocksdb_slice_t){keys[i].data, keys[i].size};
-    rocksdb_batched_multi_get_cf_slice(self->db, self->read, family, KEYS_PER_CALL, slices, found, errors,
-                                       false);
+    rocksdb_batched_multi_get_cf_slice(self->db, self->read, family, count, slices, found, errors, false);
 #else
-    const char *data[KEYS_PER_CALL];
-    size_t sizes[KEYS_PER_CALL];
-    for (size_t i = 0; i < KEYS_PER_CALL; i++) {
+    const char *data[PUTS_PER_CALL];
+    size_t sizes[PUTS_PER_CALL];
+    for (size_t i = 0; i < count; i++) {
         data[i] = keys[i].data;
         sizes[i] = keys[i].size;
     }
-    rocksdb_batched_multi_get_cf(self->db, self->read, family, KEYS_PER_CALL, data, sizes, found, errors,
-                                 false);
+    rocksdb_batched_multi_get_cf(self->db, self->read, family, count, data, sizes, found, errors, false);
 #endif
-    size_t present = 0;
-    for (size_t i = 0; i < KEYS_PER_CALL; i++) {
+    for (size_t i = 0; i < count; i++)
         check(errors[i]);
+}
+
+static size_t session_get_many(session *self, const petal_slice *keys, petal_slice *values)
+{
+    unpin(self);
+    rocksdb_pinnableslice_t *found[KEYS_PER_CALL];
+    multi_get(self, KEYS_PER_CALL, keys, found);
+    size_t present = 0;
+    for (size_t i = 0; i < KEYS_PER_CALL; i++)
         present += pin(self, found[i], &values[i]);
-    }
     return present;
+}
+
+/* A multi-get, and then one batch. Unlike Petal's call and LMDB's, this would not be safe beside another
+ * writer. */
+static void session_put_many_if_absent(session *self, const petal_slice *keys, const petal_slice *values,
+                                       bool *wrote)
+{
+    rocksdb_pinnableslice_t *found[PUTS_PER_CALL];
+    multi_get(self, PUTS_PER_CALL, keys, found);
+    rocksdb_writebatch_t *batch = rocksdb_writebatch_create();
+    for (size_t i = 0; i < PUTS_PER_CALL; i++) {
+        wrote[i] = !found[i];
+        if (wrote[i])
+            rocksdb_writebatch_put(batch, keys[i].data, keys[i].size, values[i].data, values[i].size);
+        else
+            rocksdb_pinnableslice_destroy(found[i]);
+    }
+    char *error = NULL;
+    rocksdb_write(self->db, self->write, batch, &error);
+    check(error);
+    rocksdb_writebatch_destroy(batch);
 }
 
 static bool on_entry(const session *self)
@@ -348,11 +390,13 @@ const engine_calls engine = {
     .wait_idle = store_wait_idle,
     .compact = store_compact,
     .sorted_runs = store_sorted_runs,
+    .bits_per_key = store_bits_per_key,
     .ingest = store_ingest,
     .close = store_close,
     .begin = session_begin,
     .end = session_end,
     .put = session_put,
+    .put_many_if_absent = session_put_many_if_absent,
     .transact = session_transact,
     .get = session_get,
     .get_many = session_get_many,

@@ -20,7 +20,7 @@ static void set_table_options(rocksdb_options_t *options, const settings *wanted
         rocksdb_block_based_options_set_filter_policy(
             table, wanted->ribbon
                        ? rocksdb_filterpolicy_create_ribbon_hybrid(RIBBON_BLOOM_EQUIVALENT_BITS, -1)
-                       : rocksdb_filterpolicy_create_bloom_full(BITS_PER_KEY));
+                       : rocksdb_filterpolicy_create_bloom_full(wanted->bits_per_key));
     if (wanted->compression != COMPRESS_ZSTD) /* That row is about size, and a hash index takes room. */
         rocksdb_block_based_options_set_data_block_index_type(
             table, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);

@@ -70,35 +70,51 @@ static bool run_pass(trial *self, const cold_pass *pass)
     return true;
 }
 
-static void read_cold(trial *self)
+static void read_present_cold(trial *self)
 {
+    bool *reaches_device = self->data;
     repeat(self, get_absent, self->plan.keys / 1000, NULL); /* Opens every table. */
-    if (self->settings.ignore_filters) {
-        run_pass(self, &(cold_pass){"cold_unfiltered", get_absent, 1, true});
-        return;
-    }
-    if (!run_pass(self, &(cold_pass){"cold_present", get_present, 1, true}))
-        return;
-    run_pass(self, &(cold_pass){"cold_absent", get_absent, 1, false});
-    if (engine.get_many) {
+    *reaches_device = run_pass(self, &(cold_pass){"cold_present", get_present, 1, true});
+    if (*reaches_device && engine.get_many)
         run_pass(self, &(cold_pass){"cold_many", get_present_many, KEYS_PER_CALL, true});
-        run_pass(self, &(cold_pass){"cold_absent_many", get_absent_many, KEYS_PER_CALL, false});
-    }
 }
 
-static void read_copy_cold(trial *self, bool ignore_filters)
+static void read_absent_cold(trial *self)
 {
-    self->settings.uncached = self->settings.ignore_filters = false;
+    repeat(self, get_absent, self->plan.keys / 25,
+           NULL); /* Loads whatever filters the engine comes to want. */
+    run_pass(self, &(cold_pass){"cold_absent", get_absent, 1, false});
+    if (engine.get_many)
+        run_pass(self, &(cold_pass){"cold_absent_many", get_absent_many, KEYS_PER_CALL, false});
+}
+
+static void read_unfiltered_cold(trial *self)
+{
+    repeat(self, get_absent, self->plan.keys / 1000, NULL);
+    run_pass(self, &(cold_pass){"cold_unfiltered", get_absent, 1, true});
+}
+
+/* Absent keys have the engine's cache, to use as it can. The other passes would fill it with the store. */
+static void read_copy_cold(trial *self, void (*reads)(trial *self))
+{
+    const settings usual = self->settings;
     take_kept_store(self, AS_LOADED, false);
-    self->settings.uncached = true;
-    self->settings.ignore_filters = ignore_filters;
-    trial_read_frozen(self, read_cold);
+    self->settings.preloaded = true;
+    self->settings.uncached = reads != read_absent_cold;
+    self->settings.ignore_filters = reads == read_unfiltered_cold;
+    trial_read_frozen(self, reads);
     remove_folder(self->path);
+    self->settings = usual;
 }
 
 void run_cold(trial *self)
 {
-    read_copy_cold(self, false);
-    if (engine.has_filters)
-        read_copy_cold(self, true);
+    bool reaches_device = false;
+    self->data = &reaches_device;
+    read_copy_cold(self, read_present_cold);
+    self->data = NULL;
+    if (reaches_device)
+        read_copy_cold(self, read_absent_cold);
+    if (reaches_device && engine.has_filters)
+        read_copy_cold(self, read_unfiltered_cold);
 }

@@ -53,6 +53,11 @@ uint64_t kernel_read_calls(void)
     return kernel_number("/proc/self/io", "syscr:");
 }
 
+uint64_t kernel_thread_read_calls(void)
+{
+    return kernel_number("/proc/thread-self/io", "syscr:");
+}
+
 uint64_t kernel_bytes_read(void)
 {
     return kernel_number("/proc/self/io", "rchar:");

@@ -21,7 +21,9 @@ static const char *kept_path(char out[PATH_MAX], const trial *self, state_id sta
     char name[128];
     const bool uncompressed = state == COMPACTED && self->mode == MODE_UNCOMPRESSED;
     snprintf(name, sizeof name, "%.40s-%" PRIu64 "-%s%s", self->program, self->plan.keys, states[state].name,
-             uncompressed ? "-uncompressed" : "");
+             uncompressed                     ? "-uncompressed"
+             : self->mode == MODE_DOUBLE_BITS ? "-double-bits"
+                                              : "");
     return join_path(out, self->folder, name);
 }
 
@@ -108,24 +110,37 @@ void run_load(trial *self)
     report(self, "memory", (double)memory_watch_stop() / (double)MIB);
 }
 
+static double reads_per_call(trial *self, operation *work, uint64_t count)
+{
+    const uint64_t before = kernel_thread_read_calls() + 1; /* That was one too. */
+    repeat(self, work, count, NULL);
+    return (double)(kernel_thread_read_calls() - before) / (double)count;
+}
+
+/* Means over the pauses of a load. */
+typedef struct waste {
+    double reads, bits_per_key;
+} waste;
+
 static void count_wasted_reads(trial *self)
 {
-    double *mean = self->data;
+    waste *mean = self->data;
     const uint64_t lookups = self->plan.keys / 25;
-    repeat(self, get_absent, lookups / 10, NULL);    /* Opens every table. */
-    const uint64_t before = kernel_read_calls() + 1; /* That was one too. */
-    repeat(self, get_absent, lookups, NULL);
-    *mean += (double)(kernel_read_calls() - before) / (double)(lookups * LOAD_PAUSES);
+    repeat(self, get_absent, lookups / 10, NULL); /* Opens every table. */
+    mean->reads += reads_per_call(self, get_absent, lookups) / LOAD_PAUSES;
+    if (engine.bits_per_key)
+        mean->bits_per_key += engine.bits_per_key(self->db) / LOAD_PAUSES;
 }
 
 /* The number of runs rises and falls as a store grows, so one moment would be luck. */
 void run_wasted_reads(trial *self)
 {
-    const uint64_t keys = self->plan.keys / WASTED_READS_DIVISOR;
-    self->settings.memtable_size /= WASTED_READS_DIVISOR;
+    const bool cached = trial_wants(self, WORK_CACHED);
+    const uint64_t divisor = cached ? 1 : WASTED_READS_DIVISOR, keys = self->plan.keys / divisor;
+    self->settings.memtable_size /= divisor;
     self->settings.ribbon = trial_wants(self, WORK_RIBBON);
-    self->settings.uncached = true;
-    double mean = 0;
+    self->settings.uncached = self->settings.preloaded = !cached;
+    waste mean = {0};
     self->data = &mean;
     for (uint64_t pause = 1; pause <= LOAD_PAUSES; pause++) {
         trial_open(self);
@@ -134,7 +149,21 @@ void run_wasted_reads(trial *self)
         trial_read_frozen(self, count_wasted_reads);
     }
     self->data = NULL;
-    report(self, self->settings.ribbon ? "ribbon" : "bloom", mean);
+    report(self, cached ? "cached" : self->settings.ribbon ? "ribbon" : "bloom", mean.reads);
+    if (engine.bits_per_key && !cached)
+        report(self, self->settings.ribbon ? "ribbon_bits" : "bloom_bits", mean.bits_per_key);
+}
+
+/* Nine in ten fall in one sixteenth of the key range. */
+static void get_absent_skewed(client *self)
+{
+    uint64_t id = id_of(self->fresh++);
+    if (pt_random(&self->random) % 10)
+        id >>= 4;
+    key_bytes key;
+    petal_slice value;
+    expect(engine.get(self->session, make_key(&key, id), &value) == (index_of(id) < self->trial->loaded),
+           "a key is not where the load put it");
 }
 
 /* The store stays open with compaction on, as an application would have it. */
@@ -158,6 +187,9 @@ void run_scale(trial *self)
     const double large = grow_and_time_absent(self, self->plan.keys * SCALE_FACTOR, &puts);
     report(self, "scale_absent", large);
     report(self, "scale_slowdown", large / small);
+    report(self, "scale_reads", reads_per_call(self, get_absent, self->plan.keys));
+    report(self, "scale_skewed", time_pass(self, get_absent_skewed, self->plan.keys, 1));
+    report(self, "scale_skewed_reads", reads_per_call(self, get_absent_skewed, self->plan.keys));
     report(self, "scale_put", (double)puts.total_ns / (double)puts.count);
     report(self, "scale_put_worst", (double)puts.worst_ns / 1e6);
     report(self, "scale_present",

@@ -8,19 +8,27 @@ static const struct {
     unsigned workloads;
     void (*run)(trial *self);
 } scenarios[] = {
-    {LOAD_WORKLOADS, run_load},          {READ_WORKLOADS, run_reads},
-    {UPDATE_WORKLOADS, run_updates},     {BIT(WORK_COLD), run_cold},
-    {BIT(WORK_YCSB), run_ycsb},          {BIT(WORK_WORDS), run_words},
-    {BIT(WORK_LARGE), run_large_values}, {BIT(WORK_SYNC), run_sync},
-    {BIT(WORK_TXN), run_transactions},   {BIT(WORK_ADD), run_adds},
-    {BIT(WORK_INGEST), run_ingest},      {BIT(WORK_TEXT), run_text},
-    {BIT(WORK_WINDOWS), run_windows},    {BIT(WORK_BLOOM) | BIT(WORK_RIBBON), run_wasted_reads},
+    {LOAD_WORKLOADS, run_load},
+    {READ_WORKLOADS, run_reads},
+    {UPDATE_WORKLOADS, run_updates},
+    {BIT(WORK_COLD), run_cold},
+    {BIT(WORK_YCSB), run_ycsb},
+    {BIT(WORK_WORDS), run_words},
+    {BIT(WORK_LARGE), run_large_values},
+    {BIT(WORK_SYNC), run_sync},
+    {BIT(WORK_TXN), run_transactions},
+    {BIT(WORK_ADD), run_adds},
+    {BIT(WORK_INGEST), run_ingest},
+    {BIT(WORK_TEXT), run_text},
+    {BIT(WORK_WINDOWS), run_windows},
+    {BIT(WORK_BLOOM) | BIT(WORK_RIBBON) | BIT(WORK_CACHED), run_wasted_reads},
+    {BIT(WORK_TRACE), run_trace},
     {BIT(WORK_SCALE), run_scale},
 };
 
 int main(int argc, char **argv)
 {
-    if (argc != 11)
+    if (argc != 12)
         die("a worker is for store-bench to start");
     static trial self;
     self.plan = (plan){
@@ -32,6 +40,7 @@ int main(int argc, char **argv)
         .pause = parse_number("PAUSE", argv[8], 0, MAX_SECONDS),
         .word_list = argv[9],
         .text = argv[10],
+        .trace = argv[11],
     };
     self.program = argv[0];
     self.folder = argv[1];
@@ -41,7 +50,12 @@ int main(int argc, char **argv)
                                .cache_size = CACHE_SIZE,
                                .most_bytes = self.plan.keys * (KEY_SIZE + VALUE_SIZE),
                                .compression = self.mode == MODE_UNCOMPRESSED ? COMPRESS_NONE : COMPRESS_FAST,
-                               .mapped = self.mode != MODE_DEFAULT};
+                               .bits_per_key = BITS_PER_KEY,
+                               .mapped = self.mode == MODE_MAPPED || self.mode == MODE_UNCOMPRESSED};
+    if (self.mode == MODE_DOUBLE_BITS) {
+        self.settings.bits_per_key *= 2;
+        self.settings.cache_size -= PT_MIN(self.plan.keys * BITS_PER_KEY / 8, CACHE_SIZE - MIB);
+    }
     if (self.settings.mapped && !engine.has_mapped_mode)
         return 0;
 

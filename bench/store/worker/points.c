@@ -116,6 +116,38 @@ static void run_dedupe(trial *self)
     report(self, "dedupe", repeat(self, deduplicate_event, self->plan.keys / 25, NULL));
 }
 
+typedef struct events {
+    key_bytes key_room[PUTS_PER_CALL];
+    value_bytes value_room[PUTS_PER_CALL];
+    petal_slice keys[PUTS_PER_CALL], values[PUTS_PER_CALL];
+    bool is_new[PUTS_PER_CALL], wrote[PUTS_PER_CALL];
+} events;
+
+/* A repeat is of an event from an earlier call, so that a peer need not look for repeats within one. */
+static void deduplicate_events(client *self)
+{
+    events *next = self->trial->data;
+    const uint64_t seen = self->trial->loaded;
+    for (size_t i = 0; i < PUTS_PER_CALL; i++) {
+        next->is_new[i] = pt_random(&self->random) % 100 >= REPEATED_EVENT_PERCENT;
+        const uint64_t id = id_of(next->is_new[i] ? self->trial->loaded++ : pt_random(&self->random) % seen);
+        next->keys[i] = make_key(&next->key_room[i], id);
+        next->values[i] = make_value(&next->value_room[i], id, 0);
+    }
+    engine.put_many_if_absent(self->session, next->keys, next->values, next->wrote);
+    expect(memcmp(next->wrote, next->is_new, sizeof next->wrote) == 0, "an event was misjudged");
+}
+
+static void run_bulk(trial *self)
+{
+    self->data = allocate(1, sizeof(events));
+    repeat(self, deduplicate_events, self->plan.keys / 250 / PUTS_PER_CALL + 1, NULL);
+    engine.wait_idle(self->db);
+    report(self, "bulk",
+           repeat(self, deduplicate_events, self->plan.keys / 5 / PUTS_PER_CALL + 1, NULL) / PUTS_PER_CALL);
+    free(self->data);
+}
+
 /* Nothing is synced here: a sync makes every page of a writable map fault again at its next write. */
 void run_updates(trial *self)
 {
@@ -131,6 +163,8 @@ void run_updates(trial *self)
         run_dedupe(self);
     if (trial_wants(self, WORK_MIX))
         run_mix(self);
+    if (trial_wants(self, WORK_BULK))
+        run_bulk(self);
     engine.close(self->db);
 }
 

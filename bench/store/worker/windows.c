@@ -81,7 +81,7 @@ void run_windows(trial *self)
 {
     self->settings.memtable_size = WINDOWS_MEMTABLE_SIZE;
     self->settings.prefix_length = PREFIX_SIZE;
-    self->settings.uncached = true;
+    self->settings.uncached = self->settings.preloaded = true;
     trial_open(self);
     repeat(self, put_report, count_devices(self) * DAYS * REPORTS_PER_HOUR, NULL);
     trial_close(self);

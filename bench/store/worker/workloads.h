@@ -41,5 +41,6 @@ void run_large_values(trial *self);
 void run_ingest(trial *self);
 void run_text(trial *self);
 void run_windows(trial *self);
+void run_trace(trial *self);
 
 #endif

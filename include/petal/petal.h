@@ -219,7 +219,8 @@ typedef struct petal_options {
     uint32_t prefix_delimiter;
 
     /* For this handle only. */
-    uint64_t cache_size;     /* Bytes of block cache; by default 64 MiB. */
+    uint64_t cache_size; /* Bytes of block cache, which also holds further filters if they pay; by default 64
+                            MiB. */
     uint32_t max_open_files; /* Tables kept open; by default a quarter of RLIMIT_NOFILE. */
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
     /* See the store as it is at the open or the last petal_refresh, and change nothing on disk. This works on
@@ -516,7 +517,9 @@ typedef struct petal_read_options {
     petal_slice lower, upper, prefix;
     void *reserved_pointer;
     bool ignore_filters; /* Read as if no table had a filter: the same answers, at more I/O. */
-    bool skip_cache;     /* Take no data block from the cache and put none there. Indexes are still cached. */
+    /* Take no data block from the cache and put none there, and ask neither second filters nor the summary of
+     * level 0, which live there. Indexes are still cached. */
+    bool skip_cache;
     bool keys_only; /* Give every value as empty, and never read a large one. Expiry times are still given. */
     uint8_t reserved[5];
 } petal_read_options;
@@ -779,9 +782,9 @@ PETAL_API const petal_finding *petal_findings_get(const petal_findings *findings
 PETAL_API void petal_findings_free(petal_findings *findings);
 
 /* Reads a whole store and changes nothing: every checksum, the order of keys, the manifest against the files,
- * and that every stored key passes its table's filter. It works beside a writer, and on a store that does not
- * open. Gives PETAL_CORRUPT if anything is damaged. `out` may be NULL; it gets the list on PETAL_OK and also
- * on PETAL_CORRUPT. */
+ * and that every stored key passes its table's filters. It works beside a writer, and on a store that does
+ * not open. Gives PETAL_CORRUPT if anything is damaged. `out` may be NULL; it gets the list on PETAL_OK and
+ * also on PETAL_CORRUPT. */
 PETAL_API petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,
                                     petal_error *error);
 

@@ -156,10 +156,10 @@ static double level0_fullness(const pt_version *version, const pt_settings *sett
     uint64_t flushed = 0; /* Bytes of memtable. A few crumbs are not worth an early merge. */
     for (size_t r = 0; r < version->level0_count; r++) {
         bytes += version->runs[r].bytes;
-        /* Only flushes that overlap other tables store hashes, and only those add to a lookup's filters. */
-        const pt_properties *properties = &version->runs[r].tables[0]->properties;
-        if (properties->key_hashes.size)
-            flushed += properties->raw_bytes + properties->entries * MEMTABLE_BYTES_PER_ENTRY;
+        const pt_table *table = version->runs[r].tables[0];
+        if (pt_overlap_bytes(version, table, r + 1,
+                             SIZE_MAX)) /* Else no key meets both it and an older one. */
+            flushed += table->properties.raw_bytes + table->properties.entries * MEMTABLE_BYTES_PER_ENTRY;
     }
     const bool is_young = 2 * bytes >= pt_version_bytes(version) && flushed >= settings->memtable_size;
     return (double)version->level0_count / (is_young ? PT_LEVEL0_COMPACT_YOUNG : PT_LEVEL0_COMPACT);

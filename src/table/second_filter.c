@@ -141,7 +141,7 @@ petal_status pt_second_filter_load(pt_table *table, petal_error *error)
  * filter that is often evicted, or that cannot be read, costs less than the false positives themselves. */
 static uint64_t price_in_reads(uint64_t pages, uint64_t loads)
 {
-    return (2 + pages / PAGES_PER_READ) << PT_MIN(loads, 5);
+    return (1 + pages / PAGES_PER_READ) << PT_MIN(loads, 5);
 }
 
 /* Whether a page would spare a read before the cache evicts it, at the rates of these counts. */

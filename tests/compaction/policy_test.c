@@ -98,6 +98,23 @@ START_TEST(a_store_that_has_settled_into_one_run_has_its_full_bits)
 }
 END_TEST
 
+START_TEST(a_young_store_merges_level_0_sooner_whatever_its_filters)
+{
+    for (petal_filter_kind kind = PETAL_FILTER_BLOOM; kind <= PETAL_FILTER_NONE; kind++) {
+        store s = store_new(OPTIONS(.filter = kind));
+        uint64_t flushes_at[4];
+        for (size_t merges = 0, end = 0; merges < 4; merges++) {
+            for (; store_stats(s.db).compactions == merges; end += 50)
+                put_shuffled(s.db, end, end + 50);
+            flushes_at[merges] = store_stats(s.db).flushes;
+        }
+        EXPECT(flushes_at[0] == PT_LEVEL0_COMPACT_YOUNG &&
+               flushes_at[3] - flushes_at[2] == PT_LEVEL0_COMPACT);
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(keys_in_order_get_the_plain_budget_and_their_tables_are_never_rewritten)
 {
     store s = store_new(LOAD(.cache_size = 0));
@@ -250,7 +267,8 @@ START_TEST(manual_compaction_leaves_tables_alone_until_asked)
 }
 END_TEST
 
-TEST_SUITE(through_a_load_the_mean_swings_about_the_budget_and_averages_within_five_percent_of_it,
+TEST_SUITE(a_young_store_merges_level_0_sooner_whatever_its_filters,
+           through_a_load_the_mean_swings_about_the_budget_and_averages_within_five_percent_of_it,
            a_load_that_never_pauses_wastes_fewer_reads_under_a_shared_budget,
            a_store_that_has_settled_into_one_run_has_its_full_bits,
            keys_in_order_get_the_plain_budget_and_their_tables_are_never_rewritten,

@@ -97,22 +97,24 @@ static void take_step(client *self)
     expect(!found || is_value(value, id_of(next->id), *version), "a key has the wrong value");
 }
 
-/* Only this thread's reads count, since compactions make theirs on others. */
-static void replay(trial *self, trace *recorded, size_t memory, const char *time_row, const char *reads_row)
+/* Only this thread's reads count, since compactions make theirs on others. Gives an operation's time. */
+static double replay(trial *self, trace *recorded, size_t memtable_size, size_t cache_size,
+                     const char *reads_row)
 {
-    self->settings.memtable_size = self->settings.cache_size = memory;
+    self->settings.memtable_size = memtable_size;
+    self->settings.cache_size = cache_size;
     recorded->next = 0;
     recorded->versions = allocate(recorded->count, sizeof *recorded->versions);
     trial_open(self);
     const uint64_t before = kernel_thread_read_calls() + 1; /* That was one too. */
     const double mean = repeat(self, take_step, recorded->count, NULL);
     const uint64_t reads = kernel_thread_read_calls() - before;
-    report(self, time_row, mean);
     if (!engine.reads_through_map)
         report(self, reads_row, (double)reads);
     trial_close(self);
     remove_folder(self->path);
     free(recorded->versions);
+    return mean;
 }
 
 void run_trace(trial *self)
@@ -122,8 +124,9 @@ void run_trace(trial *self)
     number_keys(&recorded);
     self->data = &recorded;
     self->settings.most_bytes = recorded.count * (KEY_SIZE + VALUE_SIZE);
-    replay(self, &recorded, MIB, "trace", "trace_reads");
-    replay(self, &recorded, MIB / 4, "trace_small", "trace_small_reads");
+    report(self, "trace", replay(self, &recorded, MIB / 4, MIB / 2, "trace_reads"));
+    replay(self, &recorded, MIB, MIB, "trace_large");
+    replay(self, &recorded, MIB, MIB / 4, "trace_small_cache");
     self->data = NULL;
     for (size_t i = 0; i < recorded.count; i++)
         free(recorded.steps[i].key);

@@ -196,19 +196,14 @@ static void print_step(const petal_step *step, const char *indent, trace_detail 
 
 static void print_warm(const petal_trace *warm, const char *indent)
 {
-    uint64_t summarised = 0;
-    bool summary_says_no = false;
+    uint64_t spared = 0;
     const petal_step *step = NULL;
-    for (size_t i = 0; (step = petal_trace_step(warm, i)); i++) {
-        summarised += step->summary != PETAL_ANSWER_NONE;
-        summary_says_no |= step->summary == PETAL_ANSWER_NO;
-    }
-    if (summarised) {
+    for (size_t i = 0; (step = petal_trace_step(warm, i)); i++)
+        spared += step->summary == PETAL_ANSWER_NO && step->filter != PETAL_FILTER_NONE;
+    if (spared) {
         start_line(indent, "once cached");
-        print_styled(summary_says_no ? STYLE_GREEN : STYLE_YELLOW, "summary of L0: %s",
-                     summary_says_no ? "no" : "maybe");
-        print(summary_says_no ? ", in place of %s\n" : ", so it goes on to %s\n",
-              format_counted(summarised, "filter").text);
+        print_styled(STYLE_GREEN, "summary of L0: no");
+        print(", in place of %s\n", format_counted(spared, "filter").text);
     }
     for (size_t i = 0; (step = petal_trace_step(warm, i)); i++) {
         if (step->second_filter == PETAL_ANSWER_NONE || step->verdict > PETAL_STEP_MISS)

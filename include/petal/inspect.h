@@ -29,14 +29,13 @@ extern "C" {
 /* What reads did with one table, or with all of them. A lookup that reaches a sorted run increments exactly
  * one of the first five counters. */
 typedef struct petal_read_counts {
-    uint64_t range_skips; /* The key lay outside the run's tables; counted for the nearest one. */
-    uint64_t
-        filter_negatives;     /* The table's filter, its second filter or the summary of level 0 said "no". */
-    uint64_t false_positives; /* All that were asked said "maybe", and the table had no such key. */
-    uint64_t true_positives;  /* They said "maybe", and the table had the key or its tombstone. */
-    uint64_t unfiltered;      /* Searched without a filter: it has none, or .ignore_filters was set. */
-    uint64_t prefix_skips;    /* An iterator skipped the table, because of its prefix filter. */
-    uint64_t cache_hits;      /* Data blocks and large values that came from the block cache. */
+    uint64_t range_skips;      /* The key lay outside the run's tables; counted for the nearest one. */
+    uint64_t filter_negatives; /* Its filter, its second filter or the summary of level 0 said "no". */
+    uint64_t false_positives;  /* All that were asked said "maybe", and the table had no such key. */
+    uint64_t true_positives;   /* They said "maybe", and the table had the key or its tombstone. */
+    uint64_t unfiltered;       /* Searched without a filter: it has none, or .ignore_filters was set. */
+    uint64_t prefix_skips;     /* An iterator skipped the table, because of its prefix filter. */
+    uint64_t cache_hits;       /* Data blocks and large values that came from the block cache. */
     uint64_t block_reads, block_bytes;   /* Data blocks and large values, for lookups and iterators. */
     uint64_t index_reads, index_bytes;   /* Footers, indexes and range tombstones. */
     uint64_t filter_reads, filter_bytes; /* Filters, second filters, and key hashes for the summary. */
@@ -309,7 +308,8 @@ PETAL_API void petal_what_if_free(petal_what_if *what_if);
  * the stored ones, so that real lookups show their effect through the block cache. Call it before any lookup
  * or preload, or it gives PETAL_INVALID. After a failure, some tables may have the new filters; answers are
  * right either way. The store is unchanged, and the statistics still give the stored filters' sizes and
- * predicted rates. The call reads every table once, past the cache, which counts as merge_reads. */
+ * predicted rates. The second filters and the summary of level 0 stay as they are stored, and .skip_cache
+ * leaves them out. The call reads every table once, past the cache, which counts as merge_reads. */
 PETAL_API petal_status petal_try_filters(petal_db *db, const petal_options *choice, petal_error *error);
 
 /* The bytes that one table's filter takes for so many keys, and the false-positive rate to expect of it. The

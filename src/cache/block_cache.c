@@ -35,9 +35,10 @@ typedef struct doorkeeper {
 
 #define MISSES_PER_WORD 4
 
-/* First misses are admitted while one in so many is hit again. */
-#define MISSES_PER_REUSE 4
-#define MOST_REUSE 32 /* Either way. So a scan brings no more blocks than this into a shard. */
+/* First misses are admitted while one in so many is asked for again within the next few. */
+#define MISSES_PER_REUSE 6
+#define LATEST_MISSES 16
+#define MOST_REUSE 32 /* The limit of a shard's `reuse`, above and below 0. */
 
 typedef struct shard {
     _Alignas(PT_CACHE_LINE) pt_mutex mutex; /* Guards all the rest. */
@@ -48,7 +49,8 @@ typedef struct shard {
     uint64_t hand;
     bool full;
     doorkeeper recent;
-    int reuse; /* Falls with each first miss, and rises when a new block is hit. */
+    uint32_t latest[LATEST_MISSES]; /* Parts of the hashes of the last first misses, each at its own place. */
+    int reuse; /* Falls with each first miss, and rises when one of the latest is asked for again. */
     pt_cache_stats stats;
 } shard;
 
@@ -230,11 +232,25 @@ static pt_block *make_room_for(shard *part, pt_block *block)
     return kept;
 }
 
+static uint32_t *latest_place(shard *part, uint64_t hash)
+{
+    return &part->latest[hash % LATEST_MISSES];
+}
+
+static void note_reuse(shard *part, uint64_t hash)
+{
+    if (*latest_place(part, hash) != (uint32_t)hash)
+        return;
+    *latest_place(part, hash) = 0;
+    part->reuse = PT_MIN(part->reuse + MISSES_PER_REUSE, MOST_REUSE);
+}
+
 /* For a data block that has missed a full shard. */
 static bool admits(shard *part, uint64_t hash)
 {
     if (missed_before(&part->recent, hash))
         return true;
+    *latest_place(part, hash) = (uint32_t)hash;
     part->reuse = PT_MAX(part->reuse - 1, -MOST_REUSE);
     return part->reuse > 0;
 }
@@ -248,11 +264,10 @@ pt_block *pt_block_cache_get(pt_block_cache *cache, pt_block_id id, bool is_inde
     shard *part = shard_of(cache, hash);
     pt_mutex_lock(&part->mutex);
     pt_block *block = find(part, hash, id, 0, SEARCHED_LINES);
+    note_reuse(part, hash);
     if (block) {
         block->lives = full_lives[block->kind];
-        if (block->awaits_hit)
-            part->reuse = PT_MIN(part->reuse + MISSES_PER_REUSE, MOST_REUSE);
-        block->awaits_hit = false;
+        part->stats.data_hits += block->kind == PT_BLOCK_DATA;
         pt_refs_take(&block->refs);
     } else {
         *wanted = is_index || !part->full || admits(part, hash);
@@ -299,7 +314,6 @@ void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, pt_block_kind
     if (cost <= part->capacity / 2 && !find(part, hash, block->id, 0, 0) && make_slot(part)) {
         block = make_room_for(part, block);
         block->kind = (uint8_t)kind;
-        block->awaits_hit = kind == PT_BLOCK_DATA && part->full;
         block->lives = full_lives[kind] - 1;
         place(part, (slot){hash, block});
         part->count++;
@@ -383,6 +397,7 @@ pt_cache_stats pt_block_cache_stats(pt_block_cache *cache)
         pt_mutex_lock(&part->mutex);
         total.bytes += part->stats.bytes;
         total.filter_page_bytes += part->stats.filter_page_bytes;
+        total.data_hits += part->stats.data_hits;
         total.evictions += part->stats.evictions;
         total.rejections += part->stats.rejections;
         total.forget_steps += part->stats.forget_steps;

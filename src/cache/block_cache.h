@@ -2,9 +2,9 @@
  *
  * Eviction is CLOCK: a hit gives a block lives, and a hand that goes round takes them away. A full shard
  * admits a data block only on its second recent miss, which a small Bloom filter remembers, so scans and
- * one-time reads evict next to nothing. But that reads each block twice, so while new blocks keep being hit,
- * the first miss will do. Index blocks and the pages of second filters are always admitted, and get more
- * lives.
+ * one-time reads evict next to nothing. But that reads each block twice. So while blocks that miss are often
+ * wanted again at once, as when gets follow the order of the keys, the first miss will do. Index blocks and
+ * the pages of second filters are always admitted, and get more lives.
  *
  * Each shard also hashes its blocks into chains by their table alone, so that dropping a table visits little
  * more than its own blocks. A hit never touches a chain.
@@ -30,7 +30,6 @@ typedef struct pt_block {
     pt_block_id id;
     uint32_t capacity;
     uint8_t lives, kind; /* Under its shard's lock. */
-    bool awaits_hit;     /* Likewise. It came into a full shard, and has had no hit yet. */
     _Alignas(8) uint8_t bytes[];
 } pt_block;
 
@@ -48,7 +47,7 @@ typedef struct pt_block_cache pt_block_cache;
 typedef struct pt_cache_stats {
     uint64_t bytes;
     uint64_t filter_page_bytes, reserved_bytes; /* Both are among `bytes`. */
-    uint64_t evictions, rejections;
+    uint64_t data_hits, evictions, rejections;
     uint64_t forget_steps; /* Blocks and slots that pt_block_cache_forget has looked at. */
 } pt_cache_stats;
 
@@ -67,7 +66,7 @@ static inline bool pt_block_cache_has(pt_block_cache *cache, pt_block_id id)
     return pt_block_cache_peek(cache, id, 0, NULL, 0);
 }
 
-/* A hit on a block that is not needed in hand. */
+/* Counts as a hit on a block, without handing it out. */
 void pt_block_cache_touch(pt_block_cache *cache, pt_block_id id);
 
 /* Keeps the block, or a copy. If memory is short, the block is simply not kept. */

@@ -9,7 +9,8 @@
 #define MOST_BITS_GIVEN_UP 0.4
 #define MOST_SHARE_GIVEN_UP 0.1
 
-/* A table is rewritten only if its bits are further off than this, or than the swing can explain. */
+/* Tables are rewritten once the mean is off by this share more than level 0 can explain, and each only if
+ * that brings it nearer by as much. */
 #define TOLERANCE 0.03
 
 /* The runs that level 0 has on average, as it fills and is merged. */
@@ -66,13 +67,18 @@ static void add_runs_to_come(const pt_version *version, const pt_plan *plan, uin
         level0_keys += version->runs[r].filter_keys;
         runs += inputs.begin == inputs.end;
     }
-    if (level0_keys == 0 || (runs == 0 && plan->reason != PETAL_REASON_LEVEL0_FULL))
+    if (level0_keys == 0 || (runs == 0 && !plan->expects_flushes))
         return;
     /* In a young store level 0 is merged once it is as large as the rest, so it averages a third of all. */
     const uint64_t run_keys = level0_keys / (version->level0_count + !plan) + 1;
     const double usual = fmin(USUAL_LEVEL0_RUNS, (tree->kept_keys + tree->new_keys) / 3 / (double)run_keys);
     for (; (double)runs + 1 <= usual; runs++)
         tree->run_keys[tree->run_count++] = run_keys;
+}
+
+static double most_given_up(double budget)
+{
+    return fmin(MOST_BITS_GIVEN_UP, MOST_SHARE_GIVEN_UP * budget);
 }
 
 double pt_filter_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
@@ -91,25 +97,45 @@ double pt_filter_bits_for_output(const pt_version *version, const pt_settings *s
         (budget * (1 + PT_FILTER_BITS_SWING) * (tree.kept_keys + tree.new_keys) - tree.kept_bits) /
         tree.new_keys;
     /* The floor is for the largest run, which is the only one just after a merge. */
-    return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)),
-                  budget - fmin(MOST_BITS_GIVEN_UP, MOST_SHARE_GIVEN_UP * budget));
+    return PT_MAX(PT_MIN(ideal, PT_MAX(affordable, budget)), budget - most_given_up(budget));
 }
 
-pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings, bool is_flushed)
+/* 1 if the filters of the runs from `first_run` on have too many bits, -1 if too few, and else 0. */
+static double excess_of(const pt_version *version, const pt_settings *settings, size_t first_run)
+{
+    double keys = 0;
+    double bits = 0;
+    for (size_t i = pt_version_first_index(version, first_run); i < version->table_count; i++) {
+        const pt_properties *properties = &version->tables[i]->properties;
+        const double filtered = pt_table_has_filter(version->tables[i]) ? (double)properties->filter_keys : 0;
+        keys += filtered;
+        bits += filtered * properties->filter_bits;
+    }
+    const double budget = settings->bits_per_key;
+    const bool is_shared = settings->budget == PETAL_BUDGET_SHARED;
+    const bool swings = is_shared && version->run_count > 1 && version->runs[first_run].level == 0;
+    const double most = budget * (1 + TOLERANCE + (swings ? PT_FILTER_BITS_SWING : 0));
+    /* Safely below what a merge may have given up, so that its output is never rewritten. */
+    const double least = budget - fmax(budget * TOLERANCE, is_shared ? 1.25 * most_given_up(budget) : 0);
+    return (bits > most * keys) - (bits < least * keys);
+}
+
+pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings)
 {
     pt_plan best = {.action = PT_DO_NOTHING};
-    const filter_totals tree = add_up_filters(version, NULL, 0);
-    if (settings->filter == PETAL_FILTER_NONE || tree.kept_keys == 0)
+    if (settings->filter == PETAL_FILTER_NONE || version->run_count == 0)
         return best;
-    const double excess = tree.kept_bits / tree.kept_keys / settings->bits_per_key - 1;
-    const bool swings = settings->budget == PETAL_BUDGET_SHARED && !(is_flushed && version->run_count == 1);
-    if (fabs(excess) <= (swings ? TOLERANCE : TOLERANCE / 10))
-        return best;
+    /* The levels below level 0 do not swing, so they may be off though the whole store is not. */
+    size_t first_run = 0;
+    double direction = excess_of(version, settings, 0);
+    if (direction == 0 && version->level0_count < version->run_count) {
+        first_run = version->level0_count;
+        direction = excess_of(version, settings, first_run);
+    }
 
     /* Each run offers its table that is furthest out. A rewrite must bring a real gain, so this ends. */
-    const double direction = excess > 0 ? 1 : -1;
-    double best_gain = settings->bits_per_key * (swings ? PT_FILTER_BITS_SWING : TOLERANCE);
-    for (size_t r = 0; r < version->run_count; r++) {
+    double best_gain = settings->bits_per_key * TOLERANCE;
+    for (size_t r = first_run; direction != 0 && r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];
         const pt_table *worst = NULL;
         pt_span span = {0, 0};

@@ -3,8 +3,7 @@
  * filter/budget.h gives each run its ideal share. But a table's filter is fixed when it is written, and level
  * 0 fills and empties many times in its life. So while writes go on, a table gets its share of a tree whose
  * level 0 is half full. The store's mean then swings about the budget: below it just after a merge, and above
- * it just before. A merge that leaves one run, and that writes did not force, gives that run the whole
- * budget. */
+ * it just before. A merge that leaves one run gives it the whole budget, unless more flushes are expected. */
 #ifndef PT_COMPACTION_FILTER_BUDGET_H
 #define PT_COMPACTION_FILTER_BUDGET_H
 
@@ -17,8 +16,7 @@
 double pt_filter_bits_for_output(const pt_version *version, const pt_settings *settings, const pt_plan *plan,
                                  uint64_t new_keys);
 
-/* If the store's mean has strayed from the budget, rewrites the table that is most to blame. One run
- * that `is_flushed`, with nothing in the memtable, is held to the budget exactly. */
-pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings, bool is_flushed);
+/* If the store's mean has strayed from the budget, rewrites the table that is most to blame. */
+pt_plan pt_filter_bits_rebalance(const pt_version *version, const pt_settings *settings);
 
 #endif

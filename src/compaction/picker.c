@@ -56,8 +56,11 @@ pt_plan pt_pick_deletion(const pt_version *version, pt_range_indexes ranges, uin
 
 pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state)
 {
-    const pt_plan plan = pt_pick_deletion(version, version->ranges, pt_horizon_oldest(state->horizon));
-    return plan.action != PT_DO_NOTHING ? plan : pt_plan_by_size(version, state->settings);
+    pt_plan plan = pt_pick_deletion(version, version->ranges, pt_horizon_oldest(state->horizon));
+    if (plan.action == PT_DO_NOTHING)
+        plan = pt_plan_by_size(version, state->settings);
+    plan.expects_flushes = state->memtables_fill;
+    return plan;
 }
 
 /* ---- What pays ---- */
@@ -255,7 +258,7 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
     }
     if (self.best.action != PT_DO_NOTHING || !state->writes_paused)
         return self.best;
-    const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings, state->memtable_bytes == 0);
+    const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings);
     return is_allowed(&self, &rebalance) ? rebalance : nothing;
 }
 

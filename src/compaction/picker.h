@@ -17,6 +17,7 @@ typedef struct pt_picker_state {
     const pt_settings *settings;
     const pt_horizon *horizon;
     bool writes_paused;
+    bool memtables_fill; /* The last flush was of a full one, and so not the end of a load. */
     /* For pt_pick_profitable. */
     const pt_waste *waste;                        /* One for each table. */
     uint64_t memtable_bytes, memtable_dead_bytes; /* 0 unless a flush may be picked. */

@@ -37,6 +37,7 @@ typedef struct pt_plan {
     unsigned level;             /* Of the output. */
     size_t max_overlap;         /* Of each output, as PT_MAX_OVERLAP. */
     petal_event_reason reason;
+    bool expects_flushes; /* So its filters should leave some of the budget for level 0. */
 } pt_plan;
 
 /* A plan's tables in one run. */

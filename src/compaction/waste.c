@@ -195,7 +195,11 @@ static void measure_reads(const subject *self, pt_waste *waste)
         return; /* Whoever asks this table asks no older one. */
     petal_read_counts counts = {0};
     pt_counts_sum(&table->counts, &counts);
-    waste->probes = counts.filter_negatives + counts.false_positives + counts.unfiltered;
+    /* The summary's "no" counts whatever the table's range. The other lookups show how many lie within it. */
+    const uint64_t asked =
+        counts.filter_negatives - counts.summary_negatives + counts.false_positives + counts.unfiltered;
+    const double share_within = (double)asked / (double)PT_MAX(asked + counts.range_skips, 1);
+    waste->probes = asked + (uint64_t)((double)counts.summary_negatives * share_within);
     waste->seeks = pt_counter_get(&table->seeks);
 }
 

@@ -177,6 +177,7 @@ typedef struct request {
     const pt_compaction_range *range;
     bool writes_paused;
     pt_memtable *memtable; /* The active one, if it may be flushed; else NULL. */
+    bool memtables_fill;
 } request;
 
 /* A replica's tables expire only as flushes save the log time, and a quiet one may take days to fill its
@@ -221,8 +222,10 @@ static size_t yield_point(petal_event_reason reason)
 
 static petal_status pick(petal_db *db, task *self, const request *asked)
 {
-    pt_picker_state state = {
-        .settings = &db->settings, .horizon = &self->job.horizon, .writes_paused = asked->writes_paused};
+    pt_picker_state state = {.settings = &db->settings,
+                             .horizon = &self->job.horizon,
+                             .writes_paused = asked->writes_paused,
+                             .memtables_fill = asked->memtables_fill};
     if (asked->goal == PT_COMPACT_TO_RECLAIM)
         return pt_pick_to_reclaim(self->later, state.horizon, &db->leader.reclaim_tried, &self->plan,
                                   &self->error);
@@ -293,7 +296,7 @@ petal_status pt_db_run_compaction(petal_db *db, pt_compaction_goal goal, const p
     request asked = {goal, range,
                      goal == PT_COMPACT_AS_IF_PAUSED || (goal == PT_COMPACT_AS_DUE && db->writes_paused &&
                                                          db->pause_sequence == pt_db_sequence(db)),
-                     NULL};
+                     NULL, db->flush_reason == PETAL_REASON_MEMTABLE_FULL};
     if (asked.writes_paused && !view->memtables[PT_FLUSHING] &&
         !pt_memtable_is_empty(view->memtables[PT_ACTIVE]))
         asked.memtable = pt_memtable_ref(view->memtables[PT_ACTIVE]);

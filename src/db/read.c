@@ -73,10 +73,8 @@ void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint
     pt_counter_bump(&slot->found, found);
     pt_counter_bump(&slot->memtable_hits, lookup->memtable_hits);
     uint64_t before = 0;
-    /* All writers wait for the leader, so it reads nothing that it does not need. */
     if (count_probes(slot, lookup->extra_probes, &before) && !lookup->memory_only)
-        spend_probes(db, lookup->view,
-                     !lookup->skip_cache && !lookup->ignore_filters && lookup->slot != PT_LEADER_SLOT, before,
+        spend_probes(db, lookup->view, pt_lookup_may_load_filters(lookup), before,
                      before + lookup->extra_probes);
     pt_readers_release(&db->readers, lookup->slot);
 }

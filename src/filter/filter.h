@@ -44,32 +44,25 @@ PT_MUST_USE petal_status pt_filter_build(petal_filter_kind kind, double bits_per
 /* Safe on any bytes, at any address; fastest if they start on a cache line. */
 PT_MUST_USE petal_status pt_filter_parse(petal_slice bytes, pt_filter *out, petal_error *error);
 
-/* Starts fetching the memory that testing a hash will need, and returns the hash as this filter remixes it. A
- * compiler that does not inline this may take it for a call with no effect, and drop it. */
-__attribute__((always_inline)) static inline uint64_t pt_filter_prefetch(const pt_filter *filter,
-                                                                         uint64_t hash)
+/* Starts fetching the memory that testing a hash will need. A compiler that does not inline this may take it
+ * for a call with no effect, and drop it. */
+__attribute__((always_inline)) static inline void pt_filter_prefetch(const pt_filter *filter, uint64_t hash)
 {
     hash = pt_mix(hash ^ filter->seed);
     if (filter->kind == PETAL_FILTER_BLOOM) {
         __builtin_prefetch(filter->bits + pt_blocked_offset(&filter->bloom, hash));
-        return hash;
+        return;
     }
     const uint64_t group = pt_ribbon_first_row(&filter->ribbon, hash) / PT_RIBBON_GROUP_ROWS;
     for (uint64_t i = 0; i < PT_RIBBON_SPAN; i++)
         __builtin_prefetch(filter->bits + pt_ribbon_offset(&filter->ribbon, group + i));
-    return hash;
-}
-
-/* pt_filter_may_contain, for the result of pt_filter_prefetch. */
-static inline bool pt_filter_test_remixed(const pt_filter *filter, uint64_t remixed)
-{
-    return filter->kind == PETAL_FILTER_BLOOM ? pt_blocked_may_contain(&filter->bloom, filter->bits, remixed)
-                                              : pt_ribbon_may_contain(&filter->ribbon, filter->bits, remixed);
 }
 
 static inline bool pt_filter_may_contain(const pt_filter *filter, uint64_t hash)
 {
-    return pt_filter_test_remixed(filter, pt_mix(hash ^ filter->seed));
+    hash = pt_mix(hash ^ filter->seed);
+    return filter->kind == PETAL_FILTER_BLOOM ? pt_blocked_may_contain(&filter->bloom, filter->bits, hash)
+                                              : pt_ribbon_may_contain(&filter->ribbon, filter->bits, hash);
 }
 
 /* The probes behind pt_filter_may_contain's answer. */

@@ -8,6 +8,10 @@
 /* A device delivers so many pages in the time that it takes to begin a read. */
 #define PAGES_PER_READ 16
 
+/* A block in use takes two misses to come back. At four times that, a load that turns out badly adds a
+ * quarter to the reads that led to it. */
+#define READS_PER_DISPLACED_BLOCK 8
+
 /* A present key pays for the second filter and gains nothing. So it is asked only this many times for each
  * false positive of the first, and never further ahead than the limit. */
 #define ASKS_PER_FALSE_POSITIVE 256
@@ -137,43 +141,70 @@ petal_status pt_second_filter_load(pt_table *table, petal_error *error)
     return status;
 }
 
-/* The reads that must be wasted before a load. Each load doubles that, up to two reads for each page, so a
- * filter that is often evicted, or that cannot be read, costs less than the false positives themselves. */
+/* The wasted reads after which a load is considered. Each load doubles them, up to about two for each page,
+ * in case the cache keeps evicting the filter. */
 static uint64_t price_in_reads(uint64_t pages, uint64_t loads)
 {
     return (1 + pages / PAGES_PER_READ) << PT_MIN(loads, 5);
 }
 
-/* Whether a page would spare a read before the cache evicts it, at the rates of these counts. */
-static bool would_last(uint64_t pages, uint64_t cache_pages, uint64_t wasted_reads, uint64_t evictions)
+/* Judges by what the cache has done while the table wasted these reads. */
+static bool is_worth_loading(pt_second_filter_state *state, pt_block_cache *cache, uint64_t pages,
+                             uint64_t wasted)
 {
-    return (double)wasted_reads * (double)cache_pages >= (double)pages * (double)evictions;
+    const pt_cache_stats now = pt_block_cache_stats(cache);
+    const uint64_t capacity = pt_block_cache_capacity(cache);
+    const uint64_t cache_pages = capacity / PAGE_BYTES;
+    /* As many events as there would be if each block of the cache had as many as a page would have spared. */
+    const double par = (double)wasted / (double)pages * (double)cache_pages;
+    if ((double)(now.evictions - pt_counter_get(&state->evictions_before)) > par)
+        return false; /* A page would be evicted before it had spared a read. */
+    if (now.bytes + pages * PAGE_BYTES <= capacity ||
+        (double)(now.data_hits - pt_counter_get(&state->hits_before)) <= par)
+        return true;
+    /* The blocks that it displaces may be in use, to be read again. Only trying will tell. */
+    pt_counter_add(&state->deferred_reads, wasted);
+    return pt_counter_get(&state->deferred_reads) >= READS_PER_DISPLACED_BLOCK * pages;
+}
+
+static void begin_period(pt_second_filter_state *state, pt_block_cache *cache)
+{
+    const pt_cache_stats now = pt_block_cache_stats(cache);
+    pt_counter_set(&state->evictions_before, now.evictions);
+    pt_counter_set(&state->hits_before, now.data_hits);
+}
+
+static void consider_loading(pt_table *table, uint64_t pages, uint64_t wasted)
+{
+    pt_second_filter_state *state = &table->second_filter;
+    pt_block_cache *cache = table->table_set->blocks;
+    if (is_worth_loading(state, cache, pages, wasted)) {
+        pt_counter_add(&state->loads, 1);
+        pt_counter_set(&state->deferred_reads, 0);
+        /* A failure is not the lookup's, which has its answer. Damage is for petal_verify to report. */
+        if (pt_second_filter_load(table, NULL) == PETAL_CORRUPT)
+            state->is_damaged = true;
+    }
+    begin_period(state, cache);
 }
 
 void pt_second_filter_note_false_positive(pt_table *table, uint64_t hash, bool cost_a_read)
 {
     pt_second_filter_state *state = &table->second_filter;
-    pt_block_cache *cache = table->table_set->blocks;
-    const uint64_t pages = (table->properties.second_filter.size + PAGE_BYTES - 1) / PAGE_BYTES;
     if (has_shape(table))
         allow_more_asks(state);
     pt_block_id page;
     if (!cost_a_read || state->is_damaged || !fits(table) || test(table, hash, &page) != PETAL_ANSWER_NONE)
         return; /* A load would not have helped. */
 
-    uint64_t wasted = atomic_fetch_add_explicit(&state->wasted_reads, 1, memory_order_relaxed) + 1;
-    if (wasted == 1)
-        pt_counter_set(&state->evictions_before, pt_block_cache_stats(cache).evictions);
-    /* The one thread that takes the count away decides. */
-    if (wasted < price_in_reads(pages, pt_counter_get(&state->loads)) ||
-        !atomic_compare_exchange_strong(&state->wasted_reads, &wasted, 0))
+    if (!atomic_exchange(&state->has_wasted_a_read, true)) {
+        begin_period(state, table->table_set->blocks);
         return;
-    const uint64_t evictions =
-        pt_block_cache_stats(cache).evictions - pt_counter_get(&state->evictions_before);
-    if (would_last(pages, pt_block_cache_capacity(cache) / PAGE_BYTES, wasted, evictions)) {
-        pt_counter_add(&state->loads, 1);
-        /* A failure is not the lookup's, which has its answer. Damage is for petal_verify to report. */
-        if (pt_second_filter_load(table, NULL) == PETAL_CORRUPT)
-            state->is_damaged = true;
     }
+    const uint64_t pages = (table->properties.second_filter.size + PAGE_BYTES - 1) / PAGE_BYTES;
+    uint64_t wasted = atomic_fetch_add_explicit(&state->wasted_reads, 1, memory_order_relaxed) + 1;
+    /* The one thread that takes the count away decides. */
+    if (wasted >= price_in_reads(pages, pt_counter_get(&state->loads)) &&
+        atomic_compare_exchange_strong(&state->wasted_reads, &wasted, 0))
+        consider_loading(table, pages, wasted);
 }

@@ -18,10 +18,12 @@ typedef struct pt_key_sample pt_key_sample;
 typedef struct pt_second_filter_state {
     pt_filter shape;        /* Its bits are in the block cache, not here. */
     _Atomic bool has_shape; /* Set once, by a release store. */
-    _Atomic bool is_damaged;
+    _Atomic bool is_damaged, has_wasted_a_read;
     pt_counter asks_left;
     pt_counter loads;
-    pt_counter wasted_reads, evictions_before; /* Since it was last considered for loading. */
+    pt_counter wasted_reads;                  /* Since a load was last considered, */
+    pt_counter evictions_before, hits_before; /* and the cache's counts as of then. */
+    pt_counter deferred_reads;                /* Wasted while the cache was too busy to make room. */
 } pt_second_filter_state;
 
 typedef struct pt_table {

@@ -102,7 +102,7 @@ static petal_status search_table(pt_lookup *lookup, pt_query *query, pt_table *t
     query->block = reader.data_handle;
     query->leaf_reads = reader.leaf_reads;
     pt_table_reader_deinit(&reader);
-    if (status == PETAL_OK && result == PT_SEARCH_MISS && filtered && !lookup->skip_cache)
+    if (status == PETAL_OK && result == PT_SEARCH_MISS && filtered && pt_lookup_may_load_filters(lookup))
         pt_second_filter_note_false_positive(table, query->hash, pt_counter_get(block_reads) > reads_before);
     return status;
 }

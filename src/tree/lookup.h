@@ -28,15 +28,22 @@ typedef struct pt_lookup {
     uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
 } pt_lookup;
 
+/* Whether it may make a summary or load a second filter. All writers wait for the leader, so that reads
+ * nothing that it does not need. */
+static inline bool pt_lookup_may_load_filters(const pt_lookup *lookup)
+{
+    return !lookup->skip_cache && !lookup->ignore_filters && lookup->slot != PT_LEADER_SLOT;
+}
+
 /* One key. Set the first group, and zero the rest. */
 typedef struct pt_query {
     petal_slice key;
     uint64_t hash;
     petal_buffer *value; /* May be NULL. */
-    pt_pass_progress
-        passed; /* What a filter pass has done, if there was one. The lookup goes on from there. */
+    /* What a filter pass has done, if there was one. The lookup goes on from there. */
+    pt_pass_progress passed;
 
-    size_t summarised; /* How many of the summary's tables lie behind it. */
+    size_t summarised; /* How many of the summary's tables it has come to. */
     /* Of the memtable or run that was asked last. */
     petal_step_verdict verdict;
     petal_filter_answer summary, second_filter;

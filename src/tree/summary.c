@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "os/pages.h"
 
-#define KEYS_PER_PROBE                                                                                       \
-    16 /* Adding so many keys takes about as long as a probe that misses the CPU's cache. */
+/* Adding so many keys takes about as long as a probe that misses the CPU's cache. */
+#define KEYS_PER_PROBE 16
 
 /* A new filter has room for the runs that level 0 has when it is merged, or for half as many again as it has
  * now. It takes keys until it is down to the least bits, where 3 in 100 absent keys pass. */
@@ -12,8 +12,8 @@
 #define PLANNED_BITS 10
 #define LEAST_BITS 8
 
-/* A probe takes about a hundredth of the time of a read. So the probes that a filter saves are worth this
- * share of the cache for each run, even if every block that it displaces would have been hit. */
+/* For each run, a filter may take one part in so many of the cache. That run then costs each lookup at most a
+ * hundredth of a read more, which is about the time of the probe that it saves. */
 #define RUNS_PER_CACHE 128
 #define MOST_RUNS_CHARGED 32
 
@@ -130,16 +130,33 @@ static void summarise_if_paid(pt_summary_place *place, const pt_run *runs, size_
         atomic_store_explicit(&place->summary, summary_new(filter, runs, run_count), memory_order_release);
 }
 
+/* The lock guards every table's `summary_filter`, every version's `probes`, and the adding of keys. */
+static bool try_lock(pt_table_set *table_set)
+{
+    return !atomic_exchange_explicit(&table_set->summarising, true, memory_order_acquire);
+}
+
+static void unlock(pt_table_set *table_set)
+{
+    atomic_store_explicit(&table_set->summarising, false, memory_order_release);
+}
+
 void pt_summary_note_probes(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t probes)
 {
-    if (run_count < 2 || runs[1].level > 0 || pt_summary_get(place))
-        return;
-    /* This guards every table's `summary_filter` too, and the adding of keys. */
-    _Atomic bool *summarising = &runs[0].tables[0]->table_set->summarising;
-    if (atomic_exchange_explicit(summarising, true, memory_order_acquire))
+    if (run_count < 2 || runs[1].level > 0 || pt_summary_get(place) ||
+        !try_lock(runs[0].tables[0]->table_set))
         return;
     place->probes += probes;
     if (!pt_summary_get(place))
         summarise_if_paid(place, runs, run_count);
-    atomic_store_explicit(summarising, false, memory_order_release);
+    unlock(runs[0].tables[0]->table_set);
+}
+
+void pt_summary_forget_table(pt_table *table)
+{
+    if (table->properties.key_hashes.size == 0 || !try_lock(table->table_set))
+        return;
+    pt_summary_filter_unref(table->summary_filter);
+    table->summary_filter = NULL;
+    unlock(table->table_set);
 }

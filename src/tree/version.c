@@ -123,6 +123,8 @@ static petal_status form_runs(pt_version *version, const table_lists *lists, pet
     for (size_t i = 0, start = 0; i < count; i++) {
         const pt_placement *here = &placements[i];
         version->tables[version->table_count++] = pt_table_ref(here->table);
+        if (here->level > 0)
+            pt_summary_forget_table(here->table);
         if (i + 1 == count || !in_one_run(here, here + 1)) {
             pt_run *run = &version->runs[version->run_count++];
             pt_run_init(run, here->level, version->tables + start, i + 1 - start,

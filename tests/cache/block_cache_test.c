@@ -69,6 +69,24 @@ START_TEST(while_new_blocks_are_hit_again_the_first_miss_admits_them_and_a_scan_
 }
 END_TEST
 
+START_TEST(a_working_set_that_comes_back_does_not_let_in_the_blocks_that_drove_it_out)
+{
+    pt_block_cache *cache = pt_block_cache_new(CAPACITY);
+    touch_all(cache, 1, 1000, false);
+    for (size_t i = 0; i < 3 * 500; i++)
+        touch(cache, 2, i / 3, false);
+    uint64_t random = 1;
+    size_t misses = 0;
+    for (size_t i = 0; i < 100000; i++) {
+        misses += !touch(cache, 3, test_below(&random, 220), false) && i >= 20000;
+        if (i % 4 == 0)
+            touch(cache, 4, i, false);
+    }
+    ck_assert_uint_lt(misses, 100);
+    pt_block_cache_free(cache);
+}
+END_TEST
+
 START_TEST(reserved_bytes_come_out_of_the_capacity_until_they_are_released)
 {
     pt_block_cache *cache = pt_block_cache_new(CAPACITY);
@@ -134,7 +152,8 @@ START_TEST(forgetting_many_tables_is_linear_in_their_blocks)
 }
 END_TEST
 
-TEST_SUITE(while_new_blocks_are_hit_again_the_first_miss_admits_them_and_a_scan_ends_that,
+TEST_SUITE(a_working_set_that_comes_back_does_not_let_in_the_blocks_that_drove_it_out,
+           while_new_blocks_are_hit_again_the_first_miss_admits_them_and_a_scan_ends_that,
            reserved_bytes_come_out_of_the_capacity_until_they_are_released,
            forgetting_many_tables_is_linear_in_their_blocks,
            blocks_that_are_read_once_leave_the_working_set_alone,

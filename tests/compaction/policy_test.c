@@ -98,6 +98,51 @@ START_TEST(a_store_that_has_settled_into_one_run_has_its_full_bits)
 }
 END_TEST
 
+static void count_rewrites(void *context, const petal_event *event)
+{
+    *(size_t *)context +=
+        event->kind == PETAL_EVENT_COMPACTION && event->reason == PETAL_REASON_FILTER_BUDGET;
+}
+
+START_TEST(no_table_is_rewritten_for_its_filter_while_the_setting_stays)
+{
+    const double budgets[] = {2, 4, 10, 24};
+    for (size_t i = 0; i < 8; i++) {
+        test_context("%g bits, %s", budgets[i / 2], i % 2 ? "flushed" : "not flushed");
+        size_t rewrites = 0;
+        store s = store_new(OPTIONS(.filter_bits_per_key = budgets[i / 2], .on_event = count_rewrites,
+                                    .event_context = &rewrites));
+        for (size_t end = 0; end < 12000; end += 300) {
+            put_shuffled(s.db, end, end + 300);
+            if (i % 2)
+                EXPECT_OK(petal_flush(s.db, &error));
+            EXPECT_OK(petal_wait_idle(s.db, &error));
+        }
+        EXPECT(store_stats(s.db).compactions > 2 && rewrites == 0);
+        store_free(&s);
+    }
+}
+END_TEST
+
+START_TEST(a_change_of_one_bit_either_way_is_met_whatever_level_0_holds)
+{
+    for (size_t i = 0; i < 2; i++) {
+        store s = store_new(LOAD(.cache_size = 0));
+        put_shuffled(s.db, 0, 100000);
+        EXPECT_OK(petal_compact(s.db, &error));
+        put_shuffled(s.db, 100000, 101000);
+        EXPECT_OK(petal_flush(s.db, &error));
+        store_close(&s);
+        const double budget = i ? 11 : 9;
+        store_open(&s, LOAD(.filter_bits_per_key = budget));
+        EXPECT_OK(petal_wait_idle(s.db, &error));
+        test_context("%g bits for %g", store_stats(s.db).bits_per_key, budget);
+        EXPECT(fabs(store_stats(s.db).bits_per_key - budget) < 0.05 * budget);
+        store_free(&s);
+    }
+}
+END_TEST
+
 START_TEST(a_young_store_merges_level_0_sooner_whatever_its_filters)
 {
     for (petal_filter_kind kind = PETAL_FILTER_BLOOM; kind <= PETAL_FILTER_NONE; kind++) {
@@ -267,7 +312,9 @@ START_TEST(manual_compaction_leaves_tables_alone_until_asked)
 }
 END_TEST
 
-TEST_SUITE(a_young_store_merges_level_0_sooner_whatever_its_filters,
+TEST_SUITE(no_table_is_rewritten_for_its_filter_while_the_setting_stays,
+           a_change_of_one_bit_either_way_is_met_whatever_level_0_holds,
+           a_young_store_merges_level_0_sooner_whatever_its_filters,
            through_a_load_the_mean_swings_about_the_budget_and_averages_within_five_percent_of_it,
            a_load_that_never_pauses_wastes_fewer_reads_under_a_shared_budget,
            a_store_that_has_settled_into_one_run_has_its_full_bits,

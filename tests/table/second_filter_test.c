@@ -140,6 +140,23 @@ START_TEST(a_workload_that_turns_to_present_keys_gets_its_cache_back_and_can_tur
 }
 END_TEST
 
+START_TEST(a_few_absent_keys_do_not_drive_out_blocks_that_are_in_use)
+{
+    store s = settled_store(OPTIONS(.cache_size = 128 << 10));
+    uint64_t random = 1;
+    const size_t hot = 3000; /* Their blocks leave no room for the filter. */
+    ask_present(&s, hot, 5000, &random);
+    uint64_t reads_again = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        ask_absent(&s, NULL, KEYS, 1, &random);
+        reads_again += ask_present(&s, hot, 10, &random);
+    }
+    const petal_store_stats stats = store_stats(s.db);
+    EXPECT(stats.reads.false_positives > 10 && stats.second_filter_memory == 0 && reads_again < 5);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(where_they_do_not_all_fit_the_hottest_tables_gain_and_even_lookups_lose_nothing)
 {
     const petal_options *options = OPTIONS(.cache_size = 32 << 10, .memtable_size = 16 << 10,
@@ -197,7 +214,8 @@ START_TEST(a_trace_shows_its_answer_after_the_first_filters)
 }
 END_TEST
 
-TEST_SUITE(absent_keys_load_it_and_then_waste_a_fiftieth_of_the_reads,
+TEST_SUITE(a_few_absent_keys_do_not_drive_out_blocks_that_are_in_use,
+           absent_keys_load_it_and_then_waste_a_fiftieth_of_the_reads,
            its_reads_are_counted_and_the_same_lookups_give_the_same_counts,
            present_keys_and_reads_without_a_cache_leave_it_on_disk,
            a_table_with_no_filter_or_a_large_one_has_none,

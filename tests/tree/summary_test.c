@@ -123,6 +123,27 @@ START_TEST(after_a_flush_only_the_new_table_is_read_and_after_a_merge_its_memory
 }
 END_TEST
 
+START_TEST(tables_that_move_down_unchanged_give_its_memory_back)
+{
+    store s = store_new(PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 32 << 10,
+                                      .filter_budget = PETAL_BUDGET_UNIFORM));
+    store_put_keys(s.db, 0, 8 * END, STEP / 2, 1);
+    EXPECT_OK(petal_compact(s.db, &error));
+    /* These overlap the last level, and so store hashes, but nothing in the level above it. */
+    const petal_store_stats before = store_stats(s.db);
+    petal_store_stats now = before;
+    uint64_t memory_before = 0;
+    for (size_t key = 1; now.compactions == before.compactions; key += 200) {
+        EXPECT_OK(petal_preload_key(s.db, petal_str("a key below them all"), &error));
+        memory_before = store_stats(s.db).summary_memory;
+        store_put_keys(s.db, key, key + 200, 2, 1);
+        now = store_stats(s.db);
+    }
+    EXPECT(now.compaction_bytes == before.compaction_bytes && memory_before > 0 && now.summary_memory == 0);
+    store_free(&s);
+}
+END_TEST
+
 START_TEST(it_does_not_speak_for_an_ingest_a_memtable_or_a_range_tombstone)
 {
     store s = store_of_runs(3);
@@ -244,7 +265,8 @@ START_TEST(readers_beside_a_steady_writer_make_and_share_it_and_miss_no_key)
 }
 END_TEST
 
-TEST_SUITE(after_a_reopen_lookups_make_it_and_its_no_counts_for_each_table,
+TEST_SUITE(tables_that_move_down_unchanged_give_its_memory_back,
+           after_a_reopen_lookups_make_it_and_its_no_counts_for_each_table,
            a_lookup_counts_once_for_each_run_that_it_reaches_in_any_call,
            after_a_flush_only_the_new_table_is_read_and_after_a_merge_its_memory_is_back,
            it_does_not_speak_for_an_ingest_a_memtable_or_a_range_tombstone,

@@ -9,8 +9,8 @@
 /* What one pass over some keys cost. */
 typedef struct pass {
     uint64_t block_reads, index_reads, bytes_read, cache_hits;
-    uint64_t filter_reads,
-        filter_bytes; /* Of second filters and key hashes. They are among the index reads. */
+    /* Of second filters and key hashes. They are among the index reads. */
+    uint64_t filter_reads, filter_bytes;
     uint64_t second_filter_negatives, second_filter_memory, summary_memory;
     uint64_t memtable_hits;
     double seconds;

@@ -20,7 +20,7 @@ typedef struct loader {
 
     /* Private. */
     row_batch rows;
-    bool has_own_expiry; /* One of those rows has. */
+    bool has_own_expiry; /* One of those rows has a time of its own. */
     size_t batch_bytes;
     bool was_empty; /* The store, before the first row. */
     petal_batch *batch;

@@ -14,8 +14,18 @@
 
 #define PT_MAX_VARINT 10
 
-#define PT_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define PT_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is evaluated once, so it may be a value that another thread is changing. */
+#define PT_MIN(a, b) PT_CHOOSE(a, <, b, __COUNTER__)
+#define PT_MAX(a, b) PT_CHOOSE(a, >, b, __COUNTER__)
+
+/* The number keeps the variables of nested uses apart. It takes two steps to expand it. */
+#define PT_CHOOSE(a, beats, b, number) PT_CHOOSE_AS(a, beats, b, number)
+#define PT_CHOOSE_AS(a, beats, b, number)                                                                    \
+    __extension__({                                                                                          \
+        const __typeof__((a) + (b)) first##number = (a);                                                     \
+        const __typeof__((a) + (b)) second##number = (b);                                                    \
+        first##number beats second##number ? first##number : second##number;                                 \
+    })
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define PT_LITTLE_32(value) (value)

@@ -71,8 +71,8 @@ static void add_runs_to_come(const pt_version *version, const pt_plan *plan, uin
         return;
     /* In a young store level 0 is merged once it is as large as the rest, so it averages a third of all. */
     const uint64_t run_keys = level0_keys / (version->level0_count + !plan) + 1;
-    const double usual = fmin(USUAL_LEVEL0_RUNS, (tree->kept_keys + tree->new_keys) / 3 / (double)run_keys);
-    for (; (double)runs + 1 <= usual; runs++)
+    const double young_runs = (tree->kept_keys + tree->new_keys) / 3 / (double)run_keys;
+    for (; runs < USUAL_LEVEL0_RUNS && (double)runs + 1 <= young_runs; runs++)
         tree->run_keys[tree->run_count++] = run_keys;
 }
 

@@ -58,15 +58,18 @@ static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writ
 static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, const pt_writer *writer)
 {
     pt_buffer *joined = &db->leader.group;
+    uint64_t count = so_far->count + writer->count;
     if (writer->dependencies && !pt_probe_settles(db, writer->dependencies, so_far->count)) {
         if (!validator->db)
             pt_validator_init(validator, db);
         TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));
+        if (makes_batch(writer))
+            count = validator->group.count;
     }
     if (so_far->count > 0 && !makes_batch(writer))
         pt_buffer_append(joined, writer->batch);
     so_far->batch = needs_copy(so_far, writer) ? pt_buffer_slice(joined) : writer->batch;
-    so_far->count = makes_batch(writer) ? validator->group.count : so_far->count + writer->count;
+    so_far->count = count;
     return PETAL_OK;
 }
 

@@ -20,6 +20,14 @@ START_TEST(varints_round_trip_at_every_width)
 }
 END_TEST
 
+START_TEST(min_and_max_read_each_argument_once)
+{
+    uint64_t rising = 100;
+    EXPECT(PT_MIN(100, rising++) == 100 && PT_MIN(rising++, 200) == 101);
+    EXPECT(PT_MAX(0, rising++) == 102 && PT_MAX(rising++, PT_MIN(5U, 7U)) == 103);
+}
+END_TEST
+
 static void expect_date_is_varint(uint64_t value)
 {
     uint8_t date[20];
@@ -104,6 +112,7 @@ START_TEST(a_long_message_keeps_its_cause_and_stays_one_line)
 }
 END_TEST
 
-TEST_SUITE(a_date_is_a_varint_like_any_other, varints_round_trip_at_every_width,
-           a_reader_fails_instead_of_leaving_its_bytes, slices_and_their_heads_sort_as_memcmp_does,
-           a_failed_append_is_remembered_and_loses_nothing, a_long_message_keeps_its_cause_and_stays_one_line)
+TEST_SUITE(min_and_max_read_each_argument_once, a_date_is_a_varint_like_any_other,
+           varints_round_trip_at_every_width, a_reader_fails_instead_of_leaving_its_bytes,
+           slices_and_their_heads_sort_as_memcmp_does, a_failed_append_is_remembered_and_loses_nothing,
+           a_long_message_keeps_its_cause_and_stays_one_line)

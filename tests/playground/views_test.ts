@@ -127,13 +127,13 @@ void test(
     const file = tableName((await native.tree()).tables.at(-1)?.number ?? 0);
     await student.set('File', file);
     const { parts } = JSON.parse(native.command('inspect', `playground.db/${file}`, '--json')) as {
-      parts: { offset: number; entries?: number; set_bits?: number; bits?: number }[];
+      parts: { kind: string; offset: number; entries?: number; set_bits?: number; bits?: number }[];
     };
     assert.equal(await student.page.locator('.bytes button').count(), parts.length);
     await student.press('Next part');
     await student.sees(`Data block at byte ${count(parts[2]?.offset ?? 0)}`);
     assert.equal((await student.rows('Entries')).length, parts[2]?.entries);
-    const { bits = 0, set_bits = 0 } = parts.find((part) => part.bits) ?? {};
+    const { bits = 0, set_bits = 0 } = parts.find((part) => part.kind === 'filter') ?? {};
     await student.sees(`${count(bits)} bits, ${percent(set_bits / bits)} of them set`);
   }),
 );

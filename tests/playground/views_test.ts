@@ -4,11 +4,12 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { FIRST_STORE, newStore, put, remove, writesOf } from '../../tools/playground/page/journal';
+import type { Tree } from '../../tools/playground/page/protocol';
 import { count, counted, percent, shown, size, sum, tableName, times, word } from '../../tools/playground/page/text';
 import { lesson, type Native, type Student } from './harness';
 
-async function showsNativeTree(student: Student, native: Native): Promise<void> {
-  const tree = await native.tree();
+async function showsNativeTree(student: Student, native: Native, moment?: Tree): Promise<void> {
+  const tree = moment ?? (await native.tree());
   assert.equal(await student.tile('live keys'), count((await native.ask('state')).live_keys ?? NaN));
   assert.equal(
     await student.tile('write amplification'),
@@ -66,8 +67,11 @@ void test(
     await student.page.locator('.narration .flush').waitFor();
     await student.press('Pause');
     const paused = await student.tile('live keys');
-    await native.run(newStore(), `pour ascending ${paused}`);
-    await showsNativeTree(student, native);
+    await native.run(newStore());
+    // The page shows the tree as of the flush, which came before the last put.
+    const { events } = await native.send(`pour ascending ${paused} step`);
+    assert.ok(events[0]?.tree);
+    await showsNativeTree(student, native, events[0].tree);
   }),
 );
 

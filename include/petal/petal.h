@@ -219,8 +219,7 @@ typedef struct petal_options {
     uint32_t prefix_delimiter;
 
     /* For this handle only. */
-    uint64_t cache_size; /* Bytes of block cache, which also holds further filters if they pay; by default 64
-                            MiB. */
+    uint64_t cache_size;     /* Bytes of block cache, second filters included; by default 64 MiB. */
     uint32_t max_open_files; /* Tables kept open; by default a quarter of RLIMIT_NOFILE. */
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
     /* See the store as it is at the open or the last petal_refresh, and change nothing on disk. This works on

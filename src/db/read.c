@@ -118,8 +118,7 @@ __attribute__((noinline)) static petal_status get_in_slot(petal_db *db, unsigned
                       (has_passed ? pt_lookup_key : pt_lookup_with_pass)(&lookup, query, error));
 }
 
-/* This is pt_db_get, cut down for the commonest case: default options, and a key that the filters rule out.
- */
+/* pt_db_get, cut down for the commonest case: default options, and a key that the filters rule out. */
 petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
                        petal_error *error)
 {

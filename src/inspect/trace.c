@@ -1,5 +1,4 @@
-/* The trace of one lookup. It takes the very steps that petal_get does, one at a time, and writes each down.
- */
+/* The trace of one lookup. It takes the very steps that petal_get does, and writes each down. */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"

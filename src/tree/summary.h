@@ -38,8 +38,7 @@ static inline const pt_summary *pt_summary_get(const pt_summary_place *place)
 bool pt_summary_covers(const pt_summary *summary, const pt_table *table);
 
 /* Adds to the probes that lookups have spent on these runs, which are a version's, and makes the summary if
- * they have paid for it. It never waits for another thread. A table whose hashes cannot be read is left out.
- */
+ * they have paid for it. It never waits for another thread. A table with unreadable hashes is left out. */
 void pt_summary_note_probes(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t probes);
 
 /* For a table below level 0. If it was moved there, it lets go of the filter that it was in; or if another

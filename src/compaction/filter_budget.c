@@ -37,8 +37,7 @@ static filter_totals add_up_filters(const pt_version *version, const pt_plan *pl
         const pt_span inputs = plan ? pt_plan_span(plan, version, r) : (pt_span){0, 0};
         const bool is_output = plan && plan->level > 0 && run->level == plan->level;
         /* A flush need not pay for the generous filters of tables that are already due to be merged. */
-        const bool is_leaving = !plan && new_keys && run->level == 0 &&
-                                version->level0_count >= PT_LEVEL0_COMPACT &&
+        const bool is_leaving = !plan && run->level == 0 && version->level0_count >= PT_LEVEL0_COMPACT &&
                                 r + PT_LEVEL0_COMPACT >= version->level0_count;
         for (size_t i = 0; i < run->count; i++) {
             const pt_properties *properties = &run->tables[i]->properties;

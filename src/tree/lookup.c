@@ -63,7 +63,7 @@ petal_status pt_lookup_ask_memtable(pt_lookup *lookup, pt_query *query, const pt
                                     petal_error *error)
 {
     query->verdict = pt_memtable_has_keys(memtable) ? PETAL_STEP_FILTER_NO : PETAL_STEP_EMPTY;
-    if (query->verdict == PETAL_STEP_EMPTY || !pt_memtable_may_contain(memtable, query->hash))
+    if (pt_memtable_rules_out(memtable, query->hash))
         return PETAL_OK;
     pt_entry entry;
     const pt_search result = pt_memtable_get(memtable, query->key, lookup->visible, &entry);

@@ -48,11 +48,6 @@ static uint64_t kernel_number(const char *path, const char *label)
     return strtoull(number, NULL, 10);
 }
 
-uint64_t kernel_read_calls(void)
-{
-    return kernel_number("/proc/self/io", "syscr:");
-}
-
 uint64_t kernel_thread_read_calls(void)
 {
     return kernel_number("/proc/thread-self/io", "syscr:");

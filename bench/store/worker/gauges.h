@@ -8,8 +8,7 @@ uint64_t now_ns(void);
 void sleep_seconds(double seconds);
 
 /* So far, by all threads. */
-uint64_t kernel_read_calls(void);
-uint64_t kernel_thread_read_calls(void); /* This one is of the calling thread alone. */
+uint64_t kernel_thread_read_calls(void); /* Of the calling thread alone. */
 uint64_t kernel_bytes_read(void);        /* By read calls, from the page cache or the device. */
 uint64_t kernel_bytes_written(void);
 uint64_t kernel_device_bytes(void); /* Fetched from the device, for read calls and for page faults. */

@@ -110,13 +110,6 @@ void run_load(trial *self)
     report(self, "memory", (double)memory_watch_stop() / (double)MIB);
 }
 
-static double reads_per_call(trial *self, operation *work, uint64_t count)
-{
-    const uint64_t before = kernel_thread_read_calls() + 1; /* That was one too. */
-    repeat(self, work, count, NULL);
-    return (double)(kernel_thread_read_calls() - before) / (double)count;
-}
-
 /* Means over the pauses of a load. */
 typedef struct waste {
     double reads, bits_per_key;

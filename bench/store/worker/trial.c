@@ -134,6 +134,13 @@ double race(const trial *self, client *clients, size_t count, operation *work)
     return (double)(now_ns() - start) / (double)done;
 }
 
+double reads_per_call(trial *self, operation *work, uint64_t count)
+{
+    const uint64_t before = kernel_thread_read_calls() + 1; /* That was one too. */
+    repeat(self, work, count, NULL);
+    return (double)(kernel_thread_read_calls() - before) / (double)count;
+}
+
 double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads)
 {
     if (warm_up > 0)

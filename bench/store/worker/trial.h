@@ -56,6 +56,9 @@ void client_end(client *self);
 /* `count` operations, and their mean time in nanoseconds. `latencies` may be NULL. */
 double repeat(trial *self, operation *work, uint64_t count, histogram *latencies);
 
+/* `count` operations, and the mean of the read calls that this thread makes for them. */
+double reads_per_call(trial *self, operation *work, uint64_t count);
+
 /* As many as fit the plan's seconds, on each of the clients at once. The wall time over all
  * the operations. */
 double race(const trial *self, client *clients, size_t count, operation *work);

@@ -72,9 +72,7 @@ static void count_reads(trial *self)
     double *reads = self->data;
     const uint64_t windows = self->plan.keys / 250;
     repeat(self, ask_window_with_report, windows / 4, NULL);
-    const uint64_t before = kernel_read_calls() + 1; /* That was one too. */
-    repeat(self, ask_empty_window, windows, NULL);
-    *reads = (double)(kernel_read_calls() - before) / (double)windows;
+    *reads = reads_per_call(self, ask_empty_window, windows);
 }
 
 void run_windows(trial *self)

@@ -2,7 +2,7 @@
 
 #include "tree/prefetch.h"
 
-#define KEYS_AT_ONCE 16
+#define KEYS_AT_ONCE 32
 
 /* Once it has had to wait for the device, it keeps the blocks of up to this many keys on their way. */
 #define KEYS_PREFETCHED 128
@@ -12,6 +12,15 @@ typedef struct pending {
     uint64_t hash;
     pt_places places;
 } pending;
+
+/* One short loop for each step, so that the CPU works on several keys at a time. */
+static void begin(const pt_lookup *lookup, const petal_slice *keys, size_t count, pending *next)
+{
+    for (size_t i = 0; i < count; i++)
+        next[i].hash = pt_hash(keys[i]);
+    for (size_t i = 0; i < count; i++)
+        pt_filter_pass_prefetch(lookup->view, lookup->summary, keys[i], next[i].hash, &next[i].places);
+}
 
 /* Out of line, so that a "no" does not pay for a query. */
 __attribute__((noinline)) static petal_status search(pt_lookup *lookup, pt_queries *queries, uint64_t hash,
@@ -45,18 +54,15 @@ petal_status pt_lookup_many(pt_lookup *lookup, pt_queries *queries, petal_error 
     const size_t count = queries->count;
     const petal_slice *keys = queries->keys;
     pending next[KEYS_AT_ONCE];
-    for (size_t i = 0, begun = 0, prefetched = 0; i < count; queries->answered = ++i) {
+    for (size_t i = 0, prefetched = 0; i < count; queries->answered = ++i) {
         if (lookup->waited && prefetched < i + KEYS_PREFETCHED / 2) {
             const size_t first = PT_MAX(prefetched, i);
             prefetched = PT_MIN(count, i + KEYS_PREFETCHED);
             pt_lookup_prefetch(lookup, keys + first, prefetched - first);
         }
         lookup->waited = false;
-        for (; begun < PT_MIN(count, i + KEYS_AT_ONCE); begun++) {
-            pending *key = &next[begun % KEYS_AT_ONCE];
-            key->hash = pt_hash(keys[begun]);
-            pt_filter_pass_prefetch(lookup->view, lookup->summary, keys[begun], key->hash, &key->places);
-        }
+        if (i % KEYS_AT_ONCE == 0)
+            begin(lookup, keys + i, PT_MIN(count - i, KEYS_AT_ONCE), next);
         const petal_status status = answer(lookup, queries, &next[i % KEYS_AT_ONCE], error);
         if (status != PETAL_OK && queries->values)
             pt_buffer_export_nothing(&queries->values[i]);

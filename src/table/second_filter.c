@@ -1,7 +1,5 @@
 #include "table/second_filter.h"
 
-#include "os/pages.h"
-
 #define BITS_PER_KEY 10
 #define PAGE_BYTES 4096 /* The usual block's size, so that each can reuse the other's memory. */
 
@@ -15,7 +13,7 @@
 /* A present key pays for the second filter and gains nothing. So it is asked only this many times for each
  * false positive of the first, and never further ahead than the limit. */
 #define ASKS_PER_FALSE_POSITIVE 256
-#define MOST_ASKS_LEFT 4096
+#define MOST_ASKS_LEFT 1024
 
 petal_status pt_second_filter_encode(const pt_table *table, const uint64_t *hashes, size_t count,
                                      pt_buffer *out, petal_error *error)
@@ -137,7 +135,7 @@ petal_status pt_second_filter_load(pt_table *table, petal_error *error)
                                                      PT_FRAME_SECOND_FILTER, &storage, &bytes, error);
     if (status == PETAL_OK)
         status = cache_pages(table, bytes, error);
-    pt_pages_release_buffer(&storage);
+    pt_buffer_deinit(&storage); /* Its memory will hold the next pages, and spare them page faults. */
     return status;
 }
 

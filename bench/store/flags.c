@@ -13,7 +13,7 @@ static const char usage[] =
     "  --states LIST      in which stores are read, of loaded and compacted; by default both\n"
     "  --keys N           in the main store, which also sets the others' sizes; by default 5M\n"
     "  --repeats N        by default 3\n"
-    "  --loads N          how many repeats also do the slow loads and bulk writes; by default 1\n"
+    "  --loads N          how many repeats also do the slow loads; by default 1\n"
     "  --seconds S        of each timed pass; by default 0.25\n"
     "  --pause S          of quiet after the lookups that follow a load; by default 1\n"
     "  --words FILE       one word a line; by default /usr/share/dict/american-english-huge\n"

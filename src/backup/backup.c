@@ -55,8 +55,8 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
 
 static petal_status choose_number(backup *self, const pt_table *table, uint64_t *number, petal_error *error)
 {
-    pt_file_facts in_the_way;
-    const petal_status status = pt_folder_facts(&self->copy.folder, pt_table_name(table), &in_the_way, error);
+    pt_file_stat in_the_way;
+    const petal_status status = pt_folder_stat(&self->copy.folder, pt_table_name(table), &in_the_way, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     const bool is_free =
@@ -134,9 +134,9 @@ static petal_status prepare_update(backup *self, petal_error *error)
  * the disk is failing, that risk is no reason to have no backup. */
 static void sync_original(petal_db *db)
 {
-    const petal_status status = pt_log_sync_all(&db->folder, db->first_log, NULL);
+    const petal_status status = pt_wal_sync_all(&db->folder, db->first_wal, NULL);
     if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The writer's own sync may not hear of it again. */
-        db->log_failed = db->logs_in_doubt = true;
+        db->wal_failed = db->wals_in_doubt = true;
 }
 
 /* An earlier backup's records are the first of these, so a crash here leaves it as it was. */

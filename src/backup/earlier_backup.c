@@ -41,12 +41,12 @@ static petal_status find_twin(pt_earlier_table *theirs, const pt_version *versio
 
 static petal_status check_shared(pt_earlier_table *theirs, const pt_folder *original, petal_error *error)
 {
-    pt_file_facts ours;
-    pt_file_facts own;
-    const petal_status status = pt_folder_facts(original, pt_table_name(theirs->twin), &ours, error);
+    pt_file_stat ours;
+    pt_file_stat own;
+    const petal_status status = pt_folder_stat(original, pt_table_name(theirs->twin), &ours, error);
     if (status != PETAL_OK)
         return status == PETAL_NOT_FOUND ? PETAL_OK : status;
-    TRY(pt_folder_facts(theirs->table->table_set->folder, pt_table_name(theirs->table), &own, error));
+    TRY(pt_folder_stat(theirs->table->table_set->folder, pt_table_name(theirs->table), &own, error));
     theirs->is_shared = pt_same_file(&ours, &own);
     return PETAL_OK;
 }
@@ -83,16 +83,16 @@ pt_table *pt_earlier_backup_find(const pt_earlier_backup *earlier, const pt_tabl
 
 /* ---- Is it an earlier state of this store? ---- */
 
-/* Its last write, which is in a log if it has been in use as a store. */
+/* Its last write, which is in a WAL if it has been in use as a store. */
 static petal_status find_last_write(const pt_folder *folder, const pt_manifest *manifest, uint64_t *sequence,
                                     petal_error *error)
 {
     pt_replay replay = pt_replay_after(folder, manifest, pt_synced_read(folder), NULL);
-    pt_buffer logs = {0};
-    petal_status status = pt_log_find_all(folder, &logs, error);
+    pt_buffer wals = {0};
+    petal_status status = pt_wal_find_all(folder, &wals, error);
     if (status == PETAL_OK)
-        status = pt_replay_logs(&replay, &logs, error);
-    pt_buffer_deinit(&logs);
+        status = pt_replay_wals(&replay, &wals, error);
+    pt_buffer_deinit(&wals);
     *sequence = replay.sequence;
     return status;
 }

@@ -1,7 +1,7 @@
 /* The backup that an update replaces: may it be replaced, and which of the store's tables does it have?
  *
  * Invariant: an update loses no write that only the backup has. So the backup must be an earlier state of the
- * store, and until that is settled nothing in its folder changes. */
+ * store, and until that is known nothing in its folder changes. */
 #ifndef PT_BACKUP_EARLIER_BACKUP_H
 #define PT_BACKUP_EARLIER_BACKUP_H
 

@@ -74,10 +74,10 @@ static petal_status clear_unfinished(const pt_store_builder *builder, uint64_t s
 static petal_status claim_store(pt_store_builder *builder, const pt_folder *original, petal_error *error)
 {
     const pt_folder *folder = &builder->folder;
-    pt_file_facts ours;
-    pt_file_facts theirs;
-    TRY(pt_folder_facts(original, NULL, &ours, error));
-    TRY(pt_folder_facts(folder, NULL, &theirs, error));
+    pt_file_stat ours;
+    pt_file_stat theirs;
+    TRY(pt_folder_stat(original, NULL, &ours, error));
+    TRY(pt_folder_stat(folder, NULL, &theirs, error));
     if (pt_same_file(&ours, &theirs))
         return pt_error_set(error, PETAL_EXISTS, "%s is the store itself", folder->path);
     pt_file_id id;
@@ -148,7 +148,7 @@ petal_status pt_prepare_closed_manifest(const pt_table_set *table_set, const pt_
     const pt_store_state state = {.store_id = table_set->store_id,
                                   .settings = *settings,
                                   .next_number = table_set->next_number,
-                                  .first_log = table_set->next_number,
+                                  .first_wal = table_set->next_number,
                                   .closed_cleanly = true,
                                   .lineage = lineage};
     return pt_manifest_prepare(table_set->folder, &state, version, error);
@@ -207,7 +207,7 @@ static petal_status delete_unlisted(const pt_store_builder *builder, pt_manifest
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
         const uint64_t limit =
-            id.kind == PT_FILE_LOG ? manifest->state.first_log : builder->table_set.next_number;
+            id.kind == PT_FILE_WAL ? manifest->state.first_wal : builder->table_set.next_number;
         if (id.number < limit && !pt_manifest_lists(manifest, id))
             TRY(pt_store_delete_file(folder, id, error));
     }
@@ -229,7 +229,7 @@ void pt_store_builder_close(pt_store_builder *builder)
     const pt_folder *folder = &builder->folder;
     const uint64_t store_id = builder->table_set.store_id;
     pt_table_set_deinit(&builder->table_set);
-    /* A failure here leaves the folder marked as unfinished. */
+    /* A failure here leaves the folder flagged as unfinished. */
     if (!builder->whole && builder->made_first_manifest)
         pt_ignore(clear_unfinished(builder, store_id, NULL));
     if (!builder->whole && builder->made_lock)

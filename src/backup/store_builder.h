@@ -32,7 +32,7 @@ PT_MUST_USE petal_status pt_store_builder_commit(pt_store_builder *builder, cons
                                                  const pt_version *version, pt_lineage lineage,
                                                  petal_error *error);
 
-/* Deletes the store's tables and logs that its manifest does not need, unless a reader holds them back. */
+/* Deletes the store's tables and WALs that its manifest does not need, unless a reader holds them back. */
 PT_MUST_USE petal_status pt_store_builder_delete_unlisted(const pt_store_builder *builder,
                                                           petal_error *error);
 
@@ -45,7 +45,7 @@ void pt_store_builder_close(pt_store_builder *builder);
 /* Replaces `*version`, which may be NULL, with its successor. */
 PT_MUST_USE petal_status pt_version_apply(pt_version **version, const pt_edit *edit, petal_error *error);
 
-/* The first half of replacing a manifest, with one that needs no log. */
+/* The first half of replacing a manifest, with one that needs no WAL. */
 PT_MUST_USE petal_status pt_prepare_closed_manifest(const pt_table_set *table_set,
                                                     const pt_settings *settings, const pt_version *version,
                                                     pt_lineage lineage, petal_error *error);

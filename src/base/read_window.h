@@ -1,5 +1,5 @@
 /* A read window holds one stretch of a file in memory, so that many small reads near each other cost one
- * large one. The log reader, the frame scanner and a table's read-ahead each have one. A zeroed
+ * large one. The WAL reader, the frame scanner and a table's read-ahead each have one. A zeroed
  * one is empty. */
 #ifndef PT_BASE_READ_WINDOW_H
 #define PT_BASE_READ_WINDOW_H

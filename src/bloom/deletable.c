@@ -10,7 +10,7 @@ static uint64_t region_of(const petal_bloom *filter, uint64_t position)
 
 bool pt_deletable_add(petal_bloom *filter, uint64_t hash)
 {
-    /* Mark first and set afterwards, so that an item does not collide with itself. */
+    /* Flag first and set afterwards, so that an item does not collide with itself. */
     const pt_stage *stage = filter->stages;
     uint64_t series = hash;
     for (uint32_t probe = 0; probe < stage->probes; probe++) {

@@ -1,8 +1,8 @@
 /* The deletable filter (Rothenberg, Macapuna, Verdi and Magalhaes, 2010) cuts a classic filter into regions,
- * and marks each one in which an item met a bit that was already set. Clearing a single bit of an item's is
+ * and flags each one in which an item met a bit that was already set. Clearing a single bit of an item's is
  * enough to remove it.
  *
- * Invariant: in an unmarked region, each set bit belongs to exactly one item. */
+ * Invariant: in a region that is not flagged, each set bit belongs to exactly one item. */
 #ifndef PT_BLOOM_DELETABLE_H
 #define PT_BLOOM_DELETABLE_H
 

@@ -25,7 +25,7 @@ typedef struct slot {
     pt_block *block; /* NULL if the slot is free. */
 } slot;
 
-/* Recent misses, in two Bloom filters of one word a block. They take turns: when the newer has its share,
+/* Recent misses, in two Bloom filters of one word a block. They alternate: when the newer has its share,
  * the older is cleared and becomes the newer. */
 typedef struct doorkeeper {
     uint64_t *words[2];
@@ -173,7 +173,7 @@ static bool make_slot(shard *part)
     return true;
 }
 
-/* Empties a slot, and moves up the blocks that had to probe past it. The caller gets the
+/* Empties a slot, and moves up the blocks that had to step past it. The caller gets the
  * cache's reference. */
 static pt_block *remove_at(shard *part, size_t hole)
 {

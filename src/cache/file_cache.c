@@ -44,11 +44,11 @@ static bool close_if_idle(pt_file_cache *cache, pt_cached_file *file)
     return true;
 }
 
-/* A file that was read since its last turn gets another. */
+/* A file that was read since the last pass over it is spared. */
 static void shrink_to(pt_file_cache *cache, size_t count)
 {
     count = PT_MAX(count, cache->pinned_count);
-    for (size_t turns = 2 * cache->count; turns > 0 && cache->count > count; turns--) {
+    for (size_t steps = 2 * cache->count; steps > 0 && cache->count > count; steps--) {
         pt_cached_file *file = PT_LIST_OWNER(cache->open.next, pt_cached_file, link);
         if (atomic_exchange_explicit(&file->recent, false, memory_order_relaxed) ||
             !close_if_idle(cache, file)) {

@@ -188,7 +188,7 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
     const pt_range_index *const index = &ranges->index;
     const pt_range_indexes own_ranges = {&index, pt_range_tombstones_count(ranges) > 0};
     const uint64_t entries = pt_counter_get(&memtable->entries);
-    /* A table that overlaps none adds no probe to any lookup, and will move down as it is. */
+    /* A table that overlaps none adds no filter check to any lookup, and will move down as it is. */
     const bool overlaps = overlaps_tables(version, source);
     const pt_output output = {.entries = entries,
                               .filter_bits =

@@ -11,7 +11,7 @@
  * than twice the best that foresight could do. */
 #define DEAD_BYTE_WHEN_PAUSED 6
 #define DEAD_BYTE_WHEN_BUSY 2
-#define PROBE 8
+#define FILTER_CHECK 8
 #define SEEK 256
 #define SKIPPED_TOMBSTONE 8
 
@@ -112,7 +112,7 @@ static bool is_worth_cleaning(const picker *self, size_t index, uint64_t further
 static uint64_t price_of_visits(const picker *self, size_t index)
 {
     const pt_waste *waste = &self->state->waste[index];
-    return self->state->writes_paused ? waste->probes * PROBE + waste->seeks * SEEK : 0;
+    return self->state->writes_paused ? waste->checks * FILTER_CHECK + waste->seeks * SEEK : 0;
 }
 
 /* Adds what taking a table down would save: its own tombstones, the readers' visits, and what it hides in

@@ -1,6 +1,6 @@
 /* What to do on a full disk, where a flush or a merge cannot bring deletes down to what they hide.
  *
- * Each table is instead judged where it lies, against all later writes, the memtables' too. First go the
+ * Each table is instead evaluated where it lies, against all later writes, the memtables' too. First go the
  * tables that a range tombstone hides whole. Then those with much that is dead are rewritten alone, the one
  * with the least left first. That takes no room if nothing is left, and each one makes room for the next.
  *

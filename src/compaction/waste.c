@@ -100,8 +100,8 @@ static bool memtable_hides(const pt_memtable *memtable, const pt_entry *entry, u
             pt_memtable_get(memtable, entry->key, stripe, &newer) == PT_SEARCH_HIT);
 }
 
-static petal_status judge(const subject *self, const pt_sampled_entry *sampled, uint64_t bytes,
-                          pt_waste *waste, petal_error *error)
+static petal_status evaluate(const subject *self, const pt_sampled_entry *sampled, uint64_t bytes,
+                             pt_waste *waste, petal_error *error)
 {
     const pt_version *version = self->version;
     const pt_entry *entry = &sampled->entry;
@@ -161,8 +161,8 @@ static petal_status measure_space(const subject *self, pt_waste *waste, petal_er
     for (size_t i = 0; i < table->sample->count; i++) {
         pt_sampled_entry *sampled = &table->sample->entries[i];
         TRY(look_for_newer(self, sampled, error));
-        TRY(judge(self, sampled, sampled->shares * (pt_table_data_bytes(table) / PT_SAMPLE_SIZE + 1), waste,
-                  error));
+        TRY(evaluate(self, sampled, sampled->shares * (pt_table_data_bytes(table) / PT_SAMPLE_SIZE + 1),
+                     waste, error));
     }
     table->sample->checked_through = self->version->sequence;
     return PETAL_OK;
@@ -199,7 +199,7 @@ static void measure_reads(const subject *self, pt_waste *waste)
     const uint64_t asked =
         counts.filter_negatives - counts.summary_negatives + counts.false_positives + counts.unfiltered;
     const double share_within = (double)asked / (double)PT_MAX(asked + counts.range_skips, 1);
-    waste->probes = asked + (uint64_t)((double)counts.summary_negatives * share_within);
+    waste->checks = asked + (uint64_t)((double)counts.summary_negatives * share_within);
     waste->seeks = pt_counter_get(&table->seeks);
 }
 

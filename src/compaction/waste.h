@@ -21,7 +21,7 @@ typedef struct pt_waste {
     /* Its share of the range tombstones' memory, which it keeps in use until it is rewritten. */
     uint64_t range_bytes;
 
-    uint64_t probes;             /* Lookups that asked its filter, and then had to go on. */
+    uint64_t checks;             /* Lookups that asked its filter, and then had to go on. */
     uint64_t seeks;              /* By iterators. */
     uint64_t skipped_tombstones; /* By iterators. 0 while a snapshot may need them. */
 } pt_waste;
@@ -33,7 +33,7 @@ PT_MUST_USE petal_status pt_measure_waste(const pt_version *version, const pt_me
                                           const pt_horizon *horizon, bool writes_paused, pt_waste *waste,
                                           petal_error *error);
 
-/* Roughly, the bytes of a memtable, and so of its log, that a flush would leave out. */
+/* Roughly, the bytes of a memtable, and so of its WAL, that a flush would leave out. */
 uint64_t pt_memtable_dead_bytes(const pt_memtable *memtable, const pt_horizon *horizon);
 
 #endif

@@ -2,9 +2,10 @@
  *
  *   the batch's writes, if it passed | its position (entry/log_position.h)
  *
- * Invariant: a batch's outcome depends only on the entries up to its own. So the leader judges it alone, with
- * no probe, and by log time. Nothing that is local to this machine becomes an outcome: not its clock, not
- * what its readers have seen, not when it compacted (see time_for_job in jobs.c), and not its failures. */
+ * Invariant: a batch's outcome depends only on the entries up to its own. So the leader evaluates it alone,
+ * with no preread, and by log time. Nothing that is local to this machine becomes an outcome: not its clock,
+ * not what its readers have seen, not when it compacted (see time_for_job in jobs.c), and not its failures.
+ */
 #include "base/alloc.h"
 #include "db/directory.h"
 #include "db/write_arguments.h"
@@ -46,7 +47,7 @@ static petal_status follow_on(petal_db *db, petal_log_position *next, petal_erro
 }
 
 /* Sets the outcome and the result. If the batch passes, its plain writes go in `record`, which has room. */
-static petal_status judge(petal_db *db, log_entry *entry, pt_buffer *record, petal_error *error)
+static petal_status evaluate(petal_db *db, log_entry *entry, pt_buffer *record, petal_error *error)
 {
     const petal_batch *batch = entry->batch;
     const petal_slice operations = pt_buffer_slice(&batch->operations);
@@ -80,7 +81,7 @@ static petal_status write_entry(petal_db *db, log_entry *entry, pt_buffer *recor
     TRY(follow_on(db, &entry->position, error));
     if (!pt_buffer_reserve(record, pt_batch_size(entry->batch) + PT_BATCH_OVERHEAD + PT_LOG_POSITION_SIZE))
         return pt_error_no_memory(error);
-    TRY(judge(db, entry, record, error));
+    TRY(evaluate(db, entry, record, error));
     record->size =
         (size_t)(pt_log_position_encode(record->data + record->size, &entry->position) - record->data);
 
@@ -178,7 +179,7 @@ static petal_status detach(const pt_vfs *vfs, const char *path, petal_error *err
     petal_db *db = NULL;
     TRY(pt_db_open(vfs, path, PETAL_OPTIONS(.replica = true, .no_threads = true, .manual_compaction = true),
                    &db, error));
-    /* 2. The commit point. No log that the plain store needs holds a position. */
+    /* 2. The commit point. No WAL that the plain store needs holds a position. */
     petal_status status = petal_flush(db, error); /* On a full disk, the open has put that off. */
     if (status == PETAL_OK)
         status = pt_db_install(db, &(pt_edit){.detaches = true}, 0, error);

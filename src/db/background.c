@@ -56,7 +56,7 @@ static bool lacks_space(const petal_db *db)
 /* Files or memory that cannot be given back yet, and that nobody will tell us about when they can. */
 static bool has_leftovers(const petal_db *db)
 {
-    return db->log_failed || lacks_space(db) || db->retired || db->table_set.has_obsolete_files ||
+    return db->wal_failed || lacks_space(db) || db->retired || db->table_set.has_obsolete_files ||
            pt_counter_get(&db->table_set.table_count) > pt_version_file_count(pt_db_view(db)->version);
 }
 
@@ -112,7 +112,7 @@ static void tick(petal_db *db, ticker *self)
     db->writes_paused = sequence == db->pause_sequence;
     db->pause_sequence = sequence;
     db->has_news = false;
-    const bool is_stuck = db->log_failed || lacks_space(db);
+    const bool is_stuck = db->wal_failed || lacks_space(db);
     const unsigned ticks = is_stuck && db->writes_paused ? self->stuck_ticks + 1 : 0;
     *self = (ticker){pt_stopwatch(), time, pt_readers_waste(&db->readers), ticks};
 
@@ -121,7 +121,7 @@ static void tick(petal_db *db, ticker *self)
     pt_mutex_unlock(&db->mutex);
     if (has_writers(db))
         db->has_news = true; /* A slow write told us when it began, and will not again. */
-    if (tries && db->log_failed)
+    if (tries && db->wal_failed)
         pt_ignore(pt_db_request_rotation(db, PETAL_REASON_WAL_FAILED, NULL));
     else if (tries)
         (void)pt_db_request_reclaim(db);

@@ -1,4 +1,4 @@
-/* Closing a store, which leaves a manifest and tables, and unless the disk is full no log. */
+/* Closing a store, which leaves a manifest and tables, and unless the disk is full no WAL. */
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/directory.h"
@@ -10,8 +10,8 @@
 void pt_db_free(petal_db *db)
 {
     pt_db_stop_threads(db);
-    pt_log_writer_close(&db->leader.log);
-    pt_log_writer_close(&db->old_log);
+    pt_wal_writer_close(&db->leader.wal);
+    pt_wal_writer_close(&db->old_wal);
     pt_file_close(&db->leader.synced_file);
     pt_buffer_deinit(&db->leader.group);
     while (db->retired) {
@@ -31,7 +31,7 @@ void pt_db_free(petal_db *db)
     pt_condition_deinit(&db->changed);
     pt_commit_turns_deinit(&db->commit_turns);
     pt_clock_deinit(&db->clock);
-    pt_mutex *const mutexes[] = {&db->queue.mutex, &db->old_log_mutex, &db->mutex, &db->install_mutex,
+    pt_mutex *const mutexes[] = {&db->queue.mutex, &db->old_wal_mutex, &db->mutex, &db->install_mutex,
                                  &db->obsolete_files_mutex};
     for (size_t i = 0; i < sizeof mutexes / sizeof *mutexes; i++)
         pt_mutex_deinit(mutexes[i]);
@@ -47,10 +47,10 @@ static petal_status finish_writing(petal_db *db, petal_error *error)
     const petal_status merged = pt_db_shrink_level0(db, 2 * PT_LEVEL0_COMPACT, &merge_failure);
     pt_db_stop_threads(db);
 
-    /* On a full disk the writes are as durable in the logs. */
+    /* On a full disk the writes are as durable in the WALs. */
     petal_error flush_failure;
-    const petal_status flushed = pt_db_retire_logs(db, PETAL_REASON_CLOSE, &flush_failure);
-    if (flushed != PETAL_OK && (flushed != PETAL_NO_SPACE || pt_db_seal_logs(db, NULL) != PETAL_OK))
+    const petal_status flushed = pt_db_retire_wals(db, PETAL_REASON_CLOSE, &flush_failure);
+    if (flushed != PETAL_OK && (flushed != PETAL_NO_SPACE || pt_db_seal_wals(db, NULL) != PETAL_OK))
         return pt_error_copy(error, &flush_failure);
     return merged == PETAL_OK || merged == PETAL_NO_SPACE ? PETAL_OK : pt_error_copy(error, &merge_failure);
 }

@@ -95,8 +95,8 @@ struct petal_db {
     _Atomic size_t yield_at;    /* The running compaction gives way once level 0 has this many runs. */
     _Atomic bool has_news;      /* There was a write, or a snapshot has ended, since the last tick. */
     _Atomic bool ticks_stopped; /* The store is idle, and its threads sleep. */
-    _Atomic bool log_failed;    /* No log is appended to until a flush retires these. */
-    _Atomic bool logs_in_doubt; /* They may also have lost writes, so no sync can make them durable. */
+    _Atomic bool wal_failed;    /* No WAL is appended to until a flush retires these. */
+    _Atomic bool wals_in_doubt; /* They may also have lost writes, so no sync can make them durable. */
     pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
 
     struct {
@@ -108,22 +108,22 @@ struct petal_db {
     /* The queue's leader has these to itself. */
     struct {
         pt_memtable *memtable;
-        pt_log_writer log; /* Even when it is closed, its id and size say where the last record ends. */
+        pt_wal_writer wal; /* Even when it is closed, its id and size say where the last record ends. */
         pt_buffer group;
         uint64_t synced_sequence;
-        uint64_t newest_log; /* The last that this handle opened, or 0. */
+        uint64_t newest_wal; /* The last that this handle opened, or 0. */
         pt_file synced_file;
-        bool log_name_unsynced;
-        bool logs_are_sealed;   /* Since they failed, they have been cut and synced. */
+        bool wal_name_unsynced;
+        bool wals_are_sealed;   /* Since they failed, they have been cut and synced. */
         uint64_t reclaim_tried; /* As pt_pick_to_reclaim's `tried`. */
         uint64_t delay_owed;
         pt_counter writes, user_bytes, commits, log_syncs, log_bytes, stalls, stall_nanoseconds;
         pt_counter ingests, ingest_bytes;
     } leader;
 
-    /* The flushing memtable's log, if part of it may be unsynced. */
-    pt_mutex old_log_mutex;
-    pt_log_writer old_log;
+    /* The flushing memtable's WAL, if part of it may be unsynced. */
+    pt_mutex old_wal_mutex;
+    pt_wal_writer old_wal;
 
     pt_mutex mutex; /* Guards this group, and changes to readers.current. */
     pt_condition changed;
@@ -131,7 +131,7 @@ struct petal_db {
     pt_list snapshots; /* Oldest first. */
     size_t snapshot_count;
     uint64_t rotations, flushed_rotations;
-    uint64_t flush_sequence, flush_first_log; /* What the flushing memtable's manifest will say. */
+    uint64_t flush_sequence, flush_first_wal; /* What the flushing memtable's manifest will say. */
     petal_event_reason flush_reason;
     pt_worker flush, compaction;
     bool compaction_due;         /* Something has changed since the last pick. */
@@ -143,10 +143,10 @@ struct petal_db {
     pt_lineage lineage; /* As the last manifest has it. A writer changes it under install_mutex too. */
 
     pt_mutex install_mutex;     /* One new version at a time. */
-    _Atomic uint64_t first_log; /* As the last durable manifest has it. */
+    _Atomic uint64_t first_wal; /* As the last durable manifest has it. */
     /* For the next manifest, as in pt_store_state. Under install_mutex. */
-    uint64_t features, logs_reach;
-    _Atomic uint64_t reserve_log;
+    uint64_t features, wals_reach;
+    _Atomic uint64_t reserve_wal;
     bool has_own_lineage;
     _Atomic pt_manifest_state manifest_state;
 
@@ -219,11 +219,11 @@ static inline pt_settings pt_db_settings(petal_db *db)
 /* ---- open.c ---- */
 
 /* A replay, not yet begun, of the writes that come after a manifest's tables. Without a memtable it only
- * counts them. `synced` is as the file had it before the logs were found. */
+ * counts them. `synced` is as the file had it before the WALs were found. */
 pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_synced synced,
                           pt_memtable *memtable);
 
-/* Notes in the handle what the open found in the manifest and the logs. */
+/* Notes in the handle what the open found in the manifest and the WALs. */
 void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_replay *replay);
 
 /* ---- close.c ---- */
@@ -271,24 +271,24 @@ PT_MUST_USE petal_status pt_iter_wrap(petal_db *db, const petal_read_options *op
 /* Queues a writer, and returns once it has been dealt with. */
 PT_MUST_USE petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error);
 
-/* For the leader: puts a batch in the log and the memtable. After a failure, the sequence tells whether the
+/* For the leader: puts a batch in the WAL and the memtable. After a failure, the sequence tells whether the
  * batch was applied all the same. */
 PT_MUST_USE petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
                                             petal_error *error);
 
-/* For the leader: syncs the logs that this handle has written. */
-PT_MUST_USE petal_status pt_db_sync_logs(petal_db *db, petal_error *error);
+/* For the leader: syncs the WALs that this handle has written. */
+PT_MUST_USE petal_status pt_db_sync_wals(petal_db *db, petal_error *error);
 
 /* ---- write_stall.c: for the leader ---- */
 
-/* Flushes both memtables, which retires every log, and lets writes go on after one has failed. */
-PT_MUST_USE petal_status pt_db_retire_logs(petal_db *db, petal_event_reason reason, petal_error *error);
+/* Flushes both memtables, which retires every WAL, and lets writes go on after one has failed. */
+PT_MUST_USE petal_status pt_db_retire_wals(petal_db *db, petal_event_reason reason, petal_error *error);
 
-/* Sees to it that there is a log, and room in the memtable for this batch. No log may have failed. */
+/* Sees to it that there is a WAL, and room in the memtable for this batch. No WAL may have failed. */
 PT_MUST_USE petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t count,
                                                    petal_error *error);
 
-/* If there is something to flush: waits for room in level 0, starts a fresh memtable and log, and makes the
+/* If there is something to flush: waits for room in level 0, starts a fresh memtable and WAL, and makes the
  * old ones' flush due. */
 PT_MUST_USE petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error);
 
@@ -307,9 +307,9 @@ PT_MUST_USE petal_status pt_db_await_flushes(petal_db *db, petal_error *error);
 void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
                    pt_version *version);
 
-/* Makes an edit durable, and then visible. With `first_log` it is a flush, and retires the older memtable; or
+/* Makes an edit durable, and then visible. With `first_wal` it is a flush, and retires the older memtable; or
  * for the leader, if there is only one, replaces that. */
-PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log,
+PT_MUST_USE petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_wal,
                                        petal_error *error);
 
 /* For the leader, with both memtables empty: installs an edit that takes the next sequence. If it fails after
@@ -333,7 +333,7 @@ void pt_db_free_retired_views(petal_db *db);
 /* ---- jobs.c: called under `mutex`, which they let go of while they work ---- */
 
 /* Runs the flush that is due. No other may be running. With `reclaims` it leaves out what the active memtable
- * hides, and is for the leader, once the logs are synced. */
+ * hides, and is for the leader, once the WALs are synced. */
 PT_MUST_USE petal_status pt_db_run_flush(petal_db *db, bool reclaims, petal_error *error);
 
 /* For the leader: sees the older memtable flushed, and then flushes the active one where it is. So after a
@@ -349,7 +349,7 @@ typedef enum pt_compaction_goal {
     PT_COMPACT_AS_IF_PAUSED,
     PT_COMPACT_RANGE, /* From here on, they run under .manual_compaction too. */
     PT_COMPACT_EVERYTHING,
-    PT_COMPACT_TO_RECLAIM /* For the leader, once the logs are synced: see compaction/reclaim.h. */
+    PT_COMPACT_TO_RECLAIM /* For the leader, once the WALs are synced: see compaction/reclaim.h. */
 } pt_compaction_goal;
 
 /* Waits for any running compaction, and runs one; or makes a flush due, if that pays more. PETAL_NOT_FOUND if

@@ -43,10 +43,10 @@ static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buff
     TRY(pt_pass_used_numbers(folder, store_id, &next_number, ids, error));
     pt_buffer_clear(ids);
     TRY(pt_list_files(folder, store_id, ids, error));
-    /* A store without its tables does not open, but one without its logs could pass for whole. */
+    /* A store without its tables does not open, but one without its WALs could pass for whole. */
     TRY(delete_kind(folder, ids, PT_FILE_TABLE, next_number, error));
     TRY(pt_folder_sync(folder, error));
-    TRY(delete_kind(folder, ids, PT_FILE_LOG, next_number, error));
+    TRY(delete_kind(folder, ids, PT_FILE_WAL, next_number, error));
     static const char *const others[] = {PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, PT_LINEAGE_NAME,
                                          PT_NEW_LINEAGE_NAME,  PT_SYNCED_NAME,         PT_RESERVE_NAME};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)

@@ -176,9 +176,9 @@ petal_status pt_store_check_lock(const pt_file *lock, petal_error *error)
     return check_name(lock, "perhaps with its folder, so this handle can make no write durable", error);
 }
 
-petal_status pt_store_check_log(const pt_file *log, petal_error *error)
+petal_status pt_store_check_wal(const pt_file *wal, petal_error *error)
 {
-    return check_name(log, "so the writes in it are not durable", error);
+    return check_name(wal, "so the writes in it are not durable", error);
 }
 
 petal_status pt_store_check_direct_reads(const pt_folder *folder, bool has_manifest, petal_error *error)

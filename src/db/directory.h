@@ -31,14 +31,14 @@ void pt_store_unlock(pt_file *lock);
  * store may be gone, so this one must promise nothing and change nothing. */
 PT_MUST_USE petal_status pt_store_check_lock(const pt_file *lock, petal_error *error);
 
-/* PETAL_IO if a log that has just been synced is no longer where recovery would look for it. */
-PT_MUST_USE petal_status pt_store_check_log(const pt_file *log, petal_error *error);
+/* PETAL_IO if a WAL that has just been synced is no longer where recovery would look for it. */
+PT_MUST_USE petal_status pt_store_check_wal(const pt_file *wal, petal_error *error);
 
 /* PETAL_UNSUPPORTED if the file system refuses direct reads. A new store has only its lock file to try. */
 PT_MUST_USE petal_status pt_store_check_direct_reads(const pt_folder *folder, bool has_manifest,
                                                      petal_error *error);
 
-/* Deletes a table or a log, if the file of that name is really this store's. */
+/* Deletes a table or a WAL, if the file of that name is really this store's. */
 PT_MUST_USE petal_status pt_store_delete_file(const pt_folder *folder, pt_file_id id, petal_error *error);
 
 #endif

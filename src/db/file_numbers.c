@@ -1,6 +1,6 @@
 #include "db/file_numbers.h"
 
-#include "wal/log.h"
+#include "wal/wal.h"
 
 static petal_status find_a_record(const pt_folder *folder, pt_file_id id, petal_error *error)
 {
@@ -9,12 +9,12 @@ static petal_status find_a_record(const pt_folder *folder, pt_file_id id, petal_
     TRY(pt_folder_file_size(folder, name.text, &size, error));
     if (size <= PT_FILE_HEADER_SIZE)
         return PETAL_NOT_FOUND;
-    pt_log_reader log;
-    pt_log_record record;
-    petal_status status = pt_log_reader_open(&log, folder, name.text, id, size, error);
+    pt_wal_reader wal;
+    pt_wal_record record;
+    petal_status status = pt_wal_reader_open(&wal, folder, name.text, id, size, error);
     if (status == PETAL_OK)
-        status = pt_log_read(&log, &record, error);
-    pt_log_reader_close(&log);
+        status = pt_wal_read(&wal, &record, error);
+    pt_wal_reader_close(&wal);
     return status;
 }
 
@@ -31,7 +31,7 @@ petal_status pt_file_prove_ours(const pt_folder *folder, pt_file_id id, bool is_
         return PETAL_OK;
     if (status != PETAL_CORRUPT)
         TRY(status);
-    return id.kind == PT_FILE_LOG ? find_a_record(folder, id, error) : PETAL_NOT_FOUND;
+    return id.kind == PT_FILE_WAL ? find_a_record(folder, id, error) : PETAL_NOT_FOUND;
 }
 
 static petal_status pass_numbers(const pt_folder *folder, const pt_buffer *ids, uint64_t *next_number,

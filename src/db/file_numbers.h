@@ -16,7 +16,7 @@
 PT_MUST_USE petal_status pt_pass_used_numbers(const pt_folder *folder, uint64_t store_id,
                                               uint64_t *next_number, pt_buffer *foreign, petal_error *error);
 
-/* PETAL_OK if the file has the store's whole file header, or is a log with one of its records. Otherwise
+/* PETAL_OK if the file has the store's whole file header, or is a WAL with one of its records. Otherwise
  * PETAL_NOT_FOUND. What a crash or a full disk leaves of a file header proves nothing, so it counts only
  * under a likely number, `is_near`. */
 PT_MUST_USE petal_status pt_file_prove_ours(const pt_folder *folder, pt_file_id id, bool is_near,

@@ -1,5 +1,5 @@
-/* Opening a read-only handle and refreshing it are one step, catching up: see how far the logs were synced,
- * size them, look at the manifest, and read the records that are new. The logs come before the manifest.
+/* Opening a read-only handle and refreshing it are one step, catching up: see how far the WALs were synced,
+ * size them, look at the manifest, and read the records that are new. The WALs come before the manifest.
  * However far the writer gets in between, those of them that the manifest still needs go on from where its
  * tables end.
  *
@@ -20,17 +20,17 @@
 #include <stdlib.h>
 
 /* A manifest ends in the checksum of all its fields, so this tells one from another. */
-typedef struct manifest_stamp {
+typedef struct manifest_digest {
     uint64_t size;
     uint8_t checksum[8];
-} manifest_stamp;
+} manifest_digest;
 
 struct pt_follower {
     pt_mutex mutex; /* One refresh at a time. Guards the rest, and lets its holder use the current view. */
     pt_reader_lock lock;
-    manifest_stamp stamp;
+    manifest_digest digest;
     pt_store_state state; /* Of that manifest. */
-    pt_buffer logs;       /* Of pt_log_file: as they were at the last success. */
+    pt_buffer wals;       /* Of pt_wal_file: as they were at the last success. */
     pt_replay replay;     /* Into the current view's memtable. */
 };
 
@@ -38,7 +38,7 @@ struct pt_follower {
 typedef struct attempt {
     petal_db *db;
     pt_synced synced;
-    pt_buffer logs;
+    pt_buffer wals;
     pt_manifest manifest;
     pt_version *version;
     pt_memtable *memtable;
@@ -49,8 +49,8 @@ typedef struct attempt {
 
 static petal_status manifest_is_unchanged(const petal_db *db, bool *unchanged, petal_error *error)
 {
-    const manifest_stamp *known = &db->follower->stamp;
-    manifest_stamp found = {0};
+    const manifest_digest *known = &db->follower->digest;
+    manifest_digest found = {0};
     petal_status status = pt_folder_file_size(&db->folder, PT_MANIFEST_NAME, &found.size, error);
     if (status == PETAL_OK && found.size == known->size)
         status = pt_folder_read(&db->folder, PT_MANIFEST_NAME, found.size - sizeof found.checksum,
@@ -161,14 +161,14 @@ static petal_status open_version(attempt *self, petal_error *error)
     return db->options.preload_filters ? pt_version_load_filters(self->version, error) : PETAL_OK;
 }
 
-/* ---- The logs ---- */
+/* ---- The WALs ---- */
 
 static petal_status read_new_records(attempt *self, const pt_store_state *state, petal_error *error)
 {
     pt_follower *follower = self->db->follower;
     follower->replay.closed = state->closed_cleanly;
     follower->replay.synced = pt_store_synced(state, self->synced);
-    return pt_replay_new_records(&follower->replay, &follower->logs, &self->logs, error);
+    return pt_replay_new_records(&follower->replay, &follower->wals, &self->wals, error);
 }
 
 /* Fills the memtable that goes with the new manifest. That is the current one, unless there has
@@ -179,7 +179,7 @@ static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error 
     const pt_manifest *manifest = &self->manifest;
     const pt_view *old = pt_db_view(db);
     if (old && old->version->sequence == manifest->sequence &&
-        db->follower->replay.first_log == manifest->state.first_log &&
+        db->follower->replay.first_wal == manifest->state.first_wal &&
         db->follower->replay.mapped == ((manifest->state.features & PT_FEATURE_ZERO_TAILS) != 0)) {
         self->memtable = pt_memtable_ref(old->memtables[PT_ACTIVE]);
         TRY(read_new_records(self, &manifest->state, error));
@@ -190,7 +190,7 @@ static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error 
     if (!self->memtable)
         return pt_error_no_memory(error);
     *replay = pt_replay_after(&db->folder, manifest, self->synced, self->memtable);
-    return pt_replay_logs(replay, &self->logs, error);
+    return pt_replay_wals(replay, &self->wals, error);
 }
 
 /* ---- Catching up ---- */
@@ -217,7 +217,7 @@ static void publish(attempt *self, const pt_replay *replay)
     pt_mutex_lock(&db->mutex);
     db->settings = manifest->state.settings;
     db->lineage = manifest->state.lineage;
-    db->first_log = manifest->state.first_log;
+    db->first_wal = manifest->state.first_wal;
     atomic_store(&db->sequence, PT_MAX(pt_db_sequence(db), replay->sequence));
     pt_db_publish(db, self->view, self->memtable, NULL, self->version);
     atomic_store(&db->sequence, replay->sequence);
@@ -227,10 +227,10 @@ static void publish(attempt *self, const pt_replay *replay)
     pt_follower *follower = db->follower;
     follower->replay = *replay;
     follower->state = manifest->state;
-    follower->stamp.size = manifest->file.size;
-    memcpy(follower->stamp.checksum,
-           manifest->file.data + manifest->file.size - sizeof follower->stamp.checksum,
-           sizeof follower->stamp.checksum);
+    follower->digest.size = manifest->file.size;
+    memcpy(follower->digest.checksum,
+           manifest->file.data + manifest->file.size - sizeof follower->digest.checksum,
+           sizeof follower->digest.checksum);
 }
 
 static petal_status advance(attempt *self, petal_error *error)
@@ -238,7 +238,7 @@ static petal_status advance(attempt *self, petal_error *error)
     petal_db *db = self->db;
     bool unchanged = false;
     self->synced = pt_synced_read(&db->folder);
-    TRY(pt_log_find_again(&db->folder, &db->follower->logs, &self->logs, error));
+    TRY(pt_wal_find_again(&db->folder, &db->follower->wals, &self->wals, error));
     if (pt_db_view(db))
         TRY(manifest_is_unchanged(db, &unchanged, error));
     if (unchanged) {
@@ -264,24 +264,24 @@ static petal_status try_to_catch_up(petal_db *db, petal_error *error)
     attempt self = {.db = db};
     const petal_status status = advance(&self, error);
     if (status == PETAL_OK) {
-        const pt_buffer earlier = db->follower->logs;
-        db->follower->logs = self.logs;
-        self.logs = earlier;
+        const pt_buffer earlier = db->follower->wals;
+        db->follower->wals = self.wals;
+        self.wals = earlier;
     }
     pt_view_unref(self.view);
     pt_memtable_unref(self.memtable);
     pt_version_unref(self.version);
     pt_manifest_deinit(&self.manifest);
-    pt_buffer_deinit(&self.logs);
+    pt_buffer_deinit(&self.wals);
     return status;
 }
 
-/* A later open may have gone on with the reserve's log since the manifest was read. A backup must not credit
+/* A later open may have gone on with the reserve's WAL since the manifest was read. A backup must not credit
  * its writes to this one. After a failure the keys are still right. */
 static void catch_up_with_lineage(petal_db *db)
 {
     bool unchanged = false;
-    while (db->follower->state.reserve_log && manifest_is_unchanged(db, &unchanged, NULL) == PETAL_OK &&
+    while (db->follower->state.reserve_wal && manifest_is_unchanged(db, &unchanged, NULL) == PETAL_OK &&
            !unchanged && try_to_catch_up(db, NULL) == PETAL_OK)
         continue;
 }
@@ -297,7 +297,7 @@ static petal_status catch_up(petal_db *db, petal_error *error)
         if (status == PETAL_OK)
             status = try_to_catch_up(db, &failure);
     }
-    /* So does a full disk's manifest that counts on writes which came after the logs were sized. */
+    /* So does a full disk's manifest that counts on writes which came after the WALs were sized. */
     if (status == PETAL_CORRUPT)
         status = try_to_catch_up(db, &failure);
     if (status == PETAL_OK)
@@ -324,7 +324,7 @@ void pt_follower_close(petal_db *db)
     if (!db->follower)
         return;
     pt_reader_lock_deinit(&db->follower->lock);
-    pt_buffer_deinit(&db->follower->logs);
+    pt_buffer_deinit(&db->follower->wals);
     pt_mutex_deinit(&db->follower->mutex);
     pt_free(db->follower);
     db->follower = NULL;

@@ -7,9 +7,9 @@
 /* One turn ends once it has freed this many memtables' worth, which is room for both flushes. */
 #define MEMTABLES_PER_TURN 2
 
-/* ---- The logs ---- */
+/* ---- The WALs ---- */
 
-static petal_status cut_log(petal_db *db, pt_file_id id, uint64_t size, petal_error *error)
+static petal_status cut_wal(petal_db *db, pt_file_id id, uint64_t size, petal_error *error)
 {
     const bool is_near = pt_file_number_is_near(id.number, db->table_set.next_number);
     const petal_status proof = pt_file_prove_ours(&db->folder, id, is_near, error);
@@ -22,45 +22,45 @@ static petal_status cut_log(petal_db *db, pt_file_id id, uint64_t size, petal_er
     return status;
 }
 
-/* What follows the last write is torn, or was dropped by recovery. The reserve's log keeps its space. */
-static petal_status cut_logs(petal_db *db, pt_buffer *logs, petal_error *error)
+/* What follows the last write is torn, or was dropped by recovery. The reserve's WAL keeps its space. */
+static petal_status cut_wals(petal_db *db, pt_buffer *wals, petal_error *error)
 {
-    const pt_log_writer *last = &db->leader.log;
-    TRY(pt_log_find_all(&db->folder, logs, error));
-    for (size_t i = 0; last->id.number && i < PT_ARRAY_COUNT(logs, pt_log_file); i++) {
-        const pt_log_file log = PT_ARRAY(logs, const pt_log_file)[i];
-        const uint64_t end = log.number == last->id.number ? last->size : 0;
-        if (log.number >= last->id.number && log.number != db->reserve_log && log.size > end)
-            TRY(cut_log(db, (pt_file_id){PT_FILE_LOG, db->table_set.store_id, log.number}, end, error));
+    const pt_wal_writer *last = &db->leader.wal;
+    TRY(pt_wal_find_all(&db->folder, wals, error));
+    for (size_t i = 0; last->id.number && i < PT_ARRAY_COUNT(wals, pt_wal_file); i++) {
+        const pt_wal_file wal = PT_ARRAY(wals, const pt_wal_file)[i];
+        const uint64_t end = wal.number == last->id.number ? last->size : 0;
+        if (wal.number >= last->id.number && wal.number != db->reserve_wal && wal.size > end)
+            TRY(cut_wal(db, (pt_file_id){PT_FILE_WAL, db->table_set.store_id, wal.number}, end, error));
     }
     return PETAL_OK;
 }
 
-static petal_status seal_failed_logs(petal_db *db, petal_error *error)
+static petal_status seal_failed_wals(petal_db *db, petal_error *error)
 {
-    pt_log_writer_close(&db->leader.log);
-    pt_buffer logs = {0};
-    petal_status status = cut_logs(db, &logs, error);
-    pt_buffer_deinit(&logs);
+    pt_wal_writer_close(&db->leader.wal);
+    pt_buffer wals = {0};
+    petal_status status = cut_wals(db, &wals, error);
+    pt_buffer_deinit(&wals);
     TRY(status);
-    status = pt_log_sync_all(&db->folder, db->first_log, error);
-    db->logs_in_doubt = status != PETAL_OK && status != PETAL_NO_MEMORY;
-    db->leader.logs_are_sealed = status == PETAL_OK;
+    status = pt_wal_sync_all(&db->folder, db->first_wal, error);
+    db->wals_in_doubt = status != PETAL_OK && status != PETAL_NO_MEMORY;
+    db->leader.wals_are_sealed = status == PETAL_OK;
     return status;
 }
 
-petal_status pt_db_seal_logs(petal_db *db, petal_error *error)
+petal_status pt_db_seal_wals(petal_db *db, petal_error *error)
 {
-    if (db->logs_in_doubt)
+    if (db->wals_in_doubt)
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
                             db->folder.path);
     /* Through the descriptors that wrote them, which are sure to hear of a failure. */
-    TRY(pt_db_sync_logs(db, error));
-    if (db->log_failed && !db->leader.logs_are_sealed)
-        TRY(seal_failed_logs(db, error));
+    TRY(pt_db_sync_wals(db, error));
+    if (db->wal_failed && !db->leader.wals_are_sealed)
+        TRY(seal_failed_wals(db, error));
     db->leader.synced_sequence = pt_db_sequence(db);
     pt_mutex_lock(&db->install_mutex);
-    db->logs_reach = pt_db_sequence(db);
+    db->wals_reach = pt_db_sequence(db);
     pt_mutex_unlock(&db->install_mutex);
     return PETAL_OK;
 }
@@ -116,8 +116,8 @@ static bool reclaim_inherited_files(petal_db *db)
 static bool reclaim(petal_db *db)
 {
     bool any = reclaim_inherited_files(db);
-    const bool may_be_torn = db->log_failed && !db->leader.logs_are_sealed;
-    if (pt_db_seal_logs(db, NULL) != PETAL_OK)
+    const bool may_be_torn = db->wal_failed && !db->leader.wals_are_sealed;
+    if (pt_db_seal_wals(db, NULL) != PETAL_OK)
         return any;
     any = pt_db_reclaim_tables(db) || any;
     pt_mutex_lock(&db->mutex);

@@ -1,12 +1,12 @@
 /* A store on a full disk opens, takes deletes, and gives their space back, all without a flush.
  *
- *   reserve.c     Deletes go to a log whose space was kept back while there was room.
- *   full_disk.c   Tables go, or shrink, once the synced logs hide what is in them (compaction/reclaim.h).
+ *   reserve.c     Deletes go to a WAL whose space was kept back while there was room.
+ *   full_disk.c   Tables go, or shrink, once the synced WALs hide what is in them (compaction/reclaim.h).
  *                 Their manifests are written in space that was kept back too (tree/spare_manifest.h).
  *
  * Puts wait until the memtables have been flushed, so they cannot take the room that the flush needs.
  *
- * Invariant: a manifest that lacks what a log hides says how far the logs must reach. */
+ * Invariant: a manifest that lacks what a WAL hides says how far the WALs must reach. */
 #ifndef PT_DB_FULL_DISK_H
 #define PT_DB_FULL_DISK_H
 
@@ -25,20 +25,20 @@ PT_MUST_USE petal_status pt_db_work_as_caller(petal_db *db, pt_work *work, const
 /* Reclaims some space, for a caller who is not the leader. False if there was none to be had. */
 bool pt_db_request_reclaim(petal_db *db);
 
-/* For the leader, once the logs are sealed: drops or shrinks some tables whose entries are dead. False if it
+/* For the leader, once the WALs are sealed: drops or shrinks some tables whose entries are dead. False if it
  * found none. */
 bool pt_db_reclaim_tables(petal_db *db);
 
-/* For the leader: syncs the logs, even inherited or failed ones, so that they end with their last write and
+/* For the leader: syncs the WALs, even inherited or failed ones, so that they end with their last write and
  * another may follow. */
-PT_MUST_USE petal_status pt_db_seal_logs(petal_db *db, petal_error *error);
+PT_MUST_USE petal_status pt_db_seal_wals(petal_db *db, petal_error *error);
 
 /* ---- reserve.c: for the leader, but for the last ---- */
 
 /* Keeps back the space that a full disk will need, as far as there is any. */
 void pt_db_keep_reserve(petal_db *db);
 
-/* Makes the leader's log one that is written in place, and has room for this batch. */
+/* Makes the leader's WAL one that is written in place, and has room for this batch. */
 PT_MUST_USE petal_status pt_db_open_reserve(petal_db *db, petal_slice batch, petal_error *error);
 
 /* Whether it is that already. */

@@ -60,18 +60,18 @@ static petal_status prepare_spare_manifest(petal_db *db, pt_store_state *state, 
     return pt_spare_manifest_prepare(&db->folder, state, version, error);
 }
 
-/* `first_log` is 0 unless this is a flush. */
+/* `first_wal` is 0 unless this is a flush. */
 static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
-                                   uint64_t first_log, bool last, petal_error *error)
+                                   uint64_t first_wal, bool last, petal_error *error)
 {
     pt_store_state state = {.store_id = db->table_set.store_id,
                             .settings = db->settings,
                             .next_number = db->table_set.next_number,
-                            .first_log = first_log ? first_log : db->first_log,
+                            .first_wal = first_wal ? first_wal : db->first_wal,
                             .closed_cleanly = last,
                             .features = pt_store_features(db->features, version),
-                            .synced_sequence = db->logs_reach,
-                            .reserve_log = db->reserve_log};
+                            .synced_sequence = db->wals_reach,
+                            .reserve_wal = db->reserve_wal};
     TRY(pt_store_check_lock(&db->lock, error));
     petal_status status = prepare_manifest(db, &state, version, error);
     /* The old manifest becomes the next spare, and would be too small for one that lists more tables. */
@@ -88,7 +88,7 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
     status = (uses_spare ? pt_spare_manifest_commit : pt_manifest_commit)(&db->folder, error);
     db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
-    db->first_log = state.first_log;
+    db->first_wal = state.first_wal;
     db->features = state.features;
     db->table_set.has_obsolete_files = true;
     if (!db->has_own_lineage)
@@ -97,7 +97,7 @@ static petal_status write_manifest(petal_db *db, const pt_version *version, cons
 }
 
 /* `view` is empty, and is taken on success. `successor` is NULL unless the active memtable was flushed. */
-static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_log, pt_view *view,
+static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_wal, pt_view *view,
                             pt_memtable *successor, pt_version **version, petal_error *error)
 {
     pt_mutex_lock(&db->mutex);
@@ -106,7 +106,7 @@ static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_lo
     pt_mutex_unlock(&db->mutex);
 
     TRY(pt_version_new(base, edit, version, error));
-    TRY(write_manifest(db, *version, edit, first_log, last, error));
+    TRY(write_manifest(db, *version, edit, first_wal, last, error));
 
     if (successor) {
         pt_memtable_follow(successor, db->leader.memtable);
@@ -114,24 +114,24 @@ static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_lo
     }
     pt_mutex_lock(&db->mutex);
     pt_memtable *const *memtables = pt_db_view(db)->memtables;
-    db->flushed_rotations += first_log && !successor;
+    db->flushed_rotations += first_wal && !successor;
     pt_db_publish(db, view, successor ? successor : memtables[PT_ACTIVE],
-                  first_log ? NULL : memtables[PT_FLUSHING], *version);
+                  first_wal ? NULL : memtables[PT_FLUSHING], *version);
     db->compaction_due = true;
     pt_mutex_unlock(&db->mutex);
     return PETAL_OK;
 }
 
-petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_log, petal_error *error)
+petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_wal, petal_error *error)
 {
-    const bool needs_memtable = first_log && !pt_counter_get(&db->flush_pending);
+    const bool needs_memtable = first_wal && !pt_counter_get(&db->flush_pending);
     pt_memtable *successor =
         needs_memtable ? pt_memtable_new(db->closing ? 0 : db->settings.memtable_size) : NULL;
     pt_view *view = successor || !needs_memtable ? pt_view_new() : NULL;
     pt_version *version = NULL;
     pt_mutex_lock(&db->install_mutex);
     const petal_status status =
-        view ? install(db, edit, first_log, view, successor, &version, error) : pt_error_no_memory(error);
+        view ? install(db, edit, first_wal, view, successor, &version, error) : pt_error_no_memory(error);
     pt_mutex_unlock(&db->install_mutex);
     pt_version_unref(version);
     pt_memtable_unref(successor);
@@ -183,7 +183,7 @@ petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error
     if (status == PETAL_OK)
         db->leader.synced_sequence = edit->sequence;
     else if (db->manifest_state == PT_MANIFEST_IN_DOUBT)
-        db->log_failed = db->logs_in_doubt = true;
+        db->wal_failed = db->wals_in_doubt = true;
     pt_mutex_unlock(&db->install_mutex);
 
     if (!renamed)

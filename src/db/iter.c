@@ -89,8 +89,8 @@ static void count_waste(petal_db *db, pt_counter *counter, uint64_t amount)
 
 static void count_seek(const petal_iter *iter)
 {
-    count_waste(iter->db, &iter->db->readers.seek_probes,
-                iter->run_count > 1 ? PT_PROBES_PER_SEEK * (iter->run_count - 1) : 0);
+    count_waste(iter->db, &iter->db->readers.seek_checks,
+                iter->run_count > 1 ? PT_CHECKS_PER_SEEK * (iter->run_count - 1) : 0);
 }
 
 static petal_status seek(petal_iter *iter, petal_slice key, petal_error *error)

@@ -29,7 +29,7 @@ static pt_memtable *memtable_to_flush(const pt_view *view)
 }
 
 /* What may expire. A replica goes by the log time of the manifest that the job will write. With any later
- * time, a crash that lost the log's tail would have those batches judged again, without entries that they
+ * time, a crash that lost the WAL's tail would have those batches evaluated again, without entries that they
  * saw. */
 static pt_timeline time_for_job(petal_db *db, const pt_worker *worker)
 {
@@ -104,16 +104,16 @@ static petal_status end(petal_db *db, task *self, petal_status status, petal_err
     return status;
 }
 
-static void close_retired_logs(petal_db *db, uint64_t first_log, bool as_leader)
+static void close_retired_wals(petal_db *db, uint64_t first_wal, bool as_leader)
 {
     if (as_leader) {
-        pt_log_writer_close(&db->leader.log);
-        db->leader.log = (pt_log_writer){0};
+        pt_wal_writer_close(&db->leader.wal);
+        db->leader.wal = (pt_wal_writer){0};
     }
-    pt_mutex_lock(&db->old_log_mutex);
-    if (db->old_log.id.number < first_log) /* The leader may have put the next one there already. */
-        pt_log_writer_close(&db->old_log);
-    pt_mutex_unlock(&db->old_log_mutex);
+    pt_mutex_lock(&db->old_wal_mutex);
+    if (db->old_wal.id.number < first_wal) /* The leader may have put the next one there already. */
+        pt_wal_writer_close(&db->old_wal);
+    pt_mutex_unlock(&db->old_wal_mutex);
 }
 
 /* Under the mutex, or the request could reach the next compaction, which may be one that must not yield. */
@@ -130,7 +130,7 @@ petal_status pt_db_run_flush(petal_db *db, bool reclaims, petal_error *error)
     pt_memtable *memtable = memtable_to_flush(pt_db_view(db)); /* Every view has it until our install. */
     const bool is_active = !pt_db_view(db)->memtables[PT_FLUSHING];
     const uint64_t sequence = db->flush_sequence;
-    const uint64_t first_log = db->flush_first_log;
+    const uint64_t first_wal = db->flush_first_wal;
     const petal_event_reason reason = db->flush_reason;
     task self;
     petal_status status = begin(db, &db->flush, reclaims, &self);
@@ -142,9 +142,9 @@ petal_status pt_db_run_flush(petal_db *db, bool reclaims, petal_error *error)
     if (status == PETAL_OK)
         status = pt_job_flush(&self.job, memtable, sequence, &self.error);
     if (status == PETAL_OK)
-        status = pt_db_install(db, &self.job.edit, first_log, &self.error);
+        status = pt_db_install(db, &self.job.edit, first_wal, &self.error);
     if (status == PETAL_OK)
-        close_retired_logs(db, first_log, is_active);
+        close_retired_wals(db, first_wal, is_active);
     ask_compaction_to_yield(db);
     return end(db, &self, status, error);
 }
@@ -167,7 +167,7 @@ petal_status pt_db_flush_all(petal_db *db, petal_event_reason reason, petal_erro
         pt_condition_wait(&db->changed, &db->mutex);
     db->flush_reason = reason;
     db->flush_sequence = pt_db_sequence(db);
-    db->flush_first_log = db->table_set.next_number;
+    db->flush_first_wal = db->table_set.next_number;
     return pt_db_run_flush(db, false, error);
 }
 

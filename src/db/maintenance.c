@@ -90,7 +90,7 @@ petal_status petal_compact_range(petal_db *db, const petal_read_options *bounds,
 /* Under `mutex`. PETAL_NOT_FOUND if there was nothing to do. */
 static petal_status do_what_is_due(petal_db *db, petal_error *error)
 {
-    if (db->log_failed) {
+    if (db->wal_failed) {
         pt_mutex_unlock(&db->mutex);
         const petal_status status = pt_db_request_rotation(db, PETAL_REASON_WAL_FAILED, error);
         pt_mutex_lock(&db->mutex);

@@ -1,4 +1,4 @@
-/* Giving memory and disk space back. One rule covers old tables and logs, the leavings of failed jobs and
+/* Giving memory and disk space back. One rule covers old tables and WALs, the leavings of failed jobs and
  * those of a crash: list the folder, and delete what is ours and no longer needed.
  *
  * Invariant: a file is deleted only if no table in memory reads it, the last durable manifest does not need
@@ -47,7 +47,7 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
 {
     /* 1. List first. A table joins the register before its file is made, so one that is listed here and is
      *    not in the register afterwards is dead, not unborn. */
-    const uint64_t first_log = db->first_log;
+    const uint64_t first_wal = db->first_wal;
     TRY(pt_list_files(&db->folder, db->table_set.store_id, ids, NULL));
     pt_table_set_exclude_live(&db->table_set, ids);
     /* 2. A failed commit says so before it lets go of its tables. */
@@ -60,7 +60,7 @@ static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
 
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
-        if (id.number < (id.kind == PT_FILE_TABLE ? db->table_set.next_number : first_log) &&
+        if (id.number < (id.kind == PT_FILE_TABLE ? db->table_set.next_number : first_wal) &&
             !pt_db_restore_reserve(db, id) && pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;
     }

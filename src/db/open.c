@@ -1,6 +1,6 @@
-/* Opening a store: the manifest gives the tables, and the logs give the writes since.
+/* Opening a store: the manifest gives the tables, and the WALs give the writes since.
  *
- * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old log. Until that
+ * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old WAL. Until that
  * manifest is durable the open has changed no data, so a crash during recovery is just another crash. On a
  * full disk the flush is put off: see db/full_disk.h.
  * A read-only handle opens in follower.c. */
@@ -22,7 +22,7 @@ static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)
     db->events.callback = options->on_event;
     db->events.context = options->event_context;
     pt_clock_init(&db->clock, vfs);
-    db->queue.mutex = db->old_log_mutex = db->mutex = db->install_mutex = db->obsolete_files_mutex =
+    db->queue.mutex = db->old_wal_mutex = db->mutex = db->install_mutex = db->obsolete_files_mutex =
         PT_MUTEX_INIT;
     pt_condition_init(&db->queue.turn);
     pt_condition_init(&db->changed);
@@ -47,7 +47,7 @@ static petal_status find_store(petal_db *db, pt_manifest *manifest, petal_error 
     return empty;
 }
 
-/* The manifest that this open writes will mark a new replica, before any log holds a position. */
+/* The manifest that this open writes will flag a new replica, before any WAL holds a position. */
 static petal_status check_replica(const petal_db *db, pt_manifest *manifest, petal_error *error)
 {
     if (manifest->replica.is_replica && !db->options.replica)
@@ -59,7 +59,7 @@ static petal_status check_replica(const petal_db *db, pt_manifest *manifest, pet
     return PETAL_OK;
 }
 
-static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_buffer *logs,
+static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_buffer *wals,
                                       petal_error *error)
 {
     /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
@@ -74,10 +74,10 @@ static petal_status claim_for_writing(petal_db *db, pt_manifest *manifest, pt_bu
         TRY(pt_folder_sync_parent(&db->folder, error));
     }
     TRY(pt_settings_apply(&manifest->state.settings, &db->options, error));
-    return pt_log_find_all(&db->folder, logs, error);
+    return pt_wal_find_all(&db->folder, wals, error);
 }
 
-static petal_status apply_record(void *context, const pt_log_record *record, uint64_t count,
+static petal_status apply_record(void *context, const pt_wal_record *record, uint64_t count,
                                  petal_error *error)
 {
     pt_memtable *memtable = context;
@@ -93,7 +93,7 @@ pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, 
 {
     return (pt_replay){.folder = folder,
                        .store_id = manifest->state.store_id,
-                       .first_log = manifest->state.first_log,
+                       .first_wal = manifest->state.first_wal,
                        .mapped = manifest->state.features & PT_FEATURE_ZERO_TAILS,
                        .closed = manifest->state.closed_cleanly,
                        .synced = pt_store_synced(&manifest->state, synced),
@@ -111,13 +111,13 @@ void pt_db_note_recovery(petal_db *db, const pt_manifest *manifest, const pt_rep
     db->dropped_writes = replay->dropped_writes;
 }
 
-/* Publishes the first view: the manifest's tables, and an empty memtable for what the logs hold. Without logs
+/* Publishes the first view: the manifest's tables, and an empty memtable for what the WALs hold. Without WALs
  * that stays empty until the open replaces it, and zeroing a full-size filter for it would be wasted. */
-static petal_status load_tables(petal_db *db, const pt_manifest *manifest, bool has_logs, petal_error *error)
+static petal_status load_tables(petal_db *db, const pt_manifest *manifest, bool has_wals, petal_error *error)
 {
     pt_version *version = NULL;
     TRY(pt_manifest_open_version(manifest, &db->table_set, &version, error));
-    pt_memtable *memtable = pt_memtable_new(has_logs ? db->settings.memtable_size : 0);
+    pt_memtable *memtable = pt_memtable_new(has_wals ? db->settings.memtable_size : 0);
     pt_view *view = memtable ? pt_view_new() : NULL;
     if (view) {
         pt_mutex_lock(&db->mutex);
@@ -130,19 +130,19 @@ static petal_status load_tables(petal_db *db, const pt_manifest *manifest, bool 
     return view ? PETAL_OK : pt_error_no_memory(error);
 }
 
-static petal_status replay_logs(petal_db *db, const pt_manifest *manifest, const pt_buffer *logs,
+static petal_status replay_wals(petal_db *db, const pt_manifest *manifest, const pt_buffer *wals,
                                 petal_error *error)
 {
     pt_replay replay =
         pt_replay_after(&db->folder, manifest, pt_synced_read(&db->folder), db->leader.memtable);
-    TRY(pt_replay_logs(&replay, logs, error));
+    TRY(pt_replay_wals(&replay, wals, error));
     pt_db_note_recovery(db, manifest, &replay);
     pt_clock_set_log_time(&db->clock, pt_view_replica_state(pt_db_view(db), replay.sequence).position.time);
-    db->logs_reach = replay.synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
-    db->log_failed = true;
+    db->wals_reach = replay.synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
+    db->wal_failed = true;
     db->leader.synced_sequence = manifest->sequence;
-    db->leader.log =
-        (pt_log_writer){.id.number = replay.resume_log ? replay.resume_log : manifest->state.first_log,
+    db->leader.wal =
+        (pt_wal_writer){.id.number = replay.resume_wal ? replay.resume_wal : manifest->state.first_wal,
                         .size = replay.resume_offset};
     atomic_store(&db->sequence, replay.sequence);
     return PETAL_OK;
@@ -163,13 +163,13 @@ static petal_status start_writing(petal_db *db, bool is_new, petal_error *error)
 {
     db->manifest_state = PT_MANIFEST_INHERITED;
     TRY(pass_used_numbers(db, error));
-    const petal_status status = pt_db_retire_logs(db, PETAL_REASON_RECOVERY, error);
+    const petal_status status = pt_db_retire_wals(db, PETAL_REASON_RECOVERY, error);
     if (status != PETAL_NO_SPACE || is_new)
         TRY(status);
     return db->options.no_threads ? PETAL_OK : pt_db_start_threads(db, error);
 }
 
-static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, pt_buffer *logs,
+static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, pt_buffer *wals,
                          petal_error *error)
 {
     TRY(pt_store_open_folder(&db->folder, db->clock.vfs, path, db->options.create, error));
@@ -179,19 +179,19 @@ static petal_status load(petal_db *db, const char *path, pt_manifest *manifest, 
         TRY(pt_follower_open(db, error));
         return db->options.direct_reads ? pt_store_check_direct_reads(&db->folder, true, error) : PETAL_OK;
     }
-    TRY(claim_for_writing(db, manifest, logs, error));
+    TRY(claim_for_writing(db, manifest, wals, error));
     if (db->options.direct_reads)
         TRY(pt_store_check_direct_reads(&db->folder, manifest->file.size > 0, error));
     db->settings = manifest->state.settings;
-    db->first_log = manifest->state.first_log;
+    db->first_wal = manifest->state.first_wal;
     db->features = manifest->state.features | (db->options.mapped ? PT_FEATURE_ZERO_TAILS : 0);
     db->lineage = manifest->state.lineage;
-    db->reserve_log = manifest->state.reserve_log;
+    db->reserve_wal = manifest->state.reserve_wal;
     TRY(pt_table_set_init(&db->table_set, &db->folder, manifest->state.store_id, &db->options, error));
     db->table_set.next_number = manifest->state.next_number;
 
-    TRY(load_tables(db, manifest, logs->size > 0, error));
-    TRY(replay_logs(db, manifest, logs, error));
+    TRY(load_tables(db, manifest, wals->size > 0, error));
+    TRY(replay_wals(db, manifest, wals, error));
     if (db->options.preload_filters)
         TRY(pt_version_load_filters(pt_db_view(db)->version, error));
     return start_writing(db, manifest->file.size == 0, error);
@@ -210,10 +210,10 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
         return pt_error_no_memory(error);
 
     pt_manifest manifest = {0};
-    pt_buffer logs = {0};
+    pt_buffer wals = {0};
     petal_error own = {0};
-    const petal_status status = load(db, path, &manifest, &logs, &own);
-    pt_buffer_deinit(&logs);
+    const petal_status status = load(db, path, &manifest, &wals, &own);
+    pt_buffer_deinit(&wals);
     pt_manifest_deinit(&manifest);
     if (status == PETAL_OK && db->dropped_writes)
         pt_events_report_dropped_writes(&db->events, db->dropped_writes);

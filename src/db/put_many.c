@@ -40,8 +40,8 @@ static petal_status put_all(petal_db *db, const pt_put_list *puts, pt_writer *wr
     return status;
 }
 
-/* Marks each put whose key an earlier one has. `seen` is a zeroed hash table of indexes plus one. */
-static void mark_repeats(const pt_put_list *puts, uint64_t seed, uint32_t *seen, size_t mask)
+/* Flags each put whose key an earlier one has. `seen` is a zeroed hash table of indexes plus one. */
+static void flag_repeats(const pt_put_list *puts, uint64_t seed, uint32_t *seen, size_t mask)
 {
     for (size_t i = 0; i < puts->count; i++) {
         size_t at = (size_t)pt_hash_seeded(puts->keys[i], seed) & mask;
@@ -65,7 +65,7 @@ static petal_status find_repeats(petal_db *db, const pt_put_list *puts, petal_er
     uint32_t *seen = pt_alloc_zeroed(slots, sizeof *seen);
     if (!seen)
         return pt_error_no_memory(error);
-    mark_repeats(puts, db->table_set.store_id, seen, slots - 1);
+    flag_repeats(puts, db->table_set.store_id, seen, slots - 1);
     pt_free(seen);
     return PETAL_OK;
 }
@@ -74,7 +74,7 @@ static petal_status put_absent(petal_db *db, const pt_put_list *puts, pt_writer 
 {
     pt_dependencies needs = {.puts = puts, .makes_batch = true};
     size_t absent = 0;
-    TRY(pt_db_probe_puts(db, &needs, &absent, error));
+    TRY(pt_preread_puts(db, &needs, &absent, error));
     if (absent == 0 && !writer->sync)
         return PETAL_OK;
     TRY(find_repeats(db, puts, error));

@@ -47,23 +47,23 @@ void pt_db_begin_leader_lookup(petal_db *db, pt_lookup *lookup)
                   lookup);
 }
 
-/* Probes beyond a key's first pay for a summary of level 0, and later for merging runs. */
-__attribute__((noinline)) static void spend_probes(petal_db *db, const pt_view *view, bool may_summarise,
+/* Filter checks beyond a key's first pay for a summary of level 0, and later for merging runs. */
+__attribute__((noinline)) static void spend_checks(petal_db *db, const pt_view *view, bool may_summarise,
                                                    uint64_t before, uint64_t after)
 {
     pt_version *version = view->version;
-    const uint64_t probes = (after / PT_WASTE_PER_WAKE - before / PT_WASTE_PER_WAKE) * PT_WASTE_PER_WAKE;
+    const uint64_t checks = (after / PT_WASTE_PER_WAKE - before / PT_WASTE_PER_WAKE) * PT_WASTE_PER_WAKE;
     if (may_summarise)
-        pt_summary_note_probes(&version->summary, version->runs, version->run_count, probes);
+        pt_summary_note_checks(&version->summary, version->runs, version->run_count, checks);
     pt_db_note_waste(db, before, after);
 }
 
-/* Adds to a slot's extra probes. Whether they have passed a multiple of PT_WASTE_PER_WAKE. */
-static inline bool count_probes(pt_reader_slot *slot, uint64_t probes, uint64_t *before)
+/* Adds to a slot's extra filter checks. Whether they have passed a multiple of PT_WASTE_PER_WAKE. */
+static inline bool count_checks(pt_reader_slot *slot, uint64_t checks, uint64_t *before)
 {
-    *before = pt_counter_get(&slot->extra_probes);
-    pt_counter_set(&slot->extra_probes, *before + probes);
-    return *before / PT_WASTE_PER_WAKE != (*before + probes) / PT_WASTE_PER_WAKE;
+    *before = pt_counter_get(&slot->extra_checks);
+    pt_counter_set(&slot->extra_checks, *before + checks);
+    return *before / PT_WASTE_PER_WAKE != (*before + checks) / PT_WASTE_PER_WAKE;
 }
 
 void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint64_t found)
@@ -73,9 +73,9 @@ void pt_db_end_lookup(petal_db *db, const pt_lookup *lookup, uint64_t keys, uint
     pt_counter_bump(&slot->found, found);
     pt_counter_bump(&slot->memtable_hits, lookup->memtable_hits);
     uint64_t before = 0;
-    if (count_probes(slot, lookup->extra_probes, &before) && !lookup->memory_only)
-        spend_probes(db, lookup->view, pt_lookup_may_load_filters(lookup), before,
-                     before + lookup->extra_probes);
+    if (count_checks(slot, lookup->extra_checks, &before) && !lookup->memory_only)
+        spend_checks(db, lookup->view, pt_lookup_may_load_filters(lookup), before,
+                     before + lookup->extra_checks);
     pt_readers_release(&db->readers, lookup->slot);
 }
 
@@ -140,8 +140,8 @@ petal_status petal_get(petal_db *db, const petal_read_options *options, petal_sl
 
     uint64_t before = 0;
     pt_counter_bump(&db->readers.slots[slot].lookups, 1);
-    if (passed.probes > 1 && count_probes(&db->readers.slots[slot], passed.probes - 1, &before))
-        spend_probes(db, view, true, before, before + passed.probes - 1);
+    if (passed.checks > 1 && count_checks(&db->readers.slots[slot], passed.checks - 1, &before))
+        spend_checks(db, view, true, before, before + passed.checks - 1);
     pt_readers_release(&db->readers, slot);
     pt_buffer_export_nothing(value);
     return PETAL_NOT_FOUND;

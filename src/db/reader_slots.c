@@ -11,10 +11,10 @@ static unsigned usual_slot(pt_readers *readers)
     const unsigned home = pt_readers_home_slot(self);
     for (unsigned i = 0; i < SLOTS_TO_TRY; i++) {
         const unsigned slot = (home + i) % PT_LOOKUP_SLOTS;
-        const uintptr_t regular = atomic_load_explicit(&readers->regulars[slot], memory_order_relaxed);
-        if (regular == 0)
-            atomic_store_explicit(&readers->regulars[slot], self, memory_order_relaxed);
-        if (regular == 0 || regular == self)
+        const uintptr_t owner = atomic_load_explicit(&readers->affinity[slot], memory_order_relaxed);
+        if (owner == 0)
+            atomic_store_explicit(&readers->affinity[slot], self, memory_order_relaxed);
+        if (owner == 0 || owner == self)
             return slot;
     }
     return home;
@@ -67,9 +67,9 @@ bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
 
 uint64_t pt_readers_waste(const pt_readers *readers)
 {
-    uint64_t total = pt_counter_get(&readers->seek_probes) / PT_WASTE_PER_WAKE +
+    uint64_t total = pt_counter_get(&readers->seek_checks) / PT_WASTE_PER_WAKE +
                      pt_counter_get(&readers->skipped_entries) / PT_WASTE_PER_WAKE;
     for (unsigned slot = 0; slot < PT_READER_SLOTS; slot++)
-        total += pt_counter_get(&readers->slots[slot].extra_probes) / PT_WASTE_PER_WAKE;
+        total += pt_counter_get(&readers->slots[slot].extra_checks) / PT_WASTE_PER_WAKE;
     return total;
 }

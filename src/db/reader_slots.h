@@ -11,19 +11,19 @@
 
 #include "tree/view.h"
 
-#define PT_PROBES_PER_SEEK 32 /* A seek reads a block, where a probe reads a cache line. */
+#define PT_CHECKS_PER_SEEK 32 /* A seek reads a block, where a filter check reads a cache line. */
 #define PT_WASTE_PER_WAKE 4096
 
 typedef struct pt_reader_slot {
     _Alignas(128) _Atomic(pt_view *) view; /* NULL if free. Two lines, since CPUs fetch them in pairs. */
-    pt_counter lookups, found, memtable_hits, extra_probes;
+    pt_counter lookups, found, memtable_hits, extra_checks;
 } pt_reader_slot;
 
 typedef struct pt_readers {
     _Atomic(pt_view *) current;
-    _Atomic uintptr_t regulars[PT_LOOKUP_SLOTS]; /* The thread that tries each slot first. Only a hint. */
+    _Atomic uintptr_t affinity[PT_LOOKUP_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
-    pt_counter seek_probes;     /* What iterators have spent on runs beyond their first, in filter probes. */
+    pt_counter seek_checks;     /* What iterators have spent on runs beyond their first, in filter checks. */
     pt_counter skipped_entries; /* By the iterators that have been freed. */
 } pt_readers;
 
@@ -57,7 +57,7 @@ static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
 {
     const uintptr_t self = pt_thread_self();
     const unsigned home = pt_readers_home_slot(self);
-    if (atomic_load_explicit(&readers->regulars[home], memory_order_relaxed) == self &&
+    if (atomic_load_explicit(&readers->affinity[home], memory_order_relaxed) == self &&
         pt_readers_occupy(readers, home, view))
         return home;
     return pt_readers_await_slot(readers, view);
@@ -83,7 +83,7 @@ pt_view *pt_readers_ref_view(pt_readers *readers);
 /* For a view that is no longer current. */
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view);
 
-/* A number that grows with each PT_WASTE_PER_WAKE probes or steps that compaction might
+/* A number that grows with each PT_WASTE_PER_WAKE filter checks or steps that compaction might
  * have spared readers. */
 uint64_t pt_readers_waste(const pt_readers *readers);
 

@@ -5,7 +5,7 @@
 #include "tree/changes.h"
 
 /* The leader checks this many bytes of a transaction's keys against the memtables sooner than
- * a probe would. */
+ * a preread would. */
 #define FEW_READS 512
 
 /* What a key holds. The value is good until the next lookup. */
@@ -75,27 +75,27 @@ static petal_status read_store(pt_validator *self, const petal_operation *operat
     return read_with(pt_lookup_with_pass, self, operation, state, error);
 }
 
-/* What an operation's key holds now; or PETAL_NOT_FOUND if that is still what the probe saw. */
-static petal_status read_if_changed(pt_validator *self, const pt_dependencies *needs, bool was_probed,
+/* What an operation's key holds now; or PETAL_NOT_FOUND if that is still what the preread saw. */
+static petal_status read_if_changed(pt_validator *self, const pt_dependencies *needs, bool was_preread,
                                     const petal_operation *operation, key_state *state, petal_error *error)
 {
     const petal_status status = read_group(self, operation->key, state, error);
     if (status != PETAL_NOT_FOUND)
         return status;
-    /* No snapshot guards a probe, so a flush since then may have dropped the traces of a write. */
+    /* No snapshot guards a preread, so a flush since then may have dropped the traces of a write. */
     const pt_view *view = self->lookup.view;
-    if (!was_probed || view->version->sequence > needs->probed ||
-        has_expired(self, needs->first_expiry, needs->probed))
+    if (!was_preread || view->version->sequence > needs->preread_sequence ||
+        has_expired(self, needs->first_expiry, needs->preread_sequence))
         return read_store(self, operation, state, error);
-    if (needs->probed == self->lookup.visible)
+    if (needs->preread_sequence == self->lookup.visible)
         return PETAL_NOT_FOUND;
 
     const uint64_t hits = self->lookup.memtable_hits;
     const petal_status recent = read_with(pt_lookup_ask_memtables, self, operation, state, error);
     /* If the memtables have no entry for it, only a range delete can have changed it, and `state` says
      * absent. */
-    const pt_range_query query =
-        pt_range_query_for(&(pt_entry){.key = operation->key, .sequence = needs->probed}, PT_MAX_SEQUENCE);
+    const pt_range_query query = pt_range_query_for(
+        &(pt_entry){.key = operation->key, .sequence = needs->preread_sequence}, PT_MAX_SEQUENCE);
     const bool is_answered =
         recent != PETAL_OK || self->lookup.memtable_hits > hits || pt_view_find_range(view, &query, NULL);
     return is_answered ? recent : PETAL_NOT_FOUND;
@@ -114,8 +114,8 @@ static petal_status blame(pt_dependencies *needs, size_t index, const petal_oper
     return status;
 }
 
-static petal_status judge_condition(const petal_operation *condition, const key_state *state,
-                                    petal_error *error)
+static petal_status evaluate_condition(const petal_operation *condition, const key_state *state,
+                                       petal_error *error)
 {
     if (condition->kind == PETAL_OPERATION_EXPECT) {
         if (!state->is_present)
@@ -140,7 +140,7 @@ static petal_status take_counter(pt_add *add, const key_state *state, petal_erro
     return PETAL_OK;
 }
 
-static petal_status probe_operations(pt_validator *self, pt_dependencies *needs, petal_error *error)
+static petal_status preread_operations(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
     pt_add *add = needs->adds;
     pt_reader reader = pt_reader_over(needs->operations);
@@ -154,20 +154,20 @@ static petal_status probe_operations(pt_validator *self, pt_dependencies *needs,
         if (operation.kind == PETAL_OPERATION_ADD)
             pt_ignore(take_counter(add++, &state, NULL)); /* The batch may put a number there first. */
         else
-            TRY(blame(needs, index, &operation, judge_condition(&operation, &state, error)));
+            TRY(blame(needs, index, &operation, evaluate_condition(&operation, &state, error)));
     }
     return PETAL_OK;
 }
 
-static bool probe_still_holds(const pt_validator *self, const pt_dependencies *needs)
+static bool preread_still_holds(const pt_validator *self, const pt_dependencies *needs)
 {
-    return needs->has_probed && needs->probed == self->lookup.visible && !needs->first_expiry &&
+    return needs->has_preread && needs->preread_sequence == self->lookup.visible && !needs->first_expiry &&
            !self->group.count;
 }
 
 static petal_status validate_conditions(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    if (probe_still_holds(self, needs))
+    if (preread_still_holds(self, needs))
         return PETAL_OK;
     pt_reader reader = pt_reader_over(needs->operations);
     petal_operation operation;
@@ -176,11 +176,11 @@ static petal_status validate_conditions(pt_validator *self, pt_dependencies *nee
             continue;
         key_state state;
         const petal_status status =
-            read_if_changed(self, needs, needs->has_probed, &operation, &state, error);
+            read_if_changed(self, needs, needs->has_preread, &operation, &state, error);
         if (status == PETAL_NOT_FOUND)
             continue;
         TRY(status);
-        TRY(blame(needs, index, &operation, judge_condition(&operation, &state, error)));
+        TRY(blame(needs, index, &operation, evaluate_condition(&operation, &state, error)));
     }
     return PETAL_OK;
 }
@@ -251,7 +251,7 @@ static petal_status update_presence(pt_validator *self, const pt_dependencies *n
 static petal_status append_absent_puts(pt_validator *self, const pt_dependencies *needs, pt_buffer *joined,
                                        petal_error *error)
 {
-    if (!probe_still_holds(self, needs))
+    if (!preread_still_holds(self, needs))
         TRY(update_presence(self, needs, error));
     for (size_t i = 0; i < needs->puts->count; i++) {
         if (needs->puts->presence[i] == PETAL_NOT_FOUND) {
@@ -290,7 +290,7 @@ static petal_status validate_reads(pt_validator *self, const pt_dependencies *ne
     const pt_read_set *reads = needs->reads;
     if (has_expired(self, reads->first_expiry, reads->sequence))
         return pt_error_set(error, PETAL_CONFLICT, "a value that the transaction read has expired since");
-    const uint64_t since = needs->has_probed ? needs->probed : reads->sequence;
+    const uint64_t since = needs->has_preread ? needs->preread_sequence : reads->sequence;
     if (since == self->lookup.visible && self->group.count == 0)
         return PETAL_OK;
     pt_read read;
@@ -316,7 +316,7 @@ static void use_time_of(pt_validator *self, const pt_dependencies *needs)
     self->lookup.time.fixed = needs->time;
 }
 
-static bool reads_need_probe(const pt_read_set *reads, const pt_view *view)
+static bool reads_need_preread(const pt_read_set *reads, const pt_view *view)
 {
     return reads->has_spans || reads->bytes.size > FEW_READS || view->version->sequence > reads->sequence;
 }
@@ -327,20 +327,20 @@ static uint64_t last_write_seen(const pt_lookup *lookup)
     return PT_MIN(lookup->visible, pt_view_sequence(lookup->view));
 }
 
-static petal_status probe(pt_validator *self, pt_dependencies *needs, petal_error *error)
+static petal_status preread(pt_validator *self, pt_dependencies *needs, petal_error *error)
 {
-    if (needs->operations.size == 0 && !reads_need_probe(needs->reads, self->lookup.view))
+    if (needs->operations.size == 0 && !reads_need_preread(needs->reads, self->lookup.view))
         return PETAL_OK;
     const uint64_t seen = last_write_seen(&self->lookup);
     if (needs->reads)
         TRY(validate_reads(self, needs, error));
-    TRY(probe_operations(self, needs, error));
-    needs->probed = seen;
-    needs->has_probed = true;
+    TRY(preread_operations(self, needs, error));
+    needs->preread_sequence = seen;
+    needs->has_preread = true;
     return PETAL_OK;
 }
 
-petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error)
+petal_status pt_preread(petal_db *db, const pt_writer *writer, petal_error *error)
 {
     pt_dependencies *needs = writer->dependencies;
     if (needs->operations.size == 0 && needs->reads->sequence == pt_db_sequence(db))
@@ -348,21 +348,21 @@ petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *err
     pt_validator validator = {.db = db};
     pt_db_begin_lookup(db, &(petal_read_options){0}, &validator.lookup);
     use_time_of(&validator, needs);
-    const petal_status status = probe(&validator, needs, error);
+    const petal_status status = preread(&validator, needs, error);
     pt_validator_deinit(&validator);
     return status;
 }
 
-petal_status pt_db_probe_puts(petal_db *db, pt_dependencies *needs, size_t *absent, petal_error *error)
+petal_status pt_preread_puts(petal_db *db, pt_dependencies *needs, size_t *absent, petal_error *error)
 {
     pt_lookup lookup;
     pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
-    needs->probed = last_write_seen(&lookup);
+    needs->preread_sequence = last_write_seen(&lookup);
     pt_queries queries = {
         .count = needs->puts->count, .keys = needs->puts->keys, .results = needs->puts->presence};
     TRY(pt_db_lookup_many(db, &lookup, &queries, error));
     needs->first_expiry = queries.first_expiry;
-    needs->has_probed = true;
+    needs->has_preread = true;
     *absent = queries.count - queries.found;
     return PETAL_OK;
 }

@@ -1,13 +1,13 @@
-/* Judging a write that depends on what the store holds: a batch with conditions or adds, or a transaction.
+/* Evaluating a write that depends on what the store holds: a batch with conditions or adds, or a transaction.
  *
- *   1. The probe. Before it joins the queue, the writer looks up what it depends on, so that a read from disk
- *      holds no one else up. It notes the sequence as of which it did so.
+ *   1. The preread. Before it joins the queue, the writer looks up what it depends on, so that a read from
+ * disk holds no one else up. It notes the sequence as of which it did so.
  *   2. Validation. The queue's leader, who alone can change the store, looks only at what was written since:
  *      first the writes that are ahead in its own group, and then the memtables. It reads a table only if a
  *      flush or an ingest came between the two steps.
  *
- * Invariant: the outcome is that of running the group's writers one by one, in the queue's order. The probe
- * only saves time. The log gets plain puts and deletes, so recovery judges nothing. */
+ * Invariant: the outcome is that of running the group's writers one by one, in the queue's order. The preread
+ * only saves time. The WAL gets plain puts and deletes, so recovery evaluates nothing. */
 #ifndef PT_DB_VALIDATE_H
 #define PT_DB_VALIDATE_H
 
@@ -15,7 +15,7 @@
 #include "db/db.h"
 #include "db/read_set.h"
 
-/* A counter as the probe found it. After validation, `value` is the sum. */
+/* A counter as the preread found it. After validation, `value` is the sum. */
 typedef struct pt_add {
     int64_t value;
     uint64_t expires_at;
@@ -45,16 +45,16 @@ static inline pt_entry pt_put_list_get(const pt_put_list *puts, size_t index)
 /* What a writer depends on. Set the first group, and zero the rest. */
 typedef struct pt_dependencies {
     petal_slice operations; /* As in entry/operation.h. Empty unless there is a condition or an add. */
-    bool makes_batch; /* Validation makes the log's batch from those. The writer's only gives its size. */
+    bool makes_batch; /* Validation makes the WAL's batch from those. The writer's only gives its size. */
     pt_add *adds;     /* One for each add, zeroed. */
     size_t add_count;
     const pt_put_list *puts;  /* In place of operations, and with `makes_batch`; or NULL. */
     const pt_read_set *reads; /* A transaction's, or NULL. Its snapshot must still be registered. */
-    const pt_timeline *time;  /* By which to judge expiry, or NULL for the store's clock. */
+    const pt_timeline *time;  /* By which to evaluate expiry, or NULL for the store's clock. */
 
-    bool has_probed;
-    uint64_t probed;       /* All was well as of this sequence, */
-    uint64_t first_expiry; /* and stays so until this time, unless it is 0. */
+    bool has_preread;
+    uint64_t preread_sequence; /* All was well as of this sequence, */
+    uint64_t first_expiry;     /* and stays so until this time, unless it is 0. */
 
     bool has_failed; /* One operation is to blame: */
     size_t failed_index;
@@ -63,17 +63,17 @@ typedef struct pt_dependencies {
 } pt_dependencies;
 
 /* Step 1. A failure is the write's outcome. */
-PT_MUST_USE petal_status pt_db_probe(petal_db *db, const pt_writer *writer, petal_error *error);
+PT_MUST_USE petal_status pt_preread(petal_db *db, const pt_writer *writer, petal_error *error);
 
 /* Step 1 for a list of puts. It fills in their presence, and counts the keys that are absent. */
-PT_MUST_USE petal_status pt_db_probe_puts(petal_db *db, pt_dependencies *needs, size_t *absent,
-                                          petal_error *error);
+PT_MUST_USE petal_status pt_preread_puts(petal_db *db, pt_dependencies *needs, size_t *absent,
+                                         petal_error *error);
 
 /* Whether step 2 has nothing to do for a writer behind `group_count` writes, because nothing has happened
- * since its probe. That is the usual case for an .if_absent put. */
-static inline bool pt_probe_settles(const petal_db *db, const pt_dependencies *needs, uint64_t group_count)
+ * since its preread. That is the usual case for an .if_absent put. */
+static inline bool pt_preread_suffices(const petal_db *db, const pt_dependencies *needs, uint64_t group_count)
 {
-    return needs->has_probed && needs->probed == pt_db_sequence(db) && group_count == 0 &&
+    return needs->has_preread && needs->preread_sequence == pt_db_sequence(db) && group_count == 0 &&
            !needs->first_expiry && !needs->reads && !needs->makes_batch;
 }
 

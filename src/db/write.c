@@ -1,7 +1,7 @@
 /* Group commit. Writers queue up, and the first is the leader: it takes along those that have arrived behind
- * it, and makes one log write and one sync serve them all.
+ * it, and makes one WAL write and one sync serve them all.
  *
- * Invariant: a batch is in the log before it is in the memtable, and whole in the memtable before the
+ * Invariant: a batch is in the WAL before it is in the memtable, and whole in the memtable before the
  * sequence lets any reader see it. */
 #include "db/directory.h"
 #include "db/full_disk.h"
@@ -26,8 +26,8 @@ static bool makes_batch(const pt_writer *writer)
     return writer->dependencies && writer->dependencies->makes_batch;
 }
 
-/* The most that a writer's batch takes in the log. */
-static size_t log_size_of(const pt_writer *writer)
+/* The most that a writer's batch takes in the WAL. */
+static size_t wal_size_of(const pt_writer *writer)
 {
     return writer->batch.size + (writer->dependencies ? writer->dependencies->add_count * PT_ADD_GROWTH : 0);
 }
@@ -35,7 +35,7 @@ static size_t log_size_of(const pt_writer *writer)
 static bool may_join(const pt_writer *leader, const group *so_far, const pt_writer *follower)
 {
     return !follower->rotate && !follower->alone && (leader->sync || !follower->sync) &&
-           so_far->batch.size + log_size_of(follower) <= MAX_GROUP_BYTES;
+           so_far->batch.size + wal_size_of(follower) <= MAX_GROUP_BYTES;
 }
 
 /* A group of one plain batch borrows that batch. Any other is put together in `joined`. */
@@ -46,7 +46,7 @@ static bool needs_copy(const group *so_far, const pt_writer *writer)
 
 static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writer)
 {
-    if (!pt_buffer_reserve(joined, so_far->batch.size - joined->size + log_size_of(writer)))
+    if (!pt_buffer_reserve(joined, so_far->batch.size - joined->size + wal_size_of(writer)))
         return false;
     if (joined->size == 0)
         pt_buffer_append(joined, so_far->batch);
@@ -59,7 +59,7 @@ static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, 
 {
     pt_buffer *joined = &db->leader.group;
     uint64_t count = so_far->count + writer->count;
-    if (writer->dependencies && !pt_probe_settles(db, writer->dependencies, so_far->count)) {
+    if (writer->dependencies && !pt_preread_suffices(db, writer->dependencies, so_far->count)) {
         if (!validator->db)
             pt_validator_init(validator, db);
         TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));
@@ -79,7 +79,7 @@ static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
 {
     if (leader == tail && !leader->dependencies)
         return (group){leader->batch, leader->count, leader};
-    if (db->log_failed)
+    if (db->wal_failed)
         tail = leader; /* On a full disk, a write's fate depends on what it holds. */
     group result = {.last = leader};
     pt_validator validator;
@@ -102,50 +102,50 @@ static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
     return result;
 }
 
-/* The older log's writes too, and the logs' names. */
-static petal_status sync_logs(petal_db *db, petal_error *error)
+/* The older WAL's writes too, and the WALs' names. */
+static petal_status sync_wals(petal_db *db, petal_error *error)
 {
     petal_status status = PETAL_OK;
-    pt_mutex_lock(&db->old_log_mutex);
-    if (pt_log_writer_is_open(&db->old_log)) {
-        status = pt_file_sync(&db->old_log.file, error);
+    pt_mutex_lock(&db->old_wal_mutex);
+    if (pt_wal_writer_is_open(&db->old_wal)) {
+        status = pt_file_sync(&db->old_wal.file, error);
         petal_error gone;
         /* A flush that has just finished may rightly have deleted it. */
-        if (status == PETAL_OK && pt_store_check_log(&db->old_log.file, &gone) != PETAL_OK &&
-            db->old_log.id.number >= db->first_log)
+        if (status == PETAL_OK && pt_store_check_wal(&db->old_wal.file, &gone) != PETAL_OK &&
+            db->old_wal.id.number >= db->first_wal)
             status = pt_error_copy(error, &gone);
-        pt_log_writer_close(&db->old_log);
+        pt_wal_writer_close(&db->old_wal);
     }
-    pt_mutex_unlock(&db->old_log_mutex);
+    pt_mutex_unlock(&db->old_wal_mutex);
     TRY(status);
-    if (db->leader.log_name_unsynced)
+    if (db->leader.wal_name_unsynced)
         TRY(pt_folder_sync(&db->folder, error));
-    db->leader.log_name_unsynced = false;
+    db->leader.wal_name_unsynced = false;
     pt_counter_bump(&db->leader.log_syncs, 1);
-    const bool has_log = pt_log_writer_is_open(&db->leader.log);
-    if (has_log)
-        TRY(pt_file_sync(&db->leader.log.file, error));
+    const bool has_wal = pt_wal_writer_is_open(&db->leader.wal);
+    if (has_wal)
+        TRY(pt_file_sync(&db->leader.wal.file, error));
     /* After the sync: whoever takes the lock later than this check will find the writes. */
     TRY(pt_store_check_lock(&db->lock, error));
-    return has_log ? pt_store_check_log(&db->leader.log.file, error) : PETAL_OK;
+    return has_wal ? pt_store_check_wal(&db->leader.wal.file, error) : PETAL_OK;
 }
 
-/* The logs hold every write up to `sequence`. */
+/* The WALs hold every write up to `sequence`. */
 static petal_status sync_through(petal_db *db, uint64_t sequence, petal_error *error)
 {
-    const petal_status status = sync_logs(db, error);
+    const petal_status status = sync_wals(db, error);
     if (status != PETAL_OK) {
-        db->log_failed = db->logs_in_doubt = true;
+        db->wal_failed = db->wals_in_doubt = true;
         return status;
     }
     db->leader.synced_sequence = sequence;
-    if (db->leader.newest_log) /* So this open's id is in the manifest, and no longer changes. */
+    if (db->leader.newest_wal) /* So this open's id is in the manifest, and no longer changes. */
         pt_synced_write(&db->leader.synced_file, &db->folder,
-                        (pt_synced){db->lineage.id, db->leader.newest_log, sequence});
+                        (pt_synced){db->lineage.id, db->leader.newest_wal, sequence});
     return PETAL_OK;
 }
 
-petal_status pt_db_sync_logs(petal_db *db, petal_error *error)
+petal_status pt_db_sync_wals(petal_db *db, petal_error *error)
 {
     const uint64_t sequence = pt_db_sequence(db);
     return db->leader.synced_sequence < sequence ? sync_through(db, sequence, error) : PETAL_OK;
@@ -167,21 +167,21 @@ static inline void apply(petal_db *db, const group *writes, uint64_t first_seque
 
 /* A call here would add 1% to a put's instructions. */
 __attribute__((always_inline)) static inline petal_status
-log_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal_error *error)
+wal_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal_error *error)
 {
     const uint64_t before = pt_db_sequence(db);
     if (writes->count) {
-        const uint64_t log_size = db->leader.log.size;
-        const pt_log_record record = {
+        const uint64_t wal_size = db->leader.wal.size;
+        const pt_wal_record record = {
             .batch = writes->batch, .sequence = before + 1, .synced_sequence = db->leader.synced_sequence};
         const petal_status written =
-            (in_place ? pt_log_write_in_place : pt_log_write)(&db->leader.log, &record, error);
+            (in_place ? pt_wal_write_in_place : pt_wal_write)(&db->leader.wal, &record, error);
         if (written != PETAL_OK) {
-            db->log_failed = true;
-            db->leader.logs_are_sealed = false;
+            db->wal_failed = true;
+            db->leader.wals_are_sealed = false;
             return written;
         }
-        pt_counter_bump(&db->leader.log_bytes, db->leader.log.size - log_size);
+        pt_counter_bump(&db->leader.log_bytes, db->leader.wal.size - wal_size);
     }
     const bool must_sync = sync && db->leader.synced_sequence < before + writes->count;
     const petal_status status = must_sync ? sync_through(db, before + writes->count, error) : PETAL_OK;
@@ -193,17 +193,17 @@ log_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal
 
 static bool may_use_reserve(const petal_db *db, const group *writes)
 {
-    return !db->logs_in_doubt && !pt_batch_has(writes->batch, PT_PUT) &&
+    return !db->wals_in_doubt && !pt_batch_has(writes->batch, PT_PUT) &&
            !pt_batch_has(writes->batch, PT_PUT_EXPIRING);
 }
 
 static petal_status commit_in_reserve(petal_db *db, const group *writes, petal_error *error)
 {
     if (writes->count == 0)
-        return pt_db_seal_logs(db, error);
+        return pt_db_seal_wals(db, error);
     TRY(pt_db_open_reserve(db, writes->batch, error));
     TRY(pt_memtable_reserve(db->leader.memtable, writes->batch.size, writes->count, error));
-    return log_and_apply(db, writes, true, true, error);
+    return wal_and_apply(db, writes, true, true, error);
 }
 
 /* While the reserve is in use, a delete does not wait for yet another flush to fail. */
@@ -213,26 +213,26 @@ __attribute__((noinline)) static petal_status resume_writing(petal_db *db, const
     pt_db_wake(db);
     if (may_use_reserve(db, writes) && pt_db_reserve_takes(db, writes->batch))
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", db->folder.path);
-    return pt_db_retire_logs(db, PETAL_REASON_WAL_FAILED, error);
+    return pt_db_retire_wals(db, PETAL_REASON_WAL_FAILED, error);
 }
 
 __attribute__((always_inline)) static inline petal_status try_commit(petal_db *db, const group *writes,
                                                                      bool sync, petal_error *error)
 {
-    if (db->log_failed)
+    if (db->wal_failed)
         TRY(resume_writing(db, writes, error));
     TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
-    return log_and_apply(db, writes, sync, false, error);
+    return wal_and_apply(db, writes, sync, false, error);
 }
 
-/* After PETAL_NO_SPACE. If a sync gave that, the logs are in doubt, and the batch has been applied already.
+/* After PETAL_NO_SPACE. If a sync gave that, the WALs are in doubt, and the batch has been applied already.
  */
 __attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, const group *writes,
                                                                   bool sync, petal_error *error)
 {
     if (may_use_reserve(db, writes))
         return commit_in_reserve(db, writes, error);
-    const bool has_room = pt_db_seal_logs(db, NULL) == PETAL_OK && pt_db_reclaim_tables(db);
+    const bool has_room = pt_db_seal_wals(db, NULL) == PETAL_OK && pt_db_reclaim_tables(db);
     return has_room ? try_commit(db, writes, sync, error) : PETAL_NO_SPACE;
 }
 

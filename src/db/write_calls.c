@@ -1,5 +1,5 @@
 /* The public calls that write to a store. Each is checked and encoded here, and then joins the queue. Those
- * that depend on what the store holds are probed first, and may fill in a petal_write_result. */
+ * that depend on what the store holds are preread first, and may fill in a petal_write_result. */
 #include "base/alloc.h"
 #include "db/write_arguments.h"
 #include "db/write_batch.h"
@@ -17,7 +17,7 @@ static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_writ
     const pt_dependencies *needs = writer->dependencies;
     TRY(pt_write_result_reserve(result, needs->add_count, error));
     /* Outside the queue, where a read from disk holds no one up. */
-    petal_status status = pt_db_probe(db, writer, error);
+    petal_status status = pt_preread(db, writer, error);
     if (status == PETAL_OK)
         status = pt_db_commit(db, writer, error);
     return result ? pt_write_result_fill(result, needs, status, error) : status;
@@ -80,7 +80,7 @@ static petal_status commit_operation(petal_db *db, const petal_write_options *op
     pt_add add = {0};
     pt_dependencies needs = {
         .operations = {bytes, size}, .makes_batch = is_add, .adds = &add, .add_count = is_add};
-    /* After its first byte, an .if_absent put is already what the log takes. */
+    /* After its first byte, an .if_absent put is already what the WAL takes. */
     pt_writer writer = {.batch = is_add ? needs.operations : pt_slice(bytes + 1, size - 1),
                         .count = 1,
                         .sync = options->sync,

@@ -8,7 +8,7 @@
 #define SHORTEST_SLEEP PT_MILLISECOND
 #define LONGEST_SLEEP (20 * PT_MILLISECOND)
 
-#define FIRST_LOG_LIMIT (UINT64_C(128) << 10)
+#define FIRST_WAL_LIMIT (UINT64_C(128) << 10)
 
 static void count_stall(petal_db *db, bool by_level0, uint64_t since)
 {
@@ -55,13 +55,13 @@ static void pace(petal_db *db, size_t batch_size)
 }
 
 /* Its writes are not yet in a table, so a later .sync write must still be able to sync it. */
-static void set_log_aside(petal_db *db)
+static void set_wal_aside(petal_db *db)
 {
-    pt_mutex_lock(&db->old_log_mutex);
-    pt_log_writer_close(&db->old_log);
-    db->old_log = db->leader.log;
-    pt_mutex_unlock(&db->old_log_mutex);
-    db->leader.log = (pt_log_writer){0};
+    pt_mutex_lock(&db->old_wal_mutex);
+    pt_wal_writer_close(&db->old_wal);
+    db->old_wal = db->leader.wal;
+    pt_mutex_unlock(&db->old_wal_mutex);
+    db->leader.wal = (pt_wal_writer){0};
 }
 
 petal_status pt_db_await_flushes(petal_db *db, petal_error *error)
@@ -79,12 +79,12 @@ static petal_status rotate(petal_db *db, petal_event_reason reason, petal_error 
     pt_view *view = next ? pt_view_new() : NULL;
     if (view) {
         pt_memtable_follow(next, db->leader.memtable);
-        set_log_aside(db);
+        set_wal_aside(db);
         pt_mutex_lock(&db->mutex);
         db->rotations++;
         db->flush_reason = reason;
         db->flush_sequence = pt_db_sequence(db);
-        db->flush_first_log = db->table_set.next_number; /* The next log is made by the next write. */
+        db->flush_first_wal = db->table_set.next_number; /* The next WAL is made by the next write. */
         pt_db_publish(db, view, next, db->leader.memtable, pt_db_view(db)->version);
         pt_mutex_unlock(&db->mutex);
         db->leader.memtable = next;
@@ -101,22 +101,22 @@ static petal_status flush_all(petal_db *db, const void *reason, petal_error *err
     return status;
 }
 
-/* What a failed log holds is unknown, so nothing may be appended until a durable manifest has put it behind
+/* What a failed WAL holds is unknown, so nothing may be appended until a durable manifest has put it behind
  * us. After a failed ingest it is the manifest that is unknown, and with it the next write's sequence. */
-petal_status pt_db_retire_logs(petal_db *db, petal_event_reason reason, petal_error *error)
+petal_status pt_db_retire_wals(petal_db *db, petal_event_reason reason, petal_error *error)
 {
     TRY(pt_db_work_as_leader(db, flush_all, &reason, error));
     db->leader.synced_sequence = pt_db_sequence(db);
-    db->leader.logs_are_sealed = false;
-    db->log_failed = db->logs_in_doubt = false;
+    db->leader.wals_are_sealed = false;
+    db->wal_failed = db->wals_in_doubt = false;
     pt_db_keep_reserve(db);
     return PETAL_OK;
 }
 
 petal_status pt_db_rotate_if_used(petal_db *db, petal_event_reason reason, petal_error *error)
 {
-    if (db->log_failed)
-        TRY(pt_db_retire_logs(db, PETAL_REASON_WAL_FAILED, error));
+    if (db->wal_failed)
+        TRY(pt_db_retire_wals(db, PETAL_REASON_WAL_FAILED, error));
     if (pt_memtable_is_empty(db->leader.memtable))
         return PETAL_OK;
     TRY(pt_db_shrink_level0(db, PT_LEVEL0_STOP, error));
@@ -152,20 +152,20 @@ static petal_status replace_full_memtable(petal_db *db, const void *unused, peta
     return db->options.no_threads ? pt_db_work_without_threads(db, error) : PETAL_OK;
 }
 
-/* The reserve grows with the store, so it is looked at with each new log, and each time that doubles. */
-static petal_status prepare_log(petal_db *db, petal_error *error)
+/* The reserve grows with the store, so it is looked at with each new WAL, and each time that doubles. */
+static petal_status prepare_wal(petal_db *db, petal_error *error)
 {
-    const uint64_t limit = PT_MAX(2 * db->leader.log.size, FIRST_LOG_LIMIT);
-    if (!pt_log_writer_is_open(&db->leader.log)) {
-        db->leader.log_name_unsynced = true;
-        const pt_file_id id = {PT_FILE_LOG, db->table_set.store_id, pt_next_file_number(&db->table_set)};
-        TRY(pt_log_writer_open(&db->leader.log, &db->folder, id, error));
-        db->leader.newest_log = id.number;
+    const uint64_t limit = PT_MAX(2 * db->leader.wal.size, FIRST_WAL_LIMIT);
+    if (!pt_wal_writer_is_open(&db->leader.wal)) {
+        db->leader.wal_name_unsynced = true;
+        const pt_file_id id = {PT_FILE_WAL, db->table_set.store_id, pt_next_file_number(&db->table_set)};
+        TRY(pt_wal_writer_open(&db->leader.wal, &db->folder, id, error));
+        db->leader.newest_wal = id.number;
         if (db->options.mapped)
-            pt_log_writer_map(&db->leader.log);
+            pt_wal_writer_map(&db->leader.wal);
     }
     pt_db_keep_reserve(db);
-    db->leader.log.limit = limit;
+    db->leader.wal.limit = limit;
     return PETAL_OK;
 }
 
@@ -178,5 +178,5 @@ petal_status pt_db_make_room_for_write(petal_db *db, size_t batch_size, uint64_t
     if (pt_memtable_is_full(db->leader.memtable, batch_size, count))
         TRY(pt_db_work_as_leader(db, replace_full_memtable, NULL, error));
     TRY(pt_memtable_reserve(db->leader.memtable, batch_size, count, error));
-    return db->leader.log.size < db->leader.log.limit ? PETAL_OK : prepare_log(db, error);
+    return db->leader.wal.size < db->leader.wal.limit ? PETAL_OK : prepare_wal(db, error);
 }

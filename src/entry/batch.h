@@ -1,4 +1,4 @@
-/* A batch is a series of writes as bytes. It is what the log stores, and its writes take consecutive
+/* A batch is a series of writes as bytes. It is what the WAL stores, and its writes take consecutive
  * sequence numbers.
  *
  *   write:  kind (u8) | expiry (varint) | key (length-prefixed) | value (length-prefixed)

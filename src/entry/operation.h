@@ -1,5 +1,5 @@
-/* What a caller puts in a petal_batch: writes, and also conditions and adds, which never reach the log. The
- * commit judges the conditions, and turns each add into a put of its sum.
+/* What a caller puts in a petal_batch: writes, and also conditions and adds, which never reach the WAL. The
+ * commit evaluates the conditions, and turns each add into a put of its sum.
  *
  *   a write         as in entry/batch.h, so its first byte is 0 to 3, or 5
  *   .if_absent put  16 | the put
@@ -10,7 +10,7 @@
  *
  * Within the library, a petal_operation's expires_at is a time as in entry/expiry_time.h.
  *
- * Invariant: a series of plain writes is already a batch for the log, and is committed without a copy. */
+ * Invariant: a series of plain writes is already a batch for the WAL, and is committed without a copy. */
 #ifndef PT_ENTRY_OPERATION_H
 #define PT_ENTRY_OPERATION_H
 
@@ -27,7 +27,7 @@ static inline size_t pt_operation_size_bound(const petal_operation *operation)
     return PT_OPERATION_OVERHEAD + operation->key.size + operation->value.size + operation->upper.size;
 }
 
-/* Whether it is judged against the store before its batch. */
+/* Whether it is evaluated against the store before its batch. */
 static inline bool pt_operation_is_condition(const petal_operation *operation)
 {
     return operation->if_absent || operation->kind == PETAL_OPERATION_EXPECT ||
@@ -40,7 +40,7 @@ static inline bool pt_operation_writes(const petal_operation *operation)
     return operation->kind != PETAL_OPERATION_EXPECT && operation->kind != PETAL_OPERATION_EXPECT_ABSENT;
 }
 
-/* Whether the log can take it as it is. */
+/* Whether the WAL can take it as it is. */
 static inline bool pt_operation_is_plain(const petal_operation *operation)
 {
     return operation->kind != PETAL_OPERATION_ADD && !pt_operation_is_condition(operation);
@@ -61,7 +61,7 @@ static inline petal_operation pt_operation_put(const pt_entry *put, bool if_abse
                              .if_absent = if_absent};
 }
 
-/* The log's form of a put, a delete or a range delete. */
+/* The WAL's form of a put, a delete or a range delete. */
 static inline pt_entry pt_operation_entry(const petal_operation *operation)
 {
     if (operation->kind == PETAL_OPERATION_PUT)

@@ -1,4 +1,4 @@
-/* The time by which one reader judges expiry. It is `now` for most entries. But if the system's clock has
+/* The time by which one reader evaluates expiry. It is `now` for most entries. But if the system's clock has
  * stepped back, entries written before that keep the later time that the store had already read, so that what
  * has expired stays expired. Those times form a staircase that descends to `now`:
  *
@@ -21,7 +21,7 @@ typedef struct pt_time_step {
     uint64_t sequence, time;
 } pt_time_step;
 
-/* With only `now` set, it judges every entry alike. */
+/* With only `now` set, it evaluates every entry alike. */
 typedef struct pt_timeline {
     uint64_t now; /* As in entry/expiry_time.h. */
     size_t step_count;

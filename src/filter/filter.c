@@ -15,7 +15,7 @@ enum { STORED_BLOOM = 1, STORED_RIBBON = 2 };
 
 /* Held to the limits and rounded to 1/1024, so that the last digits of a machine's logarithms
  * change no byte. */
-static double settle_bits(double bits_per_key)
+static double clamp_bits(double bits_per_key)
 {
     return round(fmin(fmax(bits_per_key, PT_MIN_FILTER_BITS), PT_MAX_FILTER_BITS) * 1024) / 1024;
 }
@@ -24,7 +24,7 @@ static pt_blocked plan_bloom(uint64_t count, double bits_per_key)
 {
     /* The bits per key from which one more probe lowers pt_blocked_rate. */
     static const double steps[] = {2.1, 3.6, 5.15, 6.7, 8.35, 10.1, 11.95, 13.95, 16.15, 18.55, 21.2};
-    const double lines = fmax(ceil((double)count * settle_bits(bits_per_key) / PT_LINE_BITS), 1);
+    const double lines = fmax(ceil((double)count * clamp_bits(bits_per_key) / PT_LINE_BITS), 1);
     uint32_t probes = 1;
     while (probes <= sizeof steps / sizeof steps[0] &&
            lines * PT_LINE_BITS >= steps[probes - 1] * (double)count)
@@ -34,7 +34,7 @@ static pt_blocked plan_bloom(uint64_t count, double bits_per_key)
 
 static pt_ribbon plan_ribbon(uint64_t count, double bits_per_key)
 {
-    return pt_ribbon_plan(count, settle_bits(bits_per_key));
+    return pt_ribbon_plan(count, clamp_bits(bits_per_key));
 }
 
 size_t pt_filter_size(petal_filter_kind kind, uint64_t count, double bits_per_key)

@@ -13,8 +13,8 @@
 #define PT_FEATURE_LARGE_VALUES UINT64_C(2) /* Values in frames of their own. */
 #define PT_FEATURE_ZSTD UINT64_C(4)         /* Frames that are compressed with zstd. */
 #define PT_FEATURE_INGEST UINT64_C(8)       /* Entries that take their sequence from a property. */
-#define PT_FEATURE_ZERO_TAILS UINT64_C(16)  /* Only in a manifest: its logs may end in zeros. */
-#define PT_FEATURE_REPLICA UINT64_C(32)     /* Only in a manifest: it and its logs hold log positions. */
+#define PT_FEATURE_ZERO_TAILS UINT64_C(16)  /* Only in a manifest: its WALs may end in zeros. */
+#define PT_FEATURE_REPLICA UINT64_C(32)     /* Only in a manifest: it and its WALs hold log positions. */
 #define PT_FEATURE_LINEAGE UINT64_C(64)     /* In every manifest: a writer must keep the lineage. */
 #define PT_FEATURE_EXPIRY_MS UINT64_C(128)  /* Entries that expire between two seconds. */
 

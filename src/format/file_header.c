@@ -6,7 +6,7 @@
 #define CHECKED_SIZE (PT_FILE_HEADER_SIZE - 4)
 
 static const char magics[][MAGIC_SIZE + 1] = {
-    [PT_FILE_TABLE] = "petalSST", [PT_FILE_LOG] = "petalWAL", [PT_FILE_MANIFEST] = "petalMAN"};
+    [PT_FILE_TABLE] = "petalSST", [PT_FILE_WAL] = "petalWAL", [PT_FILE_MANIFEST] = "petalMAN"};
 
 void pt_file_header_encode(pt_file_id id, uint8_t bytes[PT_FILE_HEADER_SIZE])
 {

@@ -1,4 +1,4 @@
-/* The header at the start of every table, log and manifest, by which a store knows its own files.
+/* The header at the start of every table, WAL and manifest, by which a store knows its own files.
  *
  *   "petalSST", "petalWAL" or "petalMAN" | store id (u64) | file number (u64) | format version (u32) |
  *   checksum of all that (u32)

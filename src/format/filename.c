@@ -11,7 +11,7 @@ pt_name pt_file_name(pt_file_id id)
     pt_name name = {PT_MANIFEST_NAME};
     if (id.kind != PT_FILE_MANIFEST)
         (void)snprintf(name.text, sizeof name.text, "%06" PRIu64 ".%s", id.number,
-                       id.kind == PT_FILE_LOG ? "wal" : "sst");
+                       id.kind == PT_FILE_WAL ? "wal" : "sst");
     return name;
 }
 
@@ -21,7 +21,7 @@ bool pt_file_name_parse(const char *name, pt_file_id *id)
     if (digits == 0 || digits > MAX_DIGITS)
         return false;
     id->number = strtoull(name, NULL, 10);
-    id->kind = strcmp(name + digits, ".wal") == 0 ? PT_FILE_LOG : PT_FILE_TABLE;
+    id->kind = strcmp(name + digits, ".wal") == 0 ? PT_FILE_WAL : PT_FILE_TABLE;
     return strcmp(name, pt_file_name(*id).text) == 0;
 }
 

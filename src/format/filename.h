@@ -1,4 +1,4 @@
-/* The names of a store's files: NNNNNN.sst for a table, NNNNNN.wal for a log, and these. */
+/* The names of a store's files: NNNNNN.sst for a table, NNNNNN.wal for a WAL, and these. */
 #ifndef PT_FORMAT_FILENAME_H
 #define PT_FORMAT_FILENAME_H
 
@@ -14,19 +14,19 @@
 #define PT_RESERVE_NAME "RESERVE" /* db/reserve.c */
 #define PT_LOCK_NAME "LOCK"
 
-typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_LOG, PT_FILE_MANIFEST } pt_file_kind;
+typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_WAL, PT_FILE_MANIFEST } pt_file_kind;
 
 /* Which file this is. Its name has the kind and the number, and its header has all three. */
 typedef struct pt_file_id {
     pt_file_kind kind;
     uint64_t store_id;
-    uint64_t number; /* Tables and logs share one series, which never repeats. The manifest has 0. */
+    uint64_t number; /* Tables and WALs share one series, which never repeats. The manifest has 0. */
 } pt_file_id;
 
 /* NNNNNN.sst, NNNNNN.wal or MANIFEST. */
 pt_name pt_file_name(pt_file_id id);
 
-/* Sets kind and number from a table's or a log's name. False for any other name. */
+/* Sets kind and number from a table's or a WAL's name. False for any other name. */
 bool pt_file_name_parse(const char *name, pt_file_id *id);
 
 /* Whether a series that stood at `known` may have come to `number`. A name beyond that is foreign, and
@@ -46,7 +46,7 @@ static inline bool pt_file_number_is_near(uint64_t number, uint64_t known)
 /* Compares two pt_file_id by number, for qsort and bsearch. */
 int pt_file_id_compare(const void *left, const void *right);
 
-/* Appends a pt_file_id for each name in the folder that is a table's or a log's, by rising number. The ids
+/* Appends a pt_file_id for each name in the folder that is a table's or a WAL's, by rising number. The ids
  * come from the names alone, with `store_id` filled in. */
 PT_MUST_USE petal_status pt_list_files(const pt_folder *folder, uint64_t store_id, pt_buffer *ids,
                                        petal_error *error);

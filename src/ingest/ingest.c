@@ -1,4 +1,4 @@
-/* Bulk ingest: keys in ascending order go straight into tables, with no log, memtable or compaction.
+/* Bulk ingest: keys in ascending order go straight into tables, with no WAL, memtable or compaction.
  *
  * Until the commit an ingest takes no lock and no sequence. Its files are in the store's folder, and the
  * table set keeps them from being deleted as obsolete. It holds one builder, and the top index of each

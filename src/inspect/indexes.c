@@ -26,7 +26,7 @@ petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error)
 
 static petal_status preload_key(pt_version *version, petal_slice key, petal_error *error)
 {
-    pt_summary_note_probes(&version->summary, version->runs, version->run_count, UINT32_MAX);
+    pt_summary_note_checks(&version->summary, version->runs, version->run_count, UINT32_MAX);
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run_place place = pt_run_place_of(&version->runs[r], key);
         if (place.inside)

@@ -1,8 +1,8 @@
 #include "inspect/layout.h"
 
 #include "base/alloc.h"
-#include "inspect/layout_log.h"
 #include "inspect/layout_table.h"
+#include "inspect/layout_wal.h"
 
 #define MAGIC_SIZE 8
 
@@ -11,7 +11,7 @@ _Static_assert(sizeof(petal_filter_layout) == (4 * 8) + sizeof(petal_slice), "no
 _Static_assert(sizeof(petal_manifest_layout) == (4 * 8) + (2 * sizeof(void *)), "no hidden padding");
 _Static_assert(sizeof(petal_part) == (11 * 8) + (5 * sizeof(petal_slice)), "no hidden padding");
 _Static_assert(sizeof(petal_entry) == (5 * 8) + (2 * sizeof(petal_slice)), "no hidden padding");
-_Static_assert((int)PETAL_FILE_LOG == PT_FILE_LOG && (int)PETAL_FILE_MANIFEST == PT_FILE_MANIFEST,
+_Static_assert((int)PETAL_FILE_LOG == PT_FILE_WAL && (int)PETAL_FILE_MANIFEST == PT_FILE_MANIFEST,
                "one order for the kinds of file");
 
 /* ---- Opening ---- */
@@ -77,8 +77,8 @@ static petal_status open_file(petal_layout *layout, const pt_vfs *vfs, const cha
         (petal_file_info){id.store_id, id.number, size, (petal_file_kind)id.kind, PT_FORMAT_VERSION};
     layout->scanner =
         (pt_frame_scanner){.folder = &layout->folder, .other_name = layout->name, .id = id, .size = size};
-    return id.kind == PT_FILE_LOG
-               ? pt_log_reader_open(&layout->log, &layout->folder, layout->name, id, size, error)
+    return id.kind == PT_FILE_WAL
+               ? pt_wal_reader_open(&layout->wal, &layout->folder, layout->name, id, size, error)
                : PETAL_OK;
 }
 
@@ -111,7 +111,7 @@ void petal_layout_close(petal_layout *layout)
     if (!layout)
         return;
     pt_manifest_deinit(&layout->manifest);
-    pt_log_reader_close(&layout->log);
+    pt_wal_reader_close(&layout->wal);
     pt_range_tombstones_deinit(&layout->ranges);
     pt_block_cursor_deinit(&layout->block);
     pt_frame_scanner_close(&layout->scanner);
@@ -164,7 +164,7 @@ static petal_status manifest_part(petal_layout *layout, petal_error *error)
     layout->state = (petal_manifest_layout){.settings = &layout->settings,
                                             .sequence = manifest->sequence,
                                             .next_number = manifest->state.next_number,
-                                            .first_log = manifest->state.first_log,
+                                            .first_log = manifest->state.first_wal,
                                             .closed_cleanly = manifest->state.closed_cleanly != 0};
     part->kind = PETAL_PART_MANIFEST;
     part->manifest = &layout->state;
@@ -177,7 +177,7 @@ static petal_status manifest_part(petal_layout *layout, petal_error *error)
 
 static petal_status next_entry(petal_layout *layout, petal_error *error)
 {
-    TRY(layout->id.kind == PT_FILE_LOG ? pt_layout_log_entry(layout) : pt_layout_table_entry(layout, error));
+    TRY(layout->id.kind == PT_FILE_WAL ? pt_layout_wal_entry(layout) : pt_layout_table_entry(layout, error));
     layout->entries_given++;
     return PETAL_OK;
 }
@@ -186,7 +186,7 @@ static petal_status read_part(petal_layout *layout, petal_error *error)
 {
     petal_part *part = &layout->part;
     TRY(layout->id.kind == PT_FILE_TABLE ? pt_layout_table_part(layout, error)
-        : layout->id.kind == PT_FILE_LOG ? pt_layout_log_part(layout, error)
+        : layout->id.kind == PT_FILE_WAL ? pt_layout_wal_part(layout, error)
                                          : manifest_part(layout, error));
     petal_status status;
     while ((status = next_entry(layout, error)) == PETAL_OK) {

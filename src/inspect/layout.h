@@ -1,5 +1,5 @@
 /* The layout of a file, read by the same decoders that the store uses. layout.c opens the file and knows the
- * manifest, layout_table.c knows tables, and layout_log.c logs.
+ * manifest, layout_table.c knows tables, and layout_wal.c WALs.
  *
  * Invariant: a part's entries have all been decoded once before the part is given. So bytes that pass their
  * checksum and yet make no sense are damage too, and no entry of a sound part can turn out bad. */

@@ -10,7 +10,7 @@
 #include "table/block.h"
 #include "table/frame_scanner.h"
 #include "tree/manifest.h"
-#include "wal/log.h"
+#include "wal/wal.h"
 
 struct petal_layout {
     pt_folder folder;
@@ -41,7 +41,7 @@ struct petal_layout {
     pt_block_cursor block;
     uint64_t ingest_sequence;
     pt_range_tombstones ranges;
-    pt_log_reader log;
+    pt_wal_reader wal;
     pt_reader batch;
     pt_manifest manifest;
 };

@@ -93,7 +93,7 @@ static petal_status record(pt_lookup *lookup, petal_slice key, petal_trace *trac
     }
     for (size_t r = 0; r < view->version->run_count && !pt_query_is_answered(&query); r++)
         TRY(record_run(lookup, &query, &view->version->runs[r], step++, error));
-    pt_lookup_count_probes(lookup, query.passed);
+    pt_lookup_count_checks(lookup, query.passed);
     trace->hash = query.hash;
     trace->found = query.verdict == PETAL_STEP_FOUND;
     return PETAL_OK;

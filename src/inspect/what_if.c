@@ -20,8 +20,8 @@ struct petal_what_if {
 
 typedef enum query_state {
     QUERY_OPEN,
-    QUERY_HELD,   /* By the table in hand. */
-    QUERY_SETTLED /* By a memtable or an earlier run, so no later filter is asked. */
+    QUERY_HELD,    /* By the table in hand. */
+    QUERY_ANSWERED /* By a memtable or an earlier run, so no later filter is asked. */
 } query_state;
 
 typedef struct query {
@@ -70,9 +70,9 @@ static petal_status make_queries(study *work, const pt_view *view, const petal_k
         const query item = work->queries[i];
         if (work->query_count == 0 || query_order(&work->queries[work->query_count - 1], &item) != 0) {
             const uint64_t hash = pt_hash(item.key);
-            const bool settled = pt_view_memtables_have(view, item.key, hash, PT_MAX_SEQUENCE);
+            const bool answered = pt_view_memtables_have(view, item.key, hash, PT_MAX_SEQUENCE);
             work->queries[work->query_count++] =
-                (query){item.key, hash, 0, item.set, settled ? QUERY_SETTLED : QUERY_OPEN};
+                (query){item.key, hash, 0, item.set, answered ? QUERY_ANSWERED : QUERY_OPEN};
         }
         work->queries[work->query_count - 1].lookups++;
     }
@@ -81,7 +81,7 @@ static petal_status make_queries(study *work, const pt_view *view, const petal_k
 
 /* ---- One table ---- */
 
-static void mark_held(void *context, petal_slice key)
+static void note_held(void *context, petal_slice key)
 {
     study *work = context;
     for (; work->next < work->end && pt_slice_compare(work->queries[work->next].key, key) <= 0; work->next++)
@@ -153,13 +153,13 @@ static petal_status study_table(study *work, size_t run, pt_table *table, petal_
         work->begin += pt_slice_compare(key, table->properties.smallest) < 0;
     }
     work->next = work->begin;
-    TRY(pt_key_hashes_read(&work->keys, table, PT_READ_UNCACHED, mark_held, work, error));
+    TRY(pt_key_hashes_read(&work->keys, table, PT_READ_UNCACHED, note_held, work, error));
 
     for (size_t choice = 0; choice < work->choice_count; choice++)
         TRY(try_choice(work, run, table, choice, error));
     for (size_t i = work->begin; i < work->end; i++)
         if (work->queries[i].state == QUERY_HELD)
-            work->queries[i].state = QUERY_SETTLED;
+            work->queries[i].state = QUERY_ANSWERED;
     return PETAL_OK;
 }
 

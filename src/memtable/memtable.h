@@ -2,7 +2,7 @@
  * small Bloom filter of its own, one word a key, so that an absent key costs no search.
  *
  * Invariant: once pt_memtable_reserve has passed, adding that batch cannot fail. So a batch that is in the
- * log is always in the memtable too.
+ * WAL is always in the memtable too.
  *
  * A reader first acquires the store's sequence, which the writer releases after adding a batch. That orders
  * everything here, so the filter and the counts are relaxed. */

@@ -15,9 +15,9 @@ typedef struct pt_descriptor_page {
 
 static uint64_t file_of(const pt_vfs *vfs, int descriptor)
 {
-    pt_file_facts facts;
-    return vfs->facts(vfs, descriptor, NULL, &facts) == 0 ? pt_mix(pt_mix(facts.device) + facts.inode) | 1
-                                                          : 0;
+    pt_file_stat info;
+    return vfs->stat_file(vfs, descriptor, NULL, &info) == 0 ? pt_mix(pt_mix(info.device) + info.inode) | 1
+                                                             : 0;
 }
 
 static page *find_page(page *pages, int descriptor)

@@ -143,11 +143,10 @@ petal_status pt_folder_file_size(const pt_folder *folder, const char *name, uint
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }
 
-petal_status pt_folder_facts(const pt_folder *folder, const char *name, pt_file_facts *facts,
-                             petal_error *error)
+petal_status pt_folder_stat(const pt_folder *folder, const char *name, pt_file_stat *info, petal_error *error)
 {
     int failure = 0;
-    CALL(failure, folder->vfs, facts, folder->descriptor, name, facts);
+    CALL(failure, folder->vfs, stat_file, folder->descriptor, name, info);
     const petal_status status = outcome(failure, "looking for", folder, name ? name : "", error);
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }
@@ -155,10 +154,10 @@ petal_status pt_folder_facts(const pt_folder *folder, const char *name, pt_file_
 petal_status pt_folder_take_access(const pt_folder *folder, const pt_folder *like, bool only_narrow,
                                    petal_error *error)
 {
-    pt_file_facts wanted;
-    pt_file_facts now;
-    TRY(pt_folder_facts(like, NULL, &wanted, error));
-    TRY(pt_folder_facts(folder, NULL, &now, error));
+    pt_file_stat wanted;
+    pt_file_stat now;
+    TRY(pt_folder_stat(like, NULL, &wanted, error));
+    TRY(pt_folder_stat(folder, NULL, &now, error));
     wanted.mode =
         (only_narrow ? now.mode & (wanted.mode | ~ALL_PERMISSIONS) : wanted.mode) | OWNER_USES_FOLDER;
     int failure = 0;
@@ -193,9 +192,9 @@ static int create_like_model(const pt_folder *folder, const char *name, pt_open_
 {
     const pt_vfs *vfs = folder->vfs;
     const pt_folder *model_folder = folder->model_folder ? folder->model_folder : folder;
-    pt_file_facts model;
+    pt_file_stat model;
     int failure = 0;
-    CALL(failure, vfs, facts, model_folder->descriptor, folder->model.text, &model);
+    CALL(failure, vfs, stat_file, model_folder->descriptor, folder->model.text, &model);
     const bool has_model = failure == 0;
     if (has_model)
         CALL(failure, vfs, open_private, folder->descriptor, name, PT_OPEN_CREATE, file);
@@ -374,12 +373,12 @@ petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *e
 petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error)
 {
     const pt_folder *folder = file->folder;
-    pt_file_facts own;
-    pt_file_facts named;
+    pt_file_stat own;
+    pt_file_stat named;
     int failure = 0;
-    CALL(failure, folder->vfs, facts, folder->descriptor, file->name.text, &named);
+    CALL(failure, folder->vfs, stat_file, folder->descriptor, file->name.text, &named);
     if (!failure)
-        CALL(failure, folder->vfs, facts, file->descriptor, NULL, &own);
+        CALL(failure, folder->vfs, stat_file, file->descriptor, NULL, &own);
     *has_name = !failure && pt_same_file(&own, &named);
     return outcome(failure == ENOENT ? 0 : failure, "looking for", folder, file->name.text, error);
 }

@@ -53,11 +53,11 @@ PT_MUST_USE petal_status pt_folder_sync_parent(const pt_folder *folder, petal_er
 PT_MUST_USE petal_status pt_folder_take_access(const pt_folder *folder, const pt_folder *like,
                                                bool only_narrow, petal_error *error);
 
-/* As the VFS's `facts`. A missing file gives PETAL_NOT_FOUND, with a message. */
-PT_MUST_USE petal_status pt_folder_facts(const pt_folder *folder, const char *name, pt_file_facts *facts,
-                                         petal_error *error);
+/* As the VFS's `stat_file`. A missing file gives PETAL_NOT_FOUND, with a message. */
+PT_MUST_USE petal_status pt_folder_stat(const pt_folder *folder, const char *name, pt_file_stat *info,
+                                        petal_error *error);
 
-static inline bool pt_same_file(const pt_file_facts *a, const pt_file_facts *b)
+static inline bool pt_same_file(const pt_file_stat *a, const pt_file_stat *b)
 {
     return a->device == b->device && a->inode == b->inode;
 }

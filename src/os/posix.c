@@ -204,11 +204,11 @@ static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
 {
     (void)self;
-    struct stat facts;
-    if (fstatat(at(folder), name, &facts, 0) < 0)
+    struct stat info;
+    if (fstatat(at(folder), name, &info, 0) < 0)
         return errno;
-    *size = (uint64_t)facts.st_size;
-    return S_ISDIR(facts.st_mode) ? EISDIR : 0;
+    *size = (uint64_t)info.st_size;
+    return S_ISDIR(info.st_mode) ? EISDIR : 0;
 }
 
 static int posix_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context)
@@ -306,7 +306,7 @@ const pt_vfs *pt_vfs_posix(void)
         .store = pt_posix_store,
         .open_private = posix_open_private,
         .set_access = pt_posix_set_access,
-        .facts = pt_posix_facts,
+        .stat_file = pt_posix_stat_file,
         .size = posix_size,
         .list = posix_list,
         .rename = posix_rename,

@@ -5,34 +5,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int pt_posix_facts(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts)
+int pt_posix_stat_file(const pt_vfs *self, int folder, const char *name, pt_file_stat *info)
 {
     (void)self;
     struct stat found;
     if ((name ? fstatat(folder, name, &found, 0) : fstat(folder, &found)) < 0)
         return errno;
-    *facts = (pt_file_facts){.device = (uint64_t)found.st_dev,
-                             .inode = found.st_ino,
-                             .links = found.st_nlink,
-                             .owner = found.st_uid,
-                             .group = found.st_gid,
-                             .mode = found.st_mode & 07777};
+    *info = (pt_file_stat){.device = (uint64_t)found.st_dev,
+                           .inode = found.st_ino,
+                           .links = found.st_nlink,
+                           .owner = found.st_uid,
+                           .group = found.st_gid,
+                           .mode = found.st_mode & 07777};
     return 0;
 }
 
 /* Only root can give a file away, and only a group's members can give it to that group. Returns whether the
  * file has the group in the end. */
-static bool take_owner_and_group(int file, const pt_file_facts *now, const pt_file_facts *like)
+static bool take_owner_and_group(int file, const pt_file_stat *now, const pt_file_stat *like)
 {
     if (now->owner != like->owner && fchown(file, like->owner, like->group) == 0)
         return true;
     return now->group == like->group || fchown(file, (uid_t)-1, like->group) == 0;
 }
 
-int pt_posix_set_access(const pt_vfs *self, int file, const pt_file_facts *like)
+int pt_posix_set_access(const pt_vfs *self, int file, const pt_file_stat *like)
 {
-    pt_file_facts now = {0};
-    const int failure = pt_posix_facts(self, file, NULL, &now);
+    pt_file_stat now = {0};
+    const int failure = pt_posix_stat_file(self, file, NULL, &now);
     if (failure)
         return failure;
     uint32_t mode = like->mode;

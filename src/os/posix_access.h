@@ -4,7 +4,7 @@
 
 #include "os/vfs.h"
 
-int pt_posix_facts(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts);
-int pt_posix_set_access(const pt_vfs *self, int file, const pt_file_facts *like);
+int pt_posix_stat_file(const pt_vfs *self, int folder, const char *name, pt_file_stat *info);
+int pt_posix_set_access(const pt_vfs *self, int file, const pt_file_stat *like);
 
 #endif

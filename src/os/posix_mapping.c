@@ -42,10 +42,10 @@ int pt_posix_map(const pt_vfs *self, int file, uint64_t offset, size_t size, pt_
     if (!is_supported(mode))
         return ENODEV;
     if (mode == PT_MAP_READ) {
-        struct stat facts;
-        if (fstat(file, &facts) < 0)
+        struct stat info;
+        if (fstat(file, &info) < 0)
             return errno;
-        if ((uint64_t)facts.st_size < offset + size)
+        if ((uint64_t)info.st_size < offset + size)
             return ENXIO;
     }
     const size_t lead = into_page(offset);

@@ -69,9 +69,9 @@ petal_status pt_folder_keep_room(const pt_folder *folder, const char *name, uint
 petal_status pt_folder_find_room(const pt_folder *folder, const char *name, uint64_t *size,
                                  petal_error *error)
 {
-    pt_file_facts facts;
-    const petal_status status = pt_folder_facts(folder, name, &facts, error);
-    if (status == PETAL_NOT_FOUND || (status == PETAL_OK && facts.links > 1))
+    pt_file_stat info;
+    const petal_status status = pt_folder_stat(folder, name, &info, error);
+    if (status == PETAL_NOT_FOUND || (status == PETAL_OK && info.links > 1))
         return pt_error_os(error, ENOSPC, "%s has no %s of its own", folder->path, name);
     TRY(status);
     return pt_folder_file_size(folder, name, size, error);

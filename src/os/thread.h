@@ -50,7 +50,7 @@ void pt_thread_join(pt_thread *thread); /* Accepts one that never started. */
 void pt_thread_sleep(uint64_t nanoseconds);
 void pt_thread_yield(void);
 
-/* One turn of a busy wait. */
+/* One spin of a busy wait. */
 static inline void pt_thread_relax(void)
 {
 #if defined(__x86_64__) || defined(__i386__)

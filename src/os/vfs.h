@@ -44,11 +44,11 @@ typedef enum pt_lock_mode {
 } pt_lock_mode;
 
 /* Which file this is, and who may use it. */
-typedef struct pt_file_facts {
+typedef struct pt_file_stat {
     uint64_t device, inode;
     uint64_t links; /* How many names it has. */
     uint32_t owner, group, mode;
-} pt_file_facts;
+} pt_file_stat;
 
 typedef enum pt_map_mode {
     PT_MAP_READ, /* ENXIO if the file is too short. A fault reads one page, and no more. */
@@ -85,11 +85,11 @@ struct pt_vfs {
     void (*store)(const pt_vfs *self, void *to, const void *bytes, size_t size);
 
     /* `open_private` is `open`, but what it makes is for its owner alone, until `set_access` gives it the
-     * owner, group and mode of `like`, as far as the process may. With no name, `facts` is about `folder`
+     * owner, group and mode of `like`, as far as the process may. With no name, `stat_file` is about `folder`
      * itself, which may then be any descriptor. */
     int (*open_private)(const pt_vfs *self, int folder, const char *name, pt_open_mode mode, int *file);
-    int (*set_access)(const pt_vfs *self, int file, const pt_file_facts *like);
-    int (*facts)(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts);
+    int (*set_access)(const pt_vfs *self, int file, const pt_file_stat *like);
+    int (*stat_file)(const pt_vfs *self, int folder, const char *name, pt_file_stat *info);
 
     int (*size)(const pt_vfs *self, int folder, const char *name, uint64_t *size);
     int (*list)(const pt_vfs *self, int folder, pt_name_visitor *visit, void *context); /* No . or .. */

@@ -7,16 +7,16 @@
 #include "repair/rebuild.h"
 #include "repair/rewrite.h"
 #include "verify/files.h"
-#include "verify/logs.h"
 #include "verify/unreadable.h"
 #include "verify/verify.h"
+#include "verify/wals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define REPORT_NAME "REPORT"
 
-/* ---- The logs ---- */
+/* ---- The WALs ---- */
 
 static uint64_t last_write(const pt_repairer *repairer)
 {
@@ -37,7 +37,7 @@ static void report_lost_writes(const pt_repairer *repairer, const char *file, ui
 }
 
 /* As replay would, but it steps over a gap that is damage. PETAL_NOT_FOUND at a torn tail. */
-static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log, const pt_log_record *record,
+static petal_status take_record(pt_repairer *repairer, const pt_wal_reader *wal, const pt_wal_record *record,
                                 petal_error *error)
 {
     const pt_verifier *verifier = &repairer->verifier;
@@ -46,12 +46,12 @@ static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log,
     if (record->sequence <= last || record->sequence > PT_MAX_SEQUENCE / 4)
         return PETAL_OK;
     if (record->sequence > last + 1 && verifier->has_manifest) {
-        if (last >= verifier->whole_sequence && !pt_verifier_is_damaged(verifier, log->id))
+        if (last >= verifier->whole_sequence && !pt_verifier_is_damaged(verifier, wal->id))
             return PETAL_NOT_FOUND;
-        report_lost_writes(repairer, log->file.name.text, record->sequence - 1);
+        report_lost_writes(repairer, wal->file.name.text, record->sequence - 1);
     }
     if (pt_batch_check(record->batch, &count, NULL) != PETAL_OK) {
-        pt_findings_add_risk(verifier->findings, log->file.name.text, (petal_slice){0}, (petal_slice){0},
+        pt_findings_add_risk(verifier->findings, wal->file.name.text, (petal_slice){0}, (petal_slice){0},
                              "a batch is lost, and nothing says which keys it put or deleted");
         return PETAL_OK;
     }
@@ -60,31 +60,31 @@ static petal_status take_record(pt_repairer *repairer, const pt_log_reader *log,
     return PETAL_OK;
 }
 
-static petal_status read_log(void *context, pt_log_reader *log, petal_error *error)
+static petal_status read_wal(void *context, pt_wal_reader *wal, petal_error *error)
 {
     pt_repairer *repairer = context;
-    if (pt_verifier_find_unreadable(&repairer->verifier, log->file.name.text))
-        pt_findings_add_risk(repairer->verifier.findings, log->file.name.text, (petal_slice){0},
+    if (pt_verifier_find_unreadable(&repairer->verifier, wal->file.name.text))
+        pt_findings_add_risk(repairer->verifier.findings, wal->file.name.text, (petal_slice){0},
                              (petal_slice){0},
                              "part of it cannot be read, and nothing says which keys were written there");
-    pt_log_record record;
+    pt_wal_record record;
     petal_status status = PETAL_OK;
-    while ((status = pt_log_read(log, &record, error)) == PETAL_OK)
-        TRY(take_record(repairer, log, &record, error));
+    while ((status = pt_wal_read(wal, &record, error)) == PETAL_OK)
+        TRY(take_record(repairer, wal, &record, error));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status read_logs(pt_repairer *repairer, petal_error *error)
+static petal_status read_wals(pt_repairer *repairer, petal_error *error)
 {
     repairer->memtable = pt_memtable_new(repairer->settings.memtable_size);
     if (!repairer->memtable)
         return pt_error_no_memory(error);
-    const petal_status status = pt_verifier_visit_logs(&repairer->verifier, read_log, repairer, error);
+    const petal_status status = pt_verifier_visit_wals(&repairer->verifier, read_wal, repairer, error);
     if (status != PETAL_NOT_FOUND)
         TRY(status);
     const pt_synced synced = repairer->verifier.synced;
     if (last_write(repairer) < synced.sequence)
-        report_lost_writes(repairer, pt_file_name((pt_file_id){PT_FILE_LOG, 0, synced.log}).text,
+        report_lost_writes(repairer, pt_file_name((pt_file_id){PT_FILE_WAL, 0, synced.wal}).text,
                            synced.sequence);
     return PETAL_OK;
 }
@@ -165,7 +165,7 @@ static pt_lineage lineage_after(const pt_repairer *repairer)
     return kept.id && !has_keys_at_risk(repairer) ? kept : pt_lineage_new(verifier->folder.vfs);
 }
 
-/* A replica that has lost anything would judge later batches differently from the others. */
+/* A replica that has lost anything would evaluate later batches differently from the others. */
 static petal_status detach_if_changed(pt_repairer *repairer, petal_error *error)
 {
     if (!repairer->version->replica.is_replica || !has_keys_at_risk(repairer))
@@ -246,7 +246,7 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
         return PETAL_OK;
 
     TRY(prepare(repairer, error));
-    TRY(read_logs(repairer, error));
+    TRY(read_wals(repairer, error));
     TRY(verifier->has_manifest ? pt_repair_rewrite(repairer, error) : pt_repair_rebuild(repairer, error));
     TRY(detach_if_changed(repairer, error));
     return commit(repairer, error);

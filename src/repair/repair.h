@@ -1,7 +1,7 @@
 /* A repair builds a new version beside the old files, and then replaces the manifest:
  *
  *   verify       what is damaged?                                               verify/
- *   read logs    all that can be read, into a memtable                          repair.c
+ *   read WALs    all that can be read, into a memtable                          repair.c
  *   rewrite      with a manifest: rewrite each damaged table in its place       rewrite.c
  *                and hold back the keys that a lost tombstone may have hidden   lost_tombstones.c
  *   or rebuild   without one: merge all that can be read into one run           rebuild.c

@@ -15,7 +15,7 @@ typedef struct pt_repairer {
     pt_settings settings;
     pt_table_set table_set;
     uint64_t now;
-    pt_memtable *memtable; /* What the logs hold. */
+    pt_memtable *memtable; /* What the WALs hold. */
     pt_version *version;   /* The store to be. */
 } pt_repairer;
 

@@ -15,7 +15,7 @@ typedef struct rewriter {
 static petal_status add_lost_tombstones(rewriter *self, pt_table *table, unsigned level, pt_buffer *gaps,
                                         petal_error *error)
 {
-    /* The verifier has judged the table already, and its filter is of use even if its
+    /* The verifier has evaluated the table already, and its filter is of use even if its
      * properties are damaged. */
     table->confirmed = !pt_verifier_is_impostor(&self->repairer->verifier, table->id);
     const petal_status status = table->confirmed ? pt_table_load_filter(table, error) : PETAL_OK;
@@ -145,7 +145,7 @@ static petal_status take_table(rewriter *self, const pt_table_metadata *metadata
                                            : rewrite_data_table(self, table, level, error);
 }
 
-static petal_status flush_logs(pt_repairer *repairer, petal_error *error)
+static petal_status flush_wals(pt_repairer *repairer, petal_error *error)
 {
     if (pt_memtable_is_empty(repairer->memtable))
         return PETAL_OK;
@@ -175,7 +175,7 @@ static petal_status rewrite_damaged_tables(rewriter *self, petal_error *error)
     self->job.edit.sequence = manifest->sequence;
     self->job.edit.replica = manifest->replica;
     TRY(pt_version_apply(&repairer->version, &self->job.edit, error));
-    TRY(flush_logs(repairer, error));
+    TRY(flush_wals(repairer, error));
     const size_t count = PT_ARRAY_COUNT(&self->losses, pt_lost_tombstones);
     return count ? pt_repair_withhold(repairer, PT_ARRAY(&self->losses, pt_lost_tombstones), count, error)
                  : PETAL_OK;

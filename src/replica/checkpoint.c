@@ -30,9 +30,9 @@ static petal_status make_copy(job *self, petal_db *db, petal_error *error)
     TRY(pt_subfolder_remove(self->copy.text, error));
     TRY(petal_clone(db, self->copy.text, error));
     TRY(petal_verify(self->copy.text, NULL, NULL, error));
-    pt_store_facts facts;
-    TRY(pt_store_look(self->copy.text, self->connection, &facts, error));
-    self->checkpoint.position = facts.position;
+    pt_store_info info;
+    TRY(pt_store_look(self->copy.text, self->connection, &info, error));
+    self->checkpoint.position = info.position;
     return PETAL_OK;
 }
 
@@ -224,9 +224,9 @@ static petal_status lock_work_folder(job *self, int *lock, petal_error *error)
 petal_status pt_checkpoint_make(const pt_connection *connection, const char *path,
                                 const petal_checkpoint_options *options, petal_error *error)
 {
-    pt_store_facts facts;
-    TRY(pt_store_look(path, connection, &facts, error));
-    const bool is_plain = !facts.position.log_id;
+    pt_store_info info;
+    TRY(pt_store_look(path, connection, &info, error));
+    const bool is_plain = !info.position.log_id;
     if (is_plain && !options->seed)
         return pt_fail(error, PETAL_INVALID,
                        "%s is no replica; with .seed it would become one, and seed the log", path);
@@ -240,7 +240,7 @@ petal_status pt_checkpoint_make(const pt_connection *connection, const char *pat
     job self = {.connection = connection, .path = path};
     int lock = -1;
     TRY(lock_work_folder(&self, &lock, error));
-    status = is_plain || pt_is_seed(&facts.position)
+    status = is_plain || pt_is_seed(&info.position)
                  ? seed(&self, is_plain, error)
                  : checkpoint_replica(&self, options->keep_messages, error);
     petal_error ignored; /* The next checkpoint deletes what is left. */

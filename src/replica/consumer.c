@@ -89,12 +89,12 @@ static petal_status read_notice(pt_consumer *consumer, petal_error *error)
 
 static petal_status read_delivery(pt_consumer *consumer, pt_delivery *delivery, petal_error *error)
 {
-    jsMsgMetaData *facts = NULL;
-    const natsStatus result = natsMsg_GetMetaData(&facts, consumer->current);
+    jsMsgMetaData *info = NULL;
+    const natsStatus result = natsMsg_GetMetaData(&info, consumer->current);
     TRY(pt_connection_outcome(consumer->connection, result, 0, NULL, error));
-    *delivery = (pt_delivery){pt_bytes_of(consumer->current), facts->Sequence.Stream,
-                              (uint64_t)facts->Timestamp / PT_NANOSECONDS_PER_SECOND, facts->NumPending};
-    jsMsgMetaData_Destroy(facts);
+    *delivery = (pt_delivery){pt_bytes_of(consumer->current), info->Sequence.Stream,
+                              (uint64_t)info->Timestamp / PT_NANOSECONDS_PER_SECOND, info->NumPending};
+    jsMsgMetaData_Destroy(info);
     consumer->is_pulling = ++consumer->received < PULL_MESSAGES;
     return PETAL_OK;
 }

@@ -1,4 +1,4 @@
-/* The follower: it takes each message from the log, and applies it to the store.
+/* The applier: it takes each message from the log, and applies it to the store.
  *
  * Trouble is of three kinds. Servers that do not answer are tried again for ever, and so is a disk that
  * fails. Anything that is wrong with the log itself stops the replica, since going on would mean skipping. */

@@ -261,7 +261,7 @@ petal_status pt_history_find_checkpoint(const pt_connection *connection, pt_chec
         status = pt_history_blame(connection->checkpoints, sequence,
                                   read_record(connection, stored, checkpoint, error), error);
     } else if (status == PETAL_NOT_FOUND) {
-        /* If the first message is no seed, whatever else it may be is for those who apply it to judge. */
+        /* If the first message is no seed, whatever else it may be is for those who apply it to evaluate. */
         status = pt_stream_get(connection, connection->name, 1, NULL, &stored, error);
         if (status == PETAL_OK && read_record(connection, stored, checkpoint, error) != PETAL_OK)
             status = PETAL_NOT_FOUND;

@@ -17,7 +17,7 @@
 PT_MUST_USE petal_status pt_history_create(const pt_connection *connection, uint32_t copies,
                                            petal_error *error);
 
-/* Finds the log, and fills in the connection's facts about it. */
+/* Finds the log, and fills in what the connection knows of it. */
 PT_MUST_USE petal_status pt_history_join(pt_connection *connection, petal_error *error);
 
 /* The log's state. PETAL_CORRUPT if it is no

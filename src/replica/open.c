@@ -52,19 +52,19 @@ static petal_status open_store(opening *self, petal_error *error)
 {
     petal_replica *replica = self->replica;
     TRY(pt_restore_finish(self->path, error));
-    pt_store_facts facts;
-    const petal_status found = pt_store_look(self->path, &replica->connection, &facts, error);
+    pt_store_info info;
+    const petal_status found = pt_store_look(self->path, &replica->connection, &info, error);
     if (found != PETAL_NOT_FOUND)
         TRY(found);
-    if (facts.has_keys)
+    if (info.has_keys)
         return refuse_own_keys(self, error);
     TRY(petal_open(self->path, &self->options, &replica->db, error));
     TRY(petal_get_log_position(replica->db, &replica->position, error));
     if (replica->position.log_id)
         return PETAL_OK;
     /* Again under the lock, since a plain writer may have come between. */
-    TRY(pt_store_has_keys(replica->db, &facts.has_keys, error));
-    if (!facts.has_keys)
+    TRY(pt_store_has_keys(replica->db, &info.has_keys, error));
+    if (!info.has_keys)
         return attach(replica, found == PETAL_NOT_FOUND, error);
     TRY(close_store(replica, error));
     TRY(petal_detach(self->path, error));
@@ -120,17 +120,17 @@ static petal_status open_and_resume(opening *self, petal_error *error)
 }
 
 /* The thread has every signal blocked, so the host's handlers never run on it. */
-static petal_status start_follower(petal_replica *self, petal_error *error)
+static petal_status start_applier(petal_replica *self, petal_error *error)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int failure = pthread_create(&self->follower, NULL, pt_follow, self);
+    const int failure = pthread_create(&self->applier, NULL, pt_follow, self);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    self->has_follower = failure == 0;
+    self->has_applier = failure == 0;
     errno = failure;
-    return self->has_follower ? PETAL_OK : pt_fail_os(error, "starting a thread");
+    return self->has_applier ? PETAL_OK : pt_fail_os(error, "starting a thread");
 }
 
 static petal_status start(petal_replica *replica, const char *path, const char *url,
@@ -147,15 +147,15 @@ static petal_status start(petal_replica *replica, const char *path, const char *
     TRY(pt_connection_open(&replica->connection, url, &options, error));
     TRY(pt_history_join(&replica->connection, error));
     TRY(open_and_resume(&self, error));
-    return start_follower(replica, error);
+    return start_applier(replica, error);
 }
 
 /* The store has been closed. */
 static void free_replica(petal_replica *self)
 {
-    if (self->has_follower) {
-        natsConnection_Close(self->connection.nats); /* That ends whatever the follower is waiting for. */
-        pthread_join(self->follower, NULL);
+    if (self->has_applier) {
+        natsConnection_Close(self->connection.nats); /* That ends whatever the applier is waiting for. */
+        pthread_join(self->applier, NULL);
     }
     pt_consumer_close(&self->consumer);
     pt_connection_close(&self->connection);

@@ -84,7 +84,7 @@ static petal_status send_as_new(pt_pipeline *pipeline, pt_in_flight *batch, peta
     return pt_stream_publish(connection, &again, connection->subject, NULL, &batch->sequence, error);
 }
 
-static petal_status settle(pt_pipeline *pipeline, pt_in_flight *batch, petal_error *error)
+static petal_status await_stored(pt_pipeline *pipeline, pt_in_flight *batch, petal_error *error)
 {
     await_answer(pipeline, batch);
     if (batch->needs_retry)
@@ -96,7 +96,7 @@ static petal_status shrink_window(pt_pipeline *pipeline, uint64_t limit, petal_e
 {
     while (pipeline->failure.status == PETAL_OK && pipeline->next - pipeline->oldest > limit) {
         pt_in_flight *batch = in_flight(pipeline, pipeline->oldest);
-        const petal_status status = settle(pipeline, batch, error);
+        const petal_status status = await_stored(pipeline, batch, error);
         if (status != PETAL_OK)
             pt_fail_format(&pipeline->failure, status, "the outcome of the write is unknown: %s",
                            error->message);

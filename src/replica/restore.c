@@ -109,9 +109,9 @@ static petal_status download(const places *self, const pt_connection *connection
         return pt_fail_os(error, "making %s", folder);
     TRY(pt_chunks_receive(connection, checkpoint, folder, self->manifest.text, error));
     /* The old store goes only for one that this build can open. */
-    pt_store_facts facts;
-    TRY(pt_store_look(folder, connection, &facts, error));
-    if (memcmp(&facts.position, &checkpoint->position, sizeof facts.position) != 0)
+    pt_store_info info;
+    TRY(pt_store_look(folder, connection, &info, error));
+    if (memcmp(&info.position, &checkpoint->position, sizeof info.position) != 0)
         return pt_fail(error, PETAL_CORRUPT,
                        "the checkpoint of log %s is not at the position that its record gives",
                        connection->name);

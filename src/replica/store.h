@@ -4,15 +4,15 @@
 
 #include "replica/connection.h"
 
-typedef struct pt_store_facts {
+typedef struct pt_store_info {
     petal_log_position position; /* Zeros unless it follows a log. */
     bool has_keys;               /* Set only if it follows none. */
-} pt_store_facts;
+} pt_store_info;
 
 /* It changes nothing, and works beside a writer. PETAL_NOT_FOUND if there is no store, and PETAL_EXISTS if
  * it follows another log. */
-PT_MUST_USE petal_status pt_store_look(const char *path, const pt_connection *connection,
-                                       pt_store_facts *facts, petal_error *error);
+PT_MUST_USE petal_status pt_store_look(const char *path, const pt_connection *connection, pt_store_info *info,
+                                       petal_error *error);
 
 PT_MUST_USE petal_status pt_store_has_keys(petal_db *db, bool *has_keys, petal_error *error);
 

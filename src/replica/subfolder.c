@@ -32,12 +32,12 @@ bool pt_is_checkpoint_file(const char *name)
 
 void pt_take_access(int descriptor, const char *model)
 {
-    struct stat facts;
-    if (stat(model, &facts) != 0)
+    struct stat info;
+    if (stat(model, &info) != 0)
         return;
-    const bool has_group = fchown(descriptor, facts.st_uid, facts.st_gid) == 0 ||
-                           fchown(descriptor, (uid_t)-1, facts.st_gid) == 0;
-    (void)fchmod(descriptor, facts.st_mode & (S_IRWXU | (has_group ? S_IRWXG : 0) | S_IRWXO));
+    const bool has_group =
+        fchown(descriptor, info.st_uid, info.st_gid) == 0 || fchown(descriptor, (uid_t)-1, info.st_gid) == 0;
+    (void)fchmod(descriptor, info.st_mode & (S_IRWXU | (has_group ? S_IRWXG : 0) | S_IRWXO));
 }
 
 static petal_status visit_entries(DIR *listing, const char *folder, pt_file_visitor *visit, void *context,

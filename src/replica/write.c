@@ -1,4 +1,4 @@
-/* The calls that wait for the follower: writing, and catching up.
+/* The calls that wait for the applier: writing, and catching up.
  *
  * A batch is applied at most once, though its message may be sent many times. The servers drop a copy that
  * comes within the duplicate window of the first. But a copy can be held up for longer than that, in a
@@ -9,7 +9,7 @@
 #include "replica/options.h"
 #include "replica/replica.h"
 
-#define SETTLE_MS 200
+#define STABLE_LEADER_MS 200
 
 static petal_status check_handle(const petal_replica *replica, petal_error *error)
 {
@@ -43,7 +43,7 @@ static void remove_waiter(petal_replica *self, pt_waiter *waiter)
     pthread_cond_destroy(&waiter->wakeup.condition);
 }
 
-/* Waits for as long as the follower makes progress. */
+/* Waits for as long as the applier makes progress. */
 static petal_status await_index(petal_replica *self, pt_waiter *waiter, uint64_t index, petal_error *error)
 {
     waiter->index = index;
@@ -190,18 +190,18 @@ petal_status petal_replica_write(petal_replica *replica, const petal_write_optio
 
 /* A new leader answers at once, but needs a round trip to its peers to learn all that the old one
  * acknowledged. */
-static petal_status ask_settled_leader(petal_replica *self, pt_stream_state *state, petal_error *error)
+static petal_status ask_stable_leader(petal_replica *self, pt_stream_state *state, petal_error *error)
 {
     for (;;) {
         const uint64_t asked_ms = pt_now_ms();
         TRY(pt_follow_ask_state(self, state, error));
         pthread_mutex_lock(&self->mutex);
-        const bool is_settled = !state->leader || (state->leader == self->leader &&
-                                                   asked_ms >= self->leader_since_ms + SETTLE_MS);
+        const bool is_stable = !state->leader || (state->leader == self->leader &&
+                                                  asked_ms >= self->leader_since_ms + STABLE_LEADER_MS);
         pthread_mutex_unlock(&self->mutex);
-        if (is_settled)
+        if (is_stable)
             return PETAL_OK;
-        pt_sleep_ms(SETTLE_MS);
+        pt_sleep_ms(STABLE_LEADER_MS);
     }
 }
 
@@ -210,7 +210,7 @@ static petal_status catch_up(petal_replica *self, petal_error *error)
     TRY(check_handle(self, error));
     TRY(check_running(self, error));
     pt_stream_state state;
-    TRY(ask_settled_leader(self, &state, error));
+    TRY(ask_stable_leader(self, &state, error));
     pt_waiter waiter = {0};
     pthread_mutex_lock(&self->mutex);
     add_waiter(self, &waiter);

@@ -13,7 +13,7 @@
 #define INDEX_RESTART_INTERVAL 8
 #define WRITE_SIZE ((size_t)256 << 10)
 
-/* Sending bytes to the device as they come keeps the final sync short, and with it the log's pauses. */
+/* Sending bytes to the device as they come keeps the final sync short, and with it the WAL's pauses. */
 #define WRITEBACK_SIZE ((uint64_t)4 << 20)
 
 /* Ending a block costs its separator twice: the index stores it, and the next block starts with a whole key.

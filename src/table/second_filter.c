@@ -146,7 +146,7 @@ static uint64_t price_in_reads(uint64_t pages, uint64_t loads)
     return (1 + pages / PAGES_PER_READ) << PT_MIN(loads, 5);
 }
 
-/* Judges by what the cache has done while the table wasted these reads. */
+/* Goes by what the cache has done while the table wasted these reads. */
 static bool is_worth_loading(pt_second_filter_state *state, pt_block_cache *cache, uint64_t pages,
                              uint64_t wasted)
 {

@@ -88,7 +88,7 @@ void pt_table_set_exclude_live(pt_table_set *table_set, pt_buffer *ids)
     const size_t count = PT_ARRAY_COUNT(ids, pt_file_id);
     if (count == 0)
         return;
-    /* A live table is marked by spoiling its store id, which the order ignores. */
+    /* A live table is flagged by spoiling its store id, which the order ignores. */
     pt_mutex_lock(&table_set->mutex);
     for (pt_list *link = table_set->tables.next; link != &table_set->tables; link = link->next) {
         pt_file_id *live = bsearch(PT_LIST_OWNER(link, pt_registration, link)->id, all, count, sizeof *all,

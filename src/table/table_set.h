@@ -27,7 +27,7 @@ typedef struct pt_table_set {
     pt_block_cache *blocks;
     pt_file_cache files;
     pt_decompressor decompressor;
-    _Atomic uint64_t next_number;    /* For tables and logs. */
+    _Atomic uint64_t next_number;    /* For tables and WALs. */
     pt_buffer foreign_files;         /* Of pt_file_id, by number: names that the series must step over. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     _Atomic bool summarising;        /* A lock that is only ever tried: see tree/summary.c. */

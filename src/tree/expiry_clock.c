@@ -19,7 +19,7 @@ static uint64_t current_time(const pt_clock *clock)
 }
 
 /* The merged reading has the later time, since the earlier one could bring an expired key back. The newest
- * reading is left alone, so new writes are never judged by an old time. */
+ * reading is left alone, so new writes are never evaluated by an old time. */
 static void merge_closest_readings(pt_clock *clock)
 {
     pt_time_step *readings = clock->readings;

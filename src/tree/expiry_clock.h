@@ -1,8 +1,8 @@
 /* An open store's clock, which decides what has expired. Every reading of the time goes through it.
  *
- * Invariant: an entry is judged by the latest time that the handle has read since that entry was written. So
- * a key that one reader saw expired, or that a compaction dropped, is expired for every later reader, even if
- * the system's clock steps back. And a clock that was ahead for a while does no harm to later writes.
+ * Invariant: an entry is evaluated by the latest time that the handle has read since that entry was written.
+ * So a key that one reader saw expired, or that a compaction dropped, is expired for every later reader, even
+ * if the system's clock steps back. And a clock that was ahead for a while does no harm to later writes.
  *
  * On a replica this is the clock of reads alone, and it never shows less than the log time.
  *

@@ -21,7 +21,7 @@ typedef struct pt_places {
 /* How far a pass has come. Zero it first. */
 typedef struct pt_pass_progress {
     size_t runs;     /* Of those that the summary does not cover, the first so many lack the key. */
-    uint64_t probes; /* Tables that were asked. */
+    uint64_t checks; /* Tables that were asked. */
 } pt_pass_progress;
 
 /* The runs that must be asked one by one. `summary` is the view's, or NULL. */
@@ -82,14 +82,14 @@ pt_filter_pass(const pt_view *view, const pt_summary *summary, unsigned slot, pe
         if (!pt_table_filter(place.table) || pt_filter_may_contain(&place.table->parsed_filter, hash))
             return false;
         pt_counter_bump(&counts[PT_FILTER_NEGATIVES], 1);
-        progress->probes++;
+        progress->checks++;
     }
 
     if (summary) {
         pt_table *const *covered = summary->tables;
         for (size_t i = summary->table_count; i-- > 0;)
             pt_counter_bump(&covered[i]->counts.by_slot[slot][PT_SUMMARY_NEGATIVES], 1);
-        progress->probes += summary->table_count;
+        progress->checks += summary->table_count;
     }
     return true;
 }

@@ -155,7 +155,7 @@ petal_status pt_lookup_ask_run(pt_lookup *lookup, pt_query *query, const pt_run 
                                                                  : pt_run_place_of(run, query->key);
     if (!place.inside)
         return rule_out(lookup, query, place.table, PT_RANGE_SKIPS);
-    query->passed.probes++;
+    query->passed.checks++;
     return query->summary == PETAL_ANSWER_NO ? rule_out(lookup, query, place.table, PT_SUMMARY_NEGATIVES)
                                              : ask_table(lookup, query, place.table, error);
 }
@@ -168,7 +168,7 @@ petal_status pt_lookup_key(pt_lookup *lookup, pt_query *query, petal_error *erro
     TRY(pt_lookup_ask_memtables(lookup, query, error));
     for (size_t r = 0; r < version->run_count && !pt_query_is_answered(query); r++)
         TRY(pt_lookup_ask_run(lookup, query, &version->runs[r], error));
-    pt_lookup_count_probes(lookup, query->passed);
+    pt_lookup_count_checks(lookup, query->passed);
     return query->verdict == PETAL_STEP_FOUND ? PETAL_OK : PETAL_NOT_FOUND;
 }
 
@@ -179,6 +179,6 @@ petal_status pt_lookup_with_pass(pt_lookup *lookup, pt_query *query, petal_error
     if (lookup->ignore_filters || !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, query->key,
                                                   query->hash, &places, &query->passed))
         return pt_lookup_key(lookup, query, error);
-    pt_lookup_count_probes(lookup, query->passed);
+    pt_lookup_count_checks(lookup, query->passed);
     return PETAL_NOT_FOUND;
 }

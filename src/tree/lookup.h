@@ -25,7 +25,7 @@ typedef struct pt_lookup {
 
     bool waited; /* For the device, it seems. See tree/prefetch.h. */
     uint64_t memtable_hits;
-    uint64_t extra_probes; /* Tables asked beyond each key's first: what merging the runs would save. */
+    uint64_t extra_checks; /* Tables asked beyond each key's first: what merging the runs would save. */
 } pt_lookup;
 
 /* Whether it may make a summary or load a second filter. All writers wait for the leader, so that reads
@@ -67,9 +67,9 @@ PT_MUST_USE petal_status pt_lookup_ask_run(pt_lookup *lookup, pt_query *query, c
                                            petal_error *error);
 
 /* At the end of a key's lookup. */
-static inline void pt_lookup_count_probes(pt_lookup *lookup, pt_pass_progress passed)
+static inline void pt_lookup_count_checks(pt_lookup *lookup, pt_pass_progress passed)
 {
-    lookup->extra_probes += passed.probes - (passed.probes > 0);
+    lookup->extra_checks += passed.checks - (passed.checks > 0);
 }
 
 /* Asks them all in turn. PETAL_OK, PETAL_NOT_FOUND or a failure. */

@@ -45,7 +45,7 @@ static inline petal_status answer(pt_lookup *lookup, pt_queries *queries, const 
         !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, queries->keys[queries->answered],
                         key->hash, &key->places, &passed))
         return search(lookup, queries, key->hash, passed, error);
-    pt_lookup_count_probes(lookup, passed);
+    pt_lookup_count_checks(lookup, passed);
     return PETAL_NOT_FOUND;
 }
 

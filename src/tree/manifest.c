@@ -25,7 +25,7 @@ typedef struct record {
 static const pt_field record_fields[] = {
     {PT_REQUIRED_TAG(1), PT_FIELD_BYTES, offsetof(record, settings)},
     {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(record, state.next_number)},
-    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, state.first_log)},
+    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(record, state.first_wal)},
     {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(record, sequence)},
     {PT_OPTIONAL_TAG(5), PT_FIELD_NUMBER, offsetof(record, state.closed_cleanly)},
     {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(record, state.features)},
@@ -38,7 +38,7 @@ static const pt_field record_fields[] = {
     {PT_OPTIONAL_TAG(20), PT_FIELD_NUMBER, offsetof(record, state.lineage.depth)},
     {PT_OPTIONAL_TAG(21), PT_FIELD_NUMBER, offsetof(record, state.lineage.link)},
     {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(record, state.synced_sequence)},
-    {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(record, state.reserve_log)},
+    {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(record, state.reserve_wal)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
     {0}};
 
@@ -101,8 +101,8 @@ petal_status pt_manifest_encode(const pt_store_state *state, const pt_version *v
     fields.state.features = pt_store_features(state->features, version);
     if (state->synced_sequence <= version->sequence)
         fields.state.synced_sequence = 0;
-    if (state->reserve_log < state->first_log)
-        fields.state.reserve_log = 0;
+    if (state->reserve_wal < state->first_wal)
+        fields.state.reserve_wal = 0;
     pt_tagged_encode(out, record_fields, &fields);
     for (size_t r = 0; r < version->run_count; r++)
         for (size_t i = 0; i < version->runs[r].count; i++)
@@ -199,7 +199,7 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     TRY(pt_features_check(state->features, error));
     TRY(pt_settings_decode(fields->settings, &state->settings, error));
     if (state->next_number == 0 || state->next_number > MAX_FILE_NUMBER ||
-        state->first_log > state->next_number || state->reserve_log >= state->next_number ||
+        state->first_wal > state->next_number || state->reserve_wal >= state->next_number ||
         fields->sequence > PT_MAX_SEQUENCE / 2)
         return pt_error_set(error, PETAL_CORRUPT, "a counter is out of range");
     manifest->state = *state;

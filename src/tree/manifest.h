@@ -16,25 +16,25 @@ typedef struct pt_store_state {
     uint64_t store_id;
     pt_settings settings;
     uint64_t next_number; /* No file with this number or a later one had been made. */
-    uint64_t first_log;   /* The writes of all earlier logs are in the tables. */
+    uint64_t first_wal;   /* The writes of all earlier WALs are in the tables. */
     uint64_t closed_cleanly;
     uint64_t features; /* Writing the manifest adds those of its tables. */
     pt_lineage lineage;
-    /* The logs reach at least this far. On a full disk, the tables may lack what those writes hide. */
+    /* The WALs reach at least this far. On a full disk, the tables may lack what those writes hide. */
     uint64_t synced_sequence;
-    uint64_t reserve_log; /* The log that was made of the reserve, if it is not before first_log. */
+    uint64_t reserve_wal; /* The WAL that was made of the reserve, if it is not before first_wal. */
 } pt_store_state;
 
 /* The features of a store that has used `earlier`, and now has this version. */
 uint64_t pt_store_features(uint64_t earlier, const pt_version *version);
 
-/* How far the logs must reach, by the manifest and by the file SYNCED. */
+/* How far the WALs must reach, by the manifest and by the file SYNCED. */
 static inline pt_synced pt_store_synced(const pt_store_state *state, pt_synced file)
 {
-    return !state->closed_cleanly && file.open_id == state->lineage.id && file.log >= state->first_log &&
+    return !state->closed_cleanly && file.open_id == state->lineage.id && file.wal >= state->first_wal &&
                    file.sequence >= state->synced_sequence
                ? file
-               : (pt_synced){state->lineage.id, PT_MAX(state->first_log, state->reserve_log),
+               : (pt_synced){state->lineage.id, PT_MAX(state->first_wal, state->reserve_wal),
                              state->synced_sequence};
 }
 

@@ -11,9 +11,9 @@ petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *e
 
 petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error)
 {
-    pt_file_facts facts;
-    if (pt_folder_facts(folder, PT_SPARE_MANIFEST_NAME, &facts, NULL) != PETAL_NOT_FOUND ||
-        pt_folder_facts(folder, PT_NEW_MANIFEST_NAME, &facts, NULL) != PETAL_OK || facts.links != 1)
+    pt_file_stat info;
+    if (pt_folder_stat(folder, PT_SPARE_MANIFEST_NAME, &info, NULL) != PETAL_NOT_FOUND ||
+        pt_folder_stat(folder, PT_NEW_MANIFEST_NAME, &info, NULL) != PETAL_OK || info.links != 1)
         return PETAL_OK;
     TRY(pt_folder_sync(folder, error));
     return pt_folder_rename(folder, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, error);
@@ -37,9 +37,8 @@ petal_status pt_spare_manifest_prepare(const pt_folder *folder, const pt_store_s
 petal_status pt_spare_manifest_commit(const pt_folder *folder, petal_error *error)
 {
     /* 1. A second name keeps the old manifest's space. Without it, that space is free for the next one. */
-    pt_file_facts old;
-    const bool is_kept = pt_folder_facts(folder, PT_MANIFEST_NAME, &old, NULL) == PETAL_OK &&
-                         old.links == 1 &&
+    pt_file_stat old;
+    const bool is_kept = pt_folder_stat(folder, PT_MANIFEST_NAME, &old, NULL) == PETAL_OK && old.links == 1 &&
                          pt_folder_try_link(folder, PT_MANIFEST_NAME, folder, PT_NEW_MANIFEST_NAME);
     /* 2. The commit point. A crash after it leaves the old manifest under that name, to be recovered. */
     TRY(pt_folder_rename(folder, PT_SPARE_MANIFEST_NAME, PT_MANIFEST_NAME, error));

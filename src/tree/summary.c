@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "os/pages.h"
 
-/* Adding so many keys takes about as long as a probe that misses the CPU's cache. */
-#define KEYS_PER_PROBE 16
+/* Adding so many keys takes about as long as a filter check that misses the CPU's cache. */
+#define KEYS_PER_CHECK 16
 
 /* A new filter has room for the runs that level 0 has when it is merged, or for half as many again as it has
  * now. It takes keys until it is down to the least bits, where 3 in 100 absent keys pass. */
@@ -13,7 +13,7 @@
 #define LEAST_BITS 8
 
 /* For each run, a filter may take one part in so many of the cache. That run then costs each lookup at most a
- * hundredth of a read more, which is about the time of the probe that it saves. */
+ * hundredth of a read more, which is about the time of the filter check that it saves. */
 #define RUNS_PER_CACHE 128
 #define MOST_RUNS_CHARGED 32
 
@@ -121,16 +121,16 @@ static void summarise_if_paid(pt_summary_place *place, const pt_run *runs, size_
     const survey found = take_survey(runs, run_count);
     const bool fits =
         found.filter && has_room(found.filter->word_count, found.filter->keys + found.keys_outside);
-    if (found.tables < 2 || place->probes < (fits ? found.keys_outside : found.keys) / KEYS_PER_PROBE)
+    if (found.tables < 2 || place->checks < (fits ? found.keys_outside : found.keys) / KEYS_PER_CHECK)
         return;
-    place->probes = 0;
+    place->checks = 0;
     pt_summary_filter *filter =
         fits ? pt_summary_filter_ref(found.filter) : new_filter(runs[0].tables[0]->table_set->blocks, &found);
     if (filter)
         atomic_store_explicit(&place->summary, summary_new(filter, runs, run_count), memory_order_release);
 }
 
-/* The lock guards every table's `summary_filter`, every version's `probes`, and the adding of keys. */
+/* The lock guards every table's `summary_filter`, every version's `checks`, and the adding of keys. */
 static bool try_lock(pt_table_set *table_set)
 {
     return !atomic_exchange_explicit(&table_set->summarising, true, memory_order_acquire);
@@ -141,12 +141,12 @@ static void unlock(pt_table_set *table_set)
     atomic_store_explicit(&table_set->summarising, false, memory_order_release);
 }
 
-void pt_summary_note_probes(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t probes)
+void pt_summary_note_checks(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t checks)
 {
     if (run_count < 2 || runs[1].level > 0 || pt_summary_get(place) ||
         !try_lock(runs[0].tables[0]->table_set))
         return;
-    place->probes += probes;
+    place->checks += checks;
     if (!pt_summary_get(place))
         summarise_if_paid(place, runs, run_count);
     unlock(runs[0].tables[0]->table_set);

@@ -23,7 +23,7 @@ typedef struct pt_summary {
 /* A version's. A zeroed one is empty. */
 typedef struct pt_summary_place {
     _Atomic(pt_summary *) summary; /* A release store publishes it. */
-    uint64_t probes;               /* Made without it. Under the table set's `summarising`. */
+    uint64_t checks;               /* Made without it. Under the table set's `summarising`. */
 } pt_summary_place;
 
 void pt_summary_place_deinit(pt_summary_place *place);
@@ -37,9 +37,10 @@ static inline const pt_summary *pt_summary_get(const pt_summary_place *place)
 /* `summary` may be NULL. */
 bool pt_summary_covers(const pt_summary *summary, const pt_table *table);
 
-/* Adds to the probes that lookups have spent on these runs, which are a version's, and makes the summary if
- * they have paid for it. It never waits for another thread. A table with unreadable hashes is left out. */
-void pt_summary_note_probes(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t probes);
+/* Adds to the filter checks that lookups have spent on these runs, which are a version's, and makes the
+ * summary if they have paid for it. It never waits for another thread. A table with unreadable hashes is left
+ * out. */
+void pt_summary_note_checks(pt_summary_place *place, const pt_run *runs, size_t run_count, uint64_t checks);
 
 /* For a table below level 0. If it was moved there, it lets go of the filter that it was in; or if another
  * thread is making a summary, leaves that to the next call. */

@@ -145,7 +145,7 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
     return PETAL_OK;
 }
 
-/* ---- Tables and logs. The searches give PETAL_NOT_FOUND for a file that is not ours. ---- */
+/* ---- Tables and WALs. The searches give PETAL_NOT_FOUND for a file that is not ours. ---- */
 
 static petal_status find_a_frame(const pt_folder *folder, pt_file_id id, petal_error *error)
 {
@@ -164,7 +164,7 @@ static petal_status find_our_bytes(const pt_folder *folder, pt_file_id id, bool 
     return status == PETAL_NOT_FOUND && id.kind == PT_FILE_TABLE ? find_a_frame(folder, id, error) : status;
 }
 
-static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer *all_logs, petal_error *error)
+static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer *all_wals, petal_error *error)
 {
     const bool near = pt_file_number_is_near(id.number, verifier->next_number);
     const bool listed = pt_manifest_lists(&verifier->manifest, id);
@@ -182,38 +182,38 @@ static petal_status claim(pt_verifier *verifier, pt_file_id id, const pt_buffer 
     TRY(status);
     PT_ARRAY_PUSH(&verifier->files, pt_file_id, &id);
 
-    const bool needed = id.kind == PT_FILE_LOG ? id.number >= verifier->manifest.state.first_log : listed;
+    const bool needed = id.kind == PT_FILE_WAL ? id.number >= verifier->manifest.state.first_wal : listed;
     if (verifier->has_manifest && !needed)
         pt_verifier_note(verifier, id, 0,
                          "not needed by the manifest: a writer is making it, or will delete it");
-    for (size_t i = 0; needed && id.kind == PT_FILE_LOG && i < PT_ARRAY_COUNT(all_logs, pt_log_file); i++) {
-        const pt_log_file *log_file = &PT_ARRAY(all_logs, const pt_log_file)[i];
-        if (log_file->number == id.number && log_file->size > 0)
-            PT_ARRAY_PUSH(&verifier->logs, pt_log_file, log_file);
+    for (size_t i = 0; needed && id.kind == PT_FILE_WAL && i < PT_ARRAY_COUNT(all_wals, pt_wal_file); i++) {
+        const pt_wal_file *wal_file = &PT_ARRAY(all_wals, const pt_wal_file)[i];
+        if (wal_file->number == id.number && wal_file->size > 0)
+            PT_ARRAY_PUSH(&verifier->wals, pt_wal_file, wal_file);
     }
     return PETAL_OK;
 }
 
-static petal_status find_files(pt_verifier *verifier, pt_buffer *all_logs, pt_buffer *names,
+static petal_status find_files(pt_verifier *verifier, pt_buffer *all_wals, pt_buffer *names,
                                petal_error *error)
 {
-    /* The logs before the manifest, as in a read-only open, so that they go on from where its tables end. */
+    /* The WALs before the manifest, as in a read-only open, so that they go on from where its tables end. */
     const pt_store_state *state = &verifier->manifest.state;
     const pt_synced synced = pt_synced_read(&verifier->folder);
     uint64_t needed = 0;
-    do { /* A full disk's manifest may count on writes that came after the logs were sized. */
+    do { /* A full disk's manifest may count on writes that came after the WALs were sized. */
         needed = state->synced_sequence;
         pt_manifest_deinit(&verifier->manifest);
-        TRY(pt_log_find_all(&verifier->folder, all_logs, error));
+        TRY(pt_wal_find_all(&verifier->folder, all_wals, error));
         TRY(read_manifest(verifier, error));
     } while (state->synced_sequence > needed);
     verifier->synced = verifier->has_manifest ? pt_store_synced(state, synced) : (pt_synced){0};
     verifier->next_number = PT_MAX(verifier->manifest.state.next_number, 1);
     TRY(pt_list_files(&verifier->folder, verifier->manifest.state.store_id, names, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(names, pt_file_id); i++)
-        TRY(claim(verifier, PT_ARRAY(names, pt_file_id)[i], all_logs, error));
+        TRY(claim(verifier, PT_ARRAY(names, pt_file_id)[i], all_wals, error));
     TRY(pt_buffer_check(&verifier->files, error));
-    return pt_buffer_check(&verifier->logs, error);
+    return pt_buffer_check(&verifier->wals, error);
 }
 
 petal_status pt_verify_find_files(pt_verifier *verifier, petal_error *error)
@@ -221,17 +221,17 @@ petal_status pt_verify_find_files(pt_verifier *verifier, petal_error *error)
     pt_verifier_tolerate_bad_sectors(verifier);
     pt_manifest_deinit(&verifier->manifest);
     pt_buffer_clear(&verifier->files);
-    pt_buffer_clear(&verifier->logs);
+    pt_buffer_clear(&verifier->wals);
     pt_buffer_clear(&verifier->damaged);
     petal_findings_free(verifier->findings);
     verifier->findings = pt_alloc_zeroed(1, sizeof *verifier->findings);
     if (!verifier->findings)
         return pt_error_no_memory(error);
 
-    pt_buffer all_logs = {0};
+    pt_buffer all_wals = {0};
     pt_buffer names = {0};
-    const petal_status status = find_files(verifier, &all_logs, &names, error);
-    pt_buffer_deinit(&all_logs);
+    const petal_status status = find_files(verifier, &all_wals, &names, error);
+    pt_buffer_deinit(&all_wals);
     pt_buffer_deinit(&names);
     return status;
 }

@@ -1,6 +1,6 @@
 /* The list in which verify and repair say what they saw and did.
  *
- * Invariant: as with a buffer, an add that cannot get memory only marks the list, so callers check once. */
+ * Invariant: as with a buffer, an add that cannot get memory only flags the list, so callers check once. */
 #ifndef PT_VERIFY_FINDINGS_H
 #define PT_VERIFY_FINDINGS_H
 

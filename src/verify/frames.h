@@ -1,8 +1,8 @@
-/* Judging the frames of one table, in the file's order. The builder writes each part after what it describes,
- * so the verifier gathers what the part ought to say and then compares: blocks for a leaf, leaves for the top
- * index, hashes for the filter, and counts for the properties.
+/* Evaluating the frames of one table, in the file's order. The builder writes each part after what it
+ * describes, so the verifier gathers what the part ought to say and then compares: blocks for a leaf, leaves
+ * for the top index, hashes for the filter, and counts for the properties.
  *
- * After damage those tallies are incomplete. From there on only what can be judged by itself is reported:
+ * After damage those tallies are incomplete. From there on only what can be evaluated by itself is reported:
  * checksums, the order of keys, and the filter. */
 #ifndef PT_VERIFY_FRAMES_H
 #define PT_VERIFY_FRAMES_H
@@ -41,7 +41,7 @@ typedef struct pt_table_verifier {
     bool unstamped;     /* It has no properties, and its entries have no sequence. */
 } pt_table_verifier;
 
-/* Judges the frame in `extent`, and adds it to the tallies. After PETAL_CORRUPT the message says what is
+/* Evaluates the frame in `extent`, and adds it to the tallies. After PETAL_CORRUPT the message says what is
  * wrong with it, and the caller adds file and offset. */
 PT_MUST_USE petal_status pt_verify_frame(pt_table_verifier *self, petal_error *error);
 

@@ -1,5 +1,5 @@
-/* Verifying one table, in one scan of its file. frames.h judges what each sound frame says. This part reports
- * the bytes that are in no sound frame, and a file that does not end as a table must. */
+/* Verifying one table, in one scan of its file. frames.h evaluates what each sound frame says. This part
+ * reports the bytes that are in no sound frame, and a file that does not end as a table must. */
 #ifndef PT_VERIFY_TABLE_H
 #define PT_VERIFY_TABLE_H
 

@@ -81,13 +81,13 @@ void pt_verifier_tolerate_bad_sectors(pt_verifier *verifier)
     verifier->folder.reader_context = verifier;
 }
 
-/* In a log, filler may look like a torn tail. But an open would stop at the I/O error, so it is damage. */
+/* In a WAL, filler may look like a torn tail. But an open would stop at the I/O error, so it is damage. */
 void pt_verifier_report_unreadable(pt_verifier *verifier)
 {
     for (size_t i = 0; i < PT_ARRAY_COUNT(&verifier->files, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
         const pt_unreadable_file *file = pt_verifier_find_unreadable(verifier, pt_file_name(id).text);
-        if (file && (id.kind == PT_FILE_LOG ? id.number >= verifier->manifest.state.first_log
+        if (file && (id.kind == PT_FILE_WAL ? id.number >= verifier->manifest.state.first_wal
                                             : pt_verifier_is_damaged(verifier, id)))
             pt_verifier_damage(verifier, id, file->offset, PT_BAD_SECTOR);
     }

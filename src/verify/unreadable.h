@@ -25,7 +25,7 @@ bool pt_is_bad_sector(const pt_folder *folder, const char *name, const petal_err
 /* NULL if no bad sector has been met in that file. */
 const pt_unreadable_file *pt_verifier_find_unreadable(const pt_verifier *verifier, const char *name);
 
-/* Adds a finding for each damaged table, and each needed log, that has a bad sector. */
+/* Adds a finding for each damaged table, and each needed WAL, that has a bad sector. */
 void pt_verifier_report_unreadable(pt_verifier *verifier);
 
 #endif

@@ -19,7 +19,7 @@ void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out)
         petal_findings_free(verifier->findings);
     pt_manifest_deinit(&verifier->manifest);
     pt_buffer_deinit(&verifier->files);
-    pt_buffer_deinit(&verifier->logs);
+    pt_buffer_deinit(&verifier->wals);
     pt_buffer_deinit(&verifier->damaged);
     pt_buffer_deinit(&verifier->impostors);
     pt_buffer_deinit(&verifier->unreadable);
@@ -47,7 +47,7 @@ bool pt_verifier_is_impostor(const pt_verifier *verifier, pt_file_id id)
     return contains(&verifier->impostors, id);
 }
 
-void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id)
+void pt_verifier_note_damaged(pt_verifier *verifier, pt_file_id id)
 {
     if (!pt_verifier_is_damaged(verifier, id))
         PT_ARRAY_PUSH(&verifier->damaged, pt_file_id, &id);

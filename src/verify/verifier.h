@@ -18,8 +18,8 @@ typedef struct pt_verifier {
 
     bool has_manifest; /* A whole one. If not, `manifest` is zeroed but for the store's id. */
     pt_manifest manifest;
-    pt_buffer files;   /* Of pt_file_id, by number: all of the store's tables and logs that exist. */
-    pt_buffer logs;    /* Of pt_log_file: those of its logs that it needs. */
+    pt_buffer files;   /* Of pt_file_id, by number: all of the store's tables and WALs that exist. */
+    pt_buffer wals;    /* Of pt_wal_file: those of its WALs that it needs. */
     pt_buffer damaged; /* Of pt_file_id: the files that are damaged or missing. */
 
     pt_buffer impostors;  /* Of pt_file_id: damaged tables that have another table's bytes. */
@@ -27,9 +27,10 @@ typedef struct pt_verifier {
 
     uint64_t next_number;      /* Past every number that the store may have given out. */
     uint64_t largest_sequence; /* In any table. */
-    pt_synced synced;          /* How far the logs must reach, by the manifest and the file SYNCED. */
-    uint64_t whole_sequence;   /* Up to this write they were whole: by that, their marks, or a live writer. */
-    pt_buffer ranges;          /* The range deletes that could be read from tables, encoded. */
+    pt_synced synced;          /* How far the WALs must reach, by the manifest and the file SYNCED. */
+    uint64_t
+        whole_sequence; /* Up to this write they were whole: by that, their sync marks, or a live writer. */
+    pt_buffer ranges;   /* The range deletes that could be read from tables, encoded. */
 } pt_verifier;
 
 /* Checks the arguments of a public call, and opens the folder. Deinit the verifier even after a failure. */
@@ -47,10 +48,10 @@ static inline pt_file_id pt_verifier_file_id(const pt_verifier *verifier, pt_fil
     return (pt_file_id){kind, verifier->manifest.state.store_id, number};
 }
 
-void pt_verifier_mark_damaged(pt_verifier *verifier, pt_file_id id);
+void pt_verifier_note_damaged(pt_verifier *verifier, pt_file_id id);
 
 #define pt_verifier_damage(verifier, id, offset, ...)                                                        \
-    (pt_verifier_mark_damaged(verifier, id), pt_findings_say((verifier)->findings, PETAL_FINDING_DAMAGE,     \
+    (pt_verifier_note_damaged(verifier, id), pt_findings_say((verifier)->findings, PETAL_FINDING_DAMAGE,     \
                                                              pt_file_name(id).text, offset, __VA_ARGS__))
 
 #define pt_verifier_note(verifier, id, offset, ...)                                                          \

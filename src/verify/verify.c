@@ -1,9 +1,9 @@
 #include "verify/verify.h"
 
 #include "verify/files.h"
-#include "verify/logs.h"
 #include "verify/table.h"
 #include "verify/unreadable.h"
+#include "verify/wals.h"
 
 #include <inttypes.h>
 
@@ -19,7 +19,7 @@ petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error)
         if (id.kind == PT_FILE_TABLE)
             TRY(pt_verify_table(verifier, id, NULL, error));
     }
-    TRY(pt_verify_logs(verifier, error));
+    TRY(pt_verify_wals(verifier, error));
     pt_verifier_report_unreadable(verifier);
     TRY(pt_buffer_check(&verifier->damaged, error));
     TRY(pt_buffer_check(&verifier->impostors, error));

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/slice.h"
 
-/* The file doubles at first, so that a log of few records stays small. */
+/* The file doubles at first, so that a WAL of few records stays small. */
 #define LEAST_GROWTH ((uint64_t)512)
 #define MOST_GROWTH ((uint64_t)256 << 10)
 #define LARGE_RECORD ((size_t)8 << 10)

@@ -1,4 +1,4 @@
-/* Appending to a log without a system call. The file is grown ahead of need by writing zeros, and that tail
+/* Appending to a WAL without a system call. The file is grown ahead of need by writing zeros, and that tail
  * is mapped. A record is then a copy into the page cache, where it outlives the process as a write would.
  *
  *   | records .......................... | zeros ........ |

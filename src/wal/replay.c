@@ -4,77 +4,77 @@
 
 #include <inttypes.h>
 
-/* Finds the logs numbered up to `*newest`, and then lowers that to the newest one found. */
-static petal_status list_logs(const pt_folder *folder, uint64_t *newest, pt_buffer *log_files,
+/* Finds the WALs numbered up to `*newest`, and then lowers that to the newest one found. */
+static petal_status list_wals(const pt_folder *folder, uint64_t *newest, pt_buffer *wal_files,
                               petal_error *error)
 {
     pt_buffer ids = {0};
     const petal_status status = pt_list_files(folder, 0, &ids, error);
     const uint64_t limit = *newest;
     *newest = 0;
-    pt_buffer_clear(log_files);
+    pt_buffer_clear(wal_files);
     for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(&ids, pt_file_id)[i];
-        if (id.kind == PT_FILE_LOG && id.number <= limit) {
-            const pt_log_file log_file = {id.number, 0};
-            PT_ARRAY_PUSH(log_files, pt_log_file, &log_file);
+        if (id.kind == PT_FILE_WAL && id.number <= limit) {
+            const pt_wal_file wal_file = {id.number, 0};
+            PT_ARRAY_PUSH(wal_files, pt_wal_file, &wal_file);
             *newest = id.number;
         }
     }
     pt_buffer_deinit(&ids);
-    return status == PETAL_OK ? pt_buffer_check(log_files, error) : status;
+    return status == PETAL_OK ? pt_buffer_check(wal_files, error) : status;
 }
 
-/* Newest first: once a log has a successor, its own size is final. */
-static petal_status size_logs(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
+/* Newest first: once a WAL has a successor, its own size is final. */
+static petal_status size_wals(const pt_folder *folder, pt_buffer *wal_files, petal_error *error)
 {
-    for (size_t i = PT_ARRAY_COUNT(log_files, pt_log_file); i-- > 0;) {
-        pt_log_file *log_file = &PT_ARRAY(log_files, pt_log_file)[i];
-        const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, log_file->number});
-        const petal_status status = pt_folder_file_size(folder, name.text, &log_file->size, error);
+    for (size_t i = PT_ARRAY_COUNT(wal_files, pt_wal_file); i-- > 0;) {
+        pt_wal_file *wal_file = &PT_ARRAY(wal_files, pt_wal_file)[i];
+        const pt_name name = pt_file_name((pt_file_id){PT_FILE_WAL, 0, wal_file->number});
+        const petal_status status = pt_folder_file_size(folder, name.text, &wal_file->size, error);
         if (status != PETAL_NOT_FOUND) /* One that is gone was already in tables, and stays at size 0. */
             TRY(status);
     }
     return PETAL_OK;
 }
 
-petal_status pt_log_find_all(const pt_folder *folder, pt_buffer *log_files, petal_error *error)
+petal_status pt_wal_find_all(const pt_folder *folder, pt_buffer *wal_files, petal_error *error)
 {
     /* A listing may miss a file that is made while it runs and yet show a later one. The second cannot miss
      * any up to the first one's newest. */
     uint64_t newest = UINT64_MAX;
-    TRY(list_logs(folder, &newest, log_files, error));
+    TRY(list_wals(folder, &newest, wal_files, error));
     if (newest)
-        TRY(list_logs(folder, &newest, log_files, error));
-    return size_logs(folder, log_files, error);
+        TRY(list_wals(folder, &newest, wal_files, error));
+    return size_wals(folder, wal_files, error);
 }
 
-static void add_log_to_digest(void *digest, const char *name)
+static void add_wal_to_digest(void *digest, const char *name)
 {
     pt_file_id id;
-    if (pt_file_name_parse(name, &id) && id.kind == PT_FILE_LOG)
+    if (pt_file_name_parse(name, &id) && id.kind == PT_FILE_WAL)
         *(uint64_t *)digest += pt_mix(id.number + 1);
 }
 
-petal_status pt_log_find_again(const pt_folder *folder, const pt_buffer *before, pt_buffer *log_files,
+petal_status pt_wal_find_again(const pt_folder *folder, const pt_buffer *before, pt_buffer *wal_files,
                                petal_error *error)
 {
     uint64_t digest = 0;
-    TRY(pt_folder_list(folder, add_log_to_digest, &digest, error));
-    pt_buffer_clear(log_files);
-    for (size_t i = 0; i < PT_ARRAY_COUNT(before, pt_log_file); i++) {
-        const pt_log_file log_file = {.number = PT_ARRAY(before, const pt_log_file)[i].number};
-        digest -= pt_mix(log_file.number + 1);
-        PT_ARRAY_PUSH(log_files, pt_log_file, &log_file);
+    TRY(pt_folder_list(folder, add_wal_to_digest, &digest, error));
+    pt_buffer_clear(wal_files);
+    for (size_t i = 0; i < PT_ARRAY_COUNT(before, pt_wal_file); i++) {
+        const pt_wal_file wal_file = {.number = PT_ARRAY(before, const pt_wal_file)[i].number};
+        digest -= pt_mix(wal_file.number + 1);
+        PT_ARRAY_PUSH(wal_files, pt_wal_file, &wal_file);
     }
-    TRY(pt_buffer_check(log_files, error));
-    return digest == 0 ? size_logs(folder, log_files, error) : pt_log_find_all(folder, log_files, error);
+    TRY(pt_buffer_check(wal_files, error));
+    return digest == 0 ? size_wals(folder, wal_files, error) : pt_wal_find_all(folder, wal_files, error);
 }
 
-static petal_status sync_log(const pt_folder *folder, uint64_t number, petal_error *error)
+static petal_status sync_wal(const pt_folder *folder, uint64_t number, petal_error *error)
 {
     pt_file file;
-    petal_status status = pt_file_open(&file, folder, pt_file_name((pt_file_id){PT_FILE_LOG, 0, number}).text,
+    petal_status status = pt_file_open(&file, folder, pt_file_name((pt_file_id){PT_FILE_WAL, 0, number}).text,
                                        PT_OPEN_READ, error);
     if (status == PETAL_CORRUPT)
         return PETAL_OK; /* A writer has deleted it, so its writes are in a durable table. */
@@ -84,33 +84,33 @@ static petal_status sync_log(const pt_folder *folder, uint64_t number, petal_err
     return status;
 }
 
-petal_status pt_log_sync_all(const pt_folder *folder, uint64_t first_log, petal_error *error)
+petal_status pt_wal_sync_all(const pt_folder *folder, uint64_t first_wal, petal_error *error)
 {
-    pt_buffer log_files = {0};
-    petal_status status = pt_log_find_all(folder, &log_files, error);
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&log_files, pt_log_file); i++) {
-        const pt_log_file log_file = PT_ARRAY(&log_files, const pt_log_file)[i];
-        if (log_file.number >= first_log)
-            status = sync_log(folder, log_file.number, error);
+    pt_buffer wal_files = {0};
+    petal_status status = pt_wal_find_all(folder, &wal_files, error);
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&wal_files, pt_wal_file); i++) {
+        const pt_wal_file wal_file = PT_ARRAY(&wal_files, const pt_wal_file)[i];
+        if (wal_file.number >= first_wal)
+            status = sync_wal(folder, wal_file.number, error);
     }
-    pt_buffer_deinit(&log_files);
+    pt_buffer_deinit(&wal_files);
     return status == PETAL_OK ? pt_folder_sync(folder, error) : status;
 }
 
 static petal_status report_gap(const pt_replay *replay, const char *evidence, petal_error *error)
 {
-    const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, replay->gap_log});
+    const pt_name name = pt_file_name((pt_file_id){PT_FILE_WAL, 0, replay->gap_wal});
     return pt_error_set(error, PETAL_CORRUPT,
                         "%s/%s: record at offset %" PRIu64 ": damaged or missing, though %s",
                         replay->folder->path, name.text, replay->gap_offset, evidence);
 }
 
-static petal_status drop_record(pt_replay *replay, const pt_log_reader *log, const pt_log_record *record,
+static petal_status drop_record(pt_replay *replay, const pt_wal_reader *wal, const pt_wal_record *record,
                                 petal_error *error)
 {
     if (record->synced_sequence > replay->sequence)
         return report_gap(replay, "it had been synced", error);
-    if (pt_log_has_writer(log))
+    if (pt_wal_has_writer(wal))
         return report_gap(replay, "its writer is alive and has gone on", error);
     uint64_t count = 0;
     pt_ignore(pt_batch_check(record->batch, &count, NULL)); /* It counts as far as it gets. */
@@ -123,52 +123,52 @@ static petal_status check_end(pt_replay *replay, petal_error *error)
 {
     if (replay->sequence >= replay->synced.sequence)
         return PETAL_OK;
-    if (!replay->stopped && replay->gap_log < replay->synced.log) {
-        replay->gap_log = replay->synced.log;
+    if (!replay->stopped && replay->gap_wal < replay->synced.wal) {
+        replay->gap_wal = replay->synced.wal;
         replay->gap_offset = PT_FILE_HEADER_SIZE;
     }
     return report_gap(replay, "it had been synced", error);
 }
 
-static petal_status replay_record(pt_replay *replay, const pt_log_reader *log, const pt_log_record *record,
+static petal_status replay_record(pt_replay *replay, const pt_wal_reader *wal, const pt_wal_record *record,
                                   petal_error *error)
 {
     if (replay->closed)
-        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: record at offset %" PRIu64 ": " PT_LEFTOVER_LOG,
-                            replay->folder->path, log->file.name.text, record->offset);
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: record at offset %" PRIu64 ": " PT_LEFTOVER_WAL,
+                            replay->folder->path, wal->file.name.text, record->offset);
     if (!replay->stopped && record->sequence != replay->sequence + 1) {
-        /* A gap before a log's first byte lies at the end of the log before; any other lies in this one. */
-        if (replay->gap_log == 0 ||
-            (replay->gap_log != log->id.number && record->offset > PT_FILE_HEADER_SIZE)) {
-            replay->gap_log = log->id.number;
+        /* A gap before a WAL's first byte lies at the end of the WAL before; any other lies in this one. */
+        if (replay->gap_wal == 0 ||
+            (replay->gap_wal != wal->id.number && record->offset > PT_FILE_HEADER_SIZE)) {
+            replay->gap_wal = wal->id.number;
             replay->gap_offset = PT_FILE_HEADER_SIZE;
         }
         replay->stopped = true;
     }
     if (replay->stopped)
-        return drop_record(replay, log, record, error);
+        return drop_record(replay, wal, record, error);
 
     uint64_t count = 0;
     petal_status status = pt_batch_check(record->batch, &count, error);
     if (status == PETAL_OK && count > PT_MAX_SEQUENCE - replay->sequence)
         status = pt_error_set(error, PETAL_CORRUPT, "sequence out of range");
     TRY(pt_error_wrap(error, status, "%s/%s: record at offset %" PRIu64, replay->folder->path,
-                      log->file.name.text, record->offset));
+                      wal->file.name.text, record->offset));
     TRY(replay->apply(replay->context, record, count, error));
     replay->sequence += count;
-    replay->used_bytes += PT_LOG_HEADER_SIZE + record->batch.size;
-    replay->gap_log = replay->resume_log = log->id.number;
-    replay->gap_offset = replay->resume_offset = log->offset;
+    replay->used_bytes += PT_WAL_HEADER_SIZE + record->batch.size;
+    replay->gap_wal = replay->resume_wal = wal->id.number;
+    replay->gap_offset = replay->resume_offset = wal->offset;
     return PETAL_OK;
 }
 
-static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_error *error)
+static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_error *error)
 {
-    const pt_file_id id = {PT_FILE_LOG, replay->store_id, log_file.number};
+    const pt_file_id id = {PT_FILE_WAL, replay->store_id, wal_file.number};
     const pt_name name = pt_file_name(id);
 
     /* A torn file header does not matter, since each record proves its own place. A whole one may rule
-     * the log out. */
+     * the WAL out. */
     pt_file_id on_disk = id;
     petal_status status = pt_file_header_read(replay->folder, name.text, &on_disk, error);
     if (status != PETAL_CORRUPT)
@@ -177,63 +177,63 @@ static petal_status replay_log(pt_replay *replay, pt_log_file log_file, petal_er
         return PETAL_OK;
 
     bool ours = status == PETAL_OK;
-    if (!ours && pt_file_number_is_near(id.number, replay->first_log))
+    if (!ours && pt_file_number_is_near(id.number, replay->first_wal))
         TRY(pt_file_header_is_ours(replay->folder, id, &ours, error));
 
-    pt_log_reader log;
-    pt_log_record record;
-    status = pt_log_reader_open(&log, replay->folder, name.text, id, log_file.size, error);
-    if (log_file.number == replay->resume_log)
-        log.offset = replay->resume_offset;
-    while (status == PETAL_OK && (status = pt_log_read(&log, &record, error)) == PETAL_OK)
-        status = replay_record(replay, &log, &record, error);
-    uint64_t end = log.size;
+    pt_wal_reader wal;
+    pt_wal_record record;
+    status = pt_wal_reader_open(&wal, replay->folder, name.text, id, wal_file.size, error);
+    if (wal_file.number == replay->resume_wal)
+        wal.offset = replay->resume_offset;
+    while (status == PETAL_OK && (status = pt_wal_read(&wal, &record, error)) == PETAL_OK)
+        status = replay_record(replay, &wal, &record, error);
+    uint64_t end = wal.size;
     if (status == PETAL_NOT_FOUND && replay->mapped)
-        status = pt_log_find_zero_tail(&log, &end, error);
+        status = pt_wal_find_zero_tail(&wal, &end, error);
     /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
-    if (ours || log.offset > PT_FILE_HEADER_SIZE)
+    if (ours || wal.offset > PT_FILE_HEADER_SIZE)
         replay->found_bytes += end - PT_MIN(end, PT_FILE_HEADER_SIZE);
-    if (!replay->stopped && log.offset < end) {
-        replay->gap_log = log_file.number;
-        replay->gap_offset = log.offset;
+    if (!replay->stopped && wal.offset < end) {
+        replay->gap_wal = wal_file.number;
+        replay->gap_offset = wal.offset;
     }
-    pt_log_reader_close(&log);
+    pt_wal_reader_close(&wal);
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-petal_status pt_replay_logs(pt_replay *replay, const pt_buffer *log_files, petal_error *error)
+petal_status pt_replay_wals(pt_replay *replay, const pt_buffer *wal_files, petal_error *error)
 {
     replay->stopped = false;
     replay->dropped_records = replay->dropped_writes = 0;
-    for (size_t i = 0; i < PT_ARRAY_COUNT(log_files, pt_log_file); i++) {
-        const pt_log_file log_file = PT_ARRAY(log_files, const pt_log_file)[i];
-        if (log_file.number >= PT_MAX(replay->first_log, replay->resume_log) && log_file.size > 0)
-            TRY(replay_log(replay, log_file, error));
+    for (size_t i = 0; i < PT_ARRAY_COUNT(wal_files, pt_wal_file); i++) {
+        const pt_wal_file wal_file = PT_ARRAY(wal_files, const pt_wal_file)[i];
+        if (wal_file.number >= PT_MAX(replay->first_wal, replay->resume_wal) && wal_file.size > 0)
+            TRY(replay_wal(replay, wal_file, error));
     }
     return check_end(replay, error);
 }
 
-/* A mapped log is filled in place, so its size says nothing. Looks at where its next record would start. */
-static petal_status peek(const pt_replay *replay, pt_log_file log_file, bool *written, petal_error *error)
+/* A mapped WAL is filled in place, so its size says nothing. Looks at where its next record would start. */
+static petal_status peek(const pt_replay *replay, pt_wal_file wal_file, bool *written, petal_error *error)
 {
-    static const uint8_t zeros[PT_LOG_HEADER_SIZE];
-    uint8_t header[PT_LOG_HEADER_SIZE];
+    static const uint8_t zeros[PT_WAL_HEADER_SIZE];
+    uint8_t header[PT_WAL_HEADER_SIZE];
     const uint64_t offset =
-        log_file.number == replay->resume_log ? replay->resume_offset : PT_FILE_HEADER_SIZE;
-    if (log_file.number < PT_MAX(replay->first_log, replay->resume_log) ||
-        offset + sizeof header > log_file.size)
+        wal_file.number == replay->resume_wal ? replay->resume_offset : PT_FILE_HEADER_SIZE;
+    if (wal_file.number < PT_MAX(replay->first_wal, replay->resume_wal) ||
+        offset + sizeof header > wal_file.size)
         return PETAL_OK;
-    const pt_name name = pt_file_name((pt_file_id){PT_FILE_LOG, 0, log_file.number});
+    const pt_name name = pt_file_name((pt_file_id){PT_FILE_WAL, 0, wal_file.number});
     TRY(pt_folder_read(replay->folder, name.text, offset, header, sizeof header, error));
     *written = memcmp(header, zeros, sizeof header) != 0;
     return PETAL_OK;
 }
 
-petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before, const pt_buffer *log_files,
+petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before, const pt_buffer *wal_files,
                                    petal_error *error)
 {
-    bool written = !pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(log_files));
-    for (size_t i = 0; replay->mapped && !written && i < PT_ARRAY_COUNT(log_files, pt_log_file); i++)
-        TRY(peek(replay, PT_ARRAY(log_files, const pt_log_file)[i], &written, error));
-    return written ? pt_replay_logs(replay, log_files, error) : check_end(replay, error);
+    bool written = !pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(wal_files));
+    for (size_t i = 0; replay->mapped && !written && i < PT_ARRAY_COUNT(wal_files, pt_wal_file); i++)
+        TRY(peek(replay, PT_ARRAY(wal_files, const pt_wal_file)[i], &written, error));
+    return written ? pt_replay_wals(replay, wal_files, error) : check_end(replay, error);
 }

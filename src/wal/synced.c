@@ -18,7 +18,7 @@ void pt_synced_write(pt_file *file, const pt_folder *folder, pt_synced synced)
 {
     uint8_t bytes[PT_SYNCED_SIZE];
     pt_store_u64(bytes, synced.open_id);
-    pt_store_u64(bytes + 8, synced.log);
+    pt_store_u64(bytes + 8, synced.wal);
     pt_store_u64(bytes + 16, synced.sequence);
     pt_store_u64(bytes + CHECKED_SIZE, pt_hash(pt_slice(bytes, CHECKED_SIZE)));
     if (file->folder || pt_file_open(file, folder, PT_SYNCED_NAME, PT_OPEN_UPDATE, NULL) == PETAL_OK)

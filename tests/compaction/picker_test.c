@@ -2,9 +2,9 @@
  *
  * A tree is written as tables, newest first: "5:c-f:100" is a table of level 5, with keys from c to f, of 100
  * KiB. After it may come its waste: dN is N KiB dead, hN@I is N KiB hidden by table I, tN is N KiB of
- * tombstones, mN is N KiB hidden by the memtable, pN is N thousand probes, sN is N thousand seeks, and x says
- * that a quarter of it has expired. A plan is written as its action, the places of its inputs in that list,
- * and the output's level. */
+ * tombstones, mN is N KiB hidden by the memtable, pN is N thousand filter checks, sN is N thousand seeks, and
+ * x says that a quarter of it has expired. A plan is written as its action, the places of its inputs in that
+ * list, and the output's level. */
 #include "compaction/picker.h"
 #include "support/test.h"
 
@@ -35,7 +35,7 @@ static const char *parse_waste(const char *text, pt_table *table, pt_waste *wast
         waste->hidden_bytes += text[1] == 'h' ? number * KIB : 0;
         waste->tombstone_bytes += text[1] == 't' ? number * KIB : 0;
         waste->hidden_after_flush += text[1] == 'm' ? number * KIB : 0;
-        waste->probes += text[1] == 'p' ? number * 1000 : 0;
+        waste->checks += text[1] == 'p' ? number * 1000 : 0;
         waste->seeks += text[1] == 's' ? number * 1000 : 0;
         table->properties.expiry_due += text[1] == 'x' ? NOW : 0;
         if (*end == '@')

@@ -4,7 +4,7 @@
 #include "support/allocator.h"
 #include "support/store.h"
 
-#include "wal/log.h"
+#include "wal/wal.h"
 
 #include <errno.h>
 
@@ -114,11 +114,11 @@ static void expect_forged_record(size_t from, petal_status expected)
     EXPECT_OK(pt_file_header_decode(pt_buffer_slice(&log), &id, &error));
 
     uint8_t *header = log.data + PT_FILE_HEADER_SIZE;
-    uint8_t *batch = header + PT_LOG_HEADER_SIZE;
+    uint8_t *batch = header + PT_WAL_HEADER_SIZE;
     const size_t size = pt_load_u32(header + 8);
     memset(batch + from, 0xff, size - from);
     pt_store_u32(header + 4, (uint32_t)pt_hash(pt_slice(batch, size)));
-    pt_store_u32(header, (uint32_t)pt_hash_seeded(pt_slice(header + 4, PT_LOG_HEADER_SIZE - 4),
+    pt_store_u32(header, (uint32_t)pt_hash_seeded(pt_slice(header + 4, PT_WAL_HEADER_SIZE - 4),
                                                   pt_checksum_seed(id, PT_FILE_HEADER_SIZE)));
     disk_put(self.s.disk, path.text, pt_buffer_slice(&log));
     pt_buffer_deinit(&log);

@@ -2,7 +2,7 @@
  * them. */
 #include "support/gate.h"
 #include "support/store.h"
-#include "wal/log.h"
+#include "wal/wal.h"
 
 #include <errno.h>
 #include <stdio.h>

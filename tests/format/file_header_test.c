@@ -5,7 +5,7 @@
 START_TEST(only_names_that_we_would_make_are_ours)
 {
     pt_file_id id;
-    EXPECT(pt_file_name_parse("000042.wal", &id) && id.kind == PT_FILE_LOG && id.number == 42);
+    EXPECT(pt_file_name_parse("000042.wal", &id) && id.kind == PT_FILE_WAL && id.number == 42);
     EXPECT(pt_file_name_parse("1234567.sst", &id) && id.kind == PT_FILE_TABLE && id.number == 1234567);
     const char *const foreign_files[] = {"42.sst",
                                          "0000042.sst",

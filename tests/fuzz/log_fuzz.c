@@ -3,32 +3,32 @@
  *   what (u8) | sequence (varint) | synced sequence (varint) | bytes (length-prefixed) */
 #include "fuzz/samples.h"
 
-#include "wal/log.h"
+#include "wal/wal.h"
 
 enum { RECORD, RECORD_IN_NEW_LOG, RAW_BYTES, PIECE_KINDS };
 
 static void write_logs(const pt_folder *folder, pt_file_id id, petal_slice input)
 {
-    pt_log_writer log;
-    EXPECT_OK(pt_log_writer_open(&log, folder, id, &error));
+    pt_wal_writer log;
+    EXPECT_OK(pt_wal_writer_open(&log, folder, id, &error));
     for (pt_reader reader = pt_reader_over(input); reader.left;) {
         const unsigned what = pt_read_u8(&reader) % PIECE_KINDS;
-        pt_log_record record = {.sequence = pt_read_varint(&reader)};
+        pt_wal_record record = {.sequence = pt_read_varint(&reader)};
         record.synced_sequence = pt_read_varint(&reader);
         record.batch = pt_read_length_prefixed(&reader);
         if (what == RECORD_IN_NEW_LOG && id.number < 110) {
-            pt_log_writer_close(&log);
+            pt_wal_writer_close(&log);
             id.number++;
-            EXPECT_OK(pt_log_writer_open(&log, folder, id, &error));
+            EXPECT_OK(pt_wal_writer_open(&log, folder, id, &error));
         }
         if (what == RAW_BYTES) {
             EXPECT_OK(pt_file_append(&log.file, record.batch, &error));
             log.size += record.batch.size;
         } else {
-            EXPECT_OK(pt_log_write(&log, &record, &error));
+            EXPECT_OK(pt_wal_write(&log, &record, &error));
         }
     }
-    pt_log_writer_close(&log);
+    pt_wal_writer_close(&log);
 }
 
 bool fuzz_one(petal_slice input)
@@ -39,7 +39,7 @@ bool fuzz_one(petal_slice input)
     pt_folder folder;
     EXPECT_OK(pt_folder_open(&folder, disk_vfs(s.disk), STORE_PATH, false, &error));
     EXPECT_OK(pt_file_header_read(&folder, PT_MANIFEST_NAME, &manifest, &error));
-    write_logs(&folder, (pt_file_id){PT_FILE_LOG, manifest.store_id, 100}, input);
+    write_logs(&folder, (pt_file_id){PT_FILE_WAL, manifest.store_id, 100}, input);
     pt_folder_close(&folder);
     return fuzz_use_store(s.disk, true);
 }

@@ -2,7 +2,7 @@
 #include "sample.h"
 
 #include "table/frame_scanner.h"
-#include "wal/log.h"
+#include "wal/wal.h"
 
 #define SAMPLE_FILES (SAMPLE_TABLES + 2)
 

@@ -350,19 +350,19 @@ static int call_size(const pt_vfs *self, int folder, const char *name, uint64_t 
 }
 
 /* The disk has one user, so only the inode and its links say anything. */
-static int call_facts(const pt_vfs *self, int folder, const char *name, pt_file_facts *facts)
+static int call_stat_file(const pt_vfs *self, int folder, const char *name, pt_file_stat *info)
 {
     const call_state call =
         name ? enter(disk_lock(self), DISK_SIZE, name) : enter_open_file(self, DISK_SIZE, folder);
     disk_name found = disk_descriptor_of(call.disk, folder)->name;
     const int result = name ? resolve_existing(call.disk, folder, name, &found) : 0;
-    *facts = (pt_file_facts){.inode = found.node};
+    *info = (pt_file_stat){.inode = found.node};
     for (size_t i = 0; i < call.disk->names.count; i++)
-        facts->links += call.disk->names.items[i].node == found.node;
+        info->links += call.disk->names.items[i].node == found.node;
     return leave(&call, result);
 }
 
-static int call_set_access(const pt_vfs *self, int file, const pt_file_facts *like)
+static int call_set_access(const pt_vfs *self, int file, const pt_file_stat *like)
 {
     (void)like;
     const call_state call = enter_open_file(self, DISK_SIZE, file);
@@ -488,7 +488,7 @@ const pt_vfs disk_calls = {
     .store = disk_call_store,
     .open_private = call_open,
     .set_access = call_set_access,
-    .facts = call_facts,
+    .stat_file = call_stat_file,
     .size = call_size,
     .list = call_list,
     .rename = call_rename,

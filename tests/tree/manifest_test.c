@@ -13,13 +13,13 @@
 /* The manifest of a store with one table, and that table's entry, as docs/formats.md gives them. */
 typedef struct fields {
     petal_slice settings, table, properties;
-    uint64_t next_number, first_log, sequence, features;
+    uint64_t next_number, first_wal, sequence, features;
     uint64_t number, level, file_size;
 } fields;
 
 static const pt_field store_fields[] = {{PT_REQUIRED_TAG(1), PT_FIELD_BYTES, offsetof(fields, settings)},
                                         {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(fields, next_number)},
-                                        {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(fields, first_log)},
+                                        {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(fields, first_wal)},
                                         {PT_REQUIRED_TAG(4), PT_FIELD_NUMBER, offsetof(fields, sequence)},
                                         {PT_REQUIRED_TAG(6), PT_FIELD_BYTES, offsetof(fields, table)},
                                         {PT_REQUIRED_TAG(7), PT_FIELD_NUMBER, offsetof(fields, features)},
@@ -112,7 +112,7 @@ START_TEST(each_impossible_field_is_refused)
     static const forgery forgeries[] = {
         {offsetof(fields, next_number), 0, NULL, PETAL_CORRUPT, counter},
         {offsetof(fields, next_number), UINT64_MAX, NULL, PETAL_CORRUPT, counter},
-        {offsetof(fields, first_log), 1000, NULL, PETAL_CORRUPT, counter},
+        {offsetof(fields, first_wal), 1000, NULL, PETAL_CORRUPT, counter},
         {offsetof(fields, sequence), PT_MAX_SEQUENCE, NULL, PETAL_CORRUPT, counter},
         {offsetof(fields, sequence), 4, NULL, PETAL_CORRUPT, table},
         {offsetof(fields, number), 1000, NULL, PETAL_CORRUPT, table},

@@ -5,7 +5,7 @@
 #include "support/store.h"
 #include "tree/manifest.h"
 #include "verify/verify.h"
-#include "wal/log.h"
+#include "wal/wal.h"
 
 #include <errno.h>
 
@@ -89,7 +89,7 @@ START_TEST(a_torn_record_before_the_zeros_is_reported_without_them)
     store_put_keys(s.db, 999, 1000, 1, 1);
     const uint64_t size = store_stats(s.db).log_bytes - start;
     store_kill(&s);
-    disk_flip(s.disk, store_file(&s, ".wal", 0).text, (size_t)start + PT_LOG_HEADER_SIZE, 0x40);
+    disk_flip(s.disk, store_file(&s, ".wal", 0).text, (size_t)start + PT_WAL_HEADER_SIZE, 0x40);
 
     const walked seen = walk_log(&s);
     EXPECT(seen.parts[PETAL_PART_TORN_TAIL] == 1 && seen.parts[PETAL_PART_UNUSED] == 1);

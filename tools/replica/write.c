@@ -57,9 +57,9 @@ static petal_status write_to_log(destination *to, const petal_write_options *opt
 static petal_status write_with(const arguments *args, petal_status (*run)(destination *, petal_error *),
                                petal_error *error)
 {
-    const bool is_judged =
+    const bool is_conditional =
         run == add_run || flag_given(args, &if_absent_flag) || flag_given(args, &if_value_flag);
-    if (is_judged && !flag_given(args, &db_flag))
+    if (is_conditional && !flag_given(args, &db_flag))
         return fail_usage(error, "only a replica can tell how %s came out; name one with --db DB",
                           run == add_run ? "an add" : "a condition");
     log_destination to = {

@@ -79,7 +79,7 @@ static petal_status store_each_file(loading *run, petal_error *error)
 /* Runs that overlap are merged once lookups have paid for it, so those that a load leaves would not last, and
  * would meanwhile flatter the filters. A load that wrote most of the store can afford to merge them now. A
  * sorted load is not merged, so that its bytes are written once. */
-static petal_status settle_tree(const loading *run, petal_error *error)
+static petal_status finish_tree(const loading *run, petal_error *error)
 {
     petal_db *db = run->sink.db;
     TRY(petal_flush(db, error));
@@ -102,7 +102,7 @@ static petal_status store_files(loading *run, petal_error *error)
     if (status == PETAL_OK && !run->sink.sorted && !flag_given(run->args, &no_compaction_flag) &&
         !flag_given(run->args, &no_close_flag)) {
         ticker *clock = ticker_start("Compacting");
-        status = settle_tree(run, error);
+        status = finish_tree(run, error);
         ticker_stop(clock);
     }
     if (status != PETAL_OK)

@@ -77,7 +77,7 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
 }
 
 /* On a full disk this work can wait. The close says whether the writes are durable. */
-static petal_status settle(petal_db *db, petal_error *error)
+static petal_status flush_and_wait(petal_db *db, petal_error *error)
 {
     petal_error failure;
     petal_status status = petal_flush(db, &failure);
@@ -99,7 +99,7 @@ petal_status writer_close(const arguments *args, petal_db *db, petal_status stat
     }
     ticker *clock = ticker_start("Compacting");
     if (status == PETAL_OK)
-        status = settle(db, error);
+        status = flush_and_wait(db, error);
     status = store_close(db, status, error);
     ticker_stop(clock);
     return status;

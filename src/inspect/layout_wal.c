@@ -1,4 +1,4 @@
-#include "inspect/layout_log.h"
+#include "inspect/layout_wal.h"
 
 #include "entry/batch.h"
 #include "entry/log_position.h"
@@ -8,7 +8,7 @@ static petal_status tail_part(petal_layout *layout, petal_error *error)
 {
     petal_part *part = &layout->part;
     uint64_t zeros = 0;
-    TRY(pt_log_find_zero_tail(&layout->log, &zeros, error));
+    TRY(pt_wal_find_zero_tail(&layout->wal, &zeros, error));
     if (zeros > part->offset) {
         part->kind = PETAL_PART_TORN_TAIL;
         part->size = zeros - part->offset;
@@ -20,7 +20,7 @@ static petal_status tail_part(petal_layout *layout, petal_error *error)
     return PETAL_OK;
 }
 
-petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
+petal_status pt_layout_wal_part(petal_layout *layout, petal_error *error)
 {
     petal_part *part = &layout->part;
     if (part->offset >= layout->file.size)
@@ -30,9 +30,9 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
         return PETAL_OK;
     }
 
-    pt_log_record record;
-    layout->log.offset = PT_MAX(part->offset, PT_FILE_HEADER_SIZE);
-    const petal_status status = pt_log_read(&layout->log, &record, error);
+    pt_wal_record record;
+    layout->wal.offset = PT_MAX(part->offset, PT_FILE_HEADER_SIZE);
+    const petal_status status = pt_wal_read(&layout->wal, &record, error);
     if (status == PETAL_NOT_FOUND)
         return tail_part(layout, error);
     TRY(status);
@@ -42,7 +42,7 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
     }
 
     part->kind = PETAL_PART_RECORD;
-    part->size = PT_LOG_HEADER_SIZE + record.batch.size;
+    part->size = PT_WAL_HEADER_SIZE + record.batch.size;
     part->raw_size = record.batch.size;
     part->sequence = record.sequence;
     part->synced_sequence = record.synced_sequence;
@@ -59,7 +59,7 @@ petal_status pt_layout_log_part(petal_layout *layout, petal_error *error)
     return PETAL_OK;
 }
 
-petal_status pt_layout_log_entry(petal_layout *layout)
+petal_status pt_layout_wal_entry(petal_layout *layout)
 {
     if (layout->entries_given == 0)
         layout->batch = pt_reader_over(layout->contents);

@@ -1,5 +1,5 @@
 /* A store on a disk with no byte to spare opens, takes deletes, and gives their space back. */
-#include "repair/sample.h"
+#include "unit/repair/sample.h"
 #include "support/allocator.h"
 #include "support/gate.h"
 #include "support/workload.h"

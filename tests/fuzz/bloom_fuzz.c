@@ -1,6 +1,6 @@
 /* The bytes of a standalone filter, without their checksum. Whatever is accepted must work as a filter. */
 #include "base/hash.h"
-#include "bloom/items.h"
+#include "unit/bloom/items.h"
 #include "fuzz/fuzz.h"
 
 static void exercise(petal_bloom *filter)

@@ -1,7 +1,7 @@
 /* A table's frames, through the layout reader. Each that fits gets a good checksum. */
 #include "fuzz/samples.h"
 
-#include "inspect/layout_walk.h"
+#include "unit/inspect/layout_walk.h"
 #include "table/frame.h"
 
 #define PATH "000007.sst"

@@ -1,5 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.c)
-foreach(source ${sources})
-    petal_add_test(bloom ${source})
-endforeach()
-target_compile_definitions(bloom_format_test PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")

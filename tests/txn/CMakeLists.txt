@@ -1,5 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.c)
-foreach(source ${sources})
-    petal_add_test(txn ${source})
-endforeach()
-target_sources(txn_serializable_test PRIVATE checker.c script.c)

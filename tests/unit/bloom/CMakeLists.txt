@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+foreach(source ${sources})
+    petal_add_test(unit/bloom ${source})
+endforeach()
+target_compile_definitions(unit_bloom_format_test PRIVATE GOLDEN_FOLDER="${PROJECT_SOURCE_DIR}/tests/compat/filters")

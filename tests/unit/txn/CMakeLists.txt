@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+foreach(source ${sources})
+    petal_add_test(unit/txn ${source})
+endforeach()
+target_sources(unit_txn_serializable_test PRIVATE checker.c script.c)

@@ -1,8 +1,8 @@
 /* A store on a disk with no byte to spare opens, takes deletes, and gives their space back. */
-#include "unit/repair/sample.h"
 #include "support/allocator.h"
 #include "support/gate.h"
 #include "support/workload.h"
+#include "unit/repair/sample.h"
 
 #include <errno.h>
 #include <unistd.h>

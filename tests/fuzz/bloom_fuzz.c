@@ -1,7 +1,7 @@
 /* The bytes of a standalone filter, without their checksum. Whatever is accepted must work as a filter. */
 #include "base/hash.h"
-#include "unit/bloom/items.h"
 #include "fuzz/fuzz.h"
+#include "unit/bloom/items.h"
 
 static void exercise(petal_bloom *filter)
 {

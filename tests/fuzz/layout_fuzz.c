@@ -1,8 +1,8 @@
 /* A table's frames, through the layout reader. Each that fits gets a good checksum. */
 #include "fuzz/samples.h"
 
-#include "unit/inspect/layout_walk.h"
 #include "table/frame.h"
+#include "unit/inspect/layout_walk.h"
 
 #define PATH "000007.sst"
 

@@ -1,6 +1,6 @@
 /* What .on_event is told, and what an idle store's threads do. */
-#include "store/cost/cost.h"
 #include "db/db.h"
+#include "store/cost/cost.h"
 #include "support/gate.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* petal_apply, petal_get_log_position and petal_detach, and what a replica refuses. */
-#include "store/apply/applying.h"
 #include "entry/log_position.h"
+#include "store/apply/applying.h"
 #include "support/allocator.h"
 
 #include <errno.h>

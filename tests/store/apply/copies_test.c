@@ -1,7 +1,7 @@
 /* A replica's backups, and its repair. */
-#include "store/apply/script.h"
 #include "os/thread.h"
 #include "repair/repair.h"
+#include "store/apply/script.h"
 #include "verify/verify.h"
 
 #define CLOCK (START - DAY)

@@ -1,9 +1,9 @@
 /* Range deletes cost what they are and what they hide, however large the store is and however many there are.
  */
 #include "compaction/job.h"
-#include "store/cost/cost.h"
 #include "db/db.h"
 #include "repair/repair.h"
+#include "store/cost/cost.h"
 #include "support/allocator.h"
 
 static void delete_between_keys(petal_db *db, size_t keys, size_t count, size_t flush_every)

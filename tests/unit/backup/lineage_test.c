@@ -1,7 +1,7 @@
 /* An update goes ahead exactly when the store has every write of the backup. */
 #include "db/directory.h"
-#include "unit/repair/sample.h"
 #include "support/allocator.h"
+#include "unit/repair/sample.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 /* Bringing an earlier backup up to date. */
-#include "unit/ingest/ingesting.h"
-#include "unit/repair/old_store.h"
 #include "repair/repair.h"
 #include "support/allocator.h"
+#include "unit/ingest/ingesting.h"
+#include "unit/repair/old_store.h"
 
 #include <errno.h>
 

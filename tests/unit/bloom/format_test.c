@@ -1,6 +1,6 @@
 #include "base/hash.h"
-#include "unit/bloom/items.h"
 #include "support/allocator.h"
+#include "unit/bloom/items.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Adding, asking, removing and merging. */
-#include "unit/bloom/items.h"
 #include "support/allocator.h"
+#include "unit/bloom/items.h"
 
 #include <pthread.h>
 

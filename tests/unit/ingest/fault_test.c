@@ -1,9 +1,9 @@
 /* An ingest of several tables under crashes, failures and damage. It is all there or not at all, and the
  * writes on either side of it are safe. The random workloads of tests/fault/ mix small ingests with
  * everything else. */
-#include "unit/ingest/ingesting.h"
 #include "support/allocator.h"
 #include "support/list.h"
+#include "unit/ingest/ingesting.h"
 
 #include <errno.h>
 #include <inttypes.h>

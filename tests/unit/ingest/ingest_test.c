@@ -1,8 +1,8 @@
 /* Bulk ingest: what it shows, where its tables go, and what it costs. */
-#include "unit/ingest/ingesting.h"
 #include "inspect/layout.h"
 #include "support/allocator.h"
 #include "support/gate.h"
+#include "unit/ingest/ingesting.h"
 
 #define OPTIONS(...) PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 16384, __VA_ARGS__)
 #define HELD_BACK OPTIONS(.manual_compaction = true)

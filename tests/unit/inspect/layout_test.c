@@ -1,7 +1,7 @@
 /* The layouts of a store's files: whole, and with every kind of damage at every byte. */
+#include "support/list.h"
 #include "unit/inspect/layout_walk.h"
 #include "unit/inspect/starve.h"
-#include "support/list.h"
 
 #include <errno.h>
 

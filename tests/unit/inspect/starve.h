@@ -2,8 +2,8 @@
 #ifndef TESTS_INSPECT_STARVE_H
 #define TESTS_INSPECT_STARVE_H
 
-#include "unit/repair/sample.h"
 #include "support/allocator.h"
+#include "unit/repair/sample.h"
 
 /* It frees what it gets, and checks the result if there is one. */
 typedef petal_status starved_call(const store *s, petal_error *error);

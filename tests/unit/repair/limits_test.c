@@ -1,6 +1,6 @@
 /* What this release cannot read: it must not take that for damage, and must not write it. */
-#include "unit/repair/sample.h"
 #include "table/block.h"
+#include "unit/repair/sample.h"
 
 /* Rewrites the kind of the second entry in the table's first block, and seals the block again. */
 static void set_second_kind(const store *s, const char *path, uint8_t kind)

@@ -2,8 +2,8 @@
 #ifndef TESTS_REPAIR_OLD_STORE_H
 #define TESTS_REPAIR_OLD_STORE_H
 
-#include "unit/repair/sample.h"
 #include "table/identity.h"
+#include "unit/repair/sample.h"
 
 static inline void strip_identity(const store *s, const char *folder, pt_table *table)
 {

@@ -2,8 +2,8 @@
 #include "base/alloc.h"
 #include "base/compress.h"
 #include "format/features.h"
-#include "unit/repair/sample.h"
 #include "support/allocator.h"
+#include "unit/repair/sample.h"
 
 #define OPTIONS(...) PETAL_OPTIONS(.create = true, .no_threads = true, __VA_ARGS__)
 

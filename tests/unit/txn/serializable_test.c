@@ -1,7 +1,7 @@
 /* Random transactions, with tiny memtables, range deletes and expiry, under the checker. */
 #include "support/store.h"
-#include "unit/txn/script.h"
 #include "txn/txn.h"
+#include "unit/txn/script.h"
 
 #define OPEN_AT_ONCE 4
 #define RECORDS 400

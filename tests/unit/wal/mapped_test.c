@@ -1,9 +1,9 @@
 /* The log of a .mapped store: its tail of zeros, a full disk, and readers beside its writer. The model, crash
  * and kill tests run in this mode too. */
-#include "unit/inspect/layout_walk.h"
 #include "repair/repair.h"
 #include "support/store.h"
 #include "tree/manifest.h"
+#include "unit/inspect/layout_walk.h"
 #include "verify/verify.h"
 #include "wal/wal.h"
 

@@ -40,7 +40,7 @@ include(tools/cmake/zstd.cmake)
 include(tools/cmake/nats.cmake)
 
 # Everything but the replicas, which are a library of their own, and the allocator, which the tests replace.
-file(GLOB PETAL_SOURCES CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB PETAL_SOURCES CONFIGURE_DEPENDS src/*/*.c src/db/*/*.c)
 list(FILTER PETAL_SOURCES EXCLUDE REGEX "/src/(replica/[^/]*|base/alloc\\.c)$")
 add_library(petal_objects OBJECT ${PETAL_SOURCES})
 add_library(petal_static STATIC $<TARGET_OBJECTS:petal_objects> src/base/alloc.c)

@@ -10,7 +10,7 @@
 #include "backup/earlier_backup.h"
 #include "backup/table_copy.h"
 #include "compaction/job.h"
-#include "db/file_numbers.h"
+#include "db/directory/file_numbers.h"
 #include "os/small_file.h"
 #include "table/identity.h"
 

@@ -1,6 +1,6 @@
 #include "backup/store_builder.h"
 
-#include "db/directory.h"
+#include "db/directory/folder.h"
 #include "os/small_file.h"
 
 #include <errno.h>

@@ -7,9 +7,9 @@
  * not what its readers have seen, not when it compacted (see time_for_job in jobs.c), and not its failures.
  */
 #include "base/alloc.h"
-#include "db/directory.h"
-#include "db/write_arguments.h"
-#include "db/write_batch.h"
+#include "db/batch/arguments.h"
+#include "db/batch/batch.h"
+#include "db/directory/folder.h"
 #include "db/write_result.h"
 #include "entry/log_position.h"
 

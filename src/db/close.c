@@ -1,9 +1,9 @@
 /* Closing a store, which leaves a manifest and tables, and unless the disk is full no WAL. */
 #include "base/alloc.h"
+#include "db/commit/full_disk.h"
 #include "db/db.h"
-#include "db/directory.h"
-#include "db/follower.h"
-#include "db/full_disk.h"
+#include "db/directory/folder.h"
+#include "db/follower/follower.h"
 
 #include <inttypes.h>
 

@@ -14,9 +14,9 @@
 #define PT_DB_DB_H
 
 #include "compaction/picker.h"
-#include "db/commit_turns.h"
-#include "db/events.h"
-#include "db/reader_slots.h"
+#include "db/commit/turns.h"
+#include "db/scheduler/events.h"
+#include "db/state/reader_slots.h"
 #include "os/clock.h"
 #include "tree/lookup_many.h"
 #include "tree/manifest.h"

@@ -1,5 +1,5 @@
 /* The public calls that do background work now, and wait for it. */
-#include "db/full_disk.h"
+#include "db/commit/full_disk.h"
 #include "db/options.h"
 
 /* petal_compact_range takes turns with the required compactions. They get a limited turn, since busy writers

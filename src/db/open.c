@@ -2,13 +2,13 @@
  *
  * A writer then flushes those writes and starts afresh, so nothing is ever appended to an old WAL. Until that
  * manifest is durable the open has changed no data, so a crash during recovery is just another crash. On a
- * full disk the flush is put off: see db/full_disk.h.
+ * full disk the flush is put off: see db/commit/full_disk.h.
  * A read-only handle opens in follower.c. */
 #include "base/alloc.h"
 #include "db/db.h"
-#include "db/directory.h"
-#include "db/file_numbers.h"
-#include "db/follower.h"
+#include "db/directory/file_numbers.h"
+#include "db/directory/folder.h"
+#include "db/follower/follower.h"
 #include "db/options.h"
 
 static petal_db *db_new(const pt_vfs *vfs, const petal_options *options)

@@ -1,8 +1,8 @@
-/* petal_put_many: many puts in one commit. With .if_absent it goes through the two steps of db/validate.h,
- * but a key that is present leaves out only its own put. */
+/* petal_put_many: many puts in one commit. With .if_absent it goes through the two steps of
+ * db/commit/validate.h, but a key that is present leaves out only its own put. */
 #include "base/alloc.h"
-#include "db/validate.h"
-#include "db/write_arguments.h"
+#include "db/batch/arguments.h"
+#include "db/commit/validate.h"
 #include "db/write_result.h"
 #include "entry/batch.h"
 

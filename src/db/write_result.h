@@ -2,8 +2,8 @@
 #ifndef PT_DB_WRITE_RESULT_H
 #define PT_DB_WRITE_RESULT_H
 
+#include "db/commit/validate.h"
 #include "db/options.h"
-#include "db/validate.h"
 
 /* Accepts NULL. */
 static inline void pt_write_result_clear(petal_write_result *result)

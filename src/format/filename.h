@@ -11,7 +11,7 @@
 #define PT_LINEAGE_NAME "LINEAGE"               /* tree/lineage.h */
 #define PT_NEW_LINEAGE_NAME "LINEAGE.tmp"
 #define PT_SYNCED_NAME "SYNCED"   /* wal/synced.h */
-#define PT_RESERVE_NAME "RESERVE" /* db/reserve.c */
+#define PT_RESERVE_NAME "RESERVE" /* db/state/reserve.c */
 #define PT_LOCK_NAME "LOCK"
 
 typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_WAL, PT_FILE_MANIFEST } pt_file_kind;
@@ -37,7 +37,7 @@ static inline bool pt_file_number_in_reach(uint64_t number, uint64_t known)
 }
 
 /* Whether a series that stood at `known` is likely to have given `number` out before a crash. Only then is a
- * file taken for the store's on the evidence of its name: see db/file_numbers.h. */
+ * file taken for the store's on the evidence of its name: see db/directory/file_numbers.h. */
 static inline bool pt_file_number_is_near(uint64_t number, uint64_t known)
 {
     return number < known + 1024;

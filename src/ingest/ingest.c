@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/options_abi.h"
 #include "compaction/plan.h"
-#include "db/write_arguments.h"
+#include "db/batch/arguments.h"
 #include "ingest/commit.h"
 #include "table/builder.h"
 

@@ -1,8 +1,8 @@
 #include "repair/repair.h"
 
 #include "backup/link_or_copy.h"
-#include "db/directory.h"
-#include "db/file_numbers.h"
+#include "db/directory/file_numbers.h"
+#include "db/directory/folder.h"
 #include "entry/batch.h"
 #include "repair/rebuild.h"
 #include "repair/rewrite.h"

@@ -1,4 +1,4 @@
-/* petal_transact: runs a body in a transaction until its commit meets no conflict. db/commit_turns.h explains
+/* petal_transact: runs a body in a transaction until its commit meets no conflict. db/commit/turns.h explains
  * how a caller that keeps losing gets ahead of the others.
  *
  * A body may be C++, and throw. So this file is compiled with -fexceptions, and whatever is held while a body

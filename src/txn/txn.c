@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/options_abi.h"
-#include "db/write_arguments.h"
+#include "db/batch/arguments.h"
 #include "db/write_result.h"
 #include "entry/counter_value.h"
 

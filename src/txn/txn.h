@@ -9,9 +9,9 @@
 #ifndef PT_TXN_TXN_H
 #define PT_TXN_TXN_H
 
-#include "db/batch_index.h"
+#include "db/batch/batch.h"
+#include "db/batch/index.h"
 #include "db/db.h"
-#include "db/write_batch.h"
 
 struct petal_txn {
     petal_db *db;

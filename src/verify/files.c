@@ -1,8 +1,8 @@
 #include "verify/files.h"
 
 #include "base/alloc.h"
-#include "db/directory.h"
-#include "db/file_numbers.h"
+#include "db/directory/file_numbers.h"
+#include "db/directory/folder.h"
 #include "table/frame_scanner.h"
 #include "verify/unreadable.h"
 

@@ -1,6 +1,6 @@
 #include "verify/verifier.h"
 
-#include "db/directory.h"
+#include "db/directory/folder.h"
 #include "db/options.h"
 
 petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *vfs, const char *path,

@@ -1,5 +1,5 @@
 /* An update goes ahead exactly when the store has every write of the backup. */
-#include "db/directory.h"
+#include "db/directory/folder.h"
 #include "support/allocator.h"
 #include "unit/repair/sample.h"
 

@@ -1,0 +1,57 @@
+/* Checking the arguments of each kind of write, alike for a store and for a batch. */
+#ifndef PT_DB_BATCH_ARGUMENTS_H
+#define PT_DB_BATCH_ARGUMENTS_H
+
+#include "db/options.h"
+#include "entry/operation.h"
+#include "os/vfs.h"
+
+PT_MUST_USE static inline petal_status pt_check_pair(petal_slice key, petal_slice value, petal_error *error)
+{
+    TRY(pt_check_key(key, error));
+    return pt_check_slice(value, "value", PETAL_MAX_VALUE_SIZE, error);
+}
+
+static inline bool pt_write_options_expire(const petal_write_options *options)
+{
+    return (options->expires_at | options->ttl_ms) != 0;
+}
+
+/* Turns .expires_at or .ttl_ms, one of which is set, into a time. The VFS gives the present. A batch has no
+ * store, and passes NULL for the system's. */
+PT_MUST_USE petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs,
+                                         uint64_t *time, petal_error *error);
+
+PT_MUST_USE static inline petal_status pt_check_put(const petal_write_options *options, const pt_vfs *vfs,
+                                                    petal_slice key, petal_slice value, pt_entry *put,
+                                                    petal_error *error)
+{
+    TRY(pt_check_pair(key, value, error));
+    *put = (pt_entry){.key = key, .value = value, .kind = PT_PUT};
+    if (!pt_write_options_expire(options))
+        return PETAL_OK;
+    put->kind = PT_PUT_EXPIRING;
+    return pt_check_expiry(options, vfs, &put->expires_at, error);
+}
+
+PT_MUST_USE petal_status pt_check_add(const petal_write_options *options, const pt_vfs *vfs, petal_slice key,
+                                      int64_t delta, petal_operation *add, petal_error *error);
+PT_MUST_USE petal_status pt_check_delete(const petal_write_options *options, petal_slice key,
+                                         petal_error *error);
+PT_MUST_USE petal_status pt_check_range_delete(const petal_write_options *options, const pt_bounds *bounds,
+                                               bool *is_empty, petal_error *error);
+
+/* Deletes a range from `target`, a store or a batch. */
+typedef petal_status pt_range_deleter(void *target, const petal_write_options *options, pt_bounds bounds,
+                                      petal_error *error);
+
+/* Checks a prefix, and calls `delete_bounds` with the range of its keys. */
+PT_MUST_USE petal_status pt_delete_prefix(pt_range_deleter *delete_bounds, void *target,
+                                          const petal_write_options *options, petal_slice prefix,
+                                          petal_error *error);
+
+/* For the options of `call`, which writes a whole batch. */
+PT_MUST_USE petal_status pt_check_batch_options(const petal_write_options *options, const char *call,
+                                                petal_error *error);
+
+#endif

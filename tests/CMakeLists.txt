@@ -22,8 +22,9 @@ add_custom_target(portability_tests)
 # The tests that start no other program of ours, with the label "library". `tools/dev 32-bit` runs these.
 add_custom_target(library_tests)
 
-# Sanitizers and coverage add symbols and data of their own, so tests that read object files stay out.
-if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize|coverage")
+# Sanitizers, coverage and assertions add symbols and data of their own, so tests that read object files stay out.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING AND NOT PETAL_ASSERTIONS
+        AND NOT CMAKE_C_FLAGS MATCHES "sanitize|coverage")
     set(PETAL_PLAIN_OBJECTS ON)
 endif()
 

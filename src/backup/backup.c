@@ -11,6 +11,7 @@
 #include "backup/table_copy.h"
 #include "compaction/job.h"
 #include "db/directory/file_numbers.h"
+#include "db/state/expiry.h"
 #include "os/small_file.h"
 #include "table/identity.h"
 
@@ -41,9 +42,7 @@ static petal_status flush_into_copy(backup *self, pt_memtable *memtable, petal_e
     pt_job job = {.table_set = &self->copy.table_set,
                   .settings = &self->settings,
                   .version = self->version,
-                  .horizon.time = replica.is_replica
-                                      ? pt_log_time(replica)
-                                      : pt_clock_read(&self->db->clock, self->original.sequence)};
+                  .horizon.time = pt_expiry_for_changes(&self->db->state, replica, self->original.sequence)};
     petal_status status = pt_job_flush(&job, memtable, visible, error);
     if (status == PETAL_OK)
         status = pt_version_apply(&self->version, &job.edit, error);
@@ -71,14 +70,14 @@ static petal_status make_file(backup *self, pt_table *table, pt_table *copy, pet
     const char *name = pt_table_name(table);
     TRY(pt_table_describe(copy, table->file_size, pt_buffer_slice(&table->property_bytes), error));
     if (!self->links || copy->id.number != table->id.number ||
-        !pt_folder_try_link(&self->db->folder, name, &self->copy.folder, name))
+        !pt_folder_try_link(&self->db->state.folder, name, &self->copy.folder, name))
         return pt_table_copy(table, copy, error);
     copy->disposable = true;
     uint64_t size = 0;
     TRY(pt_folder_file_size(&self->copy.folder, name, &size, error));
     if (size != table->file_size)
-        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: damaged at offset %" PRIu64, self->db->folder.path,
-                            name, PT_MIN(size, table->file_size));
+        return pt_error_set(error, PETAL_CORRUPT, "%s/%s: damaged at offset %" PRIu64,
+                            self->db->state.folder.path, name, PT_MIN(size, table->file_size));
     return pt_table_confirm(copy, error);
 }
 
@@ -121,7 +120,7 @@ static petal_status prepare_update(backup *self, petal_error *error)
 {
     pt_table_set *table_set = &self->copy.table_set;
     TRY(pt_earlier_backup_init(&self->earlier, &self->copy, &self->original, error));
-    TRY(pt_folder_take_access(&self->copy.folder, &self->db->folder, true, error));
+    TRY(pt_folder_take_access(&self->copy.folder, &self->db->state.folder, true, error));
     uint64_t next_number = PT_MAX(table_set->next_number, self->earlier.manifest.state.next_number);
     TRY(pt_pass_used_numbers(&self->copy.folder, table_set->store_id, &next_number, &table_set->foreign_files,
                              error));
@@ -134,9 +133,9 @@ static petal_status prepare_update(backup *self, petal_error *error)
  * the disk is failing, that risk is no reason to have no backup. */
 static void sync_original(petal_db *db)
 {
-    const petal_status status = pt_wal_sync_all(&db->folder, db->first_wal, NULL);
+    const petal_status status = pt_wal_sync_all(&db->state.folder, db->state.first_wal, NULL);
     if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The writer's own sync may not hear of it again. */
-        db->wal_failed = db->wals_in_doubt = true;
+        db->state.wal_health = PT_WAL_IN_DOUBT;
 }
 
 /* An earlier backup's records are the first of these, so a crash here leaves it as it was. */
@@ -153,7 +152,7 @@ static petal_status fill_copy(backup *self, petal_error *error)
 {
     pt_original *original = &self->original;
     TRY(pt_lineage_read(original->folder, original->lineage, &original->slots, error));
-    self->copy.table_set.next_number = self->db->table_set.next_number;
+    self->copy.table_set.next_number = self->db->state.table_set.next_number;
     if (self->copy.replaces)
         TRY(prepare_update(self, error));
     /* 1. A crash here leaves the folder as it was, but for tables that no manifest lists. */
@@ -176,18 +175,17 @@ static petal_status back_up(petal_db *db, const char *path, backup_kind kind, pe
                             petal_error *error)
 {
     TRY(pt_db_check(db, error));
-    backup self = {.db = db, .links = kind == CLONE, .original.folder = &db->folder};
-    pt_mutex_lock(&db->mutex); /* No view is published meanwhile, so these are of one moment. */
-    self.settings = db->settings;
-    self.original.view = pt_view_ref(pt_db_view(db));
-    self.original.sequence = pt_db_sequence(db);
-    self.original.lineage = pt_lineage_at(db->lineage, self.original.sequence);
-    pt_mutex_unlock(&db->mutex);
+    backup self = {.db = db, .links = kind == CLONE, .original.folder = &db->state.folder};
+    const pt_moment moment = pt_state_moment(&db->state);
+    self.settings = moment.settings;
+    self.original.view = moment.view;
+    self.original.sequence = moment.sequence;
+    self.original.lineage = moment.lineage;
     self.version = pt_version_ref(self.original.view->version);
 
     petal_error own = {0};
-    petal_status status =
-        pt_store_builder_open(&self.copy, &db->folder, path, db->table_set.store_id, kind == UPDATE, &own);
+    petal_status status = pt_store_builder_open(&self.copy, &db->state.folder, path,
+                                                db->state.table_set.store_id, kind == UPDATE, &own);
     if (status == PETAL_OK)
         status = fill_copy(&self, &own);
     if (status == PETAL_OK && summary) {
@@ -202,7 +200,7 @@ static petal_status back_up(petal_db *db, const char *path, backup_kind kind, pe
     pt_view_unref(self.original.view);
     pt_buffer_deinit(&self.original.slots);
     pt_store_builder_close(&self.copy);
-    return pt_error_report(error, pt_error_wrap(&own, status, "backing up %s", db->folder.path), &own);
+    return pt_error_report(error, pt_error_wrap(&own, status, "backing up %s", db->state.folder.path), &own);
 }
 
 petal_status petal_backup(petal_db *db, const char *path, petal_error *error)

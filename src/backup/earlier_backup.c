@@ -1,6 +1,7 @@
 #include "backup/earlier_backup.h"
 
 #include "backup/table_copy.h"
+#include "db/state/recovery.h"
 #include "table/identity.h"
 #include "wal/replay.h"
 

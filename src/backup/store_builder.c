@@ -1,6 +1,7 @@
 #include "backup/store_builder.h"
 
 #include "db/directory/folder.h"
+#include "db/directory/locks.h"
 #include "os/small_file.h"
 
 #include <errno.h>
@@ -102,7 +103,7 @@ static petal_status claim_folder(pt_store_builder *builder, const pt_folder *ori
     if (!is_unused) {
         TRY(pt_store_lock(&builder->folder, &builder->lock, error));
         TRY(clear_unfinished(builder, store_id, error));
-        pt_store_unlock(&builder->lock);
+        pt_file_close_unlocked(&builder->lock);
     }
     TRY(claim_empty(builder, error));
     TRY(pt_folder_take_access(&builder->folder, original, true, error));
@@ -197,11 +198,9 @@ static petal_status delete_unlisted(const pt_store_builder *builder, pt_manifest
     /* Whoever wrote the manifest may have died before it was durable. */
     TRY(pt_folder_sync(folder, error));
     TRY(pt_manifest_read(folder, PT_MANIFEST_NAME, manifest, error));
-    /* As for a writer: if no reader has the lock now, any later one will need none of these. */
-    const petal_status locked = pt_folder_lock(folder, PT_LOCK_TRY_EXCLUSIVE, error);
-    if (locked != PETAL_OK)
-        return locked == PETAL_BUSY ? PETAL_OK : locked;
-    TRY(pt_folder_lock(folder, PT_LOCK_RELEASE, error));
+    const petal_status allowed = pt_store_check_may_delete(folder, error);
+    if (allowed != PETAL_OK)
+        return allowed == PETAL_BUSY ? PETAL_OK : allowed;
 
     TRY(pt_list_files(folder, builder->table_set.store_id, ids, error));
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
@@ -229,12 +228,14 @@ void pt_store_builder_close(pt_store_builder *builder)
     const pt_folder *folder = &builder->folder;
     const uint64_t store_id = builder->table_set.store_id;
     pt_table_set_deinit(&builder->table_set);
+    if (builder->whole)
+        pt_store_make_reader_locks(folder);
     /* A failure here leaves the folder flagged as unfinished. */
     if (!builder->whole && builder->made_first_manifest)
         pt_ignore(clear_unfinished(builder, store_id, NULL));
     if (!builder->whole && builder->made_lock)
         pt_ignore(pt_folder_remove(folder, PT_LOCK_NAME, NULL)); /* An empty folder may hold one. */
-    pt_store_unlock(&builder->lock);
+    pt_file_close_unlocked(&builder->lock);
     if (!builder->whole && builder->made_folder && folder->path)
         folder->vfs->remove_folder(folder->vfs, PT_CURRENT_FOLDER, folder->path);
     pt_folder_close(&builder->folder);

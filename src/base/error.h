@@ -6,6 +6,8 @@
 #ifndef PT_BASE_ERROR_H
 #define PT_BASE_ERROR_H
 
+#include "base/assert.h"
+
 #include <petal/petal.h>
 
 #define PT_MUST_USE __attribute__((warn_unused_result))

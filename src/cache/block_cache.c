@@ -426,7 +426,7 @@ pt_block_cache *pt_block_cache_new(uint64_t capacity)
     cache->capacity = capacity;
     for (size_t s = 0; s < shard_count; s++) {
         uint64_t *first = cache->doorkeeper_words + 2 * words * s;
-        cache->shards[s].mutex = PT_MUTEX_INIT;
+        cache->shards[s].mutex = PT_MUTEX_INIT(PT_RANK_LEAF);
         cache->shards[s].capacity = shard_bytes;
         cache->shards[s].recent = (doorkeeper){{first, first + words}, words, 0};
     }

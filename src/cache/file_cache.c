@@ -6,7 +6,8 @@ enum { CLOSED = 0, IDLE = 1 };
 
 void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_mode mode, size_t limit)
 {
-    *cache = (pt_file_cache){.folder = folder, .mode = mode, .limit = limit, .mutex = PT_MUTEX_INIT};
+    *cache = (pt_file_cache){
+        .folder = folder, .mode = mode, .limit = limit, .mutex = PT_MUTEX_INIT(PT_RANK_FILE_CACHE)};
     pt_list_init(&cache->open);
 }
 

@@ -4,12 +4,16 @@
  *
  * Invariant: a batch's outcome depends only on the entries up to its own. So the leader evaluates it alone,
  * with no preread, and by log time. Nothing that is local to this machine becomes an outcome: not its clock,
- * not what its readers have seen, not when it compacted (see time_for_job in jobs.c), and not its failures.
+ * not what its readers have seen, not when it compacted (see db/state/expiry.h), and not its failures.
  */
+#include "db/apply.h"
+
 #include "base/alloc.h"
 #include "db/batch/arguments.h"
 #include "db/batch/batch.h"
 #include "db/directory/folder.h"
+#include "db/open.h"
+#include "db/state/install.h"
 #include "db/write_result.h"
 #include "entry/log_position.h"
 
@@ -18,6 +22,7 @@
 /* ---- Applying an entry ---- */
 
 typedef struct log_entry {
+    petal_db *db;
     petal_log_position position;
     const petal_batch *batch;
     bool sync;
@@ -36,12 +41,12 @@ static petal_status follow_on(petal_db *db, petal_log_position *next, petal_erro
         return pt_error_set(error, PETAL_INVALID,
                             "%s follows the log with id %016" PRIx64
                             ", and this entry is from log %016" PRIx64,
-                            db->folder.path, last.log_id, next->log_id);
+                            db->state.folder.path, last.log_id, next->log_id);
     if (last.log_id && next->index <= last.index)
         return pt_error_set(error, PETAL_INVALID,
                             "%s has applied its log up to index %" PRIu64
                             ", and this entry has index %" PRIu64,
-                            db->folder.path, last.index, next->index);
+                            db->state.folder.path, last.index, next->index);
     next->time = PT_MAX(next->time, last.time);
     return PETAL_OK;
 }
@@ -55,7 +60,8 @@ static petal_status evaluate(petal_db *db, log_entry *entry, pt_buffer *record, 
         pt_buffer_append(record, operations);
         return PETAL_OK;
     }
-    const pt_timeline log_time = pt_log_time((pt_replica_state){true, entry->position});
+    const pt_timeline log_time = pt_expiry_for_changes(&db->state, (pt_replica_state){true, entry->position},
+                                                       pt_state_sequence(&db->state));
     pt_dependencies needs = {.operations = operations,
                              .makes_batch = true,
                              .adds = entry->adds,
@@ -63,7 +69,7 @@ static petal_status evaluate(petal_db *db, log_entry *entry, pt_buffer *record, 
                              .time = &log_time};
     petal_error cause;
     pt_validator validator;
-    pt_validator_init(&validator, db);
+    pt_validator_init(&validator, &db->state);
     const petal_status status =
         pt_validate(&validator, &(pt_writer){.dependencies = &needs}, (pt_writes){0}, record, &cause);
     pt_validator_deinit(&validator);
@@ -86,26 +92,27 @@ static petal_status write_entry(petal_db *db, log_entry *entry, pt_buffer *recor
         (size_t)(pt_log_position_encode(record->data + record->size, &entry->position) - record->data);
 
     const uint64_t count = 1 + (entry->outcome.status == PETAL_OK ? entry->batch->count : 0);
-    const uint64_t before = pt_db_sequence(db);
-    const petal_status status = pt_db_write_record(db, pt_buffer_slice(record), count, entry->sync, error);
-    entry->is_applied = pt_db_sequence(db) != before;
+    const uint64_t before = pt_state_sequence(&db->state);
+    const petal_status status =
+        pt_leader_write_at(db->commit, pt_buffer_slice(record), count, &entry->position, entry->sync, error);
+    entry->is_applied = pt_state_sequence(&db->state) != before;
     return status;
 }
 
-static petal_status lead(petal_db *db, void *entry, petal_error *error)
+static petal_status lead(void *context, petal_error *error)
 {
-    pt_buffer_clear(&db->leader.group);
-    return write_entry(db, entry, &db->leader.group, error);
+    log_entry *entry = context;
+    return write_entry(entry->db, entry, pt_leader_scratch(entry->db->commit), error);
 }
 
 static petal_status check_arguments(const petal_db *db, const petal_write_options *options,
                                     const petal_log_position *position, petal_error *error)
 {
     TRY(pt_db_check_writable(db, error));
-    if (!db->options.replica)
+    if (!db->state.options.replica)
         return pt_error_set(error, PETAL_INVALID,
                             "petal_apply is for a replica, and %s was opened without .replica",
-                            db->folder.path);
+                            db->state.folder.path);
     if (!position)
         return pt_error_null(error, "the position");
     if (position->log_id == 0)
@@ -124,14 +131,15 @@ petal_status petal_apply(petal_db *db, const petal_write_options *options, const
     batch = batch ? batch : &no_batch;
     TRY(pt_write_result_reserve(checked.result, batch->add_count, error));
 
-    log_entry entry = {.position = *position,
+    log_entry entry = {.db = db,
+                       .position = *position,
                        .batch = batch,
                        .sync = checked.sync || batch->sync,
                        .adds = batch->add_count ? pt_alloc_zeroed(batch->add_count, sizeof(pt_add)) : NULL,
                        .result = checked.result};
     if (batch->add_count && !entry.adds)
         return pt_error_no_memory(error);
-    const petal_status status = pt_db_commit(db, &(pt_writer){.alone = lead, .context = &entry}, error);
+    const petal_status status = pt_commit_run_exclusive(db->commit, lead, &entry, error);
     pt_free(entry.adds);
     if (!entry.is_applied)
         pt_write_result_clear(checked.result);
@@ -146,12 +154,13 @@ petal_status petal_get_log_position(petal_db *db, petal_log_position *position, 
         return pt_error_null(error, "position");
     *position = (petal_log_position){0};
     TRY(pt_db_check(db, error));
-    pt_view *view = pt_readers_ref_view(&db->readers); /* The view before the sequence, as for any reader. */
-    const pt_replica_state state = pt_view_replica_state(view, pt_db_sequence(db));
+    pt_view *view = pt_state_ref_view(&db->state); /* The view before the sequence, as for any reader. */
+    const pt_replica_state state = pt_view_replica_state(view, pt_state_sequence(&db->state));
     pt_view_unref(view);
     *position = state.position;
-    return state.is_replica ? PETAL_OK
-                            : pt_error_set(error, PETAL_NOT_FOUND, "%s is not a replica", db->folder.path);
+    return state.is_replica
+               ? PETAL_OK
+               : pt_error_set(error, PETAL_NOT_FOUND, "%s is not a replica", db->state.folder.path);
 }
 
 /* ---- Detaching ---- */
@@ -182,7 +191,7 @@ static petal_status detach(const pt_vfs *vfs, const char *path, petal_error *err
     /* 2. The commit point. No WAL that the plain store needs holds a position. */
     petal_status status = petal_flush(db, error); /* On a full disk, the open has put that off. */
     if (status == PETAL_OK)
-        status = pt_db_install(db, &(pt_edit){.detaches = true}, 0, error);
+        status = pt_state_install(&db->state, &(pt_edit){.detaches = true}, NULL, error);
     const petal_status closed = petal_close(db, status == PETAL_OK ? error : NULL);
     return status == PETAL_OK ? closed : status;
 }

@@ -1,8 +1,10 @@
 /* The public iterator: it checks its arguments, keeps its view alive, and remembers how its last move ended.
  * The moves themselves are in tree/mvcc_iterator.c. */
+#include "db/iter.h"
+
 #include "base/alloc.h"
-#include "db/db.h"
 #include "db/options.h"
+#include "db/state/lookups.h"
 #include "table/large_value.h"
 #include "tree/mvcc_iterator.h"
 
@@ -79,18 +81,10 @@ static petal_status copy_target(petal_iter *iter, petal_slice *key, petal_error 
     return PETAL_OK;
 }
 
-static void count_waste(petal_db *db, pt_counter *counter, uint64_t amount)
-{
-    if (amount == 0)
-        return;
-    const uint64_t before = atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
-    pt_db_note_waste(db, before, before + amount);
-}
-
 static void count_seek(const petal_iter *iter)
 {
-    count_waste(iter->db, &iter->db->readers.seek_checks,
-                iter->run_count > 1 ? PT_CHECKS_PER_SEEK * (iter->run_count - 1) : 0);
+    pt_state_add_waste(&iter->db->state, &iter->db->state.readers.seek_checks,
+                       iter->run_count > 1 ? PT_CHECKS_PER_SEEK * (iter->run_count - 1) : 0);
 }
 
 static petal_status seek(petal_iter *iter, petal_slice key, petal_error *error)
@@ -285,7 +279,9 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     petal_read_options checked;
     TRY(pt_db_check(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
-    pt_view *view = pt_db_ref_view(db, checked.snapshot); /* Before the sequence, as for a lookup. */
+    /* The view before the sequence, as for a lookup. */
+    pt_view *view = checked.snapshot && checked.snapshot->view ? pt_view_ref(checked.snapshot->view)
+                                                               : pt_state_ref_view(&db->state);
     petal_iter *iter = pt_alloc_zeroed(1, sizeof *iter + view->version->run_count * sizeof(run_source));
     if (!iter) {
         pt_view_unref(view);
@@ -299,12 +295,12 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
     iter->ignore_filters = checked.ignore_filters;
     iter->mvcc.keys_only = checked.keys_only;
     iter->mvcc.view = iter->view;
-    iter->mvcc.visible = checked.snapshot ? checked.snapshot->sequence : pt_db_sequence(db);
+    iter->mvcc.visible = checked.snapshot ? checked.snapshot->sequence : pt_state_sequence(&db->state);
     const uint64_t in_view = pt_view_sequence(iter->view);
     iter->mvcc.visible = PT_MIN(iter->mvcc.visible, in_view);
     iter->mvcc.has_ranges = pt_view_has_ranges(iter->view);
     iter->mvcc.time =
-        checked.snapshot ? checked.snapshot->time : pt_clock_read(&db->clock, iter->mvcc.visible);
+        checked.snapshot ? checked.snapshot->time : pt_expiry_for_reads(&db->state, iter->mvcc.visible);
     petal_status status = add_memtables(iter, error);
     if (status == PETAL_OK)
         status = set_bounds(iter, &checked, error);
@@ -340,7 +336,7 @@ void petal_iter_free(petal_iter *iter)
 {
     if (check(iter, NULL) != PETAL_OK)
         return;
-    count_waste(iter->db, &iter->db->readers.skipped_entries, iter->mvcc.skipped);
+    pt_state_add_waste(&iter->db->state, &iter->db->state.readers.skipped_entries, iter->mvcc.skipped);
     pt_cursor_free(iter->source);
     pt_mvcc_iter_deinit(&iter->mvcc);
     for (size_t i = 0; i < 2; i++) {

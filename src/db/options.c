@@ -2,6 +2,7 @@
 
 #include "base/options_abi.h"
 #include "db/db.h"
+#include "db/state/snapshots.h"
 
 const char *petal_version(void)
 {
@@ -39,17 +40,6 @@ petal_status pt_options_read(const petal_options *given, petal_options *out, pet
     return pt_settings_apply(&trial, out, error);
 }
 
-petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
-                                   petal_error *error)
-{
-    TRY(pt_options_abi_import(given, out, sizeof *out, sizeof *out, error));
-    static const uint8_t zeros[sizeof out->reserved];
-    if (out->reserved_pointer || memcmp(out->reserved, zeros, sizeof zeros) != 0)
-        return pt_error_set(error, PETAL_UNSUPPORTED,
-                            "a write option needs a later release than Petal " PETAL_VERSION);
-    return PETAL_OK;
-}
-
 petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
                                   petal_read_options *out, petal_error *error)
 {
@@ -81,10 +71,10 @@ petal_status petal_get_options(petal_db *db, petal_options *options, petal_error
     TRY(pt_db_check(db, error));
     if (!options)
         return pt_error_null(error, "options");
-    petal_options ours = db->options;
-    const pt_settings settings = pt_db_settings(db);
+    petal_options ours = db->state.options;
+    const pt_settings settings = pt_state_settings(&db->state);
     pt_settings_export(&settings, &ours);
     ours.cache_size = ours.cache_size ? ours.cache_size : pt_block_cache_size(&ours);
-    ours.max_open_files = (uint32_t)db->table_set.files.limit;
+    ours.max_open_files = (uint32_t)db->state.table_set.files.limit;
     return pt_options_abi_export(&ours, sizeof ours, options, error);
 }

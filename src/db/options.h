@@ -1,24 +1,15 @@
-/* Checking what callers pass. */
+/* Checking the options of an open, and of a read. */
 #ifndef PT_DB_OPTIONS_H
 #define PT_DB_OPTIONS_H
 
-#include "entry/bounds.h"
+#include "db/batch/arguments.h"
 
 /* Each copies a caller's options, which may be NULL or of another release's size, and checks them. */
 PT_MUST_USE petal_status pt_options_read(const petal_options *given, petal_options *out, petal_error *error);
-PT_MUST_USE petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
-                                               petal_error *error);
 PT_MUST_USE petal_status pt_read_options_copy(const petal_db *db, const petal_read_options *given,
                                               petal_read_options *out, petal_error *error);
 
-/* These two make no call for NULL, which is what most callers pass. */
-PT_MUST_USE static inline petal_status pt_write_options_read(const petal_write_options *given,
-                                                             petal_write_options *out, petal_error *error)
-{
-    *out = (petal_write_options){0};
-    return given ? pt_write_options_copy(given, out, error) : PETAL_OK;
-}
-
+/* The same, with no call for NULL, which is what most callers pass. */
 PT_MUST_USE static inline petal_status pt_read_options_read(const petal_db *db,
                                                             const petal_read_options *given,
                                                             petal_read_options *out, petal_error *error)
@@ -41,22 +32,5 @@ static inline bool pt_read_options_are_default(const petal_read_options *options
  * from `storage`. */
 PT_MUST_USE petal_status pt_read_options_bounds(const petal_read_options *options, pt_buffer *storage,
                                                 pt_bounds *bounds, petal_error *error);
-
-PT_MUST_USE static inline petal_status pt_check_slice(petal_slice bytes, const char *what, size_t limit,
-                                                      petal_error *error)
-{
-    if (bytes.size > limit)
-        return pt_error_set(error, PETAL_INVALID, "the %s has %zu bytes, and the limit is %zu", what,
-                            bytes.size, limit);
-    if (bytes.size && !bytes.data)
-        return pt_error_set(error, PETAL_INVALID, "the %s has a size of %zu, but its data is NULL", what,
-                            bytes.size);
-    return PETAL_OK;
-}
-
-PT_MUST_USE static inline petal_status pt_check_key(petal_slice key, petal_error *error)
-{
-    return pt_check_slice(key, "key", PETAL_MAX_KEY_SIZE, error);
-}
 
 #endif

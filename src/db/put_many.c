@@ -35,7 +35,8 @@ static petal_status put_all(petal_db *db, const pt_put_list *puts, pt_writer *wr
         end = pt_batch_encode(end, &put);
     }
     writer->batch = pt_slice(bytes, (size_t)(end - bytes));
-    const petal_status status = writer->count || writer->sync ? pt_db_commit(db, writer, error) : PETAL_OK;
+    const petal_status status =
+        writer->count || writer->sync ? pt_commit_write(db->commit, writer, error) : PETAL_OK;
     pt_free(bytes);
     return status;
 }
@@ -57,7 +58,8 @@ static void flag_repeats(const pt_put_list *puts, uint64_t seed, uint32_t *seen,
 static petal_status find_repeats(petal_db *db, const pt_put_list *puts, petal_error *error)
 {
     /* A put that has expired already leaves its key absent for the next. */
-    if (puts->expires_at && puts->expires_at <= pt_clock_read(&db->clock, pt_db_sequence(db)).now)
+    if (puts->expires_at &&
+        puts->expires_at <= pt_expiry_for_reads(&db->state, pt_state_sequence(&db->state)).now)
         return PETAL_OK;
     size_t slots = 2;
     while (slots < 2 * puts->count)
@@ -65,7 +67,7 @@ static petal_status find_repeats(petal_db *db, const pt_put_list *puts, petal_er
     uint32_t *seen = pt_alloc_zeroed(slots, sizeof *seen);
     if (!seen)
         return pt_error_no_memory(error);
-    flag_repeats(puts, db->table_set.store_id, seen, slots - 1);
+    flag_repeats(puts, db->state.table_set.store_id, seen, slots - 1);
     pt_free(seen);
     return PETAL_OK;
 }
@@ -74,12 +76,12 @@ static petal_status put_absent(petal_db *db, const pt_put_list *puts, pt_writer 
 {
     pt_dependencies needs = {.puts = puts, .makes_batch = true};
     size_t absent = 0;
-    TRY(pt_preread_puts(db, &needs, &absent, error));
+    TRY(pt_preread_puts(&db->state, &needs, &absent, error));
     if (absent == 0 && !writer->sync)
         return PETAL_OK;
     TRY(find_repeats(db, puts, error));
     pt_writer dependent = {.batch = writer->batch, .sync = writer->sync, .dependencies = &needs};
-    return pt_db_commit(db, &dependent, error);
+    return pt_commit_write(db->commit, &dependent, error);
 }
 
 static petal_status put_many(petal_db *db, const petal_write_options *given, pt_put_list *puts,
@@ -88,7 +90,7 @@ static petal_status put_many(petal_db *db, const petal_write_options *given, pt_
     petal_write_options options;
     TRY(pt_db_begin_write(db, given, &options, error));
     if (pt_write_options_expire(&options))
-        TRY(pt_check_expiry(&options, db->clock.vfs, &puts->expires_at, error));
+        TRY(pt_check_expiry(&options, db->state.vfs, &puts->expires_at, error));
     pt_writer writer = {.count = puts->count, .sync = options.sync};
     TRY(check_puts(puts, &writer.batch.size, error));
     if (!options.if_absent || puts->count == 0)

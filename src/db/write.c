@@ -1,5 +1,7 @@
 /* The public calls that write to a store. Each is checked and encoded here, and then joins the queue. Those
  * that depend on what the store holds are preread first, and may fill in a petal_write_result. */
+#include "db/write.h"
+
 #include "base/alloc.h"
 #include "db/batch/arguments.h"
 #include "db/batch/batch.h"
@@ -17,9 +19,9 @@ static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_writ
     const pt_dependencies *needs = writer->dependencies;
     TRY(pt_write_result_reserve(result, needs->add_count, error));
     /* Outside the queue, where a read from disk holds no one up. */
-    petal_status status = pt_preread(db, writer, error);
+    petal_status status = pt_preread(&db->state, writer, error);
     if (status == PETAL_OK)
-        status = pt_db_commit(db, writer, error);
+        status = pt_commit_write(db->commit, writer, error);
     return result ? pt_write_result_fill(result, needs, status, error) : status;
 }
 
@@ -30,7 +32,7 @@ static petal_status commit_batch(petal_db *db, const petal_write_options *option
                         .count = batch->count,
                         .sync = options->sync || batch->sync};
     if (!batch->is_conditional && !reads)
-        return writer.count || writer.sync ? pt_db_commit(db, &writer, error) : PETAL_OK;
+        return writer.count || writer.sync ? pt_commit_write(db->commit, &writer, error) : PETAL_OK;
 
     pt_add few[FEW_ADDS];
     pt_add *adds = batch->add_count <= FEW_ADDS ? memset(few, 0, batch->add_count * sizeof *few)
@@ -102,7 +104,7 @@ static petal_status commit_entry(petal_db *db, const pt_entry *entry, bool sync,
         return pt_error_no_memory(error);
     pt_writer writer = {
         .batch = {bytes, (size_t)(pt_batch_encode(bytes, entry) - bytes)}, .count = 1, .sync = sync};
-    const petal_status status = pt_db_commit(db, &writer, error);
+    const petal_status status = pt_commit_write(db->commit, &writer, error);
     if (bytes != small)
         pt_free(bytes);
     return status;
@@ -114,7 +116,7 @@ petal_status petal_put(petal_db *db, const petal_write_options *options, petal_s
     petal_write_options checked;
     TRY(pt_db_begin_write(db, options, &checked, error));
     pt_entry entry;
-    TRY(pt_check_put(&checked, db->clock.vfs, key, value, &entry, error));
+    TRY(pt_check_put(&checked, db->state.vfs, key, value, &entry, error));
     if (checked.if_absent) {
         const petal_operation put = pt_operation_put(&entry, true);
         return commit_operation(db, &checked, &put, NULL, error);
@@ -128,7 +130,7 @@ petal_status petal_add(petal_db *db, const petal_write_options *options, petal_s
     petal_write_options checked;
     petal_operation add;
     TRY(pt_db_begin_write(db, options, &checked, error));
-    TRY(pt_check_add(&checked, db->clock.vfs, key, delta, &add, error));
+    TRY(pt_check_add(&checked, db->state.vfs, key, delta, &add, error));
     return commit_operation(db, &checked, &add, sum, error);
 }
 

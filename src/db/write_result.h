@@ -2,8 +2,9 @@
 #ifndef PT_DB_WRITE_RESULT_H
 #define PT_DB_WRITE_RESULT_H
 
+#include "db/batch/arguments.h"
 #include "db/commit/validate.h"
-#include "db/options.h"
+#include "db/db.h"
 
 /* Accepts NULL. */
 static inline void pt_write_result_clear(petal_write_result *result)

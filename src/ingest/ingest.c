@@ -7,6 +7,8 @@
 #include "base/options_abi.h"
 #include "compaction/plan.h"
 #include "db/batch/arguments.h"
+#include "db/state/expiry.h"
+#include "db/state/obsolete_files.h"
 #include "ingest/commit.h"
 #include "table/builder.h"
 
@@ -68,23 +70,24 @@ static void drop_tables(petal_ingest *ingest)
 static petal_status give_up(petal_ingest *ingest, petal_error *error)
 {
     drop_tables(ingest);
-    pt_db_delete_obsolete_files(ingest->db);
+    pt_state_delete_obsolete_files(&ingest->db->state);
     return pt_error_copy(error, &ingest->ended);
 }
 
 static petal_status start_table(petal_ingest *ingest, petal_error *error)
 {
     petal_db *db = ingest->db;
-    pt_view *view = pt_readers_ref_view(&db->readers);
-    ingest->table_bytes = PT_MAX(pt_plan_table_bytes(view->version, &db->settings),
+    pt_view *view = pt_state_ref_view(&db->state);
+    ingest->table_bytes = PT_MAX(pt_plan_table_bytes(view->version, &db->state.settings),
                                  PT_MIN(ingest->finished_bytes / TABLES_PER_INGEST, PT_MAX_TABLE_BYTES));
     pt_view_unref(view);
     /* Its share of a shared filter budget would depend on keys yet to come, so it gets the mean. */
-    const pt_builder_options options = {.settings = &db->settings,
-                                        .filter_bits = db->settings.bits_per_key,
-                                        .now = pt_clock_read(&db->clock, pt_db_sequence(db)).now,
-                                        .unstamped = true};
-    return pt_builder_new(&db->table_set, &options, &ingest->builder, error);
+    const pt_builder_options options = {
+        .settings = &db->state.settings,
+        .filter_bits = db->state.settings.bits_per_key,
+        .now = pt_expiry_for_reads(&db->state, pt_state_sequence(&db->state)).now,
+        .unstamped = true};
+    return pt_builder_new(&db->state.table_set, &options, &ingest->builder, error);
 }
 
 static petal_status finish_table(petal_ingest *ingest, petal_error *error)
@@ -125,7 +128,7 @@ petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *o
     TRY(check(ingest, error));
     TRY(pt_write_options_read(options, &checked, error));
     pt_entry entry;
-    TRY(pt_check_put(&checked, ingest->db->clock.vfs, key, value, &entry, error));
+    TRY(pt_check_put(&checked, ingest->db->state.vfs, key, value, &entry, error));
     if (checked.if_absent)
         return pt_error_set(error, PETAL_INVALID, "an ingest cannot judge .if_absent; use a batch");
     TRY(check_order(ingest, key, error));
@@ -148,7 +151,7 @@ petal_status petal_ingest_commit(petal_ingest *ingest, petal_error *error)
         return give_up(ingest, error);
     pt_error_format(&ingest->ended, PETAL_INVALID, "this ingest has been committed; make a new one");
     drop_tables(ingest);
-    pt_db_delete_obsolete_files(ingest->db);
+    pt_state_delete_obsolete_files(&ingest->db->state);
     return PETAL_OK;
 }
 

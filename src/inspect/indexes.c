@@ -18,7 +18,7 @@ petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error)
     if (parts & ~(PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES))
         return pt_error_set(error, PETAL_UNSUPPORTED,
                             "preloading that part needs a later release than Petal " PETAL_VERSION);
-    pt_view *view = pt_readers_ref_view(&db->readers);
+    pt_view *view = pt_state_ref_view(&db->state);
     const petal_status status = preload(view->version, parts, error);
     pt_view_unref(view);
     return status;
@@ -39,7 +39,7 @@ petal_status petal_preload_key(petal_db *db, petal_slice key, petal_error *error
 {
     TRY(pt_db_check(db, error));
     TRY(pt_check_key(key, error));
-    pt_view *view = pt_readers_ref_view(&db->readers);
+    pt_view *view = pt_state_ref_view(&db->state);
     const petal_status status = preload_key(view->version, key, error);
     pt_view_unref(view);
     return status;
@@ -75,7 +75,7 @@ petal_status petal_estimate_size(petal_db *db, const petal_read_options *options
     pt_bounds bounds;
     petal_status status = pt_read_options_bounds(&checked, &storage, &bounds, error);
     if (status == PETAL_OK) {
-        pt_view *view = pt_readers_ref_view(&db->readers);
+        pt_view *view = pt_state_ref_view(&db->state);
         status = estimate(view, &bounds, bytes, error);
         pt_view_unref(view);
     }

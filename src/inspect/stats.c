@@ -137,55 +137,41 @@ static void describe_replica(const pt_view *view, petal_store_stats *store)
 static void count_reads(petal_db *db, petal_store_stats *store)
 {
     for (unsigned i = 0; i < PT_READER_SLOTS; i++) {
-        const pt_reader_slot *slot = &db->readers.slots[i];
+        const pt_reader_slot *slot = &db->state.readers.slots[i];
         store->lookups += pt_counter_get(&slot->lookups);
         store->found += pt_counter_get(&slot->found);
         store->memtable_hits += pt_counter_get(&slot->memtable_hits);
     }
-    store->reads = pt_table_set_counts(&db->table_set);
-    store->skipped_entries = pt_counter_get(&db->readers.skipped_entries);
+    store->reads = pt_table_set_counts(&db->state.table_set);
+    store->skipped_entries = pt_counter_get(&db->state.readers.skipped_entries);
     store->iterators = pt_counter_get(&db->iterators);
 
-    const pt_cache_stats cache = pt_block_cache_stats(db->table_set.blocks);
+    const pt_cache_stats cache = pt_block_cache_stats(db->state.table_set.blocks);
     store->cache_memory = cache.bytes;
     store->second_filter_memory = cache.filter_page_bytes;
     store->summary_memory = cache.reserved_bytes;
     store->cache_evictions = cache.evictions;
     store->cache_rejections = cache.rejections;
-    store->cache_capacity = pt_block_cache_size(&db->options);
-    store->filter_memory = pt_counter_get(&db->table_set.filter_memory);
-    store->index_memory = pt_counter_get(&db->table_set.index_memory);
-    store->open_files = pt_file_cache_count(&db->table_set.files);
+    store->cache_capacity = pt_block_cache_size(&db->state.options);
+    store->filter_memory = pt_counter_get(&db->state.table_set.filter_memory);
+    store->index_memory = pt_counter_get(&db->state.table_set.index_memory);
+    store->open_files = pt_file_cache_count(&db->state.table_set.files);
 }
 
 static void count_writes(petal_db *db, petal_store_stats *store)
 {
-    store->sequence = pt_db_sequence(db);
-    store->writes = pt_counter_get(&db->leader.writes);
-    store->user_bytes = pt_counter_get(&db->leader.user_bytes);
-    store->ingests = pt_counter_get(&db->leader.ingests);
-    store->ingest_bytes = pt_counter_get(&db->leader.ingest_bytes);
-    store->commits = pt_counter_get(&db->leader.commits);
-    store->log_syncs = pt_counter_get(&db->leader.log_syncs);
-    store->log_bytes = pt_counter_get(&db->leader.log_bytes);
-    store->stalls = pt_counter_get(&db->leader.stalls);
-    store->stall_nanoseconds = pt_counter_get(&db->leader.stall_nanoseconds);
-
-    pt_mutex_lock(&db->mutex);
-    store->snapshots = db->snapshot_count;
-    store->flushes = db->flush.done;
-    store->flush_bytes = db->flush.bytes_written;
-    store->compactions = db->compaction.done;
-    store->compaction_bytes = db->compaction.bytes_written;
-    store->background_failures = db->flush.failures + db->compaction.failures;
-    pt_mutex_unlock(&db->mutex);
-
+    store->sequence = pt_state_sequence(&db->state);
+    store->snapshots = pt_counter_get(&db->snapshots);
+    if (db->commit) {
+        pt_commit_add_stats(db->commit, store);
+        pt_scheduler_add_stats(db->scheduler, store);
+    }
     store->write_amplification =
         pt_ratio(store->log_bytes + store->flush_bytes + store->ingest_bytes + store->compaction_bytes,
                  store->user_bytes);
-    store->recovered_writes = db->recovered_writes;
-    store->dropped_log_bytes = db->dropped_log_bytes;
-    store->closed_cleanly = db->was_closed_cleanly;
+    store->recovered_writes = db->state.recovery.recovered_writes;
+    store->dropped_log_bytes = db->state.recovery.dropped_wal_bytes;
+    store->closed_cleanly = db->state.recovery.was_closed_cleanly;
 }
 
 static petal_stats *stats_new(const pt_version *version)
@@ -210,7 +196,7 @@ petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error
         return pt_error_null(error, "out");
     *out = NULL;
     TRY(pt_db_check(db, error));
-    pt_view *view = pt_readers_ref_view(&db->readers);
+    pt_view *view = pt_state_ref_view(&db->state);
     petal_stats *stats = stats_new(view->version);
     if (stats) {
         describe_tree(view, stats);

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "db/db.h"
 #include "db/options.h"
+#include "db/state/lookups.h"
 
 struct petal_trace {
     bool found;
@@ -111,10 +112,10 @@ petal_status petal_trace_new(petal_db *db, const petal_read_options *options, pe
     TRY(pt_check_key(key, error));
 
     pt_lookup lookup;
-    pt_db_begin_lookup(db, &checked, &lookup);
+    pt_lookup_begin(&db->state, &checked, &lookup);
     petal_trace *trace = trace_new(lookup.view, key);
     const petal_status status = trace ? record(&lookup, key, trace, error) : pt_error_no_memory(error);
-    pt_db_end_lookup(db, &lookup, 1, petal_trace_found(trace));
+    pt_lookup_end(&db->state, &lookup, 1, petal_trace_found(trace));
     if (status == PETAL_OK)
         *out = trace;
     else

@@ -58,7 +58,7 @@ petal_status pt_trial_read_choice(petal_db *db, const petal_options *options, pe
                                   petal_error *error)
 {
     petal_options whole;
-    pt_settings settings = pt_db_settings(db);
+    pt_settings settings = pt_state_settings(&db->state);
     TRY(pt_options_read(options, &whole, error));
     TRY(pt_settings_apply(&settings, &whole, error));
     *choice = (petal_what_if_result){.filter = (petal_filter_kind)settings.filter,
@@ -71,7 +71,7 @@ petal_status pt_trial_read_choice(petal_db *db, const petal_options *options, pe
  * must fit them. */
 bool pt_trial_is_as_built(petal_db *db, const pt_version *version, const petal_what_if_result *choice)
 {
-    const pt_settings settings = pt_db_settings(db);
+    const pt_settings settings = pt_state_settings(&db->state);
     if (choice->filter != (petal_filter_kind)settings.filter ||
         choice->filter_budget != (petal_filter_budget)settings.budget ||
         choice->filter_bits_per_key != settings.bits_per_key)
@@ -158,7 +158,7 @@ static petal_status install_filters(const pt_version *version, const petal_what_
 petal_status petal_try_filters(petal_db *db, const petal_options *options, petal_error *error)
 {
     TRY(pt_db_check(db, error));
-    if (!db->options.read_only)
+    if (!db->state.options.read_only)
         return pt_error_set(error, PETAL_INVALID, "other filters can be tried only on a read-only handle");
     petal_what_if_result choice;
     TRY(pt_trial_read_choice(db, options, &choice, error));
@@ -166,7 +166,7 @@ petal_status petal_try_filters(petal_db *db, const petal_options *options, petal
         return pt_error_set(error, PETAL_INVALID,
                             "there is no filter to try; to look up without one, use .ignore_filters");
 
-    pt_view *view = pt_readers_ref_view(&db->readers);
+    pt_view *view = pt_state_ref_view(&db->state);
     choice.as_built = pt_trial_is_as_built(db, view->version, &choice);
     uint64_t *run_keys = pt_trial_run_keys(view->version);
     pt_key_hashes keys = {0};

@@ -203,7 +203,7 @@ static petal_status study_view(study *work, petal_db *db, const pt_view *view, c
 static petal_status study_store(petal_db *db, petal_what_if *what_if, const request *asked, size_t key_count,
                                 petal_error *error)
 {
-    pt_view *view = pt_readers_ref_view(&db->readers);
+    pt_view *view = pt_state_ref_view(&db->state);
     study work = {.what_if = what_if,
                   .choice_count = asked->choice_count,
                   .set_count = asked->set_count,

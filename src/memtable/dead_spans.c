@@ -54,7 +54,7 @@ pt_dead_spans *pt_dead_spans_new(void)
     pt_dead_spans *cache = pt_alloc_zeroed(1, sizeof *cache);
     if (cache) {
         atomic_init(&cache->refs, 1);
-        cache->mutex = PT_MUTEX_INIT;
+        cache->mutex = PT_MUTEX_INIT(PT_RANK_LEAF);
     }
     return cache;
 }

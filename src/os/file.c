@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "os/mutex.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,7 +15,7 @@
 /* Calls the VFS until no signal interrupts it, and leaves the errno in `result`. */
 #define CALL(result, vfs, function, ...)                                                                     \
     do                                                                                                       \
-        (result) = (vfs)->function(vfs, __VA_ARGS__);                                                        \
+        (result) = (pt_mutex_assert_none_from(PT_RANK_SCHEDULER), (vfs)->function(vfs, __VA_ARGS__));        \
     while ((result) == EINTR)
 
 static petal_status outcome(int failure, const char *doing, const pt_folder *folder, const char *name,
@@ -102,27 +103,6 @@ petal_status pt_folder_sync_parent(const pt_folder *folder, petal_error *error)
     const petal_status status = sync_folder(folder, parent, "..", error);
     folder->vfs->close(folder->vfs, parent);
     return status;
-}
-
-static petal_status lock(const pt_folder *folder, int descriptor, const char *name, pt_lock_mode mode,
-                         petal_error *error)
-{
-    int failure = 0;
-    CALL(failure, folder->vfs, lock, descriptor, mode);
-    if (failure != EWOULDBLOCK)
-        return outcome(failure, "locking", folder, name, error);
-    char holder[32] = "another handle or process";
-    const long process = error ? folder->vfs->lock_holder(folder->vfs, descriptor) : 0;
-    if (process)
-        (void)snprintf(holder, sizeof holder, "process %ld", process);
-    return pt_error_set(error, PETAL_BUSY, "%s is in use: %s has it open%s", folder->path, holder,
-                        *name || mode == PT_LOCK_TRY_MARK_WRITER ? " for writing, or was forked by a writer"
-                                                                 : "");
-}
-
-petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error)
-{
-    return lock(folder, folder->descriptor, "", mode, error);
 }
 
 /* After an interruption the listing starts again, so a visitor may meet a name twice. */
@@ -367,7 +347,16 @@ petal_status pt_file_sync(const pt_file *file, petal_error *error)
 
 petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error)
 {
-    return lock(file->folder, file->descriptor, file->name.text, mode, error);
+    const pt_folder *folder = file->folder;
+    int failure = 0;
+    CALL(failure, folder->vfs, lock, file->descriptor, mode);
+    if (failure != EWOULDBLOCK)
+        return outcome(failure, "locking", folder, file->name.text, error);
+    char holder[32] = "another handle or process";
+    const long process = error ? folder->vfs->lock_holder(folder->vfs, file->descriptor) : 0;
+    if (process)
+        (void)snprintf(holder, sizeof holder, "process %ld", process);
+    return pt_error_set(error, PETAL_BUSY, "%s is in use: %s has it open", folder->path, holder);
 }
 
 petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error)
@@ -400,4 +389,11 @@ void pt_file_close(pt_file *file)
         file->folder->vfs->close(file->folder->vfs, file->descriptor);
     }
     file->folder = NULL;
+}
+
+void pt_file_close_unlocked(pt_file *file)
+{
+    if (file->folder)
+        pt_ignore(pt_file_lock(file, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    pt_file_close(file);
 }

@@ -62,8 +62,6 @@ static inline bool pt_same_file(const pt_file_stat *a, const pt_file_stat *b)
     return a->device == b->device && a->inode == b->inode;
 }
 
-/* A lock that someone else holds gives PETAL_BUSY, with that process's id if it can be found. */
-PT_MUST_USE petal_status pt_folder_lock(const pt_folder *folder, pt_lock_mode mode, petal_error *error);
 PT_MUST_USE petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, void *context,
                                         petal_error *error);
 
@@ -80,6 +78,11 @@ PT_MUST_USE petal_status pt_folder_remove(const pt_folder *folder, const char *n
 /* The store opens for reading only what it knows to exist, so a missing file gives PETAL_CORRUPT. */
 PT_MUST_USE petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name,
                                       pt_open_mode mode, petal_error *error);
+
+static inline bool pt_file_is_open(const pt_file *file)
+{
+    return file->folder != NULL;
+}
 
 /* Reads exactly `size` bytes. A file that ends sooner gives PETAL_CORRUPT. */
 PT_MUST_USE petal_status pt_file_read(const pt_file *file, uint64_t offset, void *bytes, size_t size,
@@ -109,6 +112,8 @@ void pt_file_start_writeback(const pt_file *file);
 
 /* After a failure, give the file up. Linux marks its pages clean, so a second try would lie. */
 PT_MUST_USE petal_status pt_file_sync(const pt_file *file, petal_error *error);
+
+/* A lock that someone else holds gives PETAL_BUSY, with that process's id if it can be found. */
 PT_MUST_USE petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error);
 
 /* Whether its name still leads to this file, and not to another or to none. */
@@ -116,6 +121,9 @@ PT_MUST_USE petal_status pt_file_has_name(const pt_file *file, bool *has_name, p
 
 /* Syncs and closes a new file. Closing can report a delayed write error too. */
 PT_MUST_USE petal_status pt_file_finish(pt_file *file, petal_error *error);
+
+/* Releases any lock, and closes. Closing alone would not, if a forked child shares the descriptor. */
+void pt_file_close_unlocked(pt_file *file);
 
 /* For a file that was only read, or whose bytes no longer matter. */
 void pt_file_close(pt_file *file);

@@ -148,57 +148,14 @@ static void posix_start_writeback(const pt_vfs *self, int file)
 #endif
 }
 
-/* Each kind of mark is on a byte of its own. */
-typedef enum mark_kind { READER_MARK, WRITER_MARK } mark_kind;
-
-/* A mark is a record lock for reading, of the kind that belongs to one open. Only Linux keeps those apart
- * from flock. */
-#if defined(__linux__) && defined(F_OFD_SETLK)
-static int set_mark(int file, mark_kind kind, bool marked)
-{
-    struct flock mark = {
-        .l_type = marked ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET, .l_start = kind, .l_len = 1};
-    return result_of(fcntl(file, F_OFD_SETLK, &mark));
-}
-
-/* A file system that cannot say has no marks. */
-static bool is_marked(int file, mark_kind kind)
-{
-    struct flock rival = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = kind, .l_len = 1};
-    return fcntl(file, F_OFD_GETLK, &rival) == 0 && rival.l_type != F_UNLCK;
-}
-#else
-static int set_mark(int file, mark_kind kind, bool marked)
-{
-    (void)file, (void)kind;
-    return marked ? ENOTSUP : 0;
-}
-
-static bool is_marked(int file, mark_kind kind)
-{
-    (void)file, (void)kind;
-    return false;
-}
-#endif
-
 static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     (void)self;
-    if (mode == PT_LOCK_MARK || mode == PT_LOCK_UNMARK)
-        return set_mark(file, READER_MARK, mode == PT_LOCK_MARK);
-    if (mode == PT_LOCK_TRY_MARK_WRITER || mode == PT_LOCK_UNMARK_WRITER) {
-        const bool marked = mode == PT_LOCK_TRY_MARK_WRITER;
-        return set_mark(file, WRITER_MARK, marked) == 0 && marked && is_marked(file, WRITER_MARK)
-                   ? EWOULDBLOCK
-                   : 0;
-    }
     static const int operations[] = {[PT_LOCK_SHARED] = LOCK_SH,
                                      [PT_LOCK_TRY_SHARED] = LOCK_SH | LOCK_NB,
                                      [PT_LOCK_TRY_EXCLUSIVE] = LOCK_EX | LOCK_NB,
-                                     [PT_LOCK_RELEASE] = LOCK_UN,
-                                     [PT_LOCK_TRY_ALONE] = LOCK_EX | LOCK_NB};
-    const int failure = result_of(flock(file, operations[mode]));
-    return !failure && mode == PT_LOCK_TRY_ALONE && is_marked(file, READER_MARK) ? EWOULDBLOCK : failure;
+                                     [PT_LOCK_RELEASE] = LOCK_UN};
+    return result_of(flock(file, operations[mode]));
 }
 
 static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)

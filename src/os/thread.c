@@ -8,48 +8,6 @@
 
 #define SECOND (1000 * PT_MILLISECOND)
 
-static struct timespec timespec_of(uint64_t nanoseconds)
-{
-    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-}
-
-void pt_condition_init(pt_condition *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-#ifdef __APPLE__
-    condition->monotonic = false;
-#else
-    condition->monotonic = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0;
-#endif
-    pthread_cond_init(&condition->waiters, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
-void pt_condition_deinit(pt_condition *condition)
-{
-    pthread_cond_destroy(&condition->waiters);
-}
-
-void pt_condition_wait(pt_condition *condition, pt_mutex *mutex)
-{
-    pthread_cond_wait(&condition->waiters, mutex);
-}
-
-void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t nanoseconds)
-{
-    struct timespec now = {0};
-    clock_gettime(condition->monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, &now);
-    struct timespec deadline = timespec_of((uint64_t)now.tv_nsec + nanoseconds);
-    deadline.tv_sec += now.tv_sec;
-    pthread_cond_timedwait(&condition->waiters, mutex, &deadline);
-}
-
-void pt_condition_wake(pt_condition *condition)
-{
-    pthread_cond_broadcast(&condition->waiters);
-}
-
 petal_status pt_thread_start(pt_thread *thread, void *(*run)(void *), void *argument, petal_error *error)
 {
     sigset_t all;
@@ -71,7 +29,7 @@ void pt_thread_join(pt_thread *thread)
 
 void pt_thread_sleep(uint64_t nanoseconds)
 {
-    const struct timespec length = timespec_of(nanoseconds);
+    const struct timespec length = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
     nanosleep(&length, NULL);
 }
 

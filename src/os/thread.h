@@ -1,42 +1,10 @@
-/* Threads, their locks, and telling a forked child from its parent. */
+/* Threads, and telling a forked child from its parent. */
 #ifndef PT_OS_THREAD_H
 #define PT_OS_THREAD_H
 
-#include "base/error.h"
-
-#include <pthread.h>
+#include "os/mutex.h"
 
 #define PT_MILLISECOND UINT64_C(1000000)
-
-/* Initialise with PT_MUTEX_INIT, which cannot fail. */
-typedef pthread_mutex_t pt_mutex;
-#define PT_MUTEX_INIT ((pt_mutex)PTHREAD_MUTEX_INITIALIZER)
-
-static inline void pt_mutex_lock(pt_mutex *mutex)
-{
-    pthread_mutex_lock(mutex);
-}
-
-static inline void pt_mutex_unlock(pt_mutex *mutex)
-{
-    pthread_mutex_unlock(mutex);
-}
-
-static inline void pt_mutex_deinit(pt_mutex *mutex)
-{
-    pthread_mutex_destroy(mutex);
-}
-
-typedef struct pt_condition {
-    pthread_cond_t waiters;
-    bool monotonic; /* Whether its deadlines are on the monotonic clock, which not every system offers. */
-} pt_condition;
-
-void pt_condition_init(pt_condition *condition);
-void pt_condition_deinit(pt_condition *condition);
-void pt_condition_wait(pt_condition *condition, pt_mutex *mutex);
-void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t nanoseconds);
-void pt_condition_wake(pt_condition *condition); /* All who wait. */
 
 typedef struct pt_thread {
     pthread_t id;

@@ -26,21 +26,13 @@ typedef enum pt_open_mode {
 
 #define PT_DIRECT_ALIGNMENT 4096
 
-/* As flock: a lock belongs to one open of a file, so two opens in one process exclude each other too.
- * A mark also belongs to one open, but is apart from its lock, and only PT_LOCK_TRY_ALONE heeds it. */
+/* As flock: a lock is on a whole file, and belongs to one open of it. So two opens in one process exclude
+ * each other too. */
 typedef enum pt_lock_mode {
     PT_LOCK_SHARED,        /* Waits. */
     PT_LOCK_TRY_SHARED,    /* EWOULDBLOCK if an exclusive lock is held. */
     PT_LOCK_TRY_EXCLUSIVE, /* EWOULDBLOCK if any other lock is held. */
-    PT_LOCK_RELEASE,
-    PT_LOCK_MARK, /* Fails where the system has no marks. */
-    PT_LOCK_UNMARK,
-    /* PT_LOCK_TRY_EXCLUSIVE, and then EWOULDBLOCK, with the lock held, if there is a mark. */
-    PT_LOCK_TRY_ALONE,
-    /* The writer's mark, apart from all of those: EWOULDBLOCK if another open has it. Where the system has no
-     * marks, these succeed and do nothing. */
-    PT_LOCK_TRY_MARK_WRITER,
-    PT_LOCK_UNMARK_WRITER
+    PT_LOCK_RELEASE
 } pt_lock_mode;
 
 /* Which file this is, and who may use it. */
@@ -69,8 +61,7 @@ struct pt_vfs {
     int (*sync)(const pt_vfs *self, int file);             /* A file's bytes, or a folder's names. */
     void (*start_writeback)(const pt_vfs *self, int file); /* A hint that promises nothing. */
     int (*lock)(const pt_vfs *self, int file, pt_lock_mode mode);
-    /* The id of a process that holds a lock or a mark on the file, through another open; 0 if none is known.
-     */
+    /* The id of a process that holds a lock on the file, through another open; 0 if none is known. */
     long (*lock_holder)(const pt_vfs *self, int file);
 
     /* Starts reading into the page cache, and does not wait. A hint that promises nothing. */
@@ -100,7 +91,8 @@ struct pt_vfs {
     int (*remove_folder)(const pt_vfs *self, int folder, const char *name);
 
     uint64_t (*now)(const pt_vfs *self); /* Unix time, in milliseconds. It may step backwards. */
-    /* Nanoseconds, to tell whether a read waited for the device. */
+    /* Nanoseconds since some moment. They pace the background work, and tell whether a read waited for the
+     * device. */
     uint64_t (*stopwatch)(const pt_vfs *self);
     uint64_t (*random)(const pt_vfs *self); /* For the ids of stores and of opens. */
 };

@@ -205,7 +205,7 @@ static petal_status prepare(pt_repairer *repairer, petal_error *error)
     const pt_verifier *verifier = &repairer->verifier;
     const pt_vfs *vfs = verifier->folder.vfs;
     const pt_replica_state *replica = &verifier->manifest.replica;
-    repairer->now = replica->is_replica ? pt_log_time(*replica).now : vfs->now(vfs);
+    repairer->now = replica->is_replica ? pt_time_from_seconds(replica->position.time) : vfs->now(vfs);
     repairer->settings = verifier->has_manifest ? verifier->manifest.state.settings : pt_settings_default();
     if (!verifier->has_manifest)
         TRY(pt_settings_apply(&repairer->settings, &verifier->options, error));
@@ -239,7 +239,7 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
     if (!verifier->has_manifest && verifier->files.size)
         verifier->folder.model = pt_file_name(PT_ARRAY(&verifier->files, const pt_file_id)[0]);
     TRY(pt_store_lock(&verifier->folder, &repairer->lock, error));
-    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_TRY_ALONE, error));
+    TRY(pt_store_exclude_readers(&verifier->folder, &repairer->readers, error));
     TRY(pt_verify_find_files(verifier, error));
     TRY(pt_verify_contents(verifier, error));
     if (verifier->damaged.size == 0)
@@ -266,7 +266,8 @@ petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options 
     pt_version_unref(repairer.version);
     pt_table_set_deinit(&repairer.table_set);
     pt_folder_close(&repairer.aside);
-    pt_store_unlock(&repairer.lock);
+    pt_file_close_unlocked(&repairer.readers);
+    pt_file_close_unlocked(&repairer.lock);
     pt_verifier_deinit(&repairer.verifier, status == PETAL_OK ? out : NULL);
     return pt_error_report(error, status, &own);
 }

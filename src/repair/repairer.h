@@ -10,7 +10,7 @@
 
 typedef struct pt_repairer {
     pt_verifier verifier;
-    pt_file lock;
+    pt_file lock, readers;
     pt_folder aside; /* The subfolder "damaged". */
     pt_settings settings;
     pt_table_set table_set;

@@ -22,7 +22,7 @@ pt_table *pt_table_new(pt_table_set *table_set, uint64_t number)
     if (!table)
         return NULL;
     atomic_init(&table->refs, 1);
-    table->load_mutex = PT_MUTEX_INIT;
+    table->load_mutex = PT_MUTEX_INIT(PT_RANK_FILE);
     table->table_set = table_set;
     table->id = (pt_file_id){PT_FILE_TABLE, table_set->store_id, number};
     table->file.name = pt_file_name(table->id);

@@ -27,7 +27,7 @@ petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder,
                                 .store_id = store_id,
                                 .mapped = options->mapped,
                                 .next_number = 1,
-                                .mutex = PT_MUTEX_INIT};
+                                .mutex = PT_MUTEX_INIT(PT_RANK_LEAF)};
     pt_list_init(&table_set->tables);
     pt_file_cache_init(&table_set->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
                        open_file_limit(options));

@@ -2,7 +2,7 @@
 
 void pt_clock_init(pt_clock *clock, const pt_vfs *vfs)
 {
-    *clock = (pt_clock){.vfs = vfs, .mutex = PT_MUTEX_INIT};
+    *clock = (pt_clock){.vfs = vfs, .mutex = PT_MUTEX_INIT(PT_RANK_LEAF)};
 }
 
 void pt_clock_deinit(pt_clock *clock)

@@ -24,12 +24,6 @@ typedef struct pt_replica_state {
     petal_log_position position; /* Its time is the log time. */
 } pt_replica_state;
 
-/* The time by which a replica in this state evaluates conditions and discards entries. */
-static inline pt_timeline pt_log_time(pt_replica_state state)
-{
-    return (pt_timeline){.now = pt_time_from_seconds(state.position.time)};
-}
-
 typedef struct pt_version {
     pt_refs refs;
     pt_summary_place summary;

@@ -23,6 +23,12 @@ void pt_view_fill(pt_view *view, pt_memtable *active, pt_memtable *flushing, pt_
 pt_view *pt_view_ref(pt_view *view);
 void pt_view_unref(pt_view *view); /* Accepts NULL. */
 
+/* The one that the next flush takes. */
+static inline pt_memtable *pt_view_oldest_memtable(const pt_view *view)
+{
+    return view->memtables[view->memtables[PT_FLUSHING] ? PT_FLUSHING : PT_ACTIVE];
+}
+
 /* The last write that the view has. A reader's sequence can be later, if a new memtable has begun since. */
 uint64_t pt_view_sequence(const pt_view *view);
 

@@ -9,6 +9,7 @@
  *
  * Invariant: by the time of the commit, every such span is in the read set. The snapshot's iterator may stand
  * further ahead, but what the caller has not been shown has not been read. */
+#include "db/iter.h"
 #include "base/alloc.h"
 #include "txn/txn.h"
 

@@ -3,6 +3,7 @@
  *
  * A body may be C++, and throw. So this file is compiled with -fexceptions, and whatever is held while a body
  * runs is released by a cleanup, which also runs as an exception passes. */
+#include "os/clock.h"
 #include "txn/txn.h"
 
 #define LOSSES_BEFORE_A_TURN 2

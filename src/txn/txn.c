@@ -3,6 +3,9 @@
 #include "base/alloc.h"
 #include "base/options_abi.h"
 #include "db/batch/arguments.h"
+#include "db/options.h"
+#include "db/read.h"
+#include "db/write.h"
 #include "db/write_result.h"
 #include "entry/counter_value.h"
 
@@ -13,7 +16,7 @@ petal_status pt_txn_begin(petal_txn *txn, petal_db *db, bool read_only, petal_er
     *txn = (petal_txn){.db = db};
     pt_list_init(&txn->iterators);
     TRY(petal_snapshot_new(db, &txn->snapshot, error));
-    txn->read_only = read_only || db->options.read_only || db->options.replica;
+    txn->read_only = read_only || db->state.options.read_only || db->state.options.replica;
     txn->reads.sequence = txn->snapshot->sequence;
     return PETAL_OK;
 }
@@ -90,7 +93,7 @@ static petal_status commit(petal_txn *txn, const petal_write_options *options, p
                             "the transaction's writes passed the limit of %zu bytes, so none was written",
                             PETAL_MAX_BATCH_SIZE);
     if (txn->batch.count == 0) /* It takes its place at its snapshot, so there is nothing to validate. */
-        return txn->db->options.read_only || txn->db->options.replica
+        return txn->db->state.options.read_only || txn->db->state.options.replica
                    ? PETAL_OK
                    : pt_db_write(txn->db, options, &txn->batch, NULL, error);
     pt_txn_detach_iterators(txn);
@@ -196,7 +199,7 @@ petal_status petal_txn_put(petal_txn *txn, const petal_write_options *options, p
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
     pt_entry put;
-    TRY(pt_check_put(&checked, txn->db->clock.vfs, key, value, &put, error));
+    TRY(pt_check_put(&checked, txn->db->state.vfs, key, value, &put, error));
     if (checked.if_absent) {
         const petal_status status = petal_txn_get(txn, NULL, key, NULL, error);
         if (status == PETAL_OK)
@@ -228,7 +231,7 @@ petal_status petal_txn_add(petal_txn *txn, const petal_write_options *options, p
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
     petal_operation add;
-    TRY(pt_check_add(&checked, txn->db->clock.vfs, key, delta, &add, error));
+    TRY(pt_check_add(&checked, txn->db->state.vfs, key, delta, &add, error));
     int64_t counter = 0;
     TRY(read_counter(txn, key, &counter, &add.expires_at, error));
     TRY(pt_counter_sum(&counter, delta, error));

@@ -11,7 +11,9 @@
 
 #include "db/batch/batch.h"
 #include "db/batch/index.h"
+#include "db/commit/read_set.h"
 #include "db/db.h"
+#include "db/state/snapshots.h"
 
 struct petal_txn {
     petal_db *db;

@@ -24,8 +24,7 @@ void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out)
     pt_buffer_deinit(&verifier->impostors);
     pt_buffer_deinit(&verifier->unreadable);
     pt_buffer_deinit(&verifier->ranges);
-    if (verifier->folder.path)
-        pt_ignore(pt_folder_lock(&verifier->folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    pt_reader_locks_close(&verifier->locks);
     pt_folder_close(&verifier->folder);
 }
 

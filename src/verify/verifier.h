@@ -7,6 +7,7 @@
 #ifndef PT_VERIFY_VERIFIER_H
 #define PT_VERIFY_VERIFIER_H
 
+#include "db/directory/locks.h"
 #include "tree/manifest.h"
 #include "verify/findings.h"
 #include "wal/replay.h"
@@ -14,6 +15,7 @@
 typedef struct pt_verifier {
     petal_options options;
     pt_folder folder;
+    pt_reader_locks locks;
     petal_findings *findings;
 
     bool has_manifest; /* A whole one. If not, `manifest` is zeroed but for the store's id. */
@@ -37,7 +39,7 @@ typedef struct pt_verifier {
 PT_MUST_USE petal_status pt_verifier_init(pt_verifier *verifier, const pt_vfs *vfs, const char *path,
                                           const petal_options *options, petal_error *error);
 
-/* Releases the folder and its lock. Hands the findings to `out` if that is not NULL. */
+/* Releases the folder and its locks. Hands the findings to `out` if that is not NULL. */
 void pt_verifier_deinit(pt_verifier *verifier, petal_findings **out);
 
 bool pt_verifier_is_damaged(const pt_verifier *verifier, pt_file_id id);

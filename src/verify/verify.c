@@ -29,8 +29,8 @@ petal_status pt_verify_contents(pt_verifier *verifier, petal_error *error)
 
 static petal_status verify(pt_verifier *verifier, petal_error *error)
 {
-    /* As for a read-only open: while we hold this, a writer deletes nothing. */
-    TRY(pt_folder_lock(&verifier->folder, PT_LOCK_SHARED, error));
+    TRY(pt_reader_locks_open(&verifier->locks, &verifier->folder, error));
+    TRY(pt_reader_locks_defer_deletion(&verifier->locks, error));
     TRY(pt_verify_find_files(verifier, error));
     return pt_verify_contents(verifier, error);
 }

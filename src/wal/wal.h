@@ -70,7 +70,7 @@ static inline void pt_wal_writer_map(pt_wal_writer *wal)
 
 static inline bool pt_wal_writer_is_open(const pt_wal_writer *wal)
 {
-    return wal->file.folder != NULL;
+    return pt_file_is_open(&wal->file);
 }
 
 typedef struct pt_wal_reader {

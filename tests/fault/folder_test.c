@@ -1,6 +1,8 @@
 /* What operators and other programs do to a store's folder: delete it, leave files in it, or mistake another
  * program's folder for it. */
 #include "db/db.h"
+#include "db/directory/destroy.h"
+#include "db/open.h"
 #include "repair/repair.h"
 #include "support/store.h"
 #include "verify/verify.h"
@@ -37,8 +39,9 @@ START_TEST(a_synced_write_fails_once_the_folder_is_deleted)
     petal_db *db = NULL;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     EXPECT_OK(put_synced(db, &error));
-    const char *const names[] = {"db/LOCK",    "db/MANIFEST", "db/000001.wal", "db/MANIFEST.spare",
-                                 "db/LINEAGE", "db/SYNCED",   "db/RESERVE",    "db"};
+    const char *const names[] = {"db/LOCK",     "db/MANIFEST", "db/000001.wal", "db/MANIFEST.spare",
+                                 "db/LINEAGE",  "db/SYNCED",   "db/RESERVE",    "db/READERS",
+                                 "db/NODELETE", "db"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         EXPECT(remove(test_path(names[i])) == 0);
     for (int attempt = 0; attempt < 3; attempt++)
@@ -69,16 +72,66 @@ START_TEST(deleting_the_lock_file_lets_no_second_writer_commit_beside_the_first)
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &first, &error));
     store_put(first, "early", "v");
     EXPECT(unlink(test_path("db/LOCK")) == 0);
-    const petal_status opened = petal_open(test_path("db"), NULL, &second, NULL);
-#ifdef __linux__
-    EXPECT(opened == PETAL_BUSY);
-#endif
+    for (int attempt = 0; attempt < 2; attempt++) /* The first makes a new lock file. */
+        EXPECT_REFUSAL(PETAL_BUSY, "open for writing", petal_open(test_path("db"), NULL, &second, &error));
     EXPECT_REFUSAL(PETAL_IO, "LOCK was deleted or replaced", put_synced(first, &error));
     EXPECT_STATUS(PETAL_IO, petal_close(first, &error));
-    if (opened != PETAL_OK)
-        EXPECT_OK(petal_open(test_path("db"), NULL, &second, &error));
+    EXPECT_OK(petal_open(test_path("db"), NULL, &second, &error));
     store_expect(second, "early", "v");
     EXPECT_OK(petal_close(second, &error));
+}
+END_TEST
+
+typedef struct intruder {
+    store *s;
+    uint64_t countdown;
+    petal_db *db;
+} intruder;
+
+static int delete_lock_and_open(void *context, disk_call call, const char *name)
+{
+    (void)call, (void)name;
+    intruder *self = context;
+    if (self->countdown && --self->countdown == 0) {
+        disk_remove(self->s->disk, LOCK_PATH);
+        const petal_status status =
+            pt_db_open(disk_vfs(self->s->disk), STORE_PATH, TINY_OPTIONS(), &self->db, NULL);
+        EXPECT(status == PETAL_OK || status == PETAL_BUSY);
+    }
+    return 0;
+}
+
+/* The first writer has no WAL yet, and its put is not synced. */
+START_TEST(whenever_the_lock_file_is_deleted_only_one_writer_takes_a_write)
+{
+    size_t intrusions = 0;
+    size_t refusals = 0;
+    for (uint64_t nth = 1;; nth++) {
+        test_context("before call %d", (int)nth);
+        store s = store_new(TINY_OPTIONS());
+        intruder other = {&s, nth, NULL};
+        disk_watch(s.disk, delete_lock_and_open, &other);
+        const bool wrote = petal_put(s.db, NULL, petal_str("first"), petal_str("v"), NULL) == PETAL_OK;
+        disk_watch(s.disk, NULL, NULL);
+        EXPECT(!wrote || !other.db);
+        if (other.countdown) {
+            store_free(&s);
+            break;
+        }
+        intrusions += other.db != NULL;
+        refusals += other.db == NULL;
+        pt_ignore(petal_close(s.db, NULL)); /* It has lost its lock. */
+        s.db = other.db;
+        if (!s.db)
+            store_open(&s, TINY_OPTIONS());
+        store_put(s.db, "second", "v");
+        store_close(&s);
+        store_open(&s, TINY_OPTIONS());
+        store_expect(s.db, "first", wrote ? "v" : NULL);
+        store_expect(s.db, "second", "v");
+        store_free(&s);
+    }
+    EXPECT(intrusions > 0 && refusals > 0);
 }
 END_TEST
 
@@ -174,7 +227,7 @@ START_TEST(a_blank_file_with_a_number_that_the_store_never_gave_out_is_left_alon
         disk_flip(s.disk, STORE_PATH "/MANIFEST", 40, 1);
         EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, NULL, NULL, &error));
     }
-    EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
     for (size_t i = 0; i < count; i++)
         EXPECT(disk_exists(s.disk, foreign[i].path) &&
                pt_slice_equal(disk_get(s.disk, foreign[i].path), foreign[i].bytes));
@@ -190,7 +243,7 @@ START_TEST(a_store_whose_numbers_reach_a_foreign_file_steps_over_it)
     for (size_t i = 0; i < 2; i++)
         disk_put(s.disk, paths[i], petal_str("someone else's"));
     store_open(&s, TINY_OPTIONS());
-    while (s.db->table_set.next_number <= 1100) {
+    while (s.db->state.table_set.next_number <= 1100) {
         store_put(s.db, "key", "v");
         EXPECT_OK(petal_flush(s.db, &error));
     }
@@ -218,7 +271,7 @@ START_TEST(the_folder_of_another_kind_of_store_is_named_for_what_it_is)
         EXPECT_REFUSAL(PETAL_INVALID, kind, store_try_open(&s, TINY_OPTIONS(), &error));
         EXPECT_REFUSAL(PETAL_NOT_FOUND, kind, pt_verify(vfs, STORE_PATH, NULL, NULL, &error));
         EXPECT_REFUSAL(PETAL_NOT_FOUND, kind, pt_repair(vfs, STORE_PATH, NULL, NULL, &error));
-        EXPECT_REFUSAL(PETAL_NOT_FOUND, kind, pt_db_destroy(vfs, STORE_PATH, &error));
+        EXPECT_REFUSAL(PETAL_NOT_FOUND, kind, pt_store_destroy(vfs, STORE_PATH, &error));
         EXPECT(disk_fingerprint(s.disk) == before);
         disk_free(s.disk);
     }
@@ -266,7 +319,8 @@ START_TEST(an_open_refuses_direct_reads_where_the_file_system_has_none)
 }
 END_TEST
 
-TEST_SUITE(a_synced_write_fails_once_the_folder_is_deleted,
+TEST_SUITE(whenever_the_lock_file_is_deleted_only_one_writer_takes_a_write,
+           a_synced_write_fails_once_the_folder_is_deleted,
            a_synced_write_fails_once_its_log_is_deleted_and_the_store_then_recovers,
            deleting_the_lock_file_lets_no_second_writer_commit_beside_the_first,
            a_writer_that_has_lost_its_lock_changes_no_manifest_and_deletes_no_file,

@@ -1,6 +1,7 @@
 /* A store on a disk with no byte to spare opens, takes deletes, and gives their space back. */
 #include "support/allocator.h"
 #include "support/gate.h"
+#include "support/ticks.h"
 #include "support/workload.h"
 #include "unit/repair/sample.h"
 
@@ -197,10 +198,7 @@ START_TEST(with_threads_the_space_comes_back_without_another_call)
         remove_keys(&stores[way], way);
     }
     for (removal way = BY_RANGE; way <= BY_EXPIRY; way++) {
-        for (int naps = 0; disk_count(stores[way].disk).used_bytes > 25000; naps++) {
-            EXPECT(naps < 12000);
-            usleep(10000);
-        }
+        EXPECT_WITHIN_TICKS(&stores[way], 10, disk_count(stores[way].disk).used_bytes <= 25000);
         expect_only_kept(stores[way].db);
         store_free(&stores[way]);
     }

@@ -1,5 +1,5 @@
 /* The store is a guest: of its folder, which may hold other files, and of a process that may fork. */
-#include "db/db.h"
+#include "db/directory/destroy.h"
 #include "support/store.h"
 
 #include <fcntl.h>
@@ -226,7 +226,7 @@ START_TEST(create_and_destroy_refuse_a_folder_of_other_files)
         const uint64_t fingerprint = disk_fingerprint(s.disk);
         EXPECT(store_try_open(&s, TINY_OPTIONS(), NULL) != PETAL_OK &&
                store_try_open(&s, NULL, NULL) != PETAL_OK);
-        EXPECT(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, NULL) != PETAL_OK);
+        EXPECT(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, NULL) != PETAL_OK);
         EXPECT(disk_fingerprint(s.disk) == fingerprint);
         store_free(&s);
     }
@@ -257,7 +257,7 @@ START_TEST(open_compaction_and_destroy_leave_other_files_alone)
         EXPECT(store_stats(s.db).dropped_log_bytes == 0);
         store_close(&s);
 
-        EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+        EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
         EXPECT(store_count_files(&s, "") == FOREIGN_FILES);
         for (size_t i = 0; i < FOREIGN_FILES; i++)
             expect_untouched(s.disk, foreign_files[i]);
@@ -275,7 +275,7 @@ static int crash_destroy(void *context, disk_call call, const char *name)
         if (store_try_open(&s, PETAL_OPTIONS(.read_only = true), NULL) == PETAL_OK)
             store_expect_keys(s.db, 0, 100, 1, 1);
         store_close(&s);
-        const petal_status status = pt_db_destroy(disk_vfs(s.disk), STORE_PATH, NULL);
+        const petal_status status = pt_store_destroy(disk_vfs(s.disk), STORE_PATH, NULL);
         EXPECT(status == PETAL_OK || status == PETAL_NOT_FOUND);
         store_open(&s, TINY_OPTIONS());
         EXPECT(store_count_keys(s.db) == 0);
@@ -291,7 +291,7 @@ START_TEST(a_crash_during_destroy_never_leaves_part_of_the_data_looking_whole)
     EXPECT_OK(petal_write(s.db, PETAL_WRITE(.sync = true), NULL, &error));
     store_kill(&s);
     disk_watch(s.disk, crash_destroy, s.disk);
-    EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
     EXPECT(!disk_exists(s.disk, STORE_PATH));
     store_free(&s);
 }

@@ -1,6 +1,7 @@
 /* Disk space, memory and files: running out of them, giving them back, and staying within bounds. */
 #include "support/allocator.h"
 #include "support/store.h"
+#include "support/ticks.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -170,10 +171,12 @@ START_TEST(a_compaction_that_keeps_failing_backs_off_leaves_nothing_and_tells_wr
         const size_t refused = put_until_refused(s.db, 0, PETAL_IO);
         EXPECT_STATUS(PETAL_IO, petal_wait_idle(s.db, &error));
 
-        /* Without a pause between tries there would be thousands. A slow machine only makes fewer. */
+        /* The thread goes on trying, but less and less often. */
         const uint64_t failures = store_stats(s.db).background_failures;
-        usleep(100000);
-        EXPECT(failures > 0 && store_stats(s.db).background_failures - failures < 20);
+        for (int tick = 0; threads && tick < 100; tick++)
+            store_tick(&s);
+        const uint64_t tries = store_stats(s.db).background_failures - failures;
+        EXPECT(failures > 0 && (threads ? tries >= 6 && tries < 20 : tries == 0));
 
         /* One merge and one flush may be under way. */
         EXPECT(store_count_files(&s, ".sst") <= store_stats(s.db).tables + (threads ? 3 : 0));
@@ -246,10 +249,7 @@ START_TEST(when_everything_is_deleted_and_writes_stop_the_space_comes_back)
     /* With threads it takes no call at all, only time. */
     for (removal way = 0; way < REMOVALS; way++) {
         test_context("removal %d, left alone", way);
-        for (int naps = 0; disk_count(stores[way].disk).used_bytes >= full_bytes[way] / 10; naps++) {
-            EXPECT(naps < 12000);
-            usleep(10000);
-        }
+        EXPECT_WITHIN_TICKS(&stores[way], 10, disk_count(stores[way].disk).used_bytes < full_bytes[way] / 10);
         store_free(&stores[way]);
     }
 }
@@ -293,7 +293,7 @@ START_TEST(thousands_of_open_put_close_cycles_leave_few_files_and_a_quick_open)
             store_put_keys(s.db, cycle, cycle + 1, 1, 1);
             store_close(&s);
             EXPECT(store_count_files(&s, ".sst") <= 16 &&
-                   store_count_files(&s, "") == store_count_files(&s, ".sst") + 6 &&
+                   store_count_files(&s, "") == store_count_files(&s, ".sst") + 8 &&
                    store_count_files(&s, ".wal") == 0);
         }
         EXPECT(disk_get(s.disk, STORE_PATH "/MANIFEST").size < 4096);

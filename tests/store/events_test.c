@@ -1,10 +1,11 @@
 /* What .on_event is told, and what an idle store's threads do. */
 #include "db/db.h"
+#include "db/scheduler/private.h"
 #include "store/cost/cost.h"
 #include "support/gate.h"
+#include "support/ticks.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define REASONS (PETAL_REASON_FILTER_BUDGET + 1)
@@ -55,10 +56,8 @@ static uint64_t count_of(const listener *heard, petal_event_kind kind)
 
 /* Threads decide when, so this waits for as long as it takes. */
 #define AWAIT(condition)                                                                                     \
-    for (int naps = 0; !(condition); naps++) {                                                               \
-        EXPECT(naps < 12000);                                                                                \
-        usleep(10000);                                                                                       \
-    }
+    while (!(condition))                                                                                     \
+    pt_thread_yield()
 
 START_TEST(the_events_add_up_to_the_statistics)
 {
@@ -154,11 +153,12 @@ START_TEST(lookups_wake_an_idle_store_and_the_job_that_they_pay_for_gives_way_to
     store_put_keys(s.db, 0, 20000, 19990, 2);
     settle(s.db);
     disk_watch(s.disk, hold_first_table, &b);
-    AWAIT(s.db->ticks_stopped);
-    for (int naps = 0; !b.engaged; naps++) {
-        EXPECT(naps < 12000);
+    store_await_sleep(&s);
+    /* Time passes, but only the lookups wake the thread. */
+    for (int rounds = 0; !b.engaged; rounds++) {
+        EXPECT(rounds < 100000);
         store_expect_keys(s.db, 1, 19990, 10, 0);
-        usleep(10000);
+        disk_advance_stopwatch(s.disk, PT_TICK);
     }
     for (size_t i = 0; i < PT_LEVEL0_COMPACT; i++) {
         store_put_keys(s.db, 0, 20000, 19990, 3);
@@ -182,7 +182,7 @@ enum { FLOODED_JOBS = 100 };
 
 static void *fill_level0(void *db)
 {
-    for (size_t runs = ((petal_db *)db)->level0_count; runs < PT_LEVEL0_COMPACT; runs++) {
+    for (size_t runs = ((petal_db *)db)->state.level0_count; runs < PT_LEVEL0_COMPACT; runs++) {
         store_put_keys(db, 5000, 5002, 1, 1);
         EXPECT_OK(petal_flush(db, &error));
     }
@@ -217,16 +217,9 @@ START_TEST(compacting_a_range_ends_though_writers_keep_level_0_full)
 }
 END_TEST
 
-static long context_switches(void)
-{
-    struct rusage usage;
-    EXPECT(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_nvcsw;
-}
-
 START_TEST(idle_stores_sleep_until_a_write_a_snapshots_end_or_an_expiry_gives_them_work)
 {
-    enum { STORES = 60 };
+    enum { BY_WRITE, BY_SNAPSHOT, BY_EXPIRY, STORES };
     store stores[STORES];
     petal_snapshot *snapshot = NULL;
     for (size_t i = 0; i < STORES; i++) {
@@ -234,27 +227,32 @@ START_TEST(idle_stores_sleep_until_a_write_a_snapshots_end_or_an_expiry_gives_th
         store_put_keys(stores[i].db, 0, 100, 1, 1);
         EXPECT_OK(petal_flush(stores[i].db, &error));
     }
-    EXPECT_OK(petal_snapshot_new(stores[1].db, &snapshot, &error));
-    store_put_keys(stores[1].db, 0, 100, 1, 0);
-    EXPECT_OK(petal_flush(stores[1].db, &error));
+    EXPECT_OK(petal_snapshot_new(stores[BY_SNAPSHOT].db, &snapshot, &error));
+    store_put_keys(stores[BY_SNAPSHOT].db, 0, 100, 1, 0);
+    EXPECT_OK(petal_flush(stores[BY_SNAPSHOT].db, &error));
     for (size_t key = 0; key < 100; key++)
-        EXPECT_OK(petal_put(stores[2].db, PETAL_WRITE(.expires_at = DISK_FIRST_TIME + 2), KEY(key), noise(40),
-                            &error));
-    EXPECT_OK(petal_compact(stores[2].db, &error));
-    for (size_t i = 0; i < STORES; i++)
-        AWAIT(stores[i].db->ticks_stopped);
+        EXPECT_OK(petal_put(stores[BY_EXPIRY].db, PETAL_WRITE(.expires_at = DISK_FIRST_TIME + 2), KEY(key),
+                            noise(40), &error));
+    EXPECT_OK(petal_compact(stores[BY_EXPIRY].db, &error));
+    for (size_t i = 0; i < STORES; i++) {
+        store_await_sleep(&stores[i]);
+        const uint64_t last_tick = stores[i].db->scheduler->schedule.last_tick;
+        EXPECT(store_tick(&stores[i]) && store_tick(&stores[i]));
+        EXPECT(stores[i].db->scheduler->schedule.last_tick == last_tick &&
+               store_count_files(&stores[i], ".sst") > 0);
+    }
 
-    const long before = context_switches();
-    usleep(1100000); /* Two ticks, if there were any. */
-    EXPECT(context_switches() - before < STORES);
-
-    EXPECT_OK(petal_delete_prefix(stores[0].db, NULL, petal_str("key"), &error));
+    EXPECT_OK(petal_delete_prefix(stores[BY_WRITE].db, NULL, petal_str("key"), &error));
     petal_snapshot_free(snapshot);
-    disk_set_time(stores[2].disk, DISK_FIRST_TIME + 2);
-    for (size_t i = 0; i < 3; i++)
-        AWAIT(store_count_files(&stores[i], ".sst") == 0);
-    for (size_t i = 0; i < STORES; i++)
+    disk_set_time(stores[BY_EXPIRY].disk, DISK_FIRST_TIME + 2);
+    for (size_t i = 0; i < STORES; i++) {
+        /* Only the stopwatch moves, so the thread must wake by itself. */
+        while (store_count_files(&stores[i], ".sst") > 0) {
+            disk_advance_stopwatch(stores[i].disk, PT_TICK);
+            pt_thread_yield();
+        }
         store_free(&stores[i]);
+    }
 }
 END_TEST
 

@@ -1,5 +1,5 @@
 /* Which files a read-only handle holds, and whom it keeps out. */
-#include "db/db.h"
+#include "db/directory/destroy.h"
 #include "support/store.h"
 
 #include <errno.h>
@@ -77,20 +77,59 @@ START_TEST(past_max_open_files_a_reader_holds_the_lock_until_its_tables_fit)
 }
 END_TEST
 
-START_TEST(a_reader_that_runs_out_of_descriptors_or_cannot_mark_holds_the_lock)
+START_TEST(a_reader_that_runs_out_of_descriptors_holds_the_lock)
 {
-    const disk_fault faults[] = {{.error = EMFILE, .calls = DISK_OPEN, .suffix = ".sst", .persist = true},
-                                 {.error = ENOLCK, .calls = DISK_LOCK, .skip = 1}};
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-        store s = filled_store();
-        disk_fail(s.disk, faults[i]);
-        petal_db *reader = store_open_at(&s, STORE_PATH, READER());
+    store s = filled_store();
+    disk_fail(s.disk, (disk_fault){.error = EMFILE, .calls = DISK_OPEN, .suffix = ".sst", .persist = true});
+    petal_db *reader = store_open_at(&s, STORE_PATH, READER());
+    EXPECT(disk_failures(s.disk) > 0);
+    disk_fail(s.disk, (disk_fault){0});
+    rewrite(s.db, 2);
+    store_expect_keys(reader, 0, KEYS, 1, 1);
+    store_close(&s);
+    EXPECT_STATUS(PETAL_BUSY, pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(petal_close(reader, &error));
+    store_free(&s);
+}
+END_TEST
+
+/* As an earlier release left it. */
+static store store_without_lock_files(void)
+{
+    store s = filled_store();
+    store_close(&s);
+    disk_remove(s.disk, STORE_PATH "/READERS");
+    disk_remove(s.disk, STORE_PATH "/NODELETE");
+    return s;
+}
+
+START_TEST(a_reader_makes_missing_lock_files_for_as_long_as_it_stays)
+{
+    store s = store_without_lock_files();
+    const uint64_t before = disk_fingerprint(s.disk);
+    petal_db *reader = store_open_at(&s, STORE_PATH, READER());
+    EXPECT_STATUS(PETAL_BUSY, pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(petal_close(reader, &error));
+    EXPECT(disk_fingerprint(s.disk) == before);
+
+    reader = store_open_at(&s, STORE_PATH, READER(.max_open_files = 2));
+    store_open(&s, TINY_OPTIONS());
+    rewrite(s.db, 2);
+    store_expect_keys(reader, 0, KEYS, 1, 1);
+    EXPECT_OK(petal_close(reader, &error));
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(a_reader_that_may_not_make_the_lock_files_goes_without)
+{
+    const int refusals[] = {EROFS, EACCES, ENOSPC};
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        store s = store_without_lock_files();
+        disk_fail(s.disk, (disk_fault){.error = refusals[i], .calls = DISK_CREATE, .persist = true});
+        petal_db *reader = store_open_at(&s, STORE_PATH, READER(.max_open_files = 2));
         EXPECT(disk_failures(s.disk) > 0);
-        disk_fail(s.disk, (disk_fault){0});
-        rewrite(s.db, 2);
         store_expect_keys(reader, 0, KEYS, 1, 1);
-        store_close(&s);
-        EXPECT_STATUS(PETAL_BUSY, pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
         EXPECT_OK(petal_close(reader, &error));
         store_free(&s);
     }
@@ -112,7 +151,6 @@ static int rewrite_before_one_call(void *context, disk_call call, const char *na
     return 0;
 }
 
-/* Only the instant in which an opening reader marks the folder puts a deletion off. */
 START_TEST(a_writer_may_delete_everything_at_any_point_of_an_open_or_a_refresh)
 {
     for (int refreshing = 0; refreshing < 2; refreshing++) {
@@ -142,7 +180,7 @@ START_TEST(a_writer_may_delete_everything_at_any_point_of_an_open_or_a_refresh)
             EXPECT_OK(petal_close(reader, &error));
             store_free(&s);
         }
-        EXPECT(nth > 20 && put_off <= (refreshing ? 0 : 2));
+        EXPECT(nth > 20 && put_off == 0);
     }
 }
 END_TEST
@@ -164,7 +202,7 @@ START_TEST(a_backup_copies_the_tables_whose_names_are_gone)
 }
 END_TEST
 
-/* A writer needs these: LOCK to open, and the folder to delete. */
+/* A writer needs these: LOCK to open, and NODELETE to delete. */
 static bool can_lock(const char *path)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -189,9 +227,7 @@ START_TEST(on_a_real_disk_readers_stop_destroy_and_repair_but_no_writer)
         EXPECT_STATUS(PETAL_BUSY, petal_repair(path, NULL, NULL, &error));
         EXPECT_OK(petal_verify(path, NULL, NULL, &error));
         EXPECT(can_lock(test_path("db/LOCK")));
-#ifdef __linux__
-        EXPECT(can_lock(path));
-#endif
+        EXPECT(can_lock(test_path("db/NODELETE")));
         EXPECT_OK(petal_close(readers[i], &error));
     }
     EXPECT_OK(petal_destroy(path, &error));
@@ -200,7 +236,9 @@ END_TEST
 
 TEST_SUITE(overlapping_readers_hold_only_the_space_of_their_own_views,
            past_max_open_files_a_reader_holds_the_lock_until_its_tables_fit,
-           a_reader_that_runs_out_of_descriptors_or_cannot_mark_holds_the_lock,
+           a_reader_that_runs_out_of_descriptors_holds_the_lock,
+           a_reader_makes_missing_lock_files_for_as_long_as_it_stays,
+           a_reader_that_may_not_make_the_lock_files_goes_without,
            a_writer_may_delete_everything_at_any_point_of_an_open_or_a_refresh,
            a_backup_copies_the_tables_whose_names_are_gone,
            on_a_real_disk_readers_stop_destroy_and_repair_but_no_writer)

@@ -98,7 +98,8 @@ void disk_watch(disk *d, disk_watcher *watcher, void *context);
 void disk_set_capacity(disk *d, uint64_t bytes);
 #define DISK_UNLIMITED UINT64_MAX
 
-void disk_set_read_only(disk *d, bool read_only); /* Every change gives EROFS. */
+void disk_set_read_only(disk *d, bool read_only);           /* Every change gives EROFS. */
+void disk_advance_stopwatch(disk *d, uint64_t nanoseconds); /* Otherwise it stands still. */
 void disk_set_slow(disk *d, bool slow); /* Whatever the stopwatch times takes a millisecond, not none. */
 void disk_set_time(disk *d, uint64_t seconds);
 void disk_set_time_ms(disk *d, uint64_t milliseconds);

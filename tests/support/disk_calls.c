@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "os/mutex.h"
 #include "support/test.h"
 
 #include <errno.h>
@@ -53,7 +54,15 @@ static call_state enter(disk *d, disk_call call, const char *name)
         disk_watcher *const watcher = d->watcher;
         void *const context = d->watcher_context;
         pthread_mutex_unlock(&d->mutex);
+#ifdef PT_ASSERTIONS
+        /* A watcher may stand for another process, which holds none of this store's mutexes. */
+        const pt_held_mutexes held = pt_held;
+        pt_held = (pt_held_mutexes){{NULL}};
+#endif
         error = watcher(context, call, name);
+#ifdef PT_ASSERTIONS
+        pt_held = held;
+#endif
         pthread_mutex_lock(&d->mutex);
     }
     const bool sync = call & (DISK_SYNC | DISK_SYNC_FOLDER);
@@ -292,34 +301,12 @@ static bool lock_conflicts(const disk *d, const disk_descriptor *asker, pt_lock_
     return false;
 }
 
-static bool is_marked(const disk *d, const disk_descriptor *asker, bool by_writer)
-{
-    for (size_t i = 0; i < d->descriptors.count; i++) {
-        const disk_descriptor *other = &d->descriptors.items[i];
-        if (other != asker && other->name.node == asker->name.node &&
-            (by_writer ? other->writer_mark : other->marked))
-            return true;
-    }
-    return false;
-}
-
 static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
 {
     const call_state call = enter_open_file(self, DISK_LOCK, file);
     disk *d = call.disk;
     if (!call.acts && mode != PT_LOCK_RELEASE)
         return leave(&call, 0);
-    if (mode == PT_LOCK_MARK || mode == PT_LOCK_UNMARK) {
-        disk_descriptor_of(d, file)->marked = mode == PT_LOCK_MARK;
-        return leave(&call, 0);
-    }
-    if (mode == PT_LOCK_TRY_MARK_WRITER || mode == PT_LOCK_UNMARK_WRITER) {
-        disk_descriptor *asker = disk_descriptor_of(d, file);
-        asker->writer_mark = mode == PT_LOCK_TRY_MARK_WRITER;
-        return leave(&call, asker->writer_mark && is_marked(d, asker, true) ? EWOULDBLOCK : 0);
-    }
-    const bool alone = mode == PT_LOCK_TRY_ALONE;
-    mode = alone ? PT_LOCK_TRY_EXCLUSIVE : mode;
     /* As with flock, changing a lock first gives the old one up. */
     disk_descriptor_of(d, file)->lock = PT_LOCK_RELEASE;
     pthread_cond_broadcast(&d->unlocked);
@@ -329,7 +316,7 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
         pthread_cond_wait(&d->unlocked, &d->mutex);
     }
     disk_descriptor_of(d, file)->lock = mode;
-    return leave(&call, alone && is_marked(d, disk_descriptor_of(d, file), false) ? EWOULDBLOCK : 0);
+    return leave(&call, 0);
 }
 
 static long call_lock_holder(const pt_vfs *self, int file)

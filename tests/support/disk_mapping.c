@@ -132,6 +132,13 @@ uint64_t disk_call_stopwatch(const pt_vfs *self)
     return nanoseconds;
 }
 
+void disk_advance_stopwatch(disk *d, uint64_t nanoseconds)
+{
+    pthread_mutex_lock(&d->mutex);
+    d->stopwatch += nanoseconds;
+    pthread_mutex_unlock(&d->mutex);
+}
+
 void disk_set_slow(disk *d, bool slow)
 {
     pthread_mutex_lock(&d->mutex);

@@ -47,7 +47,6 @@ typedef struct disk_descriptor {
     disk_name name; /* Its node is DISK_NO_NODE if the descriptor is free. */
     pt_open_mode mode;
     pt_lock_mode lock;
-    bool marked, writer_mark;
 } disk_descriptor;
 
 typedef struct disk_mapping {

@@ -1,5 +1,6 @@
 #include "support/gate.h"
 
+#include "db/commit/private.h"
 #include "db/db.h"
 
 static int pass(void *context, disk_call call, const char *name)
@@ -46,10 +47,10 @@ void gate_open(gate *g)
 static size_t queue_length(petal_db *db)
 {
     size_t length = 0;
-    pt_mutex_lock(&db->queue.mutex);
-    for (const pt_writer *writer = db->queue.first; writer; writer = writer->next)
+    pt_mutex_lock(&db->commit->mutex);
+    for (const pt_writer *writer = db->commit->first; writer; writer = writer->next)
         length++;
-    pt_mutex_unlock(&db->queue.mutex);
+    pt_mutex_unlock(&db->commit->mutex);
     return length;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "db/db.h"
+#include "db/open.h"
 #include "format/file_header.h"
 #include "support/store.h"
 #include "verify/verify.h"

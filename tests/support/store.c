@@ -1,6 +1,7 @@
 #include "support/store.h"
 
-#include "db/db.h"
+#include "db/open.h"
+#include "format/filename.h"
 
 #include <stdio.h>
 

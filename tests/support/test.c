@@ -1,6 +1,8 @@
 #include "support/test.h"
 
 #include "base/hash.h"
+#include "db/directory/destroy.h"
+#include "db/open.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -77,7 +79,7 @@ size_t test_below(uint64_t *random, size_t limit)
 
 bool test_is_public_call(const char *text)
 {
-    static const char *const starts[] = {"petal_",     "store_try_open(", "pt_db_open(", "pt_db_destroy(",
+    static const char *const starts[] = {"petal_",     "store_try_open(", "pt_db_open(", "pt_store_destroy(",
                                          "pt_verify(", "pt_repair(",      "verify(",     "repair("};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
         if (strncmp(text, starts[i], strlen(starts[i])) == 0)

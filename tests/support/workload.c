@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "support/ticks.h"
 
 #include <inttypes.h>
 
@@ -400,6 +401,8 @@ void workload_watch(workload *w, disk_watcher *watcher, void *context)
     disk_watch(w->store.disk, watcher, context);
 }
 
+enum { STEPS_PER_TICK = 4 }; /* Few enough that some ticks see no write. */
+
 void workload_run(workload *w, size_t steps)
 {
     for (; steps; steps--) {
@@ -408,6 +411,8 @@ void workload_run(workload *w, size_t steps)
             step(w);
         else
             open_store(w);
+        if (w->plan.threads && w->store.db && w->steps % STEPS_PER_TICK == 0)
+            store_begin_tick(&w->store);
         w->live.state.now = w->view.state.now = disk_time(w->store.disk);
         workload_check_crashes(w);
     }

@@ -1,9 +1,22 @@
 #include "db/batch/arguments.h"
 
+#include "base/options_abi.h"
+
 #include <inttypes.h>
 
 /* September 2001. Nobody means a date before it, and every likely duration is below it. */
 #define EARLIEST_LIKELY_DATE UINT64_C(1000000000)
+
+petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
+                                   petal_error *error)
+{
+    TRY(pt_options_abi_import(given, out, sizeof *out, sizeof *out, error));
+    static const uint8_t zeros[sizeof out->reserved];
+    if (out->reserved_pointer || memcmp(out->reserved, zeros, sizeof zeros) != 0)
+        return pt_error_set(error, PETAL_UNSUPPORTED,
+                            "a write option needs a later release than Petal " PETAL_VERSION);
+    return PETAL_OK;
+}
 
 petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs, uint64_t *time,
                              petal_error *error)

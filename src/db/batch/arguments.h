@@ -2,9 +2,38 @@
 #ifndef PT_DB_BATCH_ARGUMENTS_H
 #define PT_DB_BATCH_ARGUMENTS_H
 
-#include "db/options.h"
+#include "entry/bounds.h"
 #include "entry/operation.h"
 #include "os/vfs.h"
+
+/* Copies a caller's options, which may be of another release's size, and checks them. */
+PT_MUST_USE petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
+                                               petal_error *error);
+
+/* The same, with no call for NULL, which is what most callers pass. */
+PT_MUST_USE static inline petal_status pt_write_options_read(const petal_write_options *given,
+                                                             petal_write_options *out, petal_error *error)
+{
+    *out = (petal_write_options){0};
+    return given ? pt_write_options_copy(given, out, error) : PETAL_OK;
+}
+
+PT_MUST_USE static inline petal_status pt_check_slice(petal_slice bytes, const char *what, size_t limit,
+                                                      petal_error *error)
+{
+    if (bytes.size > limit)
+        return pt_error_set(error, PETAL_INVALID, "the %s has %zu bytes, and the limit is %zu", what,
+                            bytes.size, limit);
+    if (bytes.size && !bytes.data)
+        return pt_error_set(error, PETAL_INVALID, "the %s has a size of %zu, but its data is NULL", what,
+                            bytes.size);
+    return PETAL_OK;
+}
+
+PT_MUST_USE static inline petal_status pt_check_key(petal_slice key, petal_error *error)
+{
+    return pt_check_slice(key, "key", PETAL_MAX_KEY_SIZE, error);
+}
 
 PT_MUST_USE static inline petal_status pt_check_pair(petal_slice key, petal_slice value, petal_error *error)
 {

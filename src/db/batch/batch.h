@@ -2,7 +2,7 @@
 #ifndef PT_DB_BATCH_BATCH_H
 #define PT_DB_BATCH_BATCH_H
 
-#include "db/commit/read_set.h"
+#include "base/buffer.h"
 #include "entry/operation.h"
 
 /* A zeroed one is empty. */
@@ -24,11 +24,5 @@ static inline size_t pt_batch_size(const petal_batch *batch)
 /* Copies in an operation that is known to be valid. It may lie in the batch itself. */
 PT_MUST_USE petal_status pt_batch_push(petal_batch *batch, petal_operation operation, bool sync,
                                        petal_error *error);
-
-/* ---- write_calls.c ---- */
-
-/* petal_write. With `reads`, it gives PETAL_CONFLICT unless those are all unchanged. */
-PT_MUST_USE petal_status pt_db_write(petal_db *db, const petal_write_options *options,
-                                     const petal_batch *batch, const pt_read_set *reads, petal_error *error);
 
 #endif

@@ -8,8 +8,8 @@
  * Invariant: a decoded batch is one that the calls which fill a batch could have made. */
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "db/batch/arguments.h"
 #include "db/batch/batch.h"
-#include "db/options.h"
 #include "entry/operation.h"
 
 #define MAGIC "PTLB"

@@ -1,11 +1,8 @@
-/* Group commit. Writers queue up, and the first is the leader: it takes along those that have arrived behind
- * it, and makes one WAL write and one sync serve them all.
- *
- * Invariant: a batch is in the WAL before it is in the memtable, and whole in the memtable before the
- * sequence lets any reader see it. */
+/* The queue, and what its leader does with a group of writers. */
 #include "db/commit/full_disk.h"
+#include "db/commit/rotation.h"
 #include "db/commit/validate.h"
-#include "db/directory/folder.h"
+#include "db/commit/wals.h"
 #include "entry/operation.h"
 
 #define MAX_GROUP_BYTES ((size_t)1 << 20)
@@ -19,7 +16,10 @@ typedef struct group {
     petal_slice batch;
     uint64_t count;
     pt_writer *last;
+    const petal_log_position *position; /* Which the batch ends in, or NULL. */
 } group;
+
+/* ---- Gathering a group ---- */
 
 static bool makes_batch(const pt_writer *writer)
 {
@@ -32,10 +32,10 @@ static size_t wal_size_of(const pt_writer *writer)
     return writer->batch.size + (writer->dependencies ? writer->dependencies->add_count * PT_ADD_GROWTH : 0);
 }
 
-static bool may_join(const pt_writer *leader, const group *so_far, const pt_writer *follower)
+static bool may_join(const pt_writer *leader, const group *so_far, const pt_writer *writer)
 {
-    return !follower->rotate && !follower->alone && (leader->sync || !follower->sync) &&
-           so_far->batch.size + wal_size_of(follower) <= MAX_GROUP_BYTES;
+    return !writer->exclusive && (leader->sync || !writer->sync) &&
+           so_far->batch.size + wal_size_of(writer) <= MAX_GROUP_BYTES;
 }
 
 /* A group of one plain batch borrows that batch. Any other is put together in `joined`. */
@@ -55,13 +55,13 @@ static bool make_room_in(pt_buffer *joined, group *so_far, const pt_writer *writ
 }
 
 /* Adds a writer to the group's batch, if it passes validation. `validator` is set up on first use. */
-static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, const pt_writer *writer)
+static petal_status admit(pt_commit *commit, pt_validator *validator, group *so_far, const pt_writer *writer)
 {
-    pt_buffer *joined = &db->leader.group;
+    pt_buffer *joined = &commit->group;
     uint64_t count = so_far->count + writer->count;
-    if (writer->dependencies && !pt_preread_suffices(db, writer->dependencies, so_far->count)) {
-        if (!validator->db)
-            pt_validator_init(validator, db);
+    if (writer->dependencies && !pt_preread_suffices(commit->state, writer->dependencies, so_far->count)) {
+        if (!validator->state)
+            pt_validator_init(validator, commit->state);
         TRY(pt_validate(validator, writer, (pt_writes){so_far->batch, so_far->count}, joined, writer->error));
         if (makes_batch(writer))
             count = validator->group.count;
@@ -75,198 +75,150 @@ static petal_status admit(petal_db *db, pt_validator *validator, group *so_far, 
 
 /* Takes writers from the leader up to `tail`. Those that fail validation are in the group, but not in its
  * batch. */
-static group gather(petal_db *db, pt_writer *leader, const pt_writer *tail)
+static group gather(pt_commit *commit, pt_writer *leader, const pt_writer *tail)
 {
     if (leader == tail && !leader->dependencies)
-        return (group){leader->batch, leader->count, leader};
-    if (db->wal_failed)
+        return (group){leader->batch, leader->count, leader, NULL};
+    if (commit->state->wal_health != PT_WAL_SOUND)
         tail = leader; /* On a full disk, a write's fate depends on what it holds. */
     group result = {.last = leader};
     pt_validator validator;
-    validator.db = NULL;
-    pt_buffer_clear(&db->leader.group);
+    validator.state = NULL;
+    pt_buffer_clear(&commit->group);
     for (pt_writer *writer = leader; writer == leader || may_join(leader, &result, writer);
          writer = writer->next) {
-        if (needs_copy(&result, writer) && !make_room_in(&db->leader.group, &result, writer)) {
+        if (needs_copy(&result, writer) && !make_room_in(&commit->group, &result, writer)) {
             if (writer == leader)
                 leader->status = pt_error_no_memory(leader->error);
             break;
         }
         result.last = writer;
-        writer->status = admit(db, &validator, &result, writer);
+        writer->status = admit(commit, &validator, &result, writer);
         if (writer == tail)
             break;
     }
-    if (validator.db)
+    if (validator.state)
         pt_validator_deinit(&validator);
     return result;
 }
 
-/* The older WAL's writes too, and the WALs' names. */
-static petal_status sync_wals(petal_db *db, petal_error *error)
-{
-    petal_status status = PETAL_OK;
-    pt_mutex_lock(&db->old_wal_mutex);
-    if (pt_wal_writer_is_open(&db->old_wal)) {
-        status = pt_file_sync(&db->old_wal.file, error);
-        petal_error gone;
-        /* A flush that has just finished may rightly have deleted it. */
-        if (status == PETAL_OK && pt_store_check_wal(&db->old_wal.file, &gone) != PETAL_OK &&
-            db->old_wal.id.number >= db->first_wal)
-            status = pt_error_copy(error, &gone);
-        pt_wal_writer_close(&db->old_wal);
-    }
-    pt_mutex_unlock(&db->old_wal_mutex);
-    TRY(status);
-    if (db->leader.wal_name_unsynced)
-        TRY(pt_folder_sync(&db->folder, error));
-    db->leader.wal_name_unsynced = false;
-    pt_counter_bump(&db->leader.log_syncs, 1);
-    const bool has_wal = pt_wal_writer_is_open(&db->leader.wal);
-    if (has_wal)
-        TRY(pt_file_sync(&db->leader.wal.file, error));
-    /* After the sync: whoever takes the lock later than this check will find the writes. */
-    TRY(pt_store_check_lock(&db->lock, error));
-    return has_wal ? pt_store_check_wal(&db->leader.wal.file, error) : PETAL_OK;
-}
+/* ---- Committing it ---- */
 
-/* The WALs hold every write up to `sequence`. */
-static petal_status sync_through(petal_db *db, uint64_t sequence, petal_error *error)
+static inline void apply(pt_commit *commit, const group *writes, uint64_t first_sequence)
 {
-    const petal_status status = sync_wals(db, error);
-    if (status != PETAL_OK) {
-        db->wal_failed = db->wals_in_doubt = true;
-        return status;
-    }
-    db->leader.synced_sequence = sequence;
-    if (db->leader.newest_wal) /* So this open's id is in the manifest, and no longer changes. */
-        pt_synced_write(&db->leader.synced_file, &db->folder,
-                        (pt_synced){db->lineage.id, db->leader.newest_wal, sequence});
-    return PETAL_OK;
-}
-
-petal_status pt_db_sync_wals(petal_db *db, petal_error *error)
-{
-    const uint64_t sequence = pt_db_sequence(db);
-    return db->leader.synced_sequence < sequence ? sync_through(db, sequence, error) : PETAL_OK;
-}
-
-static inline void apply(petal_db *db, const group *writes, uint64_t first_sequence)
-{
-    pt_counter_bump(&db->leader.user_bytes,
-                    pt_memtable_add(db->leader.memtable, writes->batch, writes->count, first_sequence));
-    uint64_t user_writes = writes->count;
-    if (db->options.replica) { /* The batch ends in a log position. */
-        pt_clock_set_log_time(&db->clock, pt_memtable_position(db->leader.memtable, PT_MAX_SEQUENCE)->time);
-        user_writes--;
-    }
-    atomic_store_explicit(&db->sequence, first_sequence + writes->count - 1, memory_order_release);
-    pt_counter_bump(&db->leader.writes, user_writes);
-    pt_counter_bump(&db->leader.commits, 1);
+    pt_state *state = commit->state;
+    pt_counter_bump(&commit->user_bytes,
+                    pt_memtable_add(state->memtable, writes->batch, writes->count, first_sequence));
+    if (writes->position)
+        pt_expiry_follow(state, *writes->position);
+    atomic_store_explicit(&state->sequence, first_sequence + writes->count - 1, memory_order_release);
+    pt_counter_bump(&commit->writes, writes->count - (writes->position != NULL));
+    pt_counter_bump(&commit->commits, 1);
 }
 
 /* A call here would add 1% to a put's instructions. */
 __attribute__((always_inline)) static inline petal_status
-wal_and_apply(petal_db *db, const group *writes, bool sync, bool in_place, petal_error *error)
+write_and_apply(pt_commit *commit, const group *writes, bool sync, bool in_place, petal_error *error)
 {
-    const uint64_t before = pt_db_sequence(db);
+    PT_ASSERT(pt_state_is_leader(commit->state));
+    const uint64_t before = pt_state_sequence(commit->state);
     if (writes->count) {
-        const uint64_t wal_size = db->leader.wal.size;
+        const uint64_t wal_size = commit->wal.size;
         const pt_wal_record record = {
-            .batch = writes->batch, .sequence = before + 1, .synced_sequence = db->leader.synced_sequence};
+            .batch = writes->batch, .sequence = before + 1, .synced_sequence = commit->synced_sequence};
         const petal_status written =
-            (in_place ? pt_wal_write_in_place : pt_wal_write)(&db->leader.wal, &record, error);
+            (in_place ? pt_wal_write_in_place : pt_wal_write)(&commit->wal, &record, error);
         if (written != PETAL_OK) {
-            db->wal_failed = true;
-            db->leader.wals_are_sealed = false;
+            pt_state_change_wal_health(commit->state, in_place ? PT_WAL_SEALED : PT_WAL_SOUND, PT_WAL_TORN);
             return written;
         }
-        pt_counter_bump(&db->leader.log_bytes, db->leader.wal.size - wal_size);
+        pt_counter_bump(&commit->wal_bytes, commit->wal.size - wal_size);
     }
-    const bool must_sync = sync && db->leader.synced_sequence < before + writes->count;
-    const petal_status status = must_sync ? sync_through(db, before + writes->count, error) : PETAL_OK;
+    const bool must_sync = sync && commit->synced_sequence < before + writes->count;
+    const petal_status status =
+        must_sync ? pt_leader_sync_through(commit, before + writes->count, error) : PETAL_OK;
     /* Even if the sync failed: the record is whole, so recovery may find it, and reading back must agree. */
     if (writes->count)
-        apply(db, writes, before + 1);
+        apply(commit, writes, before + 1);
     return status;
 }
 
-static bool may_use_reserve(const petal_db *db, const group *writes)
-{
-    return !db->wals_in_doubt && !pt_batch_has(writes->batch, PT_PUT) &&
-           !pt_batch_has(writes->batch, PT_PUT_EXPIRING);
-}
-
-static petal_status commit_in_reserve(petal_db *db, const group *writes, petal_error *error)
+static petal_status commit_in_reserve(pt_commit *commit, const group *writes, petal_error *error)
 {
     if (writes->count == 0)
-        return pt_db_seal_wals(db, error);
-    TRY(pt_db_open_reserve(db, writes->batch, error));
-    TRY(pt_memtable_reserve(db->leader.memtable, writes->batch.size, writes->count, error));
-    return wal_and_apply(db, writes, true, true, error);
+        return pt_leader_seal_wals(commit, error);
+    TRY(pt_leader_open_reserve(commit, writes->batch, error));
+    TRY(pt_memtable_reserve(commit->state->memtable, writes->batch.size, writes->count, error));
+    return write_and_apply(commit, writes, true, true, error);
 }
 
 /* While the reserve is in use, a delete does not wait for yet another flush to fail. */
-__attribute__((noinline)) static petal_status resume_writing(petal_db *db, const group *writes,
+__attribute__((noinline)) static petal_status resume_writing(pt_commit *commit, const group *writes,
                                                              petal_error *error)
 {
-    pt_db_wake(db);
-    if (may_use_reserve(db, writes) && pt_db_reserve_takes(db, writes->batch))
-        return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", db->folder.path);
-    return pt_db_retire_wals(db, PETAL_REASON_WAL_FAILED, error);
+    if (pt_leader_may_use_reserve(commit, writes->batch) && pt_leader_reserve_takes(commit, writes->batch))
+        return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", commit->state->folder.path);
+    return pt_leader_retire_wals(commit, PETAL_REASON_WAL_FAILED, error);
 }
 
-__attribute__((always_inline)) static inline petal_status try_commit(petal_db *db, const group *writes,
+__attribute__((always_inline)) static inline petal_status try_commit(pt_commit *commit, const group *writes,
                                                                      bool sync, petal_error *error)
 {
-    if (db->wal_failed)
-        TRY(resume_writing(db, writes, error));
-    TRY(pt_db_make_room_for_write(db, writes->batch.size, writes->count, error));
-    return wal_and_apply(db, writes, sync, false, error);
+    if (commit->state->wal_health != PT_WAL_SOUND)
+        TRY(resume_writing(commit, writes, error));
+    TRY(pt_leader_make_room(commit, writes->batch.size, writes->count, error));
+    return write_and_apply(commit, writes, sync, false, error);
 }
 
 /* After PETAL_NO_SPACE. If a sync gave that, the WALs are in doubt, and the batch has been applied already.
  */
-__attribute__((noinline)) static petal_status commit_on_full_disk(petal_db *db, const group *writes,
+__attribute__((noinline)) static petal_status commit_on_full_disk(pt_commit *commit, const group *writes,
                                                                   bool sync, petal_error *error)
 {
-    if (may_use_reserve(db, writes))
-        return commit_in_reserve(db, writes, error);
-    const bool has_room = pt_db_seal_wals(db, NULL) == PETAL_OK && pt_db_reclaim_tables(db);
-    return has_room ? try_commit(db, writes, sync, error) : PETAL_NO_SPACE;
+    if (pt_leader_may_use_reserve(commit, writes->batch))
+        return commit_in_reserve(commit, writes, error);
+    const bool has_room =
+        pt_leader_seal_wals(commit, NULL) == PETAL_OK && pt_scheduler_reclaim_tables(commit->scheduler);
+    return has_room ? try_commit(commit, writes, sync, error) : PETAL_NO_SPACE;
 }
 
 /* It may leave an error even if it succeeds. */
-static inline petal_status commit_group(petal_db *db, const group *writes, bool sync, petal_error *error)
+static inline petal_status commit_group(pt_commit *commit, const group *writes, bool sync, petal_error *error)
 {
-    const petal_status status = try_commit(db, writes, sync, error);
-    return status == PETAL_NO_SPACE ? commit_on_full_disk(db, writes, sync, error) : status;
+    petal_status status = try_commit(commit, writes, sync, error);
+    if (status == PETAL_NO_SPACE)
+        status = commit_on_full_disk(commit, writes, sync, error);
+    pt_scheduler_note_change(commit->scheduler);
+    return status;
 }
 
-petal_status pt_db_write_record(petal_db *db, petal_slice batch, uint64_t count, bool sync,
-                                petal_error *error)
+petal_status pt_leader_write_at(pt_commit *commit, petal_slice batch, uint64_t count,
+                                const petal_log_position *position, bool sync, petal_error *error)
 {
     petal_error own = {0};
-    return pt_error_report(error, commit_group(db, &(group){batch, count, NULL}, sync, &own), &own);
+    return pt_error_report(error, commit_group(commit, &(group){batch, count, NULL, position}, sync, &own),
+                           &own);
 }
 
 /* A delete must not fail just because it shared its group with a put. */
-static bool is_saved_by_reserve(petal_db *db, const pt_writer *writer, const petal_error *failure)
+static bool is_saved_by_reserve(pt_commit *commit, const pt_writer *writer, const petal_error *failure)
 {
-    const group own = {writer->batch, writer->count, NULL};
+    const group own = {.batch = writer->batch, .count = writer->count};
     petal_error ignored;
-    return failure->status == PETAL_NO_SPACE && !writer->dependencies && may_use_reserve(db, &own) &&
-           commit_in_reserve(db, &own, &ignored) == PETAL_OK;
+    return failure->status == PETAL_NO_SPACE && !writer->dependencies &&
+           pt_leader_may_use_reserve(commit, own.batch) &&
+           commit_in_reserve(commit, &own, &ignored) == PETAL_OK;
 }
 
 /* A writer that was refused because of the group's writes fails with them, since they may never have
  * happened. */
-static void fail_group(petal_db *db, pt_writer *leader, const pt_writer *last, const petal_error *failure)
+static void fail_group(pt_commit *commit, pt_writer *leader, const pt_writer *last,
+                       const petal_error *failure)
 {
     for (pt_writer *writer = leader;; writer = writer->next) {
         pt_dependencies *needs = writer->dependencies;
         if ((writer->status == PETAL_OK || (needs && needs->saw_group)) &&
-            (leader == last || !is_saved_by_reserve(db, writer, failure))) {
+            (leader == last || !is_saved_by_reserve(commit, writer, failure))) {
             writer->status = pt_error_copy(writer->error, failure);
             if (needs)
                 needs->has_failed = false;
@@ -276,74 +228,85 @@ static void fail_group(petal_db *db, pt_writer *leader, const pt_writer *last, c
     }
 }
 
+/* ---- The queue ---- */
+
 /* Deals with writers from the leader on, and returns the last of them. */
-static pt_writer *lead(petal_db *db, pt_writer *leader, const pt_writer *tail)
+static pt_writer *lead(pt_commit *commit, pt_writer *leader, const pt_writer *tail)
 {
-    if (leader->rotate || leader->alone) {
-        leader->status = leader->rotate ? pt_db_rotate_if_used(db, leader->rotate_reason, leader->error)
-                                        : leader->alone(db, leader->context, leader->error);
+    if (leader->exclusive) {
+        leader->status = leader->exclusive(leader->context, leader->error);
         return leader;
     }
-    const group writes = gather(db, leader, tail);
+    const group writes = gather(commit, leader, tail);
     petal_error failure;
-    if (commit_group(db, &writes, leader->sync, &failure) != PETAL_OK)
-        fail_group(db, leader, writes.last, &failure);
+    if (commit_group(commit, &writes, leader->sync, &failure) != PETAL_OK)
+        fail_group(commit, leader, writes.last, &failure);
     return writes.last;
 }
 
-static int turn_of(const pt_writer *writer)
+static int role_of(const pt_writer *writer)
 {
-    return atomic_load_explicit(&writer->turn, memory_order_relaxed);
+    return atomic_load_explicit(&writer->role, memory_order_relaxed);
 }
 
-/* Under the queue's mutex. */
-static void await_turn(petal_db *db, const pt_writer *writer)
+static void await_role_dropping_mutex(pt_commit *commit, const pt_writer *writer)
 {
+    pt_mutex_assert_held(&commit->mutex);
     if (!writer->sync) {
-        pt_mutex_unlock(&db->queue.mutex);
-        for (unsigned spins = 0; spins < SPINS && turn_of(writer) == WAITING; spins++)
+        pt_mutex_unlock(&commit->mutex);
+        for (unsigned spins = 0; spins < SPINS && role_of(writer) == WAITING; spins++)
             pt_thread_relax();
-        pt_mutex_lock(&db->queue.mutex);
+        pt_mutex_lock(&commit->mutex);
     }
-    while (turn_of(writer) == WAITING)
-        pt_condition_wait(&db->queue.turn, &db->queue.mutex);
+    while (role_of(writer) == WAITING)
+        pt_condition_wait(&commit->changed, &commit->mutex);
 }
 
-/* Under the queue's mutex: lets the group go, and makes the next writer the leader. */
-static void dismiss(petal_db *db, const pt_writer *last)
+/* Lets the group go, and makes the next writer the leader. */
+static void dismiss(pt_commit *commit, const pt_writer *last)
 {
-    const bool others_wait = db->queue.first != db->queue.last;
+    pt_mutex_assert_held(&commit->mutex);
+    const bool others_wait = commit->first != commit->last;
     for (pt_writer *writer = NULL; writer != last;) {
-        writer = db->queue.first;
-        db->queue.first = writer->next;
-        atomic_store_explicit(&writer->turn, DONE, memory_order_relaxed);
+        writer = commit->first;
+        commit->first = writer->next;
+        atomic_store_explicit(&writer->role, DONE, memory_order_relaxed);
     }
-    if (db->queue.first)
-        atomic_store_explicit(&db->queue.first->turn, LEADING, memory_order_relaxed);
+    if (commit->first)
+        atomic_store_explicit(&commit->first->role, LEADING, memory_order_relaxed);
     else
-        db->queue.last = NULL;
+        commit->last = NULL;
     if (others_wait)
-        pt_condition_wake(&db->queue.turn);
+        pt_condition_wake(&commit->changed);
 }
 
-petal_status pt_db_commit(petal_db *db, pt_writer *writer, petal_error *error)
+static void note_leader(pt_state *state, uintptr_t old, uintptr_t thread)
+{
+    PT_ASSERT(state->leader == old); /* One at a time. */
+    if (PT_ASSERTING)
+        state->leader = thread;
+}
+
+petal_status pt_commit_write(pt_commit *commit, pt_writer *writer, petal_error *error)
 {
     writer->error = error;
 
-    pt_mutex_lock(&db->queue.mutex);
-    *(db->queue.last ? &db->queue.last->next : &db->queue.first) = writer;
-    db->queue.last = writer;
-    if (db->queue.first != writer)
-        await_turn(db, writer);
-    if (turn_of(writer) != DONE) {
-        const pt_writer *tail = db->queue.last;
-        pt_mutex_unlock(&db->queue.mutex);
-        const pt_writer *last = lead(db, writer, tail);
-        if (db->leader.group.capacity > 2 * MAX_GROUP_BYTES) /* One large batch has grown it. */
-            pt_buffer_deinit(&db->leader.group);
-        pt_mutex_lock(&db->queue.mutex);
-        dismiss(db, last);
+    pt_mutex_lock(&commit->mutex);
+    *(commit->last ? &commit->last->next : &commit->first) = writer;
+    commit->last = writer;
+    if (commit->first != writer)
+        await_role_dropping_mutex(commit, writer);
+    if (role_of(writer) != DONE) {
+        const pt_writer *tail = commit->last;
+        pt_mutex_unlock(&commit->mutex);
+        note_leader(commit->state, 0, pt_thread_self());
+        const pt_writer *last = lead(commit, writer, tail);
+        note_leader(commit->state, pt_thread_self(), 0);
+        if (commit->group.capacity > 2 * MAX_GROUP_BYTES) /* One large batch has grown it. */
+            pt_buffer_deinit(&commit->group);
+        pt_mutex_lock(&commit->mutex);
+        dismiss(commit, last);
     }
-    pt_mutex_unlock(&db->queue.mutex);
+    pt_mutex_unlock(&commit->mutex);
     return writer->status;
 }

@@ -4,7 +4,7 @@
 
 void pt_commit_turns_init(pt_commit_turns *turns)
 {
-    turns->mutex = PT_MUTEX_INIT;
+    turns->mutex = PT_MUTEX_INIT(PT_RANK_LEAF);
     pt_condition_init(&turns->changed);
 }
 

@@ -15,15 +15,15 @@ typedef struct key_state {
     uint64_t expires_at;
 } key_state;
 
-void pt_validator_init(pt_validator *validator, petal_db *db)
+void pt_validator_init(pt_validator *validator, pt_state *state)
 {
-    *validator = (pt_validator){.db = db};
-    pt_db_begin_leader_lookup(db, &validator->lookup);
+    *validator = (pt_validator){.state = state};
+    pt_lookup_begin_as_leader(state, &validator->lookup);
 }
 
 void pt_validator_deinit(pt_validator *validator)
 {
-    pt_db_end_lookup(validator->db, &validator->lookup, validator->lookups, validator->found);
+    pt_lookup_end(validator->state, &validator->lookup, validator->lookups, validator->found);
     if (validator->value.data)
         petal_buffer_free(&validator->value);
     if (validator->group_index.memtable)
@@ -40,20 +40,20 @@ static bool has_expired(pt_validator *self, uint64_t expires_at, uint64_t sequen
 }
 
 /* PETAL_NOT_FOUND if the group has not written the key. */
-static petal_status read_group(pt_validator *self, petal_slice key, key_state *state, petal_error *error)
+static petal_status read_group(pt_validator *self, petal_slice key, key_state *held, petal_error *error)
 {
     if (self->group.count == 0)
         return PETAL_NOT_FOUND;
     pt_entry entry;
     TRY(pt_batch_index_get(&self->group_index, self->group, key, &entry, error));
     const bool is_present = entry.kind != PT_DELETE && !has_expired(self, entry.expires_at, PT_MAX_SEQUENCE);
-    *state = is_present ? (key_state){true, entry.value, entry.expires_at} : (key_state){0};
+    *held = is_present ? (key_state){true, entry.value, entry.expires_at} : (key_state){0};
     return PETAL_OK;
 }
 
 /* `ask` goes through the whole store, or through its memtables. */
 static inline petal_status read_with(petal_status (*ask)(pt_lookup *, pt_query *, petal_error *),
-                                     pt_validator *self, const petal_operation *operation, key_state *state,
+                                     pt_validator *self, const petal_operation *operation, key_state *held,
                                      petal_error *error)
 {
     const bool needs_value =
@@ -62,37 +62,37 @@ static inline petal_status read_with(petal_status (*ask)(pt_lookup *, pt_query *
         .key = operation->key, .hash = pt_hash(operation->key), .value = needs_value ? &self->value : NULL};
     const petal_status status = ask(&self->lookup, &query, error);
     const bool is_present = status == PETAL_OK && query.verdict == PETAL_STEP_FOUND;
-    *state = (key_state){is_present, pt_slice(self->value.data, self->value.size),
-                         is_present ? query.expires_at : 0};
+    *held = (key_state){is_present, pt_slice(self->value.data, self->value.size),
+                        is_present ? query.expires_at : 0};
     self->lookups++;
     self->found += is_present;
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status read_store(pt_validator *self, const petal_operation *operation, key_state *state,
+static petal_status read_store(pt_validator *self, const petal_operation *operation, key_state *held,
                                petal_error *error)
 {
-    return read_with(pt_lookup_with_pass, self, operation, state, error);
+    return read_with(pt_lookup_with_pass, self, operation, held, error);
 }
 
 /* What an operation's key holds now; or PETAL_NOT_FOUND if that is still what the preread saw. */
 static petal_status read_if_changed(pt_validator *self, const pt_dependencies *needs, bool was_preread,
-                                    const petal_operation *operation, key_state *state, petal_error *error)
+                                    const petal_operation *operation, key_state *held, petal_error *error)
 {
-    const petal_status status = read_group(self, operation->key, state, error);
+    const petal_status status = read_group(self, operation->key, held, error);
     if (status != PETAL_NOT_FOUND)
         return status;
     /* No snapshot guards a preread, so a flush since then may have dropped the traces of a write. */
     const pt_view *view = self->lookup.view;
     if (!was_preread || view->version->sequence > needs->preread_sequence ||
         has_expired(self, needs->first_expiry, needs->preread_sequence))
-        return read_store(self, operation, state, error);
+        return read_store(self, operation, held, error);
     if (needs->preread_sequence == self->lookup.visible)
         return PETAL_NOT_FOUND;
 
     const uint64_t hits = self->lookup.memtable_hits;
-    const petal_status recent = read_with(pt_lookup_ask_memtables, self, operation, state, error);
-    /* If the memtables have no entry for it, only a range delete can have changed it, and `state` says
+    const petal_status recent = read_with(pt_lookup_ask_memtables, self, operation, held, error);
+    /* If the memtables have no entry for it, only a range delete can have changed it, and `held` says
      * absent. */
     const pt_range_query query = pt_range_query_for(
         &(pt_entry){.key = operation->key, .sequence = needs->preread_sequence}, PT_MAX_SEQUENCE);
@@ -114,16 +114,16 @@ static petal_status blame(pt_dependencies *needs, size_t index, const petal_oper
     return status;
 }
 
-static petal_status evaluate_condition(const petal_operation *condition, const key_state *state,
+static petal_status evaluate_condition(const petal_operation *condition, const key_state *held,
                                        petal_error *error)
 {
     if (condition->kind == PETAL_OPERATION_EXPECT) {
-        if (!state->is_present)
+        if (!held->is_present)
             return pt_error_set(error, PETAL_CONFLICT,
                                 "the key was expected to have a value, but it is absent");
-        if (!pt_slice_equal(state->value, condition->value))
+        if (!pt_slice_equal(held->value, condition->value))
             return pt_error_set(error, PETAL_CONFLICT, "the key does not have the expected value");
-    } else if (state->is_present) {
+    } else if (held->is_present) {
         return condition->if_absent ? pt_error_set(error, PETAL_EXISTS, "the key is already present")
                                     : pt_error_set(error, PETAL_CONFLICT,
                                                    "the key was expected to be absent, but it is present");
@@ -131,11 +131,11 @@ static petal_status evaluate_condition(const petal_operation *condition, const k
     return PETAL_OK;
 }
 
-static petal_status take_counter(pt_add *add, const key_state *state, petal_error *error)
+static petal_status take_counter(pt_add *add, const key_state *held, petal_error *error)
 {
-    *add = (pt_add){.expires_at = state->expires_at, .is_present = state->is_present};
-    if (state->is_present)
-        TRY(pt_counter_parse(state->value, &add->value, error));
+    *add = (pt_add){.expires_at = held->expires_at, .is_present = held->is_present};
+    if (held->is_present)
+        TRY(pt_counter_parse(held->value, &add->value, error));
     add->is_known = true;
     return PETAL_OK;
 }
@@ -148,13 +148,13 @@ static petal_status preread_operations(pt_validator *self, pt_dependencies *need
     for (size_t index = 0; pt_operation_next(&reader, &operation); index++) {
         if (pt_operation_is_plain(&operation))
             continue;
-        key_state state;
-        TRY(read_store(self, &operation, &state, error));
-        needs->first_expiry = pt_first_expiry(needs->first_expiry, state.expires_at);
+        key_state held;
+        TRY(read_store(self, &operation, &held, error));
+        needs->first_expiry = pt_first_expiry(needs->first_expiry, held.expires_at);
         if (operation.kind == PETAL_OPERATION_ADD)
-            pt_ignore(take_counter(add++, &state, NULL)); /* The batch may put a number there first. */
+            pt_ignore(take_counter(add++, &held, NULL)); /* The batch may put a number there first. */
         else
-            TRY(blame(needs, index, &operation, evaluate_condition(&operation, &state, error)));
+            TRY(blame(needs, index, &operation, evaluate_condition(&operation, &held, error)));
     }
     return PETAL_OK;
 }
@@ -174,13 +174,13 @@ static petal_status validate_conditions(pt_validator *self, pt_dependencies *nee
     for (size_t index = 0; pt_operation_next(&reader, &operation); index++) {
         if (!pt_operation_is_condition(&operation))
             continue;
-        key_state state;
+        key_state held;
         const petal_status status =
-            read_if_changed(self, needs, needs->has_preread, &operation, &state, error);
+            read_if_changed(self, needs, needs->has_preread, &operation, &held, error);
         if (status == PETAL_NOT_FOUND)
             continue;
         TRY(status);
-        TRY(blame(needs, index, &operation, evaluate_condition(&operation, &state, error)));
+        TRY(blame(needs, index, &operation, evaluate_condition(&operation, &held, error)));
     }
     return PETAL_OK;
 }
@@ -190,11 +190,11 @@ static petal_status resolve_add(pt_validator *self, pt_dependencies *needs, size
                                 petal_operation *operation, pt_add *add, pt_counter_text *text,
                                 petal_error *error)
 {
-    key_state state;
-    const petal_status status = read_if_changed(self, needs, add->is_known, operation, &state, error);
+    key_state held;
+    const petal_status status = read_if_changed(self, needs, add->is_known, operation, &held, error);
     if (status != PETAL_NOT_FOUND) {
         TRY(status);
-        TRY(blame(needs, index, operation, take_counter(add, &state, error)));
+        TRY(blame(needs, index, operation, take_counter(add, &held, error)));
     }
     TRY(blame(needs, index, operation, pt_counter_sum(&add->value, operation->delta, error)));
     operation->kind = PETAL_OPERATION_PUT;
@@ -237,13 +237,13 @@ static petal_status update_presence(pt_validator *self, const pt_dependencies *n
     for (size_t i = 0; i < puts->count; i++) {
         if (puts->presence[i] == PT_REPEATED)
             continue;
-        key_state state;
+        key_state held;
         const petal_operation put = {.kind = PETAL_OPERATION_PUT, .key = puts->keys[i]};
-        const petal_status status = read_if_changed(self, needs, true, &put, &state, error);
+        const petal_status status = read_if_changed(self, needs, true, &put, &held, error);
         if (status == PETAL_NOT_FOUND)
             continue;
         TRY(status);
-        puts->presence[i] = state.is_present ? PETAL_OK : PETAL_NOT_FOUND;
+        puts->presence[i] = held.is_present ? PETAL_OK : PETAL_NOT_FOUND;
     }
     return PETAL_OK;
 }
@@ -340,27 +340,27 @@ static petal_status preread(pt_validator *self, pt_dependencies *needs, petal_er
     return PETAL_OK;
 }
 
-petal_status pt_preread(petal_db *db, const pt_writer *writer, petal_error *error)
+petal_status pt_preread(pt_state *state, const pt_writer *writer, petal_error *error)
 {
     pt_dependencies *needs = writer->dependencies;
-    if (needs->operations.size == 0 && needs->reads->sequence == pt_db_sequence(db))
+    if (needs->operations.size == 0 && needs->reads->sequence == pt_state_sequence(state))
         return PETAL_OK;
-    pt_validator validator = {.db = db};
-    pt_db_begin_lookup(db, &(petal_read_options){0}, &validator.lookup);
+    pt_validator validator = {.state = state};
+    pt_lookup_begin(state, &(petal_read_options){0}, &validator.lookup);
     use_time_of(&validator, needs);
     const petal_status status = preread(&validator, needs, error);
     pt_validator_deinit(&validator);
     return status;
 }
 
-petal_status pt_preread_puts(petal_db *db, pt_dependencies *needs, size_t *absent, petal_error *error)
+petal_status pt_preread_puts(pt_state *state, pt_dependencies *needs, size_t *absent, petal_error *error)
 {
     pt_lookup lookup;
-    pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
+    pt_lookup_begin(state, &(petal_read_options){0}, &lookup);
     needs->preread_sequence = last_write_seen(&lookup);
     pt_queries queries = {
         .count = needs->puts->count, .keys = needs->puts->keys, .results = needs->puts->presence};
-    TRY(pt_db_lookup_many(db, &lookup, &queries, error));
+    TRY(pt_lookup_answer_all(state, &lookup, &queries, error));
     needs->first_expiry = queries.first_expiry;
     needs->has_preread = true;
     *absent = queries.count - queries.found;
@@ -370,6 +370,7 @@ petal_status pt_preread_puts(petal_db *db, pt_dependencies *needs, size_t *absen
 petal_status pt_validate(pt_validator *validator, const pt_writer *writer, pt_writes group, pt_buffer *joined,
                          petal_error *error)
 {
+    PT_ASSERT(pt_state_is_leader(validator->state));
     pt_dependencies *needs = writer->dependencies;
     use_time_of(validator, needs);
     validator->group = group;

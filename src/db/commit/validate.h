@@ -12,8 +12,9 @@
 #define PT_DB_COMMIT_VALIDATE_H
 
 #include "db/batch/index.h"
+#include "db/commit/commit.h"
 #include "db/commit/read_set.h"
-#include "db/db.h"
+#include "db/state/lookups.h"
 
 /* A counter as the preread found it. After validation, `value` is the sum. */
 typedef struct pt_add {
@@ -63,23 +64,24 @@ typedef struct pt_dependencies {
 } pt_dependencies;
 
 /* Step 1. A failure is the write's outcome. */
-PT_MUST_USE petal_status pt_preread(petal_db *db, const pt_writer *writer, petal_error *error);
+PT_MUST_USE petal_status pt_preread(pt_state *state, const pt_writer *writer, petal_error *error);
 
 /* Step 1 for a list of puts. It fills in their presence, and counts the keys that are absent. */
-PT_MUST_USE petal_status pt_preread_puts(petal_db *db, pt_dependencies *needs, size_t *absent,
+PT_MUST_USE petal_status pt_preread_puts(pt_state *state, pt_dependencies *needs, size_t *absent,
                                          petal_error *error);
 
 /* Whether step 2 has nothing to do for a writer behind `group_count` writes, because nothing has happened
  * since its preread. That is the usual case for an .if_absent put. */
-static inline bool pt_preread_suffices(const petal_db *db, const pt_dependencies *needs, uint64_t group_count)
+static inline bool pt_preread_suffices(const pt_state *state, const pt_dependencies *needs,
+                                       uint64_t group_count)
 {
-    return needs->has_preread && needs->preread_sequence == pt_db_sequence(db) && group_count == 0 &&
+    return needs->has_preread && needs->preread_sequence == pt_state_sequence(state) && group_count == 0 &&
            !needs->first_expiry && !needs->reads && !needs->makes_batch;
 }
 
 /* The leader's state while it validates the writers of one group. */
 typedef struct pt_validator {
-    petal_db *db;
+    pt_state *state;
     pt_lookup lookup;
     uint64_t lookups, found;
     petal_buffer value;
@@ -87,7 +89,7 @@ typedef struct pt_validator {
     pt_batch_index group_index;
 } pt_validator;
 
-void pt_validator_init(pt_validator *validator, petal_db *db);
+void pt_validator_init(pt_validator *validator, pt_state *state);
 void pt_validator_deinit(pt_validator *validator);
 
 /* Step 2, for a writer behind `group`. With `makes_batch`, `joined` holds the group and has room

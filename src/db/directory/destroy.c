@@ -1,9 +1,8 @@
-/* Deleting a store.
- *
- * Invariant: only the store's own files go, and its manifest goes last. */
-#include "db/db.h"
+#include "db/directory/destroy.h"
+
 #include "db/directory/file_numbers.h"
 #include "db/directory/folder.h"
+#include "db/directory/locks.h"
 
 /* The file header is enough to tell the store's files by, so a store with a damaged manifest can be destroyed
  * too. Its series of numbers is then worked out from the files. */
@@ -33,13 +32,14 @@ static petal_status delete_kind(const pt_folder *folder, const pt_buffer *ids, p
     return PETAL_OK;
 }
 
-static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buffer *ids, petal_error *error)
+static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_file *readers, pt_buffer *ids,
+                                 petal_error *error)
 {
     uint64_t store_id = 0;
     uint64_t next_number = 0;
     TRY(identify(folder, &store_id, &next_number, error));
     TRY(pt_store_lock(folder, lock, error));
-    TRY(pt_folder_lock(folder, PT_LOCK_TRY_ALONE, error));
+    TRY(pt_store_exclude_readers(folder, readers, error));
     TRY(pt_pass_used_numbers(folder, store_id, &next_number, ids, error));
     pt_buffer_clear(ids);
     TRY(pt_list_files(folder, store_id, ids, error));
@@ -54,20 +54,23 @@ static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_buff
     /* The manifest goes last, so that a destroy that was interrupted can be run again. */
     TRY(pt_folder_sync(folder, error));
     TRY(pt_folder_remove(folder, PT_MANIFEST_NAME, error));
+    TRY(pt_folder_remove(folder, PT_NO_DELETE_NAME, error));
+    TRY(pt_folder_remove(folder, PT_READERS_NAME, error));
     return pt_folder_remove(folder, PT_LOCK_NAME, error);
 }
 
-petal_status pt_db_destroy(const pt_vfs *vfs, const char *path, petal_error *error)
+petal_status pt_store_destroy(const pt_vfs *vfs, const char *path, petal_error *error)
 {
     pt_folder folder;
     TRY(pt_store_open_folder(&folder, vfs, path, false, error));
     pt_file lock = {0};
+    pt_file readers = {0};
     pt_buffer ids = {0};
     petal_error own = {0};
-    const petal_status status = delete_files(&folder, &lock, &ids, &own);
+    const petal_status status = delete_files(&folder, &lock, &readers, &ids, &own);
     pt_buffer_deinit(&ids);
-    pt_store_unlock(&lock);
-    pt_ignore(pt_folder_lock(&folder, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    pt_file_close_unlocked(&readers);
+    pt_file_close_unlocked(&lock);
     pt_folder_close(&folder);
     if (status == PETAL_OK)
         vfs->remove_folder(vfs, PT_CURRENT_FOLDER, path); /* Fails, rightly, if anything else is there. */
@@ -76,5 +79,5 @@ petal_status pt_db_destroy(const pt_vfs *vfs, const char *path, petal_error *err
 
 petal_status petal_destroy(const char *path, petal_error *error)
 {
-    return pt_db_destroy(pt_vfs_posix(), path, error);
+    return pt_store_destroy(pt_vfs_posix(), path, error);
 }

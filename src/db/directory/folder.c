@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define LOCK_ATTEMPTS 3
-
 static petal_status no_store(const char *path, petal_error *error)
 {
     return pt_error_set(error, PETAL_NOT_FOUND, "there is no store at %s", path);
@@ -32,26 +30,12 @@ static bool starts_with(const char *name, const char *prefix)
 
 static bool is_harmless(const char *name)
 {
-    static const char *const names[] = {PT_LOCK_NAME,
-                                        PT_NEW_MANIFEST_NAME,
-                                        PT_SPARE_MANIFEST_NAME,
-                                        "lost+found",
-                                        ".DS_Store",
-                                        ".localized",
-                                        ".fseventsd",
-                                        ".Spotlight-V100",
-                                        ".Trashes",
-                                        ".directory",
-                                        "Thumbs.db",
-                                        "desktop.ini",
-                                        ".gitkeep",
-                                        ".keep",
-                                        ".gitignore",
-                                        ".hgkeep",
-                                        ".placeholder",
-                                        "CACHEDIR.TAG",
-                                        ".snapshot",
-                                        ".zfs"};
+    static const char *const names[] = {
+        PT_LOCK_NAME, PT_READERS_NAME, PT_NO_DELETE_NAME, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME,
+        "lost+found", ".DS_Store",     ".localized",      ".fseventsd",         ".Spotlight-V100",
+        ".Trashes",   ".directory",    "Thumbs.db",       "desktop.ini",        ".gitkeep",
+        ".keep",      ".gitignore",    ".hgkeep",         ".placeholder",       "CACHEDIR.TAG",
+        ".snapshot",  ".zfs"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(name, names[i]) == 0)
             return true;
@@ -133,52 +117,6 @@ petal_status pt_store_check_empty(const pt_folder *folder, petal_status refusal,
         return pt_error_set(error, refusal, "a store is made only in a new or empty folder, and %s holds %s",
                             folder->path, found.foreign_name);
     return PETAL_OK;
-}
-
-petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error)
-{
-    /* A destroy or a failed backup unlinks the file while it holds the lock. Whoever had opened the file by
-     * then would next lock one that nobody else can find, so the name is checked under the lock. */
-    for (unsigned attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-        bool has_name = false;
-        TRY(pt_file_open(lock, folder, PT_LOCK_NAME, PT_OPEN_LOCK, error));
-        TRY(pt_file_lock(lock, PT_LOCK_TRY_EXCLUSIVE, error));
-        TRY(pt_file_has_name(lock, &has_name, error));
-        /* The mark keeps out a second writer even if someone deletes the file. */
-        if (has_name)
-            return pt_folder_lock(folder, PT_LOCK_TRY_MARK_WRITER, error);
-        pt_store_unlock(lock);
-    }
-    return pt_error_set(error, PETAL_BUSY, "%s is in use: its lock file keeps being replaced", folder->path);
-}
-
-void pt_store_unlock(pt_file *lock)
-{
-    if (lock->folder) { /* Closing is the fallback for both. */
-        pt_ignore(pt_folder_lock(lock->folder, PT_LOCK_UNMARK_WRITER, NULL));
-        pt_ignore(pt_file_lock(lock, PT_LOCK_RELEASE, NULL));
-    }
-    pt_file_close(lock);
-}
-
-static petal_status check_name(const pt_file *file, const char *consequence, petal_error *error)
-{
-    bool has_name = false;
-    TRY(pt_file_has_name(file, &has_name, error));
-    return has_name
-               ? PETAL_OK
-               : pt_error_set(error, PETAL_IO, "%s/%s was deleted or replaced while the store was open, %s",
-                              file->folder->path, file->name.text, consequence);
-}
-
-petal_status pt_store_check_lock(const pt_file *lock, petal_error *error)
-{
-    return check_name(lock, "perhaps with its folder, so this handle can make no write durable", error);
-}
-
-petal_status pt_store_check_wal(const pt_file *wal, petal_error *error)
-{
-    return check_name(wal, "so the writes in it are not durable", error);
 }
 
 petal_status pt_store_check_direct_reads(const pt_folder *folder, bool has_manifest, petal_error *error)

@@ -1,4 +1,4 @@
-/* A store's folder: is there a store in it, may one be made there, and who has it open? */
+/* A store's folder: is there a store in it, and may one be made there? */
 #ifndef PT_DB_DIRECTORY_FOLDER_H
 #define PT_DB_DIRECTORY_FOLDER_H
 
@@ -21,18 +21,6 @@ PT_MUST_USE petal_status pt_store_read_manifest(const pt_folder *folder, pt_mani
  * and what desktops and version control leave in any folder. */
 PT_MUST_USE petal_status pt_store_check_empty(const pt_folder *folder, petal_status refusal,
                                               petal_error *error);
-
-/* The writer's lock. Unlocking is explicit, since a forked child shares the descriptor and closing ours would
- * not release it. Unlock even after a failure. */
-PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error);
-void pt_store_unlock(pt_file *lock);
-
-/* PETAL_IO if the lock file has been deleted or replaced. Another writer may then have got in, or the whole
- * store may be gone, so this one must promise nothing and change nothing. */
-PT_MUST_USE petal_status pt_store_check_lock(const pt_file *lock, petal_error *error);
-
-/* PETAL_IO if a WAL that has just been synced is no longer where recovery would look for it. */
-PT_MUST_USE petal_status pt_store_check_wal(const pt_file *wal, petal_error *error);
 
 /* PETAL_UNSUPPORTED if the file system refuses direct reads. A new store has only its lock file to try. */
 PT_MUST_USE petal_status pt_store_check_direct_reads(const pt_folder *folder, bool has_manifest,

@@ -6,8 +6,8 @@
  * What has not changed is kept. A table that is still listed keeps its descriptor, filter and cached blocks,
  * and the memtable grows until the writer flushes, as the writer's own does.
  *
- * The first try takes no lock, so no crowd of readers can keep a writer from deleting. If a file is deleted
- * before the reader has opened it, the second try holds the lock.
+ * The first try does not put deletion off, so no crowd of readers can keep a writer from deleting. If a file
+ * is deleted before the reader has opened it, the second try does.
  *
  * Invariant: a view is a prefix of the writer's history, in whole batches. A failure leaves it as it was. */
 #include "db/follower/follower.h"
@@ -15,7 +15,9 @@
 #include "base/alloc.h"
 #include "db/directory/folder.h"
 #include "db/follower/pins.h"
-#include "wal/replay.h"
+#include "db/state/expiry.h"
+#include "db/state/obsolete_files.h"
+#include "db/state/recovery.h"
 
 #include <stdlib.h>
 
@@ -26,17 +28,19 @@ typedef struct manifest_digest {
 } manifest_digest;
 
 struct pt_follower {
-    pt_mutex mutex; /* One refresh at a time. Guards the rest, and lets its holder use the current view. */
-    pt_reader_lock lock;
+    pt_state *state;
+    pt_mutex mutex;      /* One refresh at a time. Guards the rest. */
+    const pt_view *view; /* The current one, or NULL. Only the follower replaces it. */
+    pt_reader_locks locks;
     manifest_digest digest;
-    pt_store_state state; /* Of that manifest. */
-    pt_buffer wals;       /* Of pt_wal_file: as they were at the last success. */
-    pt_replay replay;     /* Into the current view's memtable. */
+    pt_store_state manifest; /* What that manifest says. */
+    pt_buffer wals;          /* Of pt_wal_file: as they were at the last success. */
+    pt_replay replay;        /* Into the current view's memtable. */
 };
 
 /* What one try holds. */
 typedef struct attempt {
-    petal_db *db;
+    pt_follower *follower;
     pt_synced synced;
     pt_buffer wals;
     pt_manifest manifest;
@@ -47,23 +51,24 @@ typedef struct attempt {
 
 /* ---- The manifest and its tables ---- */
 
-static petal_status manifest_is_unchanged(const petal_db *db, bool *unchanged, petal_error *error)
+static petal_status manifest_is_unchanged(const pt_follower *follower, bool *unchanged, petal_error *error)
 {
-    const manifest_digest *known = &db->follower->digest;
+    const manifest_digest *known = &follower->digest;
     manifest_digest found = {0};
-    petal_status status = pt_folder_file_size(&db->folder, PT_MANIFEST_NAME, &found.size, error);
+    petal_status status = pt_folder_file_size(&follower->state->folder, PT_MANIFEST_NAME, &found.size, error);
     if (status == PETAL_OK && found.size == known->size)
-        status = pt_folder_read(&db->folder, PT_MANIFEST_NAME, found.size - sizeof found.checksum,
-                                found.checksum, sizeof found.checksum, error);
+        status =
+            pt_folder_read(&follower->state->folder, PT_MANIFEST_NAME, found.size - sizeof found.checksum,
+                           found.checksum, sizeof found.checksum, error);
     *unchanged = status == PETAL_OK && memcmp(&found, known, sizeof found) == 0;
     return status == PETAL_NOT_FOUND || status == PETAL_CORRUPT ? PETAL_OK : status;
 }
 
-static petal_status store_is_gone(const petal_db *db, petal_error *error)
+static petal_status store_is_gone(const pt_follower *follower, petal_error *error)
 {
     return pt_error_set(error, PETAL_NOT_FOUND,
                         "the store that this handle opened at %s has been deleted or replaced; open it again",
-                        db->folder.path);
+                        follower->state->folder.path);
 }
 
 static int by_number(const void *left, const void *right)
@@ -98,29 +103,29 @@ static void compare_with_listing(void *context, const pt_registration *registrat
         result->differs = true;
 }
 
-static petal_status read_manifest(petal_db *db, pt_manifest *manifest, petal_error *error)
+static petal_status read_manifest(pt_follower *follower, pt_manifest *manifest, petal_error *error)
 {
-    const bool is_first = !pt_db_view(db);
-    const petal_status status = pt_store_read_manifest(&db->folder, manifest, error);
+    const bool is_first = !follower->view;
+    const petal_status status = pt_store_read_manifest(&follower->state->folder, manifest, error);
     if (status == PETAL_NOT_FOUND && !is_first)
-        return store_is_gone(db, error);
+        return store_is_gone(follower, error);
     TRY(status);
     if (manifest->tables.size)
         qsort(manifest->tables.data, PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata),
               sizeof(pt_table_metadata), by_number);
     if (is_first)
-        db->table_set.store_id = manifest->state.store_id;
-    comparison result = {manifest, manifest->state.store_id != db->table_set.store_id};
-    pt_table_set_visit(&db->table_set, compare_with_listing, &result);
-    return result.differs ? store_is_gone(db, error) : PETAL_OK;
+        follower->state->table_set.store_id = manifest->state.store_id;
+    comparison result = {manifest, manifest->state.store_id != follower->state->table_set.store_id};
+    pt_table_set_visit(&follower->state->table_set, compare_with_listing, &result);
+    return result.differs ? store_is_gone(follower, error) : PETAL_OK;
 }
 
 /* `kept` has room for a table for each listing. */
-static petal_status list_tables(petal_db *db, const pt_manifest *manifest, pt_table **kept, pt_edit *edit,
-                                petal_error *error)
+static petal_status list_tables(pt_follower *follower, const pt_manifest *manifest, pt_table **kept,
+                                pt_edit *edit, petal_error *error)
 {
     const pt_table_metadata *listings = PT_ARRAY(&manifest->tables, const pt_table_metadata);
-    const pt_view *old = pt_db_view(db);
+    const pt_view *old = follower->view;
     for (size_t i = 0; old && i < pt_version_file_count(old->version); i++) {
         const pt_table_metadata *listing = find_listing(manifest, old->version->tables[i]);
         if (listing)
@@ -129,7 +134,7 @@ static petal_status list_tables(petal_db *db, const pt_manifest *manifest, pt_ta
     for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
         pt_table *opened = NULL;
         if (!kept[i])
-            TRY(pt_manifest_open_table(&listings[i], &db->table_set, &opened, error));
+            TRY(pt_manifest_open_table(&listings[i], &follower->state->table_set, &opened, error));
         const petal_status status =
             pt_edit_add(edit, opened ? opened : kept[i], (unsigned)listings[i].level, error);
         pt_table_unref(opened);
@@ -140,16 +145,16 @@ static petal_status list_tables(petal_db *db, const pt_manifest *manifest, pt_ta
 
 static petal_status open_version(attempt *self, petal_error *error)
 {
-    petal_db *db = self->db;
-    const bool must_pin = !db->follower->lock.held;
+    pt_follower *follower = self->follower;
+    const bool must_pin = !follower->locks.defers_deletion;
     const size_t count = PT_ARRAY_COUNT(&self->manifest.tables, pt_table_metadata);
-    if (must_pin && count > db->table_set.files.limit)
+    if (must_pin && count > follower->state->table_set.files.limit)
         return PETAL_BUSY;
 
     pt_table **kept = pt_alloc_zeroed(count + 1, sizeof(pt_table *));
     pt_edit edit = {.sequence = self->manifest.sequence, .replica = self->manifest.replica};
     petal_status status =
-        kept ? list_tables(db, &self->manifest, kept, &edit, error) : pt_error_no_memory(error);
+        kept ? list_tables(follower, &self->manifest, kept, &edit, error) : pt_error_no_memory(error);
     if (status == PETAL_OK)
         status = pt_version_new(NULL, &edit, &self->version, error);
     pt_edit_deinit(&edit);
@@ -158,14 +163,15 @@ static petal_status open_version(attempt *self, petal_error *error)
 
     if (must_pin)
         TRY(pt_pin_tables(self->version, error));
-    return db->options.preload_filters ? pt_version_load_filters(self->version, error) : PETAL_OK;
+    return follower->state->options.preload_filters ? pt_version_load_filters(self->version, error)
+                                                    : PETAL_OK;
 }
 
 /* ---- The WALs ---- */
 
 static petal_status read_new_records(attempt *self, const pt_store_state *state, petal_error *error)
 {
-    pt_follower *follower = self->db->follower;
+    pt_follower *follower = self->follower;
     follower->replay.closed = state->closed_cleanly;
     follower->replay.synced = pt_store_synced(state, self->synced);
     return pt_replay_new_records(&follower->replay, &follower->wals, &self->wals, error);
@@ -175,58 +181,35 @@ static petal_status read_new_records(attempt *self, const pt_store_state *state,
  * been a flush. */
 static petal_status fill_memtable(attempt *self, pt_replay *replay, petal_error *error)
 {
-    petal_db *db = self->db;
+    pt_follower *follower = self->follower;
     const pt_manifest *manifest = &self->manifest;
-    const pt_view *old = pt_db_view(db);
+    const pt_view *old = follower->view;
     if (old && old->version->sequence == manifest->sequence &&
-        db->follower->replay.first_wal == manifest->state.first_wal &&
-        db->follower->replay.mapped == ((manifest->state.features & PT_FEATURE_ZERO_TAILS) != 0)) {
+        follower->replay.first_wal == manifest->state.first_wal &&
+        follower->replay.mapped == ((manifest->state.features & PT_FEATURE_ZERO_TAILS) != 0)) {
         self->memtable = pt_memtable_ref(old->memtables[PT_ACTIVE]);
         TRY(read_new_records(self, &manifest->state, error));
-        *replay = db->follower->replay;
+        *replay = follower->replay;
         return PETAL_OK;
     }
     self->memtable = pt_memtable_new(manifest->state.settings.memtable_size);
     if (!self->memtable)
         return pt_error_no_memory(error);
-    *replay = pt_replay_after(&db->folder, manifest, self->synced, self->memtable);
+    *replay = pt_replay_after(&follower->state->folder, manifest, self->synced, self->memtable);
     return pt_replay_wals(replay, &self->wals, error);
 }
 
 /* ---- Catching up ---- */
 
-static void follow_log_time(petal_db *db, const pt_version *version, const pt_replay *replay)
-{
-    const pt_memtable *memtable = replay->context;
-    pt_clock_set_log_time(&db->clock,
-                          pt_replica_state_after(version->replica, memtable, replay->sequence).position.time);
-}
-
 static void publish(attempt *self, const pt_replay *replay)
 {
-    petal_db *db = self->db;
+    pt_follower *follower = self->follower;
     const pt_manifest *manifest = &self->manifest;
-    if (!pt_db_view(db))
-        pt_db_note_recovery(db, manifest, replay);
-    follow_log_time(db, self->version, replay);
-    db->table_set.next_number = PT_MAX(db->table_set.next_number, manifest->state.next_number);
-
-    /* Lookups take the view and then the sequence, and the new tables may lack the versions that an earlier
-     * sequence needs. So the sequence rises before the view changes. It falls only after the view has
-     * changed, and only if writes were lost: someone may have put older files in the store's place. */
-    pt_mutex_lock(&db->mutex);
-    db->settings = manifest->state.settings;
-    db->lineage = manifest->state.lineage;
-    db->first_wal = manifest->state.first_wal;
-    atomic_store(&db->sequence, PT_MAX(pt_db_sequence(db), replay->sequence));
-    pt_db_publish(db, self->view, self->memtable, NULL, self->version);
-    atomic_store(&db->sequence, replay->sequence);
-    pt_mutex_unlock(&db->mutex);
+    pt_state_adopt(follower->state, manifest, self->version, replay, self->view);
+    follower->view = self->view;
     self->view = NULL;
-
-    pt_follower *follower = db->follower;
     follower->replay = *replay;
-    follower->state = manifest->state;
+    follower->manifest = manifest->state;
     follower->digest.size = manifest->file.size;
     memcpy(follower->digest.checksum,
            manifest->file.data + manifest->file.size - sizeof follower->digest.checksum,
@@ -235,21 +218,20 @@ static void publish(attempt *self, const pt_replay *replay)
 
 static petal_status advance(attempt *self, petal_error *error)
 {
-    petal_db *db = self->db;
+    pt_follower *follower = self->follower;
     bool unchanged = false;
-    self->synced = pt_synced_read(&db->folder);
-    TRY(pt_wal_find_again(&db->folder, &db->follower->wals, &self->wals, error));
-    if (pt_db_view(db))
-        TRY(manifest_is_unchanged(db, &unchanged, error));
+    self->synced = pt_synced_read(&follower->state->folder);
+    TRY(pt_wal_find_again(&follower->state->folder, &follower->wals, &self->wals, error));
+    if (follower->view)
+        TRY(manifest_is_unchanged(follower, &unchanged, error));
     if (unchanged) {
-        TRY(read_new_records(self, &db->follower->state, error));
-        follow_log_time(db, pt_db_view(db)->version, &db->follower->replay);
-        atomic_store(&db->sequence, db->follower->replay.sequence);
+        TRY(read_new_records(self, &follower->manifest, error));
+        pt_state_adopt_records(follower->state, follower->view->version, &follower->replay);
         return PETAL_OK;
     }
 
     pt_replay replay = {0};
-    TRY(read_manifest(db, &self->manifest, error));
+    TRY(read_manifest(follower, &self->manifest, error));
     TRY(open_version(self, error));
     self->view = pt_view_new();
     if (!self->view)
@@ -259,13 +241,13 @@ static petal_status advance(attempt *self, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status try_to_catch_up(petal_db *db, petal_error *error)
+static petal_status try_to_catch_up(pt_follower *follower, petal_error *error)
 {
-    attempt self = {.db = db};
+    attempt self = {.follower = follower};
     const petal_status status = advance(&self, error);
     if (status == PETAL_OK) {
-        const pt_buffer earlier = db->follower->wals;
-        db->follower->wals = self.wals;
+        const pt_buffer earlier = follower->wals;
+        follower->wals = self.wals;
         self.wals = earlier;
     }
     pt_view_unref(self.view);
@@ -278,65 +260,64 @@ static petal_status try_to_catch_up(petal_db *db, petal_error *error)
 
 /* A later open may have gone on with the reserve's WAL since the manifest was read. A backup must not credit
  * its writes to this one. After a failure the keys are still right. */
-static void catch_up_with_lineage(petal_db *db)
+static void catch_up_with_lineage(pt_follower *follower)
 {
     bool unchanged = false;
-    while (db->follower->state.reserve_wal && manifest_is_unchanged(db, &unchanged, NULL) == PETAL_OK &&
-           !unchanged && try_to_catch_up(db, NULL) == PETAL_OK)
+    while (follower->manifest.reserve_wal && manifest_is_unchanged(follower, &unchanged, NULL) == PETAL_OK &&
+           !unchanged && try_to_catch_up(follower, NULL) == PETAL_OK)
         continue;
 }
 
-static petal_status catch_up(petal_db *db, petal_error *error)
+static petal_status catch_up(pt_follower *follower, petal_error *error)
 {
-    pt_reader_lock *lock = &db->follower->lock;
+    pt_mutex_assert_held(&follower->mutex);
+    pt_reader_locks *locks = &follower->locks;
     petal_error failure = {0};
-    petal_status status = try_to_catch_up(db, &failure);
+    petal_status status = try_to_catch_up(follower, &failure);
     /* A file that has just been deleted looks like damage, and too many tables give PETAL_BUSY. */
-    if (!lock->held && (status == PETAL_CORRUPT || status == PETAL_NOT_FOUND || status == PETAL_BUSY)) {
-        status = pt_reader_lock_take(lock, &failure);
+    if (!locks->defers_deletion &&
+        (status == PETAL_CORRUPT || status == PETAL_NOT_FOUND || status == PETAL_BUSY)) {
+        status = pt_reader_locks_defer_deletion(locks, &failure);
         if (status == PETAL_OK)
-            status = try_to_catch_up(db, &failure);
+            status = try_to_catch_up(follower, &failure);
     }
     /* So does a full disk's manifest that counts on writes which came after the WALs were sized. */
     if (status == PETAL_CORRUPT)
-        status = try_to_catch_up(db, &failure);
+        status = try_to_catch_up(follower, &failure);
     if (status == PETAL_OK)
-        catch_up_with_lineage(db);
-    pt_db_free_retired_views(db);
-    if (pt_db_view(db))
-        pt_reader_lock_try_release(lock, pt_db_view(db)->version, status == PETAL_OK);
+        catch_up_with_lineage(follower);
+    pt_state_free_retired_views(follower->state);
+    if (follower->view)
+        pt_pins_try_allow_deletion(locks, &follower->state->table_set, follower->view->version,
+                                   status == PETAL_OK);
     return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
 }
 
-petal_status pt_follower_open(petal_db *db, petal_error *error)
+petal_status pt_follower_refresh(pt_follower *follower, petal_error *error)
 {
-    db->follower = pt_alloc_zeroed(1, sizeof *db->follower);
-    if (!db->follower)
-        return pt_error_no_memory(error);
-    db->follower->mutex = PT_MUTEX_INIT;
-    TRY(pt_table_set_init(&db->table_set, &db->folder, 0, &db->options, error));
-    TRY(pt_reader_lock_init(&db->follower->lock, &db->table_set, error));
-    return catch_up(db, error);
-}
-
-void pt_follower_close(petal_db *db)
-{
-    if (!db->follower)
-        return;
-    pt_reader_lock_deinit(&db->follower->lock);
-    pt_buffer_deinit(&db->follower->wals);
-    pt_mutex_deinit(&db->follower->mutex);
-    pt_free(db->follower);
-    db->follower = NULL;
-}
-
-petal_status petal_refresh(petal_db *db, petal_error *error)
-{
-    TRY(pt_db_check(db, error));
-    if (!db->follower)
-        return PETAL_OK; /* A writer is always up to date. */
-    pt_mutex_lock(&db->follower->mutex);
-    const petal_status status = catch_up(db, error);
-    pt_mutex_unlock(&db->follower->mutex);
+    pt_mutex_lock(&follower->mutex);
+    const petal_status status = catch_up(follower, error);
+    pt_mutex_unlock(&follower->mutex);
     return status;
+}
+
+petal_status pt_follower_open(pt_state *state, pt_follower **out, petal_error *error)
+{
+    pt_follower *follower = *out = pt_alloc(sizeof *follower);
+    if (!follower)
+        return pt_error_no_memory(error);
+    *follower = (pt_follower){.state = state, .mutex = PT_MUTEX_INIT(PT_RANK_FOLLOWER)};
+    TRY(pt_table_set_init(&state->table_set, &state->folder, 0, &state->options, error));
+    TRY(pt_reader_locks_open(&follower->locks, &state->folder, error));
+    return pt_follower_refresh(follower, error);
+}
+
+void pt_follower_close(pt_follower *follower)
+{
+    if (!follower)
+        return;
+    pt_reader_locks_close(&follower->locks);
+    pt_buffer_deinit(&follower->wals);
+    pt_mutex_deinit(&follower->mutex);
+    pt_free(follower);
 }

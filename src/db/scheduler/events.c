@@ -28,6 +28,8 @@ const char *petal_event_reason_name(petal_event_reason reason)
 
 static void deliver(pt_events *events, pt_event_source source, const petal_event *event)
 {
+    pt_mutex_assert_none_from(PT_RANK_FOLLOWER);
+    PT_ASSERT(events->callers[source] == 0);
     atomic_store_explicit(&events->callers[source], pt_thread_self(), memory_order_relaxed);
     events->callback(events->context, event);
     atomic_store_explicit(&events->callers[source], 0, memory_order_relaxed);

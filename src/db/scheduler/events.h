@@ -1,6 +1,6 @@
 /* Telling the host's .on_event callback about flushes, compactions, stalls and failures.
  *
- * Invariant: the caller holds no lock. But it does hold its worker's turn, or leads the writers' queue, so a
+ * Invariant: the caller holds no lock. But it is running a job, or leads the commit queue, so a
  * callback that waited for the store would wait for ever. Such a call is refused. */
 #ifndef PT_DB_SCHEDULER_EVENTS_H
 #define PT_DB_SCHEDULER_EVENTS_H

@@ -1,204 +1,183 @@
-/* Changing what the store is: first on disk, by a new manifest, and then for readers, by a new view. */
-#include "db/db.h"
-#include "db/directory/folder.h"
+#include "db/state/install.h"
+
+#include "db/directory/locks.h"
+#include "db/state/obsolete_files.h"
+#include "db/state/private.h"
 #include "os/small_file.h"
 #include "tree/spare_manifest.h"
 
-void pt_db_publish(petal_db *db, pt_view *view, pt_memtable *active, pt_memtable *flushing,
-                   pt_version *version)
-{
-    pt_view_fill(view, active, flushing, version);
-    pt_view *old = pt_db_view(db);
-    view->number = old ? old->number + 1 : 0;
-    atomic_store(&db->readers.current, view);
-    if (old) {
-        old->next_retired = db->retired;
-        db->retired = old;
-    }
-    pt_counter_set(&db->level0_count, version->level0_count);
-    pt_counter_set(&db->flush_pending, flushing != NULL);
-    pt_condition_wake(&db->changed);
-}
+/* ---- On disk ---- */
 
 /* The first manifest of an open gives it an id, so that is durable before any write. */
-static petal_status extend_lineage(petal_db *db, pt_store_state *state, petal_error *error)
+static petal_status extend_lineage(pt_state *state, pt_store_state *next, petal_error *error)
 {
-    state->lineage = db->lineage;
-    return db->has_own_lineage ? PETAL_OK
-                               : pt_lineage_extend(&db->folder, &state->lineage, pt_db_sequence(db), error);
+    next->lineage = state->own->lineage;
+    return state->own->has_own_lineage
+               ? PETAL_OK
+               : pt_lineage_extend(&state->folder, &next->lineage, pt_state_sequence(state), error);
 }
 
-static void adopt_lineage(petal_db *db, pt_lineage lineage)
+static void adopt_lineage(pt_state *state, pt_lineage lineage)
 {
-    db->has_own_lineage = true;
-    pt_mutex_lock(&db->mutex);
-    db->lineage = lineage;
-    pt_mutex_unlock(&db->mutex);
+    state->own->has_own_lineage = true;
+    pt_mutex_lock(&state->own->mutex);
+    state->own->lineage = lineage;
+    pt_mutex_unlock(&state->own->mutex);
     /* This open will do without these, if it must. */
-    pt_ignore(pt_lineage_keep_room(&db->folder, lineage, NULL));
-    pt_ignore(pt_folder_keep_room(&db->folder, PT_SYNCED_NAME, PT_SYNCED_SIZE, NULL));
+    pt_ignore(pt_lineage_keep_room(&state->folder, lineage, NULL));
+    pt_ignore(pt_folder_keep_room(&state->folder, PT_SYNCED_NAME, PT_SYNCED_SIZE, NULL));
 }
 
-static petal_status prepare_manifest(petal_db *db, pt_store_state *state, const pt_version *version,
+static petal_status prepare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
                                      petal_error *error)
 {
-    if (db->manifest_state != PT_MANIFEST_DURABLE)
-        TRY(pt_spare_manifest_recover(&db->folder, error));
-    TRY(extend_lineage(db, state, error));
-    TRY(pt_manifest_prepare(&db->folder, state, version, error));
-    return pt_spare_manifest_keep_room(&db->folder, error);
+    if (state->own->manifest_state != PT_MANIFEST_DURABLE)
+        TRY(pt_spare_manifest_recover(&state->folder, error));
+    TRY(extend_lineage(state, next, error));
+    TRY(pt_manifest_prepare(&state->folder, next, version, error));
+    return pt_spare_manifest_keep_room(&state->folder, error);
 }
 
-static petal_status prepare_spare_manifest(petal_db *db, pt_store_state *state, const pt_version *version,
+static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
                                            petal_error *error)
 {
-    /* To forget the earlier ids only makes a backup's update be refused. Without a manifest the disk stays
-     * full. */
-    const petal_status status = extend_lineage(db, state, error);
+    /* If the lineage has no room, the earlier ids are forgotten. That only makes a backup's update be
+     * refused, while without a manifest the disk would stay full. */
+    const petal_status status = extend_lineage(state, next, error);
     if (status != PETAL_NO_SPACE)
         TRY(status);
-    return pt_spare_manifest_prepare(&db->folder, state, version, error);
+    return pt_spare_manifest_prepare(&state->folder, next, version, error);
 }
 
-/* `first_wal` is 0 unless this is a flush. */
-static petal_status write_manifest(petal_db *db, const pt_version *version, const pt_edit *edit,
-                                   uint64_t first_wal, bool last, petal_error *error)
+static petal_status write_manifest(pt_state *state, const pt_version *version, const pt_edit *edit,
+                                   const pt_flushed *flushed, petal_error *error)
 {
-    pt_store_state state = {.store_id = db->table_set.store_id,
-                            .settings = db->settings,
-                            .next_number = db->table_set.next_number,
-                            .first_wal = first_wal ? first_wal : db->first_wal,
-                            .closed_cleanly = last,
-                            .features = pt_store_features(db->features, version),
-                            .synced_sequence = db->wals_reach,
-                            .reserve_wal = db->reserve_wal};
-    TRY(pt_store_check_lock(&db->lock, error));
-    petal_status status = prepare_manifest(db, &state, version, error);
+    pt_state_private *own = state->own;
+    pt_mutex_assert_held(&own->install_mutex);
+    pt_store_state next = {.store_id = state->table_set.store_id,
+                           .settings = state->settings,
+                           .next_number = state->table_set.next_number,
+                           .first_wal = flushed ? flushed->first_wal : state->first_wal,
+                           .closed_cleanly = flushed && flushed->closes,
+                           .features = pt_store_features(own->features, version),
+                           .synced_sequence = own->wals_reach,
+                           .reserve_wal = own->reserve_wal};
+    PT_ASSERT(state->first_wal <= next.first_wal && next.first_wal <= next.next_number);
+
+    /* 1. A crash here leaves the old manifest, and tables that the next open deletes. */
+    TRY(pt_store_check_lock(&state->lock, error));
+    petal_status status = prepare_manifest(state, &next, version, error);
     /* The old manifest becomes the next spare, and would be too small for one that lists more tables. */
     const bool uses_spare = status == PETAL_NO_SPACE && PT_ARRAY_COUNT(&edit->added, pt_placement) <=
                                                             PT_ARRAY_COUNT(&edit->removed, pt_table *);
-    if (uses_spare && prepare_spare_manifest(db, &state, version, NULL) == PETAL_OK)
+    if (uses_spare && prepare_spare_manifest(state, &next, version, NULL) == PETAL_OK)
         status = PETAL_OK;
     TRY(status);
-    TRY(pt_store_check_lock(&db->lock, error)); /* Again, since the syncs took a while. */
+    TRY(pt_store_check_lock(&state->lock, error)); /* Again, since the syncs took a while. */
 
-    /* From here the new tables may be listed on disk, whatever we are told. */
+    /* 2. The commit point. From here the new tables may be listed on disk, even if the rename reports a
+     *    failure. */
     for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
         PT_ARRAY(&edit->added, pt_placement)[i].table->disposable = false;
-    status = (uses_spare ? pt_spare_manifest_commit : pt_manifest_commit)(&db->folder, error);
-    db->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
+    status = (uses_spare ? pt_spare_manifest_commit : pt_manifest_commit)(&state->folder, error);
+    own->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
     TRY(status);
-    db->first_wal = state.first_wal;
-    db->features = state.features;
-    db->table_set.has_obsolete_files = true;
-    if (!db->has_own_lineage)
-        adopt_lineage(db, state.lineage);
+
+    /* 3. Only now may the old tables and WALs go. */
+    state->first_wal = next.first_wal;
+    own->features = next.features;
+    state->table_set.has_obsolete_files = true;
+    if (!own->has_own_lineage)
+        adopt_lineage(state, next.lineage);
     return PETAL_OK;
-}
-
-/* `view` is empty, and is taken on success. `successor` is NULL unless the active memtable was flushed. */
-static petal_status install(petal_db *db, const pt_edit *edit, uint64_t first_wal, pt_view *view,
-                            pt_memtable *successor, pt_version **version, petal_error *error)
-{
-    pt_mutex_lock(&db->mutex);
-    const pt_version *base = pt_db_view(db)->version; /* Only an install replaces it. */
-    const bool last = successor && db->flush_reason == PETAL_REASON_CLOSE;
-    pt_mutex_unlock(&db->mutex);
-
-    TRY(pt_version_new(base, edit, version, error));
-    TRY(write_manifest(db, *version, edit, first_wal, last, error));
-
-    if (successor) {
-        pt_memtable_follow(successor, db->leader.memtable);
-        db->leader.memtable = successor;
-    }
-    pt_mutex_lock(&db->mutex);
-    pt_memtable *const *memtables = pt_db_view(db)->memtables;
-    db->flushed_rotations += first_wal && !successor;
-    pt_db_publish(db, view, successor ? successor : memtables[PT_ACTIVE],
-                  first_wal ? NULL : memtables[PT_FLUSHING], *version);
-    db->compaction_due = true;
-    pt_mutex_unlock(&db->mutex);
-    return PETAL_OK;
-}
-
-petal_status pt_db_install(petal_db *db, const pt_edit *edit, uint64_t first_wal, petal_error *error)
-{
-    const bool needs_memtable = first_wal && !pt_counter_get(&db->flush_pending);
-    pt_memtable *successor =
-        needs_memtable ? pt_memtable_new(db->closing ? 0 : db->settings.memtable_size) : NULL;
-    pt_view *view = successor || !needs_memtable ? pt_view_new() : NULL;
-    pt_version *version = NULL;
-    pt_mutex_lock(&db->install_mutex);
-    const petal_status status =
-        view ? install(db, edit, first_wal, view, successor, &version, error) : pt_error_no_memory(error);
-    pt_mutex_unlock(&db->install_mutex);
-    pt_version_unref(version);
-    pt_memtable_unref(successor);
-    if (status != PETAL_OK)
-        pt_view_unref(view);
-    return status;
-}
-
-/* The new view gets a memtable of its own. Otherwise a reader of the old view could see later writes without
- * the ingest. The sequence moves under the mutex, so a snapshot that lacks the ingest is known to every job
- * that has it. */
-static void publish_ingest(petal_db *db, pt_view *view, pt_memtable *memtable, pt_version *version)
-{
-    pt_memtable_follow(memtable, db->leader.memtable);
-    pt_mutex_lock(&db->mutex);
-    pt_db_publish(db, view, memtable, NULL, version);
-    atomic_store_explicit(&db->sequence, version->sequence, memory_order_release);
-    db->compaction_due = true;
-    pt_mutex_unlock(&db->mutex);
-    db->leader.memtable = memtable;
 }
 
 /* After a failure: whether the new manifest took the old one's name all the same. Its tables stop being
  * disposable just before that is tried. If the disk cannot tell, the answer is no. */
-static bool was_renamed(const petal_db *db, const pt_edit *edit)
+static bool was_renamed(const pt_state *state, const pt_edit *edit)
 {
     uint64_t size = 0;
     return !PT_ARRAY(&edit->added, const pt_placement)[0].table->disposable &&
-           pt_folder_file_size(&db->folder, PT_NEW_MANIFEST_NAME, &size, NULL) == PETAL_NOT_FOUND;
+           pt_folder_file_size(&state->folder, PT_NEW_MANIFEST_NAME, &size, NULL) == PETAL_NOT_FOUND;
 }
 
-petal_status pt_db_install_ingest(petal_db *db, const pt_edit *edit, petal_error *error)
+/* ---- For readers ---- */
+
+/* What is allocated beforehand, since nothing may fail once the manifest has been replaced. */
+typedef struct next_view {
+    pt_view *view;
+    pt_version *version;
+    /* A fresh active memtable, or NULL. An ingest needs one too, or a reader of the old view could see later
+     * writes without the ingest. */
+    pt_memtable *memtable;
+    bool is_ingest;
+} next_view;
+
+static void publish(pt_state *state, next_view *next, bool is_flush)
 {
-    pt_memtable *memtable = pt_memtable_new(db->settings.memtable_size);
-    pt_view *view = pt_view_new();
-    pt_version *version = NULL;
+    if (next->memtable) {
+        pt_memtable_follow(next->memtable, state->memtable);
+        state->memtable = next->memtable;
+    }
+    pt_mutex_lock(&state->own->mutex);
+    pt_memtable *const *memtables = pt_state_view(state)->memtables;
+    pt_state_publish(state, next->view, next->memtable ? next->memtable : memtables[PT_ACTIVE],
+                     is_flush ? NULL : memtables[PT_FLUSHING], next->version);
+    /* Under the mutex, so a snapshot that lacks the ingest is known to every job that has it. */
+    if (next->is_ingest)
+        atomic_store_explicit(&state->sequence, next->version->sequence, memory_order_release);
+    pt_mutex_unlock(&state->own->mutex);
+    next->view = NULL;
+}
 
-    pt_mutex_lock(&db->install_mutex);
-    pt_mutex_lock(&db->mutex);
-    const pt_version *base = pt_db_view(db)->version;
-    pt_mutex_unlock(&db->mutex);
-    petal_status status =
-        memtable && view ? pt_version_new(base, edit, &version, error) : pt_error_no_memory(error);
-    if (status == PETAL_OK)
-        status = write_manifest(db, version, edit, 0, false, error);
-    const bool renamed = version && (status == PETAL_OK || was_renamed(db, edit));
-    if (renamed)
-        publish_ingest(db, view, memtable, version);
-    if (status == PETAL_OK)
-        db->leader.synced_sequence = edit->sequence;
-    else if (db->manifest_state == PT_MANIFEST_IN_DOUBT)
-        db->wal_failed = db->wals_in_doubt = true;
-    pt_mutex_unlock(&db->install_mutex);
+static petal_status install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed, next_view *next,
+                            petal_error *error)
+{
+    pt_mutex_lock(&state->own->mutex);
+    const pt_version *base = pt_state_view(state)->version; /* Only an install replaces it. */
+    pt_mutex_unlock(&state->own->mutex);
+    TRY(pt_version_new(base, edit, &next->version, error));
+    PT_ASSERT(next->version->sequence >= base->sequence);
 
-    if (!renamed)
-        pt_view_unref(view);
-    pt_version_unref(version);
-    pt_memtable_unref(memtable);
+    const petal_status status = write_manifest(state, next->version, edit, flushed, error);
+    if (status == PETAL_OK || (next->is_ingest && was_renamed(state, edit)))
+        publish(state, next, flushed != NULL);
+    /* If it is unknown whether the ingest took a sequence, so is the sequence of the next write. */
+    if (status != PETAL_OK && next->is_ingest && state->own->manifest_state == PT_MANIFEST_IN_DOUBT)
+        state->wal_health = PT_WAL_IN_DOUBT;
     return status;
 }
 
-petal_status pt_db_settle_manifest(petal_db *db, petal_error *error)
+petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
+                              petal_error *error)
 {
-    TRY(pt_store_check_lock(&db->lock, error));
-    if (db->manifest_state == PT_MANIFEST_DURABLE)
+    next_view next = {.view = pt_view_new(), .is_ingest = edit->sequence > pt_state_sequence(state)};
+    const bool needs_memtable = next.is_ingest || (flushed && !pt_counter_get(&state->flush_pending));
+    PT_ASSERT(!needs_memtable || pt_state_is_leader(state));
+    PT_ASSERT(!next.is_ingest ||
+              (pt_memtable_is_empty(state->memtable) && !pt_counter_get(&state->flush_pending)));
+    if (needs_memtable)
+        next.memtable = pt_memtable_new(flushed && flushed->closes ? 0 : state->settings.memtable_size);
+
+    pt_mutex_lock(&state->own->install_mutex);
+    const petal_status status = next.view && (next.memtable || !needs_memtable)
+                                    ? install(state, edit, flushed, &next, error)
+                                    : pt_error_no_memory(error);
+    pt_mutex_unlock(&state->own->install_mutex);
+    if (status == PETAL_OK && flushed)
+        pt_flushing_wal_close(&state->flushing_wal);
+    pt_view_unref(next.view);
+    pt_version_unref(next.version);
+    pt_memtable_unref(next.memtable);
+    return status;
+}
+
+petal_status pt_state_ensure_durable(pt_state *state, petal_error *error)
+{
+    TRY(pt_store_check_lock(&state->lock, error));
+    if (state->own->manifest_state == PT_MANIFEST_DURABLE)
         return PETAL_OK;
-    TRY(pt_db_install(db, &(pt_edit){0}, 0, error));
-    pt_db_delete_obsolete_files(db);
+    TRY(pt_state_install(state, &(pt_edit){0}, NULL, error));
+    pt_state_delete_obsolete_files(state);
     return PETAL_OK;
 }

@@ -1,10 +1,8 @@
-/* Giving memory and disk space back. One rule covers old tables and WALs, the leavings of failed jobs and
- * those of a crash: list the folder, and delete what is ours and no longer needed.
- *
- * Invariant: a file is deleted only if no table in memory reads it, the last durable manifest does not need
- * it, and no reader, in any process, holds the folder's lock. Other readers hold descriptors instead. */
-#include "db/commit/full_disk.h"
+#include "db/state/obsolete_files.h"
+
 #include "db/directory/folder.h"
+#include "db/directory/locks.h"
+#include "db/state/private.h"
 
 /* A lookup takes microseconds, so a short wait nearly always frees an old memtable now instead
  * of next time. */
@@ -12,13 +10,13 @@
 #define WAIT_NANOSECONDS (PT_MILLISECOND / 8)
 
 /* True if some are still held. */
-static bool free_retired_views(petal_db *db)
+static bool free_retired_views(pt_state *state)
 {
     pt_view *unread = NULL;
-    pt_mutex_lock(&db->mutex);
-    for (pt_view **link = &db->retired; *link;) {
+    pt_mutex_lock(&state->own->mutex);
+    for (pt_view **link = &state->own->retired; *link;) {
         pt_view *view = *link;
-        if (pt_readers_hold(&db->readers, view)) {
+        if (pt_readers_hold(&state->readers, view)) {
             link = &view->next_retired;
         } else {
             *link = view->next_retired;
@@ -26,8 +24,8 @@ static bool free_retired_views(petal_db *db)
             unread = view;
         }
     }
-    const bool held = db->retired != NULL;
-    pt_mutex_unlock(&db->mutex);
+    const bool held = state->own->retired != NULL;
+    pt_mutex_unlock(&state->own->mutex);
 
     while (unread) {
         pt_view *view = unread;
@@ -37,45 +35,63 @@ static bool free_retired_views(petal_db *db)
     return held;
 }
 
-void pt_db_free_retired_views(petal_db *db)
+void pt_state_free_retired_views(pt_state *state)
 {
-    for (unsigned waits = 0; free_retired_views(db) && waits < WAITS_FOR_READERS; waits++)
+    for (unsigned waits = 0; free_retired_views(state) && waits < WAITS_FOR_READERS; waits++)
         pt_thread_sleep(WAIT_NANOSECONDS);
 }
 
-static petal_status delete_unneeded_files(petal_db *db, pt_buffer *ids)
+/* True if the file was made of the reserve, and is that again. */
+static bool restore_reserve(const pt_state *state, pt_file_id id)
+{
+    pt_mutex_assert_held(&state->own->obsolete_files_mutex);
+    return id.kind == PT_FILE_WAL && id.number == state->own->reserve_wal &&
+           pt_folder_rename(&state->folder, pt_file_name(id).text, PT_RESERVE_NAME, NULL) == PETAL_OK;
+}
+
+static petal_status delete_unneeded_files(pt_state *state, pt_buffer *ids)
 {
     /* 1. List first. A table joins the register before its file is made, so one that is listed here and is
-     *    not in the register afterwards is dead, not unborn. */
-    const uint64_t first_wal = db->first_wal;
-    TRY(pt_list_files(&db->folder, db->table_set.store_id, ids, NULL));
-    pt_table_set_exclude_live(&db->table_set, ids);
-    /* 2. A failed commit says so before it lets go of its tables. */
-    if (db->manifest_state != PT_MANIFEST_DURABLE)
+     *    not in the register afterwards is obsolete, and not one that a job is still writing. */
+    const uint64_t first_wal = state->first_wal;
+    TRY(pt_list_files(&state->folder, state->table_set.store_id, ids, NULL));
+    pt_table_set_exclude_live(&state->table_set, ids);
+    /* 2. A failed install puts the manifest in doubt before its tables leave the register. */
+    if (state->own->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
-    TRY(pt_store_check_lock(&db->lock, NULL)); /* Otherwise the files may be another writer's. */
-    /* 3. If no reader has the lock now, any that takes it will read a manifest that needs none of these. */
-    TRY(pt_folder_lock(&db->folder, PT_LOCK_TRY_EXCLUSIVE, NULL));
-    petal_status status = pt_folder_lock(&db->folder, PT_LOCK_RELEASE, NULL);
+    TRY(pt_store_check_lock(&state->lock, NULL)); /* Otherwise the files may be another writer's. */
+    /* 3. A reader that comes later will read a manifest that needs none of these. */
+    TRY(pt_store_check_may_delete(&state->folder, NULL));
 
+    petal_status status = PETAL_OK;
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
-        if (id.number < (id.kind == PT_FILE_TABLE ? db->table_set.next_number : first_wal) &&
-            !pt_db_restore_reserve(db, id) && pt_store_delete_file(&db->folder, id, NULL) != PETAL_OK)
+        if (id.number < (id.kind == PT_FILE_TABLE ? state->table_set.next_number : first_wal) &&
+            !restore_reserve(state, id) && pt_store_delete_file(&state->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;
     }
     return status;
 }
 
-void pt_db_delete_obsolete_files(petal_db *db)
+void pt_state_delete_obsolete_files(pt_state *state)
 {
-    pt_mutex_lock(&db->obsolete_files_mutex);
-    pt_db_free_retired_views(db);
-    if (atomic_exchange(&db->table_set.has_obsolete_files, false)) {
+    pt_mutex_lock(&state->own->obsolete_files_mutex);
+    pt_state_free_retired_views(state);
+    if (atomic_exchange(&state->table_set.has_obsolete_files, false)) {
         pt_buffer ids = {0};
-        if (delete_unneeded_files(db, &ids) != PETAL_OK)
-            db->table_set.has_obsolete_files = true;
+        if (delete_unneeded_files(state, &ids) != PETAL_OK)
+            state->table_set.has_obsolete_files = true;
         pt_buffer_deinit(&ids);
     }
-    pt_mutex_unlock(&db->obsolete_files_mutex);
+    pt_mutex_unlock(&state->own->obsolete_files_mutex);
+}
+
+bool pt_state_has_leftovers(pt_state *state)
+{
+    pt_mutex_lock(&state->own->mutex);
+    const bool any =
+        state->own->retired || state->table_set.has_obsolete_files ||
+        pt_counter_get(&state->table_set.table_count) > pt_version_file_count(pt_state_view(state)->version);
+    pt_mutex_unlock(&state->own->mutex);
+    return any;
 }

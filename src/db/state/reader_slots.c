@@ -42,7 +42,8 @@ unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
 pt_view *pt_readers_claim_for_leader(pt_readers *readers)
 {
     pt_view *view = NULL;
-    pt_readers_occupy(readers, PT_LEADER_SLOT, &view); /* There is one leader at a time. */
+    const bool was_free = pt_readers_occupy(readers, PT_LEADER_SLOT, &view);
+    PT_ASSERT(was_free); /* There is one leader at a time. */
     return view;
 }
 
@@ -59,6 +60,7 @@ pt_view *pt_readers_ref_view(pt_readers *readers)
 
 bool pt_readers_hold(const pt_readers *readers, const pt_view *view)
 {
+    PT_ASSERT(view != readers->current);
     for (unsigned slot = 0; slot <= PT_NO_SLOT; slot++)
         if (atomic_load(&readers->slots[slot].view) == view)
             return true;

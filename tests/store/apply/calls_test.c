@@ -1,4 +1,6 @@
 /* petal_apply, petal_get_log_position and petal_detach, and what a replica refuses. */
+#include "db/apply.h"
+#include "db/directory/destroy.h"
 #include "entry/log_position.h"
 #include "store/apply/applying.h"
 #include "support/allocator.h"
@@ -221,7 +223,7 @@ START_TEST(a_replica_takes_no_other_write)
     EXPECT(store_try_open(&s, PETAL_OPTIONS(.create = true), &refusal) == PETAL_READ_ONLY);
     EXPECT(strstr(refusal.message, ".read_only") && strstr(refusal.message, "petal detach"));
     EXPECT(disk_fingerprint(s.disk) == before);
-    EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
     EXPECT(!disk_exists(s.disk, STORE_PATH));
     store_free(&s);
 }

@@ -1,5 +1,6 @@
 /* A replica under crashes, failing calls and failing allocations. Whatever happens, it holds exactly what its
  * position says, and going on from there gives every outcome that the others got. */
+#include "db/apply.h"
 #include "store/apply/script.h"
 #include "support/allocator.h"
 

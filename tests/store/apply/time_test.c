@@ -41,9 +41,7 @@ static void disturb(store *s, const petal_options *options, uint64_t *random)
     } else if (choice == 5) {
         store_kill(s);
     } else { /* A compaction that leaves the memtable alone, just before the power cut takes that. */
-        pt_mutex_lock(&s->db->mutex);
-        const petal_status status = pt_db_run_compaction(s->db, PT_COMPACT_EVERYTHING, NULL, NULL);
-        pt_mutex_unlock(&s->db->mutex);
+        const petal_status status = pt_scheduler_compact(s->db->scheduler, NULL, NULL);
         EXPECT(status == PETAL_OK || status == PETAL_NOT_FOUND);
         store_cut_power(s, test_below(random, 3));
     }

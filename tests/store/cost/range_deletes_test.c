@@ -1,7 +1,7 @@
 /* Range deletes cost what they are and what they hide, however large the store is and however many there are.
  */
 #include "compaction/job.h"
-#include "db/db.h"
+#include "db/open.h"
 #include "repair/repair.h"
 #include "store/cost/cost.h"
 #include "support/allocator.h"

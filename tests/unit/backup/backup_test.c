@@ -1,3 +1,5 @@
+#include "db/directory/destroy.h"
+#include "db/open.h"
 #include "unit/repair/sample.h"
 
 #include <errno.h>
@@ -9,12 +11,12 @@ START_TEST(a_backup_is_a_cleanly_closed_store_with_a_life_of_its_own)
     store_open(&s, READ_ONLY);
     EXPECT_OK(petal_backup(s.db, "copy", &error));
     store_close(&s);
-    EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), STORE_PATH, &error));
+    EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), STORE_PATH, &error));
     expect_sample(&s, "copy", NULL);
     EXPECT(disk_list(s.disk, "copy", ".wal", NULL, 0) == 0);
 
     EXPECT_OK(pt_db_open(disk_vfs(s.disk), "copy", NULL, &s.db, &error));
-    EXPECT(s.db->was_closed_cleanly && s.db->settings.block_size == 128);
+    EXPECT(s.db->state.recovery.was_closed_cleanly && s.db->state.settings.block_size == 128);
     store_put_keys(s.db, 0, SAMPLE_KEYS, 1, 7);
     EXPECT_OK(petal_compact(s.db, &error));
     store_expect_keys(s.db, 0, SAMPLE_KEYS, 1, 7);
@@ -30,7 +32,7 @@ START_TEST(both_memtables_and_their_range_deletes_are_in_the_backup)
     EXPECT_STATUS(PETAL_IO, petal_flush(s.db, &error));
     EXPECT_OK(petal_delete_range(s.db, NULL, petal_str(""), petal_str(store_key(4).text), &error));
     store_put_keys(s.db, 28, 29, 1, 5);
-    EXPECT(pt_db_view(s.db)->memtables[PT_FLUSHING]);
+    EXPECT(s.db->state.readers.current->memtables[PT_FLUSHING]);
 
     EXPECT_OK(petal_backup(s.db, "copy", &error));
     petal_db *copy = open_at(&s, "copy");
@@ -160,7 +162,7 @@ START_TEST(beside_a_writer_a_backup_is_a_prefix_and_verify_finds_no_damage)
         EXPECT_OK(verify(&s, NULL, &error));
         EXPECT_OK(pt_verify(disk_vfs(s.disk), "copy", NULL, NULL, &error));
         expect_prefix(&s, (unsigned)seen);
-        EXPECT_OK(pt_db_destroy(disk_vfs(s.disk), "copy", &error));
+        EXPECT_OK(pt_store_destroy(disk_vfs(s.disk), "copy", &error));
     }
     busy.stop = true;
     pthread_join(thread, NULL);

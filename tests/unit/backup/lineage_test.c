@@ -248,7 +248,7 @@ START_TEST(the_ring_goes_round_and_its_file_stops_growing)
 {
     enum { OPENS = 8 };
     store s = store_new(OPTIONS);
-    const pt_folder *own = &s.db->folder;
+    const pt_folder *own = &s.db->state.folder;
     pt_lineage records[OPENS] = {{.id = 1, .depth = PT_LINEAGE_SLOTS - OPENS / 2}};
     for (size_t i = 1; i < OPENS; i++) {
         records[i] = records[i - 1];

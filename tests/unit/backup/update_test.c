@@ -39,7 +39,7 @@ static petal_backup_summary update(const store *s)
     petal_backup_summary summary;
     EXPECT_OK(petal_backup_update(s->db, COPY, &summary, &error));
     EXPECT(contents_of_copy(s) == contents_of(s->db));
-    EXPECT(disk_list(s->disk, COPY, "", NULL, 0) == summary.added_tables + summary.kept_tables + 2 +
+    EXPECT(disk_list(s->disk, COPY, "", NULL, 0) == summary.added_tables + summary.kept_tables + 4 +
                                                         disk_exists(s->disk, COPY "/LINEAGE") +
                                                         3 * disk_exists(s->disk, COPY "/RESERVE"));
     return summary;

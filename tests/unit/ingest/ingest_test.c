@@ -193,7 +193,7 @@ START_TEST(the_tables_of_one_ingest_are_one_run_of_level_0)
     store_open(&s, OPTIONS(.filter_bits_per_key = 14));
     for (unsigned version = 3; version < 40; version++) {
         ingest_and_commit(s.db, version, 19000, 9, version);
-        EXPECT(pt_db_view(s.db)->version->level0_count <= PT_LEVEL0_STOP);
+        EXPECT(s.db->state.readers.current->version->level0_count <= PT_LEVEL0_STOP);
         store_expect_keys(s.db, version, 19000, 900, version);
     }
     EXPECT_OK(petal_wait_idle(s.db, &error));

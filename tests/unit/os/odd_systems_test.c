@@ -73,7 +73,7 @@ END_TEST
 /* A deadline on the wrong clock lies decades in the past, and the store's threads would spin. */
 START_TEST(a_timed_wait_lasts_even_if_conditions_cannot_use_the_monotonic_clock)
 {
-    pt_mutex mutex = PT_MUTEX_INIT;
+    pt_mutex mutex = PT_MUTEX_INIT(PT_RANK_LEAF);
     pt_condition condition;
     pt_condition_init(&condition);
     pt_mutex_lock(&mutex);

@@ -65,14 +65,14 @@ START_TEST(a_manifest_too_large_to_be_read_is_not_written)
     EXPECT_OK(petal_put(s.db, NULL, pt_slice(key, sizeof key), petal_str("v"), &error));
     EXPECT_OK(petal_flush(s.db, &error));
     for (size_t i = 0; i < TABLES; i++)
-        tables[i] = pt_db_view(s.db)->version->tables[0];
+        tables[i] = s.db->state.readers.current->version->tables[0];
     pt_run run = {.tables = tables, .count = TABLES, .level = 1};
     const pt_version huge = {.runs = &run, .run_count = 1, .tables = tables, .table_count = TABLES};
 
     const uint64_t before = disk_fingerprint(s.disk);
-    EXPECT_STATUS(
-        PETAL_NO_SPACE,
-        pt_manifest_prepare(&s.db->folder, &(pt_store_state){.settings = s.db->settings}, &huge, &error));
+    EXPECT_STATUS(PETAL_NO_SPACE,
+                  pt_manifest_prepare(&s.db->state.folder,
+                                      &(pt_store_state){.settings = s.db->state.settings}, &huge, &error));
     EXPECT(disk_fingerprint(s.disk) == before);
     store_free(&s);
 }

@@ -26,14 +26,14 @@ static inline void strip_identity(const store *s, const char *folder, pt_table *
 static inline void rewrite_as_old(const store *s, const char *folder, bool keeps_identities)
 {
     petal_db *db = open_at(s, folder);
-    const pt_version *version = pt_db_view(db)->version;
+    const pt_version *version = db->state.readers.current->version;
     for (size_t i = 0; !keeps_identities && i < pt_version_file_count(version); i++)
         strip_identity(s, folder, version->tables[i]);
     pt_manifest manifest;
-    EXPECT_OK(pt_manifest_read(&db->folder, PT_MANIFEST_NAME, &manifest, &error));
+    EXPECT_OK(pt_manifest_read(&db->state.folder, PT_MANIFEST_NAME, &manifest, &error));
     manifest.state.lineage = (pt_lineage){0};
-    EXPECT_OK(pt_manifest_prepare(&db->folder, &manifest.state, version, &error));
-    EXPECT_OK(pt_manifest_commit(&db->folder, &error));
+    EXPECT_OK(pt_manifest_prepare(&db->state.folder, &manifest.state, version, &error));
+    EXPECT_OK(pt_manifest_commit(&db->state.folder, &error));
     pt_manifest_deinit(&manifest);
     EXPECT_OK(petal_close(db, &error));
 }

@@ -4,6 +4,7 @@
 
 #include "base/slice.h"
 #include "db/db.h"
+#include "db/open.h"
 #include "repair/repair.h"
 #include "support/store.h"
 #include "verify/verify.h"

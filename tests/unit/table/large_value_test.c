@@ -131,7 +131,7 @@ START_TEST(the_threshold_decides_whether_a_table_needs_the_feature)
         store s = store_new(OPTIONS(.block_size = 64));
         put(s.db, 1, PETAL_LARGE_VALUE_SIZE - 1 + is_large);
         EXPECT_OK(petal_flush(s.db, &error));
-        const pt_properties *properties = &pt_db_view(s.db)->version->tables[0]->properties;
+        const pt_properties *properties = &s.db->state.readers.current->version->tables[0]->properties;
         EXPECT(properties->features == is_large * PT_FEATURE_LARGE_VALUES &&
                properties->large_values == is_large);
         EXPECT(properties->raw_bytes > PETAL_LARGE_VALUE_SIZE);

@@ -164,7 +164,7 @@ END_TEST
 
 static uint64_t features_of(petal_db *db)
 {
-    return pt_db_view(db)->version->tables[0]->properties.features;
+    return db->state.readers.current->version->tables[0]->properties.features;
 }
 
 START_TEST(a_store_can_leave_zstd_again)

@@ -1,4 +1,5 @@
 /* Random transactions, with tiny memtables, range deletes and expiry, under the checker. */
+#include "db/state/lookups.h"
 #include "support/store.h"
 #include "txn/txn.h"
 #include "unit/txn/script.h"
@@ -69,7 +70,7 @@ static void commit(interleaving *run, size_t slot)
     run->conflicts += status == PETAL_CONFLICT;
     if (status == PETAL_OK && did.written) {
         run->commits++;
-        txn->commit = pt_db_sequence(run->store.db);
+        txn->commit = pt_state_sequence(&run->store.db->state);
         (void)checker_replay(&run->present, txn, txn->commit_time);
         for (size_t other = 0; other < OPEN_AT_ONCE; other++)
             run->touched[other] |= did.written;
@@ -150,10 +151,10 @@ typedef struct worker {
 static uint64_t sequence_of(petal_db *db, petal_slice key)
 {
     pt_lookup lookup;
-    pt_db_begin_lookup(db, &(petal_read_options){0}, &lookup);
+    pt_lookup_begin(&db->state, &(petal_read_options){0}, &lookup);
     pt_query query = {.key = key, .hash = pt_hash(key)};
     EXPECT(pt_lookup_key(&lookup, &query, NULL) == PETAL_OK);
-    pt_db_end_lookup(db, &lookup, 1, 1);
+    pt_lookup_end(&db->state, &lookup, 1, 1);
     return query.sequence;
 }
 

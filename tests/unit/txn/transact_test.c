@@ -1,5 +1,6 @@
 /* petal_transact: retries, a body's failures, and who goes first. */
 #include "db/db.h"
+#include "os/clock.h"
 #include "support/store.h"
 #include "unit/txn/words.h"
 

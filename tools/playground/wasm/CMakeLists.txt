@@ -6,7 +6,8 @@ set(XXHASH_HEADER /usr/include/xxhash.h CACHE FILEPATH "xxhash.h")
 
 set(root ${PROJECT_SOURCE_DIR}/../../..)
 include(../engine/sources.cmake)
-file(GLOB shared_sources CONFIGURE_DEPENDS ${root}/src/*/*.c ${command}/cli/*.c ${command}/input/*.c)
+file(GLOB shared_sources CONFIGURE_DEPENDS ${root}/src/*/*.c ${root}/src/db/*/*.c
+    ${command}/cli/*.c ${command}/input/*.c)
 list(FILTER shared_sources EXCLUDE REGEX "/(input/decompressor\\.c|src/replica/[^/]*)$")
 configure_file(${XXHASH_HEADER} include/xxhash.h COPYONLY) # Alone, since its neighbours are for this machine.
 

@@ -1,0 +1,29 @@
+/* What only this folder sees of the commit queue. */
+#ifndef PT_DB_COMMIT_PRIVATE_H
+#define PT_DB_COMMIT_PRIVATE_H
+
+#include "db/commit/commit.h"
+
+struct pt_commit {
+    /* Fixed. */
+    pt_state *state;
+    pt_scheduler *scheduler;
+    pt_events *events;
+
+    _Alignas(64) pt_mutex mutex; /* Guards the queue. */
+    pt_condition changed;
+    pt_writer *first, *last;
+
+    /* The leader has the rest to itself. */
+    pt_wal_writer wal;   /* Even when it is closed, its id and size say where the last record ends. */
+    uint64_t newest_wal; /* The last that this handle opened, or 0. */
+    bool wal_name_unsynced;
+    uint64_t synced_sequence;
+    pt_file synced_file;
+    pt_buffer group;
+    uint64_t delay_owed;
+    pt_counter writes, user_bytes, commits, wal_syncs, wal_bytes, stalls, stall_nanoseconds;
+    pt_counter ingests, ingest_bytes;
+};
+
+#endif

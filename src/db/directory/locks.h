@@ -1,0 +1,56 @@
+/* Who has a store open. Each lock is on a whole, empty file, so it means the same on every system.
+ *
+ *   LOCK      Exclusive: the writer, or a destroy, a repair, or the update of a backup.
+ *   READERS   Shared: each read-only handle, and verify. Exclusive: a destroy or a repair.
+ *   NODELETE  Shared: verify, and a read-only handle that lacks descriptors for its tables. A writer deletes
+ *             files only after it has found this free.
+ *
+ * Invariant: two writers never both commit, even if LOCK is deleted. A writer also locks each WAL that it
+ * appends to, and a newcomer looks at those locks. It checks that LOCK is still its own after making a WAL,
+ * after a sync, and before replacing the manifest. */
+#ifndef PT_DB_DIRECTORY_LOCKS_H
+#define PT_DB_DIRECTORY_LOCKS_H
+
+#include "os/file.h"
+
+/* ---- For a writer. It ends a lock with pt_file_close_unlocked, even after a failure. ---- */
+
+PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error);
+
+/* Under that lock: PETAL_BUSY if there is a reader. Later ones wait. */
+PT_MUST_USE petal_status pt_store_exclude_readers(const pt_folder *folder, pt_file *readers,
+                                                  petal_error *error);
+
+/* PETAL_IO if the lock file has been deleted or replaced. Another writer may then have got in, or the whole
+ * store may be gone, so this one must promise nothing and change nothing. */
+PT_MUST_USE petal_status pt_store_check_lock(const pt_file *lock, petal_error *error);
+
+/* PETAL_IO if a WAL that has just been synced is no longer where recovery would look for it. */
+PT_MUST_USE petal_status pt_store_check_wal(const pt_file *wal, petal_error *error);
+
+/* PETAL_BUSY if a reader is putting deletion off. If none is, any later one will read the manifest that is
+ * there now, or a later one. */
+PT_MUST_USE petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *error);
+
+/* Makes the readers' two files, if it can, for those readers who may not write to the folder. */
+void pt_store_make_reader_locks(const pt_folder *folder);
+
+/* ---- For a reader ---- */
+
+/* A store of an earlier release lacks the files, so a reader makes them for as long as it stays. On read-only
+ * media it goes without. A zeroed one holds nothing. */
+typedef struct pt_reader_locks {
+    pt_file readers, no_delete;
+    bool made_files;
+    bool defers_deletion;
+} pt_reader_locks;
+
+/* Waits for any destroy or repair to end, and keeps later ones out. Close it even after a failure. */
+PT_MUST_USE petal_status pt_reader_locks_open(pt_reader_locks *locks, const pt_folder *folder,
+                                              petal_error *error);
+void pt_reader_locks_close(pt_reader_locks *locks);
+
+PT_MUST_USE petal_status pt_reader_locks_defer_deletion(pt_reader_locks *locks, petal_error *error);
+void pt_reader_locks_allow_deletion(pt_reader_locks *locks);
+
+#endif

@@ -1,0 +1,51 @@
+/* What only this folder sees of the scheduler. */
+#ifndef PT_DB_SCHEDULER_PRIVATE_H
+#define PT_DB_SCHEDULER_PRIVATE_H
+
+#include "db/scheduler/schedule.h"
+#include "db/scheduler/scheduler.h"
+
+/* What the manifest of a flush will say, and why the flush was made. */
+typedef struct pt_flush_request {
+    uint64_t sequence, first_wal;
+    petal_event_reason reason;
+} pt_flush_request;
+
+typedef struct pt_job_counts {
+    uint64_t done, bytes_written, failures;
+} pt_job_counts;
+
+struct pt_scheduler {
+    /* Fixed. */
+    pt_state *state;
+    pt_events *events;
+    pt_leader_calls leader;
+    pt_thread flush_thread, compaction_thread;
+
+    /* Set under the mutex. They are read without it, and order nothing. */
+    _Atomic bool is_dirty;  /* As in pt_observation. */
+    _Atomic bool cancelled; /* The running compaction is to give up. */
+
+    pt_mutex mutex; /* Guards the rest. */
+    pt_condition changed;
+    pt_schedule schedule;
+    uint64_t rotations;
+    pt_flush_request flush_request; /* The last one. */
+    /* Of the running compaction, once it has a plan. It gives way once level 0 has `yield_at` runs. */
+    unsigned output_level;
+    size_t yield_at;
+    uint64_t idle_at; /* When the compaction thread last found nothing to do. Tests wait for that. */
+    pt_job_counts flushes, compactions;
+};
+
+static inline uint64_t pt_scheduler_now(const pt_scheduler *scheduler)
+{
+    return scheduler->state->vfs->stopwatch(scheduler->state->vfs);
+}
+
+static inline void pt_scheduler_wait(pt_scheduler *scheduler)
+{
+    pt_condition_wait(&scheduler->changed, &scheduler->mutex);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* The space that a store keeps back for a full disk, and what the manifest says about it.
+ *
+ * The file RESERVE only holds space. On a full disk it is renamed to be the next WAL, and is written in
+ * place, by this handle and by later ones. Once a flush has retired it, it gets its name back. So its space
+ * is never let go, which another program could take.
+ *
+ * Invariant: a manifest that lacks what a WAL hides says how far the WALs must reach.
+ *
+ * All of these are for the leader. */
+#ifndef PT_DB_STATE_RESERVE_H
+#define PT_DB_STATE_RESERVE_H
+
+#include "db/state/state.h"
+
+/* Keeps the space back, as far as there is any. It grows with the tables, and with the WAL of `wal_size`. */
+void pt_reserve_keep(pt_state *state, uint64_t wal_size);
+
+/* Once the WALs are sealed: makes the next one of the reserve, unless that has been done. */
+PT_MUST_USE petal_status pt_reserve_make_wal(pt_state *state, pt_file_id *id, uint64_t *capacity,
+                                             petal_error *error);
+
+/* The number of the WAL that was last made of it, or 0. */
+uint64_t pt_reserve_wal(const pt_state *state);
+
+/* False while the manifest is in doubt, since that may have retired the reserve's WAL. */
+bool pt_reserve_is_usable(const pt_state *state);
+
+/* Says that the WALs are synced through the last write. From now on, tables may lose what those writes hide.
+ */
+void pt_reserve_note_sealed(pt_state *state);
+
+/* A crash may have left obsolete files. Syncing the folder makes their manifest durable, and takes no room.
+ * True if that was needed and done. */
+bool pt_reserve_reclaim_inherited_files(pt_state *state);
+
+#endif

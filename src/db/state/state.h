@@ -1,0 +1,111 @@
+/* What an open store is at this moment: its folder, its current view and its sequence. Every other part works
+ * on this, and it calls none of them.
+ *
+ * The view changes in three ways: a rotation starts a fresh memtable, an edit is installed (install.h), or
+ * the handle adopts what it has found on disk (recovery.h).
+ *
+ * Invariant: a write is whole in the memtable before the sequence lets a reader see it. */
+#ifndef PT_DB_STATE_STATE_H
+#define PT_DB_STATE_STATE_H
+
+#include "db/state/flushing_wal.h"
+#include "db/state/reader_slots.h"
+#include "tree/expiry_clock.h"
+#include "tree/manifest.h"
+
+/* A flush that retires all WALs makes them sound again. Until then only deletes are taken, into the reserve.
+ */
+typedef enum pt_wal_health {
+    PT_WAL_SOUND,
+    PT_WAL_TORN,    /* An append has failed, or they are an earlier open's. */
+    PT_WAL_SEALED,  /* Since then they have been cut after their last write, and synced. */
+    PT_WAL_IN_DOUBT /* They may have lost writes, so no sync can make them durable. */
+} pt_wal_health;
+
+/* What the open found. */
+typedef struct pt_recovery {
+    uint64_t recovered_writes, dropped_writes, dropped_wal_bytes;
+    bool was_closed_cleanly;
+} pt_recovery;
+
+typedef struct pt_state {
+    /* Fixed once open. */
+    petal_options options;
+    const pt_vfs *vfs;
+    pt_folder folder;
+    pt_descriptors descriptors; /* Of the files that are open in it. */
+    pt_file lock;               /* The writer's. */
+    pt_settings settings;       /* But a refresh changes them: see pt_state_settings. */
+    pt_recovery recovery;
+    /* Called without a lock when readers have wasted work that a compaction could spare them. May be NULL. */
+    void (*on_waste)(void *context);
+    void *waste_context;
+    struct pt_state_private *own;
+
+    /* Any thread may use these. */
+    pt_table_set table_set;
+    pt_readers readers;
+    pt_clock clock; /* Only through expiry.h. */
+    pt_flushing_wal flushing_wal;
+    _Atomic pt_wal_health wal_health;
+    _Atomic uint64_t first_wal;             /* As the last durable manifest has it. */
+    pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
+
+    /* The leader of the commit queue writes these. */
+    pt_memtable *memtable;    /* The active one. */
+    _Atomic uintptr_t leader; /* Its thread. Kept only for assertions. */
+    /* The last write that readers may see. It is stored with release, and loaded with acquire. */
+    _Alignas(64) _Atomic uint64_t sequence;
+} pt_state;
+
+/* Opens the folder. The state must be zeroed first. Deinit it even after a failure. */
+PT_MUST_USE petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path,
+                                       const petal_options *options, petal_error *error);
+void pt_state_deinit(pt_state *state);
+
+static inline uint64_t pt_state_sequence(const pt_state *state)
+{
+    return atomic_load_explicit(&state->sequence, memory_order_acquire);
+}
+
+static inline bool pt_state_is_leader(const pt_state *state)
+{
+    return state->leader == pt_thread_self();
+}
+
+/* The caller gets a reference. */
+static inline pt_view *pt_state_ref_view(pt_state *state)
+{
+    return pt_readers_ref_view(&state->readers);
+}
+
+/* For code that may run on a read-only handle. */
+pt_settings pt_state_settings(pt_state *state);
+
+uint64_t pt_state_table_bytes(pt_state *state);
+
+/* The id of this open (tree/lineage.h), once it has written a manifest. */
+uint64_t pt_state_open_id(pt_state *state);
+
+/* A view, with a reference for the caller, and all that goes with it, as of one moment. */
+typedef struct pt_moment {
+    pt_view *view;
+    uint64_t sequence;
+    pt_settings settings;
+    pt_lineage lineage;
+} pt_moment;
+
+pt_moment pt_state_moment(pt_state *state);
+
+/* For the leader, when no memtable is being flushed: makes the active one that, and starts a fresh one. On
+ * success it takes `wal`, which holds the old one's writes. */
+PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_error *error);
+
+/* A backup may put the WALs in doubt at any time, and this never undoes that. */
+static inline void pt_state_change_wal_health(pt_state *state, pt_wal_health from, pt_wal_health to)
+{
+    PT_ASSERT(from != PT_WAL_IN_DOUBT);
+    atomic_compare_exchange_strong(&state->wal_health, &from, to);
+}
+
+#endif

@@ -91,6 +91,7 @@ static petal_status place_table(backup *self, pt_table *table, unsigned level, p
 
     uint64_t number = 0;
     TRY(choose_number(self, table, &number, error));
+    PT_ASSERT(number >= self->earlier.manifest.state.next_number);
     pt_table *copy = pt_table_new(&self->copy.table_set, number);
     petal_status status = copy ? make_file(self, table, copy, error) : pt_error_no_memory(error);
     if (status == PETAL_OK)

@@ -229,7 +229,7 @@ void pt_store_builder_close(pt_store_builder *builder)
     const uint64_t store_id = builder->table_set.store_id;
     pt_table_set_deinit(&builder->table_set);
     if (builder->whole)
-        pt_store_make_reader_locks(folder);
+        pt_ignore(pt_store_make_reader_locks(folder, NULL)); /* A reader can make them too. */
     /* A failure here leaves the folder flagged as unfinished. */
     if (!builder->whole && builder->made_first_manifest)
         pt_ignore(clear_unfinished(builder, store_id, NULL));

@@ -10,6 +10,7 @@ void pt_buffer_deinit(pt_buffer *buffer)
 
 bool pt_buffer_grow(pt_buffer *buffer, size_t extra)
 {
+    PT_ASSERT(buffer->size <= buffer->capacity);
     uint8_t *data = NULL;
     size_t capacity = 0;
     if (extra < SIZE_MAX / 2 - buffer->size) {

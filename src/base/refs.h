@@ -3,6 +3,8 @@
 #ifndef PT_BASE_REFS_H
 #define PT_BASE_REFS_H
 
+#include "base/assert.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,13 +13,16 @@ typedef _Atomic uint32_t pt_refs;
 
 static inline void pt_refs_take(pt_refs *refs)
 {
-    atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
+    const uint32_t before = atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
+    PT_ASSERT(before > 0);
 }
 
 /* True for the last holder. */
 static inline bool pt_refs_drop(pt_refs *refs)
 {
-    return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
+    const uint32_t before = atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel);
+    PT_ASSERT(before > 0);
+    return before == 1;
 }
 
 /* Whether the caller holds the only one, and so may change the thing. */

@@ -4,6 +4,7 @@
 static uint32_t count(uint8_t *counters, uint64_t position, int step)
 {
     const uint32_t before = pt_counter(counters, position);
+    PT_ASSERT(before > 0 || step > 0); /* It would borrow from its neighbour. */
     if (before != PT_STUCK_COUNTER)
         counters[position / 2] = (uint8_t)(counters[position / 2] + (step * (1 << (position % 2 * 4))));
     return before;

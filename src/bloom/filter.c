@@ -14,12 +14,6 @@ void petal_bloom_options_init(petal_bloom_options *options, size_t size)
     pt_options_abi_init(options, size);
 }
 
-const char *petal_bloom_kind_name(petal_bloom_kind kind)
-{
-    static const char *const names[] = {"classic", "blocked", "counting", "deletable", "scalable"};
-    return (size_t)kind < sizeof names / sizeof names[0] ? names[kind] : NULL;
-}
-
 static petal_status allocate(petal_bloom *filter, petal_error *error)
 {
     const petal_bloom_options *options = &filter->options;

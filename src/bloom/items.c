@@ -62,6 +62,7 @@ static inline petal_status add(petal_bloom *filter, uint64_t hash, bool *was_new
         TRY(pt_scalable_add(filter, hash, &is_new, error));
         break;
     }
+    PT_ASSERT(may_contain(filter, hash));
     if (was_new)
         *was_new = is_new;
     return PETAL_OK;

@@ -228,3 +228,9 @@ petal_status pt_plan_filter(const petal_bloom_options *given, petal_bloom_option
     round_bits(out);
     return out->kind == PETAL_BLOOM_SCALABLE ? solve_first_stage(out, error) : solve(out, error);
 }
+
+const char *petal_bloom_kind_name(petal_bloom_kind kind)
+{
+    static const char *const names[] = {"classic", "blocked", "counting", "deletable", "scalable"};
+    return (size_t)kind < sizeof names / sizeof names[0] ? names[kind] : NULL;
+}

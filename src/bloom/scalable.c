@@ -30,6 +30,7 @@ petal_status pt_scalable_add(petal_bloom *filter, uint64_t hash, bool *was_new, 
         if (status != PETAL_OK)
             return pt_error_wrap(error, status, "growing the filter");
     }
+    PT_ASSERT(last->set_bits == 0 || last->set_bits + last->probes <= last->set_limit);
     last->set_bits += pt_classic_add(last, pt_stage_hash(last, hash));
     return PETAL_OK;
 }

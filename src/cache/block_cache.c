@@ -118,6 +118,7 @@ static bool missed_before(doorkeeper *recent, uint64_t hash)
 /* Fetches the block's header together with the lines that the caller will need, from byte `first` on. */
 static inline pt_block *find(const shard *part, uint64_t hash, pt_block_id id, size_t first, size_t lines)
 {
+    pt_mutex_assert_held(&part->mutex);
     if (!part->slots)
         return NULL;
     for (size_t i = (size_t)hash & part->mask; part->slots[i].block; i = (i + 1) & part->mask) {
@@ -139,6 +140,7 @@ static pt_block **chain_of(const shard *part, uint64_t table)
 
 static void place(shard *part, slot entry)
 {
+    pt_mutex_assert_held(&part->mutex);
     size_t i = (size_t)entry.hash & part->mask;
     while (part->slots[i].block)
         i = (i + 1) & part->mask;
@@ -177,6 +179,7 @@ static bool make_slot(shard *part)
  * cache's reference. */
 static pt_block *remove_at(shard *part, size_t hole)
 {
+    pt_mutex_assert_held(&part->mutex);
     pt_block *removed = part->slots[hole].block;
     *removed->link_here = removed->next;
     if (removed->next)
@@ -197,6 +200,7 @@ static pt_block *remove_at(shard *part, size_t hole)
 
 static pt_block *evict_one(shard *part)
 {
+    pt_mutex_assert_held(&part->mutex);
     for (;;) {
         part->hand += HAND_STEP;
         const size_t i = (size_t)part->hand & part->mask;
@@ -248,6 +252,7 @@ static void note_reuse(shard *part, uint64_t hash)
 /* For a data block that has missed a full shard. */
 static bool admits(shard *part, uint64_t hash)
 {
+    pt_mutex_assert_held(&part->mutex);
     if (missed_before(&part->recent, hash))
         return true;
     *latest_place(part, hash) = (uint32_t)hash;
@@ -318,6 +323,7 @@ void pt_block_cache_insert(pt_block_cache *cache, pt_block *block, pt_block_kind
         place(part, (slot){hash, block});
         part->count++;
         part->stats.bytes += charge(block);
+        PT_ASSERT(part->stats.bytes <= part->capacity && 2 * part->count <= part->mask + 1);
         part->stats.filter_page_bytes += kind == PT_BLOCK_FILTER_PAGE ? charge(block) : 0;
         part->full = part->stats.bytes + 2 * cost > part->capacity;
     }

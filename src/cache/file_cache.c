@@ -13,6 +13,7 @@ void pt_file_cache_init(pt_file_cache *cache, const pt_folder *folder, pt_open_m
 
 void pt_file_cache_deinit(pt_file_cache *cache)
 {
+    PT_ASSERT(cache->count == 0);
     pt_mutex_deinit(&cache->mutex);
 }
 
@@ -36,6 +37,7 @@ static bool use_if_open(pt_cached_file *file)
 
 static bool close_if_idle(pt_file_cache *cache, pt_cached_file *file)
 {
+    pt_mutex_assert_held(&cache->mutex);
     int idle = IDLE;
     if (!atomic_compare_exchange_strong(&file->state, &idle, CLOSED))
         return false;
@@ -61,6 +63,7 @@ static void shrink_to(pt_file_cache *cache, size_t count)
 
 static petal_status open_and_use(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
 {
+    pt_mutex_assert_held(&cache->mutex);
     if (use_if_open(file))
         return PETAL_OK; /* Another thread was quicker. */
     shrink_to(cache, cache->limit - 1);
@@ -93,6 +96,7 @@ petal_status pt_file_cache_acquire(pt_file_cache *cache, pt_cached_file *file, p
 
 void pt_file_cache_release(pt_cached_file *file)
 {
+    PT_ASSERT(file->state > IDLE); /* It has not been closed under the read. */
     atomic_fetch_sub_explicit(&file->state, 1, memory_order_release);
 }
 
@@ -107,6 +111,7 @@ petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file *file, uint
 
 static petal_status pin(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
 {
+    pt_mutex_assert_held(&cache->mutex);
     if (cache->pinned_count >= cache->limit)
         return pt_error_set(error, PETAL_BUSY, "%s has more tables than max_open_files", cache->folder->path);
     TRY(open_and_use(cache, file, error));

@@ -66,10 +66,12 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
         return PETAL_OK;
     if (!self->builder) {
         self->first_beneath = self->beneath;
+        PT_ASSERT(output->level > 0 || self->job->edit.added.size == 0); /* Level 0 gets one table. */
         TRY(pt_builder_new(self->job->table_set, &self->builder_options, &self->builder, error));
     }
     if (decision == PT_KEEP)
         return pt_builder_add(self->builder, entry, error);
+    PT_ASSERT(entry->kind == PT_DELETE || pt_entry_expired(entry, &output->rules.horizon.time));
     const pt_entry tombstone = {.key = entry->key, .sequence = entry->sequence, .kind = PT_DELETE};
     return pt_builder_add(self->builder, &tombstone, error);
 }
@@ -206,6 +208,7 @@ static petal_status flush_with(pt_job *job, pt_memtable *memtable, uint64_t visi
 
 petal_status pt_job_flush(pt_job *job, pt_memtable *memtable, uint64_t visible, petal_error *error)
 {
+    PT_ASSERT(visible >= job->version->sequence);
     job->bytes_read = pt_memtable_written_bytes(memtable);
     pt_cursor *source = pt_memtable_cursor_new(memtable);
     if (!source)
@@ -238,8 +241,27 @@ static petal_status merge_with(pt_job *job, const pt_plan *plan, uint64_t entrie
     return pt_job_write_entries(job, &merge->cursor, &output, error);
 }
 
+/* Whether a table of the output level that the plan leaves alone overlaps one of its inputs. */
+static bool leaves_an_overlap(const pt_plan *plan, const pt_version *version)
+{
+    for (size_t out = 0; plan->level > 0 && plan->action != PT_DO_DELETE && out < version->run_count; out++) {
+        const pt_span taken = pt_plan_span(plan, version, out);
+        for (size_t r = plan->first_run; version->runs[out].level == plan->level && r < out; r++) {
+            const pt_span span = pt_plan_span(plan, version, r);
+            for (size_t i = span.begin; i < span.end; i++) {
+                const pt_properties *input = &version->runs[r].tables[i]->properties;
+                const pt_span met = pt_run_overlap(&version->runs[out], input->smallest, input->largest);
+                if (met.begin < met.end && (met.begin < taken.begin || met.end > taken.end))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 petal_status pt_job_compact(pt_job *job, const pt_plan *plan, petal_error *error)
 {
+    PT_ASSERT(!leaves_an_overlap(plan, job->version));
     for (size_t i = 0; i < job->version->ranges.count; i++) {
         pt_table *range_table = pt_version_range_table(job->version, i);
         if (!pt_plan_keeps_range_table(plan, job->version, range_table, pt_horizon_oldest(&job->horizon)))

@@ -15,6 +15,9 @@ pt_span pt_plan_span(const pt_plan *plan, const pt_version *version, size_t run)
 pt_plan pt_plan_merge(const pt_version *version, size_t first_run, pt_span first, size_t last_run,
                       unsigned level)
 {
+    PT_ASSERT(first_run <= last_run && last_run < version->run_count &&
+              level >= version->runs[last_run].level);
+    PT_ASSERT(first.begin < first.end && first.end <= version->runs[first_run].count);
     const pt_run *last = &version->runs[last_run];
     pt_plan plan = {.action = PT_DO_MERGE,
                     .first_run = first_run,

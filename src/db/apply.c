@@ -84,6 +84,7 @@ static petal_status evaluate(petal_db *db, log_entry *entry, pt_buffer *record, 
 
 static petal_status write_entry(petal_db *db, log_entry *entry, pt_buffer *record, petal_error *error)
 {
+    PT_ASSERT(pt_state_is_leader(&db->state) && db->state.options.replica);
     TRY(follow_on(db, &entry->position, error));
     if (!pt_buffer_reserve(record, pt_batch_size(entry->batch) + PT_BATCH_OVERHEAD + PT_LOG_POSITION_SIZE))
         return pt_error_no_memory(error);

@@ -134,10 +134,13 @@ static petal_status open_writer(petal_db *db, petal_error *error)
     pt_manifest_deinit(&found.manifest);
     TRY(status);
 
+    /* A store that is there opens without them, as it must on a full disk. */
+    status = pt_store_make_reader_locks(&db->state.folder, error);
+    if (is_new)
+        TRY(status);
     status = pt_commit_retire_wals(db->commit, PETAL_REASON_RECOVERY, error);
     if (status != PETAL_NO_SPACE || is_new)
         TRY(status);
-    pt_store_make_reader_locks(&db->state.folder);
     return db->state.options.no_threads ? PETAL_OK : pt_scheduler_start_threads(db->scheduler, error);
 }
 

@@ -35,6 +35,9 @@ static inline petal_status show_first(pt_merging_iter *merge)
 {
     if (merge->live == 0)
         return PETAL_NOT_FOUND;
+    PT_ASSERT(merge->live == 1 || (merge->backward ? -1 : 1) * pt_entry_compare(merge->sources[0]->entry,
+                                                                                merge->sources[1]->entry) <=
+                                      0);
     merge->cursor.entry = merge->sources[0]->entry;
     merge->cursor.skipped_tombstones = merge->sources[0]->skipped_tombstones;
     return PETAL_OK;
@@ -75,6 +78,7 @@ __attribute__((noinline)) static petal_status place_first(pt_merging_iter *merge
 
 static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 {
+    PT_ASSERT(!((pt_merging_iter *)cursor)->backward);
     pt_merging_iter *merge = (pt_merging_iter *)cursor;
     pt_cursor *first = merge->sources[0];
     const petal_status moved = first->calls->next(first, error);
@@ -87,6 +91,7 @@ static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 
 static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
 {
+    PT_ASSERT(((pt_merging_iter *)cursor)->backward);
     pt_merging_iter *merge = (pt_merging_iter *)cursor;
     return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
 }

@@ -6,6 +6,7 @@
 #ifndef PT_FILTER_BLOCKED_H
 #define PT_FILTER_BLOCKED_H
 
+#include "base/assert.h"
 #include "filter/fastrange.h"
 
 #include <petal/inspect.h>
@@ -36,6 +37,8 @@ bool pt_blocked_test_vector(const uint8_t *line, uint32_t hash, uint32_t probes)
 
 static inline bool pt_blocked_test(const pt_blocked *shape, const uint8_t *line, uint64_t hash)
 {
+    PT_ASSERT(!shape->vector || pt_blocked_test_vector(line, (uint32_t)hash, shape->probes) ==
+                                    pt_blocked_test_portable(line, (uint32_t)hash, shape->probes));
     return shape->vector ? pt_blocked_test_vector(line, (uint32_t)hash, shape->probes)
                          : pt_blocked_test_portable(line, (uint32_t)hash, shape->probes);
 }

@@ -78,6 +78,15 @@ static void store_trailer(uint8_t *trailer, uint64_t seed, uint32_t parameter, u
     trailer[12] = kind;
 }
 
+static bool has_all(petal_slice bytes, const uint64_t *hashes, size_t count)
+{
+    pt_filter filter;
+    bool all = pt_filter_parse(bytes, &filter, NULL) == PETAL_OK;
+    for (size_t i = 0; all && i < count; i++)
+        all = pt_filter_may_contain(&filter, hashes[i]);
+    return all;
+}
+
 petal_status pt_filter_build(petal_filter_kind kind, double bits_per_key, uint64_t seed,
                              const uint64_t *hashes, size_t count, uint8_t *out, petal_error *error)
 {
@@ -86,11 +95,12 @@ petal_status pt_filter_build(petal_filter_kind kind, double bits_per_key, uint64
         const pt_ribbon shape = plan_ribbon(count, bits_per_key);
         TRY(pt_ribbon_build(&shape, &seed, hashes, count, out, error));
         store_trailer(trailer, seed, shape.groups, STORED_RIBBON);
-        return PETAL_OK;
+    } else {
+        const pt_blocked shape = plan_bloom(count, bits_per_key);
+        store_trailer(trailer, seed, shape.probes, STORED_BLOOM);
+        build_bloom(&shape, seed, hashes, count, out);
     }
-    const pt_blocked shape = plan_bloom(count, bits_per_key);
-    store_trailer(trailer, seed, shape.probes, STORED_BLOOM);
-    build_bloom(&shape, seed, hashes, count, out);
+    PT_ASSERT(has_all(pt_slice(out, (size_t)(trailer - out) + TRAILER_SIZE), hashes, count));
     return PETAL_OK;
 }
 

@@ -78,6 +78,7 @@ void pt_dead_spans_unref(pt_dead_spans *cache)
 
 static size_t first_ending_after(const pt_dead_spans *cache, petal_slice key)
 {
+    pt_mutex_assert_held(&cache->mutex);
     size_t low = 0;
     for (size_t high = count_of(cache); low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -92,6 +93,7 @@ static size_t first_ending_after(const pt_dead_spans *cache, petal_slice key)
 /* Puts `count` spans in the place of those from `begin` to before `end`. There must be room. */
 static void splice(pt_dead_spans *cache, size_t begin, size_t end, pt_dead_span *const *added, size_t count)
 {
+    pt_mutex_assert_held(&cache->mutex);
     pt_dead_span **spans = spans_of(cache);
     for (size_t i = begin; i < end; i++) {
         cache->key_bytes -= key_bytes_of(&spans[i]->range.bounds);
@@ -143,6 +145,9 @@ static void add(pt_dead_spans *cache, const pt_range_tombstone *range, pt_dead_s
         if (parts[i])
             parts[count++] = parts[i];
     splice(cache, begin, end, parts, count);
+    for (size_t i = PT_MAX(begin, 1); PT_ASSERTING && i < PT_MIN(begin + count + 1, count_of(cache)); i++)
+        PT_ASSERT(!pt_bounds_end_after(&spans_of(cache)[i - 1]->range.bounds,
+                                       spans_of(cache)[i]->range.bounds.lower));
     while (count_of(cache) > MOST_SPANS || cache->key_bytes > MOST_KEY_BYTES)
         forget_oldest(cache);
 }

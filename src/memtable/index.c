@@ -119,6 +119,7 @@ static void copy_slot(pt_page *page, unsigned slot, const pt_page *source, unsig
 
 static void insert_slot(pt_page *page, unsigned slot, pt_node *node, pt_page *child)
 {
+    PT_ASSERT(slot <= count_of(page) && count_of(page) < SLOTS && node && !child == !page->level);
     const unsigned count = count_of(page);
     for (unsigned i = count; i > slot; i--)
         copy_slot(page, i, page, i - 1);
@@ -177,6 +178,7 @@ static void link_in(pt_node *before, pt_node *node, const pt_node *after)
     for (; next && next != after && pt_node_is_before(next, pt_node_place(node));
          next = pt_link_get(&next->next))
         before = next;
+    PT_ASSERT(!next || !pt_node_is_before(next, pt_node_place(node)));
     atomic_init(&node->next, next);
     pt_link_set(&before->next, node);
 }

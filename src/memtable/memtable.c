@@ -44,6 +44,7 @@ static size_t room_for(size_t batch_size, uint64_t count)
 static void use_up_to(pt_memtable *memtable, const uint8_t *end)
 {
     memtable->front += ((size_t)(end - memtable->front) + 7) / 8 * 8;
+    PT_ASSERT(end <= memtable->back); /* pt_memtable_reserve has made room. */
 }
 
 static pt_node *copy_entry(pt_memtable *memtable, const pt_entry *entry)
@@ -203,12 +204,14 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry)
     atomic_store_explicit(word, bits, memory_order_relaxed);
     if (!pt_memtable_has_keys(memtable))
         atomic_store_explicit(&memtable->has_keys, true, memory_order_relaxed);
+    PT_ASSERT(pt_memtable_may_contain(memtable, hash));
     pt_counter_bump(&memtable->entries, 1);
     pt_counter_bump(&memtable->tombstones, entry->kind == PT_DELETE);
 }
 
 uint64_t pt_memtable_add(pt_memtable *memtable, petal_slice batch, uint64_t count, uint64_t sequence)
 {
+    PT_ASSERT(sequence > pt_counter_get(&memtable->largest_sequence));
     const uint8_t *start = memtable->front;
     const uint64_t index_bytes = memtable->index.bytes;
     uint64_t user_bytes = 0;

@@ -10,6 +10,14 @@
 #define PT_MUST_USE __attribute__((warn_unused_result))
 #define PT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+#ifdef PT_ASSERTIONS
+#undef NDEBUG
+#include <assert.h>
+#define PT_ASSERT(condition) assert(condition)
+#else
+#define PT_ASSERT(condition) ((void)(0 && (condition)))
+#endif
+
 /* Returns a failure to the caller. Use it only where the function owns nothing. */
 #define TRY(call)                                                                                            \
     do {                                                                                                     \

@@ -38,16 +38,16 @@ static bool should_go_on(petal_replica *self)
     return !is_stopped && !self->is_closed;
 }
 
-/* Under the mutex. */
 static void note_last_index(petal_replica *self, uint64_t last_index)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     self->last_index = PT_MAX(self->last_index, last_index);
     self->heard_ms = pt_now_ms();
 }
 
-/* Under the mutex. */
 static void note_state(petal_replica *self, const pt_stream_state *state)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     note_last_index(self, state->last);
     if (state->leader != self->leader)
         self->leader_since_ms = self->heard_ms;
@@ -174,6 +174,7 @@ static void advance(petal_replica *self, const entry *applied, uint64_t pending)
 {
     const uint64_t number = applied->message.sender == self->sender ? applied->message.number : 0;
     pthread_mutex_lock(&self->mutex);
+    PT_ASSERT(applied->position.index == self->position.index + 1);
     self->position = applied->position;
     note_last_index(self, self->position.index + pending);
     if (!self->is_stopped)

@@ -18,6 +18,9 @@
 uint64_t pt_now_ms(void);
 void pt_sleep_ms(uint64_t milliseconds);
 
+/* It cannot tell which thread holds it. */
+#define PT_ASSERT_LOCKED(mutex) PT_ASSERT(pthread_mutex_trylock(mutex) != 0)
+
 typedef struct pt_wakeup {
     pthread_cond_t condition;
     clockid_t clock; /* The monotonic one, on systems that offer it here. */

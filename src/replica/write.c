@@ -25,10 +25,11 @@ static petal_status check_running(petal_replica *self, petal_error *error)
     return status;
 }
 
-/* ---- Waiters. These are all called under the mutex. ---- */
+/* ---- Waiters ---- */
 
 static void add_waiter(petal_replica *self, pt_waiter *waiter)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     pt_wakeup_init(&waiter->wakeup);
     waiter->next = self->waiters;
     self->waiters = waiter;
@@ -36,6 +37,7 @@ static void add_waiter(petal_replica *self, pt_waiter *waiter)
 
 static void remove_waiter(petal_replica *self, pt_waiter *waiter)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     pt_waiter **link = &self->waiters;
     while (*link != waiter)
         link = &(*link)->next;
@@ -46,6 +48,7 @@ static void remove_waiter(petal_replica *self, pt_waiter *waiter)
 /* Waits for as long as the applier makes progress. */
 static petal_status await_index(petal_replica *self, pt_waiter *waiter, uint64_t index, petal_error *error)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     waiter->index = index;
     self->last_index = PT_MAX(self->last_index, index);
     uint64_t applied = self->position.index;
@@ -68,9 +71,10 @@ static petal_status await_index(petal_replica *self, pt_waiter *waiter, uint64_t
 
 /* ---- Writing ---- */
 
-/* Under the mutex. Guessing too early a time only costs a second try. */
-static uint64_t latest_arrival(const petal_replica *self)
+/* Guessing too early a time only costs a second try. */
+static uint64_t latest_arrival(petal_replica *self)
 {
+    PT_ASSERT_LOCKED(&self->mutex);
     const uint64_t server_time = self->server_time + (pt_now_ms() - self->server_time_ms) / 1000;
     return PT_MAX(server_time, self->position.time) + self->connection.duplicate_window_ms / 2 / 1000;
 }

@@ -344,6 +344,7 @@ petal_status pt_block_seek(pt_block_cursor *cursor, petal_slice key, petal_error
             pt_read_bytes(&cursor->values, passed_values);
             if (r.shared > cursor->key_capacity)
                 TRY(grow_key(cursor, r.shared, 0, error));
+            PT_ASSERT(r.shared <= key.size && r.shared <= cursor->key_capacity);
             memcpy(cursor->key, target, r.shared);
             return land(cursor, &r, error);
         }

@@ -185,6 +185,7 @@ static bool leaf_is_full(const pt_builder *builder, petal_slice separator)
 static petal_status end_data_block(pt_builder *builder, petal_slice separator, bool last, petal_error *error)
 {
     pt_handle handle;
+    PT_ASSERT(pt_slice_compare(pt_builder_last_key(builder), separator) <= 0);
     TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
     builder->large_bytes_in_block = 0;
     TRY(add_to_index(&builder->leaf, separator, handle, error));
@@ -199,7 +200,10 @@ static petal_status end_data_block(pt_builder *builder, petal_slice separator, b
 /* A short key between two blocks: "b" will do between "apple" and "banana". */
 static petal_slice separator_of(petal_slice last, petal_slice next, size_t shared)
 {
-    return shared + 1 < PT_MIN(last.size, next.size) ? pt_slice(next.data, shared + 1) : last;
+    const petal_slice separator =
+        shared + 1 < PT_MIN(last.size, next.size) ? pt_slice(next.data, shared + 1) : last;
+    PT_ASSERT(pt_slice_compare(separator, next) < 0 || pt_slice_equal(last, next));
+    return separator;
 }
 
 static void add_hash(pt_builder *builder, uint64_t hash)
@@ -317,6 +321,7 @@ static petal_status emit_filters(pt_builder *builder, petal_error *error)
     const uint64_t seed = pt_table_filter_seed(builder->table);
     TRY(pt_filter_build(kind, builder->options.filter_bits, seed, PT_ARRAY(&builder->hashes, uint64_t), count,
                         builder->filter, error));
+    PT_ASSERT(count == properties->filter_keys && count >= properties->entries - properties->shadowed);
     pt_pages_release_buffer(&builder->hashes);
     properties->filter_kind = kind;
     properties->filter_bits = builder->options.filter_bits;

@@ -136,6 +136,8 @@ petal_status pt_frame_scanner_next(pt_frame_scanner *scanner, pt_extent *extent,
     }
     if (offset > start)
         *extent = (pt_extent){.kind = PT_EXTENT_DAMAGE, .place = {start, offset - start}};
+    PT_ASSERT(extent->place.offset == start && extent->place.size > 0 &&
+              extent->place.size <= scanner->size - start);
     scanner->offset += extent->place.size;
     return PETAL_OK;
 }

@@ -68,6 +68,7 @@ void pt_mapped_table_free(pt_table_set *table_set, pt_mapped_table *mapped)
 
 void pt_mapped_set_checked(pt_mapped_table *mapped, pt_handle handle)
 {
+    PT_ASSERT(handle.offset + handle.size <= mapped->mapping.size);
     const uint64_t bit = handle.offset / PT_BYTES_PER_CHECKED_BIT;
     if (handle.size >= PT_BYTES_PER_CHECKED_BIT)
         atomic_fetch_or_explicit(&mapped->checked[bit / 8], (uint8_t)(1U << bit % 8), memory_order_relaxed);

@@ -13,6 +13,7 @@ static petal_status append_tail(pt_table *table, petal_slice properties, pt_buff
 
 petal_status pt_table_stamp(pt_table *table, uint64_t sequence, petal_error *error)
 {
+    PT_ASSERT(table->disposable && table->properties.ingest_sequence == 0); /* It is in no version yet. */
     pt_properties stamped = table->properties;
     stamped.ingest_sequence = stamped.smallest_sequence = stamped.largest_sequence = sequence;
     stamped.ranges_applied = sequence;

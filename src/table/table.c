@@ -235,6 +235,7 @@ petal_status pt_table_read_filter_frame(pt_table *table, pt_handle handle, pt_fr
     if (!pt_buffer_reserve(storage, (size_t)handle.size))
         return pt_error_no_memory(error);
     TRY(pt_table_read(table, handle, storage->data, PT_NO_SLOT, PT_FILTER_READS, error));
+    PT_ASSERT(is_confirmed(table));
     *payload = pt_slice(storage->data + PT_FRAME_HEADER_SIZE, (size_t)pt_handle_payload_size(handle));
     return pt_table_check(table, handle, kind, storage->data, error);
 }

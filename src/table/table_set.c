@@ -37,6 +37,7 @@ petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder,
 
 void pt_table_set_deinit(pt_table_set *table_set)
 {
+    PT_ASSERT(pt_counter_get(&table_set->table_count) == 0);
     if (!table_set->folder)
         return;
     pt_block_cache_free(table_set->blocks);

@@ -22,6 +22,7 @@ static uint64_t current_time(const pt_clock *clock)
  * reading is left alone, so new writes are never evaluated by an old time. */
 static void merge_closest_readings(pt_clock *clock)
 {
+    pt_mutex_assert_held(&clock->mutex);
     pt_time_step *readings = clock->readings;
     size_t closest = 0;
     for (size_t i = 1; i + 2 < clock->count; i++)
@@ -35,6 +36,7 @@ static void merge_closest_readings(pt_clock *clock)
 /* Threads may bring their readings out of order, so a new one can belong anywhere in the staircase. */
 static void add_reading(pt_clock *clock, pt_time_step reading)
 {
+    pt_mutex_assert_held(&clock->mutex);
     pt_time_step *readings = clock->readings;
     size_t first = 0;
     for (; first < clock->count && readings[first].time >= reading.time; first++)
@@ -57,6 +59,10 @@ static pt_timeline record(pt_clock *clock, uint64_t sequence, uint64_t now)
     pt_timeline timeline = {.now = now};
     pt_mutex_lock(&clock->mutex);
     add_reading(clock, (pt_time_step){sequence, now});
+    for (size_t i = 1; PT_ASSERTING && i < clock->count; i++)
+        PT_ASSERT(clock->readings[i - 1].sequence < clock->readings[i].sequence &&
+                  clock->readings[i - 1].time > clock->readings[i].time);
+    PT_ASSERT(clock->readings[0].time >= PT_MAX(clock->latest, now)); /* What has expired stays expired. */
     atomic_store(&clock->latest, clock->readings[0].time);
     atomic_store(&clock->last, now);
     for (size_t i = 0; i < clock->count && clock->readings[i].time > now; i++)

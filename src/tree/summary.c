@@ -112,12 +112,14 @@ static pt_summary *summary_new(pt_summary_filter *filter, const pt_run *runs, si
         else
             summary->others[summary->other_count++] = runs[r];
     }
+    PT_ASSERT(summary->table_count + summary->other_count == run_count);
     pt_pages_release_buffer(&storage);
     return summary;
 }
 
 static void summarise_if_paid(pt_summary_place *place, const pt_run *runs, size_t run_count)
 {
+    PT_ASSERT(runs[0].tables[0]->table_set->summarising && !pt_summary_get(place));
     const survey found = take_survey(runs, run_count);
     const bool fits =
         found.filter && has_room(found.filter->word_count, found.filter->keys + found.keys_outside);

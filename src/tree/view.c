@@ -12,6 +12,7 @@ pt_view *pt_view_new(void)
 
 void pt_view_fill(pt_view *view, pt_memtable *active, pt_memtable *flushing, pt_version *version)
 {
+    PT_ASSERT(active && active != flushing && !view->version);
     view->memtables[PT_ACTIVE] = pt_memtable_ref(active);
     view->memtables[PT_FLUSHING] = pt_memtable_ref(flushing);
     view->version = pt_version_ref(version);

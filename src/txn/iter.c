@@ -253,19 +253,14 @@ static void txn_free(pt_cursor *cursor)
     pt_free(self);
 }
 
-petal_status petal_txn_iter_new(petal_txn *txn, const petal_read_options *options, petal_iter **out,
-                                petal_error *error)
+petal_status pt_txn_iter_new(petal_txn *txn, const petal_read_options *options, petal_iter **out,
+                             petal_error *error)
 {
     static const pt_cursor_calls calls = {.seek = txn_seek,
                                           .seek_before = txn_seek_before,
                                           .next = txn_next,
                                           .prev = txn_prev,
                                           .free = txn_free};
-    if (!out)
-        return pt_error_null(error, "out");
-    *out = NULL;
-    petal_read_options checked;
-    TRY(pt_txn_begin_read(txn, options, &checked, error));
     txn_cursor *self = pt_alloc_zeroed(1, sizeof *self);
     if (!self)
         return pt_error_no_memory(error);
@@ -274,9 +269,9 @@ petal_status petal_txn_iter_new(petal_txn *txn, const petal_read_options *option
     self->txn = txn;
     pt_list_append(&txn->iterators, &self->link);
 
-    petal_status status = petal_iter_new(txn->db, &checked, &self->stored, error);
+    petal_status status = petal_iter_new(txn->db, options, &self->stored, error);
     if (status == PETAL_OK)
-        status = pt_iter_wrap(txn->db, &checked, &self->source, out, error);
+        status = pt_iter_wrap(txn->db, options, &self->source, out, error);
     if (status != PETAL_OK)
         txn_free(&self->source.cursor);
     return status;

@@ -97,6 +97,8 @@ static petal_status commit(petal_txn *txn, const petal_write_options *options, p
                    ? PETAL_OK
                    : pt_db_write(txn->db, options, &txn->batch, NULL, error);
     pt_txn_detach_iterators(txn);
+    PT_ASSERT(!txn->read_only && !txn->batch.is_conditional &&
+              txn->reads.sequence == txn->snapshot->sequence);
     TRY(pt_read_set_check(&txn->reads, error));
     return pt_db_write(txn->db, options, &txn->batch, txn->reads.bytes.size ? &txn->reads : NULL, error);
 }
@@ -115,7 +117,8 @@ petal_status petal_txn_commit(petal_txn *txn, const petal_write_options *options
 
 /* ---- Reading ---- */
 
-petal_status pt_txn_begin_read(const petal_txn *txn, const petal_read_options *given,
+/* Checks a transaction and a read's options, and gives those the snapshot. */
+static petal_status begin_read(const petal_txn *txn, const petal_read_options *given,
                                petal_read_options *options, petal_error *error)
 {
     TRY(check(txn, error));
@@ -144,7 +147,7 @@ static petal_status get(petal_txn *txn, const petal_read_options *options, petal
                         petal_buffer *value, uint64_t *expires_at, petal_error *error)
 {
     petal_read_options checked;
-    TRY(pt_txn_begin_read(txn, options, &checked, error));
+    TRY(begin_read(txn, options, &checked, error));
     TRY(pt_check_key(key, error));
     pt_entry entry;
     petal_status status = pt_batch_index_get(&txn->index, pt_txn_writes(txn), key, &entry, error);
@@ -174,6 +177,17 @@ petal_status petal_txn_get(petal_txn *txn, const petal_read_options *options, pe
                            petal_buffer *value, petal_error *error)
 {
     return petal_txn_get_with_expiry(txn, options, key, value, NULL, error);
+}
+
+petal_status petal_txn_iter_new(petal_txn *txn, const petal_read_options *options, petal_iter **out,
+                                petal_error *error)
+{
+    if (!out)
+        return pt_error_null(error, "out");
+    *out = NULL;
+    petal_read_options checked;
+    TRY(begin_read(txn, options, &checked, error));
+    return pt_txn_iter_new(txn, &checked, out, error);
 }
 
 /* ---- Writing ---- */

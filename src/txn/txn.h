@@ -32,10 +32,6 @@ PT_MUST_USE petal_status pt_txn_begin(petal_txn *txn, petal_db *db, bool read_on
 /* Rolls back, unless it is over already. */
 void pt_txn_end(petal_txn *txn);
 
-/* Checks a transaction and a read's options, and gives those the snapshot. */
-PT_MUST_USE petal_status pt_txn_begin_read(const petal_txn *txn, const petal_read_options *given,
-                                           petal_read_options *options, petal_error *error);
-
 /* Checks a commit's options, and clears their result. */
 PT_MUST_USE petal_status pt_txn_begin_commit(const petal_write_options *options, petal_error *error);
 
@@ -63,6 +59,10 @@ static inline void pt_txn_note_expiry(petal_txn *txn, uint64_t expires_at)
 }
 
 /* ---- iter.c ---- */
+
+/* The options have been checked, and name the snapshot. */
+PT_MUST_USE petal_status pt_txn_iter_new(petal_txn *txn, const petal_read_options *options, petal_iter **out,
+                                         petal_error *error);
 
 /* Notes what the live iterators have crossed, and cuts them off: from now on their moves fail. */
 void pt_txn_detach_iterators(petal_txn *txn);

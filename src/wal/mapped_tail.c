@@ -31,6 +31,7 @@ static petal_status append_zeros(const pt_file *file, size_t count, petal_error 
 static petal_status grow(pt_mapped_tail *tail, const pt_file *file, uint64_t size, size_t wanted,
                          petal_error *error)
 {
+    PT_ASSERT(size > 0 && wanted > room_after(tail, size));
     uint64_t step = LEAST_GROWTH;
     while (step < PT_MIN(size, MOST_GROWTH))
         step *= 2;

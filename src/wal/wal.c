@@ -82,6 +82,7 @@ __attribute__((always_inline)) static inline size_t encode(pt_wal_writer *wal, c
 
 petal_status pt_wal_write(pt_wal_writer *wal, const pt_wal_record *record, petal_error *error)
 {
+    PT_ASSERT(pt_wal_writer_is_open(wal) && wal->capacity == 0);
     const bool copied = record->batch.size <= MAX_COPIED_BATCH;
     const size_t lead = encode(wal, record, copied);
     if (!lead)
@@ -96,6 +97,7 @@ petal_status pt_wal_write(pt_wal_writer *wal, const pt_wal_record *record, petal
 
 petal_status pt_wal_write_in_place(pt_wal_writer *wal, const pt_wal_record *record, petal_error *error)
 {
+    PT_ASSERT(pt_wal_fits_in_place(wal, record->batch.size));
     const size_t lead = encode(wal, record, true);
     if (!lead)
         return pt_error_no_memory(error);

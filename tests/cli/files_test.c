@@ -28,7 +28,7 @@ static const char *compress(size_t which, const char *path)
     const char *program = compressors[which].program;
     const outcome *run = PETAL_WITH((.program = program, .input = read_file(path)), "-c", "-1");
     if (run->status == 127) {
-        fprintf(stderr, "%s is not installed, so its files go untested.\n", program);
+        test_skip(text_of("%s is not installed", program));
         return NULL;
     }
     const char *archive = text_of("%s.%s", path, compressors[which].suffix);
@@ -96,8 +96,7 @@ START_TEST(the_first_bytes_decide_and_the_name_reaches_no_shell)
     EXPECT_PRINTS(PETAL("load", "db", "plain.gz"), "format   one key a line\n");
     write_file("list", slice_of("\xff\xfeo\0n\0e\0\n\0", 10));
     const char *archive = compress(0, "list");
-    if (!archive)
-        return;
+    SKIP_UNLESS(archive, "gzip is not installed");
     write_file("-$(touch x); 'a b'.txt", read_file(archive));
     EXPECT_PRINTS(PETAL("load", "db", "--", "-$(touch x); 'a b'.txt"), "in UTF-16LE, compressed with gzip");
     EXPECT_OUTPUT(PETAL("scan", "db", "--keys-only"), "BZh9 is a key\none\n");

@@ -275,3 +275,8 @@ const outcome *expect_outcome(const char *file, int line, const outcome *run, in
                   run->command_line, wanted, run->status, run->err, run->out);
     return run;
 }
+
+bool can_strace(void)
+{
+    return PETAL_WITH((.program = "strace"), "-o", "log", "true")->status == 0;
+}

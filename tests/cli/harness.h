@@ -86,4 +86,6 @@ void harness_leave(void);
             tcase_add_test(tests, all[i]);                                                                   \
     }
 
+bool can_strace(void);
+
 #endif

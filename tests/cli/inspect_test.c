@@ -199,8 +199,8 @@ START_TEST(a_report_has_the_figures_of_measure_and_overwrites_no_input)
     EXPECT_FAILURE(PETAL("report", "db", "-o", "db/MANIFEST"), 2, "a file of a store");
     EXPECT_FAILURE(PETAL("report", "db", "-o", "./keys", "--keys", "keys"), 2, "the file of keys");
     EXPECT_FAILURE(PETAL("report", "db", "-o", "no/page.html", "--absent", "10"), 2, "cannot create");
-    if (file_exists("/dev/full"))
-        EXPECT_FAILURE(PETAL("report", "db", "-o", "/dev/full", "--absent", "10"), 3, "No space");
+    SKIP_UNLESS(file_exists("/dev/full"), "there is no /dev/full");
+    EXPECT_FAILURE(PETAL("report", "db", "-o", "/dev/full", "--absent", "10"), 3, "No space");
 }
 END_TEST
 

@@ -66,8 +66,7 @@ static void expect_strace_agrees(void)
     uint64_t total = 0;
     count_table_reads("log", stretches, &total);
     ck_assert_uint_eq(total, count_at(json, "table_reads"));
-    if (!file_exists("/proc/self/io"))
-        return;
+    SKIP_UNLESS(file_exists("/proc/self/io"), "without /proc/self/io the passes cannot be told apart");
     ck_assert_uint_eq(stretches[1].calls, count_at(json, "filters_off.block_reads"));
     ck_assert_uint_eq(stretches[1].bytes, count_at(json, "filters_off.bytes_read"));
     ck_assert_uint_eq(stretches[3].calls, count_at(json, "filters_on.block_reads"));
@@ -86,11 +85,8 @@ START_TEST(filters_save_98_percent_of_the_reads_on_a_dictionary_and_strace_agree
     ck_assert_uint_ge(count_at(json, "filters_off.block_reads"), lookups * 99 / 100);
     ck_assert_uint_le(count_at(json, "filters_on.block_reads"),
                       count_at(json, "filters_off.block_reads") / 50);
-
-    if (PETAL_WITH((.program = "strace"), "-o", "log", "true")->status == 0)
-        expect_strace_agrees();
-    else
-        fputs("strace is not installed, or may not trace here, so it has confirmed nothing.\n", stderr);
+    SKIP_UNLESS(can_strace(), "strace is not installed, or may not trace here");
+    expect_strace_agrees();
 }
 END_TEST
 

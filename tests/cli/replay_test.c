@@ -127,6 +127,7 @@ static uint64_t traced_reads(const char *log_path, const char *folder)
 
 START_TEST(strace_sees_the_reads_that_are_reported)
 {
+    SKIP_UNLESS(can_strace(), "strace is not installed, or may not trace here");
     write_usual_trace();
     /* LeakSanitizer is a tracer too, and a process can have only one. */
     const char *json = expect_json(

@@ -118,9 +118,9 @@ START_TEST(a_full_disk_is_an_error_and_a_closed_pipe_is_not)
     EXPECT_EXIT(PETAL_FED(text_of("%0200000d", 0), "put", "db", "large", "-"), 0);
     for (const char *const *key = WORDS("small", "large"); *key; key++) {
         EXPECT(!*EXPECT_EXIT(PETAL_WITH((.closed_pipe = true), "get", "db", *key), 0)->err);
-        if (file_exists("/dev/full"))
-            EXPECT_FAILURE(PETAL_WITH((.output_path = "/dev/full"), "dump", "db", "--prefix", *key), 3,
-                           "cannot write to standard output: No space");
+        SKIP_UNLESS(file_exists("/dev/full"), "there is no /dev/full");
+        EXPECT_FAILURE(PETAL_WITH((.output_path = "/dev/full"), "dump", "db", "--prefix", *key), 3,
+                       "cannot write to standard output: No space");
     }
     const outcome *run = PETAL_WITH((.input = petal_str(text_of("%0200000d", 0)), .file_size_limit = 50000),
                                     "put", "db", "more", "-");

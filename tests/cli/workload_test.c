@@ -90,11 +90,8 @@ END_TEST
 /* measure reads /proc/self/io before and after each pass, which cuts strace's log into stretches. */
 START_TEST(strace_agrees_with_every_pass_through_a_cache)
 {
-    if (PETAL_WITH((.program = "strace"), "-o", "log", "true")->status != 0 ||
-        !file_exists("/proc/self/io")) {
-        fputs("strace is not installed, or may not trace here, so it has confirmed nothing.\n", stderr);
-        return;
-    }
+    SKIP_UNLESS(can_strace(), "strace is not installed, or may not trace here");
+    SKIP_UNLESS(file_exists("/proc/self/io"), "without /proc/self/io the passes cannot be told apart");
     load_in_runs("db", 2, "--bits=4");
     write_mixed(600, 500);
     const char *json = expect_json(

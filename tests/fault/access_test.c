@@ -59,12 +59,13 @@ static void close_store(petal_db *db)
     EXPECT_OK(petal_close(db, &error));
 }
 
-/* As root, makes the store another user's. */
+/* Makes the store another user's. Without that, a test still checks the modes. */
 static void give_away(void)
 {
+    SKIP_UNLESS(geteuid() == 0, "only root can give a store away, so owners are not checked");
     DIR *listing = opendir(test_path("db"));
     EXPECT(listing);
-    for (const struct dirent *entry; geteuid() == 0 && (entry = readdir(listing));)
+    for (const struct dirent *entry; (entry = readdir(listing));)
         if (strcmp(entry->d_name, "..") != 0)
             EXPECT(fchownat(dirfd(listing), entry->d_name, OWNER, GROUP, 0) == 0);
     closedir(listing);
@@ -118,11 +119,9 @@ START_TEST(a_backup_is_no_wider_than_its_store_or_than_the_umask)
 }
 END_TEST
 
-/* Only root can become other users, so for anyone else this test has nothing to do. */
 START_TEST(a_writer_who_cannot_give_files_to_the_group_does_not_give_them_to_its_own)
 {
-    if (geteuid() != 0)
-        return;
+    SKIP_UNLESS(geteuid() == 0, "only root can become another user");
     close_store(write_under(027));
     give_away();
     EXPECT(chdir(test_path("db")) == 0);

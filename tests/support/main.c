@@ -10,9 +10,12 @@
 
 #define MAX_PATHS 64
 #define PATH_SIZE 512
+#define EXIT_SKIPPED 77
 
 static char run_folder[PATH_SIZE / 2];
 static char test_folder[PATH_SIZE / 2 + 16];
+static char
+    skip_file[PATH_SIZE / 2 + 16]; /* Tests run in processes of their own, so a file tells of a skip. */
 static char paths[MAX_PATHS][PATH_SIZE];
 static size_t path_count;
 
@@ -20,6 +23,13 @@ void test_report(const char *message)
 {
     ck_abort_msg("%s", message);
     abort();
+}
+
+void test_skip(const char *reason)
+{
+    fprintf(stderr, "Skipped: %s.\n", reason);
+    FILE *file = fopen(skip_file, "w");
+    EXPECT(file && fclose(file) == 0);
 }
 
 /* So that a crash, too, names its seed. */
@@ -70,6 +80,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
 
+    (void)snprintf(skip_file, sizeof skip_file, "%s/skipped", run_folder);
     show_context_on(SIGSEGV);
     show_context_on(SIGABRT);
 
@@ -84,7 +95,8 @@ int main(int argc, char **argv)
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     const bool passed = srunner_ntests_failed(runner) == 0 && srunner_ntests_run(runner) > 0;
+    const bool has_skipped = access(skip_file, F_OK) == 0;
     srunner_free(runner);
     nftw(run_folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return !passed ? EXIT_FAILURE : has_skipped ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

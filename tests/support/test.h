@@ -57,6 +57,18 @@ bool test_is_public_call(const char *text);
 
 #define FAIL(...) test_fail(__FILE__, __LINE__, __VA_ARGS__)
 
+/* Says that a test, or a part of one, cannot run here. Unless something fails, the program then ends as
+ * "skipped". Whoever supplies main supplies this. */
+void test_skip(const char *reason);
+
+#define SKIP_UNLESS(condition, reason)                                                                       \
+    do {                                                                                                     \
+        if (!(condition)) {                                                                                  \
+            test_skip(reason);                                                                               \
+            return;                                                                                          \
+        }                                                                                                    \
+    } while (0)
+
 /* Ends the test with a finished message. Whoever supplies main supplies this. */
 _Noreturn void test_report(const char *message);
 

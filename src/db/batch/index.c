@@ -15,6 +15,7 @@ void pt_batch_index_deinit(pt_batch_index *index)
 
 static pt_writes not_indexed(const pt_batch_index *index, pt_writes writes)
 {
+    PT_ASSERT(index->size <= writes.bytes.size && index->count <= writes.count);
     pt_reader reader = pt_reader_over(writes.bytes);
     pt_read_bytes(&reader, index->size);
     return (pt_writes){pt_slice(reader.next, reader.left), writes.count - index->count};

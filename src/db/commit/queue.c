@@ -111,9 +111,16 @@ static inline void apply(pt_commit *commit, const group *writes, uint64_t first_
                     pt_memtable_add(state->memtable, writes->batch, writes->count, first_sequence));
     if (writes->position)
         pt_expiry_follow(state, *writes->position);
+    PT_ASSERT(pt_counter_get(&state->memtable->largest_sequence) == first_sequence + writes->count - 1);
     atomic_store_explicit(&state->sequence, first_sequence + writes->count - 1, memory_order_release);
     pt_counter_bump(&commit->writes, writes->count - (writes->position != NULL));
     pt_counter_bump(&commit->commits, 1);
+}
+
+static bool holds_plain_writes(const group *writes)
+{
+    uint64_t count = 0;
+    return pt_batch_check(writes->batch, &count, NULL) == PETAL_OK && count == writes->count;
 }
 
 /* A call here would add 1% to a put's instructions. */
@@ -123,6 +130,12 @@ write_and_apply(pt_commit *commit, const group *writes, bool sync, bool in_place
     PT_ASSERT(pt_state_is_leader(commit->state));
     const uint64_t before = pt_state_sequence(commit->state);
     if (writes->count) {
+        PT_ASSERT(holds_plain_writes(writes));
+        PT_ASSERT(in_place == (commit->wal.capacity > 0) &&
+                  commit->wal.id.number >= commit->state->first_wal);
+        /* Nothing follows a torn record. A backup may put the WALs in doubt at any moment. */
+        PT_ASSERT(commit->state->wal_health != PT_WAL_TORN);
+        PT_ASSERT(commit->synced_sequence <= before); /* The sync mark may only understate. */
         const uint64_t wal_size = commit->wal.size;
         const pt_wal_record record = {
             .batch = writes->batch, .sequence = before + 1, .synced_sequence = commit->synced_sequence};

@@ -27,6 +27,7 @@ void pt_read_set_add(pt_read_set *reads, const pt_read *read)
     reads->last = bytes->size;
     reads->has_spans = reads->has_spans || !read->is_key;
     bytes->size += added.size;
+    PT_ASSERT(bytes->size <= PETAL_MAX_BATCH_SIZE);
 }
 
 petal_status pt_read_set_check(const pt_read_set *reads, petal_error *error)

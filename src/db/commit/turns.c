@@ -17,6 +17,7 @@ void pt_commit_turns_deinit(pt_commit_turns *turns)
 /* The waiting commits are counted here, so that the next turn cannot begin before they have woken. */
 static void end_turn(pt_commit_turns *turns)
 {
+    pt_mutex_assert_held(&turns->mutex);
     atomic_fetch_add(&turns->commits, turns->waiting_commits);
     turns->waiting_commits = 0;
     turns->holder = 0;
@@ -28,6 +29,7 @@ static void end_turn(pt_commit_turns *turns)
 /* Waits for a change, or ends a turn that has lasted too long. */
 static void wait_for_turn(pt_commit_turns *turns)
 {
+    pt_mutex_assert_held(&turns->mutex);
     const uint64_t now = pt_stopwatch();
     if (!turns->holder)
         pt_condition_wait(&turns->changed, &turns->mutex);
@@ -56,6 +58,7 @@ void pt_commit_turns_enter(pt_commit_turns *turns)
 
 void pt_commit_turns_leave(pt_commit_turns *turns)
 {
+    PT_ASSERT(turns->commits > 0);
     if (atomic_fetch_sub(&turns->commits, 1) > 1 || atomic_load(&turns->turns) == 0)
         return;
     pt_mutex_lock(&turns->mutex);

@@ -18,8 +18,10 @@ static petal_status open_wal(pt_commit *self, petal_error *error)
         pt_wal_writer_map(&self->wal);
     /* Again, now that the WAL's own lock keeps any later writer out. */
     const petal_status status = pt_store_check_lock(&state->lock, error);
-    if (status != PETAL_OK)
-        pt_state_change_wal_health(state, PT_WAL_SOUND, PT_WAL_TORN);
+    if (status != PETAL_OK) {
+        pt_wal_writer_close(&self->wal);
+        pt_ignore(pt_folder_remove(&state->folder, pt_file_name(id).text, NULL)); /* It is empty. */
+    }
     return status;
 }
 

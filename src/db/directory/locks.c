@@ -101,14 +101,15 @@ petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *err
     return status;
 }
 
-void pt_store_make_reader_locks(const pt_folder *folder)
+petal_status pt_store_make_reader_locks(const pt_folder *folder, petal_error *error)
 {
     static const char *const names[] = {PT_READERS_NAME, PT_NO_DELETE_NAME};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         pt_file file;
-        pt_ignore(pt_file_open(&file, folder, names[i], PT_OPEN_LOCK, NULL)); /* Most readers can make it. */
+        TRY(pt_file_open(&file, folder, names[i], PT_OPEN_LOCK, error));
         pt_file_close(&file);
     }
+    return PETAL_OK;
 }
 
 static petal_status check_name(const pt_file *file, const char *consequence, petal_error *error)

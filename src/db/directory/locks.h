@@ -32,8 +32,8 @@ PT_MUST_USE petal_status pt_store_check_wal(const pt_file *wal, petal_error *err
  * there now, or a later one. */
 PT_MUST_USE petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *error);
 
-/* Makes the readers' two files, if it can, for those readers who may not write to the folder. */
-void pt_store_make_reader_locks(const pt_folder *folder);
+/* Makes the readers' two files unless they are there, so that no reader has to. */
+PT_MUST_USE petal_status pt_store_make_reader_locks(const pt_folder *folder, petal_error *error);
 
 /* ---- For a reader ---- */
 

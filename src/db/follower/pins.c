@@ -16,6 +16,15 @@ petal_status pt_pin_tables(const pt_version *version, petal_error *error)
     return PETAL_OK;
 }
 
+/* Only the follower pins and unpins, so it needs no lock to look. */
+bool pt_pins_cover(const pt_version *version)
+{
+    for (size_t i = 0; i < pt_version_file_count(version); i++)
+        if (!version->tables[i]->file.pinned)
+            return false;
+    return true;
+}
+
 void pt_pins_try_allow_deletion(pt_reader_locks *locks, pt_table_set *table_set, const pt_version *current,
                                 bool is_up_to_date)
 {

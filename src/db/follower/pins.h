@@ -14,6 +14,9 @@
 /* PETAL_BUSY if there are not enough descriptors. */
 PT_MUST_USE petal_status pt_pin_tables(const pt_version *version, petal_error *error);
 
+/* Whether all its tables are pinned. */
+bool pt_pins_cover(const pt_version *version);
+
 /* Allows deletion again if every table in memory can be pinned. Otherwise, if `current` is from a manifest
  * that was the folder's while deletion was put off, gives its descriptors back to the file cache. */
 void pt_pins_try_allow_deletion(pt_reader_locks *locks, pt_table_set *table_set, const pt_version *current,

@@ -93,6 +93,8 @@ static petal_status end_taking_mutex(task *self, petal_status status, petal_erro
                              &(pt_job_report){self->is_flush ? PT_FROM_FLUSH : PT_FROM_COMPACTION, &self->job,
                                               &self->pick.plan, pt_stopwatch() - self->start, abandoned,
                                               failed ? &self->error : NULL});
+    PT_ASSERT((status == PETAL_OK) ==
+              (self->worker->phase == PT_CLEANING)); /* A failed job has installed nothing. */
     pt_edit_deinit(&self->job.edit);
     pt_version_unref(self->version);
     pt_view_unref(self->job.later ? self->from.view : NULL);
@@ -167,6 +169,7 @@ static petal_status compact(task *self)
 
 static pt_pick claim_compaction_worker(pt_scheduler *scheduler, pt_compaction_request request)
 {
+    pt_mutex_assert_held(&scheduler->mutex);
     pt_schedule *schedule = &scheduler->schedule;
     schedule->compaction.waiters++;
     while (schedule->compaction.phase != PT_IDLE || schedule->mode == PT_PAUSED)

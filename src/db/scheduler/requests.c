@@ -22,6 +22,7 @@ static petal_status unlock_and_give(pt_scheduler *self, petal_status status)
 
 static void request_flush(pt_scheduler *self, petal_event_reason reason)
 {
+    pt_mutex_assert_held(&self->mutex);
     PT_ASSERT(pt_state_is_leader(self->state) && !self->schedule.flush.is_due);
     /* The next WAL is made by the next write, so it will have a later number. */
     self->flush_request =

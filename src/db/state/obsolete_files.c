@@ -41,6 +41,17 @@ void pt_state_free_retired_views(pt_state *state)
         pt_thread_sleep(WAIT_NANOSECONDS);
 }
 
+static bool is_in_current_view(pt_state *state, pt_file_id id)
+{
+    bool found = false;
+    pt_mutex_lock(&state->own->mutex);
+    const pt_version *version = pt_state_view(state)->version;
+    for (size_t i = 0; i < pt_version_file_count(version); i++)
+        found = found || pt_file_id_compare(&version->tables[i]->id, &id) == 0;
+    pt_mutex_unlock(&state->own->mutex);
+    return found;
+}
+
 /* True if the file was made of the reserve, and is that again. */
 static bool restore_reserve(const pt_state *state, pt_file_id id)
 {
@@ -66,6 +77,7 @@ static petal_status delete_unneeded_files(pt_state *state, pt_buffer *ids)
     petal_status status = PETAL_OK;
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
+        PT_ASSERT(id.kind != PT_FILE_TABLE || !is_in_current_view(state, id));
         if (id.number < (id.kind == PT_FILE_TABLE ? state->table_set.next_number : first_wal) &&
             !restore_reserve(state, id) && pt_store_delete_file(&state->folder, id, NULL) != PETAL_OK)
             status = PETAL_IO;

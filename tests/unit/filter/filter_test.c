@@ -180,8 +180,7 @@ END_TEST
 
 START_TEST(vector_and_portable_kernels_agree)
 {
-    if (!pt_blocked_shape(1, 1).vector)
-        return;
+    SKIP_UNLESS(pt_blocked_shape(1, 1).vector, "this CPU has no vector kernel");
     uint64_t state = 1;
     uint8_t unaligned[PT_LINE_BYTES + 1];
     uint8_t *line = unaligned + 1;

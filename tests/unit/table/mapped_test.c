@@ -191,7 +191,11 @@ START_TEST(a_table_that_was_cut_short_is_an_error_and_no_signal)
 END_TEST
 
 /* A sanitizer's own mappings would fail too. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#ifndef __has_feature
+#define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier): clang's own name */
+#endif
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !__has_feature(address_sanitizer) &&  \
+    !__has_feature(thread_sanitizer)
 #define CAN_LIMIT_ADDRESS_SPACE true
 #else
 #define CAN_LIMIT_ADDRESS_SPACE false
@@ -199,13 +203,14 @@ END_TEST
 
 START_TEST(a_process_with_no_address_space_left_reads_and_writes_instead)
 {
+    SKIP_UNLESS(CAN_LIMIT_ADDRESS_SPACE, "a sanitizer needs address space of its own");
     petal_db *db = real_store(test_path("db"));
     store_put_keys(db, 0, 1, 1, 1);
     void *volatile heap = malloc(100 << 10); /* Leaves the heap some room to go on with. */
     free(heap);
     struct rlimit usual;
     EXPECT(getrlimit(RLIMIT_AS, &usual) == 0);
-    const struct rlimit limit = {CAN_LIMIT_ADDRESS_SPACE ? 2 << 20 : usual.rlim_cur, usual.rlim_max};
+    const struct rlimit limit = {2 << 20, usual.rlim_max};
     EXPECT(setrlimit(RLIMIT_AS, &limit) == 0);
     store_put_keys(db, 0, 20, 1, 2);
     store_expect_keys(db, 20, 200, 1, 1);

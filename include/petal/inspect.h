@@ -368,8 +368,8 @@ typedef struct petal_manifest_layout {
     const petal_options *settings;
     void *reserved_pointer;
     uint64_t sequence;    /* Every write up to this one is in the tables. */
-    uint64_t next_number; /* For the next table or log. */
-    uint64_t first_log;   /* Logs with a lower number are no longer needed. */
+    uint64_t next_number; /* For the next table or WAL. */
+    uint64_t first_log;   /* WALs with a lower number are no longer needed. */
     bool closed_cleanly;
     uint8_t reserved[7];
 } petal_manifest_layout;

@@ -224,7 +224,7 @@ typedef struct petal_options {
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
     /* See the store as it is at the open or the last petal_refresh, and change nothing on disk. This works on
      * read-only media, on a full disk and beside a writer. The handle keeps its tables open, and their space
-     * in use. If they are more than max_open_files, or the system is not Linux, the writer deletes no files
+     * in use. If they are more than max_open_files, the writer deletes no files
      * meanwhile. */
     bool read_only;
     bool preload_filters; /* Load every filter now, not on first use. */
@@ -322,9 +322,9 @@ typedef struct petal_write_options {
     uint64_t struct_size;
     /* For puts and adds: the Unix time, in seconds, from which the key is absent; 0 for never. It is a date.
      * One that is past and below 10^9 was surely meant as a duration, and gives PETAL_INVALID: use .ttl_ms.
-     * An expired key never uncovers an older value, and compaction reclaims its space. A write is judged by
-     * the latest time that the handle has read since it was made. So if the system's clock steps back, a key
-     * that has expired on this handle stays expired, and new writes go by the corrected clock. */
+     * An expired key never uncovers an older value, and compaction reclaims its space. A write is evaluated
+     * by the latest time that the handle has read since it was made. So if the system's clock steps back, a
+     * key that has expired on this handle stays expired, and new writes go by the corrected clock. */
     uint64_t expires_at;
     bool sync; /* Return only once the write is on the device. Concurrent writes share one sync. */
     /* For puts: if the key is present, write nothing and give PETAL_EXISTS. Atomic against other writers.
@@ -350,7 +350,7 @@ PETAL_API petal_status petal_put(petal_db *db, const petal_write_options *option
 /* `count` puts in one commit, so all are stored or none. The options apply to each. `values` may be NULL, for
  * empty ones, and so may `results`. Together the puts must fit in a batch.
  *
- * With .if_absent, each put is judged by itself, after those before it: results[i] is PETAL_OK or
+ * With .if_absent, each put is evaluated by itself, after those before it: results[i] is PETAL_OK or
  * PETAL_EXISTS, and the call gives PETAL_OK. That is the fastest way to drop duplicates. On a failure, every
  * result is the call's status. */
 PETAL_API petal_status petal_put_many(petal_db *db, const petal_write_options *options, size_t count,
@@ -415,11 +415,11 @@ PETAL_API size_t petal_batch_size(const petal_batch *batch);  /* Bytes, as PETAL
 PETAL_API void petal_batch_clear(petal_batch *batch);         /* Empties it, and keeps its memory. */
 PETAL_API void petal_batch_free(petal_batch *batch);
 
-/* Applies a batch, and leaves it unchanged. Its conditions and .if_absent puts are judged against the store
- * as it was before the batch, wherever they stand in it. So two .if_absent puts of one absent key both pass,
- * and the later value stays. If one fails, nothing is written: the status is PETAL_CONFLICT for a condition
- * and PETAL_EXISTS for an .if_absent put, and .result tells which it was. An empty or NULL batch with .sync
- * makes all earlier writes durable. */
+/* Applies a batch, and leaves it unchanged. Its conditions and .if_absent puts are evaluated against the
+ * store as it was before the batch, wherever they stand in it. So two .if_absent puts of one absent key both
+ * pass, and the later value stays. If one fails, nothing is written: the status is PETAL_CONFLICT for a
+ * condition and PETAL_EXISTS for an .if_absent put, and .result tells which it was. An empty or NULL batch
+ * with .sync makes all earlier writes durable. */
 PETAL_API petal_status petal_write(petal_db *db, const petal_write_options *options, const petal_batch *batch,
                                    petal_error *error);
 
@@ -452,7 +452,7 @@ PETAL_API petal_status petal_batch_next(const petal_batch *batch, size_t *positi
                                         petal_operation *operation, petal_error *error);
 
 /* Copies the operations of `other` to the end of `batch`, and its .sync. The result is one batch, so the
- * conditions of both are judged against the store as it was before either. */
+ * conditions of both are evaluated against the store as it was before either. */
 PETAL_API petal_status petal_batch_append(petal_batch *batch, const petal_batch *other, petal_error *error);
 
 /* A batch as bytes, to keep or to send, with its conditions, adds, expiry times and .sync. The bytes carry a
@@ -502,7 +502,7 @@ PETAL_API void petal_ingest_free(petal_ingest *ingest);
 /* ---- Reading ---- */
 
 /* A snapshot is a fixed view of the store, by multi-version concurrency control (MVCC): compaction keeps the
- * versions that it sees until it is freed. It judges expiry by the time at which it was taken. */
+ * versions that it sees until it is freed. It evaluates expiry by the time at which it was taken. */
 typedef struct petal_snapshot petal_snapshot;
 
 PETAL_API petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error);
@@ -672,8 +672,8 @@ PETAL_API petal_status petal_transact(petal_db *db, const petal_write_options *o
  * write but petal_apply gives PETAL_READ_ONLY, and so does a writing open without .replica. A repair that
  * puts keys at risk detaches the store, since it may differ from the others.
  *
- * A replica judges conditions and adds, and discards expired entries, by log time alone, so that all replicas
- * agree whatever their clocks say. Reads go by the later of log time and the machine's clock. */
+ * A replica evaluates conditions and adds, and discards expired entries, by log time alone, so that all
+ * replicas agree whatever their clocks say. Reads go by the later of log time and the machine's clock. */
 
 /* How far a store has come in its log. It is saved outside the keys, atomically with each batch. No release
  * will change its size. */

@@ -11,7 +11,7 @@
 #define PT_LINEAGE_NAME "LINEAGE"               /* tree/lineage.h */
 #define PT_NEW_LINEAGE_NAME "LINEAGE.tmp"
 #define PT_SYNCED_NAME "SYNCED"   /* wal/synced.h */
-#define PT_RESERVE_NAME "RESERVE" /* db/state/reserve.c */
+#define PT_RESERVE_NAME "RESERVE" /* db/state/reserve.h */
 #define PT_LOCK_NAME "LOCK"       /* This and the next two: db/directory/locks.h */
 #define PT_READERS_NAME "READERS"
 #define PT_NO_DELETE_NAME "NODELETE"

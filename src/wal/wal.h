@@ -9,7 +9,7 @@
  *
  * A mapped WAL has the same bytes, and then a tail of zeros that later records fill (wal/mapped_tail.h).
  *
- * The WAL that a full disk's deletes go to has such a tail too, and is written in place (db/state/reserve.c).
+ * The WAL that a full disk's deletes go to has such a tail too, and is written in place (db/state/reserve.h).
  *
  * Invariant: nothing is written after a torn record. A writer holds a lock on its WAL, so a reader can tell a
  * WAL that has met no power cut. */

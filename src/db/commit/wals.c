@@ -40,7 +40,7 @@ petal_status pt_leader_prepare_wal(pt_commit *commit, petal_error *error)
 static petal_status sync_wals(pt_commit *self, petal_error *error)
 {
     pt_state *state = self->state;
-    TRY(pt_flushing_wal_sync(&state->flushing_wal, &state->first_wal, error));
+    TRY(pt_state_sync_flushing_wal(state, error));
     if (self->wal_name_unsynced)
         TRY(pt_folder_sync(&state->folder, error));
     self->wal_name_unsynced = false;

@@ -21,8 +21,8 @@
  * Asleep, it still ticks when something expires. The mode overrides all this: while it is PAUSED no
  * compaction starts, and once it is CLOSING the threads start nothing.
  *
- * Invariant: the store sleeps only after a whole tick in which nothing changed. So a writer need not order
- * its news with the tick that is under way. */
+ * Invariant: the store sleeps only after a whole tick in which nothing changed. So a write that one tick just
+ * misses is seen by the next. */
 #ifndef PT_DB_SCHEDULER_SCHEDULE_H
 #define PT_DB_SCHEDULER_SCHEDULE_H
 

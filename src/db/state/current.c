@@ -1,6 +1,7 @@
 /* Making the state, publishing its current view, and rotating its memtable. */
 #include "base/alloc.h"
 #include "db/directory/folder.h"
+#include "db/directory/locks.h"
 #include "db/state/private.h"
 
 petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path, const petal_options *options,
@@ -11,11 +12,11 @@ petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path,
         return pt_error_no_memory(error);
     own->mutex = PT_MUTEX_INIT(PT_RANK_STATE);
     own->install_mutex = own->obsolete_files_mutex = PT_MUTEX_INIT(PT_RANK_FOLDER);
+    own->wal_mutex = PT_MUTEX_INIT(PT_RANK_FILE);
     pt_list_init(&own->snapshots);
     state->options = *options;
     state->vfs = vfs;
     pt_clock_init(&state->clock, vfs);
-    pt_flushing_wal_init(&state->flushing_wal);
 
     TRY(pt_store_open_folder(&state->folder, vfs, path, options->create, error));
     state->folder.descriptors = &state->descriptors;
@@ -29,7 +30,7 @@ void pt_state_deinit(pt_state *state)
     if (!own)
         return;
     PT_ASSERT(own->snapshot_count == 0);
-    pt_flushing_wal_deinit(&state->flushing_wal);
+    pt_wal_writer_close(&own->flushing_wal);
     while (own->retired) {
         pt_view *view = own->retired;
         own->retired = view->next_retired;
@@ -45,6 +46,7 @@ void pt_state_deinit(pt_state *state)
     pt_mutex_deinit(&own->mutex);
     pt_mutex_deinit(&own->install_mutex);
     pt_mutex_deinit(&own->obsolete_files_mutex);
+    pt_mutex_deinit(&own->wal_mutex);
     pt_free(own);
 }
 
@@ -65,19 +67,43 @@ void pt_state_publish(pt_state *state, pt_view *view, pt_memtable *active, pt_me
 
 petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_error *error)
 {
+    pt_state_private *own = state->own;
     PT_ASSERT(pt_state_is_leader(state) && !pt_counter_get(&state->flush_pending));
     pt_memtable *next = pt_memtable_new(state->settings.memtable_size);
     pt_view *view = next ? pt_view_new() : NULL;
     if (view) {
+        pt_mutex_lock(&own->wal_mutex);
+        PT_ASSERT(!pt_wal_writer_is_open(&own->flushing_wal));
+        own->flushing_wal = *wal;
+        pt_mutex_unlock(&own->wal_mutex);
+        *wal = (pt_wal_writer){0};
+
         pt_memtable_follow(next, state->memtable);
-        pt_flushing_wal_take(&state->flushing_wal, wal);
-        pt_mutex_lock(&state->own->mutex);
+        pt_mutex_lock(&own->mutex);
         pt_state_publish(state, view, next, state->memtable, pt_state_view(state)->version);
-        pt_mutex_unlock(&state->own->mutex);
+        pt_mutex_unlock(&own->mutex);
         state->memtable = next;
     }
     pt_memtable_unref(next);
     return view ? PETAL_OK : pt_error_no_memory(error);
+}
+
+petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error)
+{
+    pt_wal_writer *wal = &state->own->flushing_wal;
+    petal_status status = PETAL_OK;
+    pt_mutex_lock(&state->own->wal_mutex);
+    if (pt_wal_writer_is_open(wal)) {
+        status = pt_file_sync(&wal->file, error);
+        petal_error gone;
+        /* A flush that has just finished may rightly have deleted it. */
+        if (status == PETAL_OK && pt_store_check_wal(&wal->file, &gone) != PETAL_OK &&
+            wal->id.number >= state->first_wal)
+            status = pt_error_copy(error, &gone);
+        pt_wal_writer_close(wal);
+    }
+    pt_mutex_unlock(&state->own->wal_mutex);
+    return status;
 }
 
 pt_settings pt_state_settings(pt_state *state)

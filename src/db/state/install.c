@@ -164,8 +164,11 @@ petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flu
                                     ? install(state, edit, flushed, &next, error)
                                     : pt_error_no_memory(error);
     pt_mutex_unlock(&state->own->install_mutex);
-    if (status == PETAL_OK && flushed)
-        pt_flushing_wal_close(&state->flushing_wal);
+    if (status == PETAL_OK && flushed) {
+        pt_mutex_lock(&state->own->wal_mutex);
+        pt_wal_writer_close(&state->own->flushing_wal);
+        pt_mutex_unlock(&state->own->wal_mutex);
+    }
     pt_view_unref(next.view);
     pt_version_unref(next.version);
     pt_memtable_unref(next.memtable);

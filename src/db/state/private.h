@@ -26,6 +26,9 @@ typedef struct pt_state_private {
     _Atomic pt_manifest_state manifest_state;
 
     pt_mutex obsolete_files_mutex; /* One deletion at a time. It also guards the reserve's name. */
+
+    pt_mutex wal_mutex;
+    pt_wal_writer flushing_wal; /* Closed by a sync or by the flush, whichever comes first. */
 } pt_state_private;
 
 static inline pt_view *pt_state_view(const pt_state *state)

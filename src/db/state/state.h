@@ -8,10 +8,10 @@
 #ifndef PT_DB_STATE_STATE_H
 #define PT_DB_STATE_STATE_H
 
-#include "db/state/flushing_wal.h"
 #include "db/state/reader_slots.h"
 #include "tree/expiry_clock.h"
 #include "tree/manifest.h"
+#include "wal/wal.h"
 
 /* A flush that retires all WALs makes them sound again. Until then only deletes are taken, into the reserve.
  */
@@ -46,7 +46,6 @@ typedef struct pt_state {
     pt_table_set table_set;
     pt_readers readers;
     pt_clock clock; /* Only through expiry.h. */
-    pt_flushing_wal flushing_wal;
     _Atomic pt_wal_health wal_health;
     _Atomic uint64_t first_wal;             /* As the last durable manifest has it. */
     pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
@@ -100,6 +99,9 @@ pt_moment pt_state_moment(pt_state *state);
 /* For the leader, when no memtable is being flushed: makes the active one that, and starts a fresh one. On
  * success it takes `wal`, which holds the old one's writes. */
 PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_error *error);
+
+/* Until its flush, a later .sync write must still be able to sync that WAL. */
+PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error);
 
 /* A backup may put the WALs in doubt at any time, and this never undoes that. */
 static inline void pt_state_change_wal_health(pt_state *state, pt_wal_health from, pt_wal_health to)

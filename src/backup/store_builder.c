@@ -34,8 +34,8 @@ static petal_status claim_empty(pt_store_builder *builder, petal_error *error)
     return status;
 }
 
-/* The folder was empty when the unfinished store was begun, so a table is that one's unless it names another.
- */
+/* The folder was empty when the unfinished store was begun, so a table is that one's unless it names
+ * another. */
 static petal_status delete_unfinished_tables(const pt_folder *folder, uint64_t store_id, pt_buffer *ids,
                                              petal_error *error)
 {

@@ -4,8 +4,7 @@
  *
  * Invariant: a batch's outcome depends only on the entries up to its own. So the leader evaluates it alone,
  * with no preread, and by log time. Nothing that is local to this machine becomes an outcome: not its clock,
- * not what its readers have seen, not when it compacted (see db/state/expiry.h), and not its failures.
- */
+ * not what its readers have seen, not when it compacted (see db/state/expiry.h), and not its failures. */
 #include "db/apply.h"
 
 #include "base/alloc.h"

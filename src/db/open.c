@@ -75,8 +75,8 @@ static petal_status recover(pt_state *state, recovery *self, petal_error *error)
     pt_table_set *table_set = &state->table_set;
     TRY(pt_table_set_init(table_set, &state->folder, manifest->state.store_id, &state->options, error));
     TRY(pt_manifest_open_version(manifest, table_set, &self->version, error));
-    /* Without WALs it stays empty until the open replaces it, and a full-size filter would be wasted on it.
-     */
+    /* Without WALs it stays empty until the open replaces it, and a full-size filter would be wasted on
+     * it. */
     self->memtable = pt_memtable_new(self->wals.size ? manifest->state.settings.memtable_size : 0);
     if (!self->memtable)
         return pt_error_no_memory(error);

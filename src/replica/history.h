@@ -20,8 +20,7 @@ PT_MUST_USE petal_status pt_history_create(const pt_connection *connection, uint
 /* Finds the log, and fills in what the connection knows of it. */
 PT_MUST_USE petal_status pt_history_join(pt_connection *connection, petal_error *error);
 
-/* The log's state. PETAL_CORRUPT if it is no
- * longer the log that was joined, or no longer reaches `index`. */
+/* The log's state. PETAL_CORRUPT if it is no longer the log that was joined, or no longer reaches `index`. */
 PT_MUST_USE petal_status pt_history_get_state(const pt_connection *connection, uint64_t index,
                                               pt_stream_state *state, petal_error *error);
 

@@ -29,8 +29,8 @@ petal_status pt_second_filter_encode(const pt_table *table, const uint64_t *hash
 
 /* ---- Asking ---- */
 
-/* The page that holds a byte of the filter. It is named by an offset within the frame, as no other block is.
- */
+/* The page that holds a byte of the filter. It is named by an offset within the frame, as no other block
+ * is. */
 static pt_block_id page_at(const pt_table *table, size_t offset)
 {
     return (pt_block_id){table->id.number,

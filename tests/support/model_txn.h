@@ -1,8 +1,8 @@
 /* A transaction that stays open while the store is used, and the model's twin of it. It reads a few keys and
  * makes a few edits when it begins, so the model can say whether its commit must conflict.
  *
- * Statuses are as in model_io.h. tests/unit/txn/ checks the rest: iterators, and many transactions at once.
- */
+ * Statuses are as in model_io.h. tests/unit/txn/ checks the rest: iterators, and many transactions at
+ * once. */
 #ifndef TESTS_SUPPORT_MODEL_TXN_H
 #define TESTS_SUPPORT_MODEL_TXN_H
 

@@ -1,6 +1,6 @@
 /* put, delete and add: the verbs of petal, with a log as their destination. A plain write goes straight to
- * the log. Only a replica can tell how a condition or an add came out, so those go through the one at --db.
- */
+ * the log. Only a replica can tell how a condition or an add came out, so those go through the one at
+ * --db. */
 #include "connection.h"
 #include "store/condition.h"
 #include "store/keys.h"

@@ -183,8 +183,8 @@ __attribute__((always_inline)) static inline petal_status try_commit(pt_commit *
     return write_and_apply(commit, writes, sync, false, error);
 }
 
-/* After PETAL_NO_SPACE. If a sync gave that, the WALs are in doubt, and the batch has been applied already.
- */
+/* After PETAL_NO_SPACE. If a sync gave that, the WALs are in doubt, and the batch has been applied
+ * already. */
 __attribute__((noinline)) static petal_status commit_on_full_disk(pt_commit *commit, const group *writes,
                                                                   bool sync, petal_error *error)
 {

@@ -4,8 +4,8 @@
  *   a span           1 | lower (length-prefixed) | upper (length-prefixed, and excluded)
  *   an endless span  2 | lower (length-prefixed)
  *
- * Invariant: it holds every read, or else says that it is incomplete. It
- * never passes PETAL_MAX_BATCH_SIZE. */
+ * Invariant: it holds every read, or else says that it is incomplete. It never passes
+ * PETAL_MAX_BATCH_SIZE. */
 #ifndef PT_DB_COMMIT_READ_SET_H
 #define PT_DB_COMMIT_READ_SET_H
 

@@ -1,5 +1,5 @@
-/* Making room for a write: a fresh memtable when the old is full, and a pace that background work can keep.
- */
+/* Making room for a write: a fresh memtable when the old is full, and a pace that background work can
+ * keep. */
 #ifndef PT_DB_COMMIT_ROTATION_H
 #define PT_DB_COMMIT_ROTATION_H
 

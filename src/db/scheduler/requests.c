@@ -92,8 +92,8 @@ petal_status pt_scheduler_shrink_level0(pt_scheduler *scheduler, size_t limit, p
            pt_counter_get(&state->level0_count) >= limit) {
         if (worker->phase != PT_IDLE)
             pt_scheduler_wait(scheduler);
-        /* A disk may have room again, but damage does not heal: trying at every write would only waste work.
-         */
+        /* A disk may have room again, but damage does not heal: trying at every write would only waste
+         * work. */
         else if (worker->failure.status == PETAL_CORRUPT && pt_scheduler_now(scheduler) < worker->retry_at)
             status = pt_error_copy(error, &worker->failure);
         else

@@ -25,8 +25,8 @@ uint64_t pt_reserve_wal(const pt_state *state);
 /* False while the manifest is in doubt, since that may have retired the reserve's WAL. */
 bool pt_reserve_is_usable(const pt_state *state);
 
-/* Says that the WALs are synced through the last write. From now on, tables may lose what those writes hide.
- */
+/* Says that the WALs are synced through the last write. From now on, tables may lose what those writes
+ * hide. */
 void pt_reserve_note_sealed(pt_state *state);
 
 /* A crash may have left obsolete files. Syncing the folder makes their manifest durable, and takes no room.

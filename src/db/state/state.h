@@ -13,8 +13,8 @@
 #include "tree/manifest.h"
 #include "wal/wal.h"
 
-/* A flush that retires all WALs makes them sound again. Until then only deletes are taken, into the reserve.
- */
+/* A flush that retires all WALs makes them sound again. Until then only deletes are taken, into the
+ * reserve. */
 typedef enum pt_wal_health {
     PT_WAL_SOUND,
     PT_WAL_TORN,    /* An append has failed, or they are an earlier open's. */

@@ -1,5 +1,5 @@
-/* Range deletes cost what they are and what they hide, however large the store is and however many there are.
- */
+/* Range deletes cost what they are and what they hide, however large the store is and however many there
+ * are. */
 #include "compaction/job.h"
 #include "db/open.h"
 #include "repair/repair.h"

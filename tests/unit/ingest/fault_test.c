@@ -55,8 +55,8 @@ static bool has_ingest(petal_db *db)
     return has;
 }
 
-/* A power cut can fill an unsynced file with noise. The store leaves such a file alone, as it would anyone's.
- */
+/* A power cut can fill an unsynced file with noise. The store leaves such a file alone, as it would
+ * anyone's. */
 static size_t count_own_tables(const store *s)
 {
     size_t count = 0;

@@ -7,8 +7,8 @@
 #define OPEN_AT_ONCE 4
 #define RECORDS 400
 
-/* ---- One thread takes turns among several transactions, so that a seed always gives the same history ----
- */
+/* ---- One thread takes turns among several transactions, so that a seed always gives the same history
+ * ---- */
 
 /* What the commit is made to forget. */
 typedef enum weakness {

@@ -26,7 +26,7 @@ static petal_status claim_empty(pt_store_builder *builder, petal_error *error)
         return pt_error_set(error, PETAL_EXISTS, "%s is not empty: it holds " PT_NEW_MANIFEST_NAME,
                             folder->path);
     TRY(look_for(folder, PT_LOCK_NAME, &builder->made_lock, error));
-    petal_status status = pt_store_lock(folder, &builder->lock, error);
+    petal_status status = pt_store_lock(folder, &builder->locks, error);
     if (status == PETAL_OK)
         status = pt_store_check_empty(folder, PETAL_EXISTS, error);
     if (status == PETAL_BUSY || status == PETAL_EXISTS)
@@ -84,7 +84,7 @@ static petal_status claim_store(pt_store_builder *builder, const pt_folder *orig
     pt_file_id id;
     TRY(pt_file_header_read(folder, PT_MANIFEST_NAME, &id, error));
     TRY(look_for(folder, PT_LOCK_NAME, &builder->made_lock, error));
-    const petal_status status = pt_store_lock(folder, &builder->lock, error);
+    const petal_status status = pt_store_lock(folder, &builder->locks, error);
     builder->made_lock = builder->made_lock && status != PETAL_BUSY;
     return status;
 }
@@ -101,9 +101,9 @@ static petal_status claim_folder(pt_store_builder *builder, const pt_folder *ori
     bool is_unused = true;
     TRY(look_for(&builder->folder, PT_FIRST_MANIFEST_NAME, &is_unused, error));
     if (!is_unused) {
-        TRY(pt_store_lock(&builder->folder, &builder->lock, error));
+        TRY(pt_store_lock(&builder->folder, &builder->locks, error));
         TRY(clear_unfinished(builder, store_id, error));
-        pt_file_close_unlocked(&builder->lock);
+        pt_store_unlock(&builder->locks);
     }
     TRY(claim_empty(builder, error));
     TRY(pt_folder_take_access(&builder->folder, original, true, error));
@@ -175,7 +175,7 @@ petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_setting
 {
     petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, lineage, error);
     if (status == PETAL_OK)
-        status = pt_store_check_lock(&builder->lock, error);
+        status = pt_store_check_lock(&builder->locks, error);
     /* If replacing a manifest fails, either may stand, so the tables of both must stay. */
     const bool may_be_listed = status == PETAL_OK && builder->replaces;
     if (status == PETAL_OK)
@@ -235,7 +235,7 @@ void pt_store_builder_close(pt_store_builder *builder)
         pt_ignore(clear_unfinished(builder, store_id, NULL));
     if (!builder->whole && builder->made_lock)
         pt_ignore(pt_folder_remove(folder, PT_LOCK_NAME, NULL)); /* An empty folder may hold one. */
-    pt_file_close_unlocked(&builder->lock);
+    pt_store_unlock(&builder->locks);
     if (!builder->whole && builder->made_folder && folder->path)
         folder->vfs->remove_folder(folder->vfs, PT_CURRENT_FOLDER, folder->path);
     pt_folder_close(&builder->folder);

@@ -9,11 +9,12 @@
 #ifndef PT_BACKUP_STORE_BUILDER_H
 #define PT_BACKUP_STORE_BUILDER_H
 
+#include "db/directory/locks.h"
 #include "tree/manifest.h"
 
 typedef struct pt_store_builder {
     pt_folder folder;
-    pt_file lock;
+    pt_writer_locks locks;
     pt_table_set table_set; /* For building its tables. */
     bool made_folder, made_lock, made_first_manifest;
     bool replaces; /* The folder had a store already. */

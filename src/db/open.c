@@ -58,7 +58,7 @@ static petal_status claim_for_writing(pt_state *state, pt_manifest *manifest, pt
      * lock. */
     TRY(find_store(state, manifest, error));
     TRY(check_replica(state, manifest, error));
-    TRY(pt_store_lock(&state->folder, &state->lock, error));
+    TRY(pt_store_lock(&state->folder, &state->locks, error));
     TRY(find_store(state, manifest, error));
     TRY(check_replica(state, manifest, error));
     if (manifest->file.size == 0) {
@@ -134,13 +134,15 @@ static petal_status open_writer(petal_db *db, petal_error *error)
     pt_manifest_deinit(&found.manifest);
     TRY(status);
 
-    /* A store that is there opens without them, as it must on a full disk. */
-    status = pt_store_make_reader_locks(&db->state.folder, error);
+    /* A new store is whole once it has a manifest. An old one must open on a full disk too. */
     if (is_new)
-        TRY(status);
+        TRY(pt_store_make_reader_locks(&db->state.folder, error));
     status = pt_commit_retire_wals(db->commit, PETAL_REASON_RECOVERY, error);
     if (status != PETAL_NO_SPACE || is_new)
         TRY(status);
+    TRY(pt_store_take_second_lock(&db->state.locks, error));
+    if (!is_new)
+        pt_ignore(pt_store_make_reader_locks(&db->state.folder, NULL)); /* A reader can make them too. */
     return db->state.options.no_threads ? PETAL_OK : pt_scheduler_start_threads(db->scheduler, error);
 }
 

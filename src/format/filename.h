@@ -13,8 +13,8 @@
 #define PT_SYNCED_NAME "SYNCED"   /* wal/synced.h */
 #define PT_RESERVE_NAME "RESERVE" /* db/state/reserve.h */
 #define PT_LOCK_NAME "LOCK"       /* This and the next two: db/directory/locks.h */
-#define PT_READERS_NAME "READERS"
-#define PT_NO_DELETE_NAME "NODELETE"
+#define PT_READERS_NAME "LOCK.readers"
+#define PT_NO_DELETE_NAME "LOCK.nodelete"
 
 typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_WAL, PT_FILE_MANIFEST } pt_file_kind;
 

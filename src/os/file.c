@@ -390,10 +390,3 @@ void pt_file_close(pt_file *file)
     }
     file->folder = NULL;
 }
-
-void pt_file_close_unlocked(pt_file *file)
-{
-    if (file->folder)
-        pt_ignore(pt_file_lock(file, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
-    pt_file_close(file);
-}

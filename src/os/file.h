@@ -122,9 +122,6 @@ PT_MUST_USE petal_status pt_file_has_name(const pt_file *file, bool *has_name, p
 /* Syncs and closes a new file. Closing can report a delayed write error too. */
 PT_MUST_USE petal_status pt_file_finish(pt_file *file, petal_error *error);
 
-/* Releases any lock, and closes. Closing alone would not, if a forked child shares the descriptor. */
-void pt_file_close_unlocked(pt_file *file);
-
 /* For a file that was only read, or whose bytes no longer matter. */
 void pt_file_close(pt_file *file);
 

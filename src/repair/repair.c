@@ -238,8 +238,8 @@ static petal_status repair(pt_repairer *repairer, petal_error *error)
     /* Without a manifest, new files take their owner and mode from another of the store's. */
     if (!verifier->has_manifest && verifier->files.size)
         verifier->folder.model = pt_file_name(PT_ARRAY(&verifier->files, const pt_file_id)[0]);
-    TRY(pt_store_lock(&verifier->folder, &repairer->lock, error));
-    TRY(pt_store_exclude_readers(&verifier->folder, &repairer->readers, error));
+    TRY(pt_store_lock(&verifier->folder, &repairer->locks, error));
+    TRY(pt_store_exclude_readers(&repairer->locks, error));
     TRY(pt_verify_find_files(verifier, error));
     TRY(pt_verify_contents(verifier, error));
     if (verifier->damaged.size == 0)
@@ -266,8 +266,7 @@ petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options 
     pt_version_unref(repairer.version);
     pt_table_set_deinit(&repairer.table_set);
     pt_folder_close(&repairer.aside);
-    pt_file_close_unlocked(&repairer.readers);
-    pt_file_close_unlocked(&repairer.lock);
+    pt_store_unlock(&repairer.locks);
     pt_verifier_deinit(&repairer.verifier, status == PETAL_OK ? out : NULL);
     return pt_error_report(error, status, &own);
 }

@@ -4,13 +4,14 @@
 
 #include "backup/store_builder.h"
 #include "compaction/job.h"
+#include "db/directory/locks.h"
 #include "verify/verifier.h"
 
 #define PT_DAMAGED_NAME "damaged"
 
 typedef struct pt_repairer {
     pt_verifier verifier;
-    pt_file lock, readers;
+    pt_writer_locks locks;
     pt_folder aside; /* The subfolder "damaged". */
     pt_settings settings;
     pt_table_set table_set;

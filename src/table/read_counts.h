@@ -9,10 +9,8 @@
 
 #include <petal/inspect.h>
 
-#define PT_LOOKUP_SLOTS 64 /* For which lookups compete. */
-#define PT_LEADER_SLOT                                                                                       \
-    PT_LOOKUP_SLOTS /* For the leader of the write queue, when it evaluates conditions.                      \
-                     */
+#define PT_LOOKUP_SLOTS 64             /* For which lookups compete. */
+#define PT_LEADER_SLOT PT_LOOKUP_SLOTS /* For the leader of the commit queue, to evaluate conditions. */
 #define PT_READER_SLOTS (PT_LOOKUP_SLOTS + 1)
 #define PT_NO_SLOT PT_READER_SLOTS
 

@@ -109,7 +109,7 @@ petal_status pt_wal_write_in_place(pt_wal_writer *wal, const pt_wal_record *reco
 void pt_wal_writer_close(pt_wal_writer *wal)
 {
     pt_mapped_tail_close(&wal->tail);
-    pt_file_close_unlocked(&wal->file);
+    pt_file_close(&wal->file);
     pt_buffer_deinit(&wal->bytes);
     wal->capacity = wal->limit = 0;
 }

@@ -59,8 +59,8 @@ static void report(const totals *total)
     const uint64_t *during = total->points_during;
     printf("%" PRIu64 " crash points: %" PRIu64 " in recovery, %" PRIu64
            " in a transaction's commit, %" PRIu64 " in an ingest, %" PRIu64
-           " in a write of a large value, %" PRIu64 " with the log mapped; %" PRIu64
-           " disks recovered, %" PRIu64 " with a torn log\n",
+           " in a write of a large value, %" PRIu64 " with the WAL mapped; %" PRIu64
+           " disks recovered, %" PRIu64 " with a torn WAL\n",
            counts->points + counts->recovery_points, counts->recovery_points, during[WORKLOAD_COMMIT],
            during[WORKLOAD_INGEST], during[WORKLOAD_LARGE_VALUE], during[WORKLOAD_MAPPED], counts->recoveries,
            counts->torn_logs);

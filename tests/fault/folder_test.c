@@ -39,9 +39,9 @@ START_TEST(a_synced_write_fails_once_the_folder_is_deleted)
     petal_db *db = NULL;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     EXPECT_OK(put_synced(db, &error));
-    const char *const names[] = {"db/LOCK",     "db/MANIFEST", "db/000001.wal", "db/MANIFEST.spare",
-                                 "db/LINEAGE",  "db/SYNCED",   "db/RESERVE",    "db/READERS",
-                                 "db/NODELETE", "db"};
+    const char *const names[] = {"db/LOCK",          "db/MANIFEST", "db/000001.wal", "db/MANIFEST.spare",
+                                 "db/LINEAGE",       "db/SYNCED",   "db/RESERVE",    "db/LOCK.readers",
+                                 "db/LOCK.nodelete", "db"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         EXPECT(remove(test_path(names[i])) == 0);
     for (int attempt = 0; attempt < 3; attempt++)
@@ -85,7 +85,6 @@ END_TEST
 typedef struct intruder {
     store *s;
     uint64_t countdown;
-    petal_db *db;
 } intruder;
 
 static int delete_lock_and_open(void *context, disk_call call, const char *name)
@@ -94,44 +93,64 @@ static int delete_lock_and_open(void *context, disk_call call, const char *name)
     intruder *self = context;
     if (self->countdown && --self->countdown == 0) {
         disk_remove(self->s->disk, LOCK_PATH);
-        const petal_status status =
-            pt_db_open(disk_vfs(self->s->disk), STORE_PATH, TINY_OPTIONS(), &self->db, NULL);
-        EXPECT(status == PETAL_OK || status == PETAL_BUSY);
+        petal_db *db = NULL;
+        EXPECT_STATUS(PETAL_BUSY,
+                      pt_db_open(disk_vfs(self->s->disk), STORE_PATH, TINY_OPTIONS(), &db, &error));
     }
     return 0;
 }
 
-/* The first writer has no WAL yet, and its put is not synced. */
-START_TEST(whenever_the_lock_file_is_deleted_only_one_writer_takes_a_write)
+START_TEST(whenever_the_lock_file_is_deleted_a_second_writer_is_refused)
 {
-    size_t intrusions = 0;
-    size_t refusals = 0;
-    for (uint64_t nth = 1;; nth++) {
+    uint64_t nth = 1;
+    for (bool interrupted = true; interrupted; nth++) {
         test_context("before call %d", (int)nth);
         store s = store_new(TINY_OPTIONS());
-        intruder other = {&s, nth, NULL};
+        intruder other = {&s, nth};
         disk_watch(s.disk, delete_lock_and_open, &other);
-        const bool wrote = petal_put(s.db, NULL, petal_str("first"), petal_str("v"), NULL) == PETAL_OK;
+        store_put(s.db, "first", "v");
+        pt_ignore(petal_compact(s.db, NULL)); /* It fails once the lock is lost, and so does the close. */
         disk_watch(s.disk, NULL, NULL);
-        EXPECT(!wrote || !other.db);
-        if (other.countdown) {
-            store_free(&s);
-            break;
-        }
-        intrusions += other.db != NULL;
-        refusals += other.db == NULL;
-        pt_ignore(petal_close(s.db, NULL)); /* It has lost its lock. */
-        s.db = other.db;
-        if (!s.db)
-            store_open(&s, TINY_OPTIONS());
-        store_put(s.db, "second", "v");
-        store_close(&s);
+        interrupted = other.countdown == 0;
+        pt_ignore(petal_close(s.db, NULL));
+        s.db = NULL;
         store_open(&s, TINY_OPTIONS());
-        store_expect(s.db, "first", wrote ? "v" : NULL);
-        store_expect(s.db, "second", "v");
+        store_expect(s.db, "first", "v");
         store_free(&s);
     }
-    EXPECT(intrusions > 0 && refusals > 0);
+    EXPECT(nth > 50);
+}
+END_TEST
+
+/* As a cleaner of temporary files would. */
+static int delete_new_manifest(void *context, disk_call call, const char *name)
+{
+    (void)name;
+    if (call == DISK_SYNC_FOLDER && disk_exists(context, STORE_PATH "/MANIFEST.tmp"))
+        disk_remove(context, STORE_PATH "/MANIFEST.tmp");
+    return 0;
+}
+
+START_TEST(a_job_whose_new_manifest_vanishes_fails_and_loses_nothing)
+{
+    store s = store_new(TINY_OPTIONS());
+    store_put(s.db, "flushed", "v");
+    EXPECT_OK(petal_flush(s.db, &error));
+    disk_watch(s.disk, delete_new_manifest, s.disk);
+    EXPECT_REFUSAL(PETAL_IO, "MANIFEST.tmp", petal_compact(s.db, &error));
+    EXPECT_OK(put_synced(s.db, &error));
+    for (int attempt = 0; attempt < 2; attempt++) {
+        EXPECT_REFUSAL(PETAL_IO, "MANIFEST.tmp", petal_flush(s.db, &error));
+        store_put(s.db, "later", "v");
+    }
+    disk_watch(s.disk, NULL, NULL);
+    store_close(&s);
+    disk_watch(s.disk, delete_new_manifest, s.disk);
+    EXPECT_REFUSAL(PETAL_IO, "MANIFEST.tmp", store_try_open(&s, TINY_OPTIONS(), &error));
+    disk_watch(s.disk, NULL, NULL);
+    store_open(&s, TINY_OPTIONS());
+    store_expect(s.db, "synced", "v");
+    store_free(&s);
 }
 END_TEST
 
@@ -319,7 +338,8 @@ START_TEST(an_open_refuses_direct_reads_where_the_file_system_has_none)
 }
 END_TEST
 
-TEST_SUITE(whenever_the_lock_file_is_deleted_only_one_writer_takes_a_write,
+TEST_SUITE(whenever_the_lock_file_is_deleted_a_second_writer_is_refused,
+           a_job_whose_new_manifest_vanishes_fails_and_loses_nothing,
            a_synced_write_fails_once_the_folder_is_deleted,
            a_synced_write_fails_once_its_log_is_deleted_and_the_store_then_recovers,
            deleting_the_lock_file_lets_no_second_writer_commit_beside_the_first,

@@ -98,8 +98,9 @@ static store store_without_lock_files(void)
 {
     store s = filled_store();
     store_close(&s);
-    disk_remove(s.disk, STORE_PATH "/READERS");
-    disk_remove(s.disk, STORE_PATH "/NODELETE");
+    disk_remove(s.disk, STORE_PATH "/LOCK.readers");
+    disk_remove(s.disk, STORE_PATH "/LOCK.nodelete");
+    disk_remove(s.disk, STORE_PATH "/SYNCED");
     return s;
 }
 
@@ -117,6 +118,20 @@ START_TEST(a_reader_makes_missing_lock_files_for_as_long_as_it_stays)
     rewrite(s.db, 2);
     store_expect_keys(reader, 0, KEYS, 1, 1);
     EXPECT_OK(petal_close(reader, &error));
+    /* The writer counts on them now, for readers who could not make them. */
+    EXPECT(disk_exists(s.disk, STORE_PATH "/LOCK.readers") &&
+           disk_exists(s.disk, STORE_PATH "/LOCK.nodelete"));
+    store_free(&s);
+}
+END_TEST
+
+START_TEST(a_reader_changes_nothing_in_a_folder_whose_manifest_is_another_program_s)
+{
+    store s = store_without_lock_files();
+    disk_put(s.disk, STORE_PATH "/MANIFEST", petal_str("lib/Module.pm\nMakefile.PL\nMANIFEST\nREADME\n"));
+    disk_put(s.disk, STORE_PATH "/LOCK.nodelete", petal_str("theirs"));
+    const uint64_t before = disk_fingerprint(s.disk);
+    EXPECT(store_try_open(&s, READER(), NULL) != PETAL_OK && disk_fingerprint(s.disk) == before);
     store_free(&s);
 }
 END_TEST
@@ -202,7 +217,7 @@ START_TEST(a_backup_copies_the_tables_whose_names_are_gone)
 }
 END_TEST
 
-/* A writer needs these: LOCK to open, and NODELETE to delete. */
+/* A writer needs these: LOCK to open, and LOCK.nodelete to delete. */
 static bool can_lock(const char *path)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -227,14 +242,15 @@ START_TEST(on_a_real_disk_readers_stop_destroy_and_repair_but_no_writer)
         EXPECT_STATUS(PETAL_BUSY, petal_repair(path, NULL, NULL, &error));
         EXPECT_OK(petal_verify(path, NULL, NULL, &error));
         EXPECT(can_lock(test_path("db/LOCK")));
-        EXPECT(can_lock(test_path("db/NODELETE")));
+        EXPECT(can_lock(test_path("db/LOCK.nodelete")));
         EXPECT_OK(petal_close(readers[i], &error));
     }
     EXPECT_OK(petal_destroy(path, &error));
 }
 END_TEST
 
-TEST_SUITE(overlapping_readers_hold_only_the_space_of_their_own_views,
+TEST_SUITE(a_reader_changes_nothing_in_a_folder_whose_manifest_is_another_program_s,
+           overlapping_readers_hold_only_the_space_of_their_own_views,
            past_max_open_files_a_reader_holds_the_lock_until_its_tables_fit,
            a_reader_that_runs_out_of_descriptors_holds_the_lock,
            a_reader_makes_missing_lock_files_for_as_long_as_it_stays,

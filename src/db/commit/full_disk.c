@@ -16,7 +16,7 @@ bool pt_leader_may_use_reserve(const pt_commit *commit, petal_slice batch)
 
 static petal_status open_in_place(pt_commit *self, petal_error *error)
 {
-    /* The WALs so far must be whole on the device before one follows them that is. */
+    /* A synced record in the reserve is of no use unless all earlier ones are durable. */
     pt_state_change_wal_health(self->state, PT_WAL_SOUND, PT_WAL_TORN);
     TRY(pt_leader_seal_wals(self, error));
     pt_file_id id;

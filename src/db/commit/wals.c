@@ -6,32 +6,21 @@
 
 #define FIRST_LIMIT (UINT64_C(128) << 10)
 
-static petal_status open_wal(pt_commit *self, petal_error *error)
-{
-    pt_state *state = self->state;
-    TRY(pt_store_check_lock(&state->lock, error));
-    self->wal_name_unsynced = true;
-    const pt_file_id id = {PT_FILE_WAL, state->table_set.store_id, pt_next_file_number(&state->table_set)};
-    TRY(pt_wal_writer_open(&self->wal, &state->folder, id, error));
-    self->newest_wal = id.number;
-    if (state->options.mapped)
-        pt_wal_writer_map(&self->wal);
-    /* Again, now that the WAL's own lock keeps any later writer out. */
-    const petal_status status = pt_store_check_lock(&state->lock, error);
-    if (status != PETAL_OK) {
-        pt_wal_writer_close(&self->wal);
-        pt_ignore(pt_folder_remove(&state->folder, pt_file_name(id).text, NULL)); /* It is empty. */
-    }
-    return status;
-}
-
 /* The reserve grows with the store, so it is looked at with each new WAL, and each time that doubles. */
 petal_status pt_leader_prepare_wal(pt_commit *commit, petal_error *error)
 {
+    pt_state *state = commit->state;
     const uint64_t limit = PT_MAX(2 * commit->wal.size, FIRST_LIMIT);
-    if (!pt_wal_writer_is_open(&commit->wal))
-        TRY(open_wal(commit, error));
-    pt_reserve_keep(commit->state, commit->wal.size);
+    if (!pt_wal_writer_is_open(&commit->wal)) {
+        commit->wal_name_unsynced = true;
+        const pt_file_id id = {PT_FILE_WAL, state->table_set.store_id,
+                               pt_next_file_number(&state->table_set)};
+        TRY(pt_wal_writer_open(&commit->wal, &state->folder, id, error));
+        commit->newest_wal = id.number;
+        if (state->options.mapped)
+            pt_wal_writer_map(&commit->wal);
+    }
+    pt_reserve_keep(state, commit->wal.size);
     commit->wal.limit = limit;
     return PETAL_OK;
 }
@@ -49,7 +38,7 @@ static petal_status sync_wals(pt_commit *self, petal_error *error)
     if (has_wal)
         TRY(pt_file_sync(&self->wal.file, error));
     /* After the sync: whoever takes the lock later than this check will find the writes. */
-    TRY(pt_store_check_lock(&state->lock, error));
+    TRY(pt_store_check_lock(&state->locks, error));
     return has_wal ? pt_store_check_wal(&self->wal.file, error) : PETAL_OK;
 }
 
@@ -116,14 +105,14 @@ static petal_status seal_torn_wals(pt_commit *self, petal_error *error)
 petal_status pt_leader_seal_wals(pt_commit *commit, petal_error *error)
 {
     pt_state *state = commit->state;
-    if (state->wal_health == PT_WAL_IN_DOUBT)
-        return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
-                            state->folder.path);
     /* Through the descriptors that wrote them, which are sure to hear of a failure. */
-    if (commit->synced_sequence < pt_state_sequence(state))
+    if (state->wal_health != PT_WAL_IN_DOUBT && commit->synced_sequence < pt_state_sequence(state))
         TRY(pt_leader_sync_through(commit, pt_state_sequence(state), error));
     if (state->wal_health == PT_WAL_TORN)
         TRY(seal_torn_wals(commit, error));
+    if (state->wal_health == PT_WAL_IN_DOUBT) /* Last, since a backup may have found that out meanwhile. */
+        return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
+                            state->folder.path);
     pt_reserve_note_sealed(state);
     return PETAL_OK;
 }

@@ -32,14 +32,14 @@ static petal_status delete_kind(const pt_folder *folder, const pt_buffer *ids, p
     return PETAL_OK;
 }
 
-static petal_status delete_files(const pt_folder *folder, pt_file *lock, pt_file *readers, pt_buffer *ids,
+static petal_status delete_files(const pt_folder *folder, pt_writer_locks *locks, pt_buffer *ids,
                                  petal_error *error)
 {
     uint64_t store_id = 0;
     uint64_t next_number = 0;
     TRY(identify(folder, &store_id, &next_number, error));
-    TRY(pt_store_lock(folder, lock, error));
-    TRY(pt_store_exclude_readers(folder, readers, error));
+    TRY(pt_store_lock(folder, locks, error));
+    TRY(pt_store_exclude_readers(locks, error));
     TRY(pt_pass_used_numbers(folder, store_id, &next_number, ids, error));
     pt_buffer_clear(ids);
     TRY(pt_list_files(folder, store_id, ids, error));
@@ -63,14 +63,12 @@ petal_status pt_store_destroy(const pt_vfs *vfs, const char *path, petal_error *
 {
     pt_folder folder;
     TRY(pt_store_open_folder(&folder, vfs, path, false, error));
-    pt_file lock = {0};
-    pt_file readers = {0};
+    pt_writer_locks locks = {0};
     pt_buffer ids = {0};
     petal_error own = {0};
-    const petal_status status = delete_files(&folder, &lock, &readers, &ids, &own);
+    const petal_status status = delete_files(&folder, &locks, &ids, &own);
     pt_buffer_deinit(&ids);
-    pt_file_close_unlocked(&readers);
-    pt_file_close_unlocked(&lock);
+    pt_store_unlock(&locks);
     pt_folder_close(&folder);
     if (status == PETAL_OK)
         vfs->remove_folder(vfs, PT_CURRENT_FOLDER, path); /* Fails, rightly, if anything else is there. */

@@ -1,12 +1,20 @@
 #include "db/directory/locks.h"
 
-#include "format/filename.h"
+#include "format/file_header.h"
 
 #include <errno.h>
 
 #define ATTEMPTS 3
 
-/* Opens READERS or NODELETE. If it is missing, or the system will never allow this, the file stays closed. */
+/* Closing alone would not unlock it, if a forked child shares the descriptor. */
+static void unlock_and_close(pt_file *file)
+{
+    if (pt_file_is_open(file))
+        pt_ignore(pt_file_lock(file, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
+    pt_file_close(file);
+}
+
+/* Opens a file to lock it. If it is missing, or the system will never allow this, the file stays closed. */
 static petal_status try_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
                              petal_error *error)
 {
@@ -26,7 +34,7 @@ static petal_status lock_if_named(pt_file *file, pt_lock_mode mode, petal_error 
     TRY(pt_file_lock(file, mode, error));
     TRY(pt_file_has_name(file, &has_name, error));
     if (!has_name)
-        pt_file_close_unlocked(file);
+        unlock_and_close(file);
     return PETAL_OK;
 }
 
@@ -36,40 +44,6 @@ static petal_status keeps_being_replaced(const pt_folder *folder, petal_error *e
 }
 
 /* ---- For a writer ---- */
-
-/* A WAL that cannot be opened is left for recovery to report. */
-static petal_status check_wals_are_free(const pt_folder *folder, petal_error *error)
-{
-    pt_buffer ids = {0};
-    petal_status status = pt_list_files(folder, 0, &ids, error);
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&ids, pt_file_id); i++) {
-        const pt_file_id id = PT_ARRAY(&ids, pt_file_id)[i];
-        pt_file wal = {0};
-        if (id.kind == PT_FILE_WAL &&
-            pt_file_open(&wal, folder, pt_file_name(id).text, PT_OPEN_READ, NULL) == PETAL_OK)
-            status = pt_file_lock(&wal, PT_LOCK_TRY_SHARED, error);
-        pt_file_close_unlocked(&wal);
-    }
-    pt_buffer_deinit(&ids);
-    return status;
-}
-
-petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error)
-{
-    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        petal_error failure;
-        TRY(pt_file_open(lock, folder, PT_LOCK_NAME, PT_OPEN_LOCK, error));
-        petal_status status = lock_if_named(lock, PT_LOCK_TRY_EXCLUSIVE, &failure);
-        if (status == PETAL_OK && !pt_file_is_open(lock))
-            continue;
-        if (status == PETAL_OK)
-            status = check_wals_are_free(folder, &failure);
-        if (status == PETAL_BUSY)
-            return pt_error_set(error, status, "%s for writing, or was forked by a writer", failure.message);
-        return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
-    }
-    return keeps_being_replaced(folder, error);
-}
 
 /* Some file systems give an exclusive lock only to an open for writing. */
 static petal_status try_exclusive(pt_file *file, const pt_folder *folder, const char *name,
@@ -88,16 +62,57 @@ static petal_status try_exclusive(pt_file *file, const pt_folder *folder, const 
     return keeps_being_replaced(folder, error);
 }
 
-petal_status pt_store_exclude_readers(const pt_folder *folder, pt_file *readers, petal_error *error)
+static petal_status take_lock_file(const pt_folder *folder, pt_file *file, petal_error *error)
 {
-    return try_exclusive(readers, folder, PT_READERS_NAME, error);
+    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
+        TRY(pt_file_open(file, folder, PT_LOCK_NAME, PT_OPEN_LOCK, error));
+        TRY(lock_if_named(file, PT_LOCK_TRY_EXCLUSIVE, error));
+        if (pt_file_is_open(file))
+            return PETAL_OK;
+    }
+    return keeps_being_replaced(folder, error);
+}
+
+petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *error)
+{
+    const pt_folder *folder = locks->lock.folder;
+    uint64_t size = 0;
+    if (pt_file_is_open(&locks->second))
+        return PETAL_OK;
+    const petal_status status = pt_folder_file_size(folder, PT_SYNCED_NAME, &size, error);
+    if (status != PETAL_OK)
+        return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    return try_exclusive(&locks->second, folder, PT_SYNCED_NAME, error);
+}
+
+petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks, petal_error *error)
+{
+    petal_error failure;
+    petal_status status = take_lock_file(folder, &locks->lock, &failure);
+    if (status == PETAL_OK)
+        status = pt_store_take_second_lock(locks, &failure);
+    if (status == PETAL_BUSY && pt_file_is_open(&locks->lock))
+        return pt_error_set(error, status, "%s for writing, or was forked by a writer", failure.message);
+    return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
+}
+
+petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error)
+{
+    return try_exclusive(&locks->readers, locks->lock.folder, PT_READERS_NAME, error);
+}
+
+void pt_store_unlock(pt_writer_locks *locks)
+{
+    unlock_and_close(&locks->readers);
+    unlock_and_close(&locks->second);
+    unlock_and_close(&locks->lock);
 }
 
 petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *error)
 {
     pt_file file;
     const petal_status status = try_exclusive(&file, folder, PT_NO_DELETE_NAME, error);
-    pt_file_close_unlocked(&file);
+    unlock_and_close(&file);
     return status;
 }
 
@@ -122,9 +137,10 @@ static petal_status check_name(const pt_file *file, const char *consequence, pet
                               file->folder->path, file->name.text, consequence);
 }
 
-petal_status pt_store_check_lock(const pt_file *lock, petal_error *error)
+petal_status pt_store_check_lock(const pt_writer_locks *locks, petal_error *error)
 {
-    return check_name(lock, "perhaps with its folder, so this handle can make no write durable", error);
+    return check_name(&locks->lock, "perhaps with its folder, so this handle can make no write durable",
+                      error);
 }
 
 petal_status pt_store_check_wal(const pt_file *wal, petal_error *error)
@@ -134,21 +150,20 @@ petal_status pt_store_check_wal(const pt_file *wal, petal_error *error)
 
 /* ---- For a reader ---- */
 
-/* Sets `*made` if it had to make the file. It makes none in a folder without a manifest, which may not be
- * ours. */
+/* Sets `*made` if it had to make the file, which it does only beside a store's manifest. */
 static petal_status open_for_reader(pt_file *file, const pt_folder *folder, const char *name, bool *made,
                                     petal_error *error)
 {
-    uint64_t size = 0;
+    pt_file_id id;
     TRY(try_open(file, folder, name, PT_OPEN_READ, error));
-    if (pt_file_is_open(file) || pt_folder_file_size(folder, PT_MANIFEST_NAME, &size, NULL) != PETAL_OK)
+    if (pt_file_is_open(file) || pt_file_header_read(folder, PT_MANIFEST_NAME, &id, NULL) != PETAL_OK)
         return PETAL_OK;
     TRY(try_open(file, folder, name, PT_OPEN_LOCK, error));
     *made = pt_file_is_open(file);
     return PETAL_OK;
 }
 
-/* NODELETE is opened now, since a reader needs it just when it has run out of descriptors. */
+/* The second file is opened now, since a reader needs it just when it has run out of descriptors. */
 petal_status pt_reader_locks_open(pt_reader_locks *locks, const pt_folder *folder, petal_error *error)
 {
     *locks = (pt_reader_locks){0};
@@ -163,16 +178,23 @@ petal_status pt_reader_locks_open(pt_reader_locks *locks, const pt_folder *folde
     return keeps_being_replaced(folder, error);
 }
 
+/* The files stay if another reader has them, or if a writer of this release has come, as SYNCED shows. */
+static void remove_made_files(pt_file *readers)
+{
+    const pt_folder *folder = readers->folder;
+    uint64_t size = 0;
+    if (lock_if_named(readers, PT_LOCK_TRY_EXCLUSIVE, NULL) == PETAL_OK && pt_file_is_open(readers) &&
+        pt_folder_file_size(folder, PT_SYNCED_NAME, &size, NULL) == PETAL_NOT_FOUND &&
+        pt_folder_remove(folder, PT_NO_DELETE_NAME, NULL) == PETAL_OK)
+        pt_ignore(pt_folder_remove(folder, PT_READERS_NAME, NULL)); /* It does no harm. */
+}
+
 void pt_reader_locks_close(pt_reader_locks *locks)
 {
-    const pt_folder *folder = locks->readers.folder;
-    pt_file_close_unlocked(&locks->no_delete);
-    /* Files that are left, for another reader's sake or by a failure, do no harm. */
-    if (locks->made_files && folder &&
-        lock_if_named(&locks->readers, PT_LOCK_TRY_EXCLUSIVE, NULL) == PETAL_OK &&
-        pt_file_is_open(&locks->readers) && pt_folder_remove(folder, PT_NO_DELETE_NAME, NULL) == PETAL_OK)
-        pt_ignore(pt_folder_remove(folder, PT_READERS_NAME, NULL));
-    pt_file_close_unlocked(&locks->readers);
+    unlock_and_close(&locks->no_delete);
+    if (locks->made_files && pt_file_is_open(&locks->readers))
+        remove_made_files(&locks->readers);
+    unlock_and_close(&locks->readers);
 }
 
 petal_status pt_reader_locks_defer_deletion(pt_reader_locks *locks, petal_error *error)

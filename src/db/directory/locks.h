@@ -1,29 +1,38 @@
-/* Who has a store open. Each lock is on a whole, empty file, so it means the same on every system.
+/* Who has a store open. Each lock is on a whole file, so it means the same on every system.
  *
- *   LOCK      Exclusive: the writer, or a destroy, a repair, or the update of a backup.
- *   READERS   Shared: each read-only handle, and verify. Exclusive: a destroy or a repair.
- *   NODELETE  Shared: verify, and a read-only handle that lacks descriptors for its tables. A writer deletes
- *             files only after it has found this free.
+ *   LOCK           Exclusive: the writer, or a destroy, a repair, or the update of a backup.
+ *   SYNCED         The same again. People delete lock files, but not this one.
+ *   LOCK.readers   Shared: each read-only handle, and verify. Exclusive: a destroy or a repair.
+ *   LOCK.nodelete  Shared: verify, and a read-only handle that lacks descriptors for its tables. A writer
+ *                  deletes files only after it has found this free.
  *
- * Invariant: two writers never both commit, even if LOCK is deleted. A writer also locks each WAL that it
- * appends to, and a newcomer looks at those locks. It checks that LOCK is still its own after making a WAL,
- * after a sync, and before replacing the manifest. */
+ * Invariant: deleting LOCK lets no second writer in. The first still checks after each sync, and before it
+ * replaces the manifest, that LOCK is its own: earlier releases look at nothing else. */
 #ifndef PT_DB_DIRECTORY_LOCKS_H
 #define PT_DB_DIRECTORY_LOCKS_H
 
 #include "os/file.h"
 
-/* ---- For a writer. It ends a lock with pt_file_close_unlocked, even after a failure. ---- */
+/* ---- For a writer ---- */
 
-PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_file *lock, petal_error *error);
+/* A zeroed one holds nothing. */
+typedef struct pt_writer_locks {
+    pt_file lock, second, readers;
+} pt_writer_locks;
 
-/* Under that lock: PETAL_BUSY if there is a reader. Later ones wait. */
-PT_MUST_USE petal_status pt_store_exclude_readers(const pt_folder *folder, pt_file *readers,
-                                                  petal_error *error);
+/* Unlock even after a failure. */
+PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks, petal_error *error);
+void pt_store_unlock(pt_writer_locks *locks);
+
+/* For a store that had no SYNCED when it was locked. */
+PT_MUST_USE petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *error);
+
+/* PETAL_BUSY if there is a reader. Later ones wait. */
+PT_MUST_USE petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error);
 
 /* PETAL_IO if the lock file has been deleted or replaced. Another writer may then have got in, or the whole
  * store may be gone, so this one must promise nothing and change nothing. */
-PT_MUST_USE petal_status pt_store_check_lock(const pt_file *lock, petal_error *error);
+PT_MUST_USE petal_status pt_store_check_lock(const pt_writer_locks *locks, petal_error *error);
 
 /* PETAL_IO if a WAL that has just been synced is no longer where recovery would look for it. */
 PT_MUST_USE petal_status pt_store_check_wal(const pt_file *wal, petal_error *error);

@@ -82,10 +82,12 @@ static petal_status install(task *self, const pt_flushed *flushed)
     return PETAL_OK;
 }
 
-/* PETAL_NOT_FOUND stands for "nothing to do". */
 static petal_status end_taking_mutex(task *self, petal_status status, petal_error *error)
 {
     pt_scheduler *scheduler = self->scheduler;
+    /* Once there is a plan, this means that a file has vanished, and must not pass for "nothing to do". */
+    if (status == PETAL_NOT_FOUND && self->worker->phase != PT_PICKING)
+        status = self->error.status = PETAL_IO;
     const bool abandoned = status == PETAL_BUSY && self->job.cancelled && *self->job.cancelled;
     const bool failed = status != PETAL_OK && status != PETAL_NOT_FOUND && !abandoned;
     if (self->has_work || failed)
@@ -108,7 +110,7 @@ static petal_status end_taking_mutex(task *self, petal_status status, petal_erro
     counts->failures += failed;
     pt_condition_wake(&scheduler->changed);
     if (self->job.later && status != PETAL_OK) {
-        self->worker->phase = PT_IDLE; /* The job that lacked room still does, so its failure stands. */
+        self->worker->phase = PT_IDLE; /* The earlier failure, for lack of space, stays on record. */
         return status;
     }
     /* Damage may lie in a table that no required job reads, so it must not hold up other jobs, nor the

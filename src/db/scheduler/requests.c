@@ -12,6 +12,7 @@
 /* Reclaiming ends once it has freed this many memtables' worth, which is room for both flushes. */
 #define MEMTABLES_TO_RECLAIM 2
 
+/* Running out of compactions is a success. */
 static petal_status unlock_and_give(pt_scheduler *self, petal_status status)
 {
     pt_mutex_unlock(&self->mutex);
@@ -56,7 +57,9 @@ static petal_status await_flushes_dropping_mutex(pt_scheduler *self, bool cleane
 petal_status pt_scheduler_await_flushes(pt_scheduler *scheduler, bool cleaned_up, petal_error *error)
 {
     pt_mutex_lock(&scheduler->mutex);
-    return unlock_and_give(scheduler, await_flushes_dropping_mutex(scheduler, cleaned_up, error));
+    const petal_status status = await_flushes_dropping_mutex(scheduler, cleaned_up, error);
+    pt_mutex_unlock(&scheduler->mutex);
+    return status;
 }
 
 petal_status pt_scheduler_flush_all(pt_scheduler *scheduler, petal_event_reason reason, petal_error *error)
@@ -67,7 +70,8 @@ petal_status pt_scheduler_flush_all(pt_scheduler *scheduler, petal_event_reason 
         request_flush(scheduler, reason);
         status = pt_flush_dropping_mutex(scheduler, false, error);
     }
-    return unlock_and_give(scheduler, status);
+    pt_mutex_unlock(&scheduler->mutex);
+    return status;
 }
 
 /* ---- Compactions ---- */

@@ -43,8 +43,8 @@ void pt_scheduler_note_rotation(pt_scheduler *scheduler, petal_event_reason reas
 PT_MUST_USE petal_status pt_scheduler_await_flushes(pt_scheduler *scheduler, bool cleaned_up,
                                                     petal_error *error);
 
-/* For the leader: the same, and then flushes the active memtable where it is. So after a failure that can
- * still take writes. */
+/* For the leader: the same, and then flushes the active memtable without a rotation. If that fails, the
+ * memtable can still take writes. */
 PT_MUST_USE petal_status pt_scheduler_flush_all(pt_scheduler *scheduler, petal_event_reason reason,
                                                 petal_error *error);
 

@@ -39,7 +39,7 @@ void pt_state_deinit(pt_state *state)
     pt_view_unref(state->readers.current);
     pt_table_set_deinit(&state->table_set);
 
-    pt_file_close_unlocked(&state->lock);
+    pt_store_unlock(&state->locks);
     pt_folder_close(&state->folder);
     pt_descriptors_deinit(&state->descriptors);
     pt_clock_deinit(&state->clock);

@@ -65,7 +65,7 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
     PT_ASSERT(state->first_wal <= next.first_wal && next.first_wal <= next.next_number);
 
     /* 1. A crash here leaves the old manifest, and tables that the next open deletes. */
-    TRY(pt_store_check_lock(&state->lock, error));
+    TRY(pt_store_check_lock(&state->locks, error));
     petal_status status = prepare_manifest(state, &next, version, error);
     /* The old manifest becomes the next spare, and would be too small for one that lists more tables. */
     const bool uses_spare = status == PETAL_NO_SPACE && PT_ARRAY_COUNT(&edit->added, pt_placement) <=
@@ -73,7 +73,7 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
     if (uses_spare && prepare_spare_manifest(state, &next, version, NULL) == PETAL_OK)
         status = PETAL_OK;
     TRY(status);
-    TRY(pt_store_check_lock(&state->lock, error)); /* Again, since the syncs took a while. */
+    TRY(pt_store_check_lock(&state->locks, error)); /* Again, since the syncs took a while. */
 
     /* 2. The commit point. From here the new tables may be listed on disk, even if the rename reports a
      *    failure. */
@@ -142,7 +142,7 @@ static petal_status install(pt_state *state, const pt_edit *edit, const pt_flush
     const petal_status status = write_manifest(state, next->version, edit, flushed, error);
     if (status == PETAL_OK || (next->is_ingest && was_renamed(state, edit)))
         publish(state, next, flushed != NULL);
-    /* If it is unknown whether the ingest took a sequence, so is the sequence of the next write. */
+    /* The manifest on disk may or may not have taken a sequence, so no WAL record can be numbered. */
     if (status != PETAL_OK && next->is_ingest && state->own->manifest_state == PT_MANIFEST_IN_DOUBT)
         state->wal_health = PT_WAL_IN_DOUBT;
     return status;
@@ -177,7 +177,7 @@ petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flu
 
 petal_status pt_state_ensure_durable(pt_state *state, petal_error *error)
 {
-    TRY(pt_store_check_lock(&state->lock, error));
+    TRY(pt_store_check_lock(&state->locks, error));
     if (state->own->manifest_state == PT_MANIFEST_DURABLE)
         return PETAL_OK;
     TRY(pt_state_install(state, &(pt_edit){0}, NULL, error));

@@ -70,7 +70,7 @@ static petal_status delete_unneeded_files(pt_state *state, pt_buffer *ids)
     /* 2. A failed install puts the manifest in doubt before its tables leave the register. */
     if (state->own->manifest_state != PT_MANIFEST_DURABLE)
         return PETAL_BUSY;
-    TRY(pt_store_check_lock(&state->lock, NULL)); /* Otherwise the files may be another writer's. */
+    TRY(pt_store_check_lock(&state->locks, NULL)); /* Otherwise the files may be another writer's. */
     /* 3. A reader that comes later will read a manifest that needs none of these. */
     TRY(pt_store_check_may_delete(&state->folder, NULL));
 

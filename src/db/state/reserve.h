@@ -4,7 +4,8 @@
  * place, by this handle and by later ones. Once a flush has retired it, it gets its name back. So its space
  * is never let go, which another program could take.
  *
- * Invariant: a manifest that lacks what a WAL hides says how far the WALs must reach.
+ * Invariant: if tables have lost entries to deletes that are only in a WAL, the manifest says how far the
+ * WALs must reach. So losing those deletes shows as damage.
  *
  * All of these are for the leader. */
 #ifndef PT_DB_STATE_RESERVE_H
@@ -15,11 +16,11 @@
 /* Keeps the space back, as far as there is any. It grows with the tables, and with the WAL of `wal_size`. */
 void pt_reserve_keep(pt_state *state, uint64_t wal_size);
 
-/* Once the WALs are sealed: makes the next one of the reserve, unless that has been done. */
+/* Once the WALs are sealed: turns RESERVE into the next WAL, unless that has been done. */
 PT_MUST_USE petal_status pt_reserve_make_wal(pt_state *state, pt_file_id *id, uint64_t *capacity,
                                              petal_error *error);
 
-/* The number of the WAL that was last made of it, or 0. */
+/* The number of the WAL that was last made from RESERVE, or 0. */
 uint64_t pt_reserve_wal(const pt_state *state);
 
 /* False while the manifest is in doubt, since that may have retired the reserve's WAL. */

@@ -8,13 +8,14 @@
 #ifndef PT_DB_STATE_STATE_H
 #define PT_DB_STATE_STATE_H
 
+#include "db/directory/locks.h"
 #include "db/state/reader_slots.h"
 #include "tree/expiry_clock.h"
 #include "tree/manifest.h"
 #include "wal/wal.h"
 
-/* A flush that retires all WALs makes them sound again. Until then only deletes are taken, into the
- * reserve. */
+/* Unless the WALs are sound, a write first flushes both memtables, which retires them all. If the disk is too
+ * full for that, deletes go to the reserve once the WALs are sealed. */
 typedef enum pt_wal_health {
     PT_WAL_SOUND,
     PT_WAL_TORN,    /* An append has failed, or they are an earlier open's. */
@@ -34,7 +35,7 @@ typedef struct pt_state {
     const pt_vfs *vfs;
     pt_folder folder;
     pt_descriptors descriptors; /* Of the files that are open in it. */
-    pt_file lock;               /* The writer's. */
+    pt_writer_locks locks;      /* The writer's. */
     pt_settings settings;       /* But a refresh changes them: see pt_state_settings. */
     pt_recovery recovery;
     /* Called without a lock when readers have wasted work that a compaction could spare them. May be NULL. */
@@ -96,14 +97,14 @@ typedef struct pt_moment {
 
 pt_moment pt_state_moment(pt_state *state);
 
-/* For the leader, when no memtable is being flushed: makes the active one that, and starts a fresh one. On
- * success it takes `wal`, which holds the old one's writes. */
+/* For the leader, when no memtable is being flushed: sets the active memtable aside for a flush, and starts a
+ * fresh one. On success it takes `wal`, which holds the old memtable's writes. */
 PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_error *error);
 
 /* Until its flush, a later .sync write must still be able to sync that WAL. */
 PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error);
 
-/* A backup may put the WALs in doubt at any time, and this never undoes that. */
+/* Does nothing unless the health is still `from`, since a backup may put the WALs in doubt at any time. */
 static inline void pt_state_change_wal_health(pt_state *state, pt_wal_health from, pt_wal_health to)
 {
     PT_ASSERT(from != PT_WAL_IN_DOUBT);

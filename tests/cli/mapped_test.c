@@ -1,8 +1,9 @@
-/* --mapped, and the verbs that look at a store whose writer has mapped its log. */
+/* --mapped, and the verbs that look at a store whose writer has mapped its WAL. */
 #include "cli/harness.h"
 
-START_TEST(no_verb_takes_the_zeros_of_a_mapped_log_for_harm)
+START_TEST(no_verb_takes_the_zeros_of_a_mapped_wal_for_harm)
 {
+    SKIP_UNLESS(TEST_ON_LINUX, "only Linux maps the WAL");
     EXPECT_EXIT(PETAL_FED("apple\npear\nplum\n", "load", "db", "-", "--mapped"), 0);
     petal_db *writer = NULL;
     EXPECT_OK(petal_open("db", PETAL_OPTIONS(.mapped = true, .no_threads = true), &writer, &error));
@@ -20,4 +21,4 @@ START_TEST(no_verb_takes_the_zeros_of_a_mapped_log_for_harm)
 }
 END_TEST
 
-CLI_SUITE(no_verb_takes_the_zeros_of_a_mapped_log_for_harm)
+CLI_SUITE(no_verb_takes_the_zeros_of_a_mapped_wal_for_harm)

@@ -104,6 +104,12 @@ static _Noreturn void fork_worker_and_die(const char *path, int orders, int answ
     _exit(!good || read(orders, &id, 1) != 0);
 }
 
+static void expect_holder_named(const petal_error *busy, const char *words)
+{
+    SKIP_UNLESS(TEST_ON_LINUX, "only Linux says who holds a lock");
+    EXPECT(strstr(busy->message, words));
+}
+
 START_TEST(a_worker_that_outlives_its_parent_is_named_as_the_holder_until_it_closes)
 {
     const char *path = test_path("db");
@@ -124,7 +130,8 @@ START_TEST(a_worker_that_outlives_its_parent_is_named_as_the_holder_until_it_clo
     petal_error busy;
     char words[32];
     (void)snprintf(words, sizeof words, "process %d", (int)worker);
-    EXPECT(petal_open(path, NULL, &db, &busy) == PETAL_BUSY && strstr(busy.message, words));
+    EXPECT(petal_open(path, NULL, &db, &busy) == PETAL_BUSY);
+    expect_holder_named(&busy, words);
     EXPECT(write(orders[1], "", 1) == 1 && read(answers[0], words, 1) == 1);
     EXPECT_OK(petal_open(path, NULL, &db, &error));
     store_expect(db, "key", "value");
@@ -164,6 +171,7 @@ static bool lets_go_of_every_file(const void *argument)
 
 START_TEST(a_child_that_closes_the_store_keeps_no_table_s_space)
 {
+    SKIP_UNLESS(TEST_ON_LINUX, "only Linux lists what a process holds");
     for (int mapped = 0; mapped < 2; mapped++) {
         inherited own = {.path = test_path(mapped ? "mapped" : "plain")};
         EXPECT_OK(petal_open(own.path, TINY_OPTIONS(.mapped = mapped), &own.db, &error));

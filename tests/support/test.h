@@ -61,6 +61,12 @@ bool test_is_public_call(const char *text);
  * "skipped". Whoever supplies main supplies this. */
 void test_skip(const char *reason);
 
+#ifdef __linux__
+#define TEST_ON_LINUX true
+#else
+#define TEST_ON_LINUX false
+#endif
+
 #define SKIP_UNLESS(condition, reason)                                                                       \
     do {                                                                                                     \
         if (!(condition)) {                                                                                  \

@@ -173,6 +173,7 @@ static petal_status commit_first_manifest(const pt_folder *folder, petal_error *
 petal_status pt_store_builder_commit(pt_store_builder *builder, const pt_settings *settings,
                                      const pt_version *version, pt_lineage lineage, petal_error *error)
 {
+    PT_ASSERT(!builder->whole && pt_file_is_open(&builder->locks.lock));
     petal_status status = pt_prepare_closed_manifest(&builder->table_set, settings, version, lineage, error);
     if (status == PETAL_OK)
         status = pt_store_check_lock(&builder->locks, error);

@@ -58,8 +58,11 @@ static petal_status take_entry(stream *self, const pt_entry *entry, petal_error 
         if (is_time_to_cut(self, entry->key))
             TRY(finish_table(self->job, &self->builder, NULL, output->level, error));
     }
+    const bool is_newest = self->stripe == 0 && entry->sequence <= output->visible;
     pt_drop_decision decision =
         entry->sequence > output->visible ? PT_DROP : pt_drop_decide(&output->rules, entry, &self->stripe);
+    /* Only a range tombstone can hide the value that the present sees. */
+    PT_ASSERT(decision == PT_KEEP || !is_newest || entry->kind != PT_PUT || output->rules.ranges.count);
     if (decision != PT_DROP && self->job->later)
         TRY(pt_drop_reconsider(&output->rules, self->job->later, entry, self->stripe, &decision, error));
     if (decision == PT_DROP)

@@ -60,6 +60,8 @@ static void add_group(pt_range_tombstone *newest, size_t count)
     }
     const pt_range_tombstone *furthest = group->members[0].tombstone;
     for (size_t i = 0; i < count; i++) {
+        PT_ASSERT(i == 0 || pt_slice_compare(group->members[i - 1].tombstone->bounds.lower,
+                                             group->members[i].tombstone->bounds.lower) <= 0);
         if (ends_later(group->members[i].tombstone, furthest))
             furthest = group->members[i].tombstone;
         group->members[i].furthest = furthest;

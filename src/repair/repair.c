@@ -179,6 +179,7 @@ static petal_status detach_if_changed(pt_repairer *repairer, petal_error *error)
 
 static petal_status commit(pt_repairer *repairer, petal_error *error)
 {
+    PT_ASSERT(pt_file_is_open(&repairer->locks.lock));
     const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
     TRY(set_aside(repairer, error));

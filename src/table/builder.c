@@ -35,6 +35,7 @@ struct pt_builder {
     pt_block_builder data, leaf, top;
     uint64_t raw_bytes_before_leaf;
     uint64_t large_bytes_in_block;
+    uint64_t large_values_end; /* Of the last one. Kept only for assertions. */
     pt_buffer hashes;
     pt_expiry_histogram expiry;
     uint8_t *filter;
@@ -187,6 +188,7 @@ static petal_status end_data_block(pt_builder *builder, petal_slice separator, b
     pt_handle handle;
     PT_ASSERT(pt_slice_compare(pt_builder_last_key(builder), separator) <= 0);
     TRY(emit_block(builder, PT_FRAME_DATA, &builder->data, &handle, error));
+    PT_ASSERT(builder->large_bytes_in_block == 0 || handle.offset == builder->large_values_end);
     builder->large_bytes_in_block = 0;
     TRY(add_to_index(&builder->leaf, separator, handle, error));
     if (!last && !leaf_is_full(builder, separator))
@@ -251,6 +253,8 @@ static petal_status add_large(pt_builder *builder, const pt_entry *entry, size_t
         status = emit(builder, PT_FRAME_VALUE, read ? pt_block_bytes(read) : entry->value, &frame, error);
     pt_block_unref(read);
     TRY(status);
+    PT_ASSERT(builder->large_bytes_in_block == 0 || frame.offset == builder->large_values_end);
+    builder->large_values_end = frame.offset + frame.size;
     builder->large_bytes_in_block += entry->value.size;
     builder->properties.large_values++;
     builder->properties.large_value_bytes += frame.size;

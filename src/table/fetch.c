@@ -136,6 +136,8 @@ petal_status pt_table_reader_hold(pt_table_reader *reader, int depth, pt_handle 
         TRY(fetch_block(reader, depth, handle, mapped, error));
     else if (depth == PT_DATA)
         pt_table_count_read(reader->table, reader->slot, PT_BLOCK_READS, handle.size);
+    PT_ASSERT(held->copy ||
+              (mapped && (handle.size < PT_BYTES_PER_CHECKED_BIT || pt_mapped_is_checked(mapped, handle))));
     held->offset = handle.offset;
     if (held->copy)
         held->bytes = pt_block_bytes(held->copy);

@@ -75,6 +75,7 @@ static petal_status take_lock_file(const pt_folder *folder, pt_file *file, petal
 
 petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *error)
 {
+    PT_ASSERT(pt_file_is_open(&locks->lock));
     const pt_folder *folder = locks->lock.folder;
     uint64_t size = 0;
     if (pt_file_is_open(&locks->second))
@@ -98,11 +99,20 @@ petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks, peta
 
 petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error)
 {
-    return try_exclusive(&locks->readers, locks->lock.folder, PT_READERS_NAME, error);
+    PT_ASSERT(pt_file_is_open(&locks->lock));
+    uint64_t size = 0;
+    const bool is_missing =
+        pt_folder_file_size(locks->lock.folder, PT_READERS_NAME, &size, NULL) == PETAL_NOT_FOUND;
+    TRY(try_exclusive(&locks->readers, locks->lock.folder, PT_READERS_NAME, error));
+    locks->made_readers = is_missing && pt_file_is_open(&locks->readers);
+    return PETAL_OK;
 }
 
 void pt_store_unlock(pt_writer_locks *locks)
 {
+    bool has_name = false;
+    if (locks->made_readers && pt_file_has_name(&locks->readers, &has_name, NULL) == PETAL_OK && has_name)
+        pt_ignore(pt_folder_remove(locks->readers.folder, PT_READERS_NAME, NULL)); /* It does no harm. */
     unlock_and_close(&locks->readers);
     unlock_and_close(&locks->second);
     unlock_and_close(&locks->lock);
@@ -139,6 +149,7 @@ static petal_status check_name(const pt_file *file, const char *consequence, pet
 
 petal_status pt_store_check_lock(const pt_writer_locks *locks, petal_error *error)
 {
+    PT_ASSERT(pt_file_is_open(&locks->lock));
     return check_name(&locks->lock, "perhaps with its folder, so this handle can make no write durable",
                       error);
 }

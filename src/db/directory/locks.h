@@ -18,6 +18,7 @@
 /* A zeroed one holds nothing. */
 typedef struct pt_writer_locks {
     pt_file lock, second, readers;
+    bool made_readers; /* Then it goes again, so that repairing a sound store changes nothing. */
 } pt_writer_locks;
 
 /* Unlock even after a failure. */

@@ -96,6 +96,7 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
  * disposable just before that is tried. If the disk cannot tell, the answer is no. */
 static bool was_renamed(const pt_state *state, const pt_edit *edit)
 {
+    PT_ASSERT(edit->added.data);
     uint64_t size = 0;
     return !PT_ARRAY(&edit->added, const pt_placement)[0].table->disposable &&
            pt_folder_file_size(&state->folder, PT_NEW_MANIFEST_NAME, &size, NULL) == PETAL_NOT_FOUND;

@@ -55,9 +55,9 @@ static bool is_data_file(const char *path)
 static void add_size(const char *path, void *context)
 {
     uint64_t *total = context;
-    struct stat facts;
-    if (is_data_file(path) && stat(path, &facts) == 0)
-        *total += (uint64_t)facts.st_size;
+    struct stat info;
+    if (is_data_file(path) && stat(path, &info) == 0)
+        *total += (uint64_t)info.st_size;
 }
 
 uint64_t data_file_bytes(const char *folder)
@@ -99,9 +99,9 @@ void copy_store(const char *from, const char *to, bool for_writing)
     for_each_file(from, copy_file, &(store_copy){to, for_writing});
 }
 
-static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *walk)
 {
-    (void)facts, (void)kind, (void)walk;
+    (void)info, (void)kind, (void)walk;
     return remove(path);
 }
 

@@ -53,9 +53,9 @@ END_TEST
 
 static uint64_t links_of_table(const char *store)
 {
-    struct stat facts;
-    EXPECT(stat(file_like(text_of("%s/*.sst", store), 0), &facts) == 0);
-    return facts.st_nlink;
+    struct stat info;
+    EXPECT(stat(file_like(text_of("%s/*.sst", store), 0), &info) == 0);
+    return info.st_nlink;
 }
 
 START_TEST(a_clone_shares_tables_with_its_store_and_a_backup_does_not)

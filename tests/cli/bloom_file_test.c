@@ -66,8 +66,8 @@ START_TEST(links_and_permissions_survive)
     EXPECT(chmod("folder/f", 0640) == 0 && symlink("folder/f", "link") == 0);
     EXPECT_EXIT(PETAL("bloom", "add", "link", "x"), 0);
     EXPECT_EXIT(PETAL("bloom", "check", "folder/f", "x"), 0);
-    struct stat facts;
-    EXPECT(stat("folder/f", &facts) == 0 && (facts.st_mode & 0777) == 0640);
+    struct stat file_stat;
+    EXPECT(stat("folder/f", &file_stat) == 0 && (file_stat.st_mode & 0777) == 0640);
     EXPECT_FAILURE(PETAL("bloom", "new", "folder", "--items", "5", "--force"), 2, "not a plain file");
 }
 END_TEST

@@ -11,17 +11,17 @@
 #define GROUP 60002
 #define MEMBER 60003
 
-static struct stat facts_of(const char *name)
+static struct stat stat_of(const char *name)
 {
-    struct stat facts;
-    EXPECT(stat(test_path(name), &facts) == 0);
-    return facts;
+    struct stat info;
+    EXPECT(stat(test_path(name), &info) == 0);
+    return info;
 }
 
 /* Every file in the folder has this mode, and the owner and the group that the folder has. */
 static void expect_access(const char *name, mode_t folder_mode, mode_t file_mode)
 {
-    const struct stat folder = facts_of(name);
+    const struct stat folder = stat_of(name);
     if ((folder.st_mode & 0777) != folder_mode)
         FAIL("%s has mode %o", name, (unsigned)folder.st_mode & 0777);
     DIR *listing = opendir(test_path(name));
@@ -95,7 +95,7 @@ START_TEST(a_repair_keeps_the_owner_and_mode_even_without_a_manifest)
     EXPECT_OK(petal_repair(test_path("db"), NULL, NULL, &error));
     expect_access("db", 0750, 0640);
     expect_access("db/damaged", 0750, 0640);
-    EXPECT(facts_of("db/damaged").st_uid == facts_of("db").st_uid);
+    EXPECT(stat_of("db/damaged").st_uid == stat_of("db").st_uid);
 }
 END_TEST
 
@@ -106,7 +106,7 @@ START_TEST(a_backup_is_no_wider_than_its_store_or_than_the_umask)
     petal_db *db = write_under(0);
     EXPECT_OK(petal_backup(db, test_path("new"), &error));
     expect_access("new", 0700, 0600);
-    EXPECT(facts_of("new").st_uid == facts_of("db").st_uid);
+    EXPECT(stat_of("new").st_uid == stat_of("db").st_uid);
     EXPECT(mkdir(test_path("empty"), 0777) == 0);
     EXPECT_OK(petal_backup(db, test_path("empty"), &error));
     expect_access("empty", 0700, 0600);
@@ -130,7 +130,7 @@ START_TEST(a_writer_who_cannot_give_files_to_the_group_does_not_give_them_to_its
     const petal_status status = petal_open(".", PETAL_OPTIONS(.no_threads = true), &db, NULL);
     const petal_status closed = petal_close(db, NULL);
     EXPECT(seteuid(0) == 0 && setegid(0) == 0 && status == PETAL_OK && closed == PETAL_OK);
-    const struct stat manifest = facts_of("db/MANIFEST");
+    const struct stat manifest = stat_of("db/MANIFEST");
     EXPECT(manifest.st_gid == MEMBER && (manifest.st_mode & 0777) == 0600);
 }
 END_TEST

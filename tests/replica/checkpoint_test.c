@@ -105,9 +105,9 @@ START_TEST(a_restore_spares_readers_permissions_and_foreign_files)
     expect_catches_up_with(stale, model, 101);
     expect_value(reader, "key", "old");
     EXPECT_STATUS(PETAL_NOT_FOUND, petal_refresh(reader, &error));
-    struct stat facts;
-    EXPECT(stat(test_path("stale/MANIFEST"), &facts) == 0 && (facts.st_mode & 0777) == 0640);
-    EXPECT(stat(test_path("stale/20240102.wal"), &facts) == 0);
+    struct stat file_stat;
+    EXPECT(stat(test_path("stale/MANIFEST"), &file_stat) == 0 && (file_stat.st_mode & 0777) == 0640);
+    EXPECT(stat(test_path("stale/20240102.wal"), &file_stat) == 0);
     EXPECT_OK(petal_close(reader, &error));
     EXPECT_OK(petal_replica_close(model, &error));
     cluster_stop(&servers);
@@ -268,8 +268,8 @@ static void plant(const char *folder, const char *name, const char *text)
 /* -1 if there is no such file. */
 static int64_t size_of(const char *path)
 {
-    struct stat facts;
-    return stat(test_path(path), &facts) == 0 ? facts.st_size : -1;
+    struct stat file_stat;
+    return stat(test_path(path), &file_stat) == 0 ? file_stat.st_size : -1;
 }
 
 START_TEST(a_restore_takes_the_lineage_of_the_checkpoint_and_no_record_of_the_old_store)

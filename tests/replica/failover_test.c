@@ -51,9 +51,9 @@ static off_t journal_size(machine *self)
             FAIL("a machine ended with status %d: %s", ended, line);
         start_machine(self);
     }
-    struct stat facts;
-    EXPECT(stat(self->journal, &facts) == 0);
-    return facts.st_size;
+    struct stat info;
+    EXPECT(stat(self->journal, &info) == 0);
+    return info.st_size;
 }
 
 /* Until every running machine has had some dozens of writes acknowledged. */

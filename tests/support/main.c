@@ -64,9 +64,9 @@ static void make_test_folder(void)
     path_count = 0;
 }
 
-static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *walk)
 {
-    (void)facts, (void)kind, (void)walk;
+    (void)info, (void)kind, (void)walk;
     return remove(path);
 }
 

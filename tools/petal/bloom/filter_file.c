@@ -74,7 +74,7 @@ petal_status filter_file_read(const char *path, petal_bloom **out, petal_error *
 typedef struct locked_file {
     char *real_path; /* With links followed, so that replacing the file keeps them. */
     int descriptor;
-    struct stat facts;
+    struct stat info;
 } locked_file;
 
 static petal_status wait_for_lock(const char *path, int descriptor, bool *told, petal_error *error)
@@ -102,12 +102,12 @@ static petal_status lock(const char *path, locked_file *file, petal_error *error
         if (!S_ISREG(named.st_mode))
             return fail_usage(error, "%s is not a plain file, so it cannot hold a filter", path);
         file->descriptor = open(file->real_path, O_RDWR | O_CLOEXEC);
-        if (file->descriptor < 0 || fstat(file->descriptor, &file->facts) != 0)
+        if (file->descriptor < 0 || fstat(file->descriptor, &file->info) != 0)
             return fail_to_open(path, errno, error);
         TRY(wait_for_lock(path, file->descriptor, &told, error));
         /* The writer before us may have replaced the file, leaving us the lock on one that has no name. */
-        if (stat(file->real_path, &named) == 0 && named.st_dev == file->facts.st_dev &&
-            named.st_ino == file->facts.st_ino)
+        if (stat(file->real_path, &named) == 0 && named.st_dev == file->info.st_dev &&
+            named.st_ino == file->info.st_ino)
             return PETAL_OK;
     }
 }
@@ -229,7 +229,7 @@ static petal_status save(const char *path, const petal_bloom *filter, const lock
     if (is_stream(path))
         print_exact(bytes);
     else
-        failure = write_atomically(old ? old->real_path : path, bytes, old ? &old->facts : NULL);
+        failure = write_atomically(old ? old->real_path : path, bytes, old ? &old->info : NULL);
     petal_buffer_free(&encoded);
     if (failure == EEXIST)
         return fail_exists(path, error);

@@ -54,9 +54,9 @@ static petal_status job_init(job *work, const arguments *args, petal_error *erro
             return fail_usage(error,
                               "give items or - for standard input, not both; a dash after -- is an item");
 
-    struct stat facts;
-    if (!reads_files && args->operand_count == 2 && stat(args->operands[1], &facts) == 0 &&
-        S_ISREG(facts.st_mode))
+    struct stat file_stat;
+    if (!reads_files && args->operand_count == 2 && stat(args->operands[1], &file_stat) == 0 &&
+        S_ISREG(file_stat.st_mode))
         note("Took %s itself as the item. For the items in that file, use --file.",
              format_quoted(petal_str(args->operands[1])).text);
     return PETAL_OK;

@@ -193,13 +193,13 @@ petal_status text_source_open(text_source *source, const char *path, const char 
                             .descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
                             .max_line = READ_SIZE,
                             .holding = true};
-    struct stat facts;
-    if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0)
+    struct stat info;
+    if (source->descriptor < 0 || fstat(source->descriptor, &info) != 0)
         return fail_os(error, errno, "cannot open %s", source->name);
     source->origin = lseek(source->descriptor, 0, SEEK_CUR);
-    source->seekable = S_ISREG(facts.st_mode) && source->origin >= 0;
-    if (source->seekable && facts.st_size > source->origin)
-        source->size = (uint64_t)(facts.st_size - source->origin);
+    source->seekable = S_ISREG(info.st_mode) && source->origin >= 0;
+    if (source->seekable && info.st_size > source->origin)
+        source->size = (uint64_t)(info.st_size - source->origin);
     return read_start(source, encoding, error);
 }
 

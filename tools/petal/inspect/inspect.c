@@ -32,15 +32,15 @@ static petal_status inspect_file(const arguments *args, const char *path, petal_
 /* A store's folder stands for its manifest. */
 static petal_status inspect_operand(const arguments *args, const char *operand, petal_error *error)
 {
-    struct stat facts;
-    if (stat(operand, &facts) != 0)
+    struct stat info;
+    if (stat(operand, &info) != 0)
         return fail_os(error, errno, "cannot open %s", *operand ? operand : "\"\"");
-    if (!S_ISDIR(facts.st_mode))
+    if (!S_ISDIR(info.st_mode))
         return inspect_file(args, operand, error);
     buffer path = {0};
     buffer_printf(&path, "%s%sMANIFEST", operand, operand[strlen(operand) - 1] == '/' ? "" : "/");
     petal_status status;
-    if (stat(buffer_text(&path), &facts) != 0 && errno == ENOENT)
+    if (stat(buffer_text(&path), &info) != 0 && errno == ENOENT)
         status = fail_usage(error, "%s has no MANIFEST; name a store, an SSTable or a WAL", operand);
     else
         status = inspect_file(args, buffer_text(&path), error);

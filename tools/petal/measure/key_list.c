@@ -121,10 +121,10 @@ static uint64_t size_of_files(const arguments *args, const flag *file_flag)
     uint64_t total = 0;
     const char *path = NULL;
     for (size_t i = 0; (path = key_list_path_at(args, file_flag, i)); i++) {
-        struct stat facts;
-        if (strcmp(path, "-") == 0 || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        struct stat info;
+        if (strcmp(path, "-") == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
             return 0;
-        total += (uint64_t)facts.st_size;
+        total += (uint64_t)info.st_size;
     }
     return total;
 }

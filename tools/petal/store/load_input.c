@@ -73,9 +73,9 @@ static petal_status open_file(load_input *input, size_t index, petal_error *erro
 /* A pipe is not opened before its turn, since whoever feeds it may be busy with an earlier one. */
 static bool is_stream(const char *path)
 {
-    struct stat facts;
-    const int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts);
-    return result == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode);
+    struct stat info;
+    const int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(path, &info);
+    return result == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
 /* Finds what can be found wrong with a file before anything is stored. With --skip-bad no row can stop the

@@ -66,8 +66,8 @@ static petal_status copy_entry(void *context, const char *path, const char *name
     const char *const *folder = context;
     buffer to = {0};
     buffer_printf(&to, "%s/%s", *folder, name);
-    struct stat facts;
-    const petal_status status = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)
+    struct stat info;
+    const petal_status status = stat(path, &info) == 0 && S_ISDIR(info.st_mode)
                                     ? folder_copy(path, buffer_text(&to), error)
                                     : copy_file(path, buffer_text(&to), error);
     buffer_deinit(&to);
@@ -83,8 +83,8 @@ petal_status folder_copy(const char *folder, const char *to, petal_error *error)
 
 uint64_t file_size(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
 }
 
 bool name_is_log(const char *name)

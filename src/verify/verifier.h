@@ -30,9 +30,9 @@ typedef struct pt_verifier {
     uint64_t next_number;      /* Past every number that the store may have given out. */
     uint64_t largest_sequence; /* In any table. */
     pt_synced synced;          /* How far the WALs must reach, by the manifest and the file SYNCED. */
-    uint64_t
-        whole_sequence; /* Up to this write they were whole: by that, their sync marks, or a live writer. */
-    pt_buffer ranges;   /* The range deletes that could be read from tables, encoded. */
+    /* Up to this write they were whole: by that, their sync marks, or a live writer. */
+    uint64_t whole_sequence;
+    pt_buffer ranges; /* The range deletes that could be read from tables, encoded. */
 } pt_verifier;
 
 /* Checks the arguments of a public call, and opens the folder. Deinit the verifier even after a failure. */

@@ -1,4 +1,4 @@
-/* Verifying a whole store: its files (files.c), then each table (table.c), then the WALs (WALs.c). */
+/* Verifying a whole store: its files (files.c), then each table (table.c), then the WALs (wals.c). */
 #ifndef PT_VERIFY_VERIFY_H
 #define PT_VERIFY_VERIFY_H
 

@@ -154,6 +154,21 @@ START_TEST(a_job_whose_new_manifest_vanishes_fails_and_loses_nothing)
 }
 END_TEST
 
+START_TEST(an_ingest_whose_new_manifest_vanishes_reports_a_failure_of_the_disk)
+{
+    store s = store_new(TINY_OPTIONS());
+    petal_ingest *ingest = NULL;
+    EXPECT_OK(petal_ingest_new(s.db, NULL, &ingest, &error));
+    EXPECT_OK(petal_ingest_put(ingest, NULL, petal_str("key"), petal_str("v"), &error));
+    disk_watch(s.disk, delete_new_manifest, s.disk);
+    EXPECT_REFUSAL(PETAL_IO, "MANIFEST.tmp", petal_ingest_commit(ingest, &error));
+    disk_watch(s.disk, NULL, NULL);
+    petal_ingest_free(ingest);
+    store_expect(s.db, "key", NULL);
+    store_free(&s);
+}
+END_TEST
+
 /* The other writer may be release 1.0, which looks only at the lock file. */
 START_TEST(a_writer_that_has_lost_its_lock_changes_no_manifest_and_deletes_no_file)
 {
@@ -340,6 +355,7 @@ END_TEST
 
 TEST_SUITE(whenever_the_lock_file_is_deleted_a_second_writer_is_refused,
            a_job_whose_new_manifest_vanishes_fails_and_loses_nothing,
+           an_ingest_whose_new_manifest_vanishes_reports_a_failure_of_the_disk,
            a_synced_write_fails_once_the_folder_is_deleted,
            a_synced_write_fails_once_its_log_is_deleted_and_the_store_then_recovers,
            deleting_the_lock_file_lets_no_second_writer_commit_beside_the_first,

@@ -140,7 +140,9 @@ static petal_status install(pt_state *state, const pt_edit *edit, const pt_flush
     TRY(pt_version_new(base, edit, &next->version, error));
     PT_ASSERT(next->version->sequence >= base->sequence);
 
-    const petal_status status = write_manifest(state, next->version, edit, flushed, error);
+    petal_status status = write_manifest(state, next->version, edit, flushed, error);
+    if (status == PETAL_NOT_FOUND) /* A file has vanished. To callers, that status is an answer. */
+        status = pt_error_wrap(error, PETAL_IO, "replacing the manifest");
     if (status == PETAL_OK || (next->is_ingest && was_renamed(state, edit)))
         publish(state, next, flushed != NULL);
     /* The manifest on disk may or may not have taken a sequence, so no WAL record can be numbered. */

@@ -35,6 +35,11 @@ static bool has_changed(const pt_schedule *schedule, const pt_observation *seen)
            seen->waste != schedule->waste;
 }
 
+bool pt_schedule_needs_expiry(const pt_schedule *schedule, uint64_t now)
+{
+    return schedule->activity == PT_ASLEEP || now >= schedule->last_tick + PT_TICK;
+}
+
 uint64_t pt_schedule_next_tick(pt_schedule *schedule, const pt_observation *seen)
 {
     if (schedule->activity == PT_ASLEEP &&

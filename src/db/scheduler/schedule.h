@@ -71,6 +71,9 @@ void pt_worker_advance(pt_worker *worker, pt_phase phase);
 /* `failure` is NULL after a job that should not make the thread back off. */
 void pt_worker_end(pt_worker *worker, const petal_error *failure, uint64_t now);
 
+/* Whether an observation made now must have its `next_expiry`, which takes a look at every table. */
+bool pt_schedule_needs_expiry(const pt_schedule *schedule, uint64_t now);
+
 /* When the next tick is. It wakes a store that is asleep, if there is reason to. */
 uint64_t pt_schedule_next_tick(pt_schedule *schedule, const pt_observation *seen);
 

@@ -36,15 +36,17 @@ static pt_observation observe(pt_scheduler *self)
     pt_state *state = self->state;
     const pt_schedule *schedule = &self->schedule;
     const bool compacts = !state->options.manual_compaction;
-    return (pt_observation){.now = pt_scheduler_now(self),
-                            .sequence = pt_state_sequence(state),
-                            .waste = pt_readers_waste(&state->readers),
-                            .is_dirty = self->is_dirty,
-                            .is_stuck = state->wal_health != PT_WAL_SOUND ||
-                                        schedule->flush.failure.status == PETAL_NO_SPACE ||
-                                        (compacts && schedule->compaction.failure.status == PETAL_NO_SPACE),
-                            .has_leftovers = pt_state_has_leftovers(state),
-                            .next_expiry = compacts ? pt_expiry_next_due(state, schedule->time_of_day) : 0};
+    const uint64_t now = pt_scheduler_now(self);
+    const bool needs_expiry = compacts && pt_schedule_needs_expiry(schedule, now);
+    return (pt_observation){
+        .now = now,
+        .sequence = pt_state_sequence(state),
+        .waste = pt_readers_waste(&state->readers),
+        .is_dirty = self->is_dirty,
+        .is_stuck = state->wal_health != PT_WAL_SOUND || schedule->flush.failure.status == PETAL_NO_SPACE ||
+                    (compacts && schedule->compaction.failure.status == PETAL_NO_SPACE),
+        .has_leftovers = pt_state_has_leftovers(state),
+        .next_expiry = needs_expiry ? pt_expiry_next_due(state, schedule->time_of_day) : 0};
 }
 
 static void tick_dropping_mutex(pt_scheduler *self, const pt_observation *seen)

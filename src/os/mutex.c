@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#define SECOND UINT64_C(1000000000)
-
 #ifdef PT_ASSERTIONS
 _Thread_local pt_held_mutexes pt_held;
 
@@ -62,8 +60,8 @@ void pt_condition_wait_for(pt_condition *condition, pt_mutex *mutex, uint64_t na
     struct timespec now = {0};
     clock_gettime(condition->monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, &now);
     nanoseconds += (uint64_t)now.tv_nsec;
-    const struct timespec deadline = {now.tv_sec + (time_t)(nanoseconds / SECOND),
-                                      (long)(nanoseconds % SECOND)};
+    const struct timespec deadline = {now.tv_sec + (time_t)(nanoseconds / PT_SECOND),
+                                      (long)(nanoseconds % PT_SECOND)};
     pt_mutex_assert_held(mutex);
     pthread_cond_timedwait(&condition->waiters, &mutex->system, &deadline);
 }

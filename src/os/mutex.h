@@ -8,6 +8,10 @@
 
 #include <pthread.h>
 
+/* In nanoseconds, as waits and sleeps take them. */
+#define PT_MILLISECOND UINT64_C(1000000)
+#define PT_SECOND (1000 * PT_MILLISECOND)
+
 typedef enum pt_mutex_rank {
     PT_RANK_FOLLOWER,
     PT_RANK_FOLDER, /* Installing an edit, or deleting obsolete files. */

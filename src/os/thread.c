@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECOND (1000 * PT_MILLISECOND)
-
 petal_status pt_thread_start(pt_thread *thread, void *(*run)(void *), void *argument, petal_error *error)
 {
     sigset_t all;
@@ -29,7 +27,7 @@ void pt_thread_join(pt_thread *thread)
 
 void pt_thread_sleep(uint64_t nanoseconds)
 {
-    const struct timespec length = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+    const struct timespec length = {(time_t)(nanoseconds / PT_SECOND), (long)(nanoseconds % PT_SECOND)};
     nanosleep(&length, NULL);
 }
 

@@ -4,8 +4,6 @@
 
 #include "os/mutex.h"
 
-#define PT_MILLISECOND UINT64_C(1000000)
-
 typedef struct pt_thread {
     pthread_t id;
     bool started;

@@ -14,8 +14,8 @@
 
 static char run_folder[PATH_SIZE / 2];
 static char test_folder[PATH_SIZE / 2 + 16];
-static char
-    skip_file[PATH_SIZE / 2 + 16]; /* Tests run in processes of their own, so a file tells of a skip. */
+/* Tests run in processes of their own, so a file tells of a skip. */
+static char skip_file[PATH_SIZE / 2 + 16];
 static char paths[MAX_PATHS][PATH_SIZE];
 static size_t path_count;
 

@@ -95,8 +95,8 @@ static petal_status end_taking_mutex(task *self, petal_status status, petal_erro
                              &(pt_job_report){self->is_flush ? PT_FROM_FLUSH : PT_FROM_COMPACTION, &self->job,
                                               &self->pick.plan, pt_stopwatch() - self->start, abandoned,
                                               failed ? &self->error : NULL});
-    PT_ASSERT((status == PETAL_OK) ==
-              (self->worker->phase == PT_CLEANING)); /* A failed job has installed nothing. */
+    /* A failed job has installed nothing. */
+    PT_ASSERT((status == PETAL_OK) == (self->worker->phase == PT_CLEANING));
     pt_edit_deinit(&self->job.edit);
     pt_version_unref(self->version);
     pt_view_unref(self->job.later ? self->from.view : NULL);
@@ -138,8 +138,8 @@ petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, bool reclaims, pet
     const pt_flush_request request = scheduler->flush_request;
     task self;
     petal_status status = begin_dropping_mutex(&self, scheduler, &scheduler->schedule.flush, reclaims);
-    pt_memtable *memtable =
-        pt_view_oldest_memtable(self.from.view); /* Every view has it until our install. */
+    /* Every view has it until our install. */
+    pt_memtable *memtable = pt_view_oldest_memtable(self.from.view);
     release_memtables(&self);
     self.pick.plan = (pt_plan){.action = PT_DO_FLUSH, .reason = request.reason};
     self.has_work = !pt_memtable_is_empty(memtable);

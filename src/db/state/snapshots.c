@@ -4,8 +4,7 @@
 #include "db/state/expiry.h"
 #include "db/state/private.h"
 
-/* Under the mutex, so a job either lists this snapshot, or began before it and has only entries that it sees.
- */
+/* Under the mutex: a job either lists this snapshot, or began before it and has only entries it sees. */
 void pt_snapshots_add(pt_state *state, petal_snapshot *snapshot)
 {
     pt_state_private *own = state->own;

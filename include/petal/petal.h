@@ -249,13 +249,25 @@ typedef struct petal_options {
      * store, even a plain one, as a replica for every later open, until petal_detach. A read-only open
      * ignores it. */
     bool replica;
-    uint8_t reserved[4];
+    /* Any number of handles with .shared, in any processes of one machine, read and write the store at once.
+     * Each call is atomic, and sees every write that had returned, in any of them, before it began. They
+     * exclude a plain writer, and it them. A process that is killed blocks nobody. It costs this:
+     *  - Each handle has its own memtables, filters and cache, and reads what the others write.
+     *  - Writes take turns, so one that waits for .lock_timeout_ms gives PETAL_BUSY, and is not written.
+     *  - One page of the file SHARED is mapped. Truncating that, a failing disk, or a full disk whose file
+     *    system copies on write, can raise SIGBUS. With .mapped, the tables are mapped too, but not the WAL.
+     * It cannot be combined with .read_only or .replica. */
+    bool shared;
+    uint8_t reserved[3];
     /* Called after each event, under no lock, on the thread that did the work. That may be one of the
      * store's, or yours within any call from petal_open to petal_close, and two calls may overlap. The work
      * waits for it. It may read the store, but a call that writes, waits for the store or closes it gives
      * PETAL_INVALID. */
     void (*on_event)(void *event_context, const petal_event *event);
     void *event_context;
+    /* How long to wait for another process before PETAL_BUSY, which names it. By default an open does not
+     * wait for a writer that excludes it, and a shared handle waits 30 seconds for the other shared ones. */
+    uint64_t lock_timeout_ms;
 } petal_options;
 
 #define PETAL_OPTIONS(...) (&(petal_options){.struct_size = sizeof(petal_options), __VA_ARGS__})
@@ -263,8 +275,8 @@ PETAL_API void petal_options_init(petal_options *options, size_t size);
 
 /* Opens the store in the folder `path`, recovering it first if it was not closed. Gives PETAL_NOT_FOUND,
  * with a message, if there is no store and .create is not set, and PETAL_BUSY if another handle, in any
- * process, has it open for writing; on Linux the message names that process. It works on a full disk. If a
- * WAL lacks writes that had been synced, it gives PETAL_CORRUPT. */
+ * process, has it open for writing, unless both are .shared; on Linux the message names that process. It
+ * works on a full disk. If a WAL lacks writes that had been synced, it gives PETAL_CORRUPT. */
 PETAL_API petal_status petal_open(const char *path, const petal_options *options, petal_db **out,
                                   petal_error *error);
 
@@ -279,7 +291,7 @@ PETAL_API petal_status petal_get_options(petal_db *db, petal_options *options, p
 /* Brings a read-only handle up to the writer's present: it then sees every write that returned before this
  * call. It reads only what was written since the last refresh, and keeps the filters and cached blocks of the
  * tables that remain. Other threads may read meanwhile. Iterators and snapshots made earlier keep their view,
- * and so its tables and memtable. On a handle that writes, it does nothing.
+ * and so its tables and memtable. A handle that writes needs no refresh.
  *
  * After a failure the handle shows what it did before. PETAL_NOT_FOUND means that the store has been deleted,
  * or replaced by another: open the path again. */

@@ -14,6 +14,7 @@
 #include "db/state/expiry.h"
 #include "os/small_file.h"
 #include "table/identity.h"
+#include "wal/replay.h"
 
 #include <inttypes.h>
 
@@ -122,10 +123,10 @@ static petal_status prepare_update(backup *self, petal_error *error)
     pt_table_set *table_set = &self->copy.table_set;
     TRY(pt_earlier_backup_init(&self->earlier, &self->copy, &self->original, error));
     TRY(pt_folder_take_access(&self->copy.folder, &self->db->state.folder, true, error));
-    uint64_t next_number = PT_MAX(table_set->next_number, self->earlier.manifest.state.next_number);
+    uint64_t next_number = PT_MAX(*table_set->next_number, self->earlier.manifest.state.next_number);
     TRY(pt_pass_used_numbers(&self->copy.folder, table_set->store_id, &next_number, &table_set->foreign_files,
                              error));
-    table_set->next_number = next_number;
+    *table_set->next_number = next_number;
     /* What an interrupted update left would take up room, and names. */
     return pt_store_builder_delete_unlisted(&self->copy, error);
 }
@@ -134,9 +135,10 @@ static petal_status prepare_update(backup *self, petal_error *error)
  * the disk is failing, that risk is no reason to have no backup. */
 static void sync_original(petal_db *db)
 {
-    const petal_status status = pt_wal_sync_all(&db->state.folder, db->state.first_wal, NULL);
+    const petal_status status =
+        pt_wal_sync_all(&db->state.folder, db->state.sharing ? 0 : db->state.first_wal, NULL);
     if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The writer's own sync may not hear of it again. */
-        db->state.wal_health = PT_WAL_IN_DOUBT;
+        db->state.common->wal_health = PT_WAL_IN_DOUBT;
 }
 
 /* An earlier backup's records are the first of these, so a crash here leaves it as it was. */
@@ -153,7 +155,7 @@ static petal_status fill_copy(backup *self, petal_error *error)
 {
     pt_original *original = &self->original;
     TRY(pt_lineage_read(original->folder, original->lineage, &original->slots, error));
-    self->copy.table_set.next_number = self->db->state.table_set.next_number;
+    *self->copy.table_set.next_number = *self->db->state.table_set.next_number;
     if (self->copy.replaces)
         TRY(prepare_update(self, error));
     /* 1. A crash here leaves the folder as it was, but for tables that no manifest lists. */
@@ -175,7 +177,7 @@ static petal_status fill_copy(backup *self, petal_error *error)
 static petal_status back_up(petal_db *db, const char *path, backup_kind kind, petal_backup_summary *summary,
                             petal_error *error)
 {
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     backup self = {.db = db, .links = kind == CLONE, .original.folder = &db->state.folder};
     const pt_moment moment = pt_state_moment(&db->state);
     self.settings = moment.settings;

@@ -148,8 +148,8 @@ petal_status pt_prepare_closed_manifest(const pt_table_set *table_set, const pt_
 {
     const pt_store_state state = {.store_id = table_set->store_id,
                                   .settings = *settings,
-                                  .next_number = table_set->next_number,
-                                  .first_wal = table_set->next_number,
+                                  .next_number = *table_set->next_number,
+                                  .first_wal = *table_set->next_number,
                                   .closed_cleanly = true,
                                   .lineage = lineage};
     return pt_manifest_prepare(table_set->folder, &state, version, error);
@@ -207,7 +207,7 @@ static petal_status delete_unlisted(const pt_store_builder *builder, pt_manifest
     for (size_t i = 0; i < PT_ARRAY_COUNT(ids, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(ids, pt_file_id)[i];
         const uint64_t limit =
-            id.kind == PT_FILE_WAL ? manifest->state.first_wal : builder->table_set.next_number;
+            id.kind == PT_FILE_WAL ? manifest->state.first_wal : *builder->table_set.next_number;
         if (id.number < limit && !pt_manifest_lists(manifest, id))
             TRY(pt_store_delete_file(folder, id, error));
     }

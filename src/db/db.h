@@ -18,6 +18,7 @@
 
 struct petal_db {
     pt_fork_guard fork_guard;
+    pt_shared_follower *shared; /* NULL unless the handle is shared. */
     pt_events events;
     /* A writer has the first two, and a read-only handle the third. */
     pt_scheduler *scheduler;
@@ -39,6 +40,23 @@ PT_MUST_USE static inline petal_status pt_db_check(const petal_db *db, petal_err
         return pt_error_set(error, PETAL_INVALID,
                             "this handle belongs to the process that opened it, not to a forked child");
     return PETAL_OK;
+}
+
+static inline bool pt_db_lags(const petal_db *db)
+{
+    return db->shared && pt_shared_follower_lag(db->shared) > 0;
+}
+
+/* Sees that the handle has every write that has returned, in any process. */
+PT_MUST_USE static inline petal_status pt_db_catch_up(petal_db *db, petal_error *error)
+{
+    return pt_db_lags(db) ? pt_shared_follower_catch_up(db->shared, error) : PETAL_OK;
+}
+
+PT_MUST_USE static inline petal_status pt_db_begin_read(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    return pt_db_catch_up(db, error);
 }
 
 PT_MUST_USE static inline petal_status pt_db_check_writable(const petal_db *db, petal_error *error)

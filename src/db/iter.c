@@ -277,7 +277,7 @@ petal_status petal_iter_new(petal_db *db, const petal_read_options *options, pet
         return pt_error_null(error, "out");
     *out = NULL;
     petal_read_options checked;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
     /* The view before the sequence, as for a lookup. */
     pt_view *view = checked.snapshot && checked.snapshot->view ? pt_view_ref(checked.snapshot->view)

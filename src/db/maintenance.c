@@ -1,12 +1,20 @@
 /* The public calls that do background work now, and wait for it. */
 #include "db/db.h"
 #include "db/options.h"
+#include "db/state/install.h"
 
 static petal_status flush(void *context, petal_error *error)
 {
-    const petal_db *db = context;
+    petal_db *db = context;
+    if (db->shared) { /* Waiting for an earlier flush under the commit lock would hold the other handles up.
+                       */
+        TRY(pt_db_catch_up(db, error));
+        TRY(pt_scheduler_await_flushes(db->scheduler, false, error));
+    }
     TRY(pt_commit_rotate(db->commit, PETAL_REASON_REQUESTED, error));
-    return pt_scheduler_await_flushes(db->scheduler, true, error);
+    TRY(pt_scheduler_await_flushes(db->scheduler, true, error));
+    /* If another handle made the flush, this one may have seen it before it was durable. */
+    return db->shared ? pt_state_ensure_durable(&db->state, error) : PETAL_OK;
 }
 
 petal_status petal_flush(petal_db *db, petal_error *error)
@@ -54,7 +62,7 @@ static petal_status run_until_idle(void *scheduler, petal_error *error)
 
 petal_status petal_wait_idle(petal_db *db, petal_error *error)
 {
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     TRY(pt_events_check_outside(&db->events, error));
     return db->commit ? pt_commit_retry_with_room(db->commit, run_until_idle, db->scheduler, error)
                       : PETAL_OK;

@@ -1,26 +1,18 @@
 #include "db/open.h"
 
 #include "base/alloc.h"
-#include "compaction/levels.h"
 #include "db/db.h"
 #include "db/directory/file_numbers.h"
 #include "db/directory/folder.h"
 #include "db/directory/locks.h"
 #include "db/options.h"
+#include "db/state/install.h"
 #include "db/state/recovery.h"
+#include "os/clock.h"
 
-#include <inttypes.h>
+#define SHARED_TIMEOUT (30 * PT_SECOND)
 
-/* ---- A writer's recovery ---- */
-
-/* What it holds until the state has adopted it. */
-typedef struct recovery {
-    pt_manifest manifest;
-    pt_buffer wals;
-    pt_version *version;
-    pt_memtable *memtable;
-    pt_replay replay;
-} recovery;
+/* ---- Claiming the store ---- */
 
 /* The manifest of the store that is there, or of the one that .create allows us to make. */
 static petal_status find_store(pt_state *state, pt_manifest *manifest, petal_error *error)
@@ -51,30 +43,99 @@ static petal_status check_replica(const pt_state *state, pt_manifest *manifest, 
     return PETAL_OK;
 }
 
-static petal_status claim_for_writing(pt_state *state, pt_manifest *manifest, pt_buffer *wals,
+static uint64_t lock_timeout(const petal_options *options, uint64_t by_default)
+{
+    const uint64_t milliseconds = PT_MIN(options->lock_timeout_ms, UINT64_MAX / PT_MILLISECOND);
+    return milliseconds ? milliseconds * PT_MILLISECOND : by_default;
+}
+
+static petal_status try_to_lock(pt_state *state, bool *is_first, petal_error *error)
+{
+    if (state->sharing)
+        return pt_sharing_join(state->sharing, &state->locks, is_first, error);
+    *is_first = true;
+    const petal_status status = pt_store_lock(&state->folder, &state->locks, error);
+    if (status != PETAL_OK)
+        pt_store_unlock(&state->locks);
+    return status;
+}
+
+/* On success a shared handle has the commit lock. `error` is not NULL. */
+static petal_status lock_store(pt_state *state, bool *is_first, petal_error *error)
+{
+    const uint64_t timeout = lock_timeout(&state->options, 0);
+    if (state->options.shared) {
+        state->sharing = pt_sharing_new(&state->folder, lock_timeout(&state->options, SHARED_TIMEOUT));
+        if (!state->sharing)
+            return pt_error_no_memory(error);
+    }
+    const uint64_t start = pt_stopwatch();
+    petal_status status = try_to_lock(state, is_first, error);
+    for (uint64_t waited = 0; status == PETAL_BUSY && (waited = pt_stopwatch() - start) < timeout;) {
+        /* Each refusal looks for the holder's process, which takes too long to be done often. */
+        pt_thread_sleep(PT_MIN(PT_MIN(waited / 4 + PT_MILLISECOND, 100 * PT_MILLISECOND), timeout - waited));
+        status = try_to_lock(state, is_first, error);
+    }
+    if (status == PETAL_BUSY && !state->sharing && !state->options.replica) {
+        const petal_error cause = *error;
+        return pt_error_set(error, status,
+                            "%s; for several writers at once, open it with .shared in all of them",
+                            cause.message);
+    }
+    if (status == PETAL_OK && state->sharing)
+        state->common = &state->sharing->page->common;
+    return status;
+}
+
+static petal_status claim_for_writing(pt_state *state, pt_manifest *manifest, bool *is_first,
                                       petal_error *error)
 {
     /* Look before locking, so as to leave no lock file in a folder that is not ours; and again under the
      * lock. */
     TRY(find_store(state, manifest, error));
     TRY(check_replica(state, manifest, error));
-    TRY(pt_store_lock(&state->folder, &state->locks, error));
+    TRY(lock_store(state, is_first, error));
     TRY(find_store(state, manifest, error));
     TRY(check_replica(state, manifest, error));
     if (manifest->file.size == 0) {
         manifest->state.store_id = state->folder.vfs->random(state->folder.vfs);
         TRY(pt_folder_sync_parent(&state->folder, error));
     }
-    TRY(pt_settings_apply(&manifest->state.settings, &state->options, error));
-    return pt_wal_find_all(&state->folder, wals, error);
+    if (state->options.direct_reads)
+        TRY(pt_store_check_direct_reads(&state->folder, manifest->file.size > 0, error));
+    return pt_settings_apply(&manifest->state.settings, &state->options, error);
 }
+
+/* Files may have been made after the manifest was written, and no number is ever used twice. */
+static petal_status begin_tables(pt_state *state, const pt_manifest *manifest, petal_error *error)
+{
+    pt_table_set *table_set = &state->table_set;
+    TRY(pt_table_set_init(table_set, &state->folder, manifest->state.store_id, &state->options, error));
+    table_set->next_number = &state->common->next_number;
+    table_set->pins = state->sharing ? &state->sharing->file : NULL;
+    uint64_t next_number = PT_MAX(manifest->state.next_number, state->common->next_number);
+    TRY(pt_pass_used_numbers(&state->folder, table_set->store_id, &next_number, &table_set->foreign_files,
+                             error));
+    pt_raise(table_set->next_number, next_number);
+    return PETAL_OK;
+}
+
+/* ---- Recovery, by the first writer to open ---- */
+
+/* What it holds until the state has adopted it. */
+typedef struct recovery {
+    pt_manifest manifest;
+    pt_buffer wals;
+    pt_version *version;
+    pt_memtable *memtable;
+    pt_replay replay;
+} recovery;
 
 static petal_status recover(pt_state *state, recovery *self, petal_error *error)
 {
     const pt_manifest *manifest = &self->manifest;
-    pt_table_set *table_set = &state->table_set;
-    TRY(pt_table_set_init(table_set, &state->folder, manifest->state.store_id, &state->options, error));
-    TRY(pt_manifest_open_version(manifest, table_set, &self->version, error));
+    TRY(pt_wal_find_all(&state->folder, &self->wals, error));
+    TRY(pt_manifest_open_version(manifest, &state->table_set, NULL, &self->version, error));
     /* Without WALs it stays empty until the open replaces it, and a full-size filter would be wasted on
      * it. */
     self->memtable = pt_memtable_new(self->wals.size ? manifest->state.settings.memtable_size : 0);
@@ -84,12 +145,6 @@ static petal_status recover(pt_state *state, recovery *self, petal_error *error)
     TRY(pt_replay_wals(&self->replay, &self->wals, error));
     if (state->options.preload_filters)
         TRY(pt_version_load_filters(self->version, error));
-
-    /* Files may have been made after the manifest was written, and no number is ever used twice. */
-    uint64_t next_number = manifest->state.next_number;
-    TRY(pt_pass_used_numbers(&state->folder, table_set->store_id, &next_number, &table_set->foreign_files,
-                             error));
-    table_set->next_number = next_number;
 
     pt_view *view = pt_view_new();
     if (!view)
@@ -110,40 +165,64 @@ static bool reclaim(void *db)
     return pt_commit_reclaim(((petal_db *)db)->commit);
 }
 
-static petal_status assemble_writer(petal_db *db, recovery *found, petal_error *error)
+static petal_status assemble_writer(petal_db *db, recovery *found, bool *is_first, petal_error *error)
 {
     pt_state *state = &db->state;
-    TRY(claim_for_writing(state, &found->manifest, &found->wals, error));
-    if (state->options.direct_reads)
-        TRY(pt_store_check_direct_reads(&state->folder, found->manifest.file.size > 0, error));
-    TRY(recover(state, found, error));
+    TRY(claim_for_writing(state, &found->manifest, is_first, error));
+    TRY(begin_tables(state, &found->manifest, error));
+    if (*is_first)
+        TRY(recover(state, found, error));
     db->scheduler = pt_scheduler_new(state, &db->events, (pt_leader_calls){rotate, reclaim, db});
-    db->commit = pt_commit_new(state, db->scheduler, &db->events, &found->replay, found->manifest.sequence);
-    return db->scheduler && db->commit ? PETAL_OK : pt_error_no_memory(error);
+    db->shared = state->sharing ? pt_shared_follower_new(state, db->scheduler) : NULL;
+    db->commit = pt_commit_new(state, db->scheduler, db->shared, &db->events);
+    return db->scheduler && db->commit && (db->shared || !state->sharing) ? PETAL_OK
+                                                                          : pt_error_no_memory(error);
+}
+
+/* A new store is whole once it has a manifest. An old one must open on a full disk too. */
+static petal_status start_afresh(petal_db *db, bool is_new, petal_error *error)
+{
+    if (is_new)
+        TRY(pt_store_make_reader_locks(&db->state.folder, error));
+    const petal_status status = pt_commit_retire_wals(db->commit, PETAL_REASON_RECOVERY, error);
+    if (status != PETAL_NO_SPACE || is_new)
+        TRY(status);
+    TRY(pt_store_take_second_lock(&db->state.locks, error));
+    if (!is_new)
+        pt_ignore(pt_store_make_reader_locks(&db->state.folder, NULL)); /* A reader can make them too. */
+    return PETAL_OK;
+}
+
+/* It reads the WALs outside the commit lock, so that the others go on meanwhile. */
+static petal_status catch_up_with_others(petal_db *db, petal_error *error)
+{
+    TRY(pt_shared_follower_catch_up(db->shared, error));
+    return pt_state_apply_settings(&db->state, error);
 }
 
 static petal_status open_writer(petal_db *db, petal_error *error)
 {
+    pt_state *state = &db->state;
     recovery found = {0};
-    petal_status status = assemble_writer(db, &found, error);
+    bool is_first = false;
+    petal_status status = assemble_writer(db, &found, &is_first, error);
     const bool is_new = found.manifest.file.size == 0;
     /* Before the flush, so that this can free the old memtable and tables. */
     pt_memtable_unref(found.memtable);
     pt_version_unref(found.version);
     pt_buffer_deinit(&found.wals);
     pt_manifest_deinit(&found.manifest);
+    if (status == PETAL_OK && is_first)
+        status = start_afresh(db, is_new, error);
+    if (state->sharing && pt_sharing_holds(state->sharing, PT_COMMIT_LOCK)) {
+        if (status != PETAL_OK) /* Nobody may join a handle whose common state is half made. */
+            pt_sharing_leave(state->sharing, &state->locks);
+        pt_sharing_unlock(state->sharing, PT_COMMIT_LOCK);
+    }
     TRY(status);
-
-    /* A new store is whole once it has a manifest. An old one must open on a full disk too. */
-    if (is_new)
-        TRY(pt_store_make_reader_locks(&db->state.folder, error));
-    status = pt_commit_retire_wals(db->commit, PETAL_REASON_RECOVERY, error);
-    if (status != PETAL_NO_SPACE || is_new)
-        TRY(status);
-    TRY(pt_store_take_second_lock(&db->state.locks, error));
-    if (!is_new)
-        pt_ignore(pt_store_make_reader_locks(&db->state.folder, NULL)); /* A reader can make them too. */
-    return db->state.options.no_threads ? PETAL_OK : pt_scheduler_start_threads(db->scheduler, error);
+    if (db->shared)
+        TRY(catch_up_with_others(db, error));
+    return state->options.no_threads ? PETAL_OK : pt_scheduler_start_threads(db->scheduler, error);
 }
 
 static petal_status open_reader(petal_db *db, petal_error *error)
@@ -153,11 +232,11 @@ static petal_status open_reader(petal_db *db, petal_error *error)
                                           : PETAL_OK;
 }
 
-/* Accepts a store that is only half open. */
-static void db_free(petal_db *db)
+void pt_db_free(petal_db *db)
 {
     pt_scheduler_free(db->scheduler);
     pt_commit_free(db->commit);
+    pt_shared_follower_free(db->shared);
     pt_follower_close(db->follower);
     pt_state_deinit(&db->state);
     pt_commit_turns_deinit(&db->commit_turns);
@@ -191,57 +270,11 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
     if (status == PETAL_OK)
         *out = db;
     else
-        db_free(db);
+        pt_db_free(db);
     return pt_error_report(error, status, &own);
 }
 
 petal_status petal_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
 {
     return pt_db_open(pt_vfs_posix(), path, options, out, error);
-}
-
-/* ---- Closing ---- */
-
-static petal_status finish_writing(petal_db *db, petal_error *error)
-{
-    /* A running merge is given up. But processes that each open, write and close would then never get one
-     * done, so here level 0 is kept within bounds. */
-    petal_error merge_failure;
-    const petal_status merged =
-        pt_scheduler_shrink_level0(db->scheduler, 2 * PT_LEVEL0_COMPACT, &merge_failure);
-    pt_scheduler_stop(db->scheduler);
-
-    /* On a full disk the writes are as durable in the WALs. */
-    petal_error flush_failure;
-    const petal_status flushed = pt_commit_retire_wals(db->commit, PETAL_REASON_CLOSE, &flush_failure);
-    if (flushed != PETAL_OK &&
-        (flushed != PETAL_NO_SPACE || pt_commit_seal_wals(db->commit, NULL) != PETAL_OK))
-        return pt_error_copy(error, &flush_failure);
-    return merged == PETAL_OK || merged == PETAL_NO_SPACE ? PETAL_OK : pt_error_copy(error, &merge_failure);
-}
-
-petal_status petal_close(petal_db *db, petal_error *error)
-{
-    if (!db)
-        return PETAL_OK;
-    /* A child's copy of the memory may be in any state, so that is left as it is. */
-    if (pt_fork_guard_in_child(&db->fork_guard)) {
-        pt_descriptors_close_in_child(&db->state.descriptors, db->state.vfs);
-        return PETAL_OK;
-    }
-    TRY(pt_events_check_outside(&db->events, error));
-    const uint64_t snapshots = atomic_load(&db->snapshots);
-    const uint64_t iterators = atomic_load(&db->iterators);
-    if (iterators || snapshots)
-        return pt_error_set(error, PETAL_BUSY,
-                            "%s cannot be closed until its iterators (%" PRIu64 ") and snapshots (%" PRIu64
-                            ", with those of transactions) are freed",
-                            db->state.folder.path, iterators, snapshots);
-    if (atomic_load(&db->open_ingests))
-        return pt_error_set(error, PETAL_BUSY, "%s cannot be closed until its ingests are freed",
-                            db->state.folder.path);
-
-    const petal_status status = db->state.options.read_only ? PETAL_OK : finish_writing(db, error);
-    db_free(db);
-    return status;
 }

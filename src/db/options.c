@@ -35,6 +35,15 @@ petal_status pt_options_read(const petal_options *given, petal_options *out, pet
     if (out->mapped && out->direct_reads)
         return pt_error_set(error, PETAL_INVALID,
                             "a mapping cannot bypass the page cache: set .mapped or .direct_reads, not both");
+    if (out->shared && out->read_only)
+        return pt_error_set(
+            error, PETAL_INVALID,
+            "a .shared handle is a writer: set .shared or .read_only, not both; a read-only handle "
+            "works beside shared ones");
+    if (out->shared && out->replica)
+        return pt_error_set(
+            error, PETAL_INVALID,
+            "a replica has one writer, which applies its log: set .shared or .replica, not both");
     out->replica = out->replica && !out->read_only;
     pt_settings trial = pt_settings_default();
     return pt_settings_apply(&trial, out, error);
@@ -71,7 +80,9 @@ petal_status petal_get_options(petal_db *db, petal_options *options, petal_error
     TRY(pt_db_check(db, error));
     if (!options)
         return pt_error_null(error, "options");
+    TRY(db->shared ? pt_shared_follower_catch_up(db->shared, error) : PETAL_OK);
     petal_options ours = db->state.options;
+    ours.lock_timeout_ms = db->shared ? db->state.sharing->timeout / PT_MILLISECOND : ours.lock_timeout_ms;
     const pt_settings settings = pt_state_settings(&db->state);
     pt_settings_export(&settings, &ours);
     ours.cache_size = ours.cache_size ? ours.cache_size : pt_block_cache_size(&ours);

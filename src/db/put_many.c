@@ -76,6 +76,7 @@ static petal_status put_absent(petal_db *db, const pt_put_list *puts, pt_writer 
 {
     pt_dependencies needs = {.puts = puts, .makes_batch = true};
     size_t absent = 0;
+    TRY(pt_db_catch_up(db, error));
     TRY(pt_preread_puts(&db->state, &needs, &absent, error));
     if (absent == 0 && !writer->sync)
         return PETAL_OK;

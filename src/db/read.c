@@ -26,6 +26,8 @@ petal_status pt_db_get(petal_db *db, const petal_read_options *options, petal_sl
     TRY(pt_db_check(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
     TRY(pt_check_key(key, error));
+    if (!checked.snapshot)
+        TRY(pt_db_catch_up(db, error));
     pt_lookup lookup;
     pt_query query = {.key = key, .hash = pt_hash(key), .value = value};
     pt_lookup_begin(&db->state, &checked, &lookup);
@@ -53,7 +55,7 @@ petal_status petal_get(petal_db *db, const petal_read_options *options, petal_sl
                        petal_error *error)
 {
     if (!db || pt_fork_guard_in_child(&db->fork_guard) || !pt_read_options_are_default(options) ||
-        !key.data || key.size > PETAL_MAX_KEY_SIZE)
+        !key.data || key.size > PETAL_MAX_KEY_SIZE || pt_db_lags(db))
         return pt_db_get(db, options, key, value, NULL, error);
 
     const uint64_t hash = pt_hash(key);
@@ -97,6 +99,8 @@ static petal_status get_many(petal_db *db, const petal_read_options *options, pt
         return pt_error_null(error, "keys");
     for (size_t i = 0; i < queries->count; i++)
         TRY(pt_check_key(queries->keys[i], error));
+    if (!checked.snapshot)
+        TRY(pt_db_catch_up(db, error));
     pt_lookup lookup;
     pt_lookup_begin(&db->state, &checked, &lookup);
     return pt_lookup_answer_all(&db->state, &lookup, queries, error);
@@ -119,7 +123,7 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
 {
     petal_read_options checked;
     if (pt_db_check(db, NULL) != PETAL_OK || pt_read_options_read(db, options, &checked, NULL) != PETAL_OK ||
-        pt_check_key(key, NULL) != PETAL_OK)
+        pt_check_key(key, NULL) != PETAL_OK || (!checked.snapshot && pt_db_lags(db)))
         return true;
     pt_view *view = NULL;
     const unsigned slot = pt_readers_try_claim(&db->state.readers, &view);
@@ -137,8 +141,10 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
 petal_status petal_refresh(petal_db *db, petal_error *error)
 {
     TRY(pt_db_check(db, error));
+    if (db->shared)
+        return pt_shared_follower_catch_up(db->shared, error);
     return db->follower ? pt_follower_refresh(db->follower, error)
-                        : PETAL_OK; /* A writer is always up to date. */
+                        : PETAL_OK; /* A plain writer is always up to date. */
 }
 
 petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error *error)
@@ -146,7 +152,7 @@ petal_status petal_snapshot_new(petal_db *db, petal_snapshot **out, petal_error 
     if (!out)
         return pt_error_null(error, "out");
     *out = NULL;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     petal_snapshot *snapshot = pt_alloc(sizeof *snapshot);
     if (!snapshot)
         return pt_error_no_memory(error);

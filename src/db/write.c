@@ -18,6 +18,7 @@ static petal_status commit_dependent(petal_db *db, pt_writer *writer, petal_writ
 {
     const pt_dependencies *needs = writer->dependencies;
     TRY(pt_write_result_reserve(result, needs->add_count, error));
+    TRY(pt_db_catch_up(db, error));
     /* Outside the queue, where a read from disk holds no one up. */
     petal_status status = pt_preread(&db->state, writer, error);
     if (status == PETAL_OK)

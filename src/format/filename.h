@@ -15,6 +15,8 @@
 #define PT_LOCK_NAME "LOCK"       /* This and the next two: db/directory/locks.h */
 #define PT_READERS_NAME "LOCK.readers"
 #define PT_NO_DELETE_NAME "LOCK.nodelete"
+#define PT_SHARED_NAME "SHARED" /* This and the rest: db/directory/sharing.h */
+#define PT_SHARED_LOCK_NAMES "LOCK.commit", "LOCK.flush", "LOCK.compaction", "LOCK.manifest"
 
 typedef enum pt_file_kind { PT_FILE_TABLE, PT_FILE_WAL, PT_FILE_MANIFEST } pt_file_kind;
 

@@ -18,6 +18,7 @@
 struct petal_ingest {
     petal_db *db;
     pt_builder *builder;  /* NULL only before the first key, and once the ingest has ended. */
+    pt_settings settings; /* The builder's. */
     uint64_t table_bytes; /* The size at which to end its table. */
     pt_buffer tables;     /* Of pt_table *: those that are finished. */
     uint64_t finished_bytes;
@@ -77,14 +78,15 @@ static petal_status give_up(petal_ingest *ingest, petal_error *error)
 static petal_status start_table(petal_ingest *ingest, petal_error *error)
 {
     petal_db *db = ingest->db;
+    ingest->settings = pt_state_settings(&db->state);
     pt_view *view = pt_state_ref_view(&db->state);
-    ingest->table_bytes = PT_MAX(pt_plan_table_bytes(view->version, &db->state.settings),
+    ingest->table_bytes = PT_MAX(pt_plan_table_bytes(view->version, &ingest->settings),
                                  PT_MIN(ingest->finished_bytes / TABLES_PER_INGEST, PT_MAX_TABLE_BYTES));
     pt_view_unref(view);
     /* Its share of a shared filter budget would depend on keys yet to come, so it gets the mean. */
     const pt_builder_options options = {
-        .settings = &db->state.settings,
-        .filter_bits = db->state.settings.bits_per_key,
+        .settings = &ingest->settings,
+        .filter_bits = ingest->settings.bits_per_key,
         .now = pt_expiry_for_reads(&db->state, pt_state_sequence(&db->state)).now,
         .unstamped = true};
     return pt_builder_new(&db->state.table_set, &options, &ingest->builder, error);

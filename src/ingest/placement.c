@@ -2,6 +2,8 @@
 
 unsigned pt_ingest_level(const pt_version *version, const pt_properties *table, unsigned busy_level)
 {
+    if (busy_level == PT_ANY_LEVEL)
+        return 0;
     unsigned level = PT_LAST_LEVEL;
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];

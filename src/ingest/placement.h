@@ -7,8 +7,8 @@
 
 #include "tree/version.h"
 
-/* `busy_level` is where a running compaction will put its output, or 0. That output may span the gaps between
- * its inputs, so the table stays out of that level. Level 0 can always take it. */
+/* `busy_level` is where a running compaction will put its output, or 0, or PT_ANY_LEVEL. That output may span
+ * the gaps between its inputs, so the table stays out of that level. Level 0 can always take it. */
 unsigned pt_ingest_level(const pt_version *version, const pt_properties *table, unsigned busy_level);
 
 #endif

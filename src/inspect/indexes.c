@@ -14,7 +14,7 @@ static petal_status preload(const pt_version *version, uint32_t parts, petal_err
 
 petal_status petal_preload(petal_db *db, uint32_t parts, petal_error *error)
 {
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     if (parts & ~(PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES))
         return pt_error_set(error, PETAL_UNSUPPORTED,
                             "preloading that part needs a later release than Petal " PETAL_VERSION);
@@ -37,7 +37,7 @@ static petal_status preload_key(pt_version *version, petal_slice key, petal_erro
 
 petal_status petal_preload_key(petal_db *db, petal_slice key, petal_error *error)
 {
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     TRY(pt_check_key(key, error));
     pt_view *view = pt_state_ref_view(&db->state);
     const petal_status status = preload_key(view->version, key, error);
@@ -69,7 +69,7 @@ petal_status petal_estimate_size(petal_db *db, const petal_read_options *options
         return pt_error_null(error, "bytes");
     *bytes = 0;
     petal_read_options checked;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
     pt_buffer storage = {0};
     pt_bounds bounds;

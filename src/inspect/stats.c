@@ -195,7 +195,7 @@ petal_status petal_stats_new(petal_db *db, petal_stats **out, petal_error *error
     if (!out)
         return pt_error_null(error, "out");
     *out = NULL;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     pt_view *view = pt_state_ref_view(&db->state);
     petal_stats *stats = stats_new(view->version);
     if (stats) {

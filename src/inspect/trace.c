@@ -107,7 +107,7 @@ petal_status petal_trace_new(petal_db *db, const petal_read_options *options, pe
         return pt_error_null(error, "out");
     *out = NULL;
     petal_read_options checked;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     TRY(pt_read_options_read(db, options, &checked, error));
     TRY(pt_check_key(key, error));
 

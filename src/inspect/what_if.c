@@ -241,7 +241,7 @@ static petal_status answer(petal_db *db, const request *asked, petal_what_if **o
     if (!out)
         return pt_error_null(error, "out");
     *out = NULL;
-    TRY(pt_db_check(db, error));
+    TRY(pt_db_begin_read(db, error));
     size_t key_count = 0;
     TRY(count_keys(asked, &key_count, error));
     /* The room of one more result holds the count. */

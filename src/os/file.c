@@ -359,6 +359,30 @@ petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *e
     return pt_error_set(error, PETAL_BUSY, "%s is in use: %s has it open", folder->path, holder);
 }
 
+petal_status pt_file_try_lock(const pt_file *file, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->vfs, lock, file->descriptor, PT_LOCK_TRY_EXCLUSIVE);
+    return failure == EWOULDBLOCK ? PETAL_BUSY
+                                  : outcome(failure, "locking", file->folder, file->name.text, error);
+}
+
+petal_status pt_file_lock_byte(const pt_file *file, uint64_t offset, pt_byte_lock action, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->vfs, lock_byte, file->descriptor, offset, action);
+    if (failure == EWOULDBLOCK && action == PT_BYTE_TEST)
+        return PETAL_BUSY;
+    return outcome(failure, "locking", file->folder, file->name.text, error);
+}
+
+petal_status pt_file_stat_of(const pt_file *file, pt_file_stat *info, petal_error *error)
+{
+    int failure = 0;
+    CALL(failure, file->folder->vfs, stat_file, file->descriptor, NULL, info);
+    return outcome(failure, "looking for", file->folder, file->name.text, error);
+}
+
 petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error)
 {
     const pt_folder *folder = file->folder;

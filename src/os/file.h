@@ -116,6 +116,15 @@ PT_MUST_USE petal_status pt_file_sync(const pt_file *file, petal_error *error);
 /* A lock that someone else holds gives PETAL_BUSY, with that process's id if it can be found. */
 PT_MUST_USE petal_status pt_file_lock(const pt_file *file, pt_lock_mode mode, petal_error *error);
 
+/* Exclusively, and cheaply enough to poll: PETAL_BUSY comes with no message. */
+PT_MUST_USE petal_status pt_file_try_lock(const pt_file *file, petal_error *error);
+
+/* As the VFS's `lock_byte`. A test gives PETAL_BUSY, with no message, if another open holds the byte. */
+PT_MUST_USE petal_status pt_file_lock_byte(const pt_file *file, uint64_t offset, pt_byte_lock action,
+                                           petal_error *error);
+
+PT_MUST_USE petal_status pt_file_stat_of(const pt_file *file, pt_file_stat *info, petal_error *error);
+
 /* Whether its name still leads to this file, and not to another or to none. */
 PT_MUST_USE petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error);
 

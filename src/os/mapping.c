@@ -29,3 +29,16 @@ petal_status pt_mapping_populate(const pt_mapping *mapping, const pt_file *file,
     return failure ? pt_error_os(error, failure, "making room in %s/%s", file->folder->path, file->name.text)
                    : PETAL_OK;
 }
+
+petal_status pt_mapping_share(pt_mapping *mapping, const pt_file *file, size_t size, petal_error *error)
+{
+    const pt_vfs *vfs = file->folder->vfs;
+    void *bytes = NULL;
+    int failure = EINTR;
+    while (failure == EINTR)
+        failure = vfs->map(vfs, file->descriptor, 0, size, PT_MAP_SHARED, &bytes);
+    if (failure)
+        return pt_error_os(error, failure, "mapping %s/%s", file->folder->path, file->name.text);
+    *mapping = (pt_mapping){vfs, bytes, 0, size};
+    return pt_mapping_populate(mapping, file, error);
+}

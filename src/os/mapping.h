@@ -1,7 +1,7 @@
 /* Part of a file, mapped into memory through the VFS. A zeroed mapping has nothing mapped.
  *
- * Mapping is never required: where it fails, the caller reads and writes the file instead. So a failure has
- * no message. A mapping stays good after its file is closed or deleted. */
+ * Where pt_mapping_open fails, the caller reads and writes the file instead. So that failure has no
+ * message. A mapping stays good after its file is closed or deleted. */
 #ifndef PT_OS_MAPPING_H
 #define PT_OS_MAPPING_H
 
@@ -18,6 +18,11 @@ typedef struct pt_mapping {
 PT_MUST_USE bool pt_mapping_open(pt_mapping *mapping, const pt_file *file, uint64_t offset, uint64_t size,
                                  pt_map_mode mode);
 void pt_mapping_close(pt_mapping *mapping);
+
+/* Maps the start of a file as memory that processes share, ready for stores. Close it even after a failure.
+ */
+PT_MUST_USE petal_status pt_mapping_share(pt_mapping *mapping, const pt_file *file, size_t size,
+                                          petal_error *error);
 
 /* Makes every page ready for stores. The file must have grown to cover the mapping by now. */
 PT_MUST_USE petal_status pt_mapping_populate(const pt_mapping *mapping, const pt_file *file,

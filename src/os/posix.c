@@ -18,6 +18,7 @@
 #include <unistd.h>
 #ifdef __APPLE__
 #include <sys/random.h>
+#include <sys/sysctl.h>
 #endif
 
 /* Some systems refuse larger transfers. The caller goes on after a short one. */
@@ -158,6 +159,22 @@ static int posix_lock(const pt_vfs *self, int file, pt_lock_mode mode)
     return result_of(flock(file, operations[mode]));
 }
 
+static int posix_lock_byte(const pt_vfs *self, int file, uint64_t offset, pt_byte_lock action)
+{
+    (void)self;
+#ifdef F_OFD_SETLK
+    static const short types[] = {
+        [PT_BYTE_HOLD] = F_RDLCK, [PT_BYTE_RELEASE] = F_UNLCK, [PT_BYTE_TEST] = F_WRLCK};
+    struct flock range = {
+        .l_type = types[action], .l_whence = SEEK_SET, .l_start = (off_t)offset, .l_len = 1};
+    const int failure = result_of(fcntl(file, action == PT_BYTE_TEST ? F_OFD_GETLK : F_OFD_SETLK, &range));
+    return !failure && action == PT_BYTE_TEST && range.l_type != F_UNLCK ? EWOULDBLOCK : failure;
+#else
+    (void)file, (void)offset, (void)action;
+    return ENOTSUP;
+#endif
+}
+
 static int posix_size(const pt_vfs *self, int folder, const char *name, uint64_t *size)
 {
     (void)self;
@@ -255,6 +272,7 @@ const pt_vfs *pt_vfs_posix(void)
         .sync = posix_sync,
         .start_writeback = posix_start_writeback,
         .lock = posix_lock,
+        .lock_byte = posix_lock_byte,
         .lock_holder = pt_posix_lock_holder,
         .prefetch = pt_posix_prefetch,
         .map = pt_posix_map,
@@ -282,4 +300,22 @@ uint64_t pt_open_file_limit(void)
 {
     struct rlimit limit;
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (uint64_t)limit.rlim_cur : 256;
+}
+
+uint64_t pt_machine_id(void)
+{
+    char text[256] = {0};
+#ifdef __linux__ /* Its containers have host names of their own. */
+    int file = -1;
+    size_t size = 0;
+    if (posix_open(NULL, PT_CURRENT_FOLDER, "/proc/sys/kernel/random/boot_id", PT_OPEN_READ, &file) == 0) {
+        (void)posix_read(NULL, file, 0, text, sizeof text, &size);
+        close(file);
+    }
+#elif defined(__APPLE__)
+    sysctlbyname("kern.bootsessionuuid", text, &(size_t){sizeof text}, NULL, 0);
+#else
+    gethostname(text, sizeof text);
+#endif
+    return pt_hash((petal_slice){text, sizeof text});
 }

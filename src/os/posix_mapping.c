@@ -32,7 +32,7 @@ static bool is_supported(pt_map_mode mode)
     (void)mode;
     return true;
 #else
-    return mode == PT_MAP_READ; /* Only Linux promises that syncing a file covers stores to its mappings. */
+    return mode != PT_MAP_WRITE; /* Only Linux promises that syncing a file covers stores to its mappings. */
 #endif
 }
 

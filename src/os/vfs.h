@@ -35,6 +35,14 @@ typedef enum pt_lock_mode {
     PT_LOCK_RELEASE
 } pt_lock_mode;
 
+/* A shared lock on one byte of a file, which may lie past its end. It too belongs to one open, and is not
+ * counted. A file gets locks of this kind or of the other, never both. */
+typedef enum pt_byte_lock {
+    PT_BYTE_HOLD,
+    PT_BYTE_RELEASE,
+    PT_BYTE_TEST /* Takes nothing. EWOULDBLOCK if another open holds it. */
+} pt_byte_lock;
+
 /* Which file this is, and who may use it. */
 typedef struct pt_file_stat {
     uint64_t device, inode;
@@ -43,8 +51,9 @@ typedef struct pt_file_stat {
 } pt_file_stat;
 
 typedef enum pt_map_mode {
-    PT_MAP_READ, /* ENXIO if the file is too short. A fault reads one page, and no more. */
-    PT_MAP_WRITE /* Of a file opened with PT_OPEN_CREATE, which may grow into the mapping later. */
+    PT_MAP_READ,  /* ENXIO if the file is too short. A fault reads one page, and no more. */
+    PT_MAP_WRITE, /* Of a file opened with PT_OPEN_CREATE, which may grow into the mapping later. */
+    PT_MAP_SHARED /* Of a file opened with PT_OPEN_UPDATE: plain memory that processes share. */
 } pt_map_mode;
 
 typedef void pt_name_visitor(void *context, const char *name);
@@ -61,6 +70,7 @@ struct pt_vfs {
     int (*sync)(const pt_vfs *self, int file);             /* A file's bytes, or a folder's names. */
     void (*start_writeback)(const pt_vfs *self, int file); /* A hint that promises nothing. */
     int (*lock)(const pt_vfs *self, int file, pt_lock_mode mode);
+    int (*lock_byte)(const pt_vfs *self, int file, uint64_t offset, pt_byte_lock action);
     /* The id of a process that holds a lock on the file, through another open; 0 if none is known. */
     long (*lock_holder)(const pt_vfs *self, int file);
 
@@ -101,6 +111,9 @@ const pt_vfs *pt_vfs_posix(void);
 
 /* How many files the process may have open. */
 uint64_t pt_open_file_limit(void);
+
+/* The same for all processes that share a kernel, and so its page cache. */
+uint64_t pt_machine_id(void);
 
 /* How many bytes of address space it may use. */
 uint64_t pt_address_space_limit(void);

@@ -215,7 +215,7 @@ static petal_status prepare(pt_repairer *repairer, petal_error *error)
     uint64_t next_number = verifier->next_number;
     TRY(pt_pass_used_numbers(&verifier->folder, verifier->manifest.state.store_id, &next_number,
                              &repairer->table_set.foreign_files, error));
-    repairer->table_set.next_number = next_number;
+    *repairer->table_set.next_number = next_number;
 
     pt_buffer path = {0};
     petal_status status = pt_repair_path(&verifier->folder, PT_DAMAGED_NAME, &path, error);

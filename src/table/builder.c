@@ -55,6 +55,7 @@ static petal_status start_file(pt_builder *builder, pt_table_set *table_set, pet
     if (!builder->table || !pt_buffer_reserve(&builder->output, PT_FILE_HEADER_SIZE) ||
         !pt_buffer_reserve(&builder->hashes, hashes * sizeof(uint64_t)))
         return pt_error_no_memory(error);
+    TRY(pt_table_set_pin(table_set, builder->table->id.number, error));
     pt_file_header_encode(builder->table->id, builder->output.data);
     builder->output.size = PT_FILE_HEADER_SIZE;
     TRY(pt_file_open(&builder->file, table_set->folder, pt_table_name(builder->table), PT_OPEN_CREATE,

@@ -83,6 +83,14 @@ petal_status pt_settings_apply(pt_settings *settings, const petal_options *optio
     return check(settings, PETAL_INVALID, error);
 }
 
+bool pt_settings_equal(const pt_settings *a, const pt_settings *b)
+{
+    return a->memtable_size == b->memtable_size && a->bits_per_key == b->bits_per_key &&
+           a->filter == b->filter && a->budget == b->budget && a->compression == b->compression &&
+           a->block_size == b->block_size && a->prefix.length == b->prefix.length &&
+           a->prefix.delimiter == b->prefix.delimiter;
+}
+
 void pt_settings_export(const pt_settings *settings, petal_options *options)
 {
     options->memtable_size = settings->memtable_size;

@@ -34,6 +34,7 @@ static inline pt_codec pt_settings_codec(const pt_settings *settings)
 /* Changes the settings for which `options` has a value. A bad value gives PETAL_INVALID. */
 PT_MUST_USE petal_status pt_settings_apply(pt_settings *settings, const petal_options *options,
                                            petal_error *error);
+bool pt_settings_equal(const pt_settings *a, const pt_settings *b);
 void pt_settings_export(const pt_settings *settings, petal_options *options);
 
 void pt_settings_encode(const pt_settings *settings, pt_buffer *out);

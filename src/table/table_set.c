@@ -26,7 +26,9 @@ petal_status pt_table_set_init(pt_table_set *table_set, const pt_folder *folder,
     *table_set = (pt_table_set){.folder = folder,
                                 .store_id = store_id,
                                 .mapped = options->mapped,
-                                .next_number = 1,
+                                .next_number = &table_set->own_next_number,
+                                .own_next_number = 1,
+                                .pins_mutex = PT_MUTEX_INIT(PT_RANK_FILE_CACHE),
                                 .mutex = PT_MUTEX_INIT(PT_RANK_LEAF)};
     pt_list_init(&table_set->tables);
     pt_file_cache_init(&table_set->files, folder, options->direct_reads ? PT_OPEN_DIRECT : PT_OPEN_READ,
@@ -44,17 +46,45 @@ void pt_table_set_deinit(pt_table_set *table_set)
     pt_file_cache_deinit(&table_set->files);
     pt_buffer_deinit(&table_set->foreign_files);
     pt_decompressor_deinit(&table_set->decompressor);
+    pt_mutex_deinit(&table_set->pins_mutex);
     pt_mutex_deinit(&table_set->mutex);
     table_set->folder = NULL;
 }
 
 uint64_t pt_next_file_number(pt_table_set *table_set)
 {
-    uint64_t number = atomic_fetch_add(&table_set->next_number, 1);
+    uint64_t number = atomic_fetch_add(table_set->next_number, 1);
     for (size_t i = 0; i < PT_ARRAY_COUNT(&table_set->foreign_files, pt_file_id); i++)
         while (number == PT_ARRAY(&table_set->foreign_files, const pt_file_id)[i].number)
-            number = atomic_fetch_add(&table_set->next_number, 1);
+            number = atomic_fetch_add(table_set->next_number, 1);
     return number;
+}
+
+static void match_number(void *number, const pt_registration *table)
+{
+    if (*(uint64_t *)number == table->id->number)
+        *(uint64_t *)number = 0;
+}
+
+petal_status pt_table_set_pin(pt_table_set *table_set, uint64_t number, petal_error *error)
+{
+    if (!table_set->pins)
+        return PETAL_OK;
+    pt_mutex_lock(&table_set->pins_mutex);
+    const petal_status status = pt_file_lock_byte(table_set->pins, number, PT_BYTE_HOLD, error);
+    pt_mutex_unlock(&table_set->pins_mutex);
+    return status;
+}
+
+/* After a failed install, two tables in the register may have one number. */
+static void unpin(pt_table_set *table_set, uint64_t number)
+{
+    uint64_t unmatched = number;
+    pt_mutex_lock(&table_set->pins_mutex);
+    pt_table_set_visit(table_set, match_number, &unmatched);
+    if (unmatched) /* A pin that stays only keeps space. */
+        pt_ignore(pt_file_lock_byte(table_set->pins, number, PT_BYTE_RELEASE, NULL));
+    pt_mutex_unlock(&table_set->pins_mutex);
 }
 
 void pt_table_set_register(pt_table_set *table_set, pt_registration *table)
@@ -72,6 +102,8 @@ void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table)
     pt_counter_set(&table_set->table_count, pt_counter_get(&table_set->table_count) - 1);
     pt_counts_sum(table->counts, &table_set->past_counts);
     pt_mutex_unlock(&table_set->mutex);
+    if (table_set->pins)
+        unpin(table_set, table->id->number);
 }
 
 void pt_table_set_visit(pt_table_set *table_set, void (*visit)(void *context, const pt_registration *table),

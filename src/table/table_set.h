@@ -2,7 +2,10 @@
  * the tables that exist in memory.
  *
  * Invariant: a table is in the register from before its file is made until no one can read it any more. So a
- * table file that is not in the register is obsolete. */
+ * table file that is not in the register is obsolete.
+ *
+ * Shared handles extend that across processes. Each pins the tables in its register, by a lock on the byte of
+ * one file whose offset is the table's number. */
 #ifndef PT_TABLE_TABLE_SET_H
 #define PT_TABLE_TABLE_SET_H
 
@@ -27,12 +30,16 @@ typedef struct pt_table_set {
     pt_block_cache *blocks;
     pt_file_cache files;
     pt_decompressor decompressor;
-    _Atomic uint64_t next_number;    /* For tables and WALs. */
+    _Atomic uint64_t *next_number; /* For tables and WALs. It is the next field, unless a store has it. */
+    _Atomic uint64_t own_next_number;
     pt_buffer foreign_files;         /* Of pt_file_id, by number: names that the series must step over. */
     _Atomic bool has_obsolete_files; /* Some file may have become obsolete since this was cleared. */
     _Atomic bool summarising;        /* A lock that is only ever tried: see tree/summary.c. */
     pt_counter filter_memory, index_memory;
     pt_counter table_count; /* In the register. */
+
+    const pt_file *pins; /* NULL unless the handle is shared. */
+    pt_mutex pins_mutex; /* Keeps those locks in step with the register. */
 
     pt_mutex mutex; /* Guards the rest. */
     pt_list tables;
@@ -51,6 +58,9 @@ void pt_table_set_deinit(pt_table_set *table_set);
 uint64_t pt_next_file_number(pt_table_set *table_set);
 
 void pt_table_set_register(pt_table_set *table_set, pt_registration *table);
+
+/* For a registered table, before its file is made or looked for. It lasts until the table is unregistered. */
+PT_MUST_USE petal_status pt_table_set_pin(pt_table_set *table_set, uint64_t number, petal_error *error);
 
 /* The set keeps the table's read counts. */
 void pt_table_set_unregister(pt_table_set *table_set, pt_registration *table);

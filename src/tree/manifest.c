@@ -3,6 +3,7 @@
 #include "os/small_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define CHECKSUM_SIZE 8
 #define MAX_MANIFEST_SIZE ((uint64_t)1 << 30)
@@ -281,6 +282,8 @@ petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_
         return pt_error_no_memory(error);
     petal_status status = pt_table_describe(table, metadata->file_size, metadata->properties, error);
     if (status == PETAL_OK)
+        status = pt_table_set_pin(table_set, metadata->number, error);
+    if (status == PETAL_OK)
         status = check_file(table, error);
     if (status == PETAL_OK)
         *out = table;
@@ -289,21 +292,48 @@ petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_
     return status;
 }
 
-petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set, pt_version **out,
-                                      petal_error *error)
+static int by_number(const void *left, const void *right)
 {
+    return pt_file_id_compare(&(*(pt_table *const *)left)->id, &(*(pt_table *const *)right)->id);
+}
+
+static int number_against_table(const void *id, const void *table)
+{
+    return pt_file_id_compare(id, &(*(pt_table *const *)table)->id);
+}
+
+static petal_status add_table(const pt_table_metadata *metadata, pt_table_set *table_set,
+                              const pt_buffer *old_tables, pt_edit *edit, petal_error *error)
+{
+    const pt_file_id id = {.number = metadata->number};
+    const size_t count = PT_ARRAY_COUNT(old_tables, pt_table *);
+    pt_table *const *kept =
+        count ? bsearch(&id, old_tables->data, count, sizeof(pt_table *), number_against_table) : NULL;
+    pt_table *opened = NULL;
+    if (!kept)
+        TRY(pt_manifest_open_table(metadata, table_set, &opened, error));
+    const petal_status status = pt_edit_add(edit, kept ? *kept : opened, (unsigned)metadata->level, error);
+    pt_table_unref(opened);
+    return status;
+}
+
+petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,
+                                      const pt_version *old, pt_version **out, petal_error *error)
+{
+    pt_buffer old_tables = {0};
+    const size_t old_count = old ? pt_version_file_count(old) : 0;
+    if (old_count) {
+        TRY(pt_buffer_set(&old_tables, pt_slice(old->tables, old_count * sizeof(pt_table *)), error));
+        qsort(old_tables.data, old_count, sizeof(pt_table *), by_number);
+    }
     pt_edit edit = {.sequence = manifest->sequence, .replica = manifest->replica};
     petal_status status = PETAL_OK;
-    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
-        const pt_table_metadata *metadata = &PT_ARRAY(&manifest->tables, const pt_table_metadata)[i];
-        pt_table *table = NULL;
-        status = pt_manifest_open_table(metadata, table_set, &table, error);
-        if (status == PETAL_OK)
-            status = pt_edit_add(&edit, table, (unsigned)metadata->level, error);
-        pt_table_unref(table);
-    }
+    for (size_t i = 0; status == PETAL_OK && i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++)
+        status = add_table(&PT_ARRAY(&manifest->tables, const pt_table_metadata)[i], table_set, &old_tables,
+                           &edit, error);
     if (status == PETAL_OK)
         status = pt_version_new(NULL, &edit, out, error);
     pt_edit_deinit(&edit);
+    pt_buffer_deinit(&old_tables);
     return status;
 }

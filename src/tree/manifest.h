@@ -60,11 +60,14 @@ void pt_manifest_deinit(pt_manifest *manifest);
 /* Whether this is one of its tables. */
 bool pt_manifest_lists(const pt_manifest *manifest, pt_file_id id);
 
-/* Makes a pt_table from its metadata, if its file is there with the right size; or a version of them all. */
+/* Makes a pt_table from its metadata, if its file is there with the right size. */
 PT_MUST_USE petal_status pt_manifest_open_table(const pt_table_metadata *metadata, pt_table_set *table_set,
                                                 pt_table **out, petal_error *error);
+
+/* A version of them all. It shares those that `old` has already, which may be NULL. */
 PT_MUST_USE petal_status pt_manifest_open_version(const pt_manifest *manifest, pt_table_set *table_set,
-                                                  pt_version **out, petal_error *error);
+                                                  const pt_version *old, pt_version **out,
+                                                  petal_error *error);
 
 /* Fills an empty buffer with a manifest that is padded to `size`, if it is smaller. With a size of 0 it gets
  * a little padding, so that a full disk's next manifest will fit in the same file. */

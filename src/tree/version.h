@@ -17,6 +17,7 @@
 
 #define PT_LEVELS 7
 #define PT_LAST_LEVEL (PT_LEVELS - 1)
+#define PT_ANY_LEVEL PT_LEVELS
 
 /* Whether a store is a replica, and if so, where in its log. All zeros for a plain store. */
 typedef struct pt_replica_state {

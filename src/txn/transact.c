@@ -7,6 +7,7 @@
 #include "txn/txn.h"
 
 #define LOSSES_BEFORE_A_TURN 2
+#define ATTEMPTS_PER_SHARED_TURN 3
 
 /* Others wait for a turn this long, and as long again as this many of its holder's last attempt. */
 #define LEAST_PATIENCE (1000 * PT_MILLISECOND)
@@ -23,7 +24,8 @@ typedef struct call {
 
 typedef struct turn {
     pt_commit_turns *turns; /* NULL if none was taken. */
-    uint64_t ticket;
+    pt_sharing *sharing;    /* NULL unless the other handles wait too. */
+    uint64_t ticket, shared_ticket;
 } turn;
 
 /* Unless it knows that a cleanup cannot throw, clang adds a call to abort. */
@@ -34,6 +36,8 @@ __attribute__((nothrow)) static void end_txn(petal_txn *txn)
 
 __attribute__((nothrow)) static void give_back(const turn *held)
 {
+    if (held->sharing)
+        pt_shared_turn_give_back(held->sharing, held->shared_ticket);
     if (held->turns)
         pt_commit_turns_give_back(held->turns, held->ticket);
 }
@@ -41,6 +45,8 @@ __attribute__((nothrow)) static void give_back(const turn *held)
 static petal_status commit(call *self, petal_txn *txn, bool has_turn)
 {
     const bool must_yield = !has_turn && txn->batch.count > 0;
+    if (must_yield && self->db->shared)
+        pt_shared_turn_await(self->db->state.sharing);
     if (must_yield)
         pt_commit_turns_enter(&self->db->commit_turns);
     const petal_status status = petal_txn_commit(txn, self->options, &self->error);
@@ -74,11 +80,15 @@ static petal_status retry(call *self)
         const bool has_turn = losses >= LOSSES_BEFORE_A_TURN;
         const uint64_t patience = LEAST_PATIENCE + ATTEMPTS_OF_PATIENCE * duration;
         pt_commit_turns *turns = has_turn ? &self->db->commit_turns : NULL;
-        __attribute__((cleanup(give_back), unused))
-        const turn held = {turns, turns ? pt_commit_turns_take(turns, patience) : 0};
-        const uint64_t start = pt_stopwatch();
-        status = attempt(self, has_turn);
-        duration = pt_stopwatch() - start;
+        __attribute__((cleanup(give_back)))
+        turn held = {.turns = turns, .sharing = has_turn ? self->db->state.sharing : NULL};
+        held.ticket = turns ? pt_commit_turns_take(turns, patience) : 0;
+        held.shared_ticket = held.sharing ? pt_shared_turn_take(held.sharing, patience) : 0;
+        for (unsigned left = held.sharing ? ATTEMPTS_PER_SHARED_TURN : 1; left > 0 && self->lost; left--) {
+            const uint64_t start = pt_stopwatch();
+            status = attempt(self, has_turn);
+            duration = pt_stopwatch() - start;
+        }
     }
     return status;
 }

@@ -100,6 +100,8 @@ static petal_status commit(petal_txn *txn, const petal_write_options *options, p
     PT_ASSERT(!txn->read_only && !txn->batch.is_conditional &&
               txn->reads.sequence == txn->snapshot->sequence);
     TRY(pt_read_set_check(&txn->reads, error));
+    if (txn->db->shared && txn->reads.bytes.size)
+        return pt_txn_commit_shared(txn, options, error);
     return pt_db_write(txn->db, options, &txn->batch, txn->reads.bytes.size ? &txn->reads : NULL, error);
 }
 

@@ -5,7 +5,8 @@
  * So transactions that write are serializable in the order of their commits, and each of the others at its
  * snapshot.
  *
- * It pins no memtable and no file. The snapshot makes compaction keep what the commit will ask about. */
+ * It pins no memtable and no file. The snapshot makes compaction keep what the commit will ask about. On a
+ * shared handle it pins its view instead: see shared_commit.c. */
 #ifndef PT_TXN_TXN_H
 #define PT_TXN_TXN_H
 
@@ -57,6 +58,12 @@ static inline void pt_txn_note_expiry(petal_txn *txn, uint64_t expires_at)
 {
     txn->reads.first_expiry = pt_first_expiry(txn->reads.first_expiry, expires_at);
 }
+
+/* ---- shared_commit.c ---- */
+
+/* As pt_db_write, for a transaction that has read something. It may replace the snapshot. */
+PT_MUST_USE petal_status pt_txn_commit_shared(petal_txn *txn, const petal_write_options *options,
+                                              petal_error *error);
 
 /* ---- iter.c ---- */
 

@@ -121,13 +121,14 @@ static petal_status drop_record(pt_replay *replay, const pt_wal_reader *wal, con
 
 static petal_status check_end(pt_replay *replay, petal_error *error)
 {
-    if (replay->sequence >= replay->synced.sequence)
+    if (replay->sequence >= PT_MAX(replay->synced.sequence, replay->limit))
         return PETAL_OK;
     if (!replay->stopped && replay->gap_wal < replay->synced.wal) {
         replay->gap_wal = replay->synced.wal;
         replay->gap_offset = PT_FILE_HEADER_SIZE;
     }
-    return report_gap(replay, "it had been synced", error);
+    return report_gap(replay, replay->limit ? "another handle had committed it" : "it had been synced",
+                      error);
 }
 
 static petal_status replay_record(pt_replay *replay, const pt_wal_reader *wal, const pt_wal_record *record,
@@ -162,6 +163,23 @@ static petal_status replay_record(pt_replay *replay, const pt_wal_reader *wal, c
     return PETAL_OK;
 }
 
+static bool is_at_limit(const pt_replay *replay)
+{
+    return replay->limit && replay->sequence >= replay->limit;
+}
+
+petal_status pt_replay_records(pt_replay *replay, pt_wal_reader *wal, petal_error *error)
+{
+    if (wal->id.number == replay->resume_wal)
+        wal->offset = replay->resume_offset;
+    petal_status status = PETAL_OK;
+    pt_wal_record record;
+    while (status == PETAL_OK && !is_at_limit(replay) &&
+           (status = pt_wal_read(wal, &record, error)) == PETAL_OK)
+        status = replay_record(replay, wal, &record, error);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+}
+
 static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_error *error)
 {
     const pt_file_id id = {PT_FILE_WAL, replay->store_id, wal_file.number};
@@ -181,14 +199,11 @@ static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_er
         TRY(pt_file_header_is_ours(replay->folder, id, &ours, error));
 
     pt_wal_reader wal;
-    pt_wal_record record;
     status = pt_wal_reader_open(&wal, replay->folder, name.text, id, wal_file.size, error);
-    if (wal_file.number == replay->resume_wal)
-        wal.offset = replay->resume_offset;
-    while (status == PETAL_OK && (status = pt_wal_read(&wal, &record, error)) == PETAL_OK)
-        status = replay_record(replay, &wal, &record, error);
+    if (status == PETAL_OK)
+        status = pt_replay_records(replay, &wal, error);
     uint64_t end = wal.size;
-    if (status == PETAL_NOT_FOUND && replay->mapped)
+    if (status == PETAL_OK && replay->mapped)
         status = pt_wal_find_zero_tail(&wal, &end, error);
     /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
     if (ours || wal.offset > PT_FILE_HEADER_SIZE)
@@ -198,14 +213,14 @@ static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_er
         replay->gap_offset = wal.offset;
     }
     pt_wal_reader_close(&wal);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    return status;
 }
 
 petal_status pt_replay_wals(pt_replay *replay, const pt_buffer *wal_files, petal_error *error)
 {
     replay->stopped = false;
     replay->dropped_records = replay->dropped_writes = 0;
-    for (size_t i = 0; i < PT_ARRAY_COUNT(wal_files, pt_wal_file); i++) {
+    for (size_t i = 0; i < PT_ARRAY_COUNT(wal_files, pt_wal_file) && !is_at_limit(replay); i++) {
         const pt_wal_file wal_file = PT_ARRAY(wal_files, const pt_wal_file)[i];
         if (wal_file.number >= PT_MAX(replay->first_wal, replay->resume_wal) && wal_file.size > 0)
             TRY(replay_wal(replay, wal_file, error));

@@ -39,6 +39,7 @@ typedef struct pt_replay {
     bool mapped;        /* The manifest says that the WALs may end in zeros, which are then no torn tail. */
     bool closed;        /* The manifest says that the store was closed, so no record can follow it. */
     pt_synced synced;   /* The WALs must reach this far. */
+    uint64_t limit;     /* Unless it is 0, no record after this write is read. */
     /* Gets each batch, checked, with the number of its writes. */
     petal_status (*apply)(void *context, const pt_wal_record *record, uint64_t count, petal_error *error);
     void *context;
@@ -54,8 +55,11 @@ typedef struct pt_replay {
 /* It may be called again, also after a failure, and then reads on from the last record that it applied. */
 PT_MUST_USE petal_status pt_replay_wals(pt_replay *replay, const pt_buffer *wal_files, petal_error *error);
 
-/* The same, for WALs that were replayed to their end when they were as in `before`. It costs next to nothing
- * if they have not been written since. */
+/* Replays one WAL, which is open, from where the replay or else the reader stands. */
+PT_MUST_USE petal_status pt_replay_records(pt_replay *replay, pt_wal_reader *wal, petal_error *error);
+
+/* pt_replay_wals, for WALs that were replayed to their end when they were as in `before`. It costs next to
+ * nothing if they have not been written since. */
 PT_MUST_USE petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before,
                                                const pt_buffer *wal_files, petal_error *error);
 

@@ -53,6 +53,12 @@ petal_status pt_wal_writer_open(pt_wal_writer *wal, const pt_folder *folder, pt_
     return open_writer(wal, folder, PT_OPEN_CREATE, error);
 }
 
+petal_status pt_wal_writer_join(pt_wal_writer *wal, const pt_folder *folder, petal_error *error)
+{
+    pt_file_close(&wal->file);
+    return open_writer(wal, folder, PT_OPEN_APPEND, error);
+}
+
 petal_status pt_wal_writer_open_in_place(pt_wal_writer *wal, const pt_folder *folder, pt_file_id id,
                                          uint64_t size, uint64_t capacity, petal_error *error)
 {

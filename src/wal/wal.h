@@ -44,6 +44,10 @@ PT_MUST_USE petal_status pt_wal_writer_open(pt_wal_writer *wal, const pt_folder 
                                             petal_error *error);
 PT_MUST_USE petal_status pt_wal_write(pt_wal_writer *wal, const pt_wal_record *record, petal_error *error);
 
+/* Opens a WAL that other processes append to as well, in turn. Its id and size must be set, before each write
+ * too. */
+PT_MUST_USE petal_status pt_wal_writer_join(pt_wal_writer *wal, const pt_folder *folder, petal_error *error);
+
 /* Opens a WAL that has `capacity` bytes of room already, to go on in place after its first `size`. */
 PT_MUST_USE petal_status pt_wal_writer_open_in_place(pt_wal_writer *wal, const pt_folder *folder,
                                                      pt_file_id id, uint64_t size, uint64_t capacity,

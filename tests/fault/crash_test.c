@@ -22,6 +22,7 @@ static workload *crash_workload(uint64_t seed, bool threads)
     return workload_new((workload_plan){.keys = (size_t)12 << seed % 3,
                                         .mix = mix,
                                         .threads = threads,
+                                        .shared = !threads && seed % 3 == 2,
                                         .plain = seed % 4 == 0,
                                         .formats = seed % 5 % 2 == 1},
                         seed);
@@ -59,11 +60,11 @@ static void report(const totals *total)
     const uint64_t *during = total->points_during;
     printf("%" PRIu64 " crash points: %" PRIu64 " in recovery, %" PRIu64
            " in a transaction's commit, %" PRIu64 " in an ingest, %" PRIu64
-           " in a write of a large value, %" PRIu64 " with the WAL mapped; %" PRIu64
-           " disks recovered, %" PRIu64 " with a torn WAL\n",
+           " in a write of a large value, %" PRIu64 " with the WAL mapped, %" PRIu64
+           " with shared handles; %" PRIu64 " disks recovered, %" PRIu64 " with a torn WAL\n",
            counts->points + counts->recovery_points, counts->recovery_points, during[WORKLOAD_COMMIT],
-           during[WORKLOAD_INGEST], during[WORKLOAD_LARGE_VALUE], during[WORKLOAD_MAPPED], counts->recoveries,
-           counts->torn_logs);
+           during[WORKLOAD_INGEST], during[WORKLOAD_LARGE_VALUE], during[WORKLOAD_MAPPED],
+           during[WORKLOAD_SHARED], counts->recoveries, counts->torn_logs);
 }
 
 static totals crash_everywhere(uint64_t usual_seeds, bool threads)
@@ -82,8 +83,8 @@ static totals crash_everywhere(uint64_t usual_seeds, bool threads)
 
 START_TEST(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write)
 {
-    const totals total = crash_everywhere(24, false);
-    if (test_rounds(24) < 24 || test_setting("PETAL_SEED", 0))
+    const totals total = crash_everywhere(30, false);
+    if (test_rounds(30) < 30 || test_setting("PETAL_SEED", 0))
         return;
     EXPECT(total.counts.points >= 10000 && total.counts.recovery_points > 0 && total.counts.torn_logs > 0);
     for (size_t i = 0; i < WORKLOAD_ACTIVITIES; i++)
@@ -138,6 +139,44 @@ START_TEST(so_does_a_crash_while_background_threads_work)
 }
 END_TEST
 
+/* The same steps again and again, with the death one call later each time. Then the others go on. */
+static uint64_t kill_a_handle_everywhere(uint64_t seed, size_t steps_before, size_t steps)
+{
+    const workload_mix mix = {
+        .write = 70, .transaction = 14, .snapshot = 2, .background_work = 8, .reopen = 6};
+    const workload_plan plan = {
+        .keys = 24, .mix = mix, .shared = true, .plain = seed % 4 == 0, .formats = seed % 2};
+    for (uint64_t call = 1, deaths = 0;; call += test_stride(), deaths++) {
+        workload *w = workload_new(plan, seed);
+        (void)snprintf(w->title, sizeof w->title, "death at call %" PRIu64 ",", call);
+        w->stay_on_disk = true;
+        w->crash_random += call;
+        workload_run(w, steps_before);
+        w->death.calls = call;
+        workload_watch(w, workload_kill_handle, w);
+        while (w->steps < steps_before + steps && !w->death.count)
+            workload_run(w, 1);
+        const bool has_died = w->death.count > 0;
+        w->death.calls = 0;
+        (void)workload_crash(w, DISK_REMOVE, "nothing, after the death");
+        workload_run(w, 8);
+        workload_finish(w);
+        workload_free(w);
+        EXPECT(allocator_live_bytes() == 0);
+        if (!has_died)
+            return deaths;
+    }
+}
+
+START_TEST(the_death_of_one_shared_handle_at_any_file_operation_loses_nothing_and_blocks_nobody)
+{
+    FOR_EACH_SEED(seed, 6)
+    {
+        EXPECT(kill_a_handle_everywhere(seed, seed % 3 == 1 ? 0 : 30, 30) * test_stride() >= 100);
+    }
+}
+END_TEST
+
 typedef struct flaky {
     workload *workload;
     _Atomic uint64_t calls;
@@ -156,13 +195,13 @@ static int crash_and_fail(void *context, disk_call call, const char *name)
 START_TEST(so_does_a_crash_while_the_store_is_coping_with_a_failing_disk)
 {
     totals total = {0};
-    FOR_EACH_SEED(seed, 12)
+    FOR_EACH_SEED(seed, 15)
     {
         workload *w = crash_workload(seed, seed % 4 == 3);
         flaky f = {w, seed << 32};
         w->tolerated = PETAL_IO;
         workload_watch(w, crash_and_fail, &f);
-        for (size_t i = 0; i < steps_of(12); i++) {
+        for (size_t i = 0; i < steps_of(15); i++) {
             disk_fail(w->store.disk, (disk_fault){.lands = i % 2});
             workload_run(w, 1);
         }
@@ -230,6 +269,7 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
         {"an ingest's manifest", DISK_SYNC, "MANIFEST.tmp", 0, "", 1U << WORKLOAD_INGEST},
         {"a large value's log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_LARGE_VALUE},
         {"a mapped log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_MAPPED},
+        {"a shared log", DISK_SYNC, ".wal", 0, "", 1U << WORKLOAD_SHARED},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i += test_stride())
         for (uint64_t seed = 1; !is_missed(kinds[i], seed); seed++)
@@ -238,7 +278,8 @@ START_TEST(without_any_one_kind_of_sync_a_power_cut_does_harm)
 }
 END_TEST
 
-TEST_SUITE(so_does_a_crash_among_tables_with_second_filters_and_key_hashes,
+TEST_SUITE(the_death_of_one_shared_handle_at_any_file_operation_loses_nothing_and_blocks_nobody,
+           so_does_a_crash_among_tables_with_second_filters_and_key_hashes,
            a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write,
            so_does_a_crash_in_a_tree_of_several_levels, so_does_a_crash_while_background_threads_work,
            so_does_a_crash_while_the_store_is_coping_with_a_failing_disk,

@@ -277,7 +277,7 @@ START_TEST(a_store_whose_numbers_reach_a_foreign_file_steps_over_it)
     for (size_t i = 0; i < 2; i++)
         disk_put(s.disk, paths[i], petal_str("someone else's"));
     store_open(&s, TINY_OPTIONS());
-    while (s.db->state.table_set.next_number <= 1100) {
+    while (*s.db->state.table_set.next_number <= 1100) {
         store_put(s.db, "key", "v");
         EXPECT_OK(petal_flush(s.db, &error));
     }

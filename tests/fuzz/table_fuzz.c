@@ -37,7 +37,7 @@ static petal_status relist(pt_manifest *manifest, const pt_folder *folder, const
     pt_version *version = NULL;
     EXPECT_OK(pt_table_set_init(&table_set, folder, manifest->state.store_id,
                                 PETAL_OPTIONS(.cache_size = PETAL_NO_CACHE), &error));
-    const petal_status status = pt_manifest_open_version(manifest, &table_set, &version, NULL);
+    const petal_status status = pt_manifest_open_version(manifest, &table_set, NULL, &version, NULL);
     if (status == PETAL_OK) {
         EXPECT_OK(pt_manifest_prepare(folder, &manifest->state, version, &error));
         EXPECT_OK(pt_manifest_commit(folder, &error));

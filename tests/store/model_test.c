@@ -53,6 +53,27 @@ START_TEST(ingests_large_values_and_zstd_agree_with_the_model)
 }
 END_TEST
 
+START_TEST(several_shared_handles_agree_with_the_model)
+{
+    FOR_EACH_SEED(seed, 24)
+    {
+        workload *w = workload_new((workload_plan){.keys = (size_t)MODEL_MAX_KEYS >> seed % 5,
+                                                   .mix = everything,
+                                                   .threads = seed % 4 == 3,
+                                                   .shared = true,
+                                                   .plain = seed % 3 == 0,
+                                                   .formats = seed % 2 == 1},
+                                   seed);
+        w->stay_on_disk =
+            w->plan.threads; /* Copying the disk would race with the threads' use of their page. */
+        workload_run(w, 1500);
+        workload_finish(w);
+        workload_free(w);
+        EXPECT(allocator_live_bytes() == 0);
+    }
+}
+END_TEST
+
 START_TEST(second_filters_and_the_summary_change_no_answer)
 {
     bool second_filter_said_no = false;
@@ -149,9 +170,9 @@ START_TEST(an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)
 }
 END_TEST
 
-TEST_SUITE(second_filters_and_the_summary_change_no_answer, every_feature_at_once_agrees_with_the_model,
-           background_threads_change_no_answer, ingests_large_values_and_zstd_agree_with_the_model,
-           a_tree_of_several_levels_agrees_with_the_model,
+TEST_SUITE(several_shared_handles_agree_with_the_model, second_filters_and_the_summary_change_no_answer,
+           every_feature_at_once_agrees_with_the_model, background_threads_change_no_answer,
+           ingests_large_values_and_zstd_agree_with_the_model, a_tree_of_several_levels_agrees_with_the_model,
            every_snapshot_of_few_keys_with_many_versions_agrees_with_the_model,
            iterators_that_change_direction_over_deleted_and_overwritten_keys_agree_with_the_model,
            an_expired_key_never_uncovers_an_older_value_whatever_the_clock_does)

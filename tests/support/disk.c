@@ -40,6 +40,7 @@ void disk_free(disk *d)
     free(d->settled.items);
     free(d->journal.items);
     free(d->descriptors.items);
+    free(d->byte_locks.items);
     free(d->mappings.items);
     pthread_cond_destroy(&d->unlocked);
     pthread_mutex_destroy(&d->mutex);

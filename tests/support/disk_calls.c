@@ -173,6 +173,9 @@ static int call_close(const pt_vfs *self, int file)
     disk_descriptor *open = disk_descriptor_of(d, file);
     if (call.error && call.error != EINTR && open->mode == PT_OPEN_CREATE)
         lose_dirty_bytes(&d->nodes.items[open->name.node]);
+    for (size_t i = d->byte_locks.count; i-- > 0;)
+        if (d->byte_locks.items[i].file == file)
+            d->byte_locks.items[i] = d->byte_locks.items[--d->byte_locks.count];
     disk_release(d, open->name.node, true);
     open->name.node = DISK_NO_NODE;
     d->counts.open_files--;
@@ -317,6 +320,23 @@ static int call_lock(const pt_vfs *self, int file, pt_lock_mode mode)
     }
     disk_descriptor_of(d, file)->lock = mode;
     return leave(&call, 0);
+}
+
+static int call_lock_byte(const pt_vfs *self, int file, uint64_t offset, pt_byte_lock action)
+{
+    const call_state call = enter_open_file(self, DISK_LOCK, file);
+    disk *d = call.disk;
+    const size_t node = disk_descriptor_of(d, file)->name.node;
+    bool others_hold = false;
+    for (size_t i = d->byte_locks.count; call.acts && i-- > 0;) {
+        const disk_byte_lock held = d->byte_locks.items[i];
+        others_hold = others_hold || (held.node == node && held.offset == offset && held.file != file);
+        if (held.file == file && held.offset == offset && action != PT_BYTE_TEST)
+            d->byte_locks.items[i] = d->byte_locks.items[--d->byte_locks.count];
+    }
+    if (call.acts && action == PT_BYTE_HOLD)
+        *LIST_ADD(&d->byte_locks) = (disk_byte_lock){file, node, offset};
+    return leave(&call, action == PT_BYTE_TEST && others_hold ? EWOULDBLOCK : 0);
 }
 
 static long call_lock_holder(const pt_vfs *self, int file)
@@ -467,6 +487,7 @@ const pt_vfs disk_calls = {
     .sync = call_sync,
     .start_writeback = call_start_writeback,
     .lock = call_lock,
+    .lock_byte = call_lock_byte,
     .lock_holder = call_lock_holder,
     .prefetch = disk_call_prefetch,
     .map = disk_call_map,

@@ -1,8 +1,8 @@
 /* The simulated disk's mappings, and its hints to the page cache.
  *
- * A mapping for reading is the file's own memory. A mapping for writing is only a range of addresses: the
- * store call finds the file from them, and puts the bytes there as unsynced ones. Whatever would raise SIGBUS
- * on a real system fails the test. */
+ * A mapping for reading, or a shared one, is the file's own memory. A mapping for writing is only a range of
+ * addresses: the store call finds the file from them, and puts the bytes there as unsynced ones. Whatever
+ * would raise SIGBUS on a real system fails the test. */
 #include "support/disk_state.h"
 
 #include "base/bytes.h"
@@ -14,10 +14,14 @@ static int map_node(disk *d, const disk_descriptor *open, size_t offset, size_t 
                     void **bytes)
 {
     const disk_node *node = &d->nodes.items[open->name.node];
-    EXPECT(size > 0 && open->mode == (mode == PT_MAP_READ ? PT_OPEN_READ : PT_OPEN_CREATE));
+    EXPECT(size > 0);
+    if (mode == PT_MAP_SHARED)
+        EXPECT((open->mode == PT_OPEN_UPDATE || open->mode == PT_OPEN_CREATE) && offset + size <= node->size);
+    else
+        EXPECT(open->mode == (mode == PT_MAP_READ ? PT_OPEN_READ : PT_OPEN_CREATE));
     if (mode == PT_MAP_READ && node->size < offset + size)
         return ENXIO;
-    *bytes = mode == PT_MAP_READ ? node->bytes + offset : malloc(size);
+    *bytes = mode == PT_MAP_WRITE ? malloc(size) : node->bytes + offset;
     EXPECT(*bytes);
     *LIST_ADD(&d->mappings) = (disk_mapping){open->name, mode, *bytes, offset, size};
     disk_hold(d, open->name.node, true);

@@ -100,8 +100,8 @@ void disk_resize(disk *d, size_t node, size_t size)
 {
     disk_node *file = &d->nodes.items[node];
     for (size_t i = 0; size > file->capacity && i < d->mappings.count; i++)
-        if (d->mappings.items[i].name.node == node && d->mappings.items[i].mode == PT_MAP_READ)
-            FAIL("%s cannot grow while it is mapped for reading", d->mappings.items[i].name.text);
+        if (d->mappings.items[i].name.node == node && d->mappings.items[i].mode != PT_MAP_WRITE)
+            FAIL("%s cannot grow while it is mapped", d->mappings.items[i].name.text);
     file->bytes = list_reserve(file->bytes, &file->capacity, size, 1);
     if (file->users)
         d->counts.used_bytes = d->counts.used_bytes - file->size + size;

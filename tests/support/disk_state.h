@@ -49,6 +49,12 @@ typedef struct disk_descriptor {
     pt_lock_mode lock;
 } disk_descriptor;
 
+typedef struct disk_byte_lock {
+    int file;
+    size_t node;
+    uint64_t offset;
+} disk_byte_lock;
+
 typedef struct disk_mapping {
     disk_name name;
     pt_map_mode mode;
@@ -72,6 +78,7 @@ struct disk {
     disk_names names, settled;
     LIST(disk_edit) journal;
     LIST(disk_descriptor) descriptors;
+    LIST(disk_byte_lock) byte_locks;
     LIST(disk_mapping) mappings;
     disk_extent prefetched[DISK_PREFETCHES];
     uint64_t stopwatch, stopwatch_step;

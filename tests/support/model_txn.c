@@ -58,7 +58,7 @@ static petal_status read_and_edit(model_txn *t, const model_reader *live, uint64
 
 petal_status model_txn_begin(model_txn *t, const model_reader *live, uint64_t *random, petal_error *error)
 {
-    *t = (model_txn){0};
+    *t = (model_txn){.db = live->db};
     TRY(petal_txn_new(live->db, NULL, &t->txn, error));
     const petal_status status = read_and_edit(t, live, random, error);
     if (status != PETAL_OK)
@@ -69,15 +69,29 @@ petal_status model_txn_begin(model_txn *t, const model_reader *live, uint64_t *r
 void model_txn_note(model_txn *t, const model_keys *keys, const model_write *write)
 {
     for (size_t i = 0; i < t->read_count; i++)
-        t->overwritten |= model_touches(write, model_slice(&keys->sorted[t->reads[i].index]));
+        t->reads[i].overwritten |= model_touches(write, model_slice(&keys->sorted[t->reads[i].index]));
+}
+
+static bool is_present(const model_txn *t, size_t read, const model_reader *live)
+{
+    return model_visible(live->keys, &live->state, t->reads[read].index).digest != 0;
 }
 
 bool model_txn_conflicts(const model_txn *t, const model_reader *live)
 {
     for (size_t i = 0; i < t->read_count; i++)
-        if (t->reads[i].was_present && !model_visible(live->keys, &live->state, t->reads[i].index).digest)
+        if (t->reads[i].overwritten || (t->reads[i].was_present && !is_present(t, i, live)))
             return true;
-    return t->overwritten;
+    return false;
+}
+
+bool model_txn_reads_hold(const model_txn *t, const model_reader *live)
+{
+    for (size_t i = 0; i < t->read_count; i++)
+        if (t->reads[i].was_present != is_present(t, i, live) ||
+            (t->reads[i].overwritten && t->reads[i].was_present))
+            return false;
+    return true;
 }
 
 void model_txn_deinit(model_txn *t)

@@ -12,13 +12,14 @@
 
 typedef struct model_txn {
     petal_txn *txn; /* NULL if none is open. */
+    petal_db *db;
     model_write write;
     size_t read_count;
     struct {
         size_t index;
         bool was_present;
+        bool overwritten; /* A later write has touched it. */
     } reads[MODEL_MAX_READS];
-    bool overwritten; /* A later write has touched a key that it read. */
 } model_txn;
 
 /* After a failure, none is open. */
@@ -26,6 +27,8 @@ petal_status model_txn_begin(model_txn *t, const model_reader *live, uint64_t *r
 /* Tells it of a write that the store has taken. */
 void model_txn_note(model_txn *t, const model_keys *keys, const model_write *write);
 bool model_txn_conflicts(const model_txn *t, const model_reader *live);
+/* Whether each key that was touched is absent, as it was when the transaction read it. */
+bool model_txn_reads_hold(const model_txn *t, const model_reader *live);
 /* Rolls it back, unless it was committed. */
 void model_txn_deinit(model_txn *t);
 

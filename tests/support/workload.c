@@ -9,6 +9,9 @@
 /* Whether the call succeeded. A failure that the test did not provoke ends it. */
 static bool succeeded(workload *w, petal_status status, const petal_error *error)
 {
+    w->death.may_come = false;
+    if (w->death.has_come)
+        return false;
     if (status == PETAL_OK && error->message[0])
         FAIL("a call succeeded, but left an error: %s", error->message);
     if (status == PETAL_OK)
@@ -81,8 +84,9 @@ static void find_state(workload *w)
 static void open_store(workload *w)
 {
     const petal_options options = workload_any_options(w);
-    set_activities(w, (unsigned)options.mapped << WORKLOAD_MAPPED);
+    set_activities(w, options.shared ? 1U << WORKLOAD_SHARED : (unsigned)options.mapped << WORKLOAD_MAPPED);
     petal_error error = {0};
+    w->death.may_come = true;
     if (!succeeded(w, store_try_open(&w->store, &options, &error), &error))
         return;
     w->live.db = w->store.db;
@@ -114,9 +118,50 @@ static void close_store(workload *w)
 {
     drop_readers(w);
     petal_error error = {0};
+    w->death.may_come = true;
     if (succeeded(w, petal_close(w->store.db, &error), &error))
         make_durable(w);
     w->store.db = NULL;
+}
+
+/* Makes a peer the present handle, and that a peer. */
+static void switch_to(workload *w, size_t peer)
+{
+    petal_db *db = w->peers[peer];
+    w->peers[peer] = w->store.db;
+    w->live.db = w->store.db = db;
+}
+
+static void abandon_peers(workload *w)
+{
+    for (size_t i = 0; i < WORKLOAD_PEERS; i++) {
+        (void)petal_close(w->peers[i], NULL);
+        w->peers[i] = NULL;
+    }
+}
+
+/* What the dead handle was doing may take effect as late as the next commit. That one may be killed too. */
+static void survive_death(workload *w)
+{
+    while (w->death.has_come) {
+        w->death.may_come = false;
+        drop_readers(w);
+        workload_bury_handle(w);
+        for (size_t i = 0; i < WORKLOAD_PEERS && !w->store.db; i++)
+            switch_to(w, i);
+        if (!w->store.db)
+            return;
+        match(w, &w->live);
+        w->death.calls = test_below(&w->crash_random, 4) ? 0 : 1 + test_below(&w->crash_random, 24);
+        w->death.may_come = true;
+        petal_error error = {0};
+        (void)succeeded(w, petal_write(w->store.db, PETAL_WRITE(.sync = true), NULL, &error), &error);
+    }
+    w->death.calls = 0;
+    find_state(w);
+    propose(w, &w->live.state);
+    acknowledge(w);
+    make_durable(w);
 }
 
 static void crash_store(workload *w, uint64_t seed)
@@ -126,6 +171,7 @@ static void crash_store(workload *w, uint64_t seed)
     const crash left = crash_of(w->store.disk, w->history.span, seed);
     disk_watch(w->store.disk, NULL, NULL);
     (void)petal_close(w->store.db, NULL);
+    abandon_peers(w);
     disk_free(w->store.disk);
     w->store = (store){left.disk, NULL};
     w->history.span = left.span;
@@ -141,8 +187,10 @@ static petal_status send_write(workload *w, const model_write *write, petal_txn 
     set_activities(w, before | (unsigned)(txn != NULL) << WORKLOAD_COMMIT |
                           (unsigned)write->ingest << WORKLOAD_INGEST |
                           (unsigned)model_has_large_value(write) << WORKLOAD_LARGE_VALUE);
+    w->death.may_come = true;
     const petal_status status = txn ? petal_txn_commit(txn, PETAL_WRITE(.sync = write->sync), error)
                                     : model_send(w->store.db, write, error);
+    w->death.may_come = false;
     set_activities(w, before);
     return status;
 }
@@ -155,13 +203,22 @@ static bool is_refusal(petal_status status)
 static void make_write(workload *w, const model_write *write, petal_txn *txn)
 {
     model_state next = w->live.state;
-    const petal_status expected = txn && model_txn_conflicts(&w->txn, &w->live)
-                                      ? PETAL_CONFLICT
-                                      : model_apply(&w->history.keys, &next, write);
+    const bool conflicts = txn && model_txn_conflicts(&w->txn, &w->live);
+    /* Among shared handles, a key that has come and gone may have left no trace. */
+    const bool may_pass = conflicts && w->plan.shared && model_txn_reads_hold(&w->txn, &w->live);
+    const petal_status expected =
+        conflicts && !may_pass ? PETAL_CONFLICT : model_apply(&w->history.keys, &next, write);
     if (expected == PETAL_OK)
         propose(w, &next);
     petal_error error = {0};
     const petal_status status = send_write(w, write, txn, &error);
+    if (w->death.has_come)
+        return;
+    if (may_pass && status == PETAL_CONFLICT) {
+        propose(w, &w->live.state);
+        acknowledge(w);
+        return;
+    }
     if (status != expected && (status == PETAL_OK || is_refusal(status)))
         FAIL("a write gave \"%s\", not \"%s\"", petal_status_name(status), petal_status_name(expected));
     if (is_refusal(status))
@@ -203,6 +260,9 @@ static void step_transaction(workload *w)
         (void)succeeded(w, model_txn_begin(&w->txn, &w->live, &w->random, &error), &error);
         return;
     }
+    for (size_t i = 0; i < WORKLOAD_PEERS; i++)
+        if (w->peers[i] == w->txn.db)
+            switch_to(w, i);
     if (test_below(&w->random, 8) != 0)
         make_write(w, &w->txn.write, w->txn.txn);
     model_txn_deinit(&w->txn);
@@ -281,6 +341,7 @@ static void step_view(workload *w)
     }
     petal_options options = workload_any_options(w);
     options.read_only = true;
+    options.shared = false;
     store view = {w->store.disk, NULL};
     if (!succeeded(w, store_try_open(&view, &options, &error), &error))
         return;
@@ -302,7 +363,8 @@ static void look_at_clock(model_reader *reader)
 static void step_clock(workload *w)
 {
     uint64_t time = disk_time(w->store.disk);
-    if (test_below(&w->random, 5) == 0) {
+    /* Each handle remembers for itself what it has seen expire. */
+    if (test_below(&w->random, 5) == 0 && !w->plan.shared) {
         look_at_clock(&w->live);
         look_at_clock(&w->view);
         time -= test_below(&w->random, 20);
@@ -330,6 +392,7 @@ static void step_background_work(workload *w)
     petal_error error = {0};
     petal_stats *stats = NULL;
     const size_t kind = test_below(&w->random, 10);
+    w->death.may_come = true;
     if (kind < 4 && succeeded(w, petal_flush(w->store.db, &error), &error))
         make_durable(w);
     if (kind == 4)
@@ -407,10 +470,14 @@ void workload_run(workload *w, size_t steps)
 {
     for (; steps; steps--) {
         test_context("%s step %" PRIu64, w->title, ++w->steps);
+        if (w->plan.shared && test_below(&w->random, 2))
+            switch_to(w, test_below(&w->random, WORKLOAD_PEERS));
         if (w->store.db)
             step(w);
         else
             open_store(w);
+        if (w->death.has_come)
+            survive_death(w);
         if (w->plan.threads && w->store.db && w->steps % STEPS_PER_TICK == 0)
             store_begin_tick(&w->store);
         w->live.state.now = w->view.state.now = disk_time(w->store.disk);
@@ -421,6 +488,7 @@ void workload_run(workload *w, size_t steps)
 void workload_finish(workload *w)
 {
     w->tolerated = PETAL_OK;
+    w->death.calls = 0;
     test_context("%s finishing", w->title);
     if (!w->store.db)
         open_store(w);
@@ -432,6 +500,13 @@ void workload_finish(workload *w)
     if (w->view.db)
         step_view(w);
     close_store(w);
+    for (size_t i = 0; i < WORKLOAD_PEERS; i++) {
+        switch_to(w, i);
+        if (w->store.db) {
+            EXPECT_OK(model_check_every_key(&w->live, &error));
+            close_store(w);
+        }
+    }
     (void)workload_crash(w, DISK_REMOVE, "nothing, after the close");
     workload_check_crashes(w);
 }
@@ -441,6 +516,7 @@ void workload_free(workload *w)
     disk_watch(w->store.disk, NULL, NULL);
     drop_readers(w);
     close_view(w);
+    abandon_peers(w);
     store_free(&w->store);
     for (size_t i = 0; i < w->crashes.count; i++)
         disk_free(w->crashes.items[i].crash.disk);

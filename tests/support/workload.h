@@ -3,7 +3,10 @@
  * It makes every kind of write and read, keeps snapshots, iterators, a transaction and read-only views alive
  * meanwhile, flushes, compacts, moves the clock both ways, and reopens under new settings, after a close, a
  * kill or a power cut. The model test, the crash test and the fault sweeps are this one workload under
- * different conditions. */
+ * different conditions.
+ *
+ * With `shared`, it has several handles, as so many processes would, and takes each step through any of them.
+ */
 #ifndef TESTS_SUPPORT_WORKLOAD_H
 #define TESTS_SUPPORT_WORKLOAD_H
 
@@ -15,6 +18,7 @@
 
 #define WORKLOAD_SNAPSHOTS 16
 #define WORKLOAD_WALKS 3
+#define WORKLOAD_PEERS 2
 
 /* How often each kind of step comes, relative to the others. */
 typedef struct workload_mix {
@@ -25,6 +29,7 @@ typedef struct workload_plan {
     size_t keys;
     workload_mix mix;
     bool threads; /* The store has its background threads, so a seed no longer fixes the order of events. */
+    bool shared;
     bool plain, bulky, formats, warm; /* As in model_keys. */
 } workload_plan;
 
@@ -34,6 +39,7 @@ typedef enum workload_activity {
     WORKLOAD_INGEST,
     WORKLOAD_LARGE_VALUE, /* A write, commit or ingest that has one. */
     WORKLOAD_MAPPED,      /* Anything at all, on a store that was opened with .mapped. */
+    WORKLOAD_SHARED,      /* Likewise with .shared. */
     WORKLOAD_ACTIVITIES
 } workload_activity;
 
@@ -44,10 +50,24 @@ typedef struct pending_crash {
     uint64_t seed;
 } pending_crash;
 
+/* Killing one shared handle, in a workload without threads. From the chosen call on, none of its calls
+ * reaches the disk. Once it has been closed, the page that the handles share is put back as it was at that
+ * call. */
+typedef struct death {
+    bool may_come;  /* Only the store's present handle is running. */
+    uint64_t calls; /* Until it comes; 0 for never. */
+    bool has_come;
+    uint64_t count;
+    size_t page_size;
+    uint8_t page[512];
+} death;
+
 typedef struct workload {
     workload_plan plan;
     uint64_t random, steps;
     store store;
+    petal_db *peers[WORKLOAD_PEERS]; /* The other shared handles. Any may be NULL. */
+    death death;
     model_reader live, view, snapshots[WORKLOAD_SNAPSHOTS];
     model_walk walks[WORKLOAD_WALKS];
     model_txn txn;
@@ -88,5 +108,9 @@ void workload_free(workload *w);
  * would leave and what a kill would leave. They are checked at the end of the step. */
 int workload_crash(void *context, disk_call call, const char *name);
 void workload_check_crashes(workload *w);
+
+/* A watcher that brings `death`, at a call that locks or changes something. */
+int workload_kill_handle(void *context, disk_call call, const char *name);
+void workload_bury_handle(workload *w);
 
 #endif

@@ -2,7 +2,9 @@
 #include "support/workload.h"
 
 #include "base/hash.h"
+#include "base/slice.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -53,4 +55,41 @@ void workload_check_crashes(workload *w)
     }
     pthread_mutex_unlock(&w->mutex);
     test_spared = false;
+}
+
+/* ---- The death of one handle ---- */
+
+#define PAGE_PATH STORE_PATH "/SHARED"
+
+int workload_kill_handle(void *context, disk_call call, const char *name)
+{
+    (void)name;
+    workload *w = context;
+    death *d = &w->death;
+    const int no_effect =
+        call & (DISK_SYNC | DISK_SYNC_FOLDER) ? DISK_IGNORE : EIO; /* A failed sync loses bytes. */
+    if (d->has_come)
+        return call == DISK_CLOSE || !d->may_come ? 0 : no_effect;
+    if (!d->may_come || test_spared || !(call & (DISK_CHANGES | DISK_LOCK)) || d->calls == 0 ||
+        --d->calls > 0)
+        return 0;
+    const petal_slice page =
+        disk_exists(w->store.disk, PAGE_PATH) ? disk_get(w->store.disk, PAGE_PATH) : pt_slice("", 0);
+    EXPECT(page.size <= sizeof d->page);
+    pt_store_bytes(d->page, page);
+    d->page_size = page.size;
+    d->has_come = true;
+    return call == DISK_APPEND && test_below(&w->crash_random, 2) ? DISK_SHORT : no_effect;
+}
+
+void workload_bury_handle(workload *w)
+{
+    death *d = &w->death;
+    d->may_come = true;
+    EXPECT(petal_close(w->store.db, NULL) != PETAL_BUSY);
+    w->store.db = NULL;
+    if (d->page_size)
+        memcpy((void *)disk_get(w->store.disk, PAGE_PATH).data, d->page, d->page_size);
+    d->may_come = d->has_come = false;
+    d->count++;
 }

@@ -8,8 +8,8 @@
 petal_options workload_any_options(workload *w)
 {
     uint64_t *random = &w->random;
-    petal_options options =
-        *PETAL_OPTIONS(.create = !w->history.span.created, .no_threads = !w->plan.threads);
+    petal_options options = *PETAL_OPTIONS(.create = !w->history.span.created, .no_threads = !w->plan.threads,
+                                           .shared = w->plan.shared);
     options.memtable_size = PICK(random, uint64_t, 1024, 1024, 1024, 2048, 8192);
     options.block_size = PICK(random, uint32_t, 64, 64, 200, 4096);
     options.filter = (petal_filter_kind)test_below(random, 4);

@@ -2,12 +2,14 @@
  * it, and makes one WAL write and one sync serve them all. Only the leader changes the WAL, the memtable or
  * the sequence, so whatever else must keep writers out takes its place in the queue too.
  *
+ * A shared handle's leader first takes the commit lock and catches up, and afterwards lets go. A plain writer
+ * is the case that never lets go.
+ *
  * Invariant: a batch is in the WAL before it is in the memtable. */
 #ifndef PT_DB_COMMIT_COMMIT_H
 #define PT_DB_COMMIT_COMMIT_H
 
-#include "db/scheduler/scheduler.h"
-#include "wal/replay.h"
+#include "db/follower/shared_follower.h"
 
 typedef struct pt_commit pt_commit;
 typedef petal_status pt_work(void *context, petal_error *error);
@@ -23,14 +25,14 @@ typedef struct pt_writer {
     void *context;
     petal_error *error;
     petal_status status;
+    uint64_t waiting_since; /* On a shared handle, if it has had to queue. */
     struct pt_writer *next;
     _Atomic int role; /* Set under the queue's mutex. A waiter spins on it, relaxed, before taking that. */
 } pt_writer;
 
-/* `replay` is what recovery made of the WALs, and `synced_sequence` the last write in tables. NULL if memory
- * is short. */
-pt_commit *pt_commit_new(pt_state *state, pt_scheduler *scheduler, pt_events *events, const pt_replay *replay,
-                         uint64_t synced_sequence);
+/* `follower` is NULL unless the handle is shared. NULL if memory is short. */
+pt_commit *pt_commit_new(pt_state *state, pt_scheduler *scheduler, pt_shared_follower *follower,
+                         pt_events *events);
 void pt_commit_free(pt_commit *commit); /* Accepts NULL. */
 
 void pt_commit_add_stats(const pt_commit *commit, petal_store_stats *stats);

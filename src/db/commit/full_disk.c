@@ -10,7 +10,7 @@
 
 bool pt_leader_may_use_reserve(const pt_commit *commit, petal_slice batch)
 {
-    return commit->state->wal_health != PT_WAL_IN_DOUBT && !pt_batch_has(batch, PT_PUT) &&
+    return commit->common->wal_health != PT_WAL_IN_DOUBT && !pt_batch_has(batch, PT_PUT) &&
            !pt_batch_has(batch, PT_PUT_EXPIRING);
 }
 
@@ -22,8 +22,8 @@ static petal_status open_in_place(pt_commit *self, petal_error *error)
     pt_file_id id;
     uint64_t capacity = 0;
     TRY(pt_reserve_make_wal(self->state, &id, &capacity, error));
-    self->wal_name_unsynced = true;
-    self->newest_wal = id.number;
+    self->common->wal_name_unsynced = true;
+    self->common->newest_wal = id.number;
     pt_wal_writer *wal = &self->wal;
     pt_wal_writer_close(wal);
     return pt_wal_writer_open_in_place(wal, &self->state->folder, id,
@@ -32,7 +32,7 @@ static petal_status open_in_place(pt_commit *self, petal_error *error)
 
 static bool is_open_in_place(const pt_commit *self)
 {
-    return self->wal.capacity && self->state->wal_health == PT_WAL_SEALED &&
+    return self->wal.capacity && self->common->wal_health == PT_WAL_SEALED &&
            pt_reserve_is_usable(self->state);
 }
 
@@ -63,7 +63,7 @@ petal_status pt_leader_open_reserve(pt_commit *commit, petal_slice batch, petal_
 bool pt_leader_reclaim(pt_commit *commit)
 {
     bool any = pt_reserve_reclaim_inherited_files(commit->state);
-    const bool was_torn = commit->state->wal_health == PT_WAL_TORN;
+    const bool was_torn = commit->common->wal_health == PT_WAL_TORN;
     if (pt_leader_seal_wals(commit, NULL) != PETAL_OK)
         return any;
     any = pt_scheduler_reclaim_tables(commit->scheduler) || any;

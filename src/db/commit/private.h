@@ -7,7 +7,9 @@
 struct pt_commit {
     /* Fixed. */
     pt_state *state;
+    pt_common_state *common;
     pt_scheduler *scheduler;
+    pt_shared_follower *follower; /* NULL unless the handle is shared. */
     pt_events *events;
 
     _Alignas(64) pt_mutex mutex; /* Guards the queue. */
@@ -15,10 +17,7 @@ struct pt_commit {
     pt_writer *first, *last;
 
     /* The leader has the rest to itself. */
-    pt_wal_writer wal;   /* Even when it is closed, its id and size say where the last record ends. */
-    uint64_t newest_wal; /* The last that this handle opened, or 0. */
-    bool wal_name_unsynced;
-    uint64_t synced_sequence;
+    pt_wal_writer wal; /* Even when it is closed, its id and size say where the last record ends. */
     pt_file synced_file;
     pt_buffer group;
     uint64_t delay_owed;

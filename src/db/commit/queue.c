@@ -4,6 +4,7 @@
 #include "db/commit/validate.h"
 #include "db/commit/wals.h"
 #include "entry/operation.h"
+#include "os/clock.h"
 
 #define MAX_GROUP_BYTES ((size_t)1 << 20)
 
@@ -79,7 +80,7 @@ static group gather(pt_commit *commit, pt_writer *leader, const pt_writer *tail)
 {
     if (leader == tail && !leader->dependencies)
         return (group){leader->batch, leader->count, leader, NULL};
-    if (commit->state->wal_health != PT_WAL_SOUND)
+    if (commit->common->wal_health != PT_WAL_SOUND)
         tail = leader; /* On a full disk, a write's fate depends on what it holds. */
     group result = {.last = leader};
     pt_validator validator;
@@ -134,11 +135,12 @@ write_and_apply(pt_commit *commit, const group *writes, bool sync, bool in_place
         PT_ASSERT(in_place == (commit->wal.capacity > 0) &&
                   commit->wal.id.number >= commit->state->first_wal);
         /* Nothing follows a torn record. A backup may put the WALs in doubt at any moment. */
-        PT_ASSERT(commit->state->wal_health != PT_WAL_TORN);
-        PT_ASSERT(commit->synced_sequence <= before); /* The sync mark may only understate. */
+        PT_ASSERT(commit->common->wal_health != PT_WAL_TORN);
+        PT_ASSERT(commit->common->synced_sequence <= before); /* The sync mark may only understate. */
         const uint64_t wal_size = commit->wal.size;
-        const pt_wal_record record = {
-            .batch = writes->batch, .sequence = before + 1, .synced_sequence = commit->synced_sequence};
+        const pt_wal_record record = {.batch = writes->batch,
+                                      .sequence = before + 1,
+                                      .synced_sequence = commit->common->synced_sequence};
         const petal_status written =
             (in_place ? pt_wal_write_in_place : pt_wal_write)(&commit->wal, &record, error);
         if (written != PETAL_OK) {
@@ -147,7 +149,7 @@ write_and_apply(pt_commit *commit, const group *writes, bool sync, bool in_place
         }
         pt_counter_bump(&commit->wal_bytes, commit->wal.size - wal_size);
     }
-    const bool must_sync = sync && commit->synced_sequence < before + writes->count;
+    const bool must_sync = sync && commit->common->synced_sequence < before + writes->count;
     const petal_status status =
         must_sync ? pt_leader_sync_through(commit, before + writes->count, error) : PETAL_OK;
     /* Even if the sync failed: the record is whole, so recovery may find it, and reading back must agree. */
@@ -177,7 +179,7 @@ __attribute__((noinline)) static petal_status resume_writing(pt_commit *commit, 
 __attribute__((always_inline)) static inline petal_status try_commit(pt_commit *commit, const group *writes,
                                                                      bool sync, petal_error *error)
 {
-    if (commit->state->wal_health != PT_WAL_SOUND)
+    if (commit->common->wal_health != PT_WAL_SOUND)
         TRY(resume_writing(commit, writes, error));
     TRY(pt_leader_make_room(commit, writes->batch.size, writes->count, error));
     return write_and_apply(commit, writes, sync, false, error);
@@ -257,14 +259,40 @@ static pt_writer *lead(pt_commit *commit, pt_writer *leader, const pt_writer *ta
     return writes.last;
 }
 
+static petal_status take_commit_lock(pt_commit *commit, const pt_writer *leader)
+{
+    pt_sharing *sharing = commit->state->sharing;
+    /* As far as it can beforehand, where it holds no other handle up. */
+    TRY(pt_shared_follower_catch_up(commit->follower, leader->error));
+    TRY(pt_sharing_lock(sharing, PT_COMMIT_LOCK, leader->waiting_since, leader->error));
+    const petal_status status = pt_shared_follower_lend(commit->follower, &commit->wal, leader->error);
+    if (status != PETAL_OK)
+        pt_sharing_unlock(sharing, PT_COMMIT_LOCK);
+    return status;
+}
+
+/* If the lock is not to be had, only the leader fails. Each of the others has a timeout of its own. */
+__attribute__((noinline)) static pt_writer *lead_shared(pt_commit *commit, pt_writer *leader,
+                                                        const pt_writer *tail)
+{
+    leader->status = take_commit_lock(commit, leader);
+    if (leader->status != PETAL_OK)
+        return leader;
+    pt_writer *last = lead(commit, leader, tail);
+    pt_shared_follower_take_back(commit->follower, &commit->wal);
+    pt_sharing_unlock(commit->state->sharing, PT_COMMIT_LOCK);
+    return last;
+}
+
 static int role_of(const pt_writer *writer)
 {
     return atomic_load_explicit(&writer->role, memory_order_relaxed);
 }
 
-static void await_role_dropping_mutex(pt_commit *commit, const pt_writer *writer)
+static void await_role_dropping_mutex(pt_commit *commit, pt_writer *writer)
 {
     pt_mutex_assert_held(&commit->mutex);
+    writer->waiting_since = commit->follower ? pt_stopwatch() : 0;
     if (!writer->sync) {
         pt_mutex_unlock(&commit->mutex);
         for (unsigned spins = 0; spins < SPINS && role_of(writer) == WAITING; spins++)
@@ -313,7 +341,7 @@ petal_status pt_commit_write(pt_commit *commit, pt_writer *writer, petal_error *
         const pt_writer *tail = commit->last;
         pt_mutex_unlock(&commit->mutex);
         note_leader(commit->state, 0, pt_thread_self());
-        const pt_writer *last = lead(commit, writer, tail);
+        const pt_writer *last = (commit->follower ? lead_shared : lead)(commit, writer, tail);
         note_leader(commit->state, pt_thread_self(), 0);
         if (commit->group.capacity > 2 * MAX_GROUP_BYTES) /* One large batch has grown it. */
             pt_buffer_deinit(&commit->group);

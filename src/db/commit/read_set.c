@@ -50,3 +50,17 @@ bool pt_read_set_next(pt_reader *reader, pt_read *read)
         read->bounds.upper = pt_read_length_prefixed(reader);
     return true;
 }
+
+petal_status pt_read_changed(const pt_view *view, const pt_read *read, uint64_t since, bool *changed,
+                             petal_error *error)
+{
+    return read->is_key ? pt_view_key_changed(view, read->bounds.lower, since, changed, error)
+                        : pt_view_span_changed(view, &read->bounds, since, changed, error);
+}
+
+petal_status pt_read_conflict(const pt_read *read, petal_error *error)
+{
+    return pt_error_set(error, PETAL_CONFLICT, "another write has touched %s since it began",
+                        read->is_key ? "a key that the transaction read"
+                                     : "a range that the transaction scanned");
+}

@@ -11,6 +11,7 @@
 
 #include "entry/bounds.h"
 #include "entry/expiry_time.h"
+#include "tree/changes.h"
 
 /* A zeroed one is empty. */
 typedef struct pt_read_set {
@@ -36,5 +37,12 @@ PT_MUST_USE petal_status pt_read_set_check(const pt_read_set *reads, petal_error
 
 /* Decodes the next read from `bytes`. False at the end. */
 bool pt_read_set_next(pt_reader *reader, pt_read *read);
+
+/* As in tree/changes.h. */
+PT_MUST_USE petal_status pt_read_changed(const pt_view *view, const pt_read *read, uint64_t since,
+                                         bool *changed, petal_error *error);
+
+/* PETAL_CONFLICT, with a message that blames this read. */
+petal_status pt_read_conflict(const pt_read *read, petal_error *error);
 
 #endif

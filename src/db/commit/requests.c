@@ -4,19 +4,19 @@
 #include "db/commit/rotation.h"
 #include "db/commit/wals.h"
 
-pt_commit *pt_commit_new(pt_state *state, pt_scheduler *scheduler, pt_events *events, const pt_replay *replay,
-                         uint64_t synced_sequence)
+pt_commit *pt_commit_new(pt_state *state, pt_scheduler *scheduler, pt_shared_follower *follower,
+                         pt_events *events)
 {
     pt_commit *self = pt_alloc_lines(sizeof *self);
     if (!self)
         return NULL;
     *self = (pt_commit){.state = state,
+                        .common = state->common,
                         .scheduler = scheduler,
+                        .follower = follower,
                         .events = events,
                         .mutex = PT_MUTEX_INIT(PT_RANK_LEAF),
-                        .wal = {.id.number = replay->resume_wal ? replay->resume_wal : replay->first_wal,
-                                .size = replay->resume_offset},
-                        .synced_sequence = synced_sequence};
+                        .wal = {.id.number = state->common->wal, .size = state->common->wal_size}};
     pt_condition_init(&self->changed);
     return self;
 }
@@ -111,7 +111,7 @@ void pt_leader_note_ingest(pt_commit *commit, pt_table *const *tables, size_t co
 {
     PT_ASSERT(pt_state_is_leader(commit->state));
     if (is_durable)
-        commit->synced_sequence = pt_state_sequence(commit->state);
+        commit->common->synced_sequence = pt_state_sequence(commit->state);
     pt_counter_bump(&commit->ingests, 1);
     for (size_t i = 0; i < count; i++) {
         pt_counter_bump(&commit->writes, tables[i]->properties.entries);

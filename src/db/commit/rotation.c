@@ -78,8 +78,8 @@ petal_status pt_leader_retire_wals(pt_commit *commit, petal_event_reason reason,
                            error));
     pt_wal_writer_close(&commit->wal);
     commit->wal = (pt_wal_writer){0};
-    commit->synced_sequence = pt_state_sequence(commit->state);
-    commit->state->wal_health = PT_WAL_SOUND;
+    commit->common->synced_sequence = pt_state_sequence(commit->state);
+    commit->common->wal_health = PT_WAL_SOUND;
     pt_reserve_keep(commit->state, 0);
     return PETAL_OK;
 }
@@ -88,14 +88,14 @@ petal_status pt_leader_rotate(pt_commit *commit, petal_event_reason reason, peta
 {
     pt_state *state = commit->state;
     PT_ASSERT(pt_state_is_leader(state));
-    if (state->wal_health != PT_WAL_SOUND)
+    if (state->common->wal_health != PT_WAL_SOUND)
         TRY(pt_leader_retire_wals(commit, PETAL_REASON_WAL_FAILED, error));
     if (pt_memtable_is_empty(state->memtable))
         return PETAL_OK;
     TRY(pt_scheduler_shrink_level0(commit->scheduler, PT_LEVEL0_STOP, error));
     TRY(pt_scheduler_await_flushes(commit->scheduler, false, error));
-    TRY(pt_state_rotate(state, &commit->wal, error));
-    pt_scheduler_note_rotation(commit->scheduler, reason);
+    TRY(pt_state_rotate(state, &commit->wal, reason, error));
+    pt_scheduler_note_view(commit->scheduler);
     return PETAL_OK;
 }
 

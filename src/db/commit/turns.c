@@ -86,3 +86,50 @@ void pt_commit_turns_give_back(pt_commit_turns *turns, uint64_t ticket)
         end_turn(turns);
     pt_mutex_unlock(&turns->mutex);
 }
+
+/* ---- Among shared handles. A turn's ticket is the time at which it ends. ---- */
+
+/* Waits until the page no longer has this turn, or it is over. False if the lock timeout came first. */
+static bool outwait(const pt_sharing *sharing, uint64_t ticket, uint64_t since)
+{
+    while (ticket && sharing->page->turn_ends == ticket) {
+        const uint64_t now = pt_stopwatch();
+        if (now >= ticket ||
+            pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_TEST, NULL) != PETAL_BUSY)
+            break;
+        if (now - since >= sharing->timeout)
+            return false;
+        pt_thread_sleep(pt_poll_interval(now - since));
+    }
+    return true;
+}
+
+void pt_shared_turn_await(const pt_sharing *sharing)
+{
+    const uint64_t ticket = sharing->page->turn_ends;
+    if (ticket)
+        (void)outwait(sharing, ticket, pt_stopwatch());
+}
+
+/* The byte is locked after the time is set, so two may believe that they have the turn. That only costs one
+ * of them some attempts. */
+uint64_t pt_shared_turn_take(pt_sharing *sharing, uint64_t patience)
+{
+    const uint64_t since = pt_stopwatch();
+    for (uint64_t other = sharing->page->turn_ends; outwait(sharing, other, since);) {
+        const uint64_t ticket = pt_stopwatch() + patience;
+        if (atomic_compare_exchange_strong(&sharing->page->turn_ends, &other, ticket)) {
+            pt_ignore(
+                pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_HOLD, NULL)); /* Then none waits. */
+            return ticket;
+        }
+    }
+    return 0;
+}
+
+void pt_shared_turn_give_back(pt_sharing *sharing, uint64_t ticket)
+{
+    atomic_compare_exchange_strong(&sharing->page->turn_ends, &ticket, 0);
+    pt_ignore(
+        pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_RELEASE, NULL)); /* Its time ends it too. */
+}

@@ -6,12 +6,16 @@
  * which they were asked for, and between two turns every commit that was waiting goes through. So a loser
  * that keeps losing to plain writes cannot shut the others out.
  *
+ * Shared handles have a second kind of turn, for a transaction that still loses. It is a time in their page
+ * until which the other handles' callers wait. Commits that were under way may yet beat it, so it spans
+ * several attempts. Its holder also locks a byte, so that its death ends it.
+ *
  * Invariant: no one waits for a turn longer than its holder's patience, after which a waiter ends it. So a
  * body that waits for another thread's transaction causes a delay and not a deadlock. */
 #ifndef PT_DB_COMMIT_TURNS_H
 #define PT_DB_COMMIT_TURNS_H
 
-#include "os/thread.h"
+#include "db/directory/sharing.h"
 
 #include <stdatomic.h>
 
@@ -39,5 +43,12 @@ void pt_commit_turns_leave(pt_commit_turns *turns);
 /* Waits for a turn, and returns its ticket. Others will wait for it for `patience` nanoseconds at most. */
 uint64_t pt_commit_turns_take(pt_commit_turns *turns, uint64_t patience);
 void pt_commit_turns_give_back(pt_commit_turns *turns, uint64_t ticket);
+
+/* Before an ordinary commit: waits for any other handle's turn to end. */
+void pt_shared_turn_await(const pt_sharing *sharing);
+
+/* As for a turn within the handle. */
+uint64_t pt_shared_turn_take(pt_sharing *sharing, uint64_t patience);
+void pt_shared_turn_give_back(pt_sharing *sharing, uint64_t ticket);
 
 #endif

@@ -278,13 +278,6 @@ static petal_status changed_in_group(pt_validator *self, const pt_read *read, bo
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
-static petal_status changed_in_store(const pt_view *view, const pt_read *read, uint64_t since, bool *changed,
-                                     petal_error *error)
-{
-    return read->is_key ? pt_view_key_changed(view, read->bounds.lower, since, changed, error)
-                        : pt_view_span_changed(view, &read->bounds, since, changed, error);
-}
-
 static petal_status validate_reads(pt_validator *self, const pt_dependencies *needs, petal_error *error)
 {
     const pt_read_set *reads = needs->reads;
@@ -293,6 +286,10 @@ static petal_status validate_reads(pt_validator *self, const pt_dependencies *ne
     const uint64_t since = needs->has_preread ? needs->preread_sequence : reads->sequence;
     if (since == self->lookup.visible && self->group.count == 0)
         return PETAL_OK;
+    if (self->state->sharing && self->lookup.view->version->sequence > since)
+        return pt_error_set(
+            error, PETAL_CONFLICT,
+            "other handles have flushed their writes, so the transaction's reads cannot be proved");
     pt_read read;
     for (pt_reader reader = pt_reader_over(pt_buffer_slice(&reads->bytes));
          pt_read_set_next(&reader, &read);) {
@@ -300,11 +297,9 @@ static petal_status validate_reads(pt_validator *self, const pt_dependencies *ne
         if (self->group.count)
             TRY(changed_in_group(self, &read, &changed, error));
         if (!changed && since != self->lookup.visible)
-            TRY(changed_in_store(self->lookup.view, &read, since, &changed, error));
+            TRY(pt_read_changed(self->lookup.view, &read, since, &changed, error));
         if (changed)
-            return pt_error_set(error, PETAL_CONFLICT, "another write has touched %s since it began",
-                                read.is_key ? "a key that the transaction read"
-                                            : "a range that the transaction scanned");
+            return pt_read_conflict(&read, error);
     }
     return PETAL_OK;
 }

@@ -3,23 +3,40 @@
 #include "db/directory/file_numbers.h"
 #include "db/directory/locks.h"
 #include "db/state/reserve.h"
+#include "wal/replay.h"
 
 #define FIRST_LIMIT (UINT64_C(128) << 10)
+
+static petal_status create_wal(pt_commit *self, petal_error *error)
+{
+    pt_state *state = self->state;
+    self->common->wal_name_unsynced = true;
+    const pt_file_id id = {PT_FILE_WAL, state->table_set.store_id, pt_next_file_number(&state->table_set)};
+    TRY(pt_wal_writer_open(&self->wal, &state->folder, id, error));
+    self->common->newest_wal = id.number;
+    if (pt_state_maps_wal(state))
+        pt_wal_writer_map(&self->wal);
+    return PETAL_OK;
+}
+
+/* Another handle may have made it already. One handle's failure retires it for all. */
+static petal_status open_shared_wal(pt_commit *self, petal_error *error)
+{
+    petal_status status = self->wal.id.number ? PETAL_OK : create_wal(self, error);
+    if (status == PETAL_OK)
+        status = pt_wal_writer_join(&self->wal, &self->state->folder, error);
+    if (status != PETAL_OK)
+        pt_state_change_wal_health(self->state, PT_WAL_SOUND, PT_WAL_TORN);
+    return status;
+}
 
 /* The reserve grows with the store, so it is looked at with each new WAL, and each time that doubles. */
 petal_status pt_leader_prepare_wal(pt_commit *commit, petal_error *error)
 {
     pt_state *state = commit->state;
     const uint64_t limit = PT_MAX(2 * commit->wal.size, FIRST_LIMIT);
-    if (!pt_wal_writer_is_open(&commit->wal)) {
-        commit->wal_name_unsynced = true;
-        const pt_file_id id = {PT_FILE_WAL, state->table_set.store_id,
-                               pt_next_file_number(&state->table_set)};
-        TRY(pt_wal_writer_open(&commit->wal, &state->folder, id, error));
-        commit->newest_wal = id.number;
-        if (state->options.mapped)
-            pt_wal_writer_map(&commit->wal);
-    }
+    if (!pt_wal_writer_is_open(&commit->wal))
+        TRY((commit->follower ? open_shared_wal : create_wal)(commit, error));
     pt_reserve_keep(state, commit->wal.size);
     commit->wal.limit = limit;
     return PETAL_OK;
@@ -29,12 +46,16 @@ petal_status pt_leader_prepare_wal(pt_commit *commit, petal_error *error)
 static petal_status sync_wals(pt_commit *self, petal_error *error)
 {
     pt_state *state = self->state;
-    TRY(pt_state_sync_flushing_wal(state, error));
-    if (self->wal_name_unsynced)
-        TRY(pt_folder_sync(&state->folder, error));
-    self->wal_name_unsynced = false;
-    pt_counter_bump(&self->wal_syncs, 1);
     const bool has_wal = pt_wal_writer_is_open(&self->wal);
+    TRY(pt_state_sync_flushing_wal(state, error));
+    /* Other handles may have written to WALs that this one has not opened. Even those that the manifest
+     * retires count, since that may not be durable yet. */
+    if (self->follower && (self->common->wal_name_unsynced || !has_wal))
+        TRY(pt_wal_sync_all(&state->folder, 0, error));
+    else if (self->common->wal_name_unsynced)
+        TRY(pt_folder_sync(&state->folder, error));
+    self->common->wal_name_unsynced = false;
+    pt_counter_bump(&self->wal_syncs, 1);
     if (has_wal)
         TRY(pt_file_sync(&self->wal.file, error));
     /* After the sync: whoever takes the lock later than this check will find the writes. */
@@ -45,16 +66,16 @@ static petal_status sync_wals(pt_commit *self, petal_error *error)
 petal_status pt_leader_sync_through(pt_commit *commit, uint64_t sequence, petal_error *error)
 {
     pt_state *state = commit->state;
-    PT_ASSERT(pt_state_is_leader(state) && sequence > commit->synced_sequence);
+    PT_ASSERT(pt_state_is_leader(state) && sequence > commit->common->synced_sequence);
     const petal_status status = sync_wals(commit, error);
     if (status != PETAL_OK) {
-        state->wal_health = PT_WAL_IN_DOUBT;
+        state->common->wal_health = PT_WAL_IN_DOUBT;
         return status;
     }
-    commit->synced_sequence = sequence;
-    if (commit->newest_wal)
+    commit->common->synced_sequence = sequence;
+    if (commit->common->newest_wal)
         pt_synced_write(&commit->synced_file, &state->folder,
-                        (pt_synced){pt_state_open_id(state), commit->newest_wal, sequence});
+                        (pt_synced){pt_state_open_id(state), commit->common->newest_wal, sequence});
     return PETAL_OK;
 }
 
@@ -62,7 +83,7 @@ petal_status pt_leader_sync_through(pt_commit *commit, uint64_t sequence, petal_
 
 static petal_status cut_wal(const pt_state *state, pt_file_id id, uint64_t size, petal_error *error)
 {
-    const bool is_near = pt_file_number_is_near(id.number, state->table_set.next_number);
+    const bool is_near = pt_file_number_is_near(id.number, *state->table_set.next_number);
     const petal_status proof = pt_file_prove_ours(&state->folder, id, is_near, error);
     if (proof != PETAL_OK)
         return proof == PETAL_NOT_FOUND ? PETAL_OK : proof;
@@ -106,11 +127,13 @@ petal_status pt_leader_seal_wals(pt_commit *commit, petal_error *error)
 {
     pt_state *state = commit->state;
     /* Through the descriptors that wrote them, which are sure to hear of a failure. */
-    if (state->wal_health != PT_WAL_IN_DOUBT && commit->synced_sequence < pt_state_sequence(state))
+    if (state->common->wal_health != PT_WAL_IN_DOUBT &&
+        commit->common->synced_sequence < pt_state_sequence(state))
         TRY(pt_leader_sync_through(commit, pt_state_sequence(state), error));
-    if (state->wal_health == PT_WAL_TORN)
+    if (state->common->wal_health == PT_WAL_TORN)
         TRY(seal_torn_wals(commit, error));
-    if (state->wal_health == PT_WAL_IN_DOUBT) /* Last, since a backup may have found that out meanwhile. */
+    if (state->common->wal_health ==
+        PT_WAL_IN_DOUBT) /* Last, since a backup may have found that out meanwhile. */
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
                             state->folder.path);
     pt_reserve_note_sealed(state);

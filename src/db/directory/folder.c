@@ -30,12 +30,30 @@ static bool starts_with(const char *name, const char *prefix)
 
 static bool is_harmless(const char *name)
 {
-    static const char *const names[] = {
-        PT_LOCK_NAME, PT_READERS_NAME, PT_NO_DELETE_NAME, PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME,
-        "lost+found", ".DS_Store",     ".localized",      ".fseventsd",         ".Spotlight-V100",
-        ".Trashes",   ".directory",    "Thumbs.db",       "desktop.ini",        ".gitkeep",
-        ".keep",      ".gitignore",    ".hgkeep",         ".placeholder",       "CACHEDIR.TAG",
-        ".snapshot",  ".zfs"};
+    static const char *const names[] = {PT_LOCK_NAME,
+                                        PT_READERS_NAME,
+                                        PT_NO_DELETE_NAME,
+                                        PT_NEW_MANIFEST_NAME,
+                                        PT_SPARE_MANIFEST_NAME,
+                                        PT_SHARED_NAME,
+                                        PT_SHARED_LOCK_NAMES,
+                                        "lost+found",
+                                        ".DS_Store",
+                                        ".localized",
+                                        ".fseventsd",
+                                        ".Spotlight-V100",
+                                        ".Trashes",
+                                        ".directory",
+                                        "Thumbs.db",
+                                        "desktop.ini",
+                                        ".gitkeep",
+                                        ".keep",
+                                        ".gitignore",
+                                        ".hgkeep",
+                                        ".placeholder",
+                                        "CACHEDIR.TAG",
+                                        ".snapshot",
+                                        ".zfs"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(name, names[i]) == 0)
             return true;

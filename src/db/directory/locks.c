@@ -46,8 +46,8 @@ static petal_status keeps_being_replaced(const pt_folder *folder, petal_error *e
 /* ---- For a writer ---- */
 
 /* Some file systems give an exclusive lock only to an open for writing. */
-static petal_status try_exclusive(pt_file *file, const pt_folder *folder, const char *name,
-                                  petal_error *error)
+static petal_status try_lock(pt_file *file, const pt_folder *folder, const char *name, pt_lock_mode mode,
+                             petal_error *error)
 {
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
         TRY(try_open(file, folder, name, PT_OPEN_LOCK, error));
@@ -55,18 +55,19 @@ static petal_status try_exclusive(pt_file *file, const pt_folder *folder, const 
             TRY(try_open(file, folder, name, PT_OPEN_READ, error));
         if (!pt_file_is_open(file))
             return PETAL_OK;
-        TRY(lock_if_named(file, PT_LOCK_TRY_EXCLUSIVE, error));
+        TRY(lock_if_named(file, mode, error));
         if (pt_file_is_open(file))
             return PETAL_OK;
     }
     return keeps_being_replaced(folder, error);
 }
 
-static petal_status take_lock_file(const pt_folder *folder, pt_file *file, petal_error *error)
+static petal_status take_lock_file(const pt_folder *folder, pt_file *file, pt_lock_mode mode,
+                                   petal_error *error)
 {
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
         TRY(pt_file_open(file, folder, PT_LOCK_NAME, PT_OPEN_LOCK, error));
-        TRY(lock_if_named(file, PT_LOCK_TRY_EXCLUSIVE, error));
+        TRY(lock_if_named(file, mode, error));
         if (pt_file_is_open(file))
             return PETAL_OK;
     }
@@ -83,18 +84,27 @@ petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *erro
     const petal_status status = pt_folder_file_size(folder, PT_SYNCED_NAME, &size, error);
     if (status != PETAL_OK)
         return status == PETAL_NOT_FOUND ? PETAL_OK : status;
-    return try_exclusive(&locks->second, folder, PT_SYNCED_NAME, error);
+    return try_lock(&locks->second, folder, PT_SYNCED_NAME, locks->mode, error);
 }
 
-petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks, petal_error *error)
+petal_status pt_store_lock_as(const pt_folder *folder, pt_writer_locks *locks, pt_lock_mode mode,
+                              petal_error *error)
 {
     petal_error failure;
-    petal_status status = take_lock_file(folder, &locks->lock, &failure);
+    locks->mode = mode;
+    petal_status status = take_lock_file(folder, &locks->lock, mode, &failure);
     if (status == PETAL_OK)
         status = pt_store_take_second_lock(locks, &failure);
     if (status == PETAL_BUSY && pt_file_is_open(&locks->lock))
         return pt_error_set(error, status, "%s for writing, or was forked by a writer", failure.message);
     return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
+}
+
+petal_status pt_store_share_lock(pt_writer_locks *locks, petal_error *error)
+{
+    locks->mode = PT_LOCK_TRY_SHARED;
+    TRY(pt_file_lock(&locks->lock, locks->mode, error));
+    return pt_file_is_open(&locks->second) ? pt_file_lock(&locks->second, locks->mode, error) : PETAL_OK;
 }
 
 petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error)
@@ -103,7 +113,7 @@ petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error
     uint64_t size = 0;
     const bool is_missing =
         pt_folder_file_size(locks->lock.folder, PT_READERS_NAME, &size, NULL) == PETAL_NOT_FOUND;
-    TRY(try_exclusive(&locks->readers, locks->lock.folder, PT_READERS_NAME, error));
+    TRY(try_lock(&locks->readers, locks->lock.folder, PT_READERS_NAME, PT_LOCK_TRY_EXCLUSIVE, error));
     locks->made_readers = is_missing && pt_file_is_open(&locks->readers);
     return PETAL_OK;
 }
@@ -121,7 +131,7 @@ void pt_store_unlock(pt_writer_locks *locks)
 petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *error)
 {
     pt_file file;
-    const petal_status status = try_exclusive(&file, folder, PT_NO_DELETE_NAME, error);
+    const petal_status status = try_lock(&file, folder, PT_NO_DELETE_NAME, PT_LOCK_TRY_EXCLUSIVE, error);
     unlock_and_close(&file);
     return status;
 }

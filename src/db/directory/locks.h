@@ -1,6 +1,7 @@
 /* Who has a store open. Each lock is on a whole file, so it means the same on every system.
  *
- *   LOCK           Exclusive: the writer, or a destroy, a repair, or the update of a backup.
+ *   LOCK           Exclusive: a plain writer, or a destroy, a repair, or the update of a backup.
+ *                  Shared: each shared handle. Those have more locks among themselves (sharing.h).
  *   SYNCED         The same again. People delete lock files, but not this one.
  *   LOCK.readers   Shared: each read-only handle, and verify. Exclusive: a destroy or a repair.
  *   LOCK.nodelete  Shared: verify, and a read-only handle that lacks descriptors for its tables. A writer
@@ -18,12 +19,23 @@
 /* A zeroed one holds nothing. */
 typedef struct pt_writer_locks {
     pt_file lock, second, readers;
+    pt_lock_mode mode; /* Of the first two. */
     bool made_readers; /* Then it goes again, so that repairing a sound store changes nothing. */
 } pt_writer_locks;
 
 /* Unlock even after a failure. */
-PT_MUST_USE petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks, petal_error *error);
+PT_MUST_USE petal_status pt_store_lock_as(const pt_folder *folder, pt_writer_locks *locks, pt_lock_mode mode,
+                                          petal_error *error);
 void pt_store_unlock(pt_writer_locks *locks);
+
+PT_MUST_USE static inline petal_status pt_store_lock(const pt_folder *folder, pt_writer_locks *locks,
+                                                     petal_error *error)
+{
+    return pt_store_lock_as(folder, locks, PT_LOCK_TRY_EXCLUSIVE, error);
+}
+
+/* Makes an exclusive lock a shared one. Another writer may get in between, which gives PETAL_BUSY. */
+PT_MUST_USE petal_status pt_store_share_lock(pt_writer_locks *locks, petal_error *error);
 
 /* For a store that had no SYNCED when it was locked. */
 PT_MUST_USE petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *error);

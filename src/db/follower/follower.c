@@ -120,29 +120,6 @@ static petal_status read_manifest(pt_follower *follower, pt_manifest *manifest, 
     return result.differs ? store_is_gone(follower, error) : PETAL_OK;
 }
 
-/* `kept` has room for a table for each listing. */
-static petal_status list_tables(pt_follower *follower, const pt_manifest *manifest, pt_table **kept,
-                                pt_edit *edit, petal_error *error)
-{
-    const pt_table_metadata *listings = PT_ARRAY(&manifest->tables, const pt_table_metadata);
-    const pt_view *old = follower->view;
-    for (size_t i = 0; old && i < pt_version_file_count(old->version); i++) {
-        const pt_table_metadata *listing = find_listing(manifest, old->version->tables[i]);
-        if (listing)
-            kept[listing - listings] = old->version->tables[i];
-    }
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&manifest->tables, pt_table_metadata); i++) {
-        pt_table *opened = NULL;
-        if (!kept[i])
-            TRY(pt_manifest_open_table(&listings[i], &follower->state->table_set, &opened, error));
-        const petal_status status =
-            pt_edit_add(edit, opened ? opened : kept[i], (unsigned)listings[i].level, error);
-        pt_table_unref(opened);
-        TRY(status);
-    }
-    return PETAL_OK;
-}
-
 static petal_status open_version(attempt *self, petal_error *error)
 {
     pt_follower *follower = self->follower;
@@ -151,16 +128,8 @@ static petal_status open_version(attempt *self, petal_error *error)
     if (must_pin && count > follower->state->table_set.files.limit)
         return PETAL_BUSY;
 
-    pt_table **kept = pt_alloc_zeroed(count + 1, sizeof(pt_table *));
-    pt_edit edit = {.sequence = self->manifest.sequence, .replica = self->manifest.replica};
-    petal_status status =
-        kept ? list_tables(follower, &self->manifest, kept, &edit, error) : pt_error_no_memory(error);
-    if (status == PETAL_OK)
-        status = pt_version_new(NULL, &edit, &self->version, error);
-    pt_edit_deinit(&edit);
-    pt_free(kept);
-    TRY(status);
-
+    TRY(pt_manifest_open_version(&self->manifest, &follower->state->table_set,
+                                 follower->view ? follower->view->version : NULL, &self->version, error));
     if (must_pin)
         TRY(pt_pin_tables(self->version, error));
     return follower->state->options.preload_filters ? pt_version_load_filters(self->version, error)

@@ -15,13 +15,20 @@ typedef struct task {
     pt_job job;
     pt_pick pick; /* For a flush, only the plan's reason counts. */
     uint64_t start;
+    bool has_lock;
+    bool is_put_off; /* Another handle has the lock, and this job does not wait. */
     bool has_work;   /* It is worth an event. */
     bool met_damage; /* While it merged tables. */
     petal_error error;
 } task;
 
+static pt_shared_lock lock_of(bool is_flush)
+{
+    return is_flush ? PT_FLUSH_LOCK : PT_COMPACTION_LOCK;
+}
+
 static petal_status begin_dropping_mutex(task *self, pt_scheduler *scheduler, pt_worker *worker,
-                                         bool reclaims)
+                                         bool reclaims, bool waits)
 {
     pt_state *state = scheduler->state;
     PT_ASSERT(!reclaims || pt_state_is_leader(state));
@@ -29,17 +36,20 @@ static petal_status begin_dropping_mutex(task *self, pt_scheduler *scheduler, pt
     pt_mutex_unlock(&scheduler->mutex);
 
     const bool is_flush = worker == &scheduler->schedule.flush;
-    *self = (task){.scheduler = scheduler,
-                   .worker = worker,
-                   .is_flush = is_flush,
-                   .from = pt_snapshots_start_job(state, is_flush),
-                   .start = pt_stopwatch()};
+    *self = (task){.scheduler = scheduler, .worker = worker, .is_flush = is_flush};
+    const petal_status locked = pt_state_lock(state, lock_of(is_flush), waits, &self->error);
+    self->has_lock = locked == PETAL_OK;
+    self->is_put_off = locked == PETAL_BUSY && !waits;
+    self->from = pt_snapshots_start_job(state, is_flush);
+    self->start = pt_stopwatch();
     self->version = pt_version_ref(self->from.view->version);
     self->job = (pt_job){.table_set = &state->table_set,
-                         .settings = &state->settings,
+                         .settings = &self->from.settings,
                          .version = self->version,
                          .horizon = self->from.horizon,
                          .later = reclaims ? self->from.view : NULL};
+    if (locked != PETAL_OK)
+        return self->is_put_off ? PETAL_NOT_FOUND : locked;
     return self->from.snapshots ? PETAL_OK : pt_error_no_memory(&self->error);
 }
 
@@ -64,6 +74,29 @@ static void announce_plan(task *self)
     pt_mutex_unlock(&scheduler->mutex);
 }
 
+void pt_scheduler_follow_view(pt_scheduler *scheduler)
+{
+    pt_mutex_assert_held(&scheduler->mutex);
+    const pt_state *state = scheduler->state;
+    pt_schedule *schedule = &scheduler->schedule;
+    const uint64_t flushing = pt_counter_get(&state->flush_pending);
+    const uint64_t level0 = pt_counter_get(&state->level0_count);
+    schedule->flush.is_due = flushing != 0;
+    if (flushing > scheduler->rotation_sequence) {
+        scheduler->rotation_sequence = flushing;
+        scheduler->flush_reason = state->common->rotation_reason;
+        if (schedule->flush.failure.status == PETAL_OK)
+            schedule->flush.retry_at = 0;
+    } else {
+        schedule->compaction.is_due = true;
+    }
+    if (schedule->compaction.phase == PT_WORKING && level0 > scheduler->level0_count &&
+        level0 >= scheduler->yield_at)
+        scheduler->cancelled = true;
+    scheduler->level0_count = level0;
+    pt_condition_wake(&scheduler->changed);
+}
+
 /* Those who wait for the result need not wait for the cleaning. */
 static petal_status install(task *self, const pt_flushed *flushed)
 {
@@ -71,13 +104,7 @@ static petal_status install(task *self, const pt_flushed *flushed)
     TRY(pt_state_install(scheduler->state, &self->job.edit, flushed, &self->error));
     pt_mutex_lock(&scheduler->mutex);
     pt_worker_advance(self->worker, PT_CLEANING);
-    scheduler->schedule.compaction.is_due = true;
-    if (self->is_flush) {
-        self->worker->is_due = false;
-        if (pt_counter_get(&scheduler->state->level0_count) >= scheduler->yield_at)
-            scheduler->cancelled = true;
-    }
-    pt_condition_wake(&scheduler->changed);
+    pt_scheduler_follow_view(scheduler);
     pt_mutex_unlock(&scheduler->mutex);
     return PETAL_OK;
 }
@@ -85,6 +112,8 @@ static petal_status install(task *self, const pt_flushed *flushed)
 static petal_status end_taking_mutex(task *self, petal_status status, petal_error *error)
 {
     pt_scheduler *scheduler = self->scheduler;
+    if (self->has_lock)
+        pt_state_unlock(scheduler->state, lock_of(self->is_flush));
     /* Once there is a plan, this means that a file has vanished, and must not pass for "nothing to do". */
     if (status == PETAL_NOT_FOUND && self->worker->phase != PT_PICKING)
         status = self->error.status = PETAL_IO;
@@ -117,35 +146,49 @@ static petal_status end_taking_mutex(task *self, petal_status status, petal_erro
      * writers. */
     const bool is_excused = abandoned || (self->pick.is_optional && self->met_damage);
     pt_worker_end(self->worker, failed && !is_excused ? &self->error : NULL, pt_scheduler_now(scheduler));
+    if (self->is_put_off)
+        self->worker->retry_at += PT_POLL_INTERVAL;
     return is_excused ? PETAL_OK : failed ? pt_error_copy(error, &self->error) : status;
 }
 
 /* ---- A flush ---- */
 
-static petal_status flush(task *self, pt_memtable *memtable, pt_flush_request request)
+/* The next WAL is made by the next write, so it will have a later number. */
+static petal_status flush(task *self, pt_memtable *memtable, pt_flush_kind kind)
 {
+    pt_state *state = self->scheduler->state;
+    const pt_common_state *common = state->common;
+    const bool is_active = kind == PT_FLUSH_ACTIVE;
+    const uint64_t sequence = is_active ? pt_state_sequence(state) : common->rotation_sequence;
+    const pt_flushed flushed = {is_active ? common->next_number : common->rotation_first_wal,
+                                is_active && self->pick.plan.reason == PETAL_REASON_CLOSE};
+    self->has_work = !pt_memtable_is_empty(memtable);
+    PT_ASSERT(!self->has_work || sequence == pt_counter_get(&memtable->largest_sequence));
     announce_plan(self);
     if (self->has_work)
-        TRY(pt_state_ensure_durable(self->scheduler->state, &self->error));
-    TRY(pt_job_flush(&self->job, memtable, request.sequence, &self->error));
-    return install(self, &(pt_flushed){request.first_wal, request.reason == PETAL_REASON_CLOSE});
+        TRY(pt_state_ensure_durable(state, &self->error));
+    TRY(pt_job_flush(&self->job, memtable, sequence, &self->error));
+    return install(self, &flushed);
 }
 
-petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, bool reclaims, petal_error *error)
+petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, pt_flush_kind kind, petal_error *error)
 {
     pt_mutex_assert_held(&scheduler->mutex);
-    PT_ASSERT(scheduler->schedule.flush.is_due || pt_state_is_leader(scheduler->state));
-    const pt_flush_request request = scheduler->flush_request;
+    PT_ASSERT(kind == PT_FLUSH_ACTIVE ? pt_state_is_leader(scheduler->state)
+                                      : scheduler->schedule.flush.is_due);
+    const petal_event_reason reason = scheduler->flush_reason;
     task self;
-    petal_status status = begin_dropping_mutex(&self, scheduler, &scheduler->schedule.flush, reclaims);
-    /* Every view has it until our install. */
-    pt_memtable *memtable = pt_view_oldest_memtable(self.from.view);
+    petal_status status = begin_dropping_mutex(&self, scheduler, &scheduler->schedule.flush,
+                                               kind == PT_FLUSH_TO_RECLAIM, kind != PT_FLUSH_AS_DUE);
+    PT_ASSERT(kind != PT_FLUSH_ACTIVE || !self.from.view->memtables[PT_FLUSHING]);
+    /* Every view has it until our install. There is none if another handle has flushed it. */
+    pt_memtable *memtable = self.from.view->memtables[kind == PT_FLUSH_ACTIVE ? PT_ACTIVE : PT_FLUSHING];
     release_memtables(&self);
-    self.pick.plan = (pt_plan){.action = PT_DO_FLUSH, .reason = request.reason};
-    self.has_work = !pt_memtable_is_empty(memtable);
+    self.pick.plan = (pt_plan){.action = PT_DO_FLUSH, .reason = reason};
     if (status == PETAL_OK)
-        status = flush(&self, memtable, request);
-    return end_taking_mutex(&self, status, error);
+        status = memtable ? flush(&self, memtable, kind) : PETAL_NOT_FOUND;
+    status = end_taking_mutex(&self, status, error);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 /* ---- A compaction ---- */
@@ -185,7 +228,7 @@ static pt_pick claim_compaction_worker(pt_scheduler *scheduler, pt_compaction_re
     return (pt_pick){.request = request,
                      .writes_paused = request.goal == PT_COMPACT_AS_IF_PAUSED ||
                                       (request.goal == PT_COMPACT_AS_DUE && is_paused),
-                     .memtables_fill = scheduler->flush_request.reason == PETAL_REASON_MEMTABLE_FULL};
+                     .memtables_fill = scheduler->flush_reason == PETAL_REASON_MEMTABLE_FULL};
 }
 
 petal_status pt_compact_dropping_mutex(pt_scheduler *scheduler, pt_compaction_request request,
@@ -199,8 +242,8 @@ petal_status pt_compact_dropping_mutex(pt_scheduler *scheduler, pt_compaction_re
     }
     const pt_pick pick = claim_compaction_worker(scheduler, request);
     task self;
-    petal_status status =
-        begin_dropping_mutex(&self, scheduler, worker, request.goal == PT_COMPACT_TO_RECLAIM);
+    petal_status status = begin_dropping_mutex(
+        &self, scheduler, worker, request.goal == PT_COMPACT_TO_RECLAIM, request.goal != PT_COMPACT_AS_DUE);
     self.pick = pick;
     pt_memtable *const *memtables = self.from.view->memtables;
     if (pick.writes_paused && !memtables[PT_FLUSHING] && !pt_memtable_is_empty(memtables[PT_ACTIVE]))
@@ -215,7 +258,7 @@ petal_status pt_compact_dropping_mutex(pt_scheduler *scheduler, pt_compaction_re
         pt_mutex_unlock(&scheduler->mutex);
         status = scheduler->leader.rotate(scheduler->leader.context, self.pick.plan.reason, error);
         pt_mutex_lock(&scheduler->mutex);
-    } else if (status != PETAL_NOT_FOUND) {
+    } else if (status != PETAL_NOT_FOUND || self.is_put_off) {
         worker->is_due = true;
     }
     return status;

@@ -8,9 +8,19 @@
 #include "db/scheduler/pick.h"
 #include "db/scheduler/private.h"
 
-/* Flushes the oldest memtable, as `flush_request` says. No other flush may be running. With `reclaims` it
- * leaves out what the active memtable hides. */
-PT_MUST_USE petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, bool reclaims, petal_error *error);
+/* Makes due the jobs that the current view calls for. This one keeps the mutex. */
+void pt_scheduler_follow_view(pt_scheduler *scheduler);
+
+typedef enum pt_flush_kind {
+    PT_FLUSH_AS_DUE,
+    PT_FLUSH_FOR_CALLER,
+    PT_FLUSH_TO_RECLAIM, /* Leaves out what the active memtable hides. */
+    PT_FLUSH_ACTIVE      /* With no rotation. The others take the memtable of the last rotation. */
+} pt_flush_kind;
+
+/* No other flush may be running in this handle. */
+PT_MUST_USE petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, pt_flush_kind kind,
+                                                 petal_error *error);
 
 /* Waits for any running compaction, and runs one; or makes a flush due, if that pays more. PETAL_NOT_FOUND if
  * there was nothing to do. */

@@ -5,12 +5,6 @@
 #include "db/scheduler/schedule.h"
 #include "db/scheduler/scheduler.h"
 
-/* What the manifest of a flush will say, and why the flush was made. */
-typedef struct pt_flush_request {
-    uint64_t sequence, first_wal;
-    petal_event_reason reason;
-} pt_flush_request;
-
 typedef struct pt_job_counts {
     uint64_t done, bytes_written, failures;
 } pt_job_counts;
@@ -29,8 +23,9 @@ struct pt_scheduler {
     pt_mutex mutex; /* Guards the rest. */
     pt_condition changed;
     pt_schedule schedule;
-    uint64_t rotations;
-    pt_flush_request flush_request; /* The last one. */
+    uint64_t rotation_sequence;      /* Of the last rotation that it has heard of. */
+    uint64_t level0_count;           /* As of the last view that it has heard of. */
+    petal_event_reason flush_reason; /* Of the last flush that became due. */
     /* Of the running compaction, once it has a plan. It gives way once level 0 has `yield_at` runs. */
     unsigned output_level;
     size_t yield_at;

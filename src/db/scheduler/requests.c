@@ -21,35 +21,17 @@ static petal_status unlock_and_give(pt_scheduler *self, petal_status status)
 
 /* ---- Flushes ---- */
 
-static void request_flush(pt_scheduler *self, petal_event_reason reason)
-{
-    pt_mutex_assert_held(&self->mutex);
-    PT_ASSERT(pt_state_is_leader(self->state) && !self->schedule.flush.is_due);
-    /* The next WAL is made by the next write, so it will have a later number. */
-    self->flush_request =
-        (pt_flush_request){pt_state_sequence(self->state), self->state->table_set.next_number, reason};
-}
-
-void pt_scheduler_note_rotation(pt_scheduler *scheduler, petal_event_reason reason)
-{
-    pt_mutex_lock(&scheduler->mutex);
-    request_flush(scheduler, reason);
-    scheduler->rotations++;
-    scheduler->schedule.flush.is_due = true;
-    pt_condition_wake(&scheduler->changed);
-    pt_mutex_unlock(&scheduler->mutex);
-}
-
 /* A later rotation shows that ours were flushed. */
 static petal_status await_flushes_dropping_mutex(pt_scheduler *self, bool cleaned_up, petal_error *error)
 {
     const pt_worker *worker = &self->schedule.flush;
-    for (const uint64_t rotations = self->rotations;
-         self->rotations == rotations && (worker->is_due || (cleaned_up && worker->phase != PT_IDLE));) {
+    for (const uint64_t rotation = self->rotation_sequence;
+         self->rotation_sequence == rotation &&
+         (worker->is_due || (cleaned_up && worker->phase != PT_IDLE));) {
         if (worker->phase != PT_IDLE)
             pt_scheduler_wait(self);
         else
-            TRY(pt_flush_dropping_mutex(self, false, error));
+            TRY(pt_flush_dropping_mutex(self, PT_FLUSH_FOR_CALLER, error));
     }
     return PETAL_OK;
 }
@@ -67,8 +49,8 @@ petal_status pt_scheduler_flush_all(pt_scheduler *scheduler, petal_event_reason 
     pt_mutex_lock(&scheduler->mutex);
     petal_status status = await_flushes_dropping_mutex(scheduler, true, error);
     if (status == PETAL_OK) {
-        request_flush(scheduler, reason);
-        status = pt_flush_dropping_mutex(scheduler, false, error);
+        scheduler->flush_reason = reason;
+        status = pt_flush_dropping_mutex(scheduler, PT_FLUSH_ACTIVE, error);
     }
     pt_mutex_unlock(&scheduler->mutex);
     return status;
@@ -118,7 +100,7 @@ petal_status pt_scheduler_run_due_jobs(pt_scheduler *scheduler, petal_error *err
 /* PETAL_NOT_FOUND if there was nothing to do. */
 static petal_status step_towards_idle_dropping_mutex(pt_scheduler *self, petal_error *error)
 {
-    if (self->state->wal_health != PT_WAL_SOUND) {
+    if (self->state->common->wal_health != PT_WAL_SOUND) {
         pt_mutex_unlock(&self->mutex);
         const petal_status status = self->leader.rotate(self->leader.context, PETAL_REASON_WAL_FAILED, error);
         pt_mutex_lock(&self->mutex);
@@ -143,7 +125,7 @@ petal_status pt_scheduler_compact(pt_scheduler *scheduler, const pt_bounds *boun
 {
     pt_view *view = pt_state_ref_view(scheduler->state);
     const pt_compaction_range range = {bounds ? *bounds : (pt_bounds){.has_upper = false},
-                                       view->version->sequence, scheduler->state->table_set.next_number};
+                                       view->version->sequence, *scheduler->state->table_set.next_number};
     pt_view_unref(view);
     pt_mutex_lock(&scheduler->mutex);
     petal_status status =
@@ -161,6 +143,9 @@ petal_status pt_scheduler_compact(pt_scheduler *scheduler, const pt_bounds *boun
 unsigned pt_scheduler_pause(pt_scheduler *scheduler)
 {
     pt_schedule *schedule = &scheduler->schedule;
+    if (scheduler->state->sharing)
+        return pt_state_lock(scheduler->state, PT_COMPACTION_LOCK, false, NULL) == PETAL_OK ? 0
+                                                                                            : PT_ANY_LEVEL;
     pt_mutex_lock(&scheduler->mutex);
     PT_ASSERT(pt_state_is_leader(scheduler->state) && schedule->mode == PT_RUNNING);
     schedule->mode = PT_PAUSED;
@@ -173,8 +158,11 @@ unsigned pt_scheduler_pause(pt_scheduler *scheduler)
 
 void pt_scheduler_resume(pt_scheduler *scheduler)
 {
+    pt_sharing *sharing = scheduler->state->sharing;
+    if (sharing && pt_sharing_holds(sharing, PT_COMPACTION_LOCK))
+        pt_sharing_unlock(sharing, PT_COMPACTION_LOCK);
     pt_mutex_lock(&scheduler->mutex);
-    PT_ASSERT(scheduler->schedule.mode == PT_PAUSED);
+    PT_ASSERT(scheduler->schedule.mode == (sharing ? PT_RUNNING : PT_PAUSED));
     scheduler->schedule.mode = PT_RUNNING;
     scheduler->schedule.compaction.is_due = true;
     pt_condition_wake(&scheduler->changed);
@@ -186,7 +174,7 @@ void pt_scheduler_resume(pt_scheduler *scheduler)
 bool pt_scheduler_reclaim_tables(pt_scheduler *scheduler)
 {
     pt_state *state = scheduler->state;
-    const uint64_t wanted = MEMTABLES_TO_RECLAIM * state->settings.memtable_size;
+    const uint64_t wanted = MEMTABLES_TO_RECLAIM * pt_state_settings(state).memtable_size;
     pt_mutex_lock(&scheduler->mutex);
     const uint64_t before = pt_state_table_bytes(state);
     bool any = false;
@@ -209,7 +197,8 @@ bool pt_scheduler_reclaim_flush(pt_scheduler *scheduler)
     pt_mutex_lock(&scheduler->mutex);
     while (worker->phase != PT_IDLE)
         pt_scheduler_wait(scheduler);
-    const bool flushed = worker->is_due && pt_flush_dropping_mutex(scheduler, true, NULL) == PETAL_OK;
+    const bool flushed =
+        worker->is_due && pt_flush_dropping_mutex(scheduler, PT_FLUSH_TO_RECLAIM, NULL) == PETAL_OK;
     pt_mutex_unlock(&scheduler->mutex);
     return flushed;
 }

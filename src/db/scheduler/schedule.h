@@ -29,6 +29,7 @@
 #include "os/thread.h"
 
 #define PT_TICK (500 * PT_MILLISECOND)
+#define PT_POLL_INTERVAL (100 * PT_MILLISECOND) /* How often a shared handle looks at what the others do. */
 #define PT_NEVER UINT64_MAX
 
 typedef enum pt_phase { PT_IDLE, PT_PICKING, PT_WORKING, PT_CLEANING } pt_phase;

@@ -1,6 +1,9 @@
 /* Flushes and compactions. Two threads normally run them, but so may any caller that would otherwise wait for
  * one: that is all that .no_threads needs. schedule.h says when they run, and jobs.c how.
  *
+ * Among shared handles, a job first takes its lock and catches up, and may then find that its work is done. A
+ * thread only tries the lock, and comes back later. A caller waits for it.
+ *
  * Each call here takes the scheduler's mutex itself, and must be made without any. */
 #ifndef PT_DB_SCHEDULER_SCHEDULER_H
 #define PT_DB_SCHEDULER_SCHEDULER_H
@@ -31,12 +34,12 @@ void pt_scheduler_stop(pt_scheduler *scheduler);
 /* Says that there has been a write, or that a snapshot has ended. */
 void pt_scheduler_note_change(pt_scheduler *scheduler);
 
+/* Says that there has been a rotation, or that a shared handle has taken another's manifest. */
+void pt_scheduler_note_view(pt_scheduler *scheduler);
+
 void pt_scheduler_add_stats(pt_scheduler *scheduler, petal_store_stats *stats);
 
 /* ---- Flushes ---- */
-
-/* For the leader, after pt_state_rotate. */
-void pt_scheduler_note_rotation(pt_scheduler *scheduler, petal_event_reason reason);
 
 /* Sees every rotation so far flushed, by waiting or by doing it. With `cleaned_up`, their WALs are deleted
  * too. */
@@ -65,7 +68,7 @@ PT_MUST_USE petal_status pt_scheduler_compact(pt_scheduler *scheduler, const pt_
                                               petal_error *error);
 
 /* For the leader: keeps further compactions from starting until it resumes. Returns the level in which the
- * running one will put its output, or 0. */
+ * running one will put its output, or 0, or PT_ANY_LEVEL if that is not known. */
 unsigned pt_scheduler_pause(pt_scheduler *scheduler);
 void pt_scheduler_resume(pt_scheduler *scheduler);
 

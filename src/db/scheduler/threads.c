@@ -1,9 +1,10 @@
 /* The scheduler's two threads. Flushes have one of their own, so that they never wait behind a long
- * compaction. The other also ticks. They ignore failures: the worker remembers them, and whoever needs the
- * work is told. */
+ * compaction. That one also keeps an idle shared handle up to date, and the other ticks. They ignore
+ * failures: the worker remembers them, and whoever needs the work is told. */
 #include "base/alloc.h"
 #include "db/scheduler/jobs.h"
 #include "db/state/expiry.h"
+#include "db/state/install.h"
 #include "db/state/obsolete_files.h"
 
 static void wait_until(pt_scheduler *self, uint64_t now, uint64_t deadline)
@@ -14,17 +15,38 @@ static void wait_until(pt_scheduler *self, uint64_t now, uint64_t deadline)
         pt_condition_wait_for(&self->changed, &self->mutex, deadline - now);
 }
 
+/* Catches up, and clears up after a handle that died in a job. */
+static void poll_dropping_mutex(pt_scheduler *self)
+{
+    pt_state *state = self->state;
+    pt_mutex_unlock(&self->mutex);
+    pt_ignore(state->catch_up(state->catch_up_context, NULL));
+    bool has_died = false;
+    for (pt_shared_lock lock = PT_FLUSH_LOCK; lock < PT_SHARED_LOCKS; lock++)
+        has_died = pt_sharing_holder_has_died(state->sharing, lock) || has_died;
+    if (has_died)
+        pt_ignore(pt_state_ensure_durable(state, NULL));
+    pt_mutex_lock(&self->mutex);
+    if (has_died)
+        pt_scheduler_follow_view(self);
+}
+
 static void *flush_loop(void *argument)
 {
     pt_scheduler *self = argument;
+    uint64_t poll_at = self->state->sharing ? 0 : PT_NEVER;
     pt_mutex_lock(&self->mutex);
     while (self->schedule.mode != PT_CLOSING) {
         const uint64_t now = pt_scheduler_now(self);
         const uint64_t start_at = pt_worker_start_time(&self->schedule.flush);
-        if (now >= start_at)
-            pt_ignore(pt_flush_dropping_mutex(self, false, NULL));
-        else
-            wait_until(self, now, start_at);
+        if (now >= start_at) {
+            pt_ignore(pt_flush_dropping_mutex(self, PT_FLUSH_AS_DUE, NULL));
+        } else if (now >= poll_at) {
+            poll_at = now + PT_POLL_INTERVAL;
+            poll_dropping_mutex(self);
+        } else {
+            wait_until(self, now, PT_MIN(start_at, poll_at));
+        }
     }
     pt_mutex_unlock(&self->mutex);
     return NULL;
@@ -38,15 +60,16 @@ static pt_observation observe(pt_scheduler *self)
     const bool compacts = !state->options.manual_compaction;
     const uint64_t now = pt_scheduler_now(self);
     const bool needs_expiry = compacts && pt_schedule_needs_expiry(schedule, now);
-    return (pt_observation){
-        .now = now,
-        .sequence = pt_state_sequence(state),
-        .waste = pt_readers_waste(&state->readers),
-        .is_dirty = self->is_dirty,
-        .is_stuck = state->wal_health != PT_WAL_SOUND || schedule->flush.failure.status == PETAL_NO_SPACE ||
-                    (compacts && schedule->compaction.failure.status == PETAL_NO_SPACE),
-        .has_leftovers = pt_state_has_leftovers(state),
-        .next_expiry = needs_expiry ? pt_expiry_next_due(state, schedule->time_of_day) : 0};
+    return (pt_observation){.now = now,
+                            .sequence = pt_state_sequence(state),
+                            .waste = pt_readers_waste(&state->readers),
+                            .is_dirty = self->is_dirty,
+                            .is_stuck = state->common->wal_health != PT_WAL_SOUND ||
+                                        schedule->flush.failure.status == PETAL_NO_SPACE ||
+                                        (compacts && schedule->compaction.failure.status == PETAL_NO_SPACE),
+                            .has_leftovers = pt_state_has_leftovers(state),
+                            .next_expiry =
+                                needs_expiry ? pt_expiry_next_due(state, schedule->time_of_day) : 0};
 }
 
 static void tick_dropping_mutex(pt_scheduler *self, const pt_observation *seen)
@@ -56,7 +79,7 @@ static void tick_dropping_mutex(pt_scheduler *self, const pt_observation *seen)
         pt_schedule_tick(&self->schedule, seen, pt_expiry_for_reads(state, seen->sequence).now);
     self->is_dirty = false;
     pt_mutex_unlock(&self->mutex);
-    if (tries && state->wal_health != PT_WAL_SOUND)
+    if (tries && state->common->wal_health != PT_WAL_SOUND)
         pt_ignore(self->leader.rotate(self->leader.context, PETAL_REASON_WAL_FAILED, NULL));
     else if (tries)
         (void)self->leader.reclaim(self->leader.context);
@@ -94,6 +117,13 @@ void pt_scheduler_note_change(pt_scheduler *scheduler)
     scheduler->is_dirty = true;
     if (scheduler->schedule.activity == PT_ASLEEP)
         pt_condition_wake(&scheduler->changed);
+    pt_mutex_unlock(&scheduler->mutex);
+}
+
+void pt_scheduler_note_view(pt_scheduler *scheduler)
+{
+    pt_mutex_lock(&scheduler->mutex);
+    pt_scheduler_follow_view(scheduler);
     pt_mutex_unlock(&scheduler->mutex);
 }
 

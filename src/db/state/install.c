@@ -12,17 +12,17 @@
 static petal_status extend_lineage(pt_state *state, pt_store_state *next, petal_error *error)
 {
     next->lineage = state->own->lineage;
-    return state->own->has_own_lineage
+    return state->common->has_lineage
                ? PETAL_OK
                : pt_lineage_extend(&state->folder, &next->lineage, pt_state_sequence(state), error);
 }
 
 static void adopt_lineage(pt_state *state, pt_lineage lineage)
 {
-    state->own->has_own_lineage = true;
     pt_mutex_lock(&state->own->mutex);
     state->own->lineage = lineage;
     pt_mutex_unlock(&state->own->mutex);
+    state->common->has_lineage = true;
     /* This open will do without these, if it must. */
     pt_ignore(pt_lineage_keep_room(&state->folder, lineage, NULL));
     pt_ignore(pt_folder_keep_room(&state->folder, PT_SYNCED_NAME, PT_SYNCED_SIZE, NULL));
@@ -31,7 +31,7 @@ static void adopt_lineage(pt_state *state, pt_lineage lineage)
 static petal_status prepare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
                                      petal_error *error)
 {
-    if (state->own->manifest_state != PT_MANIFEST_DURABLE)
+    if (state->common->manifest_state != PT_MANIFEST_DURABLE)
         TRY(pt_spare_manifest_recover(&state->folder, error));
     TRY(extend_lineage(state, next, error));
     TRY(pt_manifest_prepare(&state->folder, next, version, error));
@@ -49,19 +49,21 @@ static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next
     return pt_spare_manifest_prepare(&state->folder, next, version, error);
 }
 
-static petal_status write_manifest(pt_state *state, const pt_version *version, const pt_edit *edit,
-                                   const pt_flushed *flushed, petal_error *error)
+static petal_status write_manifest(pt_state *state, const pt_version *version, const pt_settings *settings,
+                                   const pt_edit *edit, const pt_flushed *flushed, petal_error *error)
 {
     pt_state_private *own = state->own;
     pt_mutex_assert_held(&own->install_mutex);
+    const uint64_t reserve_wal = state->common->reserve_wal; /* Before the number that must lie beyond it. */
     pt_store_state next = {.store_id = state->table_set.store_id,
-                           .settings = state->settings,
-                           .next_number = state->table_set.next_number,
+                           .settings = *settings,
+                           .next_number = state->common->next_number,
                            .first_wal = flushed ? flushed->first_wal : state->first_wal,
                            .closed_cleanly = flushed && flushed->closes,
-                           .features = pt_store_features(own->features, version),
-                           .synced_sequence = own->wals_reach,
-                           .reserve_wal = own->reserve_wal};
+                           .features = pt_store_features(own->features, version) |
+                                       (reserve_wal ? PT_FEATURE_ZERO_TAILS : 0),
+                           .synced_sequence = state->common->wals_reach,
+                           .reserve_wal = reserve_wal};
     PT_ASSERT(state->first_wal <= next.first_wal && next.first_wal <= next.next_number);
 
     /* 1. A crash here leaves the old manifest, and tables that the next open deletes. */
@@ -80,14 +82,15 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
     for (size_t i = 0; i < PT_ARRAY_COUNT(&edit->added, pt_placement); i++)
         PT_ARRAY(&edit->added, pt_placement)[i].table->disposable = false;
     status = (uses_spare ? pt_spare_manifest_commit : pt_manifest_commit)(&state->folder, error);
-    own->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
+    state->common->manifest_state = status == PETAL_OK ? PT_MANIFEST_DURABLE : PT_MANIFEST_IN_DOUBT;
+    state->common->manifest_changes++;
     TRY(status);
 
     /* 3. Only now may the old tables and WALs go. */
     state->first_wal = next.first_wal;
     own->features = next.features;
     state->table_set.has_obsolete_files = true;
-    if (!own->has_own_lineage)
+    if (!state->common->has_lineage)
         adopt_lineage(state, next.lineage);
     return PETAL_OK;
 }
@@ -111,16 +114,18 @@ typedef struct next_view {
     /* A fresh active memtable, or NULL. An ingest needs one too, or a reader of the old view could see later
      * writes without the ingest. */
     pt_memtable *memtable;
+    pt_settings settings;
     bool is_ingest;
 } next_view;
 
 static void publish(pt_state *state, next_view *next, bool is_flush)
 {
-    if (next->memtable) {
+    if (next->memtable)
         pt_memtable_follow(next->memtable, state->memtable);
-        state->memtable = next->memtable;
-    }
     pt_mutex_lock(&state->own->mutex);
+    if (next->memtable)
+        state->memtable = next->memtable;
+    state->own->settings = next->settings;
     pt_memtable *const *memtables = pt_state_view(state)->memtables;
     pt_state_publish(state, next->view, next->memtable ? next->memtable : memtables[PT_ACTIVE],
                      is_flush ? NULL : memtables[PT_FLUSHING], next->version);
@@ -135,55 +140,87 @@ static petal_status install(pt_state *state, const pt_edit *edit, const pt_flush
                             petal_error *error)
 {
     pt_mutex_lock(&state->own->mutex);
-    const pt_version *base = pt_state_view(state)->version; /* Only an install replaces it. */
+    const pt_version *base = pt_state_view(state)->version; /* It changes only under install_mutex. */
     pt_mutex_unlock(&state->own->mutex);
     TRY(pt_version_new(base, edit, &next->version, error));
     PT_ASSERT(next->version->sequence >= base->sequence);
 
-    petal_status status = write_manifest(state, next->version, edit, flushed, error);
+    petal_status status = write_manifest(state, next->version, &next->settings, edit, flushed, error);
     if (status == PETAL_NOT_FOUND) /* A file has vanished. To callers, that status is an answer. */
         status = pt_error_wrap(error, PETAL_IO, "replacing the manifest");
     if (status == PETAL_OK || (next->is_ingest && was_renamed(state, edit)))
         publish(state, next, flushed != NULL);
-    /* The manifest on disk may or may not have taken a sequence, so no WAL record can be numbered. */
-    if (status != PETAL_OK && next->is_ingest && state->own->manifest_state == PT_MANIFEST_IN_DOUBT)
-        state->wal_health = PT_WAL_IN_DOUBT;
+    /* The manifest on disk may or may not have taken a sequence, so no WAL record can be numbered. And shared
+     * handles will go by that manifest, which may have retired the WAL. */
+    if (status != PETAL_OK && (next->is_ingest || (next->memtable && state->sharing)) &&
+        state->common->manifest_state == PT_MANIFEST_IN_DOUBT)
+        state->common->wal_health = PT_WAL_IN_DOUBT;
     return status;
 }
 
-petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
-                              petal_error *error)
+/* Under the manifest lock. `options` has the settings to change, or is NULL. */
+static petal_status prepare_and_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
+                                        const petal_options *options, petal_error *error)
 {
-    next_view next = {.view = pt_view_new(), .is_ingest = edit->sequence > pt_state_sequence(state)};
+    pt_settings settings = pt_state_settings(state);
+    if (options)
+        TRY(pt_settings_apply(&settings, options, error));
+    next_view next = {
+        .view = pt_view_new(), .settings = settings, .is_ingest = edit->sequence > pt_state_sequence(state)};
     const bool needs_memtable = next.is_ingest || (flushed && !pt_counter_get(&state->flush_pending));
     PT_ASSERT(!needs_memtable || pt_state_is_leader(state));
     PT_ASSERT(!next.is_ingest ||
               (pt_memtable_is_empty(state->memtable) && !pt_counter_get(&state->flush_pending)));
     if (needs_memtable)
-        next.memtable = pt_memtable_new(flushed && flushed->closes ? 0 : state->settings.memtable_size);
+        next.memtable = pt_memtable_new(flushed && flushed->closes ? 0 : settings.memtable_size);
 
     pt_mutex_lock(&state->own->install_mutex);
     const petal_status status = next.view && (next.memtable || !needs_memtable)
                                     ? install(state, edit, flushed, &next, error)
                                     : pt_error_no_memory(error);
     pt_mutex_unlock(&state->own->install_mutex);
-    if (status == PETAL_OK && flushed) {
-        pt_mutex_lock(&state->own->wal_mutex);
-        pt_wal_writer_close(&state->own->flushing_wal);
-        pt_mutex_unlock(&state->own->wal_mutex);
-    }
+    if (status == PETAL_OK && flushed)
+        pt_state_close_flushing_wal(state);
     pt_view_unref(next.view);
     pt_version_unref(next.version);
     pt_memtable_unref(next.memtable);
     return status;
 }
 
+static petal_status lock_and_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
+                                     const petal_options *options, petal_error *error)
+{
+    TRY(pt_state_lock(state, PT_MANIFEST_LOCK, true, error));
+    const petal_status status = prepare_and_install(state, edit, flushed, options, error);
+    pt_state_unlock(state, PT_MANIFEST_LOCK);
+    return status;
+}
+
+petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
+                              petal_error *error)
+{
+    return lock_and_install(state, edit, flushed, NULL, error);
+}
+
+petal_status pt_state_apply_settings(pt_state *state, petal_error *error)
+{
+    const pt_settings saved = pt_state_settings(state);
+    pt_settings wanted = saved;
+    TRY(pt_settings_apply(&wanted, &state->options, error));
+    return pt_settings_equal(&saved, &wanted)
+               ? PETAL_OK
+               : lock_and_install(state, &(pt_edit){0}, NULL, &state->options, error);
+}
+
 petal_status pt_state_ensure_durable(pt_state *state, petal_error *error)
 {
     TRY(pt_store_check_lock(&state->locks, error));
-    if (state->own->manifest_state == PT_MANIFEST_DURABLE)
-        return PETAL_OK;
-    TRY(pt_state_install(state, &(pt_edit){0}, NULL, error));
-    pt_state_delete_obsolete_files(state);
-    return PETAL_OK;
+    /* Another handle's install may be under way, or cut short. */
+    TRY(pt_state_lock(state, PT_MANIFEST_LOCK, true, error));
+    const bool is_durable = state->common->manifest_state == PT_MANIFEST_DURABLE;
+    const petal_status status = is_durable ? PETAL_OK : pt_state_install(state, &(pt_edit){0}, NULL, error);
+    pt_state_unlock(state, PT_MANIFEST_LOCK);
+    if (!is_durable && status == PETAL_OK)
+        pt_state_delete_obsolete_files(state);
+    return status;
 }

@@ -21,6 +21,9 @@ typedef struct pt_flushed {
 PT_MUST_USE petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
                                           petal_error *error);
 
+/* For a handle that has joined others: saves the settings that its options change, if any. */
+PT_MUST_USE petal_status pt_state_apply_settings(pt_state *state, petal_error *error);
+
 /* Before a job writes tables: unless the manifest is durable, makes it so, and deletes what that frees.
  * Otherwise a job could lack the very space that only its own success would give back, and each failed
  * install would leave more. */

@@ -14,6 +14,20 @@ static petal_status apply_record(void *context, const pt_wal_record *record, uin
     return PETAL_OK;
 }
 
+pt_replay pt_replay_into_state(pt_state *state, uint64_t wal, uint64_t offset)
+{
+    return (pt_replay){.folder = &state->folder,
+                       .store_id = state->table_set.store_id,
+                       .first_wal = state->first_wal,
+                       .apply = apply_record,
+                       .context = state->memtable,
+                       .sequence = pt_state_sequence(state),
+                       .gap_wal = wal,
+                       .gap_offset = offset,
+                       .resume_wal = wal,
+                       .resume_offset = offset};
+}
+
 pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_synced synced,
                           pt_memtable *memtable)
 {
@@ -38,12 +52,16 @@ static void note_first_manifest(pt_state *state, const pt_manifest *manifest, co
                                     .was_closed_cleanly = manifest->state.closed_cleanly};
     if (state->options.read_only)
         return;
-    pt_state_private *own = state->own;
-    own->manifest_state = PT_MANIFEST_INHERITED;
-    own->features = manifest->state.features | (state->options.mapped ? PT_FEATURE_ZERO_TAILS : 0);
-    own->reserve_wal = manifest->state.reserve_wal;
-    own->wals_reach = replay->synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
-    state->wal_health = PT_WAL_TORN;
+    state->own->features = manifest->state.features | (pt_state_maps_wal(state) ? PT_FEATURE_ZERO_TAILS : 0);
+    state->common->manifest_state = PT_MANIFEST_INHERITED;
+    state->common->reserve_wal = manifest->state.reserve_wal;
+    state->common->wals_reach =
+        replay->synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
+    state->common->wal_health = PT_WAL_TORN;
+    state->common->synced_sequence = manifest->sequence;
+    state->common->wal = replay->resume_wal ? replay->resume_wal : replay->first_wal;
+    state->common->wal_size = replay->resume_offset;
+    state->common->sequence = replay->sequence;
     state->memtable = memtable;
 }
 
@@ -67,13 +85,13 @@ void pt_state_adopt(pt_state *state, const pt_manifest *manifest, pt_version *ve
     if (!state->readers.current)
         note_first_manifest(state, manifest, replay);
     follow_position(state, version, replay);
-    state->table_set.next_number = PT_MAX(state->table_set.next_number, manifest->state.next_number);
+    pt_raise(state->table_set.next_number, manifest->state.next_number);
 
     /* Lookups take the view and then the sequence, and the new tables may lack the versions that an earlier
      * sequence needs. So the sequence rises before the view changes. It falls only after the view has
      * changed, and only if writes were lost: someone may have put older files in the store's place. */
     pt_mutex_lock(&state->own->mutex);
-    state->settings = manifest->state.settings;
+    state->own->settings = manifest->state.settings;
     state->own->lineage = manifest->state.lineage;
     state->first_wal = manifest->state.first_wal;
     atomic_store(&state->sequence, PT_MAX(pt_state_sequence(state), replay->sequence));

@@ -11,6 +11,9 @@
 pt_replay pt_replay_after(const pt_folder *folder, const pt_manifest *manifest, pt_synced synced,
                           pt_memtable *memtable);
 
+/* A replay of the writes that a shared handle lacks. Its last one ended at `offset` in `wal`. */
+pt_replay pt_replay_into_state(pt_state *state, uint64_t wal, uint64_t offset);
+
 /* Publishes the manifest's version, and the memtable that the replay has filled. It takes `view`, which is
  * empty. */
 void pt_state_adopt(pt_state *state, const pt_manifest *manifest, pt_version *version,

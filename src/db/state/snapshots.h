@@ -9,7 +9,7 @@ struct petal_snapshot {
     petal_db *db;
     uint64_t sequence;
     pt_timeline time;
-    pt_view *view; /* Only on a read-only handle: no writer keeps old versions for it. */
+    pt_view *view; /* Only on a read-only or shared handle, since other processes keep nothing for it. */
     pt_list link;
 };
 
@@ -23,6 +23,7 @@ typedef struct pt_job_start {
     pt_view *view;       /* With a reference for the caller. */
     uint64_t *snapshots; /* The horizon's, for the caller to free. NULL if memory is short. */
     pt_horizon horizon;
+    pt_settings settings;
 } pt_job_start;
 
 pt_job_start pt_snapshots_start_job(pt_state *state, bool is_flush);

@@ -8,20 +8,11 @@
 #ifndef PT_DB_STATE_STATE_H
 #define PT_DB_STATE_STATE_H
 
-#include "db/directory/locks.h"
+#include "db/directory/sharing.h"
 #include "db/state/reader_slots.h"
 #include "tree/expiry_clock.h"
 #include "tree/manifest.h"
 #include "wal/wal.h"
-
-/* Unless the WALs are sound, a write first flushes both memtables, which retires them all. If the disk is too
- * full for that, deletes go to the reserve once the WALs are sealed. */
-typedef enum pt_wal_health {
-    PT_WAL_SOUND,
-    PT_WAL_TORN,    /* An append has failed, or they are an earlier open's. */
-    PT_WAL_SEALED,  /* Since then they have been cut after their last write, and synced. */
-    PT_WAL_IN_DOUBT /* They may have lost writes, so no sync can make them durable. */
-} pt_wal_health;
 
 /* What the open found. */
 typedef struct pt_recovery {
@@ -36,22 +27,26 @@ typedef struct pt_state {
     pt_folder folder;
     pt_descriptors descriptors; /* Of the files that are open in it. */
     pt_writer_locks locks;      /* The writer's. */
-    pt_settings settings;       /* But a refresh changes them: see pt_state_settings. */
+    pt_sharing *sharing;        /* NULL unless the handle is shared. */
+    pt_common_state *common;
     pt_recovery recovery;
     /* Called without a lock when readers have wasted work that a compaction could spare them. May be NULL. */
     void (*on_waste)(void *context);
     void *waste_context;
+    /* For a shared handle: learns what the others have done. It is called without a mutex. */
+    petal_status (*catch_up)(void *context, petal_error *error);
+    void *catch_up_context;
     struct pt_state_private *own;
 
     /* Any thread may use these. */
     pt_table_set table_set;
     pt_readers readers;
-    pt_clock clock; /* Only through expiry.h. */
-    _Atomic pt_wal_health wal_health;
-    _Atomic uint64_t first_wal;             /* As the last durable manifest has it. */
-    pt_counter level0_count, flush_pending; /* Copied from each new view, for pacing writers. */
+    pt_clock clock;             /* Only through expiry.h. */
+    _Atomic uint64_t first_wal; /* As the view's manifest has it. */
+    /* Copied from each new view. The second is the last write of the memtable that awaits a flush, or 0. */
+    pt_counter level0_count, flush_pending;
 
-    /* The leader of the commit queue writes these. */
+    /* The leader of the commit queue writes these; or between leaders, a shared handle's follower. */
     pt_memtable *memtable;    /* The active one. */
     _Atomic uintptr_t leader; /* Its thread. Kept only for assertions. */
     /* The last write that readers may see. It is stored with release, and loaded with acquire. */
@@ -73,14 +68,25 @@ static inline bool pt_state_is_leader(const pt_state *state)
     return state->leader == pt_thread_self();
 }
 
+/* Shared handles take turns at one WAL, so none can keep a mapping of its end. */
+static inline bool pt_state_maps_wal(const pt_state *state)
+{
+    return state->options.mapped && !state->sharing;
+}
+
 /* The caller gets a reference. */
 static inline pt_view *pt_state_ref_view(pt_state *state)
 {
     return pt_readers_ref_view(&state->readers);
 }
 
-/* For code that may run on a read-only handle. */
+/* Another handle may change them at any time. */
 pt_settings pt_state_settings(pt_state *state);
+
+/* Takes one of the shared handles' locks, and catches up under it. Unless it `waits`, it gives PETAL_BUSY,
+ * with no message, if the lock is not free. On a plain handle these two do nothing. */
+PT_MUST_USE petal_status pt_state_lock(pt_state *state, pt_shared_lock lock, bool waits, petal_error *error);
+void pt_state_unlock(pt_state *state, pt_shared_lock lock);
 
 uint64_t pt_state_table_bytes(pt_state *state);
 
@@ -99,7 +105,11 @@ pt_moment pt_state_moment(pt_state *state);
 
 /* For the leader, when no memtable is being flushed: sets the active memtable aside for a flush, and starts a
  * fresh one. On success it takes `wal`, which holds the old memtable's writes. */
-PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_error *error);
+PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, petal_event_reason reason,
+                                         petal_error *error);
+
+/* The same, for a shared handle that has come to where another one rotated. */
+PT_MUST_USE petal_status pt_state_follow_rotation(pt_state *state, petal_error *error);
 
 /* Until its flush, a later .sync write must still be able to sync that WAL. */
 PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error);
@@ -108,7 +118,7 @@ PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error
 static inline void pt_state_change_wal_health(pt_state *state, pt_wal_health from, pt_wal_health to)
 {
     PT_ASSERT(from != PT_WAL_IN_DOUBT);
-    atomic_compare_exchange_strong(&state->wal_health, &from, to);
+    atomic_compare_exchange_strong(&state->common->wal_health, &from, to);
 }
 
 #endif

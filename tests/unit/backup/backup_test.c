@@ -16,7 +16,7 @@ START_TEST(a_backup_is_a_cleanly_closed_store_with_a_life_of_its_own)
     EXPECT(disk_list(s.disk, "copy", ".wal", NULL, 0) == 0);
 
     EXPECT_OK(pt_db_open(disk_vfs(s.disk), "copy", NULL, &s.db, &error));
-    EXPECT(s.db->state.recovery.was_closed_cleanly && s.db->state.settings.block_size == 128);
+    EXPECT(s.db->state.recovery.was_closed_cleanly && pt_state_settings(&s.db->state).block_size == 128);
     store_put_keys(s.db, 0, SAMPLE_KEYS, 1, 7);
     EXPECT_OK(petal_compact(s.db, &error));
     store_expect_keys(s.db, 0, SAMPLE_KEYS, 1, 7);

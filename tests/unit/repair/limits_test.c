@@ -72,7 +72,8 @@ START_TEST(a_manifest_too_large_to_be_read_is_not_written)
     const uint64_t before = disk_fingerprint(s.disk);
     EXPECT_STATUS(PETAL_NO_SPACE,
                   pt_manifest_prepare(&s.db->state.folder,
-                                      &(pt_store_state){.settings = s.db->state.settings}, &huge, &error));
+                                      &(pt_store_state){.settings = pt_state_settings(&s.db->state)}, &huge,
+                                      &error));
     EXPECT(disk_fingerprint(s.disk) == before);
     store_free(&s);
 }

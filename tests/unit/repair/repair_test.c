@@ -226,7 +226,7 @@ START_TEST(settings_in_the_options_apply_only_if_the_manifest_is_lost)
         disk_remove(s.disk, lose_manifest ? STORE_PATH "/MANIFEST" : store_file(&s, ".sst", 0).text);
         EXPECT_OK(pt_repair(disk_vfs(s.disk), STORE_PATH, PETAL_OPTIONS(.block_size = 999), NULL, &error));
         store_open(&s, NULL);
-        ck_assert_uint_eq(s.db->state.settings.block_size, lose_manifest ? 999 : 128);
+        ck_assert_uint_eq(pt_state_settings(&s.db->state).block_size, lose_manifest ? 999 : 128);
         store_free(&s);
     }
 }

@@ -1,0 +1,92 @@
+/* petal_close. open.h says what it leaves. */
+#include "compaction/levels.h"
+#include "db/db.h"
+#include "db/open.h"
+#include "wal/replay.h"
+
+#include <inttypes.h>
+
+static petal_status flush_last_writes(petal_db *db, petal_error *error)
+{
+    petal_error failure;
+    const petal_status status = pt_commit_retire_wals(db->commit, PETAL_REASON_CLOSE, &failure);
+    /* On a full disk the writes are as durable in the WALs. */
+    if (status == PETAL_OK || (status == PETAL_NO_SPACE && pt_commit_seal_wals(db->commit, NULL) == PETAL_OK))
+        return PETAL_OK;
+    return pt_error_copy(error, &failure);
+}
+
+/* A sync needs no lock, so a process that has stopped does not make this fail. */
+static petal_status sync_for_others(pt_state *state, petal_error *error)
+{
+    const petal_status status = pt_wal_sync_all(&state->folder, 0, error);
+    if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The others may not hear of it again. */
+        state->common->wal_health = PT_WAL_IN_DOUBT;
+    TRY(status);
+    return pt_store_check_lock(&state->locks, error);
+}
+
+static petal_status leave_others(petal_db *db, petal_error *error)
+{
+    pt_state *state = &db->state;
+    pt_sharing *sharing = state->sharing;
+    petal_error failure = {0};
+    /* Beforehand, where it holds nobody up. */
+    const bool is_synced = !pt_sharing_is_alone(sharing) && sync_for_others(state, NULL) == PETAL_OK;
+    petal_status status = pt_sharing_lock(sharing, PT_COMMIT_LOCK, 0, &failure);
+    const bool has_lock = status == PETAL_OK;
+    if (has_lock && pt_sharing_is_alone(sharing))
+        status = flush_last_writes(db, &failure);
+    else if (state->common->wal_health != PT_WAL_IN_DOUBT)
+        status = is_synced ? PETAL_OK : sync_for_others(state, &failure);
+    else if (has_lock)
+        status = pt_commit_retire_wals(db->commit, PETAL_REASON_WAL_FAILED, &failure);
+    pt_sharing_leave(sharing, &state->locks);
+    if (has_lock)
+        pt_sharing_unlock(sharing, PT_COMMIT_LOCK);
+    if (status == PETAL_BUSY) /* That would say that the handle is still open. */
+        status = failure.status = PETAL_IO;
+    return pt_error_report(error, status, &failure);
+}
+
+static petal_status finish_writing(petal_db *db, petal_error *error)
+{
+    /* A running merge is given up. But processes that each open, write and close would then never get one
+     * done, so here level 0 is kept within bounds. */
+    petal_error merge_failure;
+    const petal_status merged =
+        !db->shared || pt_sharing_is_alone(db->state.sharing)
+            ? pt_scheduler_shrink_level0(db->scheduler, 2 * PT_LEVEL0_COMPACT, &merge_failure)
+            : PETAL_OK;
+    pt_scheduler_stop(db->scheduler);
+    TRY((db->shared ? leave_others : flush_last_writes)(db, error));
+    return merged == PETAL_OK || merged == PETAL_NO_SPACE || merged == PETAL_BUSY
+               ? PETAL_OK
+               : pt_error_copy(error, &merge_failure);
+}
+
+petal_status petal_close(petal_db *db, petal_error *error)
+{
+    if (!db)
+        return PETAL_OK;
+    /* A child's copy of the memory may be in any state, so that is left as it is. */
+    if (pt_fork_guard_in_child(&db->fork_guard)) {
+        pt_descriptors_close_in_child(&db->state.descriptors, db->state.vfs);
+        return PETAL_OK;
+    }
+    TRY(pt_events_check_outside(&db->events, error));
+    const uint64_t snapshots = atomic_load(&db->snapshots);
+    const uint64_t iterators = atomic_load(&db->iterators);
+    if (iterators || snapshots)
+        return pt_error_set(error, PETAL_BUSY,
+                            "%s cannot be closed until its iterators (%" PRIu64 ") and snapshots (%" PRIu64
+                            ", with those of transactions) are freed",
+                            db->state.folder.path, iterators, snapshots);
+    if (atomic_load(&db->open_ingests))
+        return pt_error_set(error, PETAL_BUSY, "%s cannot be closed until its ingests are freed",
+                            db->state.folder.path);
+
+    const petal_status status = db->state.options.read_only ? PETAL_OK : finish_writing(db, error);
+    pt_db_free(db);
+    return status;
+}

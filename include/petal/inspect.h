@@ -94,8 +94,9 @@ typedef struct petal_store_stats {
     uint64_t recovered_writes;  /* Replayed from the WAL. */
     uint64_t dropped_log_bytes; /* A torn tail: writes that a crash cut short. */
     bool closed_cleanly;
-    bool replica; /* The store is one, and so has a `position`. */
-    uint8_t reserved[6];
+    bool replica;       /* The store is one, and so has a `position`. */
+    bool other_writers; /* This handle is .shared, and just now so are others. The counts leave those out. */
+    uint8_t reserved[5];
 
     /* Old versions, tombstones and other dead entries that iterators stepped over. An iterator's share is
      * added when it is freed. */
@@ -170,6 +171,10 @@ PETAL_API void petal_stats_free(petal_stats *stats);
  * keys are "smallest_hex" and "largest_hex". A position has "log_id_hex" and "check_hex", and is null unless
  * the store is a replica. */
 PETAL_API petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error);
+
+/* The same, with only what the store's files show. What a handle counts for itself, such as its lookups,
+ * writes and memory, is null. This is for looking at a store that other processes are using. */
+PETAL_API petal_status petal_stats_json_of_files(petal_db *db, petal_buffer *json, petal_error *error);
 
 /* Loads now what lookups would load on first use: with PETAL_PRELOAD_FILTERS every filter, and with
  * PETAL_PRELOAD_INDEXES every top index, and index leaves as far as the cache holds them. */

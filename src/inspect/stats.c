@@ -171,6 +171,7 @@ static void count_writes(petal_db *db, petal_store_stats *store)
                  store->user_bytes);
     store->recovered_writes = db->state.recovery.recovered_writes;
     store->dropped_log_bytes = db->state.recovery.dropped_wal_bytes;
+    store->other_writers = db->shared && !pt_sharing_is_alone(db->state.sharing);
     store->closed_cleanly = db->state.recovery.was_closed_cleanly;
 }
 

@@ -9,6 +9,10 @@
 
 #define COUNT(out, owner, field) add_count(out, #field, (owner)->field)
 #define NUMBER(out, owner, field) add_number(out, #field, (owner)->field)
+#define TRUTH(out, owner, field) add_truth(out, #field, (owner)->field)
+
+/* What only a handle can count. Without `own`, a zero would pass for that of the store's real users. */
+#define OWN(kind, out, own, owner, field) ((own) ? kind(out, owner, field) : add_member(out, #field, "null,"))
 
 static void add_member(pt_buffer *out, const char *name, const char *value)
 {
@@ -67,28 +71,28 @@ static void add_hex(pt_buffer *out, const char *name, petal_slice key)
     close_with(out, '"');
 }
 
-static void add_reads(pt_buffer *out, const petal_read_counts *reads)
+static void add_reads(pt_buffer *out, bool own, const petal_read_counts *reads)
 {
     add_member(out, "reads", "{");
-    COUNT(out, reads, range_skips);
-    COUNT(out, reads, filter_negatives);
-    COUNT(out, reads, false_positives);
-    COUNT(out, reads, true_positives);
-    COUNT(out, reads, unfiltered);
-    COUNT(out, reads, prefix_skips);
-    COUNT(out, reads, cache_hits);
-    COUNT(out, reads, block_reads);
-    COUNT(out, reads, block_bytes);
-    COUNT(out, reads, index_reads);
-    COUNT(out, reads, index_bytes);
-    COUNT(out, reads, filter_reads);
-    COUNT(out, reads, filter_bytes);
-    COUNT(out, reads, merge_reads);
-    COUNT(out, reads, merge_bytes);
-    COUNT(out, reads, value_reads);
-    COUNT(out, reads, value_bytes);
-    COUNT(out, reads, second_filter_negatives);
-    COUNT(out, reads, summary_negatives);
+    OWN(COUNT, out, own, reads, range_skips);
+    OWN(COUNT, out, own, reads, filter_negatives);
+    OWN(COUNT, out, own, reads, false_positives);
+    OWN(COUNT, out, own, reads, true_positives);
+    OWN(COUNT, out, own, reads, unfiltered);
+    OWN(COUNT, out, own, reads, prefix_skips);
+    OWN(COUNT, out, own, reads, cache_hits);
+    OWN(COUNT, out, own, reads, block_reads);
+    OWN(COUNT, out, own, reads, block_bytes);
+    OWN(COUNT, out, own, reads, index_reads);
+    OWN(COUNT, out, own, reads, index_bytes);
+    OWN(COUNT, out, own, reads, filter_reads);
+    OWN(COUNT, out, own, reads, filter_bytes);
+    OWN(COUNT, out, own, reads, merge_reads);
+    OWN(COUNT, out, own, reads, merge_bytes);
+    OWN(COUNT, out, own, reads, value_reads);
+    OWN(COUNT, out, own, reads, value_bytes);
+    OWN(COUNT, out, own, reads, second_filter_negatives);
+    OWN(COUNT, out, own, reads, summary_negatives);
     close_with(out, '}');
 }
 
@@ -112,7 +116,7 @@ static void add_position(pt_buffer *out, const petal_store_stats *store)
     close_with(out, '}');
 }
 
-static void add_store(pt_buffer *out, const petal_store_stats *store)
+static void add_store(pt_buffer *out, bool own, const petal_store_stats *store)
 {
     COUNT(out, store, tables);
     COUNT(out, store, runs);
@@ -126,47 +130,48 @@ static void add_store(pt_buffer *out, const petal_store_stats *store)
     NUMBER(out, store, predicted_rate);
     COUNT(out, store, memtable_entries);
     COUNT(out, store, sequence);
-    COUNT(out, store, snapshots);
-    COUNT(out, store, iterators);
-    COUNT(out, store, lookups);
-    COUNT(out, store, found);
-    COUNT(out, store, memtable_hits);
-    COUNT(out, store, skipped_entries);
-    add_reads(out, &store->reads);
-    COUNT(out, store, writes);
-    COUNT(out, store, user_bytes);
-    COUNT(out, store, commits);
-    COUNT(out, store, log_syncs);
-    COUNT(out, store, log_bytes);
-    COUNT(out, store, flushes);
-    COUNT(out, store, flush_bytes);
-    COUNT(out, store, ingests);
-    COUNT(out, store, ingest_bytes);
+    OWN(COUNT, out, own, store, snapshots);
+    OWN(COUNT, out, own, store, iterators);
+    OWN(COUNT, out, own, store, lookups);
+    OWN(COUNT, out, own, store, found);
+    OWN(COUNT, out, own, store, memtable_hits);
+    OWN(COUNT, out, own, store, skipped_entries);
+    add_reads(out, own, &store->reads);
+    OWN(COUNT, out, own, store, writes);
+    OWN(COUNT, out, own, store, user_bytes);
+    OWN(COUNT, out, own, store, commits);
+    OWN(COUNT, out, own, store, log_syncs);
+    OWN(COUNT, out, own, store, log_bytes);
+    OWN(COUNT, out, own, store, flushes);
+    OWN(COUNT, out, own, store, flush_bytes);
+    OWN(COUNT, out, own, store, ingests);
+    OWN(COUNT, out, own, store, ingest_bytes);
     COUNT(out, store, second_filter_bytes);
-    COUNT(out, store, second_filter_memory);
-    COUNT(out, store, summary_memory);
-    COUNT(out, store, compactions);
-    COUNT(out, store, compaction_bytes);
-    NUMBER(out, store, write_amplification);
-    COUNT(out, store, stalls);
-    COUNT(out, store, stall_nanoseconds);
-    COUNT(out, store, background_failures);
-    COUNT(out, store, memtable_memory);
-    COUNT(out, store, cache_memory);
-    COUNT(out, store, filter_memory);
-    COUNT(out, store, index_memory);
-    COUNT(out, store, cache_capacity);
-    COUNT(out, store, cache_evictions);
-    COUNT(out, store, cache_rejections);
-    COUNT(out, store, open_files);
+    OWN(COUNT, out, own, store, second_filter_memory);
+    OWN(COUNT, out, own, store, summary_memory);
+    OWN(COUNT, out, own, store, compactions);
+    OWN(COUNT, out, own, store, compaction_bytes);
+    OWN(NUMBER, out, own, store, write_amplification);
+    OWN(COUNT, out, own, store, stalls);
+    OWN(COUNT, out, own, store, stall_nanoseconds);
+    OWN(COUNT, out, own, store, background_failures);
+    OWN(COUNT, out, own, store, memtable_memory);
+    OWN(COUNT, out, own, store, cache_memory);
+    OWN(COUNT, out, own, store, filter_memory);
+    OWN(COUNT, out, own, store, index_memory);
+    OWN(COUNT, out, own, store, cache_capacity);
+    OWN(COUNT, out, own, store, cache_evictions);
+    OWN(COUNT, out, own, store, cache_rejections);
+    OWN(COUNT, out, own, store, open_files);
     COUNT(out, store, recovered_writes);
     COUNT(out, store, dropped_log_bytes);
-    add_truth(out, "closed_cleanly", store->closed_cleanly);
-    add_truth(out, "replica", store->replica);
+    TRUTH(out, store, closed_cleanly);
+    OWN(TRUTH, out, own, store, other_writers);
+    TRUTH(out, store, replica);
     add_position(out, store);
 }
 
-static void add_run(pt_buffer *out, const petal_run_stats *run)
+static void add_run(pt_buffer *out, bool own, const petal_run_stats *run)
 {
     pt_buffer_append_u8(out, '{');
     COUNT(out, run, level);
@@ -180,12 +185,12 @@ static void add_run(pt_buffer *out, const petal_run_stats *run)
     COUNT(out, run, filter_keys);
     NUMBER(out, run, bits_per_key);
     NUMBER(out, run, predicted_rate);
-    NUMBER(out, run, observed_rate);
-    add_reads(out, &run->reads);
+    OWN(NUMBER, out, own, run, observed_rate);
+    add_reads(out, own, &run->reads);
     close_with(out, '}');
 }
 
-static void add_table(pt_buffer *out, const petal_table_stats *table)
+static void add_table(pt_buffer *out, bool own, const petal_table_stats *table)
 {
     pt_buffer_append_u8(out, '{');
     COUNT(out, table, number);
@@ -209,45 +214,56 @@ static void add_table(pt_buffer *out, const petal_table_stats *table)
                table->filter == PETAL_FILTER_BLOOM    ? "\"bloom\","
                : table->filter == PETAL_FILTER_RIBBON ? "\"ribbon\","
                                                       : "\"none\",");
-    add_truth(out, "filter_loaded", table->filter_loaded);
+    OWN(TRUTH, out, own, table, filter_loaded);
     NUMBER(out, table, bits_per_key);
     NUMBER(out, table, predicted_rate);
-    NUMBER(out, table, observed_rate);
+    OWN(NUMBER, out, own, table, observed_rate);
     COUNT(out, table, large_values);
     COUNT(out, table, large_value_bytes);
     COUNT(out, table, second_filter_bytes);
     COUNT(out, table, key_hash_bytes);
     COUNT(out, table, ingest_sequence);
-    add_reads(out, &table->reads);
+    add_reads(out, own, &table->reads);
     close_with(out, '}');
 }
 
-static petal_status encode(const petal_stats *stats, pt_buffer *out, petal_buffer *json, petal_error *error)
+static petal_status encode(const petal_stats *stats, bool own, pt_buffer *out, petal_buffer *json,
+                           petal_error *error)
 {
     pt_buffer_append_u8(out, '{');
-    add_store(out, petal_stats_store(stats));
+    add_store(out, own, petal_stats_store(stats));
     add_member(out, "by_run", "[");
     for (size_t i = 0; petal_stats_run(stats, i); i++)
-        add_run(out, petal_stats_run(stats, i));
+        add_run(out, own, petal_stats_run(stats, i));
     close_with(out, ']');
     add_member(out, "by_table", "[");
     for (size_t i = 0; petal_stats_table(stats, i); i++)
-        add_table(out, petal_stats_table(stats, i));
+        add_table(out, own, petal_stats_table(stats, i));
     close_with(out, ']');
     close_with(out, '}');
     TRY(pt_buffer_check(out, error));
     return pt_buffer_export(json, pt_slice(out->data, out->size - 1), error);
 }
 
-petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error)
+static petal_status describe(petal_db *db, bool own, petal_buffer *json, petal_error *error)
 {
     if (!json)
         return pt_error_null(error, "json");
     petal_stats *stats = NULL;
     TRY(petal_stats_new(db, &stats, error));
     pt_buffer text = {0};
-    const petal_status status = encode(stats, &text, json, error);
+    const petal_status status = encode(stats, own, &text, json, error);
     pt_buffer_deinit(&text);
     petal_stats_free(stats);
     return status;
+}
+
+petal_status petal_stats_json(petal_db *db, petal_buffer *json, petal_error *error)
+{
+    return describe(db, true, json, error);
+}
+
+petal_status petal_stats_json_of_files(petal_db *db, petal_buffer *json, petal_error *error)
+{
+    return describe(db, false, json, error);
 }

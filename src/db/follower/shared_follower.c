@@ -86,8 +86,9 @@ static petal_status read_records(pt_shared_follower *self, uint64_t limit, petal
     self->wal = replay.resume_wal;
     self->offset = replay.resume_offset;
     atomic_store_explicit(&state->sequence, replay.sequence, memory_order_release);
-    /* A WAL has vanished. To callers, that status would be an answer. */
-    return status == PETAL_NOT_FOUND ? pt_error_wrap(error, PETAL_CORRUPT, "catching up") : status;
+    if (status == PETAL_NOT_FOUND) /* A WAL has vanished. To callers, that status would be an answer. */
+        return pt_error_wrap(error, PETAL_CORRUPT, "catching up");
+    return status;
 }
 
 static petal_status read_through(pt_shared_follower *self, uint64_t sequence, petal_error *error)

@@ -3,10 +3,16 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
+#define WAIT_MS 10000
+#define RETRY_MS 50
+
+const flag wait_flag = {"wait", FLAG_DURATION, "DURATION",
+                        .help = "Wait this long for another process that has the store; by default 10s"};
 const flag mapped_flag = {"mapped",
                           .help = "Map the store's files: faster, but a failing disk may kill the command"};
 
@@ -61,6 +67,31 @@ petal_status store_open(const char *path, const petal_options *options, petal_db
     if (!reporting.on_event)
         reporting.on_event = store_print_loss;
     return store_explain_open(path, petal_open(path, &reporting, out, error), error);
+}
+
+petal_status store_try_to_join(const arguments *args, const petal_options *options, petal_db **out,
+                               petal_error *error)
+{
+    petal_options joining = *options;
+    const uint64_t wait = flag_count(args, &wait_flag, WAIT_MS);
+    joining.lock_timeout_ms = wait ? wait : 1; /* The library takes 0 for its default. */
+    joining.shared = !options->replica;
+    petal_status status = petal_open(args->operands[0], &joining, out, error);
+    /* Sharing takes a little room the first time, and more of the file system than a lone writer does. */
+    if (joining.shared && (status == PETAL_NO_SPACE || status == PETAL_UNSUPPORTED)) {
+        joining.shared = false;
+        status = petal_open(args->operands[0], &joining, out, error);
+    }
+    return status;
+}
+
+bool store_should_retry(const arguments *args, petal_status status, uint64_t *waited)
+{
+    if (status != PETAL_BUSY || *waited >= flag_count(args, &wait_flag, WAIT_MS))
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = RETRY_MS * 1000000L}, NULL);
+    *waited += RETRY_MS;
+    return true;
 }
 
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error)

@@ -6,7 +6,7 @@
 #include "cli/arguments.h"
 #include "cli/fail.h"
 
-extern const flag mapped_flag;
+extern const flag mapped_flag, wait_flag;
 
 /* For .on_event: they print on stderr every event, or only that the open dropped writes. */
 void store_print_event(void *context, const petal_event *event);
@@ -14,6 +14,16 @@ void store_print_loss(void *context, const petal_event *event);
 
 /* .on_event is store_print_loss by default. */
 petal_status store_open(const char *path, const petal_options *options, petal_db **out, petal_error *error);
+
+/* Opens the store that the first operand names, beside any other shared handles. It waits for a writer that
+ * is not shared, as --wait says. The status is the library's. */
+petal_status store_try_to_join(const arguments *args, const petal_options *options, petal_db **out,
+                               petal_error *error);
+
+/* For a call that needs the store to itself: after PETAL_BUSY it sleeps, and returns true, until --wait is
+ * over.
+ * `*waited` starts at 0. */
+bool store_should_retry(const arguments *args, petal_status status, uint64_t *waited);
 
 /* Read-only, so it changes nothing and works beside a writer. */
 petal_status store_open_to_read(const char *path, petal_db **out, petal_error *error);

@@ -59,7 +59,7 @@ static petal_status print_stats(const arguments *args, petal_db *db, petal_error
 static petal_status print_json(petal_db *db, petal_error *error)
 {
     petal_buffer text = {0};
-    const petal_status status = petal_stats_json(db, &text, error);
+    const petal_status status = petal_stats_json_of_files(db, &text, error);
     if (status == PETAL_OK)
         print("%s\n", (const char *)text.data);
     petal_buffer_free(&text);
@@ -82,7 +82,9 @@ const verb stats_verb = {
                "the top "
                "down, and at most one SSTable of each. Entries include old versions and tombstones. The rate "
                "of false "
-               "positives is a prediction; `petal measure` gives the real one.",
+               "positives is a prediction; `petal measure` gives the real one.\n"
+               "It reads only the files. Counts of lookups, writes and memory belong to the handles that "
+               "made them, so in JSON they are null.",
     .example = "petal stats words.db\npetal stats words.db --tables",
     .flags = FLAGS(&tables_flag, &hex_flag, &json_flag),
     .run = run_stats,

@@ -14,15 +14,17 @@ static void print_json(const petal_options *options)
 static petal_status config(const arguments *args, petal_error *error)
 {
     const bool changes = args->operand_count > 1 || settings_are_given(args);
-    petal_options *options =
-        PETAL_OPTIONS(.read_only = !changes, .no_threads = true, .manual_compaction = true);
+    petal_options *options = PETAL_OPTIONS(.read_only = !changes, .no_threads = true,
+                                           .manual_compaction = true, .on_event = store_print_loss);
     TRY(settings_from_flags(args, options, error));
     for (size_t i = 1; i < args->operand_count; i++)
         TRY(setting_assign(args->operands[i], options, error));
 
     options->replica = changes && store_is_replica(args->operands[0]);
     petal_db *db = NULL;
-    TRY(store_open(args->operands[0], options, &db, error));
+    const char *path = args->operands[0];
+    TRY(changes ? store_explain_open(path, store_try_to_join(args, options, &db, error), error)
+                : store_open(path, options, &db, error));
     TRY(store_close(db, petal_get_options(db, options, error), error));
 
     if (flag_given(args, &json_flag))
@@ -48,6 +50,6 @@ const verb config_verb = {
         "others. A larger memtable lowers write amplification, and takes more memory.",
     .example = "petal config words.db\n"
                "petal config words.db filter=ribbon bits=12",
-    .flags = FLAGS(&json_flag, SETTING_FLAGS),
+    .flags = FLAGS(&json_flag, &wait_flag, SETTING_FLAGS),
     .run = config,
 };

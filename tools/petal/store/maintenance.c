@@ -32,25 +32,26 @@ static void json_totals(json *out, const petal_store_stats *totals)
     json_count(out, "table_bytes", totals->table_bytes);
 }
 
-/* Opening a store for writing already flushes its WAL to an SSTable, unless the disk is full. */
+/* The open has flushed the WAL already, unless the disk is full or other writers have the store. */
 static petal_status flush(const arguments *args, petal_error *error)
 {
     petal_db *db = NULL;
     TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats totals = {0};
-    const petal_status status = petal_flush(db, error);
-    TRY(writer_close(args, db, status == PETAL_OK ? take_totals(db, &totals, error) : status, error));
+    const petal_status status = take_totals(db, &totals, error);
+    TRY(writer_close(args, db, status == PETAL_OK ? petal_flush(db, error) : status, error));
+    const uint64_t flushed = totals.recovered_writes ? totals.recovered_writes : totals.memtable_entries;
     if (flag_given(args, &json_flag)) {
         json out = {0};
         json_open_object(&out, NULL);
-        json_count(&out, "flushed_writes", totals.recovered_writes);
+        json_count(&out, "flushed_writes", flushed);
         json_count(&out, "dropped_log_bytes", totals.dropped_log_bytes);
         json_close(&out);
         json_deinit(&out);
         return PETAL_OK;
     }
-    if (totals.recovered_writes > 0)
-        print("Flushed %s from the WAL.\n", format_counted(totals.recovered_writes, "write").text);
+    if (flushed > 0)
+        print("Flushed %s from the WAL.\n", format_counted(flushed, "write").text);
     else
         print("Nothing to flush: every write is in an SSTable.\n");
     if (totals.dropped_log_bytes > 0)
@@ -63,10 +64,10 @@ const verb flush_verb = {
     .name = "flush",
     .operands = "DB",
     .summary = "Move the writes in the write-ahead log (WAL) into an SSTable",
-    .details = "Closing a store does the same, so there is only something to flush after a crash, or after "
-               "--no-close.",
+    .details = "Closing a store does the same, so there is only something to flush after a crash, after "
+               "--no-close, or while other processes write.",
     .example = "petal flush words.db",
-    .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &verbose_flag, &json_flag),
+    .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &wait_flag, &verbose_flag, &json_flag),
     .run = flush,
 };
 
@@ -118,7 +119,7 @@ const verb compact_verb = {
         "expired keys. It needs disk space for a second copy of the store.\n"
         "With --from, --to or --prefix it rewrites only the SSTables that hold those keys, a few at a time.",
     .example = "petal compact words.db\npetal compact words.db --prefix un --verbose",
-    .flags = FLAGS(RANGE_FLAGS, &hex_flag, &no_threads_flag, &verbose_flag, &json_flag),
+    .flags = FLAGS(RANGE_FLAGS, &hex_flag, &no_threads_flag, &wait_flag, &verbose_flag, &json_flag),
     .run = compact,
 };
 
@@ -218,7 +219,10 @@ static petal_status detach(const arguments *args, petal_error *error)
 {
     const char *path = args->operands[0];
     const bool was_replica = store_is_replica(path);
-    TRY(store_explain_open(path, petal_detach(path, error), error));
+    petal_status status = petal_detach(path, error);
+    for (uint64_t waited = 0; store_should_retry(args, status, &waited);)
+        status = petal_detach(path, error);
+    TRY(store_explain_open(path, status, error));
     note(was_replica ? "%s is now a plain store." : "%s is not a replica, so nothing has changed.", path);
     return PETAL_OK;
 }
@@ -233,6 +237,7 @@ const verb detach_verb = {
         "first. To keep the replica, back it up and detach the backup.\n"
         "Verbs that only read need none of this, and nor do flush, compact and config.",
     .example = "petal detach words.db",
+    .flags = FLAGS(&wait_flag),
     .run = detach,
 };
 
@@ -240,7 +245,10 @@ static petal_status destroy(const arguments *args, petal_error *error)
 {
     const char *path = args->operands[0];
     petal_findings *left = NULL;
-    TRY(store_explain(path, petal_destroy_with_findings(path, &left, error), error));
+    petal_status status = petal_destroy_with_findings(path, &left, error);
+    for (uint64_t waited = 0; store_should_retry(args, status, &waited);)
+        status = petal_destroy_with_findings(path, &left, error);
+    TRY(store_explain(path, status, error));
     for (size_t i = 0; i < petal_findings_count(left); i++)
         note("Left %s/%s: %s.", path, petal_findings_get(left, i)->file,
              petal_findings_get(left, i)->message);
@@ -254,7 +262,8 @@ const verb destroy_verb = {
     .summary = "Delete a store",
     .details = "It deletes the store's own files, and the folder if that leaves it empty. It names whatever "
                "it leaves. It refuses a store "
-               "that is open. There is no undoing it.",
+               "that stays open. There is no undoing it.",
     .example = "petal destroy words.db",
+    .flags = FLAGS(&wait_flag),
     .run = destroy,
 };

@@ -134,7 +134,9 @@ static petal_status repair(const arguments *args, petal_error *error)
     TRY(settings_from_flags(args, options, error));
     petal_findings *findings = NULL;
     ticker *clock = ticker_start("Repairing");
-    const petal_status status = petal_repair(path, options, &findings, error);
+    petal_status status = petal_repair(path, options, &findings, error);
+    for (uint64_t waited = 0; !findings && store_should_retry(args, status, &waited);)
+        status = petal_repair(path, options, &findings, error);
     ticker_stop(clock);
     if (status == PETAL_OK) {
         const bool healthy = petal_findings_count(findings) == count_kind(findings, PETAL_FINDING_NOTE);
@@ -158,6 +160,6 @@ const verb repair_verb = {
                "may be lost or stale. On a healthy store it changes nothing.\n"
                "The settings apply only if the manifest is lost.",
     .example = "petal repair words.db",
-    .flags = FLAGS(&hex_flag, &json_flag, SETTING_FLAGS),
+    .flags = FLAGS(&hex_flag, &json_flag, &wait_flag, SETTING_FLAGS),
     .run = repair,
 };

@@ -4,6 +4,7 @@
 #include "cli/store.h"
 #include "store/settings.h"
 
+#include <petal/inspect.h>
 #include <time.h>
 
 const flag sync_flag = {
@@ -64,26 +65,33 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
     creating.create = true;
     TRY(settings_from_flags(args, &creating, error));
 
-    petal_status status = petal_open(path, plain, out, error);
+    petal_status status = store_try_to_join(args, plain, out, error);
     if (status == PETAL_READ_ONLY && mode.keeps_contents && store_is_replica(path)) {
         plain->replica = true;
-        status = petal_open(path, plain, out, error);
+        status = store_try_to_join(args, plain, out, error);
     }
     if (status == PETAL_NOT_FOUND && mode.create)
-        return store_open(path, &creating, out, error);
+        status = store_try_to_join(args, &creating, out, error);
     TRY(store_explain_open(path, status, error));
     status = check_settings(args, *out, &creating, error);
     return status == PETAL_OK ? PETAL_OK : store_close(*out, status, error);
 }
 
-/* On a full disk this work can wait. The close says whether the writes are durable. */
+/* This work can wait on a full disk, and beside other writers it is left to the last. The close says whether
+ * the writes are durable. */
 static petal_status flush_and_wait(petal_db *db, petal_error *error)
 {
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(db, &stats, error));
+    const bool is_alone = !petal_stats_store(stats)->other_writers;
+    petal_stats_free(stats);
+    if (!is_alone)
+        return PETAL_OK;
     petal_error failure;
     petal_status status = petal_flush(db, &failure);
     if (status == PETAL_OK)
         status = petal_wait_idle(db, &failure);
-    if (status == PETAL_OK || status == PETAL_NO_SPACE)
+    if (status == PETAL_OK || status == PETAL_NO_SPACE || status == PETAL_BUSY)
         return PETAL_OK;
     *error = failure;
     return status;

@@ -6,7 +6,7 @@
 
 extern const flag sync_flag, no_close_flag, no_compaction_flag, no_threads_flag, verbose_flag;
 #define WRITER_FLAGS                                                                                         \
-    &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag, &mapped_flag, &verbose_flag
+    &sync_flag, &no_close_flag, &no_compaction_flag, &no_threads_flag, &mapped_flag, &wait_flag, &verbose_flag
 
 extern const flag ttl_flag, expires_at_flag;
 
@@ -22,9 +22,8 @@ typedef struct writer_mode {
 /* Opens the store that the first operand names. */
 petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error);
 
-/* After work that ended in `status`: flushes and does the compactions that are due, if there is room, and
- * closes; or with
- * --no-close, leaves the store open, as a crash would. */
+/* After work that ended in `status`: flushes and does the compactions that are due, if there is room and no
+ * other writer, and closes; or with --no-close, leaves the store open, as a crash would. */
 petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error);
 
 #endif

@@ -1,27 +1,29 @@
-/* A crawler's frontier. Four threads share one store and have no lock of their own, and a monitor in a second
- * process follows their progress. Every page is fetched exactly once. The keys are tuples:
+/* A crawler's frontier. Four processes share one store and have no lock of their own. Their parent follows
+ * their progress, and keeps killing them. Every page is done exactly once. The keys are tuples:
  *
  *   ("seen", page)      the page has been queued, now or earlier
- *   ("queue", page)     it has still to be fetched
+ *   ("queue", page)     it has still to be done
  *   ("lease", page)     a worker is on it; the lease expires if that worker dies
  *   ("host", host)      a counter of the pages done on one host
  *   ("done", 0)         a counter of all pages done
- *   ("fetches", page)   a counter, kept only to prove that no page is fetched twice */
+ *   ("results", page)   a counter, kept only to prove that no page is done twice
+ *
+ * A worker may die between fetching a page and saying so. Then another fetches it again, but only one result
+ * is ever stored. */
 #include "example.h"
 
 #include <petal/tuple.h>
 
-#include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGES = 5000, HOSTS = 16, WORKERS = 4, LEASE_MS = 600000 };
+enum { PAGES = 5000, HOSTS = 16, WORKERS = 4, LEASE_MS = 250, PAGES_PER_KILL = 200 };
 
 typedef struct worker {
-    pthread_t thread;
     petal_db *db;
-    char name[16];
+    char name[32];
     int64_t page; /* The one that it has leased. */
     petal_buffer key, queue_prefix;
     petal_batch *batch;
@@ -52,6 +54,13 @@ static void pause_for(long milliseconds)
 
 /* ---- The workers ---- */
 
+/* A batch whose condition fails has lost a race, which is no error. */
+static void write_unless_beaten(worker *self)
+{
+    petal_status status = PETAL_OK;
+    MUST((status = petal_write(self->db, NULL, self->batch, &error)) == PETAL_CONFLICT ? PETAL_OK : status);
+}
+
 /* A condition: of all the workers that find a link to this page, one queues it. */
 static void discover(worker *self, int64_t page)
 {
@@ -59,8 +68,7 @@ static void discover(worker *self, int64_t page)
     MUST(petal_batch_expect_absent(self->batch, key_of(&self->key, "seen", page), &error));
     MUST(petal_batch_put(self->batch, NULL, key_of(&self->key, "seen", page), petal_str(""), &error));
     MUST(petal_batch_put(self->batch, NULL, key_of(&self->key, "queue", page), petal_str(""), &error));
-    petal_status status = PETAL_OK;
-    MUST((status = petal_write(self->db, NULL, self->batch, &error)) == PETAL_CONFLICT ? PETAL_OK : status);
+    write_unless_beaten(self);
 }
 
 /* A transaction: leases the first page in the queue that no one else has. PETAL_NOT_FOUND if there is none.
@@ -95,7 +103,7 @@ static petal_status lease_a_page(petal_txn *txn, void *context, petal_error *err
  */
 static void fetch(worker *self)
 {
-    MUST(petal_add(self->db, NULL, key_of(&self->key, "fetches", self->page), 1, NULL, &error));
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     const int64_t links[] = {(2 * self->page) + 1, (2 * self->page) + 2, self->page * 7919 % PAGES};
     for (size_t i = 0; i < sizeof links / sizeof *links; i++)
         if (links[i] < PAGES)
@@ -112,12 +120,14 @@ static void finish(worker *self)
     MUST(petal_batch_delete(batch, NULL, key_of(&self->key, "queue", self->page), &error));
     MUST(petal_batch_add(batch, NULL, key_of(&self->key, "host", self->page % HOSTS), 1, &error));
     MUST(petal_batch_add(batch, NULL, key_of(&self->key, "done", 0), 1, &error));
-    MUST(petal_write(self->db, NULL, batch, &error));
+    MUST(petal_batch_add(batch, NULL, key_of(&self->key, "results", self->page), 1, &error));
+    write_unless_beaten(self);
 }
 
-static void *work(void *context)
+static void work(worker *self, const char *path)
 {
-    worker *self = context;
+    snprintf(self->name, sizeof self->name, "process %ld", (long)getpid());
+    MUST(petal_open(path, PETAL_OPTIONS(.shared = true, .memtable_size = 256 << 10), &self->db, &error));
     MUST(petal_batch_new(&self->batch, &error));
     MUST(petal_tuple_encode(PETAL_TUPLE(petal_element_str("queue")), &self->queue_prefix, &error));
     discover(self, 0);
@@ -136,73 +146,73 @@ static void *work(void *context)
     petal_batch_free(self->batch);
     petal_buffer_free(&self->key);
     petal_buffer_free(&self->queue_prefix);
-    return NULL;
+    MUST(petal_close(self->db, &error));
 }
 
-/* Returns whether each page was fetched once. */
-static bool crawl(const char *path)
+/* ---- Their parent ---- */
+
+/* A handle does not survive a fork. The child lets go of its parent's, and opens its own. */
+static pid_t start_worker(const char *path, petal_db *parents)
 {
-    petal_db *db = NULL;
-    MUST(petal_open(path, PETAL_OPTIONS(.memtable_size = 256 << 10), &db, &error));
-    petal_buffer key = {0};
-    MUST(petal_put(db, PETAL_WRITE(.ttl_ms = 500), key_of(&key, "lease", 40),
-                   petal_str("a worker that has died"), &error));
-    petal_buffer_free(&key);
-
-    worker workers[WORKERS];
-    for (int i = 0; i < WORKERS; i++) {
-        workers[i] = (worker){.db = db};
-        snprintf(workers[i].name, sizeof workers[i].name, "worker %d", i);
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
-            exit(EXIT_FAILURE);
-    }
-    for (int i = 0; i < WORKERS; i++)
-        pthread_join(workers[i].thread, NULL);
-
-    int once = 0;
-    for (int64_t page = 0; page < PAGES; page++)
-        once += read_counter(db, "fetches", page) == 1;
-    printf("crawler: %d of %d pages were fetched exactly once\n", once, PAGES);
-    MUST(petal_close(db, &error));
-    return once == PAGES;
+    const pid_t child = fork();
+    if (child < 0)
+        exit(EXIT_FAILURE);
+    if (child > 0)
+        return child;
+    MUST(petal_close(parents, &error));
+    work(&(worker){0}, path);
+    _exit(EXIT_SUCCESS);
 }
 
-/* ---- The monitor ---- */
-
-/* Its handle changes only in petal_refresh, so between two of those the counters must agree. */
-static bool monitor(const char *path, pid_t crawler)
+/* Waits for a worker. It has failed unless it finished, or we killed it. */
+static bool has_ended_well(pid_t child)
 {
-    petal_db *db = NULL;
-    MUST(petal_open(path, PETAL_OPTIONS(.read_only = true), &db, &error));
-    int64_t done = 0;
-    bool agree = true;
-    while (agree && done < PAGES && getppid() == crawler) {
-        pause_for(50);
-        MUST(petal_refresh(db, &error));
-        int64_t on_hosts = 0;
-        for (int64_t host = 0; host < HOSTS; host++)
-            on_hosts += read_counter(db, "host", host);
-        const int64_t before = done;
-        done = read_counter(db, "done", 0);
-        agree = on_hosts == done && done >= before;
-        if (done != before)
-            printf("monitor: %d pages done\n", (int)done);
-    }
-    MUST(petal_close(db, &error));
-    return agree && done == PAGES;
+    int status = 0;
+    return waitpid(child, &status, 0) == child &&
+           (status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+}
+
+/* A read-only handle changes only in petal_refresh, so between two of those the counters must agree. */
+static int64_t count_pages_done(petal_db *db)
+{
+    MUST(petal_refresh(db, &error));
+    int64_t on_hosts = 0;
+    for (int64_t host = 0; host < HOSTS; host++)
+        on_hosts += read_counter(db, "host", host);
+    return on_hosts == read_counter(db, "done", 0) ? on_hosts : -1;
 }
 
 int main(int count, char **words)
 {
-    /* A handle does not survive a fork, so each process opens its own afterwards. */
     petal_db *db = open_new_store(count, words);
     MUST(petal_close(db, &error));
-    const pid_t crawler = getpid();
-    const pid_t child = fork();
-    if (child == 0)
-        return monitor(words[1], crawler) ? EXIT_SUCCESS : EXIT_FAILURE;
+    MUST(petal_open(words[1], PETAL_OPTIONS(.read_only = true), &db, &error));
+    pid_t workers[WORKERS];
+    for (int i = 0; i < WORKERS; i++)
+        workers[i] = start_worker(words[1], db);
 
-    int status = 0;
-    const bool succeeded = child > 0 && crawl(words[1]) && waitpid(child, &status, 0) == child && status == 0;
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool is_well = true;
+    int kills = 0;
+    for (int64_t done = 0; is_well && done < PAGES; pause_for(2)) {
+        done = count_pages_done(db);
+        is_well = done >= 0;
+        if (done > (int64_t)kills * PAGES_PER_KILL) {
+            pid_t *victim = &workers[kills++ % WORKERS];
+            is_well = kill(*victim, SIGKILL) == 0 && has_ended_well(*victim);
+            *victim = start_worker(words[1], db);
+        }
+    }
+    for (int i = 0; i < WORKERS; i++) {
+        if (!is_well)
+            kill(workers[i], SIGKILL);
+        is_well = has_ended_well(workers[i]) && is_well;
+    }
+
+    int once = 0;
+    MUST(petal_refresh(db, &error));
+    for (int64_t page = 0; page < PAGES; page++)
+        once += read_counter(db, "results", page) == 1;
+    printf("crawler: %d of %d pages were done exactly once, through %d kills\n", once, PAGES, kills);
+    MUST(petal_close(db, &error));
+    return is_well && once == PAGES ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -61,7 +61,7 @@ START_TEST(verbs_that_change_no_key_work_on_a_replica)
     EXPECT_EXIT(PETAL("config", "db"), 0);
     EXPECT_EXIT(PETAL("verify", "db"), 0);
     EXPECT_EXIT(PETAL("backup", "db", "copy"), 0);
-    EXPECT_FAILURE(PETAL("compact", "db"), 5, "other process");
+    EXPECT_FAILURE(PETAL("compact", "db", "--wait", "0"), 5, "other process");
     EXPECT_OK(petal_close(db, &error));
 
     EXPECT_EXIT(PETAL("flush", "db"), 0);
@@ -78,7 +78,7 @@ START_TEST(a_replica_takes_writes_once_it_is_detached)
 {
     petal_db *db = open_replica();
     EXPECT_FAILURE(PETAL("put", "db", "plum", "blue"), 3, "petal detach");
-    EXPECT_FAILURE(PETAL("detach", "db"), 5, "other process");
+    EXPECT_FAILURE(PETAL("detach", "db", "--wait", "0"), 5, "other process");
     EXPECT_OK(petal_close(db, &error));
     EXPECT_FAILURE(PETAL("delete", "db", "apple"), 3, "petal detach");
     EXPECT_FAILURE(PETAL_FED("plum\n", "load", "db", "-"), 3, "petal detach");

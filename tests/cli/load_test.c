@@ -267,7 +267,7 @@ START_TEST(every_word_outlives_a_kill)
         EXPECT(tries < 2000);
         poll(NULL, 0, 50);
     }
-    EXPECT_FAILURE(PETAL("put", "db", "k", "v"), 5, "try again");
+    EXPECT_FAILURE(PETAL("destroy", "db", "--wait", "0"), 5, "try again");
     EXPECT(kill(loader.id, SIGKILL) == 0);
     EXPECT_EXIT(process_finish(&loader), 128 + SIGKILL);
 

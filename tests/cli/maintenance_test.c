@@ -90,7 +90,7 @@ START_TEST(readers_and_backup_work_beside_a_writer)
     for (const char *const *name = WORDS("scan", "size", "dump", "config", "verify"); *name; name++)
         EXPECT_EXIT(PETAL(*name, "db"), 0);
     for (const char *const *name = WORDS("flush", "compact", "repair", "destroy"); *name; name++)
-        EXPECT_EXIT(PETAL(*name, "db"), 5);
+        EXPECT_EXIT(PETAL(*name, "db", "--wait", "60ms"), 5);
     EXPECT_PRINTS(PETAL("backup", "db", "copy"), "5,000 entries");
     EXPECT_OK(petal_put(db, NULL, petal_str("live"), petal_str("later"), &error));
     EXPECT_EXIT(PETAL("backup", "db", "copy"), 2);

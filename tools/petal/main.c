@@ -23,7 +23,7 @@ static const manual_text manual = {
             [EXIT_USAGE] = "Wrong usage or bad input, a store that is not there included.",
             [EXIT_IO] = "An I/O error, or a full disk.",
             [EXIT_DAMAGED] = "The store or file is damaged.",
-            [EXIT_LOCKED] = "Another process has the store open for writing.",
+            [EXIT_LOCKED] = "Another process still had the store after --wait.",
         },
 };
 

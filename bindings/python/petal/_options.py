@@ -1,5 +1,6 @@
 """A store's options by name, and as the tuple that src/store.c takes and gives."""
 
+import math
 from typing import Any, Literal, TypedDict, cast
 
 from ._support import InvalidError, choose
@@ -9,6 +10,7 @@ class Options(TypedDict, total=False):
     """The keyword arguments of petal.open. They are those of petal_options in petal.h.
 
     The first eight are saved in the store, and keep their saved value if they are left out or None.
+    `timeout` is lock_timeout_ms, in seconds.
     """
 
     memtable_size: int | None
@@ -28,6 +30,8 @@ class Options(TypedDict, total=False):
     no_threads: bool
     manual_compaction: bool
     mapped: bool
+    shared: bool
+    timeout: float | None
 
 
 _NAMES = tuple(Options.__annotations__)
@@ -36,6 +40,7 @@ _CHOICES = {
     "filter_budget": (None, "shared", "uniform"),
     "compression": (None, "lz4", "none", "zstd"),
 }
+_FRACTIONAL = ("filter_bits_per_key", "timeout")
 # In C, zero means "default", so these stand for a real zero.
 _ZERO = {"cache_size": 2**64 - 1, "prefix_length": 2**32 - 1, "prefix_delimiter": 256}
 
@@ -50,12 +55,16 @@ def _encode(name: str, value: Any) -> object:
         if not isinstance(delimiter, bytes) or len(delimiter) != 1:
             raise InvalidError(f"prefix_delimiter must be one byte, not {value!r}")
         value = delimiter[0]
-    if not hasattr(value, "__index__") and not (name == "filter_bits_per_key" and isinstance(value, float)):
+    if not hasattr(value, "__index__") and not (name in _FRACTIONAL and isinstance(value, float)):
         raise TypeError(f"{name} cannot be a {type(value).__name__}")
     if value < 0:
         raise InvalidError(f"{name} cannot be negative")
     if value == 0 and name == "filter_bits_per_key":
         raise InvalidError('filter_bits_per_key must be from 1 to 24; for no filters, give filter="none"')
+    if name == "timeout":
+        if math.isnan(value):
+            raise InvalidError("timeout is not a number")
+        return max(1, math.ceil(min(value * 1000, 2**63)))
     return value or _ZERO.get(name, 0)
 
 
@@ -66,6 +75,8 @@ def _decode(name: str, value: Any) -> object:
         return bytes([value % 256]) if value else None
     if name == "prefix_length" and value in (0, _ZERO[name]):
         return None
+    if name == "timeout":
+        return value / 1000 or None
     if Options.__annotations__[name] is bool:
         return bool(value)
     return 0 if value == _ZERO.get(name) else value

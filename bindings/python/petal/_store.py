@@ -140,7 +140,7 @@ class Store(Writable):
 def open(path: Path, **options: Unpack[Options]) -> Store:
     """Open the store in a folder, recovering it first if it was not closed.
 
-    create=True makes it if there is none. One handle at a time may write; any number, in any process, may be
-    opened with read_only=True. petal.Options lists the other options.
+    create=True makes it if there is none. One handle at a time may write, unless all have shared=True. Any
+    number, in any process, may be opened with read_only=True. petal.Options lists the other options.
     """
     return Store(path, **options)

@@ -6,13 +6,14 @@
 /* The options come as a tuple, in the order that petal/_options.py gives them. */
 static bool parse_options(PyObject *tuple, petal_options *o)
 {
-    int filter, budget, compression, flags[7];
+    int filter, budget, compression, flags[8];
     petal_options_init(o, sizeof *o);
-    if (!PyArg_ParseTuple(tuple, "O&diiiO&O&O&O&O&ppppppp", convert_u64, &o->memtable_size,
+    if (!PyArg_ParseTuple(tuple, "O&diiiO&O&O&O&O&ppppppppO&", convert_u64, &o->memtable_size,
                           &o->filter_bits_per_key, &filter, &budget, &compression, convert_u32,
                           &o->block_size, convert_u32, &o->prefix_length, convert_u32, &o->prefix_delimiter,
                           convert_u64, &o->cache_size, convert_u32, &o->max_open_files, &flags[0], &flags[1],
-                          &flags[2], &flags[3], &flags[4], &flags[5], &flags[6]))
+                          &flags[2], &flags[3], &flags[4], &flags[5], &flags[6], &flags[7], convert_u64,
+                          &o->lock_timeout_ms))
         return false;
     o->filter = (petal_filter_kind)filter;
     o->filter_budget = (petal_filter_budget)budget;
@@ -24,6 +25,7 @@ static bool parse_options(PyObject *tuple, petal_options *o)
     o->no_threads = flags[4];
     o->manual_compaction = flags[5];
     o->mapped = flags[6];
+    o->shared = flags[7];
     return true;
 }
 
@@ -135,11 +137,11 @@ static PyObject *store_options(PyObject *Py_UNUSED(module), PyObject *args)
     handle_leave(store);
     if (status != PETAL_OK)
         return raise_error(&error);
-    return Py_BuildValue("KdiiiIIIKIiiiiiii", (unsigned long long)o.memtable_size, o.filter_bits_per_key,
+    return Py_BuildValue("KdiiiIIIKIiiiiiiiiK", (unsigned long long)o.memtable_size, o.filter_bits_per_key,
                          o.filter, o.filter_budget, o.compression, o.block_size, o.prefix_length,
                          o.prefix_delimiter, (unsigned long long)o.cache_size, o.max_open_files, o.create,
                          o.read_only, o.preload_filters, o.direct_reads, o.no_threads, o.manual_compaction,
-                         o.mapped);
+                         o.mapped, o.shared, (unsigned long long)o.lock_timeout_ms);
 }
 
 static PyObject *store_stats(PyObject *Py_UNUSED(module), PyObject *args)

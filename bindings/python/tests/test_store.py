@@ -5,6 +5,7 @@ import copy
 import errno
 import os
 import pickle
+import tempfile
 import time
 from collections.abc import MutableMapping
 from datetime import UTC, datetime, timedelta
@@ -226,6 +227,17 @@ class Files(StoreTest):
         self.assertRaises(petal.InvalidError, petal.open, "a\0b", create=True)
         with petal.open(os.fsencode(db.path), read_only=True) as reader:
             self.assertRaises(PermissionError, reader.put, "a", "")
+
+    def test_shared_handles_see_each_other_and_exclude_a_plain_one(self):
+        path = self.enterContext(tempfile.TemporaryDirectory())
+        first = self.enterContext(petal.open(path, create=True, shared=True, timeout=2.5))
+        second = self.enterContext(petal.open(path, shared=True))
+        first["k"] = "v"
+        self.assertEqual(second["k"], b"v")
+        self.assertEqual((first.options["timeout"], second.options["timeout"]), (2.5, 30))
+        self.assertRaises(petal.BusyError, petal.open, path, timeout=0)
+        for timeout in -1, float("nan"):
+            self.assertRaises(petal.InvalidError, petal.open, path, shared=True, timeout=timeout)
 
     def test_options_come_back(self):
         saved = {

@@ -53,6 +53,8 @@ static petal_status open_files(pt_sharing *self, petal_error *error)
         petal_status status = pt_folder_file_size(self->folder, PT_SHARED_NAME, &size, error);
         if (status == PETAL_OK)
             status = pt_file_write_zeros(&self->file, size, FILE_SIZE, error);
+        if (status == PETAL_OK) /* So that it keeps its space, for an open on a full disk. */
+            status = pt_file_sync(&self->file, error);
         pt_sharing_unlock(self, PT_COMMIT_LOCK);
         TRY(status);
     }

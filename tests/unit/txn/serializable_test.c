@@ -1,7 +1,7 @@
 /* Random transactions, with tiny memtables, range deletes and expiry, under the checker. */
-#include "db/state/lookups.h"
 #include "support/store.h"
 #include "txn/txn.h"
+#include "unit/txn/marker.h"
 #include "unit/txn/script.h"
 
 #define OPEN_AT_ONCE 4
@@ -148,16 +148,6 @@ typedef struct worker {
     record *records;
 } worker;
 
-static uint64_t sequence_of(petal_db *db, petal_slice key)
-{
-    pt_lookup lookup;
-    pt_lookup_begin(&db->state, &(petal_read_options){0}, &lookup);
-    pt_query query = {.key = key, .hash = pt_hash(key)};
-    EXPECT(pt_lookup_key(&lookup, &query, NULL) == PETAL_OK);
-    pt_lookup_end(&db->state, &lookup, 1, 1);
-    return query.sequence;
-}
-
 /* Each commit also writes a key that no one reads. That key's sequence tells the order of the commits. */
 static void run_one(worker *self, record *txn)
 {
@@ -175,8 +165,10 @@ static void run_one(worker *self, record *txn)
     const petal_status status =
         petal_txn_commit(running.txn, PETAL_WRITE(.sync = test_below(&self->random, 2)), NULL);
     EXPECT(status == PETAL_OK || (status == PETAL_CONFLICT && !running.only_reads));
-    if (status == PETAL_OK && !running.only_reads)
-        txn->commit = sequence_of(db, marker);
+    if (status == PETAL_OK && !running.only_reads) {
+        txn->commit = marker_sequence(db, marker);
+        EXPECT(txn->commit > 0);
+    }
     script_end(&running, &self->random);
 }
 

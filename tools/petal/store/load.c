@@ -82,18 +82,17 @@ static petal_status store_each_file(loading *run, petal_error *error)
 static petal_status finish_tree(const loading *run, petal_error *error)
 {
     petal_db *db = run->sink.db;
-    TRY(petal_flush(db, error));
-    TRY(petal_wait_idle(db, error));
+    TRY(writer_flush_if_alone(db, error));
     petal_stats *stats = NULL;
     TRY(petal_stats_new(db, &stats, error));
     const petal_store_stats *store = petal_stats_store(stats);
-    const bool is_worth_it = store->runs > 1 && store->writes > store->entries / 2;
+    const bool is_worth_it = !store->other_writers && store->runs > 1 && store->writes > store->entries / 2;
     petal_stats_free(stats);
     const petal_status status = is_worth_it ? petal_compact(db, error) : PETAL_OK;
-    if (status != PETAL_NO_SPACE)
+    if (status != PETAL_NO_SPACE && status != PETAL_BUSY)
         return status;
     error->message[0] = '\0';
-    return PETAL_OK; /* The rows are stored, and the merge needs room for a second copy. */
+    return PETAL_OK; /* The rows are stored, and the merge can wait for room, or for its turn. */
 }
 
 static petal_status store_files(loading *run, petal_error *error)

@@ -77,9 +77,7 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
     return status == PETAL_OK ? PETAL_OK : store_close(*out, status, error);
 }
 
-/* This work can wait on a full disk, and beside other writers it is left to the last. The close says whether
- * the writes are durable. */
-static petal_status flush_and_wait(petal_db *db, petal_error *error)
+petal_status writer_flush_if_alone(petal_db *db, petal_error *error)
 {
     petal_stats *stats = NULL;
     TRY(petal_stats_new(db, &stats, error));
@@ -107,7 +105,7 @@ petal_status writer_close(const arguments *args, petal_db *db, petal_status stat
     }
     ticker *clock = ticker_start("Compacting");
     if (status == PETAL_OK)
-        status = flush_and_wait(db, error);
+        status = writer_flush_if_alone(db, error);
     status = store_close(db, status, error);
     ticker_stop(clock);
     return status;

@@ -251,7 +251,8 @@ typedef struct petal_options {
     bool replica;
     /* Any number of handles with .shared, in any processes of one machine, read and write the store at once.
      * Each call is atomic, and sees every write that had returned, in any of them, before it began. They
-     * exclude a plain writer, and it them. A process that is killed blocks nobody. It costs this:
+     * exclude a plain writer, and it them. A process that is killed blocks nobody, unless it leaves a forked
+     * child that has not closed the handle. It costs this:
      *  - Each handle has its own memtables, filters and cache, and reads what the others write.
      *  - Writes take turns, so one that waits for .lock_timeout_ms gives PETAL_BUSY, and is not written.
      *  - One page of the file SHARED is mapped. Truncating that, a failing disk, or a full disk whose file

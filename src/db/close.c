@@ -2,6 +2,7 @@
 #include "compaction/levels.h"
 #include "db/db.h"
 #include "db/open.h"
+#include "db/state/obsolete_files.h"
 #include "wal/replay.h"
 
 #include <inttypes.h>
@@ -31,7 +32,8 @@ static petal_status leave_others(petal_db *db, petal_error *error)
     pt_state *state = &db->state;
     pt_sharing *sharing = state->sharing;
     petal_error failure = {0};
-    /* Beforehand, where it holds nobody up. */
+    /* Beforehand, where they hold nobody up. */
+    pt_state_delete_obsolete_files(state);
     const bool is_synced = !pt_sharing_is_alone(sharing) && sync_for_others(state, NULL) == PETAL_OK;
     petal_status status = pt_sharing_lock(sharing, PT_COMMIT_LOCK, 0, &failure);
     const bool has_lock = status == PETAL_OK;

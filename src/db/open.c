@@ -215,7 +215,8 @@ static petal_status open_writer(petal_db *db, petal_error *error)
     if (status == PETAL_OK && is_first)
         status = start_afresh(db, is_new, error);
     if (state->sharing && pt_sharing_holds(state->sharing, PT_COMMIT_LOCK)) {
-        if (status != PETAL_OK) /* Nobody may join a handle whose common state is half made. */
+        status = status == PETAL_OK ? pt_sharing_stay(state->sharing, error) : status;
+        if (status != PETAL_OK)
             pt_sharing_leave(state->sharing, &state->locks);
         pt_sharing_unlock(state->sharing, PT_COMMIT_LOCK);
     }

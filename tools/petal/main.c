@@ -14,7 +14,8 @@ static const manual_text manual = {
         "called SSTables. Each SSTable has a Bloom or ribbon filter, so a lookup of an absent key rarely "
         "reads "
         "the disk. Keys and values are any bytes. Verbs that read never write, never make a store, and "
-        "work while another process has it open.",
+        "work while another process has it open. Verbs that write run beside each other, and beside programs "
+        "that open the store shared.",
     .exit_meanings =
         {
             [EXIT_DONE] = "Done.",

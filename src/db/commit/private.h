@@ -21,6 +21,7 @@ struct pt_commit {
     pt_file synced_file;
     pt_buffer group;
     uint64_t delay_owed;
+    bool owes_jobs; /* A shared handle with no threads runs them once it has let go of the commit lock. */
     pt_counter writes, user_bytes, commits, wal_syncs, wal_bytes, stalls, stall_nanoseconds;
     pt_counter ingests, ingest_bytes;
 };

@@ -113,6 +113,9 @@ static inline void apply(pt_commit *commit, const group *writes, uint64_t first_
     if (writes->position)
         pt_expiry_follow(state, *writes->position);
     PT_ASSERT(pt_counter_get(&state->memtable->largest_sequence) == first_sequence + writes->count - 1);
+    if (commit->follower)
+        pt_common_state_publish(commit->common, commit->wal.id.number, commit->wal.size,
+                                first_sequence + writes->count - 1);
     atomic_store_explicit(&state->sequence, first_sequence + writes->count - 1, memory_order_release);
     pt_counter_bump(&commit->writes, writes->count - (writes->position != NULL));
     pt_counter_bump(&commit->commits, 1);
@@ -281,6 +284,9 @@ __attribute__((noinline)) static pt_writer *lead_shared(pt_commit *commit, pt_wr
     pt_writer *last = lead(commit, leader, tail);
     pt_shared_follower_take_back(commit->follower, &commit->wal);
     pt_sharing_unlock(commit->state->sharing, PT_COMMIT_LOCK);
+    if (commit->owes_jobs) /* The writes stand. A job that fails is met again by the next rotation. */
+        pt_ignore(pt_scheduler_run_due_jobs(commit->scheduler, NULL));
+    commit->owes_jobs = false;
     return last;
 }
 

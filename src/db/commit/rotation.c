@@ -109,7 +109,10 @@ static petal_status replace_full_memtable(void *context, petal_error *error)
     if (must_wait)
         count_stall(self, by_level0, start);
     TRY(status);
-    return self->state->options.no_threads ? pt_scheduler_run_due_jobs(self->scheduler, error) : PETAL_OK;
+    if (!self->state->options.no_threads)
+        return PETAL_OK;
+    self->owes_jobs = self->follower != NULL;
+    return self->owes_jobs ? PETAL_OK : pt_scheduler_run_due_jobs(self->scheduler, error);
 }
 
 petal_status pt_leader_make_room(pt_commit *commit, size_t batch_size, uint64_t count, petal_error *error)

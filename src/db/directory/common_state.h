@@ -56,4 +56,14 @@ static inline void pt_raise(_Atomic uint64_t *number, uint64_t least)
         continue;
 }
 
+/* For the leader. It comes before the handle's own readers see the write, so that none sees it sooner than
+ * any other handle can. */
+static inline void pt_common_state_publish(pt_common_state *common, uint64_t wal, uint64_t size,
+                                           uint64_t sequence)
+{
+    atomic_store_explicit(&common->wal, wal, memory_order_release);
+    atomic_store_explicit(&common->wal_size, size, memory_order_release);
+    pt_raise(&common->sequence, sequence);
+}
+
 #endif

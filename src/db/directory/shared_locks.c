@@ -55,10 +55,8 @@ static petal_status take(pt_sharing *self, pt_shared_lock lock, uint64_t since, 
         return status;
     }
     pt_lock_hints *hints = &self->page->locks[lock];
-    if (hints->holder) {
+    if (hints->holder)
         note_dead_holder(&self->page->common, lock);
-        hints->holder_awaits = 0;
-    }
     atomic_store_explicit(&hints->holder, self->process, memory_order_release); /* Before any change. */
     own->depth = 1;
     return PETAL_OK;
@@ -94,16 +92,33 @@ bool pt_sharing_holder_has_died(pt_sharing *sharing, pt_shared_lock lock)
 
 /* ---- Waiting ---- */
 
-/* The holder may itself be waiting, and then it is not to blame. */
-static petal_status timed_out(const pt_sharing *self, pt_shared_lock lock, petal_error *error)
+/* Giving up on the manifest lock throws a finished job away, and its holder may just be slow to sync. */
+static uint64_t timeout_for(const pt_sharing *self, pt_shared_lock lock)
+{
+    return lock == PT_MANIFEST_LOCK ? PT_MAX(self->timeout, PT_SECOND) : self->timeout;
+}
+
+/* A holder that is itself waiting is not to blame. */
+static pt_shared_lock find_cause(const pt_shared_page *page, pt_shared_lock lock)
+{
+    for (;;) {
+        const uint64_t next = page->locks[lock].holder_awaits;
+        const uint64_t at = page->locks[lock].awaited_at;
+        if (next <= lock || next >= PT_SHARED_LOCKS || pt_stopwatch() - at > PT_SECOND ||
+            page->locks[next].holder == 0)
+            return lock;
+        lock = (pt_shared_lock)next;
+    }
+}
+
+static petal_status timed_out(const pt_sharing *self, pt_shared_lock awaited, petal_error *error)
 {
     static const char *const doing[] = {"committing", "flushing", "compacting", "replacing the manifest"};
-    for (uint64_t next = 0; (next = self->page->locks[lock].holder_awaits) > lock && next < PT_SHARED_LOCKS;)
-        lock = (pt_shared_lock)next;
+    const pt_shared_lock lock = find_cause(self->page, awaited);
     const pt_vfs *vfs = self->folder->vfs;
     const long found = error ? vfs->lock_holder(vfs, self->locks[lock].file.descriptor) : 0;
     const uint64_t process = found ? (uint64_t)found : self->page->locks[lock].holder;
-    const uint64_t milliseconds = self->timeout / PT_MILLISECOND;
+    const uint64_t milliseconds = timeout_for(self, awaited) / PT_MILLISECOND;
     if (process == 0)
         return pt_error_set(error, PETAL_BUSY, "%s is in use: other handles went on %s for %" PRIu64 " ms",
                             self->folder->path, doing[lock], milliseconds);
@@ -113,12 +128,15 @@ static petal_status timed_out(const pt_sharing *self, pt_shared_lock lock, petal
                         self->folder->path, milliseconds, process, doing[lock]);
 }
 
-static void tell_awaited(pt_sharing *self, uint64_t awaited)
+/* The handle's other threads may be waiting for this one, with locks of their own. */
+static void tell_awaited(pt_sharing *self, pt_shared_lock awaited, uint64_t now)
 {
     for (pt_shared_lock held = 0; held < PT_SHARED_LOCKS; held++) {
-        PT_ASSERT(!awaited || held < awaited || !pt_sharing_holds(self, held));
-        if (pt_sharing_holds(self, held))
+        PT_ASSERT(held < awaited || !pt_sharing_holds(self, held));
+        if (held < awaited && self->locks[held].owner) {
             self->page->locks[held].holder_awaits = awaited;
+            self->page->locks[held].awaited_at = now;
+        }
     }
 }
 
@@ -126,7 +144,9 @@ static petal_status poll_lock(pt_sharing *self, pt_shared_lock lock, uint64_t si
 {
     pt_lock_hints *hints = &self->page->locks[lock];
     petal_status status = PETAL_BUSY;
-    for (uint64_t waited = 0; status == PETAL_BUSY && (waited = pt_stopwatch() - since) < self->timeout;) {
+    for (uint64_t waited = 0;
+         status == PETAL_BUSY && (waited = pt_stopwatch() - since) < timeout_for(self, lock);) {
+        tell_awaited(self, lock, since + waited);
         const uint64_t first = hints->waiting_since;
         const bool is_first = waited > PATIENCE && (first == 0 || first >= since);
         if (is_first) {
@@ -146,8 +166,6 @@ petal_status pt_sharing_lock(pt_sharing *sharing, pt_shared_lock lock, uint64_t 
     petal_status status = pt_sharing_try_lock(sharing, lock, error);
     if (status != PETAL_BUSY)
         return status;
-    tell_awaited(sharing, lock);
     status = poll_lock(sharing, lock, since ? since : pt_stopwatch(), error);
-    tell_awaited(sharing, 0);
     return status == PETAL_BUSY ? timed_out(sharing, lock, error) : status;
 }

@@ -113,7 +113,7 @@ static petal_status enter(pt_sharing *self, pt_writer_locks *locks, bool *is_fir
         TRY(pt_store_share_lock(locks, error));
         reset_page(self->page, identity);
     }
-    return pt_file_lock_byte(&self->file, PT_MEMBER_BYTE, PT_BYTE_HOLD, error);
+    return PETAL_OK;
 }
 
 static petal_status join(pt_sharing *self, pt_writer_locks *locks, bool *is_first, petal_error *error)
@@ -147,6 +147,11 @@ petal_status pt_sharing_join(pt_sharing *sharing, pt_writer_locks *locks, bool *
                             ".shared needs a file system with locks and shared mappings: %s",
                             failure.message);
     return pt_error_copy(error, &failure);
+}
+
+petal_status pt_sharing_stay(pt_sharing *sharing, petal_error *error)
+{
+    return pt_file_lock_byte(&sharing->file, PT_MEMBER_BYTE, PT_BYTE_HOLD, error);
 }
 
 bool pt_sharing_is_alone(const pt_sharing *sharing)

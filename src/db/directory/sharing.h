@@ -37,7 +37,8 @@ typedef enum pt_shared_lock {
 /* What the page says of a lock. All but `holder` only steer who gets it next, or whom a message names. */
 typedef struct pt_lock_hints {
     _Atomic uint64_t holder; /* A process id, from just after it is taken until just before it is released. */
-    _Atomic uint64_t holder_awaits; /* A later lock, or 0. */
+    _Atomic uint64_t holder_awaits,
+        awaited_at; /* A later lock that its handle waits for, and when it last looked. */
     /* By pt_stopwatch: when the longest waiter began to wait, or 0; and when it last looked. */
     _Atomic uint64_t waiting_since, waiter_seen_at;
 } pt_lock_hints;
@@ -46,7 +47,7 @@ typedef struct pt_shared_page {
     pt_lock_hints locks[PT_SHARED_LOCKS];
     _Atomic uint64_t identity;  /* Of the machine, the folder and the lock files. */
     _Atomic uint64_t turn_ends; /* By pt_stopwatch, or 0 if no transaction has a turn. */
-    uint64_t padding[6];        /* Readers load from the next cache line, which waiters should leave alone. */
+    uint64_t padding[2];        /* Readers load from the next cache line, which waiters should leave alone. */
     pt_common_state common;
 } pt_shared_page;
 
@@ -78,6 +79,9 @@ void pt_sharing_free(pt_sharing *sharing); /* Accepts NULL. */
  * must fill in the zeroed common state before it lets go. PETAL_BUSY at once if a plain writer is there. */
 PT_MUST_USE petal_status pt_sharing_join(pt_sharing *sharing, pt_writer_locks *locks, bool *is_first,
                                          petal_error *error);
+
+/* Completes the join, once the common state is whole. From now on others may take it from this handle. */
+PT_MUST_USE petal_status pt_sharing_stay(pt_sharing *sharing, petal_error *error);
 
 /* Whether no other handle is open. That holds for as long as the caller has the commit lock. */
 bool pt_sharing_is_alone(const pt_sharing *sharing);

@@ -86,7 +86,13 @@ static petal_status read_records(pt_shared_follower *self, uint64_t limit, petal
     self->wal = replay.resume_wal;
     self->offset = replay.resume_offset;
     atomic_store_explicit(&state->sequence, replay.sequence, memory_order_release);
-    if (status == PETAL_NOT_FOUND) /* A WAL has vanished. To callers, that status would be an answer. */
+    return status;
+}
+
+/* To callers, PETAL_NOT_FOUND would be an answer. */
+static petal_status blame_vanished_file(petal_status status, petal_error *error)
+{
+    if (status == PETAL_NOT_FOUND)
         return pt_error_wrap(error, PETAL_CORRUPT, "catching up");
     return status;
 }
@@ -110,8 +116,10 @@ static void close_retired_wals(pt_shared_follower *self)
 static petal_status follow_manifest(pt_shared_follower *self, petal_error *error)
 {
     pt_state *state = self->state;
-    uint64_t changes = 0;
-    TRY(pt_state_follow_manifest(state, !self->leader || self->leader == pt_thread_self(), &changes, error));
+    pt_progress progress = {.wal = self->wal, .offset = self->offset};
+    TRY(pt_state_follow_manifest(state, !self->leader || self->leader == pt_thread_self(), &progress, error));
+    self->wal = progress.wal;
+    self->offset = progress.offset;
     close_retired_wals(self);
     pt_scheduler_note_view(self->scheduler);
     /* It may hold an ingest whose maker has yet to say so, or has died. What one handle sees, all must. */
@@ -119,7 +127,7 @@ static petal_status follow_manifest(pt_shared_follower *self, petal_error *error
         state->common->manifest_changes++;
         pt_raise(&state->common->sequence, pt_state_sequence(state));
     }
-    self->manifest_changes = changes;
+    self->manifest_changes = progress.manifest_changes;
     return PETAL_OK;
 }
 
@@ -140,8 +148,11 @@ static petal_status advance(pt_shared_follower *self, petal_error *error)
     const uint64_t rotation = self->common->rotation_sequence;
     if (self->common->manifest_changes != self->manifest_changes)
         TRY(follow_manifest(self, error));
-    if (self->leader) /* Then no other handle can have written. */
+    if (self->leader) { /* Then the write is its own, and is about to be shown. */
+        while (pt_state_sequence(state) < committed)
+            pt_thread_yield();
         return PETAL_OK;
+    }
     if (rotation >= pt_state_sequence(state) && lacks_rotation(state, rotation)) {
         TRY(read_through(self, rotation, error));
         TRY(pt_state_follow_rotation(state, error));
@@ -168,7 +179,7 @@ static petal_status advance_until_sure(pt_shared_follower *self, petal_error *er
     uint64_t changes = 0;
     do {
         changes = self->common->manifest_changes;
-        status = advance(self, &failure);
+        status = blame_vanished_file(advance(self, &failure), &failure);
     } while (status == PETAL_CORRUPT && changes != self->common->manifest_changes);
     pt_scheduler_note_change(self->scheduler);
     return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
@@ -198,10 +209,10 @@ static petal_status recover_from_dead_leader(pt_shared_follower *self, petal_err
     pt_common_state *common = state->common;
     pt_state_change_wal_health(state, PT_WAL_SOUND, PT_WAL_TORN);
     pt_state_change_wal_health(state, PT_WAL_SEALED, PT_WAL_TORN);
-    TRY(read_records(self, 0, error));
+    TRY(blame_vanished_file(read_records(self, 0, error), error));
     const bool has_records = self->wal >= state->first_wal;
-    common->wal = has_records ? self->wal : state->first_wal;
-    common->wal_size = has_records ? self->offset : 0;
+    pt_common_state_publish(common, has_records ? self->wal : state->first_wal,
+                            has_records ? self->offset : 0, pt_state_sequence(state));
     common->wal_name_unsynced = true;
     common->leader_has_died = false;
     return PETAL_OK;
@@ -230,7 +241,6 @@ petal_status pt_shared_follower_lend(pt_shared_follower *follower, pt_wal_writer
 
 void pt_shared_follower_take_back(pt_shared_follower *follower, pt_wal_writer *wal)
 {
-    pt_common_state *common = follower->state->common;
     const uint64_t sequence = pt_state_sequence(follower->state);
     pt_mutex_lock(&follower->mutex);
     if (wal->size > 0) {
@@ -240,9 +250,7 @@ void pt_shared_follower_take_back(pt_shared_follower *follower, pt_wal_writer *w
     follower->writer = *wal;
     follower->leader = 0;
     atomic_store_explicit(&follower->sequence, sequence, memory_order_release);
-    atomic_store_explicit(&common->wal, wal->id.number, memory_order_release);
-    atomic_store_explicit(&common->wal_size, wal->size, memory_order_release);
-    pt_raise(&common->sequence, sequence);
+    pt_common_state_publish(follower->state->common, wal->id.number, wal->size, sequence);
     pt_mutex_unlock(&follower->mutex);
     *wal = (pt_wal_writer){0};
 }

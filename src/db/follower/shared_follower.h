@@ -46,7 +46,7 @@ PT_MUST_USE petal_status pt_shared_follower_catch_up(pt_shared_follower *followe
 PT_MUST_USE petal_status pt_shared_follower_lend(pt_shared_follower *follower, pt_wal_writer *wal,
                                                  petal_error *error);
 
-/* Takes `wal` back, and tells the other handles what the leader has written. */
+/* Takes `wal` back, and tells the other handles where it now ends. */
 void pt_shared_follower_take_back(pt_shared_follower *follower, pt_wal_writer *wal);
 
 #endif

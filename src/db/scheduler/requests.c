@@ -91,7 +91,13 @@ petal_status pt_scheduler_shrink_level0(pt_scheduler *scheduler, size_t limit, p
 petal_status pt_scheduler_run_due_jobs(pt_scheduler *scheduler, petal_error *error)
 {
     pt_mutex_lock(&scheduler->mutex);
-    petal_status status = await_flushes_dropping_mutex(scheduler, false, error);
+    const pt_worker *flush = &scheduler->schedule.flush;
+    petal_status status = PETAL_OK;
+    if (!scheduler->state->sharing)
+        status = await_flushes_dropping_mutex(scheduler, false, error);
+    else if (flush->is_due &&
+             flush->phase == PT_IDLE) /* Another handle may be at it, and need not be awaited. */
+        status = pt_flush_dropping_mutex(scheduler, PT_FLUSH_AS_DUE, error);
     if (status == PETAL_OK)
         status = compact_dropping_mutex(scheduler, PT_COMPACT_AS_DUE, NULL, UINT64_MAX, error);
     return unlock_and_give(scheduler, status);

@@ -120,6 +120,8 @@ typedef struct next_view {
 
 static void publish(pt_state *state, next_view *next, bool is_flush)
 {
+    if (next->is_ingest) /* For other handles no later than for this one. */
+        pt_raise(&state->common->sequence, next->version->sequence);
     if (next->memtable)
         pt_memtable_follow(next->memtable, state->memtable);
     pt_mutex_lock(&state->own->mutex);

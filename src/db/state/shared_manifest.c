@@ -2,13 +2,19 @@
 
 #include "db/directory/folder.h"
 #include "db/state/private.h"
+#include "db/state/recovery.h"
 
 /* What is held until the view is published. */
 typedef struct adoption {
     pt_manifest manifest;
     pt_version *version;
     pt_view *old, *view;
-    pt_memtable *memtable;
+    pt_progress progress;
+    uint64_t rotation; /* The last one, as of that manifest. */
+    /* If the view's memtables are to be replaced: by these, which go up to `sequence`. */
+    pt_memtable *memtables[PT_MEMTABLES];
+    uint64_t sequence;
+    pt_buffer wals;
 } adoption;
 
 static petal_status was_replaced(const pt_state *state, petal_error *error)
@@ -34,15 +40,16 @@ static petal_status read_version(pt_state *state, adoption *self, petal_error *e
 
 /* A table may be deleted between the reading of the manifest and its pin, but only if the manifest has
  * changed. Each try keeps the tables of the one before, so a later one is quick. */
-static petal_status pin_current_version(pt_state *state, adoption *self, uint64_t *changes,
-                                        petal_error *error)
+static petal_status pin_current_version(pt_state *state, adoption *self, petal_error *error)
 {
     petal_error failure = {0};
     petal_status status = PETAL_OK;
     do {
-        *changes = state->common->manifest_changes;
+        self->progress.manifest_changes = state->common->manifest_changes;
         status = read_version(state, self, &failure);
-    } while ((status == PETAL_OK || status == PETAL_CORRUPT) && *changes != state->common->manifest_changes);
+        self->rotation = state->common->rotation_sequence;
+    } while ((status == PETAL_OK || status == PETAL_CORRUPT) &&
+             self->progress.manifest_changes != state->common->manifest_changes);
     return pt_error_report(error, status, &failure);
 }
 
@@ -54,6 +61,37 @@ static bool keeps_active(const pt_view *view, uint64_t sequence)
                     (flushing && sequence == pt_counter_get(&flushing->largest_sequence)));
 }
 
+static petal_status begin_memtable(adoption *self, petal_error *error)
+{
+    self->memtables[PT_FLUSHING] = self->memtables[PT_ACTIVE];
+    self->memtables[PT_ACTIVE] = pt_memtable_new(self->manifest.state.settings.memtable_size);
+    return self->memtables[PT_ACTIVE] ? PETAL_OK : pt_error_no_memory(error);
+}
+
+/* They start empty. But on a full disk, the tables may lack what later writes hide (reserve.h), and no reader
+ * may see the one without the other. */
+static petal_status replace_memtables(pt_state *state, adoption *self, petal_error *error)
+{
+    const pt_manifest *manifest = &self->manifest;
+    TRY(begin_memtable(self, error));
+    if (self->sequence == manifest->sequence)
+        return PETAL_OK;
+    TRY(pt_wal_find_all(&state->folder, &self->wals, error));
+    pt_replay replay = pt_replay_after(&state->folder, manifest, (pt_synced){0}, self->memtables[PT_ACTIVE]);
+    replay.synced.sequence = 0;
+    if (manifest->sequence < self->rotation && self->rotation < self->sequence) {
+        replay.limit = self->rotation;
+        TRY(pt_replay_wals(&replay, &self->wals, error));
+        TRY(begin_memtable(self, error));
+        replay.context = self->memtables[PT_ACTIVE];
+    }
+    replay.limit = self->sequence;
+    TRY(pt_replay_wals(&replay, &self->wals, error));
+    self->progress.wal = replay.resume_wal;
+    self->progress.offset = replay.resume_offset;
+    return PETAL_OK;
+}
+
 /* The leader may have rotated since `old` was the view, but then the manifest cannot have flushed more. */
 static void publish(pt_state *state, adoption *self)
 {
@@ -63,57 +101,59 @@ static void publish(pt_state *state, adoption *self)
     state->own->lineage = saved->lineage;
     state->own->features = saved->features;
     state->first_wal = saved->first_wal;
-    if (self->memtable) {
-        /* The sequence first: see pt_state_adopt. */
-        atomic_store(&state->sequence, self->version->sequence);
-        state->memtable = self->memtable;
+    pt_memtable *flushing = self->memtables[PT_FLUSHING];
+    if (self->memtables[PT_ACTIVE]) {
+        atomic_store(&state->sequence, self->sequence); /* The sequence first: see pt_state_adopt. */
+        state->memtable = self->memtables[PT_ACTIVE];
+    } else if (self->version->sequence == pt_state_view(state)->version->sequence) {
+        flushing = pt_state_view(state)->memtables[PT_FLUSHING];
     }
-    const pt_view *current = pt_state_view(state);
-    const bool is_flushed = !current || self->version->sequence > current->version->sequence;
-    pt_state_publish(state, self->view, state->memtable, is_flushed ? NULL : current->memtables[PT_FLUSHING],
-                     self->version);
+    pt_state_publish(state, self->view, state->memtable, flushing, self->version);
     pt_mutex_unlock(&state->own->mutex);
     self->view = NULL;
     state->table_set.has_obsolete_files = true;
-    if (is_flushed)
-        pt_state_close_flushing_wal(state);
+    pt_state_close_flushing_wal(state);
 }
 
-static petal_status adopt(pt_state *state, adoption *self, bool may_skip, uint64_t *changes,
-                          petal_error *error)
+static petal_status adopt(pt_state *state, adoption *self, bool may_skip, petal_error *error)
 {
     pt_mutex_lock(&state->own->mutex);
     self->version = pt_state_view(state) ? pt_version_ref(pt_state_view(state)->version) : NULL;
     pt_mutex_unlock(&state->own->mutex);
-    TRY(pin_current_version(state, self, changes, error));
+    TRY(pin_current_version(state, self, error));
     if (state->options.preload_filters)
         TRY(pt_version_load_filters(self->version, error));
 
     self->old = state->readers.current ? pt_state_ref_view(state) : NULL;
-    const bool skips = !keeps_active(self->old, self->version->sequence);
-    if (skips && self->version->sequence < pt_state_sequence(state))
+    self->sequence = PT_MAX(self->manifest.sequence, self->manifest.state.synced_sequence);
+    const bool skips =
+        !keeps_active(self->old, self->manifest.sequence) || self->sequence > pt_state_sequence(state);
+    if (skips && self->sequence < pt_state_sequence(state))
         return was_replaced(state, error);
     if (skips && !may_skip)
         return pt_error_set(error, PETAL_IO, "%s: a failed flush or ingest has left the manifest in doubt",
                             state->folder.path);
+    if (skips)
+        TRY(replace_memtables(state, self, error));
     self->view = pt_view_new();
-    self->memtable = skips ? pt_memtable_new(self->manifest.state.settings.memtable_size) : NULL;
-    if (!self->view || (skips && !self->memtable))
+    if (!self->view)
         return pt_error_no_memory(error);
     publish(state, self);
     return PETAL_OK;
 }
 
-petal_status pt_state_follow_manifest(pt_state *state, bool may_skip, uint64_t *changes, petal_error *error)
+petal_status pt_state_follow_manifest(pt_state *state, bool may_skip, pt_progress *progress,
+                                      petal_error *error)
 {
-    adoption self = {0};
-    uint64_t seen = 0;
+    adoption self = {.progress = *progress};
     pt_mutex_lock(&state->own->install_mutex);
-    const petal_status status = adopt(state, &self, may_skip, &seen, error);
+    const petal_status status = adopt(state, &self, may_skip, error);
     pt_mutex_unlock(&state->own->install_mutex);
     if (status == PETAL_OK)
-        *changes = seen;
-    pt_memtable_unref(self.memtable);
+        *progress = self.progress;
+    for (unsigned m = 0; m < PT_MEMTABLES; m++)
+        pt_memtable_unref(self.memtables[m]);
+    pt_buffer_deinit(&self.wals);
     pt_view_unref(self.view);
     pt_view_unref(self.old);
     pt_version_unref(self.version);

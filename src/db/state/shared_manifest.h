@@ -7,9 +7,14 @@
 
 #include "db/state/state.h"
 
-/* Also gives a handle its first view. `*changes` gets the count of the manifest's changes that it has now
- * seen. Without `may_skip` it fails rather than replace the active memtable. */
-PT_MUST_USE petal_status pt_state_follow_manifest(pt_state *state, bool may_skip, uint64_t *changes,
+/* How far a shared handle has followed the others. */
+typedef struct pt_progress {
+    uint64_t manifest_changes;
+    uint64_t wal, offset; /* Where its last record ends. */
+} pt_progress;
+
+/* Also gives a handle its first view. Without `may_skip` it fails rather than replace the active memtable. */
+PT_MUST_USE petal_status pt_state_follow_manifest(pt_state *state, bool may_skip, pt_progress *progress,
                                                   petal_error *error);
 
 #endif

@@ -143,6 +143,42 @@ START_TEST(one_that_stops_in_a_flush_blocks_others_only_once_they_need_it_and_no
 }
 END_TEST
 
+static void *flush(void *db)
+{
+    (void)petal_flush(db, NULL);
+    return NULL;
+}
+
+/* One thread waits for the flush's lock, and the other for that thread, with the commit lock. */
+static void flush_and_fill(petal_db *db)
+{
+    pthread_t thread;
+    EXPECT(pthread_create(&thread, NULL, flush, db) == 0);
+    pt_thread_sleep(50 * PT_MILLISECOND);
+    store_put_keys(db, 0, SIZE_MAX, 1, 1);
+}
+
+START_TEST(the_stopped_process_is_named_and_not_one_that_waits_for_it)
+{
+    petal_db *db = open_here(OPTIONS(.no_threads = true, .lock_timeout_ms = 100));
+    const pid_t stopped = start(db, stop_in_a_flush);
+    await_stop(stopped);
+    const pid_t waiting = start(db, flush_and_fill);
+    petal_error failure;
+    while (petal_write(db, PETAL_WRITE(.sync = true), NULL, &failure) == PETAL_OK)
+        pt_thread_sleep(PT_MILLISECOND);
+    char words[32];
+    (void)snprintf(words, sizeof words, "process %d,", (int)stopped);
+    /* On a slow machine, the waiting one may first have been late with an ordinary commit. */
+    for (int tries = 0; tries < 20 && !strstr(failure.message, words); tries++)
+        (void)petal_write(db, PETAL_WRITE(.sync = true), NULL, &failure);
+    expect_blame(&failure, stopped, "flushing");
+    end(waiting);
+    end(stopped);
+    EXPECT_OK(petal_close(db, &error));
+}
+END_TEST
+
 static void fork_and_stop_in_a_commit(petal_db *db)
 {
     const pid_t child = fork();
@@ -240,7 +276,8 @@ START_TEST(nor_does_a_slow_transaction_beside_quick_ones)
 }
 END_TEST
 
-TEST_SUITE(a_process_that_stops_in_a_commit_is_named_and_holds_up_no_read_and_no_close,
+TEST_SUITE(the_stopped_process_is_named_and_not_one_that_waits_for_it,
+           a_process_that_stops_in_a_commit_is_named_and_holds_up_no_read_and_no_close,
            one_that_stops_in_a_flush_blocks_others_only_once_they_need_it_and_not_once_it_is_dead,
            a_forked_child_that_keeps_a_dead_holders_lock_is_named,
            no_writer_starves_beside_ones_that_hardly_let_go, nor_does_a_slow_transaction_beside_quick_ones)

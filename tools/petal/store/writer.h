@@ -22,12 +22,12 @@ typedef struct writer_mode {
 /* Opens the store that the first operand names. */
 petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out, petal_error *error);
 
-/* Flushes, and does the compactions that are due. That can wait on a full disk, and beside other writers it is left
- * to the last. The close says whether the writes are durable. */
+/* Flushes, and does the compactions that are due. That can wait on a full disk, and beside other writers it
+ * is left to the last. The close says whether the writes are durable. */
 petal_status writer_flush_if_alone(petal_db *db, petal_error *error);
 
-/* After work that ended in `status`: does that, and closes; or with --no-close, leaves the store open, as a crash
- * would. */
+/* After work that ended in `status`: does that, and closes; or with --no-close, leaves the store open, as a
+ * crash would. */
 petal_status writer_close(const arguments *args, petal_db *db, petal_status status, petal_error *error);
 
 #endif

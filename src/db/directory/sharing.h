@@ -62,12 +62,21 @@ typedef struct pt_sharing {
     const pt_folder *folder;
     uint64_t process;
     uint64_t timeout; /* In nanoseconds. */
+    /* Learns what the other handles have done. It is called without a mutex. NULL until the open has got that
+     * far. */
+    petal_status (*catch_up)(void *context, petal_error *error);
+    void *catch_up_context;
     pt_file file;
     pt_mapping mapping;
     pt_shared_page *page; /* The mapping's, or until there is one, `stand_in`. */
     pt_lock_file locks[PT_SHARED_LOCKS];
     pt_shared_page stand_in;
 } pt_sharing;
+
+PT_MUST_USE static inline petal_status pt_sharing_catch_up(const pt_sharing *sharing, petal_error *error)
+{
+    return sharing->catch_up ? sharing->catch_up(sharing->catch_up_context, error) : PETAL_OK;
+}
 
 /* ---- Joining and leaving: sharing.c ---- */
 

@@ -27,8 +27,8 @@ pt_shared_follower *pt_shared_follower_new(pt_state *state, pt_scheduler *schedu
                                  .mutex = PT_MUTEX_INIT(PT_RANK_FOLLOWER),
                                  .wal = has_view && common->wal_size ? common->wal : 0,
                                  .offset = has_view ? common->wal_size : 0};
-    state->catch_up = catch_up_for_state;
-    state->catch_up_context = self;
+    state->sharing->catch_up = catch_up_for_state;
+    state->sharing->catch_up_context = self;
     return self;
 }
 

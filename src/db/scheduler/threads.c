@@ -20,7 +20,7 @@ static void poll_dropping_mutex(pt_scheduler *self)
 {
     pt_state *state = self->state;
     pt_mutex_unlock(&self->mutex);
-    pt_ignore(state->catch_up(state->catch_up_context, NULL));
+    pt_ignore(pt_sharing_catch_up(state->sharing, NULL));
     bool has_died = false;
     for (pt_shared_lock lock = PT_FLUSH_LOCK; lock < PT_SHARED_LOCKS; lock++)
         has_died = pt_sharing_holder_has_died(state->sharing, lock) || has_died;

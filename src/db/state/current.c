@@ -177,7 +177,7 @@ petal_status pt_state_lock(pt_state *state, pt_shared_lock lock, bool waits, pet
     if (!sharing)
         return PETAL_OK;
     TRY(waits ? pt_sharing_lock(sharing, lock, 0, error) : pt_sharing_try_lock(sharing, lock, error));
-    const petal_status status = state->catch_up(state->catch_up_context, error);
+    const petal_status status = pt_sharing_catch_up(state->sharing, error);
     if (status != PETAL_OK)
         pt_sharing_unlock(sharing, lock);
     return status;

@@ -109,7 +109,7 @@ static petal_status delete_unneeded_files(pt_state *state, uint64_t changes, pt_
 void pt_state_delete_obsolete_files(pt_state *state)
 {
     const uint64_t changes = state->common->manifest_changes;
-    const bool is_current = !state->sharing || state->catch_up(state->catch_up_context, NULL) == PETAL_OK;
+    const bool is_current = !state->sharing || pt_sharing_catch_up(state->sharing, NULL) == PETAL_OK;
     pt_mutex_lock(&state->own->obsolete_files_mutex);
     pt_state_free_retired_views(state);
     if (is_current && atomic_exchange(&state->table_set.has_obsolete_files, false)) {

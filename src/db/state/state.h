@@ -33,9 +33,6 @@ typedef struct pt_state {
     /* Called without a lock when readers have wasted work that a compaction could spare them. May be NULL. */
     void (*on_waste)(void *context);
     void *waste_context;
-    /* For a shared handle: learns what the others have done. It is called without a mutex. */
-    petal_status (*catch_up)(void *context, petal_error *error);
-    void *catch_up_context;
     struct pt_state_private *own;
 
     /* Any thread may use these. */

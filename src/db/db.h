@@ -17,6 +17,9 @@
 #include "db/follower/follower.h"
 
 struct petal_db {
+    /* A byte that is 0 if the handle may be shared, or in a forked child. So a plain lookup asks both by one
+     * load. */
+    const volatile uint8_t *is_plain;
     pt_fork_guard fork_guard;
     pt_shared_follower *shared; /* NULL unless the handle is shared. */
     pt_events events;

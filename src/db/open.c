@@ -258,6 +258,8 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
         return pt_error_no_memory(error);
     memset(db, 0, sizeof *db);
     pt_fork_guard_init(&db->fork_guard);
+    static const uint8_t zero = 0;
+    db->is_plain = db->fork_guard.page && !checked.shared ? db->fork_guard.page : &zero;
     pt_commit_turns_init(&db->commit_turns);
     db->events.callback = checked.on_event;
     db->events.context = checked.event_context;

@@ -54,8 +54,8 @@ __attribute__((noinline)) static petal_status get_in_slot(petal_db *db, unsigned
 petal_status petal_get(petal_db *db, const petal_read_options *options, petal_slice key, petal_buffer *value,
                        petal_error *error)
 {
-    if (!db || pt_fork_guard_in_child(&db->fork_guard) || !pt_read_options_are_default(options) ||
-        !key.data || key.size > PETAL_MAX_KEY_SIZE || pt_db_lags(db))
+    if (!db || (!*db->is_plain && (pt_fork_guard_in_child(&db->fork_guard) || pt_db_lags(db))) ||
+        !pt_read_options_are_default(options) || !key.data || key.size > PETAL_MAX_KEY_SIZE)
         return pt_db_get(db, options, key, value, NULL, error);
 
     const uint64_t hash = pt_hash(key);

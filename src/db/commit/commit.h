@@ -24,9 +24,9 @@ typedef struct pt_writer {
     pt_work *exclusive; /* In place of a write. It joins no group. */
     void *context;
     petal_error *error;
-    petal_status status;
     uint64_t waiting_since; /* On a shared handle, if it has had to queue. */
     struct pt_writer *next;
+    petal_status status;
     _Atomic int role; /* Set under the queue's mutex. A waiter spins on it, relaxed, before taking that. */
 } pt_writer;
 

@@ -1,4 +1,5 @@
 /* The queue, and what its leader does with a group of writers. */
+#include "db/commit/commit_lock.h"
 #include "db/commit/full_disk.h"
 #include "db/commit/rotation.h"
 #include "db/commit/validate.h"
@@ -262,34 +263,6 @@ static pt_writer *lead(pt_commit *commit, pt_writer *leader, const pt_writer *ta
     return writes.last;
 }
 
-static petal_status take_commit_lock(pt_commit *commit, const pt_writer *leader)
-{
-    pt_sharing *sharing = commit->state->sharing;
-    /* As far as it can beforehand, where it holds no other handle up. */
-    TRY(pt_shared_follower_catch_up(commit->follower, leader->error));
-    TRY(pt_sharing_lock(sharing, PT_COMMIT_LOCK, leader->waiting_since, leader->error));
-    const petal_status status = pt_shared_follower_lend(commit->follower, &commit->wal, leader->error);
-    if (status != PETAL_OK)
-        pt_sharing_unlock(sharing, PT_COMMIT_LOCK);
-    return status;
-}
-
-/* If the lock is not to be had, only the leader fails. Each of the others has a timeout of its own. */
-__attribute__((noinline)) static pt_writer *lead_shared(pt_commit *commit, pt_writer *leader,
-                                                        const pt_writer *tail)
-{
-    leader->status = take_commit_lock(commit, leader);
-    if (leader->status != PETAL_OK)
-        return leader;
-    pt_writer *last = lead(commit, leader, tail);
-    pt_shared_follower_take_back(commit->follower, &commit->wal);
-    pt_sharing_unlock(commit->state->sharing, PT_COMMIT_LOCK);
-    if (commit->owes_jobs) /* The writes stand. A job that fails is met again by the next rotation. */
-        pt_ignore(pt_scheduler_run_due_jobs(commit->scheduler, NULL));
-    commit->owes_jobs = false;
-    return last;
-}
-
 static int role_of(const pt_writer *writer)
 {
     return atomic_load_explicit(&writer->role, memory_order_relaxed);
@@ -347,7 +320,13 @@ petal_status pt_commit_write(pt_commit *commit, pt_writer *writer, petal_error *
         const pt_writer *tail = commit->last;
         pt_mutex_unlock(&commit->mutex);
         note_leader(commit->state, 0, pt_thread_self());
-        const pt_writer *last = (commit->follower ? lead_shared : lead)(commit, writer, tail);
+        /* If the commit lock is not to be had, only this writer fails. The next has a timeout of its own. */
+        const pt_writer *last = writer;
+        if (!commit->follower || (writer->status = pt_leader_lock(commit, writer)) == PETAL_OK) {
+            last = lead(commit, writer, tail);
+            if (commit->follower)
+                pt_leader_unlock(commit);
+        }
         note_leader(commit->state, pt_thread_self(), 0);
         if (commit->group.capacity > 2 * MAX_GROUP_BYTES) /* One large batch has grown it. */
             pt_buffer_deinit(&commit->group);

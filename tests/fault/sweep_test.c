@@ -29,6 +29,7 @@ typedef struct sweep {
     petal_status status;
     bool threads;
     bool formats; /* As in model_keys. */
+    bool shared;
 } sweep;
 
 static uint64_t faults_so_far(const workload *w)
@@ -42,6 +43,7 @@ static bool run_once(const sweep *kind, uint64_t seed, uint64_t skip, bool persi
     workload_plan own = plan;
     own.threads = kind->threads;
     own.formats = kind->formats;
+    own.shared = kind->shared;
     workload *w = workload_new(own, seed);
     (void)snprintf(w->title, sizeof w->title, "%s %s call %" PRIu64 ",", kind->name, persist ? "from" : "at",
                    skip + 1);
@@ -75,7 +77,7 @@ static void run_sweep(sweep kind, uint64_t usual_seeds)
 {
     uint64_t runs = 0;
     uint64_t failed_calls = 0;
-    const size_t stride = test_stride() * (kind.threads ? 7 : kind.formats ? 5 : 1);
+    const size_t stride = test_stride() * (kind.threads ? 7 : kind.formats ? 5 : kind.shared ? 3 : 1);
     FOR_EACH_SEED(seed, usual_seeds)
     {
         /* A call that is interrupted for ever never ends. */
@@ -89,22 +91,25 @@ static void run_sweep(sweep kind, uint64_t usual_seeds)
 
 START_TEST(any_allocation_may_fail)
 {
-    run_sweep((sweep){"no memory", {0}, PETAL_NO_MEMORY, false, false}, 1);
+    run_sweep((sweep){"no memory", {0}, PETAL_NO_MEMORY, false, false, false}, 1);
 }
 END_TEST
 
 START_TEST(any_file_operation_may_fail)
 {
-    run_sweep((sweep){"EIO", {.error = EIO}, PETAL_IO, false, false}, 2);
+    run_sweep((sweep){"EIO", {.error = EIO}, PETAL_IO, false, false, false}, 2);
 }
 END_TEST
 
 START_TEST(any_change_may_find_the_disk_full)
 {
-    run_sweep(
-        (sweep){
-            "ENOSPC", {.error = ENOSPC, .calls = DISK_CHANGES | DISK_CLOSE}, PETAL_NO_SPACE, false, false},
-        3);
+    run_sweep((sweep){"ENOSPC",
+                      {.error = ENOSPC, .calls = DISK_CHANGES | DISK_CLOSE},
+                      PETAL_NO_SPACE,
+                      false,
+                      false,
+                      false},
+              3);
 }
 END_TEST
 
@@ -114,6 +119,7 @@ START_TEST(any_open_may_find_no_descriptor_free)
                       {.error = EMFILE, .calls = DISK_OPEN | DISK_CREATE | DISK_LIST},
                       PETAL_IO,
                       false,
+                      false,
                       false},
               3);
 }
@@ -122,26 +128,38 @@ END_TEST
 START_TEST(short_and_interrupted_transfers_change_nothing)
 {
     run_sweep(
-        (sweep){"short", {.error = DISK_SHORT, .calls = DISK_READ | DISK_APPEND}, PETAL_OK, false, false}, 1);
-    run_sweep((sweep){"EINTR", {.error = EINTR}, PETAL_OK, false, false}, 1);
+        (sweep){
+            "short", {.error = DISK_SHORT, .calls = DISK_READ | DISK_APPEND}, PETAL_OK, false, false, false},
+        1);
+    run_sweep((sweep){"EINTR", {.error = EINTR}, PETAL_OK, false, false, false}, 1);
 }
 END_TEST
 
 START_TEST(faults_on_background_threads_neither_hang_nor_lose_a_write)
 {
-    run_sweep((sweep){"EIO, threads", {.error = EIO}, PETAL_IO, true, false}, 2);
-    run_sweep((sweep){"no memory, threads", {0}, PETAL_NO_MEMORY, true, false}, 1);
+    run_sweep((sweep){"EIO, threads", {.error = EIO}, PETAL_IO, true, false, false}, 2);
+    run_sweep((sweep){"no memory, threads", {0}, PETAL_NO_MEMORY, true, false, false}, 1);
 }
 END_TEST
 
 START_TEST(faults_among_ingests_large_values_and_zstd_lose_nothing)
 {
-    run_sweep((sweep){"EIO, formats", {.error = EIO}, PETAL_IO, false, true}, 2);
-    run_sweep((sweep){"no memory, formats", {0}, PETAL_NO_MEMORY, false, true}, 2);
+    run_sweep((sweep){"EIO, formats", {.error = EIO}, PETAL_IO, false, true, false}, 2);
+    run_sweep((sweep){"no memory, formats", {0}, PETAL_NO_MEMORY, false, true, false}, 2);
 }
 END_TEST
 
-TEST_SUITE(faults_among_ingests_large_values_and_zstd_lose_nothing, any_allocation_may_fail,
+START_TEST(nor_do_faults_in_one_of_several_shared_handles)
+{
+    const disk_fault full = {.error = ENOSPC, .calls = DISK_CHANGES | DISK_CLOSE};
+    run_sweep((sweep){"EIO, shared", {.error = EIO}, PETAL_IO, .shared = true}, 1);
+    run_sweep((sweep){"ENOSPC, shared", full, PETAL_NO_SPACE, .shared = true}, 2);
+    run_sweep((sweep){"no memory, shared", {0}, PETAL_NO_MEMORY, .shared = true}, 1);
+}
+END_TEST
+
+TEST_SUITE(nor_do_faults_in_one_of_several_shared_handles,
+           faults_among_ingests_large_values_and_zstd_lose_nothing, any_allocation_may_fail,
            any_file_operation_may_fail, any_change_may_find_the_disk_full,
            any_open_may_find_no_descriptor_free, short_and_interrupted_transfers_change_nothing,
            faults_on_background_threads_neither_hang_nor_lose_a_write)

@@ -77,13 +77,14 @@ static uint64_t work_until(const shared_engine *engine, work kind, uint64_t keys
                            uint64_t *random)
 {
     uint64_t calls = 0;
+    const uint64_t choices = kind == ADDS || keys == 0 ? COUNTERS : keys;
     for (; calls % CALLS_PER_LOOK != 0 || nanoseconds() < end; calls++) {
-        const uint64_t number = pt_random(random);
+        const uint64_t number = pt_random(random) % choices;
         if (kind == ADDS)
-            engine->add(key_of(number % COUNTERS), 1);
+            engine->add(key_of(number), 1);
         else if (kind == PUTS)
-            put_key(engine, number % keys, random);
-        else if (engine->has(key_of((2 * (number % keys)) + 1)))
+            put_key(engine, number, random);
+        else if (engine->has(key_of((2 * number) + 1)))
             die("%s has a key that was never put", engine->name);
     }
     return calls;

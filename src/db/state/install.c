@@ -160,13 +160,13 @@ static petal_status install(pt_state *state, const pt_edit *edit, const pt_flush
     return status;
 }
 
-/* Under the manifest lock. `options` has the settings to change, or is NULL. */
+/* Under the manifest lock. */
 static petal_status prepare_and_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
-                                        const petal_options *options, petal_error *error)
+                                        bool applies_options, petal_error *error)
 {
     pt_settings settings = pt_state_settings(state);
-    if (options)
-        TRY(pt_settings_apply(&settings, options, error));
+    if (applies_options)
+        TRY(pt_settings_apply(&settings, &state->options, error));
     next_view next = {
         .view = pt_view_new(), .settings = settings, .is_ingest = edit->sequence > pt_state_sequence(state)};
     const bool needs_memtable = next.is_ingest || (flushed && !pt_counter_get(&state->flush_pending));
@@ -190,10 +190,10 @@ static petal_status prepare_and_install(pt_state *state, const pt_edit *edit, co
 }
 
 static petal_status lock_and_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
-                                     const petal_options *options, petal_error *error)
+                                     bool applies_options, petal_error *error)
 {
     TRY(pt_state_lock(state, PT_MANIFEST_LOCK, true, error));
-    const petal_status status = prepare_and_install(state, edit, flushed, options, error);
+    const petal_status status = prepare_and_install(state, edit, flushed, applies_options, error);
     pt_state_unlock(state, PT_MANIFEST_LOCK);
     return status;
 }
@@ -201,7 +201,7 @@ static petal_status lock_and_install(pt_state *state, const pt_edit *edit, const
 petal_status pt_state_install(pt_state *state, const pt_edit *edit, const pt_flushed *flushed,
                               petal_error *error)
 {
-    return lock_and_install(state, edit, flushed, NULL, error);
+    return lock_and_install(state, edit, flushed, false, error);
 }
 
 petal_status pt_state_apply_settings(pt_state *state, petal_error *error)
@@ -209,9 +209,8 @@ petal_status pt_state_apply_settings(pt_state *state, petal_error *error)
     const pt_settings saved = pt_state_settings(state);
     pt_settings wanted = saved;
     TRY(pt_settings_apply(&wanted, &state->options, error));
-    return pt_settings_equal(&saved, &wanted)
-               ? PETAL_OK
-               : lock_and_install(state, &(pt_edit){0}, NULL, &state->options, error);
+    return pt_settings_equal(&saved, &wanted) ? PETAL_OK
+                                              : lock_and_install(state, &(pt_edit){0}, NULL, true, error);
 }
 
 petal_status pt_state_ensure_durable(pt_state *state, petal_error *error)

@@ -95,8 +95,9 @@ static pid_t start_worker(const char *path, uint64_t random)
         if (status != PETAL_OK)
             FAIL("%s", failure.message);
         const uint64_t index = shared->begun++;
-        while (index >= RECORDS)
-            pause();
+        if (index >= RECORDS)
+            for (;;)
+                pause();
         run_one(db, index, &random);
         shared->seconds += index % 32 == 0;
         if (test_below(&random, 200) == 0) {

@@ -61,6 +61,28 @@ static void shrink_to(pt_file_cache *cache, size_t count)
     }
 }
 
+void pt_file_cache_close_idle(pt_file_cache *cache)
+{
+    pt_mutex_lock(&cache->mutex);
+    shrink_to(cache, 0);
+    pt_mutex_unlock(&cache->mutex);
+}
+
+bool pt_file_cache_rest(pt_file_cache *cache)
+{
+    pt_mutex_lock(&cache->mutex);
+    bool was_read = false;
+    for (pt_list *link = cache->open.next; link != &cache->open; link = link->next)
+        if (atomic_exchange_explicit(&PT_LIST_OWNER(link, pt_cached_file, link)->recent, false,
+                                     memory_order_relaxed))
+            was_read = true;
+    if (!was_read)
+        shrink_to(cache, 0);
+    const bool is_empty = cache->count == 0;
+    pt_mutex_unlock(&cache->mutex);
+    return is_empty;
+}
+
 static petal_status open_and_use(pt_file_cache *cache, pt_cached_file *file, petal_error *error)
 {
     pt_mutex_assert_held(&cache->mutex);
@@ -68,16 +90,18 @@ static petal_status open_and_use(pt_file_cache *cache, pt_cached_file *file, pet
         return PETAL_OK; /* Another thread was quicker. */
     shrink_to(cache, cache->limit - 1);
     petal_error failure;
-    petal_status status = pt_file_open(&file->file, cache->folder, file->name.text, cache->mode, &failure);
+    petal_status status =
+        pt_file_open_once(&file->file, cache->folder, file->name.text, cache->mode, &failure);
     if (status != PETAL_OK && (failure.os_error == EMFILE || failure.os_error == ENFILE) &&
         cache->count > 0) {
         shrink_to(cache, cache->count / 2); /* The host needs descriptors too. */
-        status = pt_file_open(&file->file, cache->folder, file->name.text, cache->mode, &failure);
+        status = pt_file_open_once(&file->file, cache->folder, file->name.text, cache->mode, &failure);
     }
     if (status != PETAL_OK)
         return pt_failure(pt_error_copy(error, &failure));
     pt_list_append(&cache->open, &file->link);
-    cache->count++;
+    if (cache->count++ == 0 && cache->on_first_open)
+        cache->on_first_open(cache->context);
     atomic_store_explicit(&file->state, IDLE + 1, memory_order_release);
     return PETAL_OK;
 }

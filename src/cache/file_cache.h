@@ -15,6 +15,8 @@ typedef struct pt_file_cache {
     const pt_folder *folder;
     pt_open_mode mode;
     size_t limit;
+    void (*on_first_open)(void *context); /* If it is set, it is called under the mutex. */
+    void *context;
 
     pt_mutex mutex;             /* Guards the rest, and opening and closing. */
     pt_list open;               /* Next to be closed first. Pinned files are not here. */
@@ -50,6 +52,12 @@ PT_MUST_USE petal_status pt_file_cache_read(pt_file_cache *cache, pt_cached_file
 PT_MUST_USE petal_status pt_file_cache_pin(pt_file_cache *cache, pt_cached_file *file, petal_error *error);
 void pt_file_cache_unpin(pt_file_cache *cache, pt_cached_file *file);
 size_t pt_file_cache_pinned_count(pt_file_cache *cache);
+
+/* Closes every file that is neither pinned nor being read. */
+void pt_file_cache_close_idle(pt_file_cache *cache);
+
+/* The same, if none has been read since the last such call. True if that leaves none open. */
+bool pt_file_cache_rest(pt_file_cache *cache);
 
 /* Closes a file that no one reads any more. */
 void pt_file_cache_forget(pt_file_cache *cache, pt_cached_file *file);

@@ -2,10 +2,14 @@
 
 #include "compaction/filter_budget.h"
 
+#include <math.h>
+
 #define LEVEL_RATIO 10
 #define SMALLEST_LEVEL_MEMTABLES 4 /* No level's limit is less than this many memtables. */
 #define MOST_BITS_OFF 1.5          /* A table whose filter is further off its new run's is not just moved. */
 #define SMALL_SHARE 8
+#define JOIN_RATIO 2
+#define RANGE_STEP_SHARE 10
 #define MEMTABLE_BYTES_PER_ENTRY 48 /* Beside its key and value, roughly. */
 /* Tables are spread thinly if they overlap more than this many times their own bytes. */
 #define THIN_RATIO 2
@@ -14,6 +18,11 @@ bool pt_table_is_small(const pt_table *table, uint64_t full_bytes)
 {
     return pt_table_data_bytes(table) < full_bytes / SMALL_SHARE &&
            table->properties.filter_keys < PT_MAX_TABLE_KEYS / SMALL_SHARE;
+}
+
+bool pt_table_may_be_joined(const pt_table *table, uint64_t full_bytes, uint64_t other_bytes)
+{
+    return pt_table_is_small(table, full_bytes) && pt_table_data_bytes(table) <= JOIN_RATIO * other_bytes;
 }
 
 static pt_span overlap_of(const pt_run *run, const pt_table *table)
@@ -70,9 +79,9 @@ static pt_plan merge_into(const pt_version *version, size_t run, pt_span span, u
     return pt_plan_merge(version, run, span, last_run, level);
 }
 
-static pt_plan merge_level0_into(const pt_version *version, unsigned level)
+static pt_span all_of(const pt_version *version, size_t run)
 {
-    return merge_into(version, 0, (pt_span){0, version->runs[0].count}, level);
+    return (pt_span){0, version->runs[run].count};
 }
 
 /* The tables of the output level that a plan rewrites. */
@@ -105,26 +114,54 @@ static pt_plan move_if_possible(const pt_version *version, const pt_settings *se
 }
 
 /* Small neighbours come along. Short-lived processes that write keys in order get no other compaction. */
-static void take_small_neighbours(const pt_run *run, uint64_t full_bytes, pt_span *span)
+static void take_small_neighbours(const pt_version *version, uint64_t full_bytes, pt_plan *plan)
 {
-    while (span->begin > 0 && pt_table_is_small(run->tables[span->begin - 1], full_bytes))
-        span->begin--;
-    while (span->end < run->count && pt_table_is_small(run->tables[span->end], full_bytes))
-        span->end++;
+    const pt_run *run = &version->runs[plan->last_run];
+    pt_span *span = &plan->last;
+    for (uint64_t bytes = pt_plan_bytes(plan, version);;) {
+        const pt_table *before = span->begin > 0 ? run->tables[span->begin - 1] : NULL;
+        const pt_table *after = span->end < run->count ? run->tables[span->end] : NULL;
+        if (before && pt_table_may_be_joined(before, full_bytes, bytes))
+            bytes += pt_table_data_bytes(run->tables[--span->begin]);
+        else if (after && pt_table_may_be_joined(after, full_bytes, bytes))
+            bytes += pt_table_data_bytes(run->tables[span->end++]);
+        else
+            return;
+    }
+}
+
+/* A few crumbs, as short-lived processes and small ingests leave them, are not worth rewriting much for. Nor
+ * are the newest worth rewriting the larger ones before them. To gather n crumbs in k runs, each is rewritten
+ * about n^(1/(k-1)) times. The next run joins them once that has cost as much as it would.
+ *
+ * Returns how many runs to merge within level 0, or 0 if they should all go down for `bytes_to_go_down`. */
+static size_t count_crumbs(const pt_version *version, const pt_settings *settings, uint64_t bytes_to_go_down)
+{
+    uint64_t bytes = version->runs[0].bytes;
+    uint64_t least = bytes;
+    for (size_t count = 2; count <= version->level0_count; count++) {
+        bytes += version->runs[count - 1].bytes;
+        least = PT_MIN(least, version->runs[count - 1].bytes);
+        if (bytes >= settings->memtable_size / 4)
+            return 0;
+        const double spent =
+            (double)bytes * pow((double)bytes / (double)PT_MAX(least, 1), 1 / (double)(count - 1));
+        if (count < version->level0_count
+                ? spent < (double)version->runs[count].bytes
+                : fmax(spent, (double)bytes * LEVEL_RATIO) < (double)(bytes_to_go_down - bytes))
+            return count;
+    }
+    return 0;
 }
 
 static pt_plan relieve_level0(const pt_version *version, const pt_settings *settings)
 {
-    pt_plan plan = merge_level0_into(version, base_level(version, settings));
-    const pt_run *base = &version->runs[plan.last_run];
-    if (base->level == plan.level)
-        take_small_neighbours(base, pt_plan_table_bytes(version, settings), &plan.last);
-    /* A few crumbs, as short-lived processes leave them, are not worth rewriting a large level for. */
-    const pt_plan among_themselves = merge_level0_into(version, 0);
-    const uint64_t bytes = pt_plan_bytes(&among_themselves, version);
-    if (bytes < settings->memtable_size / 4 && bytes * (1 + LEVEL_RATIO) < pt_plan_bytes(&plan, version))
-        return among_themselves;
-    return move_if_possible(version, settings, plan);
+    pt_plan plan = merge_into(version, 0, all_of(version, 0), base_level(version, settings));
+    if (version->runs[plan.last_run].level == plan.level)
+        take_small_neighbours(version, pt_plan_table_bytes(version, settings), &plan);
+    const size_t crumbs = count_crumbs(version, settings, pt_plan_bytes(&plan, version));
+    return crumbs ? pt_plan_merge(version, 0, all_of(version, 0), crumbs - 1, 0)
+                  : move_if_possible(version, settings, plan);
 }
 
 /* Sends down the table that has the fewest bytes beneath it for its own. */
@@ -206,24 +243,44 @@ static pt_plan widen(const pt_version *version, const pt_plan *plan)
     return merge_into(version, plan->first_run, span, plan->level);
 }
 
-pt_plan pt_plan_push_down(const pt_version *version, const pt_settings *settings, size_t run, size_t index)
+/* A span, and if that is in level 0, all the older runs there. */
+static pt_plan push_down(const pt_version *version, const pt_settings *settings, size_t run, pt_span span)
 {
     const bool from_level0 = version->runs[run].level == 0;
     const size_t next = from_level0 ? version->level0_count : run + 1;
     const unsigned level = next < version->run_count ? version->runs[next].level : PT_LAST_LEVEL;
-    const pt_span table = {index, index + 1};
-    const pt_plan plan =
-        from_level0 ? merge_level0_into(version, level) : merge_into(version, run, table, level);
+    const pt_plan plan = merge_into(version, run, span, level);
     const pt_span target = target_of(version, &plan);
     if (target.begin == target.end)
         return move_if_possible(version, settings, plan);
 
     /* The pieces of level 0 wait in the empty level above the next run, if there is one. */
     pt_plan split =
-        from_level0 ? merge_level0_into(version, level - 1) : pt_plan_rewrite(version, run, table);
+        from_level0 ? merge_into(version, run, span, level - 1) : pt_plan_rewrite(version, run, span);
     split.max_overlap = 1;
     if (target.end - target.begin > 1 && split.level > 0 &&
         pt_run_bytes(&version->runs[next], target) > THIN_RATIO * pt_plan_bytes(&split, version))
         return split;
     return from_level0 ? plan : widen(version, &plan);
+}
+
+pt_plan pt_plan_push_down(const pt_version *version, const pt_settings *settings, size_t run, size_t index)
+{
+    return version->runs[run].level == 0 ? push_down(version, settings, 0, all_of(version, 0))
+                                         : push_down(version, settings, run, (pt_span){index, index + 1});
+}
+
+pt_plan pt_plan_drain_level0(const pt_version *version, const pt_settings *settings, size_t newest,
+                             size_t index)
+{
+    const uint64_t most = pt_version_bytes(version) / RANGE_STEP_SHARE;
+    size_t run = version->level0_count - 1;
+    if (version->runs[run].bytes > most) { /* An ingest's tables can go down one by one. */
+        const size_t table = run == newest ? index : 0;
+        return push_down(version, settings, run, (pt_span){table, table + 1});
+    }
+    for (uint64_t bytes = version->runs[run].bytes;
+         run > newest && bytes + version->runs[run - 1].bytes <= most;)
+        bytes += version->runs[--run].bytes;
+    return push_down(version, settings, run, all_of(version, run));
 }

@@ -20,8 +20,17 @@ pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings);
  * last level is rewritten where it is. */
 pt_plan pt_plan_push_down(const pt_version *version, const pt_settings *settings, size_t run, size_t index);
 
+/* The same for a table of level 0, in steps that need little room. Each takes the oldest runs there, up to a
+ * tenth of the store, and none that is newer than the table's. */
+pt_plan pt_plan_drain_level0(const pt_version *version, const pt_settings *settings, size_t newest,
+                             size_t index);
+
 /* Whether a table is much smaller than `full_bytes`, which is pt_plan_table_bytes. */
 bool pt_table_is_small(const pt_table *table, uint64_t full_bytes);
+
+/* Whether it is small, and not much larger than what it would be joined with. So each byte is joined a
+ * logarithmic number of times. */
+bool pt_table_may_be_joined(const pt_table *table, uint64_t full_bytes, uint64_t other_bytes);
 
 /* The bytes that overlap a table in the runs first <= r < end. */
 uint64_t pt_overlap_bytes(const pt_version *version, const pt_table *table, size_t first, size_t end);

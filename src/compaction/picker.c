@@ -5,12 +5,11 @@
 
 /* The price list: how many bytes it is worth rewriting to be rid of each kind of waste.
  *
- * At 6, an idle store's tables are at most a sixth dead. While writes go on, ordinary compactions will soon
- * meet the dead bytes anyway, so they are worth less. The prices of reads are their time over that of
- * rewriting a byte. A job therefore runs once readers have lost as much time as it takes, which is never more
- * than twice the best that foresight could do. */
-#define DEAD_BYTE_WHEN_PAUSED 6
-#define DEAD_BYTE_WHEN_BUSY 2
+ * At 6, a store's tables are at most a sixth dead. Under heavy writes everything is worth half, since
+ * ordinary compactions will soon meet the dead bytes anyway, and new runs take the place of those merged
+ * away. The prices of reads are their time over that of rewriting a byte. A job therefore runs once readers
+ * have lost as much time as it takes, which is never more than twice the best that foresight could do. */
+#define DEAD_BYTE 6
 #define FILTER_CHECK 8
 #define SEEK 256
 #define SKIPPED_TOMBSTONE 8
@@ -108,11 +107,10 @@ static bool is_worth_cleaning(const picker *self, size_t index, uint64_t further
            pt_table_data_bytes(self->version->tables[index]);
 }
 
-/* While writes go on, new runs would soon take the place of any that were merged away. */
 static uint64_t price_of_visits(const picker *self, size_t index)
 {
     const pt_waste *waste = &self->state->waste[index];
-    return self->state->writes_paused ? waste->checks * FILTER_CHECK + waste->seeks * SEEK : 0;
+    return (waste->checks * FILTER_CHECK + waste->seeks * SEEK) / (self->state->writes_are_light ? 1 : 2);
 }
 
 /* Adds what taking a table down would save: its own tombstones, the readers' visits, and what it hides in
@@ -197,6 +195,15 @@ static bool may_join(const pt_version *version, size_t r, pt_span span)
     return beneath.end - beneath.begin <= 1;
 }
 
+static bool are_alike_and_small(const pt_run *run, pt_span span, uint64_t full)
+{
+    const uint64_t bytes = pt_run_bytes(run, span);
+    for (size_t i = span.begin; i < span.end; i++)
+        if (!pt_table_may_be_joined(run->tables[i], full, bytes - pt_table_data_bytes(run->tables[i])))
+            return false;
+    return true;
+}
+
 /* Joining two tables saves the properties of one, in its file and in the manifest, and the keys that its
  * index repeats. That counts where keys are long. Each table also costs a file and memory, so joining several
  * small ones always pays, if barely. */
@@ -205,11 +212,10 @@ static void offer_joins(picker *self, size_t r)
     const pt_version *version = self->version;
     const pt_run *run = &version->runs[r];
     const uint64_t full = pt_plan_table_bytes(version, self->state->settings);
-    for (size_t end = 1, small_in_a_row = 0; end <= run->count; end++) {
+    for (size_t end = 1; end <= run->count; end++) {
         const pt_table *table = run->tables[end - 1];
-        small_in_a_row = pt_table_is_small(table, full) ? small_in_a_row + 1 : 0;
         const pt_span small = {end - SMALL_TABLES, end};
-        if (small_in_a_row >= SMALL_TABLES && may_join(version, r, small))
+        if (end >= SMALL_TABLES && are_alike_and_small(run, small, full) && may_join(version, r, small))
             offer(self, pt_plan_rewrite(version, r, small), PETAL_REASON_SMALL_TABLES, 1, 1);
 
         const pt_span pair = {end - 2, end};
@@ -222,7 +228,8 @@ static void offer_joins(picker *self, size_t r)
 
 static void offer_flush(picker *self)
 {
-    uint64_t dead = self->state->memtable_dead_bytes;
+    /* Under heavy writes the memtable's own dead bytes will soon go anyway. */
+    uint64_t dead = self->state->writes_are_light ? self->state->memtable_dead_bytes : 0;
     for (size_t i = 0; i < self->version->table_count; i++)
         if (is_worth_cleaning(self, i, self->state->waste[i].hidden_after_flush))
             dead += self->state->waste[i].hidden_after_flush;
@@ -234,7 +241,7 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
 {
     picker self = {.version = version,
                    .state = state,
-                   .dead_byte = state->writes_paused ? DEAD_BYTE_WHEN_PAUSED : DEAD_BYTE_WHEN_BUSY,
+                   .dead_byte = state->writes_are_light ? DEAD_BYTE : DEAD_BYTE / 2,
                    .overhead = PT_MIN(JOB_OVERHEAD, state->settings->memtable_size / OVERHEADS_PER_MEMTABLE),
                    .best = nothing};
     if (state->memtable_bytes)
@@ -256,7 +263,7 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
         if (run->level > 0)
             offer_joins(&self, r);
     }
-    if (self.best.action != PT_DO_NOTHING || !state->writes_paused)
+    if (self.best.action != PT_DO_NOTHING || !state->writes_are_light)
         return self.best;
     const pt_plan rebalance = pt_filter_bits_rebalance(version, state->settings);
     return is_allowed(&self, &rebalance) ? rebalance : nothing;
@@ -264,18 +271,35 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
 
 /* ---- What a caller asks for ---- */
 
+/* The first table of a run that has still to be taken down or rewritten, or the run's count. */
+static size_t find_unfinished(const pt_run *run, const pt_compaction_range *range)
+{
+    const pt_span span = pt_run_within(run, &range->bounds);
+    for (size_t i = span.begin; i < span.end; i++) {
+        const pt_table *table = run->tables[i];
+        const bool is_done = run->level == PT_LAST_LEVEL && table->id.number >= range->first_number;
+        if (!is_done && table->properties.smallest_sequence <= range->sequence)
+            return i;
+    }
+    return run->count;
+}
+
+/* The middle levels first, so that what leaves level 0 never piles up there. The last level comes last, since
+ * most of it will have been rewritten by then. */
 pt_plan pt_pick_in_range(const pt_version *version, const pt_settings *settings,
                          const pt_compaction_range *range)
 {
+    const size_t level0 = version->level0_count;
+    pt_plan plan = nothing;
     for (size_t r = 0; r < version->run_count; r++) {
         const pt_run *run = &version->runs[r];
-        const pt_span span = pt_run_within(run, &range->bounds);
-        for (size_t i = span.begin; i < span.end; i++) {
-            const pt_table *table = run->tables[i];
-            const bool is_done = run->level == PT_LAST_LEVEL && table->id.number >= range->first_number;
-            if (!is_done && table->properties.smallest_sequence <= range->sequence)
-                return pt_plan_push_down(version, settings, r, i);
-        }
+        const size_t index = find_unfinished(run, range);
+        if (index == run->count)
+            continue;
+        if (r >= level0 && (run->level < PT_LAST_LEVEL || plan.action == PT_DO_NOTHING))
+            return pt_plan_push_down(version, settings, r, index);
+        if (plan.action == PT_DO_NOTHING)
+            plan = pt_plan_drain_level0(version, settings, r, index);
     }
-    return nothing;
+    return plan;
 }

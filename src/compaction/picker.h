@@ -16,8 +16,8 @@
 typedef struct pt_picker_state {
     const pt_settings *settings;
     const pt_horizon *horizon;
-    bool writes_paused;
-    bool memtables_fill; /* The last flush was of a full one, and so not the end of a load. */
+    bool writes_are_light; /* So light that the next flush is far off. */
+    bool memtables_fill;   /* The last flush was of a full one, and so not the end of a load. */
     /* For pt_pick_profitable. */
     const pt_waste *waste;                        /* One for each table. */
     uint64_t memtable_bytes, memtable_dead_bytes; /* 0 unless a flush may be picked. */
@@ -29,7 +29,7 @@ pt_plan pt_pick_deletion(const pt_version *version, pt_range_indexes ranges, uin
 
 pt_plan pt_pick_required(const pt_version *version, const pt_picker_state *state);
 
-/* If no job pays and writes have paused, it turns to the filters' budget. */
+/* If no job pays and writes are light, it turns to the filters' budget. */
 pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *state);
 
 /* A caller's request to compact some keys. */

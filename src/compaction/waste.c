@@ -204,16 +204,14 @@ static void measure_reads(const subject *self, pt_waste *waste)
 }
 
 petal_status pt_measure_waste(const pt_version *version, const pt_memtable *memtable,
-                              const pt_horizon *horizon, bool writes_paused, pt_waste *waste,
-                              petal_error *error)
+                              const pt_horizon *horizon, pt_waste *waste, petal_error *error)
 {
     memset(waste, 0, version->table_count * sizeof *waste);
     for (size_t r = 0; r < version->run_count; r++) {
         for (size_t i = 0; i < version->runs[r].count; i++) {
             const subject self = {version, memtable, horizon, r, version->runs[r].tables[i]};
             pt_waste *own = &waste[pt_version_first_index(version, r) + i];
-            if (writes_paused || version->runs[r].level > 0)
-                TRY(measure_space(&self, own, error));
+            TRY(measure_space(&self, own, error));
             measure_reads(&self, own);
         }
     }

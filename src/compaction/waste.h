@@ -26,12 +26,10 @@ typedef struct pt_waste {
     uint64_t skipped_tombstones; /* By iterators. 0 while a snapshot may need them. */
 } pt_waste;
 
-/* Fills one pt_waste for each of the version's tables. `memtable` may be NULL. While writes go on it does not
- * sample level 0, whose tables will soon be compacted anyway. Only one thread at a time may do this for a
- * store. */
+/* Fills one pt_waste for each of the version's tables. `memtable` may be NULL. Only one thread at a time may
+ * do this for a store. */
 PT_MUST_USE petal_status pt_measure_waste(const pt_version *version, const pt_memtable *memtable,
-                                          const pt_horizon *horizon, bool writes_paused, pt_waste *waste,
-                                          petal_error *error);
+                                          const pt_horizon *horizon, pt_waste *waste, petal_error *error);
 
 /* Roughly, the bytes of a memtable, and so of its WAL, that a flush would leave out. */
 uint64_t pt_memtable_dead_bytes(const pt_memtable *memtable, const pt_horizon *horizon);

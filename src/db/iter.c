@@ -233,7 +233,7 @@ static petal_status set_bounds(petal_iter *iter, petal_read_options *options, pe
     for (size_t r = 0; r < iter->view->version->run_count; r++) {
         iter->run_count += iter->runs[r].span.begin < iter->runs[r].span.end;
         if (iter->runs[r].cursor)
-            pt_run_cursor_set_span(iter->runs[r].cursor, iter->runs[r].span);
+            pt_run_cursor_set_span(iter->runs[r].cursor, iter->runs[r].span, iter->mvcc.visible);
     }
     return PETAL_OK;
 }
@@ -262,10 +262,13 @@ static petal_status add_memtables(petal_iter *iter, petal_error *error)
     iter->mvcc.merge = pt_merging_iter_new(PT_MEMTABLES + iter->view->version->run_count);
     if (!iter->mvcc.merge)
         return pt_error_no_memory(error);
+    pt_memtable *const *memtables = iter->view->memtables;
     for (unsigned m = 0; m < PT_MEMTABLES; m++) {
-        pt_memtable *memtable = iter->view->memtables[m];
-        if (pt_memtable_has_keys(memtable))
-            TRY(pt_merging_iter_take(iter->mvcc.merge, pt_memtable_cursor_new(memtable), error));
+        const uint64_t before = m == PT_ACTIVE && memtables[PT_FLUSHING]
+                                    ? pt_counter_get(&memtables[PT_FLUSHING]->largest_sequence)
+                                    : iter->view->version->sequence;
+        if (pt_memtable_has_keys(memtables[m]) && before < iter->mvcc.visible)
+            TRY(pt_merging_iter_take(iter->mvcc.merge, pt_memtable_cursor_new(memtables[m]), error));
     }
     return PETAL_OK;
 }

@@ -165,6 +165,11 @@ static bool reclaim(void *db)
     return pt_commit_reclaim(((petal_db *)db)->commit);
 }
 
+static void rest(void *db)
+{
+    pt_commit_rest(((petal_db *)db)->commit);
+}
+
 static petal_status assemble_writer(petal_db *db, recovery *found, bool *is_first, petal_error *error)
 {
     pt_state *state = &db->state;
@@ -172,7 +177,7 @@ static petal_status assemble_writer(petal_db *db, recovery *found, bool *is_firs
     TRY(begin_tables(state, &found->manifest, error));
     if (*is_first)
         TRY(recover(state, found, error));
-    db->scheduler = pt_scheduler_new(state, &db->events, (pt_leader_calls){rotate, reclaim, db});
+    db->scheduler = pt_scheduler_new(state, &db->events, (pt_leader_calls){rotate, reclaim, rest, db});
     db->shared = state->sharing ? pt_shared_follower_new(state, db->scheduler) : NULL;
     db->commit = pt_commit_new(state, db->scheduler, db->shared, &db->events);
     return db->scheduler && db->commit && (db->shared || !state->sharing) ? PETAL_OK

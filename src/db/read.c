@@ -61,6 +61,8 @@ petal_status petal_get(petal_db *db, const petal_read_options *options, petal_sl
     const uint64_t hash = pt_hash(key);
     pt_view *view = NULL;
     const unsigned slot = pt_readers_claim(&db->state.readers, &view);
+    if (slot == PT_NO_SLOT)
+        return pt_db_get(db, options, key, value, NULL, error);
     const pt_summary *summary = pt_summary_get(&view->version->summary);
     pt_pass_progress passed = {0};
     size_t run_count = 0;
@@ -128,7 +130,7 @@ bool petal_may_contain(petal_db *db, const petal_read_options *options, petal_sl
     pt_view *view = NULL;
     const unsigned slot = pt_readers_try_claim(&db->state.readers, &view);
     if (slot == PT_NO_SLOT)
-        return true; /* Waiting for one could be waiting for the disk. */
+        return true; /* Giving a reference back could close files. */
     pt_lookup lookup;
     pt_lookup_begin_in_slot(&db->state, &checked, view, slot, &lookup);
     lookup.memory_only = true;

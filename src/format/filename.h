@@ -8,6 +8,7 @@
 #define PT_NEW_MANIFEST_NAME "MANIFEST.tmp"
 #define PT_SPARE_MANIFEST_NAME "MANIFEST.spare" /* tree/spare_manifest.h */
 #define PT_FIRST_MANIFEST_NAME "MANIFEST.first" /* backup/store_builder.h */
+#define PT_TABLE_LIST_NAME "MANIFEST.tables"    /* tree/table_list.h */
 #define PT_LINEAGE_NAME "LINEAGE"               /* tree/lineage.h */
 #define PT_NEW_LINEAGE_NAME "LINEAGE.tmp"
 #define PT_SYNCED_NAME "SYNCED"   /* wal/synced.h */

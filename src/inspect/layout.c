@@ -153,7 +153,7 @@ static petal_status manifest_part(petal_layout *layout, petal_error *error)
     if (!layout->header_is_sound)
         return pt_error_set(error, PETAL_CORRUPT, "a bad file header");
     const petal_status status = pt_manifest_read(&layout->folder, layout->name, manifest, error);
-    if (status == PETAL_CORRUPT)
+    if (status == PETAL_CORRUPT && !manifest->list_failed)
         return pt_error_set(error, PETAL_CORRUPT, "a bad checksum, or impossible fields");
     TRY(status);
 

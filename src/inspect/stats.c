@@ -136,7 +136,7 @@ static void describe_replica(const pt_view *view, petal_store_stats *store)
 
 static void count_reads(petal_db *db, petal_store_stats *store)
 {
-    for (unsigned i = 0; i < PT_READER_SLOTS; i++) {
+    for (unsigned i = 0; i <= PT_NO_SLOT; i++) {
         const pt_reader_slot *slot = &db->state.readers.slots[i];
         store->lookups += pt_counter_get(&slot->lookups);
         store->found += pt_counter_get(&slot->found);

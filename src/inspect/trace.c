@@ -46,7 +46,7 @@ static void record_outcome(const pt_query *query, petal_step *step)
 
 static uint64_t bytes_read(const pt_table *table, unsigned slot)
 {
-    return pt_counter_get(&table->counts.by_slot[slot][PT_BLOCK_BYTES]) +
+    return pt_counter_get(&pt_counts_of(&table->counts, slot)[PT_BLOCK_BYTES]) +
            pt_counter_get(&table->counts.shared[PT_INDEX_BYTES]);
 }
 
@@ -63,7 +63,7 @@ static petal_status record_run(pt_lookup *lookup, pt_query *query, const pt_run 
         step->filter = filter->kind;
         pt_filter_explain(filter, query->hash, &step->probe);
     }
-    const pt_counter *counts = table->counts.by_slot[lookup->slot];
+    const pt_counter *counts = pt_counts_of(&table->counts, lookup->slot);
     const uint64_t reads_before = pt_counter_get(&counts[PT_BLOCK_READS]);
     const uint64_t hits_before = pt_counter_get(&counts[PT_CACHE_HITS]);
     const uint64_t bytes_before = bytes_read(table, lookup->slot);

@@ -34,6 +34,14 @@ static petal_status restate(petal_status status, petal_error *error)
     return status;
 }
 
+static bool has_spared_descriptors(const pt_folder *folder, int failure)
+{
+    const bool is_short = (failure == EMFILE || failure == ENFILE) && folder->spare_descriptors;
+    if (is_short)
+        folder->spare_descriptors(folder->spare_context);
+    return is_short;
+}
+
 static petal_status open_folder(pt_folder *folder, bool create, petal_error *error)
 {
     int failure = 0;
@@ -111,6 +119,8 @@ petal_status pt_folder_list(const pt_folder *folder, pt_name_visitor *visit, voi
 {
     int failure = 0;
     CALL(failure, folder->vfs, list, folder->descriptor, visit, context);
+    if (has_spared_descriptors(folder, failure))
+        CALL(failure, folder->vfs, list, folder->descriptor, visit, context);
     return outcome(failure, "listing", folder, "", error);
 }
 
@@ -200,16 +210,24 @@ static petal_status no_direct_reads(const pt_folder *folder, petal_error *error)
                         folder->path);
 }
 
+static int open_descriptor(const pt_folder *folder, const char *name, pt_open_mode mode, bool exists,
+                           int *file)
+{
+    if (!exists && folder->model.text[0])
+        return create_like_model(folder, name, mode, file);
+    int failure = 0;
+    CALL(failure, folder->vfs, open, folder->descriptor, name, mode, file);
+    return failure;
+}
+
 static petal_status open_unlisted(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
-                                  petal_error *error)
+                                  bool may_spare, petal_error *error)
 {
     *file = (pt_file){.direct = mode == PT_OPEN_DIRECT};
     const bool exists = mode == PT_OPEN_READ || mode == PT_OPEN_DIRECT || mode == PT_OPEN_APPEND;
-    int failure = 0;
-    if (!exists && folder->model.text[0])
-        failure = create_like_model(folder, name, mode, &file->descriptor);
-    else
-        CALL(failure, folder->vfs, open, folder->descriptor, name, mode, &file->descriptor);
+    int failure = open_descriptor(folder, name, mode, exists, &file->descriptor);
+    if (may_spare && has_spared_descriptors(folder, failure))
+        failure = open_descriptor(folder, name, mode, exists, &file->descriptor);
     if (!failure) {
         file->folder = folder;
         (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
@@ -224,7 +242,15 @@ static petal_status open_unlisted(pt_file *file, const pt_folder *folder, const 
 petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
                           petal_error *error)
 {
-    TRY(open_unlisted(file, folder, name, mode, error));
+    TRY(open_unlisted(file, folder, name, mode, true, error));
+    pt_descriptors_add(folder->descriptors, folder->vfs, file->descriptor);
+    return PETAL_OK;
+}
+
+petal_status pt_file_open_once(pt_file *file, const pt_folder *folder, const char *name, pt_open_mode mode,
+                               petal_error *error)
+{
+    TRY(open_unlisted(file, folder, name, mode, false, error));
     pt_descriptors_add(folder->descriptors, folder->vfs, file->descriptor);
     return PETAL_OK;
 }
@@ -283,7 +309,8 @@ petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t 
                             size_t size, petal_error *error)
 {
     pt_file file;
-    TRY(open_unlisted(&file, folder, name, PT_OPEN_READ, error)); /* Too brief to be worth a call more. */
+    TRY(open_unlisted(&file, folder, name, PT_OPEN_READ, true,
+                      error)); /* Too brief to be worth a call more. */
     const petal_status status = pt_file_read(&file, offset, bytes, size, error);
     pt_file_close(&file);
     return status;

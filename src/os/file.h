@@ -31,6 +31,9 @@ typedef struct pt_folder {
     void *reader_context;
 
     pt_descriptors *descriptors; /* If it is set, the folder's open files are registered there. */
+    /* If it is set, it is asked to close some that are only cached, when the process has none left. */
+    void (*spare_descriptors)(void *context);
+    void *spare_context;
 } pt_folder;
 
 typedef struct pt_file {
@@ -78,6 +81,10 @@ PT_MUST_USE petal_status pt_folder_remove(const pt_folder *folder, const char *n
 /* The store opens for reading only what it knows to exist, so a missing file gives PETAL_CORRUPT. */
 PT_MUST_USE petal_status pt_file_open(pt_file *file, const pt_folder *folder, const char *name,
                                       pt_open_mode mode, petal_error *error);
+
+/* The same, without the folder's `spare_descriptors`. */
+PT_MUST_USE petal_status pt_file_open_once(pt_file *file, const pt_folder *folder, const char *name,
+                                           pt_open_mode mode, petal_error *error);
 
 static inline bool pt_file_is_open(const pt_file *file)
 {

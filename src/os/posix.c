@@ -40,7 +40,7 @@ static int open_flags(pt_open_mode mode)
     case PT_OPEN_CREATE:
         return O_RDWR | O_CREAT | O_EXCL; /* A mapping for writing needs both. */
     case PT_OPEN_APPEND:
-        return O_WRONLY | O_APPEND;
+        return O_RDWR | O_APPEND;
     case PT_OPEN_LOCK:
         return O_RDWR | O_CREAT;
     case PT_OPEN_UPDATE:

@@ -125,6 +125,15 @@ static petal_status write_report(const pt_repairer *repairer, pt_buffer *text, p
     return pt_file_finish(file, error);
 }
 
+static petal_status link_aside_if_there(pt_repairer *repairer, const char *name, petal_error *error)
+{
+    uint64_t size = 0;
+    const petal_status status = pt_folder_file_size(&repairer->verifier.folder, name, &size, error);
+    if (status == PETAL_NOT_FOUND)
+        return PETAL_OK;
+    return status == PETAL_OK ? link_aside(repairer, name, error) : status;
+}
+
 /* All that the new version does not list, damaged or not: the next writer would delete it. */
 static petal_status set_aside(pt_repairer *repairer, petal_error *error)
 {
@@ -134,14 +143,12 @@ static petal_status set_aside(pt_repairer *repairer, petal_error *error)
         if (!is_needed(repairer->version, id))
             TRY(link_aside(repairer, pt_file_name(id).text, error));
     }
-    uint64_t size = 0;
-    petal_status status = pt_folder_file_size(&verifier->folder, PT_MANIFEST_NAME, &size, error);
-    if (status != PETAL_NOT_FOUND)
-        TRY(status == PETAL_OK ? link_aside(repairer, PT_MANIFEST_NAME, error) : status);
+    TRY(link_aside_if_there(repairer, PT_MANIFEST_NAME, error));
+    TRY(link_aside_if_there(repairer, PT_TABLE_LIST_NAME, error));
 
     pt_buffer text = {0};
     pt_file file = {0};
-    status = write_report(repairer, &text, &file, error);
+    const petal_status status = write_report(repairer, &text, &file, error);
     pt_file_close(&file);
     pt_buffer_deinit(&text);
     return status == PETAL_OK ? pt_folder_sync(&repairer->aside, error) : status;
@@ -191,6 +198,7 @@ static petal_status commit(pt_repairer *repairer, petal_error *error)
     pt_keep_table_files(&repairer->table_set, repairer->version);
     TRY(pt_manifest_commit(&verifier->folder, error));
     /* 3. A crash or a failure here leaves files that are no longer needed, and are safe in "damaged". */
+    pt_ignore(pt_folder_remove(&verifier->folder, PT_TABLE_LIST_NAME, NULL));
     for (size_t i = 0; i < PT_ARRAY_COUNT(&verifier->files, pt_file_id); i++) {
         const pt_file_id id = PT_ARRAY(&verifier->files, const pt_file_id)[i];
         if (!is_needed(repairer->version, id))

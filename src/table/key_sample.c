@@ -83,6 +83,8 @@ petal_status pt_table_load_sample(pt_table *table, petal_error *error)
         return status;
     }
     table->sample = PT_ARRAY(&bytes, pt_key_sample);
+    table->sample_size = bytes.capacity;
+    pt_counter_add(&table->table_set->index_memory, bytes.capacity);
     const uint8_t *key = bytes.data + sizeof(pt_key_sample);
     for (size_t i = 0; i < table->sample->count; i++) {
         table->sample->entries[i].entry.key.data = key;

@@ -44,6 +44,12 @@ typedef struct pt_counts {
     pt_counter shared[PT_ALL_COUNTS];
 } pt_counts;
 
+/* The first PT_SLOT_COUNTS, as that slot adds to them. */
+static inline const pt_counter *pt_counts_of(const pt_counts *counts, unsigned slot)
+{
+    return slot == PT_NO_SLOT ? counts->shared : counts->by_slot[slot];
+}
+
 static inline void pt_counts_add(pt_counts *counts, unsigned slot, pt_count what, uint64_t amount)
 {
     if (slot != PT_NO_SLOT && what < PT_SLOT_COUNTS)

@@ -76,6 +76,7 @@ void pt_table_unref(pt_table *table)
     drop_resident(table_set, table->top_index);
     pt_counter_add(&table_set->index_memory, -pt_table_range_index_bytes(table));
     pt_range_tombstones_deinit(&table->ranges);
+    pt_counter_add(&table_set->index_memory, -(uint64_t)table->sample_size);
     pt_free(table->sample);
     pt_summary_filter_unref(table->summary_filter);
     drop_resident(table_set, table->range_block);

@@ -56,6 +56,7 @@ typedef struct pt_table {
      * compacting. */
     pt_counter seeks, skipped_tombstones;
     pt_key_sample *sample;
+    size_t sample_size;
     bool merge_met_damage; /* In it, or in another input of the same merge. */
 
     pt_second_filter_state second_filter;

@@ -84,7 +84,7 @@ petal_status pt_lookup_ask_memtables(pt_lookup *lookup, pt_query *query, petal_e
 static petal_status search_table(pt_lookup *lookup, pt_query *query, pt_table *table, bool filtered,
                                  petal_error *error)
 {
-    const pt_counter *block_reads = &table->counts.by_slot[lookup->slot][PT_BLOCK_READS];
+    const pt_counter *block_reads = &pt_counts_of(&table->counts, lookup->slot)[PT_BLOCK_READS];
     const uint64_t reads_before = pt_counter_get(block_reads);
     pt_table_reader reader;
     pt_table_reader_init(&reader, table, read_mode(lookup), lookup->slot);
@@ -176,8 +176,9 @@ petal_status pt_lookup_with_pass(pt_lookup *lookup, pt_query *query, petal_error
 {
     pt_places places;
     pt_filter_pass_prefetch(lookup->view, lookup->summary, query->key, query->hash, &places);
-    if (lookup->ignore_filters || !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, query->key,
-                                                  query->hash, &places, &query->passed))
+    if (lookup->ignore_filters || lookup->slot == PT_NO_SLOT ||
+        !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, query->key, query->hash, &places,
+                        &query->passed))
         return pt_lookup_key(lookup, query, error);
     pt_lookup_count_checks(lookup, query->passed);
     return PETAL_NOT_FOUND;

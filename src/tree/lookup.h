@@ -19,6 +19,7 @@ typedef struct pt_lookup {
     uint64_t visible;          /* The reader's sequence. */
     pt_lazy_time time;
     unsigned slot;
+    pt_view *held; /* With PT_NO_SLOT: the reference that stands in for one. */
     bool ignore_filters, skip_cache, keys_only;
     bool memory_only; /* Stop at the first "maybe", and call it found. */
     bool watch_waits; /* Time each search of a table, and set `waited` if one was slow. */

@@ -41,7 +41,7 @@ static inline petal_status answer(pt_lookup *lookup, pt_queries *queries, const 
                                   petal_error *error)
 {
     pt_pass_progress passed = {0};
-    if (lookup->ignore_filters ||
+    if (lookup->ignore_filters || lookup->slot == PT_NO_SLOT ||
         !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, queries->keys[queries->answered],
                         key->hash, &key->places, &passed))
         return search(lookup, queries, key->hash, passed, error);

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 
 #define CHECKSUM_SIZE 8
-#define MAX_MANIFEST_SIZE ((uint64_t)1 << 30)
-#define MAX_BYTES_BESIDE_TABLES 4096
-#define MAX_BYTES_BESIDE_PROPERTIES 64
 #define MAX_FILE_NUMBER UINT64_C(999999999999999999) /* What a name has digits for. */
 #define TABLE_TAG PT_REQUIRED_TAG(6)
 #define PADDING_TAG PT_OPTIONAL_TAG(24)
@@ -40,14 +37,9 @@ static const pt_field record_fields[] = {
     {PT_OPTIONAL_TAG(21), PT_FIELD_NUMBER, offsetof(record, state.lineage.link)},
     {PT_OPTIONAL_TAG(22), PT_FIELD_NUMBER, offsetof(record, state.synced_sequence)},
     {PT_OPTIONAL_TAG(23), PT_FIELD_NUMBER, offsetof(record, state.reserve_wal)},
+    {PT_REQUIRED_TAG(25), PT_FIELD_NUMBER, offsetof(record, state.list.size)},
+    {PT_REQUIRED_TAG(26), PT_FIELD_NUMBER, offsetof(record, state.list.checksum)},
     {TABLE_TAG, PT_FIELD_LIST, offsetof(record, tables)},
-    {0}};
-
-static const pt_field table_fields[] = {
-    {PT_REQUIRED_TAG(1), PT_FIELD_NUMBER, offsetof(pt_table_metadata, number)},
-    {PT_REQUIRED_TAG(2), PT_FIELD_NUMBER, offsetof(pt_table_metadata, level)},
-    {PT_REQUIRED_TAG(3), PT_FIELD_NUMBER, offsetof(pt_table_metadata, file_size)},
-    {PT_REQUIRED_TAG(4), PT_FIELD_BYTES, offsetof(pt_table_metadata, properties)},
     {0}};
 
 static uint64_t checksum_of(uint64_t store_id, petal_slice fields)
@@ -60,11 +52,17 @@ static uint64_t checksum_of(uint64_t store_id, petal_slice fields)
 
 static void encode_table(pt_buffer *out, pt_buffer *scratch, const pt_table *table, unsigned level)
 {
-    const pt_table_metadata metadata = {table->id.number, level, table->file_size,
-                                        pt_buffer_slice(&table->property_bytes)};
-    scratch->size = 0;
-    pt_tagged_encode(scratch, table_fields, &metadata);
+    pt_table_metadata_encode(table, level, scratch);
     pt_tagged_append(out, TABLE_TAG, pt_buffer_slice(scratch));
+}
+
+static void encode_tables(pt_buffer *out, pt_buffer *scratch, const pt_version *version)
+{
+    for (size_t r = 0; r < version->run_count; r++)
+        for (size_t i = 0; i < version->runs[r].count; i++)
+            encode_table(out, scratch, version->runs[r].tables[i], version->runs[r].level);
+    for (size_t i = 0; i < version->ranges.count; i++)
+        encode_table(out, scratch, pt_version_range_table(version, i), 0);
 }
 
 uint64_t pt_store_features(uint64_t earlier, const pt_version *version)
@@ -105,11 +103,8 @@ petal_status pt_manifest_encode(const pt_store_state *state, const pt_version *v
     if (state->reserve_wal < state->first_wal)
         fields.state.reserve_wal = 0;
     pt_tagged_encode(out, record_fields, &fields);
-    for (size_t r = 0; r < version->run_count; r++)
-        for (size_t i = 0; i < version->runs[r].count; i++)
-            encode_table(out, &scratch, version->runs[r].tables[i], version->runs[r].level);
-    for (size_t i = 0; i < version->ranges.count; i++)
-        encode_table(out, &scratch, pt_version_range_table(version, i), 0);
+    if (state->list.size == 0)
+        encode_tables(out, &scratch, version);
     const uint64_t unpadded = out->size + CHECKSUM_SIZE;
     pad(out, size ? PT_MAX(size, unpadded + 2) - unpadded : USUAL_PADDING);
     const bool failed = scratch.failed || out->failed;
@@ -125,10 +120,7 @@ petal_status pt_manifest_encode(const pt_store_state *state, const pt_version *v
 /* A manifest that no open would read must never replace one that it can. This errs on the high side. */
 static petal_status check_size(const pt_folder *folder, const pt_version *version, petal_error *error)
 {
-    uint64_t size = MAX_BYTES_BESIDE_TABLES;
-    for (size_t i = 0; i < pt_version_file_count(version); i++)
-        size += version->tables[i]->property_bytes.size + MAX_BYTES_BESIDE_PROPERTIES;
-    if (size <= MAX_MANIFEST_SIZE)
+    if (pt_table_list_bytes(version) <= PT_MAX_MANIFEST_SIZE)
         return PETAL_OK;
     return pt_error_set(error, PETAL_NO_SPACE,
                         "%s/" PT_MANIFEST_NAME ": the list of %zu tables would pass the limit of 1 GiB",
@@ -163,9 +155,9 @@ petal_status pt_manifest_commit(const pt_folder *folder, petal_error *error)
 static petal_status decode_table(petal_slice bytes, pt_manifest *manifest, bool *identified,
                                  petal_error *error)
 {
-    pt_table_metadata metadata = {0};
+    pt_table_metadata metadata;
     pt_properties properties;
-    TRY(pt_tagged_decode(bytes, table_fields, &metadata, error));
+    TRY(pt_table_metadata_decode(bytes, &metadata, error));
     TRY(pt_properties_decode(metadata.properties, metadata.file_size, &properties, error));
     if (metadata.number >= manifest->state.next_number || metadata.level >= PT_LEVELS ||
         properties.largest_sequence > manifest->sequence)
@@ -201,45 +193,67 @@ static petal_status decode_fields(pt_manifest *manifest, record *fields, petal_e
     TRY(pt_settings_decode(fields->settings, &state->settings, error));
     if (state->next_number == 0 || state->next_number > MAX_FILE_NUMBER ||
         state->first_wal > state->next_number || state->reserve_wal >= state->next_number ||
-        fields->sequence > PT_MAX_SEQUENCE / 2)
+        fields->sequence > PT_MAX_SEQUENCE / 2 || state->list.size > 4 * PT_MAX_MANIFEST_SIZE)
         return pt_error_set(error, PETAL_CORRUPT, "a counter is out of range");
     manifest->state = *state;
     manifest->sequence = fields->sequence;
     if (state->features & PT_FEATURE_REPLICA)
         manifest->replica = (pt_replica_state){true, fields->position};
+    return PETAL_OK;
+}
+
+static petal_status decode_tables(pt_manifest *manifest, const pt_buffer *tables, petal_error *error)
+{
     bool identified = true;
-    for (size_t i = 0; i < PT_ARRAY_COUNT(&fields->tables, petal_slice); i++)
-        TRY(decode_table(PT_ARRAY(&fields->tables, petal_slice)[i], manifest, &identified, error));
-    if (state->lineage.id == 0)
+    for (size_t i = 0; i < PT_ARRAY_COUNT(tables, petal_slice); i++)
+        TRY(decode_table(PT_ARRAY(tables, const petal_slice)[i], manifest, &identified, error));
+    if (manifest->state.lineage.id == 0)
         manifest->state.lineage = identified ? derive_lineage(manifest) : (pt_lineage){0};
     return PETAL_OK;
 }
 
-static petal_status decode(pt_manifest *manifest, petal_error *error)
+static petal_status decode_header(pt_manifest *manifest, petal_error *error)
 {
     pt_file_id id;
     TRY(pt_file_header_decode(pt_buffer_slice(&manifest->file), &id, error));
-    if (id.kind != PT_FILE_MANIFEST)
-        return pt_error_set(error, PETAL_CORRUPT, "file header at offset 0: not that of a manifest");
     manifest->state.store_id = id.store_id;
-    record fields = {.state.store_id = id.store_id};
-    const petal_status status = decode_fields(manifest, &fields, error);
+    return id.kind == PT_FILE_MANIFEST
+               ? PETAL_OK
+               : pt_error_set(error, PETAL_CORRUPT, "file header at offset 0: not that of a manifest");
+}
+
+static petal_status decode(const pt_folder *folder, const char *name, pt_manifest *manifest,
+                           petal_error *error)
+{
+    petal_status status = decode_header(manifest, error);
+    TRY(pt_error_in_file(error, status, folder, name));
+    record fields = {.state.store_id = manifest->state.store_id};
+    status = decode_fields(manifest, &fields, error);
+    if (status == PETAL_OK && fields.state.list.size > 0) {
+        status = pt_table_list_read(folder, fields.state.list, &manifest->list_file, &fields.tables, error);
+        manifest->list_failed = status != PETAL_OK;
+    }
+    if (status == PETAL_OK)
+        status = decode_tables(manifest, &fields.tables, error);
     pt_buffer_deinit(&fields.tables);
-    return pt_error_wrap(error, status, "fields at offset %d", PT_FILE_HEADER_SIZE);
+    if (manifest->list_failed)
+        return status;
+    status = pt_error_wrap(error, status, "fields at offset %d", PT_FILE_HEADER_SIZE);
+    return pt_error_in_file(error, status, folder, name);
 }
 
 petal_status pt_manifest_read(const pt_folder *folder, const char *name, pt_manifest *manifest,
                               petal_error *error)
 {
     /* On a full disk a writer overwrites the manifest before last, which a slow reader may still have open.
-     * So it is damaged only if it reads the same twice. */
+     * And a later manifest may have ended its list. So it is damaged only if it reads the same twice. */
     for (uint64_t earlier = 0;; pt_manifest_deinit(manifest)) {
         *manifest = (pt_manifest){0};
-        TRY(pt_folder_read_all(folder, name, MAX_MANIFEST_SIZE, &manifest->file, error));
-        const petal_status status = decode(manifest, error);
+        TRY(pt_folder_read_all(folder, name, PT_MAX_MANIFEST_SIZE, &manifest->file, error));
+        const petal_status status = decode(folder, name, manifest, error);
         const uint64_t hash = status == PETAL_CORRUPT ? pt_hash(pt_buffer_slice(&manifest->file)) : earlier;
         if (hash == earlier)
-            return pt_error_in_file(error, status, folder, name);
+            return status;
         earlier = hash;
     }
 }
@@ -257,6 +271,7 @@ void pt_manifest_deinit(pt_manifest *manifest)
 {
     pt_buffer_deinit(&manifest->tables);
     pt_buffer_deinit(&manifest->file);
+    pt_buffer_deinit(&manifest->list_file);
 }
 
 static petal_status check_file(const pt_table *table, petal_error *error)

@@ -3,12 +3,12 @@
  *   file header | tagged fields, and padding | checksum of the fields (u64)
  *
  * It is rewritten on each change and renamed into place. So it cannot grow with history or be torn, and a
- * reader in another process always gets a whole one. */
+ * reader in another process always gets a whole one. A long list is kept apart: see table_list.h. */
 #ifndef PT_TREE_MANIFEST_H
 #define PT_TREE_MANIFEST_H
 
 #include "tree/lineage.h"
-#include "tree/version.h"
+#include "tree/table_list.h"
 #include "wal/synced.h"
 
 /* What it says beside the tables. */
@@ -23,6 +23,7 @@ typedef struct pt_store_state {
     /* The WALs reach at least this far. On a full disk, the tables may lack what those writes hide. */
     uint64_t synced_sequence;
     uint64_t reserve_wal; /* The WAL that was made of the reserve, if it is not before first_wal. */
+    pt_table_list list;
 } pt_store_state;
 
 /* The features of a store that has used `earlier`, and now has this version. */
@@ -38,18 +39,14 @@ static inline pt_synced pt_store_synced(const pt_store_state *state, pt_synced f
                              state->synced_sequence};
 }
 
-typedef struct pt_table_metadata {
-    uint64_t number, level, file_size;
-    petal_slice properties; /* As the table's own file has them. */
-} pt_table_metadata;
-
 /* A manifest as it was read. */
 typedef struct pt_manifest {
     pt_store_state state;
     uint64_t sequence;
     pt_replica_state replica;
-    pt_buffer tables; /* Of pt_table_metadata. */
-    pt_buffer file;   /* What they borrow from. */
+    pt_buffer tables;          /* Of pt_table_metadata. */
+    pt_buffer file, list_file; /* What they borrow from. */
+    bool list_failed;          /* The manifest's own file is sound, and the failure is that of the list. */
 } pt_manifest;
 
 /* PETAL_NOT_FOUND if there is no such file. Deinit the manifest even after a failure. */

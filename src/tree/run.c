@@ -71,6 +71,7 @@ typedef struct run_cursor {
     const pt_run *run;
     pt_span span;
     size_t index;
+    uint64_t visible;
     pt_prefix_window *window;
     pt_table_reader reader;
 } run_cursor;
@@ -80,8 +81,8 @@ static petal_status seek_table(run_cursor *self, size_t index, bool backward, co
                                petal_error *error)
 {
     pt_table *table = self->run->tables[index];
-    bool maybe = true;
-    if (self->window)
+    bool maybe = table->properties.smallest_sequence <= self->visible;
+    if (maybe && self->window)
         TRY(pt_prefix_window_ask(self->window, table, &maybe, error));
     if (!maybe)
         return PETAL_NOT_FOUND;
@@ -188,11 +189,13 @@ pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode,
     self->run = run;
     self->span = span;
     self->index = span.begin;
+    self->visible = PT_MAX_SEQUENCE;
     self->window = window;
     return &self->cursor;
 }
 
-void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span)
+void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span, uint64_t visible)
 {
     ((run_cursor *)cursor)->span = span;
+    ((run_cursor *)cursor)->visible = visible;
 }

@@ -75,7 +75,8 @@ static inline pt_table *pt_run_find(const pt_run *run, petal_slice key, bool *in
  * whose filters rule that out. NULL if memory is short. */
 pt_cursor *pt_run_cursor_new(const pt_run *run, pt_span span, pt_read_mode mode, pt_prefix_window *window);
 
-/* Gives such a cursor another span, which may be empty. Its next move must be a seek. */
-void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span);
+/* Gives such a cursor another span, which may be empty. Its next move must be a seek. It will skip the tables
+ * whose entries are all newer than `visible`. */
+void pt_run_cursor_set_span(pt_cursor *cursor, pt_span span, uint64_t visible);
 
 #endif

@@ -2,11 +2,22 @@
 
 #include "os/small_file.h"
 
-petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *error)
+petal_status pt_spare_manifest_keep_room(const pt_folder *folder, pt_table_list list, petal_error *error)
 {
     uint64_t size = 0;
     TRY(pt_folder_file_size(folder, PT_NEW_MANIFEST_NAME, &size, error));
-    return pt_folder_keep_room(folder, PT_SPARE_MANIFEST_NAME, size, error);
+    return pt_folder_keep_room(folder, PT_SPARE_MANIFEST_NAME, size + list.size, error);
+}
+
+petal_status pt_spare_manifest_take_list(const pt_folder *folder, petal_error *error)
+{
+    uint64_t spare = 0;
+    uint64_t list = 0;
+    pt_ignore(pt_folder_find_room(folder, PT_SPARE_MANIFEST_NAME, &spare, NULL));
+    if (pt_folder_find_room(folder, PT_TABLE_LIST_NAME, &list, NULL) != PETAL_OK || list <= spare)
+        return PETAL_OK;
+    TRY(pt_folder_sync(folder, error));
+    return pt_folder_rename(folder, PT_TABLE_LIST_NAME, PT_SPARE_MANIFEST_NAME, error);
 }
 
 petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error)

@@ -8,8 +8,13 @@
 
 #include "tree/manifest.h"
 
-/* After pt_manifest_prepare: makes the spare large enough for that manifest. */
-PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, petal_error *error);
+/* After pt_manifest_prepare: makes the spare large enough for that manifest, with all its tables. */
+PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, pt_table_list list,
+                                                     petal_error *error);
+
+/* A manifest that had a table list makes too small a spare. Once the manifest does without that list, this
+ * puts the list's file in its place. */
+PT_MUST_USE petal_status pt_spare_manifest_take_list(const pt_folder *folder, petal_error *error);
 
 /* Finishes a commit that was interrupted before the old manifest had become the spare. */
 PT_MUST_USE petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error);

@@ -7,11 +7,17 @@
  *
  *   seek("b"), next:    b . . . [d] . . [g] . . . k      reads  b <= key <= g, the gaps included
  *
+ * A move that crosses many keys which the transaction has deleted leaves a dead span in its index, as the
+ * store's own iterators do (memtable/dead_spans.h). So popping a queue does not slow with each pop.
+ *
  * Invariant: by the time of the commit, every such span is in the read set. The snapshot's iterator may stand
  * further ahead, but what the caller has not been shown has not been read. */
 #include "db/iter.h"
 #include "base/alloc.h"
+#include "db/state/lookups.h"
 #include "txn/txn.h"
+
+#define MANY_STEPS 32
 
 typedef struct txn_cursor {
     pt_iter_source source;
@@ -36,7 +42,16 @@ typedef struct txn_cursor {
     bool has_own;             /* if there is one, */
     uint64_t own_count;       /* among this many. 0 means that it must be looked for again. */
     pt_memtable *kept_writes; /* Once the transaction is over. */
+    pt_buffer first_dead_key;
 } txn_cursor;
+
+/* What one move has crossed. */
+typedef struct crossing {
+    uint64_t steps;
+    pt_range_skip skip; /* Over `span`, if that is set. */
+    pt_dead_span *span;
+    bool has_jumped;
+} crossing;
 
 /* The keys that the run has still to visit. */
 static pt_bounds keys_ahead(txn_cursor *self)
@@ -83,20 +98,8 @@ static petal_status skip_range(txn_cursor *self, const pt_bounds *range, petal_e
     return range->has_upper ? petal_iter_seek(self->stored, range->upper, error) : PETAL_NOT_FOUND;
 }
 
-/* To the nearest stored key ahead that none of the transaction's range deletes covers. */
-static petal_status find_stored(txn_cursor *self, petal_error *error)
-{
-    if (self->stored_is_used)
-        TRY(stored_moved(self, (self->backward ? petal_iter_prev : petal_iter_next)(self->stored, error)));
-    pt_range_tombstone range;
-    while (self->has_stored && self->own_cursor &&
-           pt_batch_index_hides(&self->txn->index, &(pt_entry){.key = petal_iter_key(self->stored)}, &range))
-        TRY(stored_moved(self, skip_range(self, &range.bounds, error)));
-    return PETAL_OK;
-}
-
 /* To the last write of the nearest key ahead that the transaction has written. */
-static petal_status find_own(txn_cursor *self, petal_error *error)
+static petal_status find_own(txn_cursor *self, crossing *crossed, petal_error *error)
 {
     petal_txn *txn = self->txn;
     if (self->own_count == txn->batch.count)
@@ -109,13 +112,17 @@ static petal_status find_own(txn_cursor *self, petal_error *error)
         return pt_error_no_memory(error);
 
     const pt_bounds ahead = keys_ahead(self);
-    const petal_status status =
-        self->backward ? own->calls->seek_before(own, ahead.has_upper ? &ahead.upper : NULL, error)
-                       : own->calls->seek(own, ahead.lower, error);
+    petal_status status = self->backward
+                              ? own->calls->seek_before(own, ahead.has_upper ? &ahead.upper : NULL, error)
+                              : own->calls->seek(own, ahead.lower, error);
+    const bool jumps = status == PETAL_OK && crossed->span &&
+                       pt_bounds_contain(&crossed->skip.range.bounds, own->entry->key);
+    if (jumps)
+        status = own->calls->skip_range(own, &crossed->skip, error);
     self->has_own = status == PETAL_OK && pt_bounds_contain(&ahead, own->entry->key);
     if (self->has_own)
         self->own = *own->entry;
-    if (self->has_own && self->backward) /* The cursor is on the key's first write. */
+    if (self->has_own && (self->backward || jumps)) /* The cursor may not be on the key's last write. */
         pt_memtable_get(txn->index.memtable, own->entry->key, PT_MAX_SEQUENCE, &self->own);
     self->own_count = txn->batch.count;
     return PETAL_OK;
@@ -130,30 +137,84 @@ static int own_against_stored(const txn_cursor *self)
     return self->backward ? -order : order;
 }
 
+/* Takes the nearer of the two streams' keys, whether or not that is live. */
+static petal_status step(txn_cursor *self, crossing *crossed, petal_error *error)
+{
+    TRY(find_own(self, crossed, error));
+    if (self->stored_is_used)
+        TRY(stored_moved(self, (self->backward ? petal_iter_prev : petal_iter_next)(self->stored, error)));
+    if (!self->has_own && !self->has_stored)
+        return PETAL_NOT_FOUND;
+    const int order = own_against_stored(self);
+    self->stored_is_used = order >= 0;
+    self->entry = order <= 0 ? self->own
+                             : (pt_entry){.key = petal_iter_key(self->stored),
+                                          .value = petal_iter_value(self->stored),
+                                          .expires_at = pt_iter_expiry(self->stored)};
+    self->own_count = order <= 0 ? 0 : self->own_count;
+    TRY(pt_buffer_set(&self->key, self->entry.key, error));
+    self->has_key = true;
+
+    pt_range_tombstone range;
+    const bool is_hidden = self->own_cursor && pt_batch_index_hides(&self->txn->index, &self->entry, &range);
+    self->is_on_entry = !is_hidden && (order > 0 || pt_txn_write_is_live(self->txn, &self->own));
+    if (order > 0 && is_hidden)
+        return stored_moved(self, skip_range(self, &range.bounds, error));
+    if (order > 0)
+        pt_txn_note_expiry(self->txn, self->entry.expires_at);
+    return PETAL_OK;
+}
+
+/* After every few dead keys: if an earlier move has crossed these too, both streams jump. */
+static petal_status look_for_dead_span(txn_cursor *self, crossing *crossed, petal_error *error)
+{
+    const petal_slice key = pt_buffer_slice(&self->key);
+    if (crossed->steps == PT_STEPS_PER_SEEK)
+        TRY(pt_buffer_set(&self->first_dead_key, key, error));
+    pt_dead_span_unref(crossed->span);
+    crossed->span = pt_dead_spans_find(self->txn->index.memtable->dead_spans, key, self->txn->batch.count,
+                                       (pt_dead_since){0});
+    crossed->skip.credit += (uint64_t)PT_STEPS_PER_SEEK * PT_STEPS_PER_SEEK;
+    if (!crossed->span)
+        return PETAL_OK;
+    crossed->has_jumped = true;
+    crossed->skip.range = crossed->span->range;
+    self->own_count = 0;
+    const pt_bounds *dead = &crossed->span->range.bounds;
+    return self->has_stored && pt_bounds_contain(dead, petal_iter_key(self->stored))
+               ? stored_moved(self, skip_range(self, dead, error))
+               : PETAL_OK;
+}
+
+static void leave_dead_span(txn_cursor *self)
+{
+    const petal_slice start = pt_buffer_slice(&self->first_dead_key);
+    pt_range_tombstone dead = {.bounds = *self->source.bounds, .sequence = self->txn->batch.count + 1};
+    if (self->backward)
+        dead.bounds =
+            (pt_bounds){self->is_on_entry ? pt_key_successor(&self->key) : dead.bounds.lower, start, true};
+    else if (self->is_on_entry)
+        dead.bounds = (pt_bounds){start, pt_buffer_slice(&self->key), true};
+    else
+        dead.bounds.lower = start;
+    pt_dead_spans_add(self->txn->index.memtable->dead_spans, &dead, (pt_dead_since){0});
+}
+
 static petal_status advance(txn_cursor *self, petal_error *error)
 {
-    for (self->is_on_entry = false; !self->is_on_entry;) {
-        TRY(find_own(self, error));
-        TRY(find_stored(self, error));
-        if (!self->has_own && !self->has_stored)
-            return PETAL_NOT_FOUND;
-        const int order = own_against_stored(self);
-        self->stored_is_used = order >= 0;
-        if (order > 0) {
-            self->entry = (pt_entry){.key = petal_iter_key(self->stored),
-                                     .value = petal_iter_value(self->stored),
-                                     .expires_at = pt_iter_expiry(self->stored)};
-            pt_txn_note_expiry(self->txn, self->entry.expires_at);
-        } else {
-            self->entry = self->own;
-            self->own_count = 0;
-        }
-        TRY(pt_buffer_set(&self->key, self->entry.key, error));
-        self->has_key = true;
-        self->is_on_entry = order > 0 || (pt_txn_write_is_live(self->txn, &self->own) &&
-                                          !pt_batch_index_hides(&self->txn->index, &self->own, NULL));
+    crossing crossed = {.skip.backward = self->backward};
+    petal_status status = PETAL_OK;
+    for (self->is_on_entry = false; status == PETAL_OK && !self->is_on_entry;) {
+        status = step(self, &crossed, error);
+        if (status == PETAL_OK && !self->is_on_entry && ++crossed.steps % PT_STEPS_PER_SEEK == 0)
+            status = look_for_dead_span(self, &crossed, error);
     }
-    return PETAL_OK;
+    if ((status == PETAL_OK || status == PETAL_NOT_FOUND) &&
+        (crossed.has_jumped || crossed.steps >= MANY_STEPS))
+        leave_dead_span(self);
+    pt_dead_span_unref(crossed.span);
+    pt_state_add_waste(&self->txn->db->state, &self->txn->db->state.readers.skipped_entries, crossed.steps);
+    return status;
 }
 
 /* ---- Moves ---- */
@@ -250,6 +311,7 @@ static void txn_free(pt_cursor *cursor)
     petal_iter_free(self->stored);
     pt_buffer_deinit(&self->start);
     pt_buffer_deinit(&self->key);
+    pt_buffer_deinit(&self->first_dead_key);
     pt_free(self);
 }
 

@@ -119,8 +119,8 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
         pt_manifest_deinit(&verifier->manifest);
         status = pt_manifest_read(&verifier->folder, PT_MANIFEST_NAME, &verifier->manifest, &cause);
     }
-    const bool bad_sector =
-        status == PETAL_IO && pt_is_bad_sector(&verifier->folder, PT_MANIFEST_NAME, &cause);
+    const char *name = verifier->manifest.list_failed ? PT_TABLE_LIST_NAME : PT_MANIFEST_NAME;
+    const bool bad_sector = status == PETAL_IO && pt_is_bad_sector(&verifier->folder, name, &cause);
     if (status == PETAL_OK)
         status = check_levels(verifier, &cause);
     verifier->has_manifest = status == PETAL_OK;
@@ -132,7 +132,11 @@ static petal_status read_manifest(pt_verifier *verifier, petal_error *error)
     uint64_t store_id = 0;
     pt_file_id id;
     TRY(find_id(verifier, status == PETAL_NOT_FOUND, &store_id, error));
-    if (status == PETAL_NOT_FOUND)
+    if (verifier->manifest.list_failed) {
+        pt_verifier_note_damaged(verifier, manifest_id);
+        pt_findings_say(verifier->findings, PETAL_FINDING_DAMAGE, name, 0,
+                        bad_sector ? PT_BAD_SECTOR : "the list of tables is damaged or missing");
+    } else if (status == PETAL_NOT_FOUND)
         pt_verifier_damage(verifier, manifest_id, 0, "missing, though the store's other files are there");
     else if (bad_sector)
         pt_verifier_damage(verifier, manifest_id, verifier->manifest.file.size, PT_BAD_SECTOR);

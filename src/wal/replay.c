@@ -172,6 +172,7 @@ petal_status pt_replay_records(pt_replay *replay, pt_wal_reader *wal, petal_erro
 {
     if (wal->id.number == replay->resume_wal)
         wal->offset = replay->resume_offset;
+    wal->glancing_from = replay->glances ? wal->offset : 0;
     petal_status status = PETAL_OK;
     pt_wal_record record;
     while (status == PETAL_OK && !is_at_limit(replay) &&
@@ -188,9 +189,10 @@ static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_er
     /* A torn file header does not matter, since each record proves its own place. A whole one may rule
      * the WAL out. */
     pt_file_id on_disk = id;
-    petal_status status = pt_file_header_read(replay->folder, name.text, &on_disk, error);
-    if (status != PETAL_CORRUPT)
-        TRY(status);
+    petal_error failure;
+    petal_status status = pt_file_header_read(replay->folder, name.text, &on_disk, &failure);
+    if (status != PETAL_OK && status != PETAL_CORRUPT)
+        return pt_error_copy(error, &failure);
     if (on_disk.store_id != id.store_id)
         return PETAL_OK;
 
@@ -202,8 +204,8 @@ static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_er
     status = pt_wal_reader_open(&wal, replay->folder, name.text, id, wal_file.size, error);
     if (status == PETAL_OK)
         status = pt_replay_records(replay, &wal, error);
-    uint64_t end = wal.size;
-    if (status == PETAL_OK && replay->mapped)
+    uint64_t end = replay->glances ? wal.offset : wal.size;
+    if (status == PETAL_OK && replay->mapped && !replay->glances)
         status = pt_wal_find_zero_tail(&wal, &end, error);
     /* With neither our file header nor a record it is a foreign file, which the store leaves alone. */
     if (ours || wal.offset > PT_FILE_HEADER_SIZE)
@@ -247,8 +249,16 @@ static petal_status peek(const pt_replay *replay, pt_wal_file wal_file, bool *wr
 petal_status pt_replay_new_records(pt_replay *replay, const pt_buffer *before, const pt_buffer *wal_files,
                                    petal_error *error)
 {
-    bool written = !pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(wal_files));
+    if (!pt_slice_equal(pt_buffer_slice(before), pt_buffer_slice(wal_files)))
+        return pt_replay_wals(replay, wal_files, error);
+    bool written = false;
     for (size_t i = 0; replay->mapped && !written && i < PT_ARRAY_COUNT(wal_files, pt_wal_file); i++)
         TRY(peek(replay, PT_ARRAY(wal_files, const pt_wal_file)[i], &written, error));
-    return written ? pt_replay_wals(replay, wal_files, error) : check_end(replay, error);
+    if (!written)
+        return check_end(replay, error);
+    /* The tail of zeros is searched only each time that the file has grown. */
+    replay->glances = true;
+    const petal_status status = pt_replay_wals(replay, wal_files, error);
+    replay->glances = false;
+    return status;
 }

@@ -4,6 +4,7 @@
 
 /* A larger batch is not copied behind its header, but follows it in a write of its own. */
 #define MAX_COPIED_BATCH ((size_t)1 << 20)
+#define FIRST_GLANCE 512
 #define NO_SYNC_MARK UINT32_MAX
 #define BATCH_SIZE_END 12 /* In a record's header. */
 
@@ -112,6 +113,14 @@ petal_status pt_wal_write_in_place(pt_wal_writer *wal, const pt_wal_record *reco
     return PETAL_OK;
 }
 
+void pt_wal_writer_rest(pt_wal_writer *wal)
+{
+    pt_ignore(
+        pt_file_lock(&wal->file, PT_LOCK_RELEASE, NULL)); /* Or a mapping would keep it from the next open. */
+    pt_file_close(&wal->file);
+    wal->limit = 0;
+}
+
 void pt_wal_writer_close(pt_wal_writer *wal)
 {
     pt_mapped_tail_close(&wal->tail);
@@ -135,7 +144,10 @@ static petal_status read_file(void *file, uint64_t offset, void *bytes, size_t s
 static petal_status bytes_at(pt_wal_reader *wal, uint64_t offset, size_t size, const uint8_t **bytes,
                              petal_error *error)
 {
-    return pt_read_window_get(&wal->window, offset, size, wal->size, read_file, &wal->file, bytes, error);
+    const uint64_t end = wal->glancing_from
+                             ? PT_MIN(wal->size, offset + size + FIRST_GLANCE + (offset - wal->glancing_from))
+                             : wal->size;
+    return pt_read_window_get(&wal->window, offset, size, end, read_file, &wal->file, bytes, error);
 }
 
 /* The first byte from `offset` on that is not zero, or the WAL's size. */
@@ -169,6 +181,8 @@ static petal_status find_record(pt_wal_reader *wal, pt_wal_record *record, petal
             record->batch.data = bytes;
             if (batch_checksum == (uint32_t)pt_hash(record->batch))
                 return PETAL_OK;
+        } else if (wal->glancing_from && pt_load_u64(bytes) == 0 && record->batch.size == 0) {
+            break;
         } else if (record->batch.size == 0) {
             /* No header has a size of zero, so go on with the first whose size reaches past these zeros. */
             uint64_t nonzero = 0;

@@ -44,8 +44,8 @@ PT_MUST_USE petal_status pt_wal_writer_open(pt_wal_writer *wal, const pt_folder 
                                             petal_error *error);
 PT_MUST_USE petal_status pt_wal_write(pt_wal_writer *wal, const pt_wal_record *record, petal_error *error);
 
-/* Opens a WAL that other processes append to as well, in turn. Its id and size must be set, before each write
- * too. */
+/* Opens a WAL again, whose id and size are set. Other processes may append to it as well, in turn, if its
+ * size is set before each write. */
 PT_MUST_USE petal_status pt_wal_writer_join(pt_wal_writer *wal, const pt_folder *folder, petal_error *error);
 
 /* Opens a WAL that has `capacity` bytes of room already, to go on in place after its first `size`. */
@@ -62,6 +62,9 @@ static inline bool pt_wal_fits_in_place(const pt_wal_writer *wal, size_t batch_s
 /* The batch must fit. */
 PT_MUST_USE petal_status pt_wal_write_in_place(pt_wal_writer *wal, const pt_wal_record *record,
                                                petal_error *error);
+
+/* Closes only its descriptor, until it is joined again. */
+void pt_wal_writer_rest(pt_wal_writer *wal);
 
 /* It keeps its id and its size. */
 void pt_wal_writer_close(pt_wal_writer *wal);
@@ -82,6 +85,8 @@ typedef struct pt_wal_reader {
     pt_file_id id;
     uint64_t size;   /* Read no further, even if a writer has since added more. */
     uint64_t offset; /* Where the next record should start. */
+    /* If it is set, a header of zeros ends the WAL, and reads start small. Damage may then go unnoticed. */
+    uint64_t glancing_from;
     pt_read_window window;
 } pt_wal_reader;
 

@@ -55,6 +55,9 @@ PT_MUST_USE petal_status pt_commit_retire_wals(pt_commit *commit, petal_event_re
 /* For a close on a full disk: sees that the WALs are durable, and end with the last write. */
 PT_MUST_USE petal_status pt_commit_seal_wals(pt_commit *commit, petal_error *error);
 
+/* For a plain writer that has fallen idle: closes the WAL and SYNCED until the next write. */
+void pt_commit_rest(pt_commit *commit);
+
 /* Reclaims some space on a full disk. False if there was none to be had. */
 bool pt_commit_reclaim(pt_commit *commit);
 

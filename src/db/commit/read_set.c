@@ -7,6 +7,18 @@ enum { KEY, SPAN, ENDLESS_SPAN };
 /* So that a few short keys take one allocation. */
 #define FIRST_CAPACITY 192
 
+/* As each pop of a queue reads again all that the one before did. */
+static bool takes_in_last_span(const pt_read_set *reads, const pt_bounds *span)
+{
+    pt_read last;
+    pt_reader reader =
+        pt_reader_over(pt_slice(reads->bytes.data + reads->last, reads->bytes.size - reads->last));
+    return pt_read_set_next(&reader, &last) && !last.is_key &&
+           pt_slice_compare(span->lower, last.bounds.lower) <= 0 &&
+           (!span->has_upper ||
+            (last.bounds.has_upper && pt_slice_compare(last.bounds.upper, span->upper) <= 0));
+}
+
 void pt_read_set_add(pt_read_set *reads, const pt_read *read)
 {
     pt_buffer *bytes = &reads->bytes;
@@ -16,6 +28,8 @@ void pt_read_set_add(pt_read_set *reads, const pt_read *read)
     if (reads->too_large || !pt_buffer_reserve(bytes, bytes->size ? size : PT_MAX(size, FIRST_CAPACITY)))
         return;
 
+    if (!read->is_key && takes_in_last_span(reads, bounds))
+        bytes->size = reads->last;
     uint8_t *const start = bytes->data + bytes->size;
     *start = read->is_key ? KEY : bounds->has_upper ? SPAN : ENDLESS_SPAN;
     uint8_t *end = pt_store_length_prefixed(start + 1, bounds->lower);

@@ -84,6 +84,16 @@ petal_status pt_commit_seal_wals(pt_commit *commit, petal_error *error)
     return pt_commit_run_exclusive(commit, seal, commit, error);
 }
 
+static petal_status rest(void *commit, petal_error *error)
+{
+    return pt_leader_rest(commit, error);
+}
+
+void pt_commit_rest(pt_commit *commit)
+{
+    pt_ignore(pt_commit_run_exclusive(commit, rest, commit, NULL)); /* The WALs' health keeps a failure. */
+}
+
 static petal_status reclaim(void *commit, petal_error *error)
 {
     (void)error;

@@ -36,7 +36,9 @@ petal_status pt_leader_prepare_wal(pt_commit *commit, petal_error *error)
     pt_state *state = commit->state;
     const uint64_t limit = PT_MAX(2 * commit->wal.size, FIRST_LIMIT);
     if (!pt_wal_writer_is_open(&commit->wal))
-        TRY((commit->follower ? open_shared_wal : create_wal)(commit, error));
+        TRY(commit->follower   ? open_shared_wal(commit, error)
+            : commit->wal.size ? pt_wal_writer_join(&commit->wal, &state->folder, error)
+                               : create_wal(commit, error));
     pt_reserve_keep(state, commit->wal.size);
     commit->wal.limit = limit;
     return PETAL_OK;
@@ -76,6 +78,20 @@ petal_status pt_leader_sync_through(pt_commit *commit, uint64_t sequence, petal_
     if (commit->common->newest_wal)
         pt_synced_write(&commit->synced_file, &state->folder,
                         (pt_synced){pt_state_open_id(state), commit->common->newest_wal, sequence});
+    return PETAL_OK;
+}
+
+/* A failure to write it back would go unheard once it is closed, so it is synced first. */
+petal_status pt_leader_rest(pt_commit *commit, petal_error *error)
+{
+    const uint64_t sequence = pt_state_sequence(commit->state);
+    if (commit->common->wal_health == PT_WAL_SOUND && pt_wal_writer_is_open(&commit->wal) &&
+        commit->wal.size > 0) {
+        if (commit->common->synced_sequence < sequence)
+            TRY(pt_leader_sync_through(commit, sequence, error));
+        pt_wal_writer_rest(&commit->wal);
+    }
+    pt_file_close(&commit->synced_file);
     return PETAL_OK;
 }
 

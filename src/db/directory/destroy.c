@@ -49,7 +49,7 @@ static petal_status delete_files(const pt_folder *folder, pt_writer_locks *locks
     TRY(delete_kind(folder, ids, PT_FILE_WAL, next_number, error));
     static const char *const others[] = {PT_NEW_MANIFEST_NAME, PT_SPARE_MANIFEST_NAME, PT_LINEAGE_NAME,
                                          PT_NEW_LINEAGE_NAME,  PT_SYNCED_NAME,         PT_RESERVE_NAME,
-                                         PT_SHARED_NAME,       PT_SHARED_LOCK_NAMES};
+                                         PT_TABLE_LIST_NAME,   PT_SHARED_NAME,         PT_SHARED_LOCK_NAMES};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         TRY(pt_folder_remove(folder, others[i], error));
     /* The manifest goes last, so that a destroy that was interrupted can be run again. */

@@ -224,10 +224,11 @@ static pt_pick claim_compaction_worker(pt_scheduler *scheduler, pt_compaction_re
         schedule->compaction.is_due = false;
     scheduler->yield_at = SIZE_MAX;
     scheduler->cancelled = schedule->mode == PT_CLOSING;
-    const bool is_paused = pt_schedule_writes_paused(schedule, pt_state_sequence(scheduler->state));
+    const bool is_light =
+        pt_schedule_writes_are_light(schedule, pt_state_memtables_written(scheduler->state));
     return (pt_pick){.request = request,
-                     .writes_paused = request.goal == PT_COMPACT_AS_IF_PAUSED ||
-                                      (request.goal == PT_COMPACT_AS_DUE && is_paused),
+                     .writes_are_light = request.goal == PT_COMPACT_AS_IF_PAUSED ||
+                                         (request.goal == PT_COMPACT_AS_DUE && is_light),
                      .memtables_fill = scheduler->flush_reason == PETAL_REASON_MEMTABLE_FULL};
 }
 
@@ -246,7 +247,10 @@ petal_status pt_compact_dropping_mutex(pt_scheduler *scheduler, pt_compaction_re
         &self, scheduler, worker, request.goal == PT_COMPACT_TO_RECLAIM, request.goal != PT_COMPACT_AS_DUE);
     self.pick = pick;
     pt_memtable *const *memtables = self.from.view->memtables;
-    if (pick.writes_paused && !memtables[PT_FLUSHING] && !pt_memtable_is_empty(memtables[PT_ACTIVE]))
+    /* Without threads, the jobs that are due run within a write, which cannot wait for a rotation. */
+    const bool may_rotate = request.goal == PT_COMPACT_AS_IF_PAUSED ||
+                            (request.goal == PT_COMPACT_AS_DUE && !scheduler->state->options.no_threads);
+    if (may_rotate && !memtables[PT_FLUSHING] && !pt_memtable_is_empty(memtables[PT_ACTIVE]))
         self.pick.memtable = pt_memtable_ref(memtables[PT_ACTIVE]);
     release_memtables(&self);
     if (status == PETAL_OK)

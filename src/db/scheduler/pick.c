@@ -10,8 +10,7 @@ static petal_status pick_profitable(pt_pick *pick, const pt_version *version, pt
     pt_waste *waste = pt_alloc_zeroed(version->table_count, sizeof *waste);
     if (!waste)
         return pt_error_no_memory(error);
-    const petal_status status =
-        pt_measure_waste(version, pick->memtable, state->horizon, state->writes_paused, waste, error);
+    const petal_status status = pt_measure_waste(version, pick->memtable, state->horizon, waste, error);
     if (pick->memtable) {
         state->memtable_bytes = pt_memtable_written_bytes(pick->memtable);
         state->memtable_dead_bytes = pt_memtable_dead_bytes(pick->memtable, state->horizon);
@@ -36,7 +35,7 @@ petal_status pt_pick_for_job(pt_pick *pick, const pt_job *job, petal_error *erro
     const pt_compaction_goal goal = pick->request.goal;
     pt_picker_state state = {.settings = job->settings,
                              .horizon = &job->horizon,
-                             .writes_paused = pick->writes_paused,
+                             .writes_are_light = pick->writes_are_light,
                              .memtables_fill = pick->memtables_fill};
     pick->yield_at = SIZE_MAX;
     if (goal == PT_COMPACT_TO_RECLAIM)

@@ -29,8 +29,8 @@ static inline bool pt_goal_is_open_ended(pt_compaction_goal goal)
 /* Set the first group, and zero the rest. */
 typedef struct pt_pick {
     pt_compaction_request request;
-    bool writes_paused, memtables_fill; /* As in pt_picker_state. */
-    pt_memtable *memtable;              /* The active one, if the plan may be to flush it; else NULL. */
+    bool writes_are_light, memtables_fill; /* As in pt_picker_state. */
+    pt_memtable *memtable;                 /* The active one, if the plan may be to flush it; else NULL. */
 
     pt_plan plan;
     bool is_optional; /* Neither the tree's shape nor a caller needs it. */

@@ -23,6 +23,9 @@ struct pt_scheduler {
     pt_mutex mutex; /* Guards the rest. */
     pt_condition changed;
     pt_schedule schedule;
+    bool has_threads;
+    bool has_flush_thread; /* It ends when the store falls asleep. */
+    bool has_open_tables;
     uint64_t rotation_sequence;      /* Of the last rotation that it has heard of. */
     uint64_t level0_count;           /* As of the last view that it has heard of. */
     petal_event_reason flush_reason; /* Of the last flush that became due. */

@@ -6,6 +6,7 @@
 
 #define FIRST_BACKOFF (100 * PT_MILLISECOND)
 #define LONGEST_BACKOFF (8000 * PT_MILLISECOND)
+#define LIGHT_WRITES (1.0 / 256) /* Memtables in a tick. */
 #define MOST_TICKS_PER_TRY 16
 #define LONGEST_EXPIRY_WAIT 60000 /* Milliseconds. The system's clock may be set meanwhile. */
 
@@ -31,7 +32,7 @@ void pt_worker_end(pt_worker *worker, const petal_error *failure, uint64_t now)
 
 static bool has_changed(const pt_schedule *schedule, const pt_observation *seen)
 {
-    return seen->is_dirty || !pt_schedule_writes_paused(schedule, seen->sequence) ||
+    return seen->is_dirty || schedule->activity == PT_WRITING || seen->sequence != schedule->sequence ||
            seen->waste != schedule->waste;
 }
 
@@ -64,6 +65,8 @@ bool pt_schedule_tick(pt_schedule *schedule, const pt_observation *seen, uint64_
         schedule->activity = PT_WRITING;
     else
         schedule->activity = changed || seen->is_stuck || seen->has_leftovers ? PT_QUIET : PT_ASLEEP;
+    schedule->was_light = seen->written - schedule->written <= LIGHT_WRITES;
+    schedule->written = seen->written;
     schedule->last_tick = seen->now;
     schedule->time_of_day = time_of_day;
     schedule->sequence = seen->sequence;
@@ -73,4 +76,9 @@ bool pt_schedule_tick(pt_schedule *schedule, const pt_observation *seen, uint64_
     const unsigned ticks = schedule->stuck_ticks =
         seen->is_stuck && !has_written ? schedule->stuck_ticks + 1 : 0;
     return seen->is_stuck && (ticks % MOST_TICKS_PER_TRY == 0 || (ticks & (ticks - 1)) == 0);
+}
+
+bool pt_schedule_writes_are_light(const pt_schedule *schedule, double written)
+{
+    return schedule->was_light && written - schedule->written <= LIGHT_WRITES;
 }

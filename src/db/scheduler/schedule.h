@@ -10,8 +10,8 @@
  *    +--------------------------------------+-------------------+-------------------+
  *         nothing to do; or failed, and then its thread backs off; or done
  *
- * Some work falls due with time alone, such as what waits for a pause in writes. So the scheduler ticks twice
- * a second, but only while something is going on.
+ * Some work falls due with time alone, such as what a few small writes make worthwhile. So the scheduler
+ * ticks twice a second, but only while something is going on.
  *
  *            a tick with no write         a tick with no change, and no leftovers
  *   WRITING ----------------------> QUIET ---------------------------------------> ASLEEP
@@ -48,6 +48,7 @@ typedef struct pt_worker {
 typedef struct pt_observation {
     uint64_t now;
     uint64_t sequence, waste; /* The second is pt_readers_waste. */
+    double written;           /* As from pt_state_memtables_written. */
     bool is_dirty;            /* There was a write, or a snapshot has ended, since the last tick. */
     bool is_stuck;            /* The WALs have failed, or a job lacks space. */
     bool has_leftovers;       /* Memory or files that cannot be given back yet. */
@@ -61,6 +62,8 @@ typedef struct pt_schedule {
     _Atomic pt_activity activity; /* Readers look at it without a lock, as a hint. */
     /* As of the last tick. */
     uint64_t last_tick, time_of_day, sequence, waste;
+    double written;
+    bool was_light;       /* Little was written in the tick before that. */
     unsigned stuck_ticks; /* For how many the store has been stuck, with no write. */
 } pt_schedule;
 
@@ -81,9 +84,7 @@ uint64_t pt_schedule_next_tick(pt_schedule *schedule, const pt_observation *seen
 /* True if the store is stuck, and it is time for another try at getting it out. */
 bool pt_schedule_tick(pt_schedule *schedule, const pt_observation *seen, uint64_t time_of_day);
 
-static inline bool pt_schedule_writes_paused(const pt_schedule *schedule, uint64_t sequence)
-{
-    return schedule->activity != PT_WRITING && schedule->sequence == sequence;
-}
+/* Whether writes have paused, or are so few that the memtable would take minutes to fill. */
+bool pt_schedule_writes_are_light(const pt_schedule *schedule, double written);
 
 #endif

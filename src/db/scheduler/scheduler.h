@@ -19,6 +19,7 @@ typedef struct pt_scheduler pt_scheduler;
 typedef struct pt_leader_calls {
     petal_status (*rotate)(void *context, petal_event_reason reason, petal_error *error);
     bool (*reclaim)(void *context); /* On a full disk. */
+    void (*rest)(void *context);
     void *context;
 } pt_leader_calls;
 

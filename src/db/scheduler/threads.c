@@ -36,7 +36,8 @@ static void *flush_loop(void *argument)
     pt_scheduler *self = argument;
     uint64_t poll_at = self->state->sharing ? 0 : PT_NEVER;
     pt_mutex_lock(&self->mutex);
-    while (self->schedule.mode != PT_CLOSING) {
+    while (self->schedule.mode != PT_CLOSING &&
+           (self->state->sharing || self->schedule.activity != PT_ASLEEP || self->schedule.flush.is_due)) {
         const uint64_t now = pt_scheduler_now(self);
         const uint64_t start_at = pt_worker_start_time(&self->schedule.flush);
         if (now >= start_at) {
@@ -48,8 +49,27 @@ static void *flush_loop(void *argument)
             wait_until(self, now, PT_MIN(start_at, poll_at));
         }
     }
+    self->has_flush_thread = false;
     pt_mutex_unlock(&self->mutex);
     return NULL;
+}
+
+/* An earlier one has let go of the mutex, and has only to return. */
+static petal_status start_flush_thread(pt_scheduler *self, petal_error *error)
+{
+    pt_mutex_assert_held(&self->mutex);
+    pt_thread_join(&self->flush_thread);
+    TRY(pt_thread_start(&self->flush_thread, flush_loop, self, error));
+    self->has_flush_thread = true;
+    return PETAL_OK;
+}
+
+/* Without it, the next rotation does the flush. */
+static void keep_flush_thread(pt_scheduler *self)
+{
+    if (self->schedule.flush.is_due && !self->has_flush_thread && self->has_threads &&
+        self->schedule.mode != PT_CLOSING)
+        pt_ignore(start_flush_thread(self, NULL));
 }
 
 static pt_observation observe(pt_scheduler *self)
@@ -63,13 +83,25 @@ static pt_observation observe(pt_scheduler *self)
     return (pt_observation){.now = now,
                             .sequence = pt_state_sequence(state),
                             .waste = pt_readers_waste(&state->readers),
+                            .written = pt_state_memtables_written(state),
                             .is_dirty = self->is_dirty,
                             .is_stuck = state->common->wal_health != PT_WAL_SOUND ||
                                         schedule->flush.failure.status == PETAL_NO_SPACE ||
                                         (compacts && schedule->compaction.failure.status == PETAL_NO_SPACE),
-                            .has_leftovers = pt_state_has_leftovers(state),
+                            .has_leftovers = self->has_open_tables || pt_state_has_leftovers(state),
                             .next_expiry =
                                 needs_expiry ? pt_expiry_next_due(state, schedule->time_of_day) : 0};
+}
+
+/* A plain writer stays awake until it has closed them again. */
+static void note_open_table(void *context)
+{
+    pt_scheduler *self = context;
+    pt_mutex_lock(&self->mutex);
+    self->has_open_tables = true;
+    if (self->schedule.activity == PT_ASLEEP)
+        pt_condition_wake(&self->changed);
+    pt_mutex_unlock(&self->mutex);
 }
 
 static void tick_dropping_mutex(pt_scheduler *self, const pt_observation *seen)
@@ -77,8 +109,18 @@ static void tick_dropping_mutex(pt_scheduler *self, const pt_observation *seen)
     pt_state *state = self->state;
     const bool tries =
         pt_schedule_tick(&self->schedule, seen, pt_expiry_for_reads(state, seen->sequence).now);
+    const bool is_idle = !state->sharing && self->schedule.activity != PT_WRITING;
+    const bool is_asleep = is_idle && self->schedule.activity == PT_ASLEEP;
     self->is_dirty = false;
+    self->has_open_tables = self->has_open_tables && !is_idle;
+    keep_flush_thread(self);
+    if (is_asleep)
+        pt_condition_wake(&self->changed);
     pt_mutex_unlock(&self->mutex);
+    if (is_idle && !pt_file_cache_rest(&state->table_set.files))
+        note_open_table(self);
+    if (is_asleep)
+        self->leader.rest(self->leader.context);
     if (tries && state->common->wal_health != PT_WAL_SOUND)
         pt_ignore(self->leader.rotate(self->leader.context, PETAL_REASON_WAL_FAILED, NULL));
     else if (tries)
@@ -124,6 +166,7 @@ void pt_scheduler_note_view(pt_scheduler *scheduler)
 {
     pt_mutex_lock(&scheduler->mutex);
     pt_scheduler_follow_view(scheduler);
+    keep_flush_thread(scheduler);
     pt_mutex_unlock(&scheduler->mutex);
 }
 
@@ -165,7 +208,17 @@ petal_status pt_scheduler_start_threads(pt_scheduler *scheduler, petal_error *er
 {
     scheduler->schedule.last_tick = pt_scheduler_now(scheduler);
     scheduler->schedule.sequence = pt_state_sequence(scheduler->state);
-    TRY(pt_thread_start(&scheduler->flush_thread, flush_loop, scheduler, error));
+    scheduler->schedule.written = pt_state_memtables_written(scheduler->state);
+    pt_file_cache *files = &scheduler->state->table_set.files;
+    files->on_first_open = scheduler->state->sharing ? NULL : note_open_table;
+    files->context = scheduler;
+    scheduler->has_open_tables = files->on_first_open && pt_file_cache_count(files) > 0;
+
+    pt_mutex_lock(&scheduler->mutex);
+    scheduler->has_threads = true;
+    const petal_status status = scheduler->state->sharing ? start_flush_thread(scheduler, error) : PETAL_OK;
+    pt_mutex_unlock(&scheduler->mutex);
+    TRY(status);
     return pt_thread_start(&scheduler->compaction_thread, compaction_loop, scheduler, error);
 }
 
@@ -177,8 +230,8 @@ void pt_scheduler_stop(pt_scheduler *scheduler)
     scheduler->cancelled = true;
     pt_condition_wake(&scheduler->changed);
     pt_mutex_unlock(&scheduler->mutex);
-    pt_thread_join(&scheduler->flush_thread);
     pt_thread_join(&scheduler->compaction_thread);
+    pt_thread_join(&scheduler->flush_thread);
 }
 
 void pt_scheduler_add_stats(pt_scheduler *scheduler, petal_store_stats *stats)

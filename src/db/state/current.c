@@ -4,6 +4,13 @@
 #include "db/directory/locks.h"
 #include "db/state/private.h"
 
+static void spare_descriptors(void *context)
+{
+    pt_table_set *table_set = context;
+    if (table_set->folder)
+        pt_file_cache_close_idle(&table_set->files);
+}
+
 petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path, const petal_options *options,
                            petal_error *error)
 {
@@ -13,6 +20,7 @@ petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path,
     own->mutex = PT_MUTEX_INIT(PT_RANK_STATE);
     own->install_mutex = own->obsolete_files_mutex = PT_MUTEX_INIT(PT_RANK_FOLDER);
     own->wal_mutex = PT_MUTEX_INIT(PT_RANK_FILE);
+    state->readers.spare_mutex = PT_MUTEX_INIT(PT_RANK_LEAF);
     pt_list_init(&own->snapshots);
     state->common = &own->common;
     state->options = *options;
@@ -21,6 +29,8 @@ petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path,
 
     TRY(pt_store_open_folder(&state->folder, vfs, path, options->create, error));
     state->folder.descriptors = &state->descriptors;
+    state->folder.spare_descriptors = spare_descriptors;
+    state->folder.spare_context = &state->table_set;
     pt_descriptors_add(&state->descriptors, vfs, state->folder.descriptor);
     return PETAL_OK;
 }
@@ -51,7 +61,22 @@ void pt_state_deinit(pt_state *state)
     pt_mutex_deinit(&own->install_mutex);
     pt_mutex_deinit(&own->obsolete_files_mutex);
     pt_mutex_deinit(&own->wal_mutex);
+    pt_mutex_deinit(&state->readers.spare_mutex);
     pt_free(own);
+}
+
+static double fullness(const pt_memtable *memtable)
+{
+    return (double)pt_memtable_written_bytes(memtable) / (double)PT_MAX(memtable->capacity, 1);
+}
+
+double pt_state_memtables_written(pt_state *state)
+{
+    pt_mutex_lock(&state->own->mutex);
+    const double written =
+        state->own->earlier_memtables + fullness(pt_state_view(state)->memtables[PT_ACTIVE]);
+    pt_mutex_unlock(&state->own->mutex);
+    return written;
 }
 
 void pt_state_publish(pt_state *state, pt_view *view, pt_memtable *active, pt_memtable *flushing,
@@ -61,6 +86,8 @@ void pt_state_publish(pt_state *state, pt_view *view, pt_memtable *active, pt_me
     pt_view *old = pt_state_view(state);
     view->number = old ? old->number + 1 : 0;
     atomic_store(&state->readers.current, view);
+    if (old && old->memtables[PT_ACTIVE] != active)
+        state->own->earlier_memtables += fullness(old->memtables[PT_ACTIVE]);
     if (old) {
         old->next_retired = state->own->retired;
         state->own->retired = old;

@@ -6,6 +6,9 @@
 #include "os/small_file.h"
 #include "tree/spare_manifest.h"
 
+/* A list of tables that is no larger, nor half a memtable, is rewritten by each commit. That saves a sync. */
+#define SMALL_LIST_SIZE ((uint64_t)16 << 10)
+
 /* ---- On disk ---- */
 
 /* The first manifest of an open gives it an id, so that is durable before any write. */
@@ -29,13 +32,19 @@ static void adopt_lineage(pt_state *state, pt_lineage lineage)
 }
 
 static petal_status prepare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
-                                     petal_error *error)
+                                     const pt_edit *edit, petal_error *error)
 {
-    if (state->common->manifest_state != PT_MANIFEST_DURABLE)
+    /* Only a durable manifest says for sure what of the table list may be written. */
+    if (state->common->manifest_state == PT_MANIFEST_DURABLE) {
+        next->list = state->own->list;
+        TRY(pt_table_list_advance(&state->folder, &next->list, version, edit,
+                                  PT_MIN(SMALL_LIST_SIZE, next->settings.memtable_size / 2), error));
+    } else {
         TRY(pt_spare_manifest_recover(&state->folder, error));
+    }
     TRY(extend_lineage(state, next, error));
     TRY(pt_manifest_prepare(&state->folder, next, version, error));
-    return pt_spare_manifest_keep_room(&state->folder, error);
+    return pt_spare_manifest_keep_room(&state->folder, next->list, error);
 }
 
 static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
@@ -46,6 +55,9 @@ static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next
     const petal_status status = extend_lineage(state, next, error);
     if (status != PETAL_NO_SPACE)
         TRY(status);
+    if (state->own->list.size == 0 && state->common->manifest_state != PT_MANIFEST_IN_DOUBT)
+        TRY(pt_spare_manifest_take_list(&state->folder, error));
+    next->list = (pt_table_list){0};
     return pt_spare_manifest_prepare(&state->folder, next, version, error);
 }
 
@@ -68,7 +80,7 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
 
     /* 1. A crash here leaves the old manifest, and tables that the next open deletes. */
     TRY(pt_store_check_lock(&state->locks, error));
-    petal_status status = prepare_manifest(state, &next, version, error);
+    petal_status status = prepare_manifest(state, &next, version, edit, error);
     /* The old manifest becomes the next spare, and would be too small for one that lists more tables. */
     const bool uses_spare = status == PETAL_NO_SPACE && PT_ARRAY_COUNT(&edit->added, pt_placement) <=
                                                             PT_ARRAY_COUNT(&edit->removed, pt_table *);
@@ -87,6 +99,9 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
     TRY(status);
 
     /* 3. Only now may the old tables and WALs go. */
+    if (next.list.size == 0 && !uses_spare)
+        pt_ignore(pt_folder_remove(&state->folder, PT_TABLE_LIST_NAME, NULL));
+    own->list = next.list;
     state->first_wal = next.first_wal;
     own->features = next.features;
     state->table_set.has_obsolete_files = true;

@@ -3,8 +3,11 @@
 void pt_lookup_begin(pt_state *state, const petal_read_options *options, pt_lookup *lookup)
 {
     pt_view *view = NULL;
-    const unsigned slot = pt_readers_claim(&state->readers, &view);
+    unsigned slot = pt_readers_claim(&state->readers, &view);
+    if (slot == PT_NO_SLOT)
+        slot = pt_readers_claim_or_ref(&state->readers, &view);
     pt_lookup_begin_in_slot(state, options, view, slot, lookup);
+    lookup->held = slot == PT_NO_SLOT ? view : NULL;
 }
 
 void pt_lookup_begin_as_leader(pt_state *state, pt_lookup *lookup)
@@ -38,8 +41,23 @@ void pt_lookup_spend_checks(pt_state *state, const pt_view *view, bool may_summa
     report_waste(state, before, after);
 }
 
+__attribute__((noinline)) static void end_without_slot(pt_state *state, const pt_lookup *lookup,
+                                                       uint64_t keys, uint64_t found)
+{
+    pt_reader_slot *spare = &state->readers.slots[PT_NO_SLOT];
+    pt_counter_add(&spare->lookups, keys);
+    pt_counter_add(&spare->found, found);
+    pt_counter_add(&spare->memtable_hits, lookup->memtable_hits);
+    pt_state_add_waste(state, &state->readers.seek_checks, lookup->extra_checks);
+    pt_view_unref(lookup->held);
+}
+
 void pt_lookup_end(pt_state *state, const pt_lookup *lookup, uint64_t keys, uint64_t found)
 {
+    if (lookup->slot == PT_NO_SLOT) {
+        end_without_slot(state, lookup, keys, found);
+        return;
+    }
     PT_ASSERT(pt_readers_view_in(&state->readers, lookup->slot) && found <= keys);
     pt_reader_slot *slot = &state->readers.slots[lookup->slot];
     pt_counter_bump(&slot->lookups, keys);

@@ -13,7 +13,7 @@
 static inline void pt_lookup_begin_in_slot(pt_state *state, const petal_read_options *options,
                                            const pt_view *current, unsigned slot, pt_lookup *lookup)
 {
-    PT_ASSERT(pt_readers_view_in(&state->readers, slot) == current);
+    PT_ASSERT(slot == PT_NO_SLOT || pt_readers_view_in(&state->readers, slot) == current);
     const petal_snapshot *snapshot = options->snapshot;
     const pt_view *view = snapshot && snapshot->view ? snapshot->view : current;
     /* The summary lives in the cache's budget, so a read that passes the cache by does without. */

@@ -3,18 +3,21 @@
 #define PT_DB_STATE_PRIVATE_H
 
 #include "db/state/state.h"
+#include "tree/table_list.h"
 
 typedef struct pt_state_private {
     pt_mutex mutex;    /* Guards this group, and changes to the current view. */
     pt_view *retired;  /* Old views that a reader slot may still show. */
     pt_list snapshots; /* Oldest first. */
     size_t snapshot_count;
+    double earlier_memtables; /* How full those before the active one were, added up. */
     /* As the last manifest has them. A writer changes them under install_mutex too. */
     pt_lineage lineage;
     pt_settings settings;
 
-    pt_mutex install_mutex; /* One new version at a time. It guards the next field. */
+    pt_mutex install_mutex; /* One new version at a time. It guards the next fields. */
     uint64_t features;      /* For the next manifest. */
+    pt_table_list list;     /* Of the last one, unless that is in doubt. */
 
     pt_mutex obsolete_files_mutex; /* One deletion at a time. It also guards the reserve's name. */
 

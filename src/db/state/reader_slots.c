@@ -1,8 +1,6 @@
 #include "db/state/reader_slots.h"
 
 #define SLOTS_TO_TRY 4
-#define FIRST_NAP (PT_MILLISECOND / 32)
-#define LONGEST_NAP PT_MILLISECOND
 
 /* Two busy threads that hashed to one slot would fight over its line for good, so each adopts its own. */
 static unsigned usual_slot(pt_readers *readers)
@@ -24,19 +22,9 @@ unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view)
 {
     unsigned slot = usual_slot(readers);
     for (unsigned tries = 0; tries < PT_LOOKUP_SLOTS; tries++, slot = (slot + 1) % PT_LOOKUP_SLOTS)
-        if (pt_readers_occupy(readers, slot, view))
+        if (!pt_readers_view_in(readers, slot) && pt_readers_occupy(readers, slot, view))
             return slot;
     return PT_NO_SLOT;
-}
-
-unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view)
-{
-    unsigned slot = pt_readers_try_claim(readers, view);
-    for (uint64_t nap = FIRST_NAP; slot == PT_NO_SLOT; nap = PT_MIN(2 * nap, LONGEST_NAP)) {
-        pt_thread_sleep(nap);
-        slot = pt_readers_try_claim(readers, view);
-    }
-    return slot;
 }
 
 pt_view *pt_readers_claim_for_leader(pt_readers *readers)
@@ -47,14 +35,34 @@ pt_view *pt_readers_claim_for_leader(pt_readers *readers)
     return view;
 }
 
+static pt_view *ref_view_in_spare_slot(pt_readers *readers)
+{
+    pt_view *view = NULL;
+    pt_mutex_lock(&readers->spare_mutex);
+    const bool was_free = pt_readers_occupy(readers, PT_NO_SLOT, &view);
+    PT_ASSERT(was_free);
+    pt_view_ref(view);
+    pt_readers_release(readers, PT_NO_SLOT);
+    pt_mutex_unlock(&readers->spare_mutex);
+    return view;
+}
+
+unsigned pt_readers_claim_or_ref(pt_readers *readers, pt_view **view)
+{
+    const unsigned slot = pt_readers_try_claim(readers, view);
+    if (slot == PT_NO_SLOT)
+        *view = ref_view_in_spare_slot(readers);
+    return slot;
+}
+
 pt_view *pt_readers_ref_view(pt_readers *readers)
 {
     pt_view *view = NULL;
-    const unsigned slot = pt_readers_try_claim(readers, &view);
-    while (slot == PT_NO_SLOT && !pt_readers_occupy(readers, PT_NO_SLOT, &view))
-        pt_thread_yield();
-    pt_view_ref(view);
-    pt_readers_release(readers, slot);
+    const unsigned slot = pt_readers_claim_or_ref(readers, &view);
+    if (slot != PT_NO_SLOT) {
+        pt_view_ref(view);
+        pt_readers_release(readers, slot);
+    }
     return view;
 }
 

@@ -5,7 +5,8 @@
  * consistency, so at least one of them sees the other.
  *
  * While it has the slot, the reader is also the only writer of that slot's counters, here and
- * in every table. */
+ * in every table. A lookup that finds all slots taken does not wait. It takes a reference to the view
+ * instead, and shares its counters, as an iterator does. */
 #ifndef PT_DB_STATE_READER_SLOTS_H
 #define PT_DB_STATE_READER_SLOTS_H
 
@@ -23,6 +24,7 @@ typedef struct pt_readers {
     _Atomic(pt_view *) current;
     _Atomic uintptr_t affinity[PT_LOOKUP_SLOTS]; /* The thread that tries each slot first. Only a hint. */
     pt_reader_slot slots[PT_READER_SLOTS + 1];   /* The last is a spare, which no one holds during I/O. */
+    pt_mutex spare_mutex;
     pt_counter seek_checks;     /* What iterators have spent on runs beyond their first, in filter checks. */
     pt_counter skipped_entries; /* By the iterators that have been freed. */
 } pt_readers;
@@ -30,8 +32,8 @@ typedef struct pt_readers {
 /* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */
 unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view);
 
-/* The same, but it waits, asleep: lookups that fill all slots are most likely waiting for the disk. */
-unsigned pt_readers_await_slot(pt_readers *readers, pt_view **view);
+/* The same, but with PT_NO_SLOT the caller gets a reference to the view. */
+unsigned pt_readers_claim_or_ref(pt_readers *readers, pt_view **view);
 
 static inline unsigned pt_readers_home_slot(uintptr_t thread)
 {
@@ -52,7 +54,7 @@ static inline bool pt_readers_occupy(pt_readers *readers, unsigned slot, pt_view
     return true;
 }
 
-/* pt_readers_await_slot, with the usual case in line. */
+/* pt_readers_try_claim, with the usual case in line. */
 static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
 {
     const uintptr_t self = pt_thread_self();
@@ -60,7 +62,7 @@ static inline unsigned pt_readers_claim(pt_readers *readers, pt_view **view)
     if (atomic_load_explicit(&readers->affinity[home], memory_order_relaxed) == self &&
         pt_readers_occupy(readers, home, view))
         return home;
-    return pt_readers_await_slot(readers, view);
+    return pt_readers_try_claim(readers, view);
 }
 
 /* Claims PT_LEADER_SLOT. All writers wait for the leader, so it must not wait for lookups. */

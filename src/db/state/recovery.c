@@ -53,6 +53,7 @@ static void note_first_manifest(pt_state *state, const pt_manifest *manifest, co
     if (state->options.read_only)
         return;
     state->own->features = manifest->state.features | (pt_state_maps_wal(state) ? PT_FEATURE_ZERO_TAILS : 0);
+    state->own->list = manifest->state.list;
     state->common->manifest_state = PT_MANIFEST_INHERITED;
     state->common->reserve_wal = manifest->state.reserve_wal;
     state->common->wals_reach =

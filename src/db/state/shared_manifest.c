@@ -100,6 +100,7 @@ static void publish(pt_state *state, adoption *self)
     state->own->settings = saved->settings;
     state->own->lineage = saved->lineage;
     state->own->features = saved->features;
+    state->own->list = saved->list;
     state->first_wal = saved->first_wal;
     pt_memtable *flushing = self->memtables[PT_FLUSHING];
     if (self->memtables[PT_ACTIVE]) {

@@ -87,6 +87,9 @@ void pt_state_unlock(pt_state *state, pt_shared_lock lock);
 
 uint64_t pt_state_table_bytes(pt_state *state);
 
+/* How much the handle's memtables have taken since it was opened, counted in full ones. */
+double pt_state_memtables_written(pt_state *state);
+
 /* The id of this open (tree/lineage.h), once it has written a manifest. */
 uint64_t pt_state_open_id(pt_state *state);
 

@@ -104,7 +104,7 @@ typedef struct pick_case {
     const char *tree, *plan;
 } pick_case;
 
-static void expect_picks(const pick_case *cases, bool writes_paused, uint64_t memtable_bytes)
+static void expect_picks(const pick_case *cases, bool writes_are_light, uint64_t memtable_bytes)
 {
     for (; cases->tree; cases++) {
         test_context("%s", cases->tree);
@@ -113,7 +113,7 @@ static void expect_picks(const pick_case *cases, bool writes_paused, uint64_t me
         const pt_settings settings = test_settings();
         const pt_picker_state state = {.settings = &settings,
                                        .horizon = &(pt_horizon){.time.now = pt_time_from_seconds(NOW)},
-                                       .writes_paused = writes_paused,
+                                       .writes_are_light = writes_are_light,
                                        .waste = t.waste,
                                        .memtable_bytes = memtable_bytes};
         pt_plan plan = pt_pick_required(t.version, &state);
@@ -183,12 +183,13 @@ START_TEST(dead_bytes_pay_at_a_sixth_in_a_pause)
 }
 END_TEST
 
-START_TEST(while_writes_go_on_only_half_dead_tables_pay)
+START_TEST(under_heavy_writes_everything_is_worth_half)
 {
-    expect_picks((const pick_case[]){{"6:a-f:1000:d490", "nothing"},
-                                     {"6:a-f:1000:d500", "merge 0 to 6: dead entries take space"},
+    expect_picks((const pick_case[]){{"6:a-f:1000:d330", "nothing"},
+                                     {"6:a-f:1000:d340", "merge 0 to 6: dead entries take space"},
                                      {"6:a-f:1000:x", "merge 0 to 6: entries have expired"},
-                                     {"0:a-f:10:p9000 6:a-f:1000", "nothing"},
+                                     {"0:a-f:24:p260 6:a-f:1000", "nothing"},
+                                     {"0:a-f:24:p264 6:a-f:1000", "merge 0 1 to 6: reads are losing time"},
                                      {0}},
                  false, 0);
 }
@@ -256,7 +257,7 @@ START_TEST(a_range_goes_down_from_the_top_and_touches_little_else)
 END_TEST
 
 TEST_SUITE(level0_is_relieved_at_seven_runs, a_full_level_sends_down_its_cheapest_table,
-           dead_bytes_pay_at_a_sixth_in_a_pause, while_writes_go_on_only_half_dead_tables_pay,
+           dead_bytes_pay_at_a_sixth_in_a_pause, under_heavy_writes_everything_is_worth_half,
            reads_pay_once_they_have_lost_what_the_job_costs,
            small_neighbours_are_joined_unless_they_lie_over_different_tables,
            a_memtable_is_flushed_if_it_hides_enough_of_a_table,

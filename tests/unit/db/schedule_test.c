@@ -22,12 +22,12 @@ static void put_to_sleep(pt_schedule *schedule)
 START_TEST(a_store_sleeps_only_after_a_whole_tick_without_a_change)
 {
     pt_schedule schedule = {.mode = PT_RUNNING};
-    tick(&schedule, (pt_observation){.sequence = 5, .is_dirty = true}, 1000);
-    EXPECT(schedule.activity == PT_WRITING && !pt_schedule_writes_paused(&schedule, 5));
-    const pt_observation still = {.sequence = 5};
+    tick(&schedule, (pt_observation){.sequence = 5, .written = 0.1, .is_dirty = true}, 1000);
+    EXPECT(schedule.activity == PT_WRITING && !pt_schedule_writes_are_light(&schedule, 0.1));
+    const pt_observation still = {.sequence = 5, .written = 0.1};
     tick(&schedule, still, 1000);
     EXPECT(schedule.activity == PT_QUIET && schedule.compaction.is_due);
-    EXPECT(pt_schedule_writes_paused(&schedule, 5) && !pt_schedule_writes_paused(&schedule, 6));
+    EXPECT(pt_schedule_writes_are_light(&schedule, 0.101) && !pt_schedule_writes_are_light(&schedule, 0.11));
 
     /* A writer that saw the store dirty said nothing, and its write may not show until the next tick. */
     tick(&schedule, (pt_observation){.sequence = 5, .is_dirty = true}, 1000);

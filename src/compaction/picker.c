@@ -228,13 +228,14 @@ static void offer_joins(picker *self, size_t r)
 
 static void offer_flush(picker *self)
 {
-    /* Under heavy writes the memtable's own dead bytes will soon go anyway. */
     uint64_t dead = self->state->writes_are_light ? self->state->memtable_dead_bytes : 0;
     for (size_t i = 0; i < self->version->table_count; i++)
         if (is_worth_cleaning(self, i, self->state->waste[i].hidden_after_flush))
             dead += self->state->waste[i].hidden_after_flush;
-    offer(self, (pt_plan){.action = PT_DO_FLUSH}, PETAL_REASON_DEAD_DATA, dead * self->dead_byte,
-          self->state->memtable_bytes + self->overhead);
+    /* Under heavy writes it will soon be flushed anyway, and only more than its own size is worth a hurry. */
+    if (self->state->writes_are_light || dead > self->state->settings->memtable_size)
+        offer(self, (pt_plan){.action = PT_DO_FLUSH}, PETAL_REASON_DEAD_DATA, dead * self->dead_byte,
+              self->state->memtable_bytes + self->overhead);
 }
 
 pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *state)

@@ -7,7 +7,7 @@ add_library(store_bench_common STATIC folders.c plan.c)
 target_include_directories(store_bench_common PUBLIC . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(store_bench_common PUBLIC Threads::Threads m)
 
-add_executable(store-bench main.c flags.c run.c rows.c tables.c json.c chart.c)
+add_executable(store-bench main.c flags.c run.c turns.c rows.c tables.c json.c chart.c)
 target_link_libraries(store-bench PRIVATE store_bench_common)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)

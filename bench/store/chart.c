@@ -38,8 +38,8 @@ static unsigned charted_engines(line shown)
 
 static void draw_bar(FILE *out, engine_id engine, const samples *figure, double scale, int top)
 {
-    const double median = samples_median(figure);
-    const double least = figure->values[0] * scale, most = figure->values[figure->count - 1] * scale;
+    const spread all = samples_spread(figure);
+    const double median = all.median, least = all.least * scale, most = all.most * scale;
     const char *emphasis = engine == PETAL ? "ours" : "note";
     char text[TEXT_SIZE];
     fprintf(out, "<text class='%s' y='%d'>%s</text>", emphasis, top + BAR_HEIGHT - 2, engines[engine].about);
@@ -58,7 +58,7 @@ static void draw_panel(FILE *out, line shown)
     double longest = 1e-9;
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
         if (charted_engines(shown) & BIT(engine))
-            longest = fmax(longest, figures[engine].values[figures[engine].count - 1]);
+            longest = fmax(longest, samples_spread(&figures[engine]).most);
 
     char title[TEXT_SIZE];
     fprintf(out, "<text class='title'>%s<tspan class='note'>, %s</tspan></text>\n", line_title(title, shown),

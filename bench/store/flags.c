@@ -10,11 +10,11 @@ static const char usage[] =
     "\n"
     "  --engines LIST     of those below; by default all that were built\n"
     "  --workloads LIST   of those below; by default all but scale\n"
-    "  --states LIST      in which stores are read, of loaded and compacted; by default both\n"
+    "  --states LIST      in which the main store is read, of loaded and compacted; by default both\n"
     "  --keys N           in the main store, which also sets the others' sizes; by default 5M\n"
-    "  --repeats N        by default 3\n"
-    "  --loads N          how many repeats also do the slow loads; by default 1\n"
-    "  --seconds S        of each timed pass; by default 0.25\n"
+    "  --repeats N        by default 5\n"
+    "  --loads N          how many repeats also do the slow loads; by default 3\n"
+    "  --seconds S        of all the turns at a row in one repeat; by default 0.3\n"
     "  --pause S          of quiet after the lookups that follow a load; by default 1\n"
     "  --words FILE       one word a line; by default /usr/share/dict/american-english-huge\n"
     "  --text FILE        paragraphs of real text; by default /var/lib/dpkg/status\n"
@@ -39,7 +39,7 @@ static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},          {0},
 };
 
-static void list_choices(const char *heading, const choice *choices, size_t count, int width)
+static void show_choices(const char *heading, const choice *choices, size_t count, int width)
 {
     printf("\n%s:\n", heading);
     for (size_t i = 0; i < count; i++)
@@ -49,8 +49,8 @@ static void list_choices(const char *heading, const choice *choices, size_t coun
 static _Noreturn void show_help(void)
 {
     fputs(usage, stdout);
-    list_choices("engines", engines, ENGINE_COUNT, 19);
-    list_choices("workloads", workloads, WORK_COUNT, 9);
+    show_choices("engines", engines, ENGINE_COUNT, 19);
+    show_choices("workloads", workloads, WORK_COUNT, 9);
     exit(EXIT_SUCCESS);
 }
 
@@ -99,13 +99,13 @@ void parse_flags(results *self, int argc, char **argv)
     self->plan = (plan){.workloads = (BIT(WORK_COUNT) - 1) & ~BIT(WORK_SCALE),
                         .states = BIT(STATE_COUNT) - 1,
                         .keys = 5000000,
-                        .seconds = 0.25,
+                        .seconds = 0.3,
                         .pause = 1,
                         .word_list = "/usr/share/dict/american-english-huge",
                         .text = "/var/lib/dpkg/status",
                         .trace = ""};
-    self->repeats = 3;
-    self->loads = 1;
+    self->repeats = 5;
+    self->loads = 3;
     const char *temporary = getenv("TMPDIR");
     self->folder = temporary && *temporary ? temporary : "/var/tmp";
 

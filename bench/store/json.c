@@ -11,7 +11,7 @@ static void write_figures(FILE *out, line shown)
         if (figure->count == 0)
             continue;
         fprintf(out, "%s\n      \"%s\": {\"median\": %.6g, \"samples\": [", comma, engines[engine].name,
-                samples_median(figure));
+                samples_spread(figure).median);
         for (size_t i = 0; i < figure->count; i++)
             fprintf(out, "%s%.6g", i ? ", " : "", figure->values[i]);
         fputs("]}", out);
@@ -19,15 +19,16 @@ static void write_figures(FILE *out, line shown)
     }
 }
 
-/* Each other engine's median over that of Petal with its defaults. */
+/* Each other engine's figure over that of Petal with its defaults. */
 static void write_comparisons(FILE *out, line shown)
 {
     const char *comma = "";
     for (engine_id other = PETAL + 1; other < ENGINE_COUNT; other++) {
         engine_id peer = other;
-        const double ratio = compare(shown, PETAL, BIT(other), &peer);
-        if (ratio > 0) {
-            fprintf(out, "%s{\"peer\": \"%s\", \"ratio\": %.4g}", comma, engines[peer].name, ratio);
+        const spread ratio = compare(shown, PETAL, BIT(other), &peer);
+        if (ratio.median > 0) {
+            fprintf(out, "%s{\"peer\": \"%s\", \"ratio\": %.4g, \"least\": %.4g, \"most\": %.4g}", comma,
+                    engines[peer].name, ratio.median, ratio.least, ratio.most);
             comma = ", ";
         }
     }

@@ -2,11 +2,11 @@
  *
  * A worker is started as
  *
- *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS PASSES SECONDS PAUSE WORD_LIST TEXT TRACE
+ *     store-worker-ENGINE FOLDER MODE WORKLOADS STATES KEYS SECONDS PAUSE WORD_LIST TEXT TRACE
  *
  * with ENGINE as its argv[0], and the workloads of one scenario. It prints "version TEXT", and then a "ROW
- * STATE VALUE" line for each figure. FOLDER holds the stores that workers keep for one another, and the
- * folder SCRATCH_NAME, which is emptied before each worker starts. */
+ * STATE VALUE" line for each figure. Before each turn at a row it prints "turn ROW", and stops itself. FOLDER
+ * holds the stores that workers keep for one another, and an empty folder "scratch-ENGINE-MODE" for each. */
 #ifndef BENCH_STORE_PLAN_H
 #define BENCH_STORE_PLAN_H
 
@@ -17,7 +17,7 @@
 #define BIT(index) (1U << (index))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
-#define SCRATCH_NAME "scratch"
+#define SCRATCH_NAME "scratch-%s-%s"
 
 typedef enum workload_id {
     WORK_PUT,
@@ -30,10 +30,10 @@ typedef enum workload_id {
     WORK_SCAN,
     WORK_WARM,
     WORK_OPEN,
-    WORK_MIX,
     WORK_DEDUPE,
     WORK_BULK,
     WORK_COLD,
+    WORK_STEADY,
     WORK_YCSB,
     WORK_WORDS,
     WORK_LARGE,
@@ -54,7 +54,7 @@ typedef enum workload_id {
 /* The workloads of each group share a process and a store. Each of the others has its own. */
 #define LOAD_WORKLOADS (BIT(WORK_PUT) | BIT(WORK_MERGES))
 #define READ_WORKLOADS (BIT(WORK_WARM + 1) - BIT(WORK_ABSENT))
-#define UPDATE_WORKLOADS (BIT(WORK_OPEN) | BIT(WORK_MIX) | BIT(WORK_DEDUPE) | BIT(WORK_BULK))
+#define UPDATE_WORKLOADS (BIT(WORK_OPEN) | BIT(WORK_DEDUPE) | BIT(WORK_BULK))
 
 /* The shape of the tree while it is read. */
 typedef enum state_id { AS_LOADED, COMPACTED, STATE_COUNT } state_id;
@@ -77,9 +77,8 @@ typedef struct plan {
     unsigned workloads; /* A bit for each workload_id. */
     unsigned states;    /* A bit for each state_id. */
     uint64_t keys;
-    unsigned passes; /* Of reads, on a store that is too slow to set up for each repeat. */
-    double seconds;  /* Of each timed pass. */
-    double pause;    /* Seconds without any call, for an engine that merges when it is left alone. */
+    double seconds; /* Of all the turns at a row, together. */
+    double pause;   /* Seconds without any call, for an engine that merges when it is left alone. */
     const char *word_list, *text, *trace;
 } plan;
 

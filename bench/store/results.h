@@ -4,6 +4,7 @@
 
 #include "plan.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define MAX_ROWS 96
@@ -67,9 +68,13 @@ extern const row rows[];
 extern const size_t row_count;
 
 typedef struct samples {
-    double values[2 * MAX_REPEATS]; /* Sorted. Loads times passes may exceed the repeats. */
+    double values[MAX_REPEATS]; /* One for each repeat, in their order. */
     size_t count;
 } samples;
+
+typedef struct spread {
+    double median, least, most;
+} spread;
 
 typedef struct results {
     plan plan;
@@ -89,18 +94,25 @@ typedef struct line {
 } line;
 
 /* rows.c */
-void samples_add(samples *self, double value);
-double samples_median(const samples *self);
+spread samples_spread(const samples *self);
 /* Steps through the lines that have figures, starting from a zeroed line. False after the last. */
 bool next_line(const results *self, line *current);
 unsigned engines_with_figures(line shown);
 const char *line_title(char out[TEXT_SIZE], line shown);
-/* Finds which of `peers` has the least median, and gives that over the median of `ours`. It gives 0 if
- * there is nothing to compare. */
-double compare(line shown, engine_id ours, unsigned peers, engine_id *best);
+/* Finds which of `peers` has the least median, and divides its figure by that of `ours` in each repeat. It
+ * gives zeros if there is nothing to compare. */
+spread compare(line shown, engine_id ours, unsigned peers, engine_id *best);
 
 /* flags.c */
 void parse_flags(results *self, int argc, char **argv);
+
+/* turns.c. Runs a worker for each of the engines that has workloads in `work`, and adds their figures. Gives
+ * the engines that failed. */
+unsigned run_in_turns(results *self, const unsigned work[ENGINE_COUNT], unsigned in_states,
+                      const char *folder);
+void find_worker(char *path, engine_id engine); /* Of PATH_MAX bytes. */
+char *list_choices(char out[TEXT_SIZE], unsigned chosen, const choice *choices);
+extern volatile sig_atomic_t interrupted;
 
 /* run.c. False if a worker failed; the others' figures are kept. */
 bool run_workers(results *self);

@@ -1,6 +1,8 @@
 /* The columns and rows of the tables, and the arithmetic on their figures. */
 #include "results.h"
 
+#include <stdlib.h>
+
 #define EVERY_WORKLOAD (BIT(WORK_COUNT) - 1)
 #define PETAL_ONLY (BIT(WORK_ADD) | BIT(WORK_WINDOWS) | BIT(WORK_SCALE))
 /* LevelDB and LMDB read through maps, so the kernel counts no read calls for them. */
@@ -20,14 +22,15 @@ const choice engines[ENGINE_COUNT] = {
 
 const engine_setup setups[ENGINE_COUNT] = {
     [PETAL] = {"petal", MODE_DEFAULT, EVERY_WORKLOAD},
-    [PETAL_MAPPED] = {"petal", MODE_MAPPED, MAPPED_READS | BIT(WORK_PUT) | BIT(WORK_YCSB)},
+    [PETAL_MAPPED] = {"petal", MODE_MAPPED, MAPPED_READS | BIT(WORK_PUT)},
     [PETAL_UNCOMPRESSED] = {"petal", MODE_UNCOMPRESSED, MAPPED_READS},
     [ROCKSDB] = {"rocksdb", MODE_DEFAULT, EVERY_WORKLOAD & ~PETAL_ONLY},
     [ROCKSDB_MAPPED] = {"rocksdb", MODE_MAPPED, BIT(WORK_PRESENT) | BIT(WORK_SEEK)},
     [ROCKSDB_20_BITS] = {"rocksdb", MODE_DOUBLE_BITS, BIT(WORK_ABSENT) | BIT(WORK_MANY) | BIT(WORK_CACHED)},
     [LEVELDB] = {"leveldb", MODE_DEFAULT,
                  EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TXN) | BIT(WORK_INGEST))},
-    [LMDB] = {"lmdb", MODE_DEFAULT, EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TEXT))},
+    [LMDB] = {"lmdb", MODE_DEFAULT,
+              EVERY_WORKLOAD & ~(PETAL_ONLY | COUNTED_READS | BIT(WORK_TEXT) | BIT(WORK_STEADY))},
 };
 
 const row rows[] = {
@@ -40,6 +43,7 @@ const row rows[] = {
     {"present", "present key", "ns", WORK_PRESENT, READS, IN_EACH_STATE | LEADING},
     {"warm", "present key, all in cache", "ns", WORK_WARM, READS, IN_EACH_STATE},
     {"seek", "seek and 10 entries", "ns", WORK_SEEK, READS, IN_EACH_STATE | LEADING},
+    {"steady", "seek and 10 entries, beside a writer", "ns", WORK_STEADY, READS, LEADING},
     {"scan", "full scan, per entry", "ns", WORK_SCAN, READS, IN_EACH_STATE},
     {"open", "opening the closed store", "ms", WORK_OPEN, READS, 0},
 
@@ -50,9 +54,7 @@ const row rows[] = {
     {"cold_many", "cold: present keys, 64 to a call", "ns", WORK_COLD, DEVICE, LEADING},
     {"cold_absent_bytes", "fetched per absent key", "bytes", WORK_COLD, DEVICE, 0},
     {"cold_unfiltered_bytes", "fetched per absent key, filters off", "bytes", WORK_COLD, DEVICE, 0},
-    {"cold_absent_many_bytes", "fetched per absent key, 64 to a call", "bytes", WORK_COLD, DEVICE, 0},
     {"cold_present_bytes", "fetched per present key", "bytes", WORK_COLD, DEVICE, 0},
-    {"cold_many_bytes", "fetched per present key, 64 to a call", "bytes", WORK_COLD, DEVICE, 0},
 
     {"put", "random put", "ns", WORK_PUT, WRITES, LEADING},
     {"written", "write amplification of the load", "times", WORK_PUT, WRITES, 0},
@@ -60,7 +62,6 @@ const row rows[] = {
      WRITES, 0},
     {"runs_settled", "sorted runs after those lookups", "count", WORK_MERGES, WRITES, NO_CONTEST | WHOLE},
     {"memory", "peak memory in the load and those lookups", "MiB", WORK_MERGES, WRITES, 0},
-    {"mix", "skewed mix, 80% gets", "ns", WORK_MIX, WRITES, 0},
     {"dedupe", "insert if absent", "ns", WORK_DEDUPE, WRITES, 0},
     {"bulk", "insert if absent, 1,000 to a call", "ns", WORK_BULK, WRITES, 0},
     {"sync", "synced put, 8 threads", "ns", WORK_SYNC, WRITES, 0},
@@ -84,22 +85,19 @@ const row rows[] = {
     {"ycsb_memory", "peak memory in YCSB", "MiB", WORK_YCSB, YCSB, 0},
 
     {"words_put", "words: put", "ns", WORK_WORDS, OTHER_DATA, 0},
-    {"words_absent", "words: absent key", "ns", WORK_WORDS, OTHER_DATA, IN_EACH_STATE},
-    {"words_present", "words: present key", "ns", WORK_WORDS, OTHER_DATA, IN_EACH_STATE},
+    {"words_absent", "words: absent key", "ns", WORK_WORDS, OTHER_DATA, 0},
+    {"words_present", "words: present key", "ns", WORK_WORDS, OTHER_DATA, 0},
     {"large_put", "64 KiB values: put", "ns", WORK_LARGE, OTHER_DATA, 0},
-    {"large_present", "64 KiB values: get", "ns", WORK_LARGE, OTHER_DATA, IN_EACH_STATE},
-    {"large_keys", "64 KiB values: listing, per key", "ns", WORK_LARGE, OTHER_DATA, IN_EACH_STATE},
+    {"large_present", "64 KiB values: get", "ns", WORK_LARGE, OTHER_DATA, 0},
+    {"large_keys", "64 KiB values: listing, per key", "ns", WORK_LARGE, OTHER_DATA, 0},
     {"large_keys_read", "64 KiB values: share of the store that listing reads", "%", WORK_LARGE, OTHER_DATA,
-     IN_EACH_STATE},
+     0},
     {"text_fast", "text: size on disk with LZ4 or Snappy", "% of the text", WORK_TEXT, OTHER_DATA, 0},
     {"text_zstd", "text: size on disk with zstd", "% of the text", WORK_TEXT, OTHER_DATA, 0},
 
     {"absent_p99", "absent key, 99th percentile", "ns", WORK_ABSENT, LATENCY, IN_EACH_STATE},
-    {"absent_p999", "absent key, 99.9th percentile", "ns", WORK_ABSENT, LATENCY, IN_EACH_STATE},
     {"present_p99", "present key, 99th percentile", "ns", WORK_PRESENT, LATENCY, IN_EACH_STATE},
-    {"present_p999", "present key, 99.9th percentile", "ns", WORK_PRESENT, LATENCY, IN_EACH_STATE},
     {"put_p99", "put, 99th percentile", "ns", WORK_PUT, LATENCY, 0},
-    {"put_p999", "put, 99.9th percentile", "ns", WORK_PUT, LATENCY, 0},
     {"put_worst", "worst put", "ms", WORK_PUT, LATENCY, 0},
 
     {"bloom", "reads per absent key, no data cached, Bloom", "calls", WORK_BLOOM, FILTERS, 0},
@@ -130,17 +128,19 @@ const row rows[] = {
 const size_t row_count = COUNT_OF(rows);
 _Static_assert(COUNT_OF(rows) <= MAX_ROWS, "results has no room for another row");
 
-void samples_add(samples *self, double value)
+static int by_value(const void *left, const void *right)
 {
-    size_t i = self->count++;
-    for (; i > 0 && self->values[i - 1] > value; i--)
-        self->values[i] = self->values[i - 1];
-    self->values[i] = value;
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
 }
 
-double samples_median(const samples *self)
+spread samples_spread(const samples *self)
 {
-    return (self->values[(self->count - 1) / 2] + self->values[self->count / 2]) / 2;
+    samples sorted = *self;
+    const double *values = sorted.values;
+    const size_t last = self->count - 1;
+    qsort(sorted.values, self->count, sizeof *values, by_value);
+    return (spread){(values[last / 2] + values[self->count / 2]) / 2, values[0], values[last]};
 }
 
 unsigned engines_with_figures(line shown)
@@ -172,16 +172,20 @@ const char *line_title(char out[TEXT_SIZE], line shown)
     return out;
 }
 
-double compare(line shown, engine_id ours, unsigned peers, engine_id *best)
+spread compare(line shown, engine_id ours, unsigned peers, engine_id *best)
 {
     const unsigned present = engines_with_figures(shown);
     if ((shown.row->flags & NO_CONTEST) || !(present & BIT(ours)) || !(present & peers))
-        return 0;
+        return (spread){0};
     *best = (engine_id)__builtin_ctz(present & peers);
     for (engine_id peer = *best; peer < ENGINE_COUNT; peer++)
         if ((present & peers & BIT(peer)) &&
-            samples_median(&shown.figures[peer]) < samples_median(&shown.figures[*best]))
+            samples_spread(&shown.figures[peer]).median < samples_spread(&shown.figures[*best]).median)
             *best = peer;
-    const double median = samples_median(&shown.figures[ours]);
-    return median > 0 ? samples_median(&shown.figures[*best]) / median : 0;
+    samples ratios = {0};
+    const samples *own = &shown.figures[ours], *theirs = &shown.figures[*best];
+    for (size_t i = 0; i < own->count && i < theirs->count; i++)
+        if (own->values[i] > 0)
+            ratios.values[ratios.count++] = theirs->values[i] / own->values[i];
+    return ratios.count ? samples_spread(&ratios) : (spread){0};
 }

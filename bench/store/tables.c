@@ -90,28 +90,32 @@ void write_versions(FILE *out, const results *self, unsigned shown)
 static void fill_figure(char cell[CELL_SIZE], const row *shown, const samples *figure)
 {
     char text[TEXT_SIZE];
-    const double median = samples_median(figure);
-    const double range = figure->values[figure->count - 1] - figure->values[0];
-    const int size = shown->flags & WHOLE ? snprintf(cell, CELL_SIZE, "%g", median)
-                                          : snprintf(cell, CELL_SIZE, "%.40s", format_figure(text, median));
-    if (range > 0 && median > 0)
-        snprintf(cell + size, CELL_SIZE - (size_t)size, " ±%.0f%%", 50 * range / median);
+    const double median = samples_spread(figure).median;
+    if (shown->flags & WHOLE)
+        snprintf(cell, CELL_SIZE, "%g", median);
+    else
+        snprintf(cell, CELL_SIZE, "%.40s", format_figure(text, median));
+}
+
+static const char *format_ratio(char out[TEXT_SIZE], double ratio)
+{
+    snprintf(out, TEXT_SIZE, "%.2f", ratio);
+    return ratio < 0.01 ? "<0.01" : ratio < 10 ? out : format_figure(out, ratio);
 }
 
 /* The peer is named where there was a choice. */
 static void fill_ratio(char cell[CELL_SIZE], line shown, ratio_column column)
 {
     engine_id best = PETAL;
-    const double ratio = compare(shown, column.ours, column.peers, &best);
-    if (ratio <= 0)
+    const spread ratio = compare(shown, column.ours, column.peers, &best);
+    if (ratio.median <= 0)
         return;
-    char text[TEXT_SIZE];
+    char median[TEXT_SIZE], least[TEXT_SIZE], most[TEXT_SIZE], interval[TEXT_SIZE] = "";
     const bool named = column.peers != BIT(best);
-    snprintf(text, sizeof text, "%.2f", ratio);
-    snprintf(cell, CELL_SIZE, "%.40s%s%s",
-             ratio < 0.01 ? "<0.01"
-             : ratio < 10 ? text
-                          : format_figure(text, ratio),
+    if (ratio.least < ratio.most)
+        snprintf(interval, sizeof interval, " (%.12s to %.12s)", format_ratio(least, ratio.least),
+                 format_ratio(most, ratio.most));
+    snprintf(cell, CELL_SIZE, "%.12s%.32s%s%s", format_ratio(median, ratio.median), interval,
              named ? " " : "", named ? engines[best].about : "");
 }
 
@@ -208,12 +212,12 @@ static void write_losses(FILE *out, const results *self)
         const row *last = NULL;
         for (line shown = {0}; (ALL_PEERS & BIT(peer)) && next_line(self, &shown);) {
             engine_id best = peer;
-            const double ratio = compare(shown, PETAL, BIT(peer), &best);
+            const double ratio = compare(shown, PETAL, BIT(peer), &best).median;
             if (ratio <= 0 || ratio >= 1 || shown.row == last)
                 continue;
             if (!any)
-                fputs("\n### Where a peer wins\n\nThese are the rows in which a peer's median is below that "
-                      "of Petal with its defaults, in either state.\n\n",
+                fputs("\n### Where a peer wins\n\nThese are the rows in which a peer is ahead of Petal "
+                      "with its defaults, in either state.\n\n",
                       out);
             if (!last)
                 fprintf(out, "- **%s**:", engines[peer].about);
@@ -232,8 +236,8 @@ void write_tables(FILE *out, const results *self)
     char text[TEXT_SIZE];
     write_versions(out, self, beside_peers.engines);
     fprintf(out,
-            "%s%s.\nA figure is the median of its repeats, ± half their range. One without ± was measured "
-            "once, or did not vary.\n"
+            "%s%s.\nFigures and ratios are medians of the repeats. The brackets hold a ratio's least and "
+            "greatest.\n"
             "Where a ratio is above 1, Petal is ahead.\n",
             self->engines & beside_peers.engines ? "; " : "", describe_run(text, self));
     for (line shown = {0}; next_line(self, &shown);)

@@ -51,7 +51,7 @@ typedef bool entry_source(void *context, entry *out);
 typedef struct engine_calls {
     const char *(*version)(void);
     bool reads_through_map, writes_through_map; /* So that the kernel counts no calls for them. */
-    bool has_cache, has_filters, has_zstd, has_mapped_mode;
+    bool has_filters, has_zstd, has_mapped_mode;
 
     store *(*open)(const char *path, const settings *wanted);
     void (*flush)(store *db);

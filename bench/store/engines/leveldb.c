@@ -200,7 +200,6 @@ static void session_drop_cursor(session *self)
 const engine_calls engine = {
     .version = version,
     .reads_through_map = true,
-    .has_cache = true,
     .has_filters = true,
     .open = store_open,
     .flush = store_flush,

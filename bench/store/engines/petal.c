@@ -281,7 +281,6 @@ static bool session_range_is_empty(session *self, petal_slice lower, petal_slice
 
 const engine_calls engine = {
     .version = petal_version,
-    .has_cache = true,
     .has_filters = true,
     .open = store_open,
     .flush = store_flush,

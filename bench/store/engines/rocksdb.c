@@ -381,7 +381,6 @@ static void session_list_keys(session *self, void (*visit)(void *context, petal_
 
 const engine_calls engine = {
     .version = version,
-    .has_cache = true,
     .has_filters = true,
     .has_zstd = true,
     .has_mapped_mode = true,

@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 
+#define COLD_TURNS 2 /* Few, since each must bring back what an engine keeps in its files' pages. */
 #define ROUND_SHARE 20
 #define KEYS_PER_BURST 128 /* The kernel's counter is read between bursts, outside the timing. */
 /* A lookup that goes to the device fetches a page of 4 KiB or more. A small store shares a few of them. */
@@ -53,9 +54,12 @@ static bool run_pass(trial *self, const cold_pass *pass)
 {
     const uint64_t most_ns = (uint64_t)(self->plan.seconds * 1e9);
     cold_totals totals = {0};
-    do
-        run_round(self, pass, most_ns, &totals);
-    while (totals.ns < most_ns);
+    for (unsigned turn = 1; turn <= COLD_TURNS; turn++) {
+        await_turn(pass->row);
+        do
+            run_round(self, pass, most_ns * turn / COLD_TURNS, &totals);
+        while (totals.ns < most_ns * turn / COLD_TURNS);
+    }
 
     const double bytes_per_key = (double)totals.device_bytes / (double)totals.keys;
     if (pass->every_key_reads && bytes_per_key < LEAST_DEVICE_BYTES) {
@@ -66,7 +70,8 @@ static bool run_pass(trial *self, const cold_pass *pass)
     char row[64];
     snprintf(row, sizeof row, "%s_bytes", pass->row);
     report(self, pass->row, (double)totals.ns / (double)totals.keys);
-    report(self, row, bytes_per_key);
+    if (pass->keys_per_call == 1)
+        report(self, row, bytes_per_key);
     return true;
 }
 

@@ -50,7 +50,7 @@ static void read_large_values(trial *self)
     if (!engine.reads_through_map && !self->settings.mapped)
         report(self, "large_keys_read",
                100 * (double)(kernel_bytes_read() - before) / (double)data_file_bytes(self->path));
-    report_passes(self, "large_present", get_large, self->loaded);
+    report_pass(self, "large_present", get_large, self->loaded);
 }
 
 void run_large_values(trial *self)
@@ -59,5 +59,7 @@ void run_large_values(trial *self)
     trial_open(self);
     const uint64_t count = PT_MAX(self->plan.keys / KEYS_PER_LARGE_VALUE, LEAST_LARGE_VALUES);
     report(self, "large_put", repeat(self, put_large, count, NULL));
-    trial_read_in_each_state(self, read_large_values);
+    trial_close(self);
+    sync_file_system(self->path);
+    trial_read_frozen(self, read_large_values);
 }

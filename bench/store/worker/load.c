@@ -97,7 +97,7 @@ void run_load(trial *self)
     trial_open(self);
     histogram latencies = {0};
     report(self, "put", repeat(self, put_next, self->plan.keys, &latencies));
-    report_percentiles(self, "put", &latencies);
+    report(self, "put_p99", histogram_percentile(&latencies, 99));
     report(self, "put_worst", (double)latencies.worst_ns / 1e6);
     trial_close(self);
     const uint64_t load_bytes = kernel_bytes_written();
@@ -167,7 +167,7 @@ static double grow_and_time_absent(trial *self, uint64_t keys, histogram *puts)
     sleep_seconds(self->plan.pause);
     engine.wait_idle(self->db);
     sync_file_system(self->path);
-    return time_pass(self, get_absent, keys / 100, 1);
+    return time_pass(self, "scale_absent", get_absent, keys / 100, 1, NULL);
 }
 
 void run_scale(trial *self)
@@ -181,12 +181,11 @@ void run_scale(trial *self)
     report(self, "scale_absent", large);
     report(self, "scale_slowdown", large / small);
     report(self, "scale_reads", reads_per_call(self, get_absent, self->plan.keys));
-    report(self, "scale_skewed", time_pass(self, get_absent_skewed, self->plan.keys, 1));
+    report_pass(self, "scale_skewed", get_absent_skewed, self->plan.keys);
     report(self, "scale_skewed_reads", reads_per_call(self, get_absent_skewed, self->plan.keys));
     report(self, "scale_put", (double)puts.total_ns / (double)puts.count);
     report(self, "scale_put_worst", (double)puts.worst_ns / 1e6);
-    report(self, "scale_present",
-           time_pass(self, get_present, self->plan.keys / 25, 1)); /* Fills the cache. */
+    report_pass(self, "scale_present", get_present, self->plan.keys / 25); /* Fills the cache. */
 
     const double peak = (double)memory_watch_stop();
     report(self, "scale_memory", peak / (double)MIB);

@@ -12,6 +12,7 @@ static const struct {
     {READ_WORKLOADS, run_reads},
     {UPDATE_WORKLOADS, run_updates},
     {BIT(WORK_COLD), run_cold},
+    {BIT(WORK_STEADY), run_steady},
     {BIT(WORK_YCSB), run_ycsb},
     {BIT(WORK_WORDS), run_words},
     {BIT(WORK_LARGE), run_large_values},
@@ -28,24 +29,25 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-    if (argc != 12)
+    if (argc != 11)
         die("a worker is for store-bench to start");
     static trial self;
     self.plan = (plan){
         .workloads = parse_choices("workload", argv[3], workloads, WORK_COUNT),
         .states = parse_choices("state", argv[4], states, STATE_COUNT),
         .keys = (uint64_t)parse_number("KEYS", argv[5], MIN_KEYS, MAX_KEYS),
-        .passes = (unsigned)parse_number("PASSES", argv[6], 1, MAX_REPEATS),
-        .seconds = parse_number("SECONDS", argv[7], 0, MAX_SECONDS),
-        .pause = parse_number("PAUSE", argv[8], 0, MAX_SECONDS),
-        .word_list = argv[9],
-        .text = argv[10],
-        .trace = argv[11],
+        .seconds = parse_number("SECONDS", argv[6], 0, MAX_SECONDS),
+        .pause = parse_number("PAUSE", argv[7], 0, MAX_SECONDS),
+        .word_list = argv[8],
+        .text = argv[9],
+        .trace = argv[10],
     };
     self.program = argv[0];
     self.folder = argv[1];
     self.mode = (mode_id)__builtin_ctz(parse_choices("mode", argv[2], modes, MODE_COUNT));
-    join_path(self.path, self.folder, SCRATCH_NAME "/store");
+    char name[128];
+    snprintf(name, sizeof name, SCRATCH_NAME "/store", self.program, modes[self.mode].name);
+    join_path(self.path, self.folder, name);
     self.settings = (settings){.memtable_size = MEMTABLE_SIZE,
                                .cache_size = CACHE_SIZE,
                                .most_bytes = self.plan.keys * (KEY_SIZE + VALUE_SIZE),

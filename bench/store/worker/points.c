@@ -2,10 +2,8 @@
 #include "worker/data.h"
 #include "worker/workloads.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#define MIX_PUT_PERCENT 20
 #define REPEATED_EVENT_PERCENT 10
 
 static void put(client *self, uint64_t index, uint32_t version)
@@ -26,6 +24,11 @@ static void get(client *self, uint64_t index, uint32_t version)
 void put_next(client *self)
 {
     put(self, self->trial->loaded++, 0);
+}
+
+void put_again(client *self)
+{
+    put(self, pt_random(&self->random) % self->trial->loaded, 0);
 }
 
 void get_present(client *self)
@@ -64,29 +67,6 @@ void get_present_many(client *self)
         expect(is_value(values[i], ids[i], 0), "a key has the wrong value");
 }
 
-/* The nth most popular key is asked for in proportion to about 1/n (Zipf's law), whatever its age. */
-static void get_or_put_skewed(client *self)
-{
-    const uint64_t keys = self->trial->loaded;
-    const double uniform = random_fraction(&self->random);
-    const uint64_t index = pt_mix((uint64_t)pow((double)keys, uniform)) % keys;
-    uint32_t *versions = self->trial->data;
-    if (pt_random(&self->random) % 100 < MIX_PUT_PERCENT)
-        put(self, index, ++versions[index]);
-    else
-        get(self, index, versions[index]);
-}
-
-static void run_mix(trial *self)
-{
-    uint32_t *versions = allocate(self->loaded, sizeof *versions);
-    self->data = versions;
-    repeat(self, get_or_put_skewed, self->plan.keys / 100, NULL);
-    engine.wait_idle(self->db);
-    report(self, "mix", repeat(self, get_or_put_skewed, self->plan.keys / 25, NULL));
-    free(versions);
-}
-
 /* The stored keys are the events seen so far. */
 static void deduplicate_event(client *self)
 {
@@ -113,7 +93,7 @@ static void run_dedupe(trial *self)
 {
     repeat(self, deduplicate_event, self->plan.keys / 250, NULL);
     engine.wait_idle(self->db);
-    report(self, "dedupe", repeat(self, deduplicate_event, self->plan.keys / 25, NULL));
+    report_repeats(self, "dedupe", deduplicate_event, self->plan.keys / 25, 1);
 }
 
 typedef struct events {
@@ -143,8 +123,7 @@ static void run_bulk(trial *self)
     self->data = allocate(1, sizeof(events));
     repeat(self, deduplicate_events, self->plan.keys / 250 / PUTS_PER_CALL + 1, NULL);
     engine.wait_idle(self->db);
-    report(self, "bulk",
-           repeat(self, deduplicate_events, self->plan.keys / 5 / PUTS_PER_CALL + 1, NULL) / PUTS_PER_CALL);
+    report_repeats(self, "bulk", deduplicate_events, self->plan.keys / 5 / PUTS_PER_CALL, PUTS_PER_CALL);
     free(self->data);
 }
 
@@ -161,8 +140,6 @@ void run_updates(trial *self)
         engine.warm_for_writes(self->db);
     if (trial_wants(self, WORK_DEDUPE))
         run_dedupe(self);
-    if (trial_wants(self, WORK_MIX))
-        run_mix(self);
     if (trial_wants(self, WORK_BULK))
         run_bulk(self);
     engine.close(self->db);
@@ -183,7 +160,7 @@ void run_sync(trial *self)
     client writers[MAX_THREADS];
     for (size_t i = 0; i < MAX_THREADS; i++)
         writers[i] = client_begin(self);
-    report(self, "sync", race(self, writers, MAX_THREADS, put_fresh));
+    report(self, "sync", race("sync", writers, MAX_THREADS, put_fresh, NULL));
     for (size_t i = 0; i < MAX_THREADS; i++) {
         for (uint64_t index = writers[i].first_fresh; index < writers[i].fresh; index++)
             get(&writers[i], index, 0);

@@ -5,12 +5,12 @@
 
 #define ENTRIES_PER_SEEK 10
 
-/* Reads up to `most` entries from `start`, whose id is `least_id`, and returns the sum of their ids. Unless
- * `ids` is NULL, it also gets each of them. */
-static inline uint64_t read_range(client *self, petal_slice start, uint64_t least_id, uint64_t most,
+/* Reads up to `most` entries from `start`, whose id is `*next_id`, and moves that past them. Returns the sum
+ * of their ids. Unless `ids` is NULL, it also gets each of them. */
+static inline uint64_t read_range(client *self, petal_slice start, uint64_t *next_id, uint64_t most,
                                   uint64_t *ids)
 {
-    uint64_t sum = 0;
+    uint64_t sum = 0, least_id = *next_id;
     entry found;
     for (bool valid = engine.seek(self->session, start, &found); valid;
          valid = --most > 0 && engine.next(self->session, &found)) {
@@ -22,6 +22,7 @@ static inline uint64_t read_range(client *self, petal_slice start, uint64_t leas
         if (ids)
             *ids++ = id;
     }
+    *next_id = least_id;
     return sum;
 }
 
@@ -36,13 +37,21 @@ uint64_t sum_of_loaded_ids(const trial *self)
 double scan_store(trial *self, uint64_t id_sum, uint64_t *ids)
 {
     client one = client_begin(self);
-    const uint64_t start = now_ns();
-    /* One more than there should be, so that a key too many spoils the sum. */
-    const uint64_t sum = read_range(&one, pt_slice("", 0), 0, self->loaded + 1, ids);
-    const double mean = (double)(now_ns() - start) / (double)self->loaded;
+    uint64_t sum = 0, ns = 0, next_id = 0;
+    for (uint64_t turn = 0; turn < TURNS; turn++) {
+        /* In all, one more than there should be, so that a key too many spoils the sum. */
+        const uint64_t first = (self->loaded + 1) * turn / TURNS,
+                       end = (self->loaded + 1) * (turn + 1) / TURNS;
+        key_bytes key;
+        await_turn("scan");
+        const uint64_t start = now_ns();
+        sum += read_range(&one, turn ? make_key(&key, next_id) : pt_slice("", 0), &next_id, end - first,
+                          ids ? ids + first : NULL);
+        ns += now_ns() - start;
+    }
     expect(sum == id_sum, "a scan missed or made up a key");
     client_end(&one);
-    return mean;
+    return (double)ns / (double)self->loaded;
 }
 
 void seek_everywhere(trial *self, uint64_t count)
@@ -50,8 +59,8 @@ void seek_everywhere(trial *self, uint64_t count)
     client one = client_begin(self);
     for (uint64_t i = 0; i < count; i++) {
         key_bytes key;
-        const uint64_t id = UINT64_MAX / count * i;
-        read_range(&one, make_key(&key, id), id, 1, NULL);
+        uint64_t id = UINT64_MAX / count * i;
+        read_range(&one, make_key(&key, id), &id, 1, NULL);
     }
     client_end(&one);
 }
@@ -59,17 +68,20 @@ void seek_everywhere(trial *self, uint64_t count)
 typedef struct seek_record {
     uint64_t first_index, last_index; /* The absent keys that were sought. */
     uint64_t id_sum;                  /* Of every entry that they gave. */
+    bool renews;
 } seek_record;
 
 static void seek_and_read(client *self)
 {
     seek_record *seeks = self->trial->data;
     if (self->fresh == self->first_fresh) /* A new pass; the warm-up is forgotten. */
-        *seeks = (seek_record){.first_index = self->fresh};
+        *seeks = (seek_record){.first_index = self->fresh, .renews = seeks->renews};
     seeks->last_index = self->fresh++;
     key_bytes key;
-    const uint64_t id = id_of(seeks->last_index);
-    seeks->id_sum += read_range(self, make_key(&key, id), id, ENTRIES_PER_SEEK, NULL);
+    uint64_t id = id_of(seeks->last_index);
+    seeks->id_sum += read_range(self, make_key(&key, id), &id, ENTRIES_PER_SEEK, NULL);
+    if (seeks->renews)
+        engine.drop_cursor(self->session);
 }
 
 static uint64_t first_at_least(const uint64_t *ids, uint64_t count, uint64_t id)
@@ -85,11 +97,11 @@ static uint64_t first_at_least(const uint64_t *ids, uint64_t count, uint64_t id)
     return low;
 }
 
-double time_seeks(trial *self, const uint64_t *ids)
+double time_seeks(trial *self, const char *row, const uint64_t *ids, bool renews)
 {
-    seek_record seeks = {0};
+    seek_record seeks = {.renews = renews};
     self->data = &seeks;
-    const double mean = time_pass(self, seek_and_read, self->plan.keys / 500, 1);
+    const double mean = time_pass(self, row, seek_and_read, self->plan.keys / 500, 1, NULL);
     self->data = NULL;
 
     uint64_t sum = 0;

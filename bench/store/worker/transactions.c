@@ -38,7 +38,7 @@ static uint64_t race_and_count(trial *self, const char *row, operation *work, si
     client clients[MAX_THREADS];
     for (size_t i = 0; i < threads; i++)
         clients[i] = client_begin(self);
-    report(self, row, race(self, clients, threads, work));
+    report(self, row, race(row, clients, threads, work, NULL));
     uint64_t count = 0;
     for (size_t i = 0; i < threads; i++) {
         count += clients[i].fresh - clients[i].first_fresh;

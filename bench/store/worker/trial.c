@@ -3,10 +3,12 @@
 #include "worker/data.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 
 #define INDEXES_PER_CLIENT (UINT64_C(1) << 40)
 #define OPERATIONS_PER_CLOCK_READ 64
+#define KEYS_PER_LATENCY 250 /* A row times one operation by itself for so many keys of the main store. */
 
 bool trial_wants(const trial *self, workload_id workload)
 {
@@ -44,24 +46,6 @@ void trial_read_frozen(trial *self, void (*reads)(trial *self))
     self->settings.frozen = false;
 }
 
-void trial_read_in_each_state(trial *self, void (*reads)(trial *self))
-{
-    trial_close(self);
-    for (state_id state = AS_LOADED; state < STATE_COUNT; state++) {
-        if (!(self->plan.states & BIT(state)))
-            continue;
-        self->state = state;
-        if (state == COMPACTED) {
-            trial_open(self);
-            engine.compact(self->db);
-            trial_close(self);
-        }
-        sync_file_system(self->path);
-        trial_read_frozen(self, reads);
-    }
-    self->state = AS_LOADED;
-}
-
 client client_begin(trial *owner)
 {
     const uint64_t first = FIRST_ABSENT_INDEX + owner->clients++ * INDEXES_PER_CLIENT;
@@ -92,6 +76,23 @@ double repeat(trial *self, operation *work, uint64_t count, histogram *latencies
     return mean;
 }
 
+void await_turn(const char *row)
+{
+    printf("turn %s\n", row);
+    fflush(stdout);
+    raise(SIGSTOP);
+}
+
+void report_repeats(trial *self, const char *row, operation *work, uint64_t count, unsigned keys)
+{
+    double sum = 0;
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        await_turn(row);
+        sum += repeat(self, work, count / TURNS + 1, NULL);
+    }
+    report(self, row, sum / TURNS / keys);
+}
+
 typedef struct racer {
     pthread_t thread;
     client *client;
@@ -113,13 +114,12 @@ static void *run_racer(void *argument)
     return NULL;
 }
 
-double race(const trial *self, client *clients, size_t count, operation *work)
+/* Gives the number of operations. */
+static uint64_t race_until(uint64_t deadline, client *clients, size_t count, operation *work)
 {
     racer racers[MAX_THREADS];
     if (count < 1 || count > MAX_THREADS)
         die("a race takes 1 to %d threads", MAX_THREADS);
-    const uint64_t start = now_ns();
-    const uint64_t deadline = start + (uint64_t)(self->plan.seconds * 1e9);
     for (size_t i = 0; i < count; i++) {
         racers[i] = (racer){.client = &clients[i], .work = work, .deadline = deadline};
         if (i > 0 && pthread_create(&racers[i].thread, NULL, run_racer, &racers[i]) != 0)
@@ -131,7 +131,24 @@ double race(const trial *self, client *clients, size_t count, operation *work)
         pthread_join(racers[i].thread, NULL);
         done += racers[i].done;
     }
-    return (double)(now_ns() - start) / (double)done;
+    return done;
+}
+
+double race(const char *row, client *clients, size_t count, operation *work, histogram *latencies)
+{
+    trial *self = clients->trial;
+    const uint64_t turn_ns = (uint64_t)(self->plan.seconds * 1e9 / TURNS);
+    uint64_t ns = 0, done = 0;
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        await_turn(row);
+        race_until(now_ns() + turn_ns / 2, clients, count, work); /* The others have had the CPU's caches. */
+        const uint64_t start = now_ns();
+        done += race_until(start + turn_ns, clients, count, work);
+        ns += now_ns() - start;
+        if (latencies)
+            repeat(self, work, self->plan.keys / KEYS_PER_LATENCY / TURNS + 1, latencies);
+    }
+    return (double)ns / (double)done;
 }
 
 double reads_per_call(trial *self, operation *work, uint64_t count)
@@ -141,35 +158,26 @@ double reads_per_call(trial *self, operation *work, uint64_t count)
     return (double)(kernel_thread_read_calls() - before) / (double)count;
 }
 
-double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads)
+double time_pass(trial *self, const char *row, operation *work, uint64_t warm_up, size_t threads,
+                 histogram *latencies)
 {
     if (warm_up > 0)
         repeat(self, work, warm_up, NULL);
     client clients[MAX_THREADS];
     for (size_t i = 0; i < threads; i++)
         clients[i] = client_begin(self);
-    const double mean = race(self, clients, threads, work);
+    const double mean = race(row, clients, threads, work, latencies);
     for (size_t i = 0; i < threads; i++)
         client_end(&clients[i]);
     return mean;
 }
 
-void report_passes(trial *self, const char *row, operation *work, uint64_t warm_up)
+void report_pass(trial *self, const char *row, operation *work, uint64_t warm_up)
 {
-    for (unsigned pass = 0; pass < self->plan.passes; pass++)
-        report(self, row, time_pass(self, work, pass == 0 ? warm_up : 0, 1));
+    report(self, row, time_pass(self, row, work, warm_up, 1, NULL));
 }
 
 void report(const trial *self, const char *row, double value)
 {
     printf("%s %s %.9g\n", row, states[self->state].name, value);
-}
-
-void report_percentiles(const trial *self, const char *row, const histogram *latencies)
-{
-    char name[64];
-    snprintf(name, sizeof name, "%s_p99", row);
-    report(self, name, histogram_percentile(latencies, 99));
-    snprintf(name, sizeof name, "%s_p999", row);
-    report(self, name, histogram_percentile(latencies, 99.9));
 }

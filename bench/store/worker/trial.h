@@ -8,6 +8,7 @@
 
 #define MIB ((size_t)1 << 20)
 #define MAX_THREADS 8
+#define TURNS 8 /* At a row, in each repeat. */
 #define MEMTABLE_SIZE (32 * MIB)
 #define CACHE_SIZE (64 * MIB)
 
@@ -47,9 +48,6 @@ void trial_finish_writes(const trial *self);
 /* Opens the closed store with compaction off, and runs `reads`. It ends the program if the tree changes. */
 void trial_read_frozen(trial *self, void (*reads)(trial *self));
 
-/* Closes the store that was just written, and runs `reads` on it in each of the plan's states. */
-void trial_read_in_each_state(trial *self, void (*reads)(trial *self));
-
 client client_begin(trial *owner);
 void client_end(client *self);
 
@@ -59,19 +57,24 @@ double repeat(trial *self, operation *work, uint64_t count, histogram *latencies
 /* `count` operations, and the mean of the read calls that this thread makes for them. */
 double reads_per_call(trial *self, operation *work, uint64_t count);
 
-/* As many as fit the plan's seconds, on each of the clients at once. The wall time over all
- * the operations. */
-double race(const trial *self, client *clients, size_t count, operation *work);
+/* Stops this process until it is its turn at the row. */
+void await_turn(const char *row);
+
+/* As `repeat`, in turns. It reports the mean time of one operation, which may stand for several `keys`. */
+void report_repeats(trial *self, const char *row, operation *work, uint64_t count, unsigned keys);
+
+/* As many operations as fit the plan's seconds, in turns, on each of the clients at once. Gives the wall time
+ * over all of them. Unless `latencies` is NULL, each turn ends with some that are timed one by one. */
+double race(const char *row, client *clients, size_t count, operation *work, histogram *latencies);
 
 /* A warm-up of `warm_up` operations, and then a race. */
-double time_pass(trial *self, operation *work, uint64_t warm_up, size_t threads);
+double time_pass(trial *self, const char *row, operation *work, uint64_t warm_up, size_t threads,
+                 histogram *latencies);
 
-/* Reports the plan's number of races from one thread, after a warm-up. */
-void report_passes(trial *self, const char *row, operation *work, uint64_t warm_up);
+/* Reports such a pass from one thread. */
+void report_pass(trial *self, const char *row, operation *work, uint64_t warm_up);
 
 void report(const trial *self, const char *row, double value);
-/* The rows ROW_p99 and ROW_p999. */
-void report_percentiles(const trial *self, const char *row, const histogram *latencies);
 
 static inline void expect(bool right, const char *what)
 {

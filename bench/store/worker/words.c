@@ -115,8 +115,8 @@ static void get_typo(client *self)
 static void read_words_back(trial *self)
 {
     const word_list *list = self->data;
-    report_passes(self, "words_absent", get_typo, list->count / 4);
-    report_passes(self, "words_present", get_word, list->count / 8);
+    report_pass(self, "words_absent", get_typo, list->count / 4);
+    report_pass(self, "words_present", get_word, list->count / 8);
 }
 
 void run_words(trial *self)
@@ -135,7 +135,9 @@ void run_words(trial *self)
     trial_open(self);
     report(self, "words_put", repeat(self, put_word, list.count, NULL));
     shuffle(list.words, list.count, 3);
-    trial_read_in_each_state(self, read_words_back);
+    trial_close(self);
+    sync_file_system(self->path);
+    trial_read_frozen(self, read_words_back);
 
     self->data = NULL;
     free(list.words);

@@ -13,7 +13,8 @@ void take_kept_store(trial *self, state_id state, bool for_writing);
 double time_open(trial *self); /* Opens the closed store, and gives the milliseconds that it took. */
 
 /* points.c: single keys. */
-void put_next(client *self); /* The next key of the load. */
+void put_next(client *self);  /* The next key of the load. */
+void put_again(client *self); /* A stored key, with the value that it has. */
 void get_absent(client *self);
 void get_absent_many(client *self);
 void get_present(client *self);
@@ -23,10 +24,11 @@ void run_sync(trial *self);
 
 /* ranges.c: keys in order. Times are in nanoseconds. */
 uint64_t sum_of_loaded_ids(const trial *self);
-/* The time per entry. `ids` is NULL, or gets every id in order and has room for one more. */
+/* The time per entry, in turns. `ids` is NULL, or gets every id in order and has room for one more. */
 double scan_store(trial *self, uint64_t id_sum, uint64_t *ids);
-double time_seeks(trial *self, const uint64_t *ids); /* They are checked against those ids. */
-void seek_everywhere(trial *self, uint64_t count);   /* At even steps, from the first key to the last. */
+/* They are checked against those ids. With `renews`, each has a new cursor. */
+double time_seeks(trial *self, const char *row, const uint64_t *ids, bool renews);
+void seek_everywhere(trial *self, uint64_t count); /* At even steps, from the first key to the last. */
 
 /* transactions.c */
 void run_transactions(trial *self);
@@ -35,6 +37,7 @@ void run_adds(trial *self);
 /* Each of these has a file of its own. */
 void run_reads(trial *self);
 void run_cold(trial *self);
+void run_steady(trial *self);
 void run_ycsb(trial *self);
 void run_words(trial *self);
 void run_large_values(trial *self);

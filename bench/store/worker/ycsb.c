@@ -169,8 +169,7 @@ void run_ycsb(trial *self)
     repeat(self, read_popular, records / 10, NULL);
     for (size_t i = 0; i < COUNT_OF(core_workloads); i++) {
         state.workload = &core_workloads[i];
-        report(self, state.workload->row,
-               repeat(self, do_operation, records / state.workload->divisor, NULL));
+        report_repeats(self, state.workload->row, do_operation, records / state.workload->divisor, 1);
     }
     report(self, "ycsb_memory", (double)memory_watch_stop() / (double)MIB);
     engine.close(self->db);

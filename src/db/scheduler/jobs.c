@@ -196,7 +196,6 @@ petal_status pt_flush_dropping_mutex(pt_scheduler *scheduler, pt_flush_kind kind
 static petal_status compact(task *self)
 {
     const pt_plan *plan = &self->pick.plan;
-    TRY(pt_pick_for_job(&self->pick, &self->job, &self->error));
     if (plan->action == PT_DO_NOTHING || plan->action == PT_DO_FLUSH)
         return PETAL_NOT_FOUND;
     announce_plan(self);
@@ -254,8 +253,10 @@ petal_status pt_compact_dropping_mutex(pt_scheduler *scheduler, pt_compaction_re
         self.pick.memtable = pt_memtable_ref(memtables[PT_ACTIVE]);
     release_memtables(&self);
     if (status == PETAL_OK)
+        status = pt_pick_for_job(&self.pick, &self.job, &self.error);
+    pt_memtable_unref(self.pick.memtable); /* Or a long job would keep it past its flush. */
+    if (status == PETAL_OK)
         status = compact(&self);
-    pt_memtable_unref(self.pick.memtable);
     status = end_taking_mutex(&self, status, error);
 
     if (self.pick.plan.action == PT_DO_FLUSH) { /* The flush will make another pick due. */

@@ -15,6 +15,8 @@ struct pt_commit {
     _Alignas(64) pt_mutex mutex; /* Guards the queue. */
     pt_condition changed;
     pt_writer *first, *last;
+    size_t leaving; /* Synced writers that are done, and have yet to wake. */
+    pt_condition all_have_left;
 
     /* The leader has the rest to itself. */
     pt_wal_writer wal; /* Even when it is closed, its id and size say where the last record ends. */

@@ -12,6 +12,8 @@
 /* An unsynced commit takes less time than going to sleep and being woken. */
 #define SPINS 200
 
+#define LONGEST_WAIT_FOR_LEAVERS (PT_MILLISECOND / 10)
+
 enum { WAITING, LEADING, DONE };
 
 typedef struct group {
@@ -280,6 +282,15 @@ static void await_role_dropping_mutex(pt_commit *commit, pt_writer *writer)
     }
     while (role_of(writer) == WAITING)
         pt_condition_wait(&commit->changed, &commit->mutex);
+    if (role_of(writer) == DONE && writer->sync && --commit->leaving == 0)
+        pt_condition_wake(&commit->all_have_left);
+}
+
+/* Waking takes far less time than a sync, and a thread that has just made a synced write often has another.
+ * Without this wait, busy threads would form two groups that sync in turn. */
+static void await_leavers_dropping_mutex(pt_commit *commit)
+{
+    pt_condition_wait_for(&commit->all_have_left, &commit->mutex, LONGEST_WAIT_FOR_LEAVERS);
 }
 
 /* Lets the group go, and makes the next writer the leader. */
@@ -288,6 +299,7 @@ static void dismiss(pt_commit *commit, const pt_writer *last)
     pt_mutex_assert_held(&commit->mutex);
     const bool others_wait = commit->first != commit->last;
     for (pt_writer *writer = NULL; writer != last;) {
+        commit->leaving += writer && commit->first->sync; /* All but the leader, which is awake. */
         writer = commit->first;
         commit->first = writer->next;
         atomic_store_explicit(&writer->role, DONE, memory_order_relaxed);
@@ -317,6 +329,8 @@ petal_status pt_commit_write(pt_commit *commit, pt_writer *writer, petal_error *
     if (commit->first != writer)
         await_role_dropping_mutex(commit, writer);
     if (role_of(writer) != DONE) {
+        if (writer->sync && commit->leaving > 0)
+            await_leavers_dropping_mutex(commit);
         const pt_writer *tail = commit->last;
         pt_mutex_unlock(&commit->mutex);
         note_leader(commit->state, 0, pt_thread_self());

@@ -18,6 +18,7 @@ pt_commit *pt_commit_new(pt_state *state, pt_scheduler *scheduler, pt_shared_fol
                         .mutex = PT_MUTEX_INIT(PT_RANK_LEAF),
                         .wal = {.id.number = state->common->wal, .size = state->common->wal_size}};
     pt_condition_init(&self->changed);
+    pt_condition_init(&self->all_have_left);
     return self;
 }
 
@@ -30,6 +31,7 @@ void pt_commit_free(pt_commit *commit)
     pt_file_close(&commit->synced_file);
     pt_buffer_deinit(&commit->group);
     pt_condition_deinit(&commit->changed);
+    pt_condition_deinit(&commit->all_have_left);
     pt_mutex_deinit(&commit->mutex);
     pt_free(commit);
 }

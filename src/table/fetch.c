@@ -10,8 +10,8 @@
 /* A mapped table's pages are usually in memory, and a hint is then wasted, so it takes a longer scan. */
 #define BLOCKS_BEFORE_HINTS 8
 
-/* A block starts with its restarts and keys, and a search needs most of them. */
-#define SEARCHED_BYTES 512
+/* All of a block of the usual size. That takes less than to wait for its restarts, and then for the value. */
+#define PREFETCHED_BYTES 4608
 
 /* What a read of a block at `depth` counts as. */
 static pt_count count_for(const pt_table_reader *reader, int depth)
@@ -126,7 +126,7 @@ petal_status pt_table_reader_hold(pt_table_reader *reader, int depth, pt_handle 
     pt_held_block *held = &reader->held[depth];
     pt_table_reader_drop(reader, depth);
     if (mapped)
-        pt_mapped_prefetch_lines(mapped, handle.offset, PT_MIN(handle.size, SEARCHED_BYTES));
+        pt_mapped_prefetch_lines(mapped, handle.offset, PT_MIN(handle.size, PREFETCHED_BYTES));
     if (reader->blocks_in_a_row < BLOCKS_BEFORE_HINTS)
         reader->hinted = (pt_handle){0};
     else if (mapped && depth == PT_DATA)

@@ -11,13 +11,16 @@ petal_status pt_spare_manifest_keep_room(const pt_folder *folder, pt_table_list 
 
 petal_status pt_spare_manifest_take_list(const pt_folder *folder, petal_error *error)
 {
+    pt_file_stat info;
+    if (pt_folder_stat(folder, PT_TABLE_LIST_NAME, &info, NULL) != PETAL_OK)
+        return PETAL_OK;
     uint64_t spare = 0;
     uint64_t list = 0;
     pt_ignore(pt_folder_find_room(folder, PT_SPARE_MANIFEST_NAME, &spare, NULL));
-    if (pt_folder_find_room(folder, PT_TABLE_LIST_NAME, &list, NULL) != PETAL_OK || list <= spare)
-        return PETAL_OK;
+    pt_ignore(pt_folder_find_room(folder, PT_TABLE_LIST_NAME, &list, NULL));
     TRY(pt_folder_sync(folder, error));
-    return pt_folder_rename(folder, PT_TABLE_LIST_NAME, PT_SPARE_MANIFEST_NAME, error);
+    return list > spare ? pt_folder_rename(folder, PT_TABLE_LIST_NAME, PT_SPARE_MANIFEST_NAME, error)
+                        : pt_folder_remove(folder, PT_TABLE_LIST_NAME, error);
 }
 
 petal_status pt_spare_manifest_recover(const pt_folder *folder, petal_error *error)

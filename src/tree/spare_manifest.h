@@ -12,8 +12,8 @@
 PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, pt_table_list list,
                                                      petal_error *error);
 
-/* A manifest that had a table list makes too small a spare. Once the manifest does without that list, this
- * puts the list's file in its place. */
+/* A manifest that had a table list makes too small a spare. So if the manifest has no list, and the file
+ * of one is left, this makes that the spare, unless it is smaller. Either way the name is gone. */
 PT_MUST_USE petal_status pt_spare_manifest_take_list(const pt_folder *folder, petal_error *error);
 
 /* Finishes a commit that was interrupted before the old manifest had become the spare. */

@@ -22,7 +22,7 @@ START_TEST(lookups_that_wait_for_the_disk_hold_up_no_call_that_needs_none)
     gate_shut(&g, s.disk, DISK_READ, ".sst");
     for (size_t i = 0; i < CROWD; i++)
         EXPECT(pthread_create(&threads[i], NULL, get_a_key, s.db) == 0);
-    gate_await_many(&g, PT_LOOKUP_SLOTS);
+    gate_await_many(&g, CROWD); /* None waits for a slot. */
 
     EXPECT(petal_may_contain(s.db, NULL, petal_str(store_key(0).text)));
     petal_iter *iter = NULL;

@@ -159,12 +159,15 @@ START_TEST(a_refresh_costs_what_was_written_since_the_last)
 }
 END_TEST
 
-START_TEST(a_mapped_log_that_has_nothing_new_is_not_read_through)
+START_TEST(the_zeros_of_a_mapped_wal_are_not_read_through)
 {
     store s = store_new(ROOMY(.mapped = true));
     store_put(s.db, "key", "1");
     petal_db *follower = store_open_at(&s, STORE_PATH, READER());
     EXPECT(cost_of_refresh(&s, follower).read_bytes <= 32);
+    store_put(s.db, "key", "2");
+    EXPECT(cost_of_refresh(&s, follower).read_bytes <= 2048);
+    store_expect(follower, "key", "2");
     finish(&s, follower);
 }
 END_TEST
@@ -330,7 +333,7 @@ END_TEST
 
 TEST_SUITE(a_follower_sees_the_newest_value_across_flushes_and_restarts,
            earlier_iterators_and_snapshots_keep_their_view, a_refresh_costs_what_was_written_since_the_last,
-           a_mapped_log_that_has_nothing_new_is_not_read_through,
+           the_zeros_of_a_mapped_wal_are_not_read_through,
            a_record_that_is_half_written_is_read_once_it_is_whole,
            a_follower_agrees_with_the_writer_about_a_write_that_failed,
            a_store_that_was_deleted_or_replaced_is_reported_and_the_view_stays,

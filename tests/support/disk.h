@@ -109,7 +109,7 @@ uint64_t disk_time(disk *d); /* In seconds. */
 
 typedef struct disk_counts {
     uint64_t calls;
-    uint64_t reads, read_bytes;
+    uint64_t reads, read_bytes, written_bytes;
     uint64_t changes; /* Calls among DISK_CHANGES, whether or not they succeeded. */
     uint64_t syncs;   /* Of files and folders. */
     uint64_t open_files, most_open_files;

@@ -217,6 +217,7 @@ static int call_append(const pt_vfs *self, int file, const void *bytes, size_t s
     const size_t end = d->nodes.items[open->name.node].size;
     disk_resize(d, open->name.node, end + moved);
     pt_store_bytes(d->nodes.items[open->name.node].bytes + end, (petal_slice){bytes, moved});
+    d->counts.written_bytes += moved;
     *done = call.error ? 0 : moved;
     return leave(&call, size && !moved ? ENOSPC : 0);
 }
@@ -250,6 +251,7 @@ static int call_write(const pt_vfs *self, int file, uint64_t offset, const void 
     disk_resize(d, open->name.node, PT_MAX(end, (size_t)offset + moved));
     memset(node->bytes + end, 0, node->size - end);
     memcpy(node->bytes + offset, bytes, moved);
+    d->counts.written_bytes += moved;
     *done = call.error ? 0 : moved;
     return leave(&call, 0);
 }

@@ -34,6 +34,8 @@ static void adopt_lineage(pt_state *state, pt_lineage lineage)
 static petal_status prepare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
                                      const pt_edit *edit, petal_error *error)
 {
+    if (state->own->list.size == 0 && state->common->manifest_state != PT_MANIFEST_IN_DOUBT)
+        TRY(pt_spare_manifest_take_list(&state->folder, error));
     /* Only a durable manifest says for sure what of the table list may be written. */
     if (state->common->manifest_state == PT_MANIFEST_DURABLE) {
         next->list = state->own->list;
@@ -55,8 +57,6 @@ static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next
     const petal_status status = extend_lineage(state, next, error);
     if (status != PETAL_NO_SPACE)
         TRY(status);
-    if (state->own->list.size == 0 && state->common->manifest_state != PT_MANIFEST_IN_DOUBT)
-        TRY(pt_spare_manifest_take_list(&state->folder, error));
     next->list = (pt_table_list){0};
     return pt_spare_manifest_prepare(&state->folder, next, version, error);
 }
@@ -99,7 +99,7 @@ static petal_status write_manifest(pt_state *state, const pt_version *version, c
     TRY(status);
 
     /* 3. Only now may the old tables and WALs go. */
-    if (next.list.size == 0 && !uses_spare)
+    if (own->list.size > 0 && next.list.size == 0 && !uses_spare)
         pt_ignore(pt_folder_remove(&state->folder, PT_TABLE_LIST_NAME, NULL));
     own->list = next.list;
     state->first_wal = next.first_wal;

@@ -47,8 +47,22 @@ static void ttl(stage *s)
     put_keys_with_ttl(s, 100, 300, 5);
 }
 
+/* So many that they are listed in MANIFEST.tables, where some are removed and some move. */
+static void table_list(stage *s)
+{
+    stage_open(s, PETAL_OPTIONS(.memtable_size = 4096, .manual_compaction = true));
+    for (unsigned first = 0; first < 600; first += 20) {
+        stage_put_keys(s, first, first + 20, 1, 20);
+        stage_flush(s);
+    }
+    key_text room;
+    stage_require(s, petal_compact_range(s->db, PETAL_READ(.upper = stage_key(&room, 50)), &s->error));
+    stage_delete_keys(s, 0, 600, 41);
+}
+
 const scenario scenarios_of_1_2[] = {
     {"ttl", ttl},
     {"ttl_in_the_log", ttl_in_the_log},
+    {"table_list", table_list},
     {0},
 };

@@ -1,4 +1,5 @@
 /* Space comes back by bytes, not by entries, and background jobs touch only the tables that gain. */
+#include "base/slice.h"
 #include "store/cost/cost.h"
 
 typedef enum removal { BY_DELETE, BY_OVERWRITE, BY_RANGE, BY_EXPIRY, REMOVALS } removal;
@@ -157,8 +158,45 @@ START_TEST(compacting_a_range_cleans_it_and_leaves_the_rest_alone)
 }
 END_TEST
 
+typedef struct peak {
+    disk *disk;
+    uint64_t bytes;
+} peak;
+
+static int note_peak(void *context, disk_call call, const char *name)
+{
+    (void)call;
+    (void)name;
+    peak *self = context;
+    self->bytes = PT_MAX(self->bytes, disk_count(self->disk).used_bytes);
+    return 0;
+}
+
+START_TEST(compacting_a_range_over_a_large_level_0_needs_little_room)
+{
+    const size_t keys = 6000;
+    for (int variant = 0; variant < 4; variant++) {
+        test_context("variant %d", variant);
+        store s = store_new(COST_OPTIONS(.memtable_size = 100 << 10, .manual_compaction = true));
+        for (size_t i = 0; i < keys; i++)
+            EXPECT_OK(petal_put(s.db, NULL, KEY(variant & 1 ? i * 7919 % keys : i), noise(1000), &error));
+        EXPECT_OK(petal_flush(s.db, &error));
+        const uint64_t size = disk_count(s.disk).used_bytes;
+        peak most = {s.disk, 0};
+        disk_watch(s.disk, note_peak, &most);
+        EXPECT_OK(petal_compact_range(
+            s.db, variant & 2 ? PETAL_READ(.lower = KEY(keys / 2), .upper = KEY(keys / 2 + 1)) : NULL,
+            &error));
+        EXPECT(most.bytes < size + size * 2 / 5 && store_count_keys(s.db) == keys);
+        EXPECT((variant & 2) || store_stats(s.db).runs == 1);
+        store_free(&s);
+    }
+}
+END_TEST
+
 TEST_SUITE(the_space_of_a_few_large_values_comes_back_also_across_a_reopen,
            what_a_snapshot_needs_is_not_rewritten_until_it_ends,
            lookups_past_two_stray_keys_rewrite_next_to_nothing,
            no_background_job_takes_more_than_a_fraction_of_the_store,
-           compacting_a_range_cleans_it_and_leaves_the_rest_alone)
+           compacting_a_range_cleans_it_and_leaves_the_rest_alone,
+           compacting_a_range_over_a_large_level_0_needs_little_room)

@@ -19,6 +19,8 @@
 #define JOB_OVERHEAD (UINT64_C(512) << 10)
 #define OVERHEADS_PER_MEMTABLE 64 /* In a store with tiny memtables it is less. */
 
+#define NEW_TABLE_BYTES 512 /* What a table takes beside its entries, which a flush must first make good. */
+
 #define SMALL_TABLES 4 /* So many small neighbours are joined. */
 
 static const pt_plan nothing = {.action = PT_DO_NOTHING};
@@ -232,6 +234,7 @@ static void offer_flush(picker *self)
     for (size_t i = 0; i < self->version->table_count; i++)
         if (is_worth_cleaning(self, i, self->state->waste[i].hidden_after_flush))
             dead += self->state->waste[i].hidden_after_flush;
+    dead -= PT_MIN(dead, NEW_TABLE_BYTES);
     /* Under heavy writes it will soon be flushed anyway, and only more than its own size is worth a hurry. */
     if (self->state->writes_are_light || dead > self->state->settings->memtable_size)
         offer(self, (pt_plan){.action = PT_DO_FLUSH}, PETAL_REASON_DEAD_DATA, dead * self->dead_byte,

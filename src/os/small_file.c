@@ -56,7 +56,7 @@ petal_status pt_folder_keep_room(const pt_folder *folder, const char *name, uint
     const petal_status found = pt_folder_file_size(folder, name, &now, error);
     if (found != PETAL_NOT_FOUND)
         TRY(found);
-    if (now >= size && now / 4 <= size)
+    if (now >= size && now / 2 <= size)
         return PETAL_OK;
     pt_file file;
     TRY(pt_file_open(&file, folder, name, PT_OPEN_UPDATE, error));

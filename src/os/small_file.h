@@ -17,7 +17,7 @@ PT_MUST_USE petal_status pt_folder_overwrite(const pt_folder *folder, const char
                                              petal_slice bytes, petal_error *error);
 
 /* Makes a file, or grows it with zeros, so that its first `size` bytes can be written on a full disk. One
- * that is several times larger is cut back. */
+ * that is over twice as large is cut back. */
 PT_MUST_USE petal_status pt_folder_keep_room(const pt_folder *folder, const char *name, uint64_t size,
                                              petal_error *error);
 

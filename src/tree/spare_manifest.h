@@ -9,8 +9,8 @@
 #include "tree/manifest.h"
 
 /* After pt_manifest_prepare: makes the spare large enough for that manifest, with all its tables. */
-PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, pt_table_list list,
-                                                     petal_error *error);
+PT_MUST_USE petal_status pt_spare_manifest_keep_room(const pt_folder *folder, const pt_store_state *state,
+                                                     const pt_version *version, petal_error *error);
 
 /* A manifest that had a table list makes too small a spare. So if the manifest has no list, and the file
  * of one is left, this makes that the spare, unless it is smaller. Either way the name is gone. */

@@ -30,7 +30,7 @@ void pt_table_metadata_encode(const pt_table *table, unsigned level, pt_buffer *
 PT_MUST_USE petal_status pt_table_metadata_decode(petal_slice bytes, pt_table_metadata *metadata,
                                                   petal_error *error);
 
-/* How many bytes it takes to list them all, or somewhat more. */
+/* The size of a manifest that lists them all, or somewhat more. */
 uint64_t pt_table_list_bytes(const pt_version *version);
 
 /* Takes `list` from what a durable manifest says to what the next one should, and writes and syncs what that

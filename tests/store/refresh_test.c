@@ -165,9 +165,17 @@ START_TEST(the_zeros_of_a_mapped_wal_are_not_read_through)
     store_put(s.db, "key", "1");
     petal_db *follower = store_open_at(&s, STORE_PATH, READER());
     EXPECT(cost_of_refresh(&s, follower).read_bytes <= 32);
-    store_put(s.db, "key", "2");
-    EXPECT(cost_of_refresh(&s, follower).read_bytes <= 2048);
-    store_expect(follower, "key", "2");
+
+    /* The tail of zeros grows with the WAL. */
+    store_put_keys(s.db, 0, 20000, 1, 1);
+    EXPECT_OK(petal_refresh(follower, &error));
+    uint64_t bytes = 0;
+    for (size_t key = 0; key < 5000; key++) {
+        store_put_keys(s.db, key, key + 1, 1, 2);
+        bytes += cost_of_refresh(&s, follower).read_bytes;
+        store_expect_keys(follower, key, key + 1, 1, 2);
+    }
+    EXPECT(bytes / 5000 <= 1024);
     finish(&s, follower);
 }
 END_TEST

@@ -282,7 +282,10 @@ static void await_role_dropping_mutex(pt_commit *commit, pt_writer *writer)
     }
     while (role_of(writer) == WAITING)
         pt_condition_wait(&commit->changed, &commit->mutex);
-    if (role_of(writer) == DONE && writer->sync && --commit->leaving == 0)
+    if (role_of(writer) != DONE || !writer->sync)
+        return;
+    PT_ASSERT(commit->leaving > 0);
+    if (--commit->leaving == 0)
         pt_condition_wake(&commit->all_have_left);
 }
 

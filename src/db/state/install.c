@@ -46,7 +46,7 @@ static petal_status prepare_manifest(pt_state *state, pt_store_state *next, cons
     }
     TRY(extend_lineage(state, next, error));
     TRY(pt_manifest_prepare(&state->folder, next, version, error));
-    return pt_spare_manifest_keep_room(&state->folder, next->list, error);
+    return pt_spare_manifest_keep_room(&state->folder, next, version, error);
 }
 
 static petal_status prepare_spare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,

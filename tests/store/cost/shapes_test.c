@@ -43,6 +43,8 @@ typedef enum setting { ALONE, BESIDE_HEARTBEAT, IN_TRANSACTIONS, THROUGH_INGESTS
 #define HANDLES 3
 #define TRANSACTIONS 4 /* In a run of any size. */
 #define KEYS_PER_INGEST 16
+#define INGESTS_MEMTABLE_SIZE (4 << 20) /* It sets the size of a table, beside which theirs should be tiny.  \
+                                         */
 #define LAST_HEARTBEATS 20
 
 typedef struct shape {
@@ -292,6 +294,13 @@ static void do_operations(run *r)
     commit(r);
 }
 
+static void expect_deleted_space_back(const run *r, uint64_t bytes)
+{
+    EXPECT_OK(petal_delete_prefix(r->store.db, NULL, petal_str(r->shape.key_padding ? "k" : "0"), &error));
+    expect_work_to_end(r);
+    EXPECT(store_stats(r->store.db).table_bytes < bytes / 10 + MEMTABLE_SIZE / 4);
+}
+
 static uint64_t work_of(petal_db *db)
 {
     const petal_store_stats stats = store_stats(db);
@@ -303,9 +312,11 @@ static uint64_t work_of(petal_db *db)
 /* Returns the work for each of the caller's bytes. */
 static double run_shape(const shape *chosen, setting where, size_t size, uint64_t seed)
 {
-    const petal_options *options = PETAL_OPTIONS(.create = true, .no_threads = where != BESIDE_HEARTBEAT,
-                                                 .shared = where == ON_SHARED_HANDLES,
-                                                 .memtable_size = MEMTABLE_SIZE, .block_size = 256);
+    const petal_options *options =
+        PETAL_OPTIONS(.create = true, .no_threads = where != BESIDE_HEARTBEAT,
+                      .shared = where == ON_SHARED_HANDLES,
+                      .memtable_size = where == THROUGH_INGESTS ? INGESTS_MEMTABLE_SIZE : MEMTABLE_SIZE,
+                      .block_size = 256);
     run r = {.shape = *chosen, .setting = where, .store = store_new(options), .size = size, .random = seed};
     r.handles[r.handle_count++] = r.store.db;
     while (where == ON_SHARED_HANDLES && r.handle_count < HANDLES)
@@ -320,12 +331,13 @@ static double run_shape(const shape *chosen, setting where, size_t size, uint64_
     for (size_t i = 0; i < r.handle_count; i++)
         work += work_of(r.handles[i]);
     const uint64_t idle = disk_count(r.store.disk).used_bytes;
-    for (size_t i = 1; i < r.handle_count; i++)
-        EXPECT_OK(petal_close(r.handles[i], &error));
+    while (r.handle_count > 1)
+        EXPECT_OK(petal_close(r.handles[--r.handle_count], &error));
     EXPECT_OK(petal_compact(r.store.db, &error));
     const uint64_t least = disk_count(r.store.disk).used_bytes;
     if (idle > MOST_IDLE_SPACE * least + MEMTABLE_SIZE / 4)
         FAIL("%zu operations leave %d bytes when idle, and %d when compacted", size, (int)idle, (int)least);
+    expect_deleted_space_back(&r, least);
     store_free(&r.store);
     return (double)work / (double)r.asked;
 }

@@ -204,7 +204,7 @@ typedef struct petal_options {
      * default. Any other value replaces the saved one, unless the open is read-only.
      *
      * New tables use a new setting at once, and existing tables when compaction rewrites them. After a change
-     * of filter_bits_per_key, the store rewrites them when writes pause. petal_compact does it now. */
+     * of filter_bits_per_key, the store rewrites them while writes are few. petal_compact does it now. */
     uint64_t memtable_size;            /* Bytes, 1 KiB to 16 GiB; by default 32 MiB. Two may exist at once. */
     double filter_bits_per_key;        /* 1 to 24; by default 10, for about 1% false positives. */
     petal_filter_kind filter;          /* By default Bloom. */
@@ -735,7 +735,7 @@ PETAL_API petal_status petal_compact(petal_db *db, petal_error *error);
 PETAL_API petal_status petal_compact_range(petal_db *db, const petal_read_options *bounds,
                                            petal_error *error);
 
-/* Returns once no background work is due, including the work that waits for a pause in writes. */
+/* Returns once no background work is due, including the work that heavy writes put off. */
 PETAL_API petal_status petal_wait_idle(petal_db *db, petal_error *error);
 
 /* ---- Backup, verify and repair ---- */

@@ -43,8 +43,9 @@ typedef enum setting { ALONE, BESIDE_HEARTBEAT, IN_TRANSACTIONS, THROUGH_INGESTS
 #define HANDLES 3
 #define TRANSACTIONS 4 /* In a run of any size. */
 #define KEYS_PER_INGEST 16
-#define INGESTS_MEMTABLE_SIZE (4 << 20) /* It sets the size of a table, beside which theirs should be tiny.  \
-                                         */
+#define INGESTS_MEMTABLE_SIZE                                                                                \
+    (4 << 20) /* It sets the size of a table, beside which theirs should be tiny.                            \
+               */
 #define LAST_HEARTBEATS 20
 
 typedef struct shape {

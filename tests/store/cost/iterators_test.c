@@ -189,12 +189,10 @@ END_TEST
 
 #define KEYS 300
 
-/* From `key`, a few moves in random directions. `ends` says when each key stops being live. */
-static void expect_walk(petal_db *db, const petal_snapshot *snapshot, const uint64_t *ends, uint64_t now,
-                        size_t key, uint64_t *random)
+/* From `key`, a few moves in random directions. `ends` says when each key stops being live. It frees the
+ * iterator. */
+static void expect_walk(petal_iter *iter, const uint64_t *ends, uint64_t now, size_t key, uint64_t *random)
 {
-    petal_iter *iter = NULL;
-    EXPECT_OK(petal_iter_new(db, PETAL_READ(.snapshot = snapshot), &iter, &error));
     for (int move = 0; move < 4 && key < KEYS; move++) {
         const bool backward = test_below(random, 2);
         const petal_status status =
@@ -243,7 +241,9 @@ START_TEST(remembered_dead_spans_never_hide_a_live_key)
                 disk_set_time(s.disk, times[0] + 1);
             } else {
                 const size_t reader = snapshots[choice % READERS] ? choice % READERS : 0;
-                expect_walk(s.db, snapshots[reader], ends[reader], times[reader], key, &random);
+                petal_iter *iter = NULL;
+                EXPECT_OK(petal_iter_new(s.db, PETAL_READ(.snapshot = snapshots[reader]), &iter, &error));
+                expect_walk(iter, ends[reader], times[reader], key, &random);
             }
         }
         petal_snapshot_free(snapshots[1]);
@@ -253,7 +253,44 @@ START_TEST(remembered_dead_spans_never_hide_a_live_key)
 }
 END_TEST
 
+START_TEST(nor_do_those_of_a_transaction)
+{
+    FOR_EACH_SEED(seed, 12)
+    {
+        uint64_t random = seed;
+        store s = store_new(COST_OPTIONS());
+        uint64_t ends[KEYS] = {0};
+        store_put_keys(s.db, 0, KEYS, 1 + seed % 3, 1);
+        for (size_t key = 0; key < KEYS; key += 1 + seed % 3)
+            ends[key] = UINT64_MAX;
+        petal_txn *txn = NULL;
+        EXPECT_OK(petal_txn_new(s.db, NULL, &txn, &error));
+        for (int step = 0; step < 3000; step++) {
+            const size_t key = test_below(&random, KEYS);
+            const size_t choice = test_below(&random, 100);
+            if (choice < 6) {
+                EXPECT_OK(petal_txn_put(txn, NULL, KEY(key), noise(1), &error));
+                ends[key] = UINT64_MAX;
+            } else if (choice < 50) {
+                for (size_t i = key; i < PT_MIN(KEYS, key + (choice < 8 ? 60 : 1)); i++) {
+                    EXPECT_OK(choice % 2 ? petal_txn_delete(txn, NULL, KEY(i), &error)
+                                         : petal_txn_delete_range(txn, NULL, KEY(i), KEY(i + 1), &error));
+                    ends[i] = 0;
+                }
+            } else {
+                petal_iter *iter = NULL;
+                EXPECT_OK(petal_txn_iter_new(txn, NULL, &iter, &error));
+                expect_walk(iter, ends, 0, key, &random);
+            }
+        }
+        petal_txn_free(txn);
+        store_free(&s);
+    }
+}
+END_TEST
+
 TEST_SUITE(a_key_with_many_versions_is_passed_by_seeks_and_reads_alone_cause_no_work,
            versions_that_snapshots_keep_in_a_table_are_passed_in_few_blocks,
            a_queue_needs_no_flushes_and_its_pops_do_not_slow_with_history,
-           a_queue_that_pauses_after_each_pop_is_seldom_flushed, remembered_dead_spans_never_hide_a_live_key)
+           a_queue_that_pauses_after_each_pop_is_seldom_flushed, remembered_dead_spans_never_hide_a_live_key,
+           nor_do_those_of_a_transaction)

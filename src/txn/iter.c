@@ -41,6 +41,7 @@ typedef struct txn_cursor {
     pt_entry own;             /* The nearest own write ahead, */
     bool has_own;             /* if there is one, */
     uint64_t own_count;       /* among this many. 0 means that it must be looked for again. */
+    uint64_t cursor_count;    /* The writes when own_cursor was made. It would jump over later ones. */
     pt_memtable *kept_writes; /* Once the transaction is over. */
     pt_buffer first_dead_key;
 } txn_cursor;
@@ -105,8 +106,11 @@ static petal_status find_own(txn_cursor *self, crossing *crossed, petal_error *e
     if (self->own_count == txn->batch.count)
         return PETAL_OK;
     TRY(pt_batch_index_catch_up(&txn->index, pt_txn_writes(txn), error));
-    if (!self->own_cursor)
+    if (!self->own_cursor || self->cursor_count != txn->batch.count) {
+        pt_cursor_free(self->own_cursor);
         self->own_cursor = pt_memtable_cursor_new(txn->index.memtable);
+        self->cursor_count = txn->batch.count;
+    }
     pt_cursor *own = self->own_cursor;
     if (!own)
         return pt_error_no_memory(error);

@@ -31,18 +31,30 @@ static void adopt_lineage(pt_state *state, pt_lineage lineage)
     pt_ignore(pt_folder_keep_room(&state->folder, PT_SYNCED_NAME, PT_SYNCED_SIZE, NULL));
 }
 
+/* Of the manifest that has the name now. */
+static bool may_have_list(const pt_state *state)
+{
+    if (state->common->manifest_state != PT_MANIFEST_IN_DOUBT)
+        return state->own->list.size > 0;
+    pt_manifest found;
+    const bool may = pt_manifest_read(&state->folder, PT_MANIFEST_NAME, &found, NULL) != PETAL_OK ||
+                     found.state.list.size > 0;
+    pt_manifest_deinit(&found);
+    return may;
+}
+
 static petal_status prepare_manifest(pt_state *state, pt_store_state *next, const pt_version *version,
                                      const pt_edit *edit, petal_error *error)
 {
-    if (state->own->list.size == 0 && state->common->manifest_state != PT_MANIFEST_IN_DOUBT)
+    if (state->common->manifest_state != PT_MANIFEST_DURABLE)
+        TRY(pt_spare_manifest_recover(&state->folder, error));
+    if (!may_have_list(state))
         TRY(pt_spare_manifest_take_list(&state->folder, error));
     /* Only a durable manifest says for sure what of the table list may be written. */
     if (state->common->manifest_state == PT_MANIFEST_DURABLE) {
         next->list = state->own->list;
         TRY(pt_table_list_advance(&state->folder, &next->list, version, edit,
                                   PT_MIN(SMALL_LIST_SIZE, next->settings.memtable_size / 2), error));
-    } else {
-        TRY(pt_spare_manifest_recover(&state->folder, error));
     }
     TRY(extend_lineage(state, next, error));
     TRY(pt_manifest_prepare(&state->folder, next, version, error));

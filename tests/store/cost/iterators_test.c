@@ -189,8 +189,7 @@ END_TEST
 
 #define KEYS 300
 
-/* From `key`, a few moves in random directions. `ends` says when each key stops being live. It frees the
- * iterator. */
+/* From `key`, a few moves in random directions. `ends` says when each key stops being live. */
 static void expect_walk(petal_iter *iter, const uint64_t *ends, uint64_t now, size_t key, uint64_t *random)
 {
     for (int move = 0; move < 4 && key < KEYS; move++) {
@@ -204,7 +203,6 @@ static void expect_walk(petal_iter *iter, const uint64_t *ends, uint64_t now, si
         EXPECT(key < KEYS ? status == PETAL_OK && pt_slice_equal(petal_iter_key(iter), KEY(key))
                           : status == PETAL_NOT_FOUND);
     }
-    petal_iter_free(iter);
 }
 
 /* A few keys with long dead stretches between them, changing all the time, under readers of several ages. */
@@ -244,6 +242,7 @@ START_TEST(remembered_dead_spans_never_hide_a_live_key)
                 petal_iter *iter = NULL;
                 EXPECT_OK(petal_iter_new(s.db, PETAL_READ(.snapshot = snapshots[reader]), &iter, &error));
                 expect_walk(iter, ends[reader], times[reader], key, &random);
+                petal_iter_free(iter);
             }
         }
         petal_snapshot_free(snapshots[1]);
@@ -264,7 +263,9 @@ START_TEST(nor_do_those_of_a_transaction)
         for (size_t key = 0; key < KEYS; key += 1 + seed % 3)
             ends[key] = UINT64_MAX;
         petal_txn *txn = NULL;
+        petal_iter *iter = NULL;
         EXPECT_OK(petal_txn_new(s.db, NULL, &txn, &error));
+        EXPECT_OK(petal_txn_iter_new(txn, NULL, &iter, &error));
         for (int step = 0; step < 3000; step++) {
             const size_t key = test_below(&random, KEYS);
             const size_t choice = test_below(&random, 100);
@@ -278,11 +279,14 @@ START_TEST(nor_do_those_of_a_transaction)
                     ends[i] = 0;
                 }
             } else {
-                petal_iter *iter = NULL;
-                EXPECT_OK(petal_txn_iter_new(txn, NULL, &iter, &error));
                 expect_walk(iter, ends, 0, key, &random);
             }
+            if (test_below(&random, seed % 2 ? 2 : 200) == 0) { /* An old one must see the writes too. */
+                petal_iter_free(iter);
+                EXPECT_OK(petal_txn_iter_new(txn, NULL, &iter, &error));
+            }
         }
+        petal_iter_free(iter);
         petal_txn_free(txn);
         store_free(&s);
     }

@@ -3,6 +3,7 @@
 #include "support/store.h"
 #include "verify/verify.h"
 
+#include "db/db.h"
 #include "format/filename.h"
 
 #include <errno.h>
@@ -131,36 +132,97 @@ static int keep_disk_full(void *d, disk_call call, const char *name)
     return 0;
 }
 
-START_TEST(a_disk_that_stays_full_drops_table_after_table)
+#define FULL_TABLES 40
+#define FULL_OPTIONS                                                                                         \
+    PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 4096, .manual_compaction = true)
+
+static store store_to_fill(void)
 {
-    const size_t tables = 40;
-    const petal_options *options =
-        PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 4096, .manual_compaction = true);
-    store s = store_new(options);
     static const char value[20000];
-    for (size_t key = 0; key < tables; key++) {
+    store s = store_new(FULL_OPTIONS);
+    for (size_t key = 0; key < FULL_TABLES; key++) {
         EXPECT_OK(petal_put(s.db, NULL, petal_str(store_key(key).text), (petal_slice){value, sizeof value},
                             &error));
         EXPECT_OK(petal_flush(s.db, &error));
     }
     EXPECT(disk_exists(s.disk, LIST));
+    return s;
+}
+
+static petal_status delete_table(const store *s, size_t key, petal_error *error)
+{
+    return petal_delete_range(s->db, NULL, petal_str(store_key(key).text), petal_str(store_key(key + 1).text),
+                              error);
+}
+
+/* The put that follows a delete drops its table. */
+static void expect_tables_to_go(const store *s, size_t key)
+{
+    EXPECT_OK(delete_table(s, key, &error));
+    EXPECT_STATUS(PETAL_NO_SPACE, petal_put(s->db, NULL, petal_str("x"), petal_str("1"), &error));
+    EXPECT(store_count_files(s, ".sst") == FULL_TABLES - key - 1);
+}
+
+static void free_full_store(store *s)
+{
+    disk_watch(s->disk, NULL, NULL);
+    disk_set_capacity(s->disk, DISK_UNLIMITED);
+    store_free(s);
+}
+
+START_TEST(a_disk_that_stays_full_drops_table_after_table)
+{
+    store s = store_to_fill();
     disk_watch(s.disk, keep_disk_full, s.disk);
     for (size_t key = 0; key < 6; key++) {
         test_context("key %zu", key);
-        EXPECT_OK(petal_delete_range(s.db, NULL, petal_str(store_key(key).text),
-                                     petal_str(store_key(key + 1).text), &error));
-        EXPECT_STATUS(PETAL_NO_SPACE, petal_put(s.db, NULL, petal_str("x"), petal_str("1"), &error));
-        EXPECT(store_count_files(&s, ".sst") == tables - key - 1);
+        expect_tables_to_go(&s, key);
         if (key % 2 == 0) {
             store_kill(&s);
             disk_watch(s.disk, keep_disk_full, s.disk);
-            store_open(&s, options);
+            store_open(&s, FULL_OPTIONS);
         }
     }
-    EXPECT(store_count_keys(s.db) == tables - 6);
-    disk_watch(s.disk, NULL, NULL);
+    EXPECT(store_count_keys(s.db) == FULL_TABLES - 6);
+    free_full_store(&s);
+}
+END_TEST
+
+START_TEST(it_does_so_after_a_manifest_was_in_doubt)
+{
+    for (uint64_t skip = 0; skip < 4; skip++) {
+        test_context("sync %d fails", (int)skip);
+        store s = store_to_fill();
+        disk_watch(s.disk, keep_disk_full, s.disk);
+        disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_SYNC_FOLDER, .skip = skip});
+        const petal_status status = delete_table(&s, 0, NULL);
+        EXPECT(disk_failures(s.disk) == 1 || status == PETAL_OK);
+        disk_fail(s.disk, (disk_fault){0});
+        if (s.db->state.common->wal_health != PT_WAL_IN_DOUBT) /* Only a flush ends that. */
+            expect_tables_to_go(&s, 0);
+        free_full_store(&s);
+    }
+}
+END_TEST
+
+START_TEST(a_fragment_of_a_list_does_not_displace_the_old_manifest_as_the_spare)
+{
+    store s = store_to_fill();
+    disk_watch(s.disk, keep_disk_full, s.disk);
+    expect_tables_to_go(&s, 0);
+    store_kill(&s);
+    /* What is left if the process dies just after a commit on a full disk. */
     disk_set_capacity(s.disk, DISK_UNLIMITED);
-    store_free(&s);
+    static const char zeros[8192];
+    const size_t size = disk_get(s.disk, STORE_PATH "/" PT_SPARE_MANIFEST_NAME).size;
+    EXPECT(size <= sizeof zeros);
+    disk_remove(s.disk, STORE_PATH "/" PT_SPARE_MANIFEST_NAME);
+    disk_put(s.disk, STORE_PATH "/" PT_NEW_MANIFEST_NAME, (petal_slice){zeros, size});
+    disk_put(s.disk, LIST, (petal_slice){zeros, 500});
+    disk_watch(s.disk, keep_disk_full, s.disk);
+    store_open(&s, FULL_OPTIONS);
+    expect_tables_to_go(&s, 1);
+    free_full_store(&s);
 }
 END_TEST
 
@@ -168,4 +230,5 @@ TEST_SUITE(the_file_sheds_dead_entries_and_goes_when_the_list_is_short,
            no_changed_byte_and_no_truncation_passes,
            verify_names_a_damaged_or_missing_list_and_repair_keeps_every_key,
            a_list_that_another_folder_shares_is_not_written, nothing_is_appended_after_a_failed_sync,
-           a_disk_that_stays_full_drops_table_after_table)
+           a_disk_that_stays_full_drops_table_after_table, it_does_so_after_a_manifest_was_in_doubt,
+           a_fragment_of_a_list_does_not_displace_the_old_manifest_as_the_spare)

@@ -67,7 +67,7 @@ class ReadOnlyError(AccessError):
 
 
 class BusyError(StorageError, BlockingIOError):
-    """Another handle, in any process, has the store open for writing, or kept a shared one waiting too long."""
+    """Another handle, in any process, has the store open for writing, or held a shared one up too long."""
 
 
 for _class in list(globals().values()):

@@ -42,7 +42,7 @@ static void *flush_loop(void *argument)
         const uint64_t start_at = pt_worker_start_time(&self->schedule.flush);
         if (now >= start_at) {
             pt_ignore(pt_flush_dropping_mutex(self, PT_FLUSH_AS_DUE, NULL));
-        } else if (now >= poll_at) {
+        } else if (self->state->sharing && now >= poll_at) {
             poll_at = now + PT_POLL_INTERVAL;
             poll_dropping_mutex(self);
         } else {

@@ -14,7 +14,6 @@
 #include "db/state/expiry.h"
 #include "os/small_file.h"
 #include "table/identity.h"
-#include "wal/replay.h"
 
 #include <inttypes.h>
 
@@ -131,16 +130,6 @@ static petal_status prepare_update(backup *self, petal_error *error)
     return pt_store_builder_delete_unlisted(&self->copy, error);
 }
 
-/* Otherwise a power cut could take writes from the store that the copy has, and the two would have parted. If
- * the disk is failing, that risk is no reason to have no backup. */
-static void sync_original(petal_db *db)
-{
-    const petal_status status =
-        pt_wal_sync_all(&db->state.folder, db->state.sharing ? 0 : db->state.first_wal, NULL);
-    if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The writer's own sync may not hear of it again. */
-        db->state.common->wal_health = PT_WAL_IN_DOUBT;
-}
-
 /* An earlier backup's records are the first of these, so a crash here leaves it as it was. */
 static petal_status copy_lineage(const backup *self, petal_error *error)
 {
@@ -162,7 +151,9 @@ static petal_status fill_copy(backup *self, petal_error *error)
     TRY(flush_into_copy(self, original->view->memtables[PT_FLUSHING], error));
     TRY(flush_into_copy(self, original->view->memtables[PT_ACTIVE], error));
     TRY(place_tables(self, error));
-    sync_original(self->db);
+    /* Otherwise a power cut could take writes from the store that the copy has, and the two would have
+     * parted. If the disk is failing, that risk is no reason to have no backup. */
+    pt_ignore(pt_state_sync_all_wals(&self->db->state, NULL));
     TRY(copy_lineage(self, error));
     /* 2. The commit point. The manifest names the open that made the last write. */
     const pt_lineage lineage =

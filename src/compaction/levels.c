@@ -14,7 +14,7 @@
 /* Tables are spread thinly if they overlap more than this many times their own bytes. */
 #define THIN_RATIO 2
 
-bool pt_table_is_small(const pt_table *table, uint64_t full_bytes)
+static bool is_small(const pt_table *table, uint64_t full_bytes)
 {
     return pt_table_data_bytes(table) < full_bytes / SMALL_SHARE &&
            table->properties.filter_keys < PT_MAX_TABLE_KEYS / SMALL_SHARE;
@@ -22,7 +22,7 @@ bool pt_table_is_small(const pt_table *table, uint64_t full_bytes)
 
 bool pt_table_may_be_joined(const pt_table *table, uint64_t full_bytes, uint64_t other_bytes)
 {
-    return pt_table_is_small(table, full_bytes) && pt_table_data_bytes(table) <= JOIN_RATIO * other_bytes;
+    return is_small(table, full_bytes) && pt_table_data_bytes(table) <= JOIN_RATIO * other_bytes;
 }
 
 static pt_span overlap_of(const pt_run *run, const pt_table *table)
@@ -104,7 +104,7 @@ static pt_plan move_if_possible(const pt_version *version, const pt_settings *se
             const pt_table *table = version->runs[r].tables[i];
             const double off = pt_table_has_filter(table) ? table->properties.filter_bits - bits : 0;
             if (version->runs[r].level == plan.level || off > MOST_BITS_OFF || off < -MOST_BITS_OFF ||
-                (version->runs[r].level == 0 && pt_table_is_small(table, full)) ||
+                (version->runs[r].level == 0 && is_small(table, full)) ||
                 pt_overlap_bytes(version, table, r + 1, plan.last_run + 1))
                 return plan;
         }

@@ -25,11 +25,8 @@ pt_plan pt_plan_push_down(const pt_version *version, const pt_settings *settings
 pt_plan pt_plan_drain_level0(const pt_version *version, const pt_settings *settings, size_t newest,
                              size_t index);
 
-/* Whether a table is much smaller than `full_bytes`, which is pt_plan_table_bytes. */
-bool pt_table_is_small(const pt_table *table, uint64_t full_bytes);
-
-/* Whether it is small, and not much larger than what it would be joined with. So each byte is joined a
- * logarithmic number of times. */
+/* Whether a table is much smaller than `full_bytes`, which is pt_plan_table_bytes, and not much larger than
+ * what it would be joined with. So each byte is joined a logarithmic number of times. */
 bool pt_table_may_be_joined(const pt_table *table, uint64_t full_bytes, uint64_t other_bytes);
 
 /* The bytes that overlap a table in the runs first <= r < end. */

@@ -3,7 +3,6 @@
 #include "db/db.h"
 #include "db/open.h"
 #include "db/state/obsolete_files.h"
-#include "wal/replay.h"
 
 #include <inttypes.h>
 
@@ -20,10 +19,7 @@ static petal_status flush_last_writes(petal_db *db, petal_error *error)
 /* A sync needs no lock, so a process that has stopped does not make this fail. */
 static petal_status sync_for_others(pt_state *state, petal_error *error)
 {
-    const petal_status status = pt_wal_sync_all(&state->folder, 0, error);
-    if (status == PETAL_IO || status == PETAL_NO_SPACE) /* The others may not hear of it again. */
-        state->common->wal_health = PT_WAL_IN_DOUBT;
-    TRY(status);
+    TRY(pt_state_sync_all_wals(state, error));
     return pt_store_check_lock(&state->locks, error);
 }
 

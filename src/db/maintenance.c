@@ -6,8 +6,8 @@
 static petal_status flush(void *context, petal_error *error)
 {
     petal_db *db = context;
-    if (db->shared) { /* Waiting for an earlier flush under the commit lock would hold the other handles up.
-                       */
+    /* Waiting for an earlier flush under the commit lock would hold the other handles up. */
+    if (db->shared) {
         TRY(pt_db_catch_up(db, error));
         TRY(pt_scheduler_await_flushes(db->scheduler, false, error));
     }

@@ -12,6 +12,9 @@
 #include "base/refs.h"
 #include "entry/range_index.h"
 
+/* A move that takes this many steps tells later iterators, and compaction, what it has crossed. */
+#define PT_MANY_STEPS 32
+
 /* How far a reader must have come to find the same keys dead. Some may have expired, and a flush or a
  * compaction may have removed others that had, by a clock that has since been put back. */
 typedef struct pt_dead_since {

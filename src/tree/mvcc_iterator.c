@@ -1,8 +1,5 @@
 #include "tree/mvcc_iterator.h"
 
-/* A move that takes this many steps tells later iterators, and compaction, what it has crossed. */
-#define MANY_STEPS 32
-
 /* What one move has stepped over. */
 typedef struct move {
     uint64_t steps;
@@ -124,9 +121,9 @@ static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *err
 /* After a move that ended on a key, or past the bounds. */
 __attribute__((noinline)) static void report(pt_mvcc_iter *iter, const move *m, bool on_key)
 {
-    if (m->tombstones >= MANY_STEPS)
+    if (m->tombstones >= PT_MANY_STEPS)
         pt_counter_add(m->blamed, m->tombstones);
-    if (m->steps < MANY_STEPS && !m->used_dead_span)
+    if (m->steps < PT_MANY_STEPS && !m->used_dead_span)
         return;
     const petal_slice start = pt_buffer_slice(&iter->first_dead_key);
     pt_range_tombstone dead = {.bounds = iter->bounds, .sequence = iter->visible + 1};

@@ -5,8 +5,10 @@
 petal_status pt_spare_manifest_keep_room(const pt_folder *folder, const pt_store_state *state,
                                          const pt_version *version, petal_error *error)
 {
-    uint64_t size = pt_table_list_bytes(version);
-    if (state->list.size == 0)
+    uint64_t size = 0;
+    if (state->list.size > 0)
+        size = pt_table_list_bytes(version);
+    else
         TRY(pt_folder_file_size(folder, PT_NEW_MANIFEST_NAME, &size, error));
     return pt_folder_keep_room(folder, PT_SPARE_MANIFEST_NAME, size, error);
 }

@@ -17,8 +17,6 @@
 #include "db/state/lookups.h"
 #include "txn/txn.h"
 
-#define MANY_STEPS 32
-
 typedef struct txn_cursor {
     pt_iter_source source;
     pt_entry entry;
@@ -214,7 +212,7 @@ static petal_status advance(txn_cursor *self, petal_error *error)
             status = look_for_dead_span(self, &crossed, error);
     }
     if ((status == PETAL_OK || status == PETAL_NOT_FOUND) &&
-        (crossed.has_jumped || crossed.steps >= MANY_STEPS))
+        (crossed.has_jumped || crossed.steps >= PT_MANY_STEPS))
         leave_dead_span(self);
     pt_dead_span_unref(crossed.span);
     pt_state_add_waste(&self->txn->db->state, &self->txn->db->state.readers.skipped_entries, crossed.steps);

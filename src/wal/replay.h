@@ -48,7 +48,8 @@ typedef struct pt_replay {
     uint64_t found_bytes, used_bytes; /* Not counting file headers. The difference is a torn tail. */
     uint64_t gap_wal, gap_offset;     /* Where the first missing write should have been, if there was one. */
     uint64_t resume_wal, resume_offset; /* Just past the last record that was applied. */
-    bool stopped, glances;
+    bool stopped;
+    bool glances;                             /* Its readers do: see pt_wal_reader. */
     uint64_t dropped_records, dropped_writes; /* The whole ones after the gap. */
 } pt_replay;
 

@@ -115,8 +115,8 @@ petal_status pt_wal_write_in_place(pt_wal_writer *wal, const pt_wal_record *reco
 
 void pt_wal_writer_rest(pt_wal_writer *wal)
 {
-    pt_ignore(
-        pt_file_lock(&wal->file, PT_LOCK_RELEASE, NULL)); /* Or a mapping would keep it from the next open. */
+    /* Or a mapping would keep it from the next open. */
+    pt_ignore(pt_file_lock(&wal->file, PT_LOCK_RELEASE, NULL));
     pt_file_close(&wal->file);
     wal->limit = 0;
 }

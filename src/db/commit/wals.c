@@ -148,8 +148,8 @@ petal_status pt_leader_seal_wals(pt_commit *commit, petal_error *error)
         TRY(pt_leader_sync_through(commit, pt_state_sequence(state), error));
     if (state->common->wal_health == PT_WAL_TORN)
         TRY(seal_torn_wals(commit, error));
-    if (state->common->wal_health ==
-        PT_WAL_IN_DOUBT) /* Last, since a backup may have found that out meanwhile. */
+    /* Last, since a backup may have found that out meanwhile. */
+    if (state->common->wal_health == PT_WAL_IN_DOUBT)
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
                             state->folder.path);
     pt_reserve_note_sealed(state);

@@ -154,8 +154,8 @@ static petal_status poll_lock(pt_sharing *self, pt_shared_lock lock, uint64_t si
             hints->waiting_since = since;
         }
         pt_thread_sleep(is_first && waited < EAGER_FOR ? 1 : pt_poll_interval(waited));
-        if (lock ==
-            PT_COMMIT_LOCK) /* Beside its holder, and not once all wait for us. A failure will recur then. */
+        /* Beside its holder, and not once all wait for us. A failure will recur then. */
+        if (lock == PT_COMMIT_LOCK)
             pt_ignore(pt_sharing_catch_up(self, NULL));
         status = take(self, lock, since, error);
     }

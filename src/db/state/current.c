@@ -3,6 +3,7 @@
 #include "db/directory/folder.h"
 #include "db/directory/locks.h"
 #include "db/state/private.h"
+#include "wal/replay.h"
 
 static void spare_descriptors(void *context)
 {
@@ -152,6 +153,15 @@ void pt_state_close_flushing_wal(pt_state *state)
     if (state->own->flushing_wal.id.number < state->first_wal) /* There may have been another rotation. */
         pt_wal_writer_close(&state->own->flushing_wal);
     pt_mutex_unlock(&state->own->wal_mutex);
+}
+
+/* Another handle's manifest may have retired a WAL, and not be durable yet. */
+petal_status pt_state_sync_all_wals(pt_state *state, petal_error *error)
+{
+    const petal_status status = pt_wal_sync_all(&state->folder, state->sharing ? 0 : state->first_wal, error);
+    if (status == PETAL_IO || status == PETAL_NO_SPACE) /* A writer's own sync may not hear of it again. */
+        state->common->wal_health = PT_WAL_IN_DOUBT;
+    return status;
 }
 
 petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error)

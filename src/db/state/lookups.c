@@ -3,9 +3,9 @@
 void pt_lookup_begin(pt_state *state, const petal_read_options *options, pt_lookup *lookup)
 {
     pt_view *view = NULL;
-    unsigned slot = pt_readers_claim(&state->readers, &view);
+    const unsigned slot = pt_readers_claim(&state->readers, &view);
     if (slot == PT_NO_SLOT)
-        slot = pt_readers_claim_or_ref(&state->readers, &view);
+        view = pt_readers_ref_view_without_slot(&state->readers);
     pt_lookup_begin_in_slot(state, options, view, slot, lookup);
     lookup->held = slot == PT_NO_SLOT ? view : NULL;
 }

@@ -35,7 +35,7 @@ pt_view *pt_readers_claim_for_leader(pt_readers *readers)
     return view;
 }
 
-static pt_view *ref_view_in_spare_slot(pt_readers *readers)
+pt_view *pt_readers_ref_view_without_slot(pt_readers *readers)
 {
     pt_view *view = NULL;
     pt_mutex_lock(&readers->spare_mutex);
@@ -47,22 +47,14 @@ static pt_view *ref_view_in_spare_slot(pt_readers *readers)
     return view;
 }
 
-unsigned pt_readers_claim_or_ref(pt_readers *readers, pt_view **view)
-{
-    const unsigned slot = pt_readers_try_claim(readers, view);
-    if (slot == PT_NO_SLOT)
-        *view = ref_view_in_spare_slot(readers);
-    return slot;
-}
-
 pt_view *pt_readers_ref_view(pt_readers *readers)
 {
     pt_view *view = NULL;
-    const unsigned slot = pt_readers_claim_or_ref(readers, &view);
-    if (slot != PT_NO_SLOT) {
-        pt_view_ref(view);
-        pt_readers_release(readers, slot);
-    }
+    const unsigned slot = pt_readers_try_claim(readers, &view);
+    if (slot == PT_NO_SLOT)
+        return pt_readers_ref_view_without_slot(readers);
+    pt_view_ref(view);
+    pt_readers_release(readers, slot);
     return view;
 }
 

@@ -32,8 +32,8 @@ typedef struct pt_readers {
 /* Returns the slot, or PT_NO_SLOT if all are taken. The view is good until the slot is released. */
 unsigned pt_readers_try_claim(pt_readers *readers, pt_view **view);
 
-/* The same, but with PT_NO_SLOT the caller gets a reference to the view. */
-unsigned pt_readers_claim_or_ref(pt_readers *readers, pt_view **view);
+/* For a caller that has got PT_NO_SLOT: a reference to the current view. */
+pt_view *pt_readers_ref_view_without_slot(pt_readers *readers);
 
 static inline unsigned pt_readers_home_slot(uintptr_t thread)
 {

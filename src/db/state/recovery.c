@@ -56,8 +56,8 @@ static void note_first_manifest(pt_state *state, const pt_manifest *manifest, co
     state->own->list = manifest->state.list;
     state->common->manifest_state = PT_MANIFEST_INHERITED;
     state->common->reserve_wal = manifest->state.reserve_wal;
-    state->common->wals_reach =
-        replay->synced.sequence; /* The file SYNCED will not speak for this open's manifests. */
+    /* The file SYNCED will not speak for this open's manifests. */
+    state->common->wals_reach = replay->synced.sequence;
     state->common->wal_health = PT_WAL_TORN;
     state->common->synced_sequence = manifest->sequence;
     state->common->wal = replay->resume_wal ? replay->resume_wal : replay->first_wal;

@@ -111,6 +111,9 @@ PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, pe
 /* The same, for a shared handle that has come to where another one rotated. */
 PT_MUST_USE petal_status pt_state_follow_rotation(pt_state *state, petal_error *error);
 
+/* For a caller that does not lead the queue. If the disk fails, the WALs are in doubt afterwards. */
+PT_MUST_USE petal_status pt_state_sync_all_wals(pt_state *state, petal_error *error);
+
 /* Until its flush, a later .sync write must still be able to sync that WAL. */
 PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error);
 

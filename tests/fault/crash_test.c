@@ -83,8 +83,8 @@ static totals crash_everywhere(uint64_t usual_seeds, bool threads)
 
 START_TEST(a_crash_at_any_file_operation_leaves_a_prefix_with_every_synced_write)
 {
-    const totals total = crash_everywhere(30, false);
-    if (test_rounds(30) < 30 || test_setting("PETAL_SEED", 0))
+    const totals total = crash_everywhere(36, false);
+    if (test_rounds(36) < 36 || test_setting("PETAL_SEED", 0))
         return;
     EXPECT(total.counts.points >= 10000 && total.counts.recovery_points > 0 && total.counts.torn_logs > 0);
     for (size_t i = 0; i < WORKLOAD_ACTIVITIES; i++)
@@ -195,13 +195,13 @@ static int crash_and_fail(void *context, disk_call call, const char *name)
 START_TEST(so_does_a_crash_while_the_store_is_coping_with_a_failing_disk)
 {
     totals total = {0};
-    FOR_EACH_SEED(seed, 15)
+    FOR_EACH_SEED(seed, 18)
     {
         workload *w = crash_workload(seed, seed % 4 == 3);
         flaky f = {w, seed << 32};
         w->tolerated = PETAL_IO;
         workload_watch(w, crash_and_fail, &f);
-        for (size_t i = 0; i < steps_of(15); i++) {
+        for (size_t i = 0; i < steps_of(18); i++) {
             disk_fail(w->store.disk, (disk_fault){.lands = i % 2});
             workload_run(w, 1);
         }

@@ -43,9 +43,8 @@ typedef enum setting { ALONE, BESIDE_HEARTBEAT, IN_TRANSACTIONS, THROUGH_INGESTS
 #define HANDLES 3
 #define TRANSACTIONS 4 /* In a run of any size. */
 #define KEYS_PER_INGEST 16
-#define INGESTS_MEMTABLE_SIZE                                                                                \
-    (4 << 20) /* It sets the size of a table, beside which theirs should be tiny.                            \
-               */
+/* It sets the size of a table, beside which theirs should be tiny. */
+#define INGESTS_MEMTABLE_SIZE (4 << 20)
 #define LAST_HEARTBEATS 20
 
 typedef struct shape {
@@ -266,7 +265,8 @@ static void expect_work_to_end(const run *r)
     } else {
         EXPECT_OK(petal_flush(r->store.db, &error));
         let_store_work(r);
-        let_store_work(r); /* A shared handle holds its old tables until it has caught up. */
+        if (r->setting == ON_SHARED_HANDLES) /* Each holds its old tables until it has caught up. */
+            let_store_work(r);
     }
     const uint64_t compactions = store_stats(r->store.db).compactions;
     let_store_work(r);

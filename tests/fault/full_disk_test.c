@@ -17,14 +17,6 @@ static void fill_disk(disk *d)
     disk_set_capacity(d, disk_count(d).used_bytes);
 }
 
-/* Another program, which takes every byte as soon as it is free. */
-static int be_greedy(void *d, disk_call call, const char *name)
-{
-    (void)call, (void)name;
-    fill_disk(d);
-    return 0;
-}
-
 /* Puts keys in a scattered order, until the disk is full or it has `most`. */
 static void put_keys(const store *s, size_t most)
 {
@@ -158,7 +150,7 @@ START_TEST(a_neighbour_that_takes_every_free_byte_cannot_stop_deletes)
         for (size_t end = 3500; end > 0; end -= 500) {
             restart_on_full_disk(&s, way % RESTARTS,
                                  OPTIONS(.no_threads = true, .manual_compaction = way % 2));
-            disk_watch(s.disk, be_greedy, s.disk);
+            disk_watch(s.disk, disk_keep_full, s.disk);
             EXPECT_OK(petal_delete_from(s.db, NULL, petal_str(store_key(end).text), &error));
             EXPECT_STATUS(PETAL_NO_SPACE, petal_put(s.db, NULL, petal_str("b"), petal_str(""), &error));
             EXPECT(store_count_keys(s.db) == end + 1);

@@ -3,6 +3,7 @@
  * Each thread of the child writes numbered batches. Batch N sets the thread's counter to N and fills slot N %
  * SLOTS with N, so the counter says exactly what the rest must be. The child notes in shared memory each
  * batch that has returned. */
+#include "support/child.h"
 #include "support/store.h"
 
 #include <pthread.h>
@@ -44,12 +45,9 @@ static void *load(void *argument)
 
 static pid_t start_child(const char *path, loader *loaders, bool mapped)
 {
-    const pid_t child = fork();
-    EXPECT(child >= 0);
+    const pid_t child = child_fork();
     if (child)
         return child;
-    (void)signal(SIGALRM, SIG_DFL);
-    alarm(120); /* In case the test fails and never kills it. */
     petal_db *db = NULL;
     if (petal_open(
             path,
@@ -108,13 +106,6 @@ static loader *share_loaders(void)
     return loaders;
 }
 
-static void kill_child(pid_t child)
-{
-    int outcome = 0;
-    EXPECT(kill(child, SIGKILL) == 0 && waitpid(child, &outcome, 0) == child);
-    EXPECT(WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGKILL);
-}
-
 START_TEST(every_write_that_returned_survives_sigkill_in_whole_batches)
 {
     const char *path = test_path("db");
@@ -125,7 +116,7 @@ START_TEST(every_write_that_returned_survives_sigkill_in_whole_batches)
         const unsigned wanted = total(loaders) + 1 + (unsigned)test_below(&random, 5000);
         const pid_t child = start_child(path, loaders, seed % 3 != 0);
         await_total(child, loaders, wanted);
-        kill_child(child);
+        child_kill(child);
 
         /* After a read-only look, recovery is left to the next child. */
         petal_db *db = NULL;
@@ -163,7 +154,7 @@ static void look_beside_a_writer(bool mapped)
         EXPECT(expect_whole_batches(db, l) == counter);
         EXPECT_OK(petal_close(db, &error));
     }
-    kill_child(child);
+    child_kill(child);
 }
 
 START_TEST(a_read_only_view_beside_a_writing_process_is_whole_and_stands_still)

@@ -82,6 +82,13 @@ void disk_set_capacity(disk *d, uint64_t bytes)
     LOCKED(d, d->capacity = bytes);
 }
 
+int disk_keep_full(void *d, disk_call call, const char *name)
+{
+    (void)call, (void)name;
+    disk_set_capacity(d, disk_count(d).used_bytes);
+    return 0;
+}
+
 void disk_set_read_only(disk *d, bool read_only)
 {
     LOCKED(d, d->read_only = read_only);

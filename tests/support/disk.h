@@ -98,6 +98,9 @@ void disk_watch(disk *d, disk_watcher *watcher, void *context);
 void disk_set_capacity(disk *d, uint64_t bytes);
 #define DISK_UNLIMITED UINT64_MAX
 
+/* A watcher whose context is the disk: another program, which takes every byte as soon as it is free. */
+int disk_keep_full(void *d, disk_call call, const char *name);
+
 void disk_set_read_only(disk *d, bool read_only);           /* Every change gives EROFS. */
 void disk_advance_stopwatch(disk *d, uint64_t nanoseconds); /* Otherwise it stands still. */
 void disk_set_slow(disk *d, bool slow); /* Whatever the stopwatch times takes a millisecond, not none. */

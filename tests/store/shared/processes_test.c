@@ -2,6 +2,7 @@
 #include "db/open.h"
 #include "os/thread.h"
 #include "store/shared/pair.h"
+#include "support/child.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -45,12 +46,9 @@ static petal_db *open_here(const petal_options *options)
 /* The parent's handle must have no threads, since a child of several may not start any under TSan. */
 static pid_t start(petal_db *inherited, void (*work)(petal_db *db))
 {
-    const pid_t child = fork();
-    EXPECT(child >= 0);
+    const pid_t child = child_fork();
     if (child)
         return child;
-    (void)signal(SIGALRM, SIG_DFL);
-    alarm(120); /* In case the test fails and never kills it. */
     EXPECT_OK(petal_close(inherited, &error));
     pt_vfs vfs = *pt_vfs_posix();
     vfs.append = append_after_act;
@@ -69,12 +67,6 @@ static void await_stop(pid_t child)
 {
     int outcome = 0;
     EXPECT(waitpid(child, &outcome, WUNTRACED) == child && WIFSTOPPED(outcome));
-}
-
-static void end(pid_t child)
-{
-    int outcome = 0;
-    EXPECT(kill(child, SIGKILL) == 0 && waitpid(child, &outcome, 0) == child && WIFSIGNALED(outcome));
 }
 
 static void expect_blame(const petal_error *error, pid_t holder, const char *doing)
@@ -105,7 +97,7 @@ START_TEST(a_process_that_stops_in_a_commit_is_named_and_holds_up_no_read_and_no
     expect_blame(&failure, child, "committing");
     EXPECT_OK(petal_close(db, &error));
 
-    end(child);
+    child_kill(child);
     EXPECT_OK(petal_open(path, OPTIONS(.no_threads = true), &db, &error));
     store_expect(db, "acknowledged", "yes");
     store_expect(db, "refused", NULL);
@@ -134,7 +126,7 @@ START_TEST(one_that_stops_in_a_flush_blocks_others_only_once_they_need_it_and_no
     EXPECT(count > 50);
     expect_blame(&failure, child, "flushing");
 
-    end(child);
+    child_kill(child);
     store_put_keys(db, count, 2000, 1, 1);
     store_expect_keys(db, 0, 2000, 1, 1);
     store_expect(db, "acknowledged", "yes");
@@ -173,19 +165,17 @@ START_TEST(the_stopped_process_is_named_and_not_one_that_waits_for_it)
     for (int tries = 0; tries < 20 && !strstr(failure.message, words); tries++)
         (void)petal_write(db, PETAL_WRITE(.sync = true), NULL, &failure);
     expect_blame(&failure, stopped, "flushing");
-    end(waiting);
-    end(stopped);
+    child_kill(waiting);
+    child_kill(stopped);
     EXPECT_OK(petal_close(db, &error));
 }
 END_TEST
 
 static void fork_and_stop_in_a_commit(petal_db *db)
 {
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(120);
+    const pid_t child = child_fork();
+    if (child == 0)
         pause();
-    }
     shared->grandchild = child;
     stop_in_a_commit(db);
 }
@@ -196,7 +186,7 @@ START_TEST(a_forked_child_that_keeps_a_dead_holders_lock_is_named)
     petal_db *db = open_here(OPTIONS(.no_threads = true, .lock_timeout_ms = 20));
     const pid_t child = start(db, fork_and_stop_in_a_commit);
     await_stop(child);
-    end(child);
+    child_kill(child);
     petal_error failure;
     EXPECT(petal_put(db, NULL, petal_str("k"), petal_str("v"), &failure) == PETAL_BUSY);
     expect_blame(&failure, shared->grandchild, "committing");
@@ -240,8 +230,8 @@ START_TEST(no_writer_starves_beside_ones_that_hardly_let_go)
         quick += shared->commits - before < 20;
     }
     EXPECT(quick >= 15); /* Not all, since a waiter that the system does not run is forgotten. */
-    end(hogs[0]);
-    end(hogs[1]);
+    child_kill(hogs[0]);
+    child_kill(hogs[1]);
     EXPECT_OK(petal_close(db, &error));
 }
 END_TEST
@@ -270,8 +260,8 @@ START_TEST(nor_does_a_slow_transaction_beside_quick_ones)
         await_commits(10);
         EXPECT_OK(petal_transact(db, NULL, count, &(unsigned){0}, &error));
     }
-    end(quick[0]);
-    end(quick[1]);
+    child_kill(quick[0]);
+    child_kill(quick[1]);
     EXPECT_OK(petal_close(db, &error));
 }
 END_TEST

@@ -123,15 +123,6 @@ START_TEST(nothing_is_appended_after_a_failed_sync)
 }
 END_TEST
 
-/* A neighbour takes whatever space comes free. */
-static int keep_disk_full(void *d, disk_call call, const char *name)
-{
-    (void)call;
-    (void)name;
-    disk_set_capacity(d, disk_count(d).used_bytes);
-    return 0;
-}
-
 #define FULL_TABLES 40
 #define FULL_OPTIONS                                                                                         \
     PETAL_OPTIONS(.create = true, .no_threads = true, .memtable_size = 4096, .manual_compaction = true)
@@ -173,13 +164,13 @@ static void free_full_store(store *s)
 START_TEST(a_disk_that_stays_full_drops_table_after_table)
 {
     store s = store_to_fill();
-    disk_watch(s.disk, keep_disk_full, s.disk);
+    disk_watch(s.disk, disk_keep_full, s.disk);
     for (size_t key = 0; key < 6; key++) {
         test_context("key %zu", key);
         expect_tables_to_go(&s, key);
         if (key % 2 == 0) {
             store_kill(&s);
-            disk_watch(s.disk, keep_disk_full, s.disk);
+            disk_watch(s.disk, disk_keep_full, s.disk);
             store_open(&s, FULL_OPTIONS);
         }
     }
@@ -193,7 +184,7 @@ START_TEST(it_does_so_after_a_manifest_was_in_doubt)
     for (uint64_t skip = 0; skip < 4; skip++) {
         test_context("sync %d fails", (int)skip);
         store s = store_to_fill();
-        disk_watch(s.disk, keep_disk_full, s.disk);
+        disk_watch(s.disk, disk_keep_full, s.disk);
         disk_fail(s.disk, (disk_fault){.error = EIO, .calls = DISK_SYNC_FOLDER, .skip = skip});
         const petal_status status = delete_table(&s, 0, NULL);
         EXPECT(disk_failures(s.disk) == 1 || status == PETAL_OK);
@@ -208,7 +199,7 @@ END_TEST
 START_TEST(a_fragment_of_a_list_does_not_displace_the_old_manifest_as_the_spare)
 {
     store s = store_to_fill();
-    disk_watch(s.disk, keep_disk_full, s.disk);
+    disk_watch(s.disk, disk_keep_full, s.disk);
     expect_tables_to_go(&s, 0);
     store_kill(&s);
     /* What is left if the process dies just after a commit on a full disk. */
@@ -219,7 +210,7 @@ START_TEST(a_fragment_of_a_list_does_not_displace_the_old_manifest_as_the_spare)
     disk_remove(s.disk, STORE_PATH "/" PT_SPARE_MANIFEST_NAME);
     disk_put(s.disk, STORE_PATH "/" PT_NEW_MANIFEST_NAME, (petal_slice){zeros, size});
     disk_put(s.disk, LIST, (petal_slice){zeros, 500});
-    disk_watch(s.disk, keep_disk_full, s.disk);
+    disk_watch(s.disk, disk_keep_full, s.disk);
     store_open(&s, FULL_OPTIONS);
     expect_tables_to_go(&s, 1);
     free_full_store(&s);

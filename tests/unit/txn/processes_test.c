@@ -3,6 +3,7 @@
  * Each commit also writes a key of its own that no one reads. Afterwards that says whether it happened, also
  * if its process never heard, and in which order. */
 #include "db/open.h"
+#include "support/child.h"
 #include "txn/txn.h"
 #include "unit/txn/marker.h"
 #include "unit/txn/script.h"
@@ -81,12 +82,9 @@ static void run_one(petal_db *db, uint64_t index, uint64_t *random)
 
 static pid_t start_worker(const char *path, uint64_t random)
 {
-    const pid_t child = fork();
-    EXPECT(child >= 0);
+    const pid_t child = child_fork();
     if (child)
         return child;
-    (void)signal(SIGALRM, SIG_DFL);
-    alarm(120); /* In case the test fails and never kills it. */
     for (petal_db *db = NULL;;) {
         petal_error failure;
         const petal_status status = db ? PETAL_OK : open_store(path, &db, &failure);
@@ -105,13 +103,6 @@ static pid_t start_worker(const char *path, uint64_t random)
             db = NULL;
         }
     }
-}
-
-static void kill_worker(pid_t worker)
-{
-    int outcome = 0;
-    EXPECT(kill(worker, SIGKILL) == 0 && waitpid(worker, &outcome, 0) == worker);
-    EXPECT(WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGKILL);
 }
 
 /* After every few transactions, so that a slow machine has as many kills as a fast one. */
@@ -135,12 +126,12 @@ static void disturb_until_done(const char *path, uint64_t *random)
         if (dice == 1) {
             EXPECT(kill(*victim, SIGCONT) == 0);
         } else {
-            kill_worker(*victim);
+            child_kill(*victim);
             *victim = start_worker(path, pt_random(random));
         }
     }
     for (size_t i = 0; i < WORKERS; i++)
-        kill_worker(workers[i]);
+        child_kill(workers[i]);
 }
 
 static void check_history(const char *path)

@@ -5,11 +5,14 @@
 
 /* The price list: how many bytes it is worth rewriting to be rid of each kind of waste.
  *
- * At 6, a store's tables are at most a sixth dead. Under heavy writes everything is worth half, since
- * ordinary compactions will soon meet the dead bytes anyway, and new runs take the place of those merged
- * away. The prices of reads are their time over that of rewriting a byte. A job therefore runs once readers
- * have lost as much time as it takes, which is never more than twice the best that foresight could do. */
+ * At 6, a store's tables are at most a sixth dead. Under heavy writes ordinary compactions will soon meet the
+ * dead bytes anyway, so they are worth less; but below 4, a small store that is overwritten would at times
+ * pass three times its size. Visits are then worth half, since new runs take the place of those merged away.
+ *
+ * The prices of reads are their time over that of rewriting a byte. A job therefore runs once readers have
+ * lost as much time as it takes, which is never more than twice the best that foresight could do. */
 #define DEAD_BYTE 6
+#define DEAD_BYTE_UNDER_HEAVY_WRITES 4
 #define FILTER_CHECK 8
 #define SEEK 256
 #define SKIPPED_TOMBSTONE 8
@@ -245,7 +248,7 @@ pt_plan pt_pick_profitable(const pt_version *version, const pt_picker_state *sta
 {
     picker self = {.version = version,
                    .state = state,
-                   .dead_byte = state->writes_are_light ? DEAD_BYTE : DEAD_BYTE / 2,
+                   .dead_byte = state->writes_are_light ? DEAD_BYTE : DEAD_BYTE_UNDER_HEAVY_WRITES,
                    .overhead = PT_MIN(JOB_OVERHEAD, state->settings->memtable_size / OVERHEADS_PER_MEMTABLE),
                    .best = nothing};
     if (state->memtable_bytes)

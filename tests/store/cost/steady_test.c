@@ -67,18 +67,29 @@ START_TEST(lookups_and_seeks_pay_for_merges_beside_a_heartbeat)
 }
 END_TEST
 
+/* A compaction's inputs and outputs are on the disk together. */
+static void note_largest_compaction(void *largest, const petal_event *event)
+{
+    if (event->kind == PETAL_EVENT_COMPACTION &&
+        event->bytes_read + event->bytes_written > *(uint64_t *)largest)
+        *(uint64_t *)largest = event->bytes_read + event->bytes_written;
+}
+
 /* In its proportions, this is 22 MB under the default memtable. */
 START_TEST(a_store_that_is_overwritten_steadily_stays_within_three_times_its_size)
 {
     const size_t keys = MEMTABLE_SIZE * 2 / 3 / 1000;
-    store s = store_new(COST_OPTIONS(.memtable_size = MEMTABLE_SIZE));
+    uint64_t largest = 0;
+    store s = store_new(COST_OPTIONS(.memtable_size = MEMTABLE_SIZE, .on_event = note_largest_compaction,
+                                     .event_context = &largest));
     fill(s.db, keys, 1, 1000);
     const uint64_t size = store_stats(s.db).table_bytes;
     uint64_t random = 1;
-    for (size_t i = 0; i < 30 * keys; i++) {
+    for (size_t i = 0; i < 150 * keys; i++) {
         EXPECT_OK(petal_put(s.db, NULL, KEY(test_below(&random, keys)), noise(1000), &error));
         EXPECT(i % 50 || store_stats(s.db).table_bytes < 3 * size);
     }
+    EXPECT(largest > size && largest < 3 * size);
     EXPECT(table_bytes_written(s.db) < 2 * store_stats(s.db).user_bytes);
     store_free(&s);
 }

@@ -183,10 +183,10 @@ START_TEST(dead_bytes_pay_at_a_sixth_in_a_pause)
 }
 END_TEST
 
-START_TEST(under_heavy_writes_everything_is_worth_half)
+START_TEST(under_heavy_writes_waste_is_worth_less)
 {
-    expect_picks((const pick_case[]){{"6:a-f:1000:d330", "nothing"},
-                                     {"6:a-f:1000:d340", "merge 0 to 6: dead entries take space"},
+    expect_picks((const pick_case[]){{"6:a-f:1000:d240", "nothing"},
+                                     {"6:a-f:1000:d250", "merge 0 to 6: dead entries take space"},
                                      {"6:a-f:1000:x", "merge 0 to 6: entries have expired"},
                                      {"0:a-f:24:p260 6:a-f:1000", "nothing"},
                                      {"0:a-f:24:p264 6:a-f:1000", "merge 0 1 to 6: reads are losing time"},
@@ -257,7 +257,7 @@ START_TEST(a_range_goes_down_from_the_top_and_touches_little_else)
 END_TEST
 
 TEST_SUITE(level0_is_relieved_at_seven_runs, a_full_level_sends_down_its_cheapest_table,
-           dead_bytes_pay_at_a_sixth_in_a_pause, under_heavy_writes_everything_is_worth_half,
+           dead_bytes_pay_at_a_sixth_in_a_pause, under_heavy_writes_waste_is_worth_less,
            reads_pay_once_they_have_lost_what_the_job_costs,
            small_neighbours_are_joined_unless_they_lie_over_different_tables,
            a_memtable_is_flushed_if_it_hides_enough_of_a_table,

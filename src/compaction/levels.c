@@ -130,6 +130,11 @@ static void take_small_neighbours(const pt_version *version, uint64_t full_bytes
     }
 }
 
+static bool are_crumbs(uint64_t bytes, const pt_settings *settings)
+{
+    return bytes < settings->memtable_size / 4;
+}
+
 /* A few crumbs, as short-lived processes and small ingests leave them, are not worth rewriting much for. Nor
  * are the newest worth rewriting the larger ones before them. To gather n crumbs in k runs, each is rewritten
  * about n^(1/(k-1)) times. The next run joins them once that has cost as much as it would.
@@ -142,7 +147,7 @@ static size_t count_crumbs(const pt_version *version, const pt_settings *setting
     for (size_t count = 2; count <= version->level0_count; count++) {
         bytes += version->runs[count - 1].bytes;
         least = PT_MIN(least, version->runs[count - 1].bytes);
-        if (bytes >= settings->memtable_size / 4)
+        if (!are_crumbs(bytes, settings))
             return 0;
         const double spent =
             (double)bytes * pow((double)bytes / (double)PT_MAX(least, 1), 1 / (double)(count - 1));
@@ -222,6 +227,14 @@ pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings)
     pt_plan plan = is_level0 ? relieve_level0(version, settings) : relieve_level(version, settings, fullest);
     plan.reason = is_level0 ? PETAL_REASON_LEVEL0_FULL : PETAL_REASON_LEVEL_FULL;
     return plan;
+}
+
+size_t pt_level0_limit_at_close(const pt_version *version, const pt_settings *settings)
+{
+    uint64_t bytes = 0;
+    for (size_t r = 0; r < version->level0_count; r++)
+        bytes += version->runs[r].bytes;
+    return are_crumbs(bytes, settings) ? PT_LEVEL0_COMPACT : 2 * PT_LEVEL0_COMPACT;
 }
 
 static bool lies_over(const pt_table *table, const pt_run *next, pt_span target)

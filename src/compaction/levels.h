@@ -14,6 +14,11 @@
 /* The compaction that is due because level 0 has too many runs, or a deeper level too many bytes. */
 pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings);
 
+/* A close gives up a running merge, so processes that each open, write and close would never get one done.
+ * It therefore merges level 0 itself at this many runs: on time if they are small, and late if that is slow.
+ */
+size_t pt_level0_limit_at_close(const pt_version *version, const pt_settings *settings);
+
 /* The next step in taking a table down the tree; for a table of level 0, in taking all of that level down.
  * Usually that is a merge with the next run. But a table that is spread thinly over much of that run is first
  * split at its tables' boundaries. Each piece can then go down alone, if and when that pays. A table of the

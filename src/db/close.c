@@ -47,15 +47,20 @@ static petal_status leave_others(petal_db *db, petal_error *error)
     return pt_error_report(error, status, &failure);
 }
 
+static petal_status bound_level0(petal_db *db, petal_error *error)
+{
+    const pt_settings settings = pt_state_settings(&db->state);
+    pt_view *view = pt_state_ref_view(&db->state);
+    const size_t limit = pt_level0_limit_at_close(view->version, &settings);
+    pt_view_unref(view);
+    return pt_scheduler_shrink_level0(db->scheduler, limit, error);
+}
+
 static petal_status finish_writing(petal_db *db, petal_error *error)
 {
-    /* A running merge is given up. But processes that each open, write and close would then never get one
-     * done, so here level 0 is kept within bounds. */
     petal_error merge_failure;
     const petal_status merged =
-        !db->shared || pt_sharing_is_alone(db->state.sharing)
-            ? pt_scheduler_shrink_level0(db->scheduler, 2 * PT_LEVEL0_COMPACT, &merge_failure)
-            : PETAL_OK;
+        !db->shared || pt_sharing_is_alone(db->state.sharing) ? bound_level0(db, &merge_failure) : PETAL_OK;
     pt_scheduler_stop(db->scheduler);
     TRY((db->shared ? leave_others : flush_last_writes)(db, error));
     return merged == PETAL_OK || merged == PETAL_NO_SPACE || merged == PETAL_BUSY

@@ -290,11 +290,13 @@ START_TEST(thousands_of_open_put_close_cycles_leave_few_files_and_a_quick_open)
             const uint64_t calls = disk_count(s.disk).calls;
             store_open(&s, PETAL_OPTIONS(.create = true, .no_threads = !threads));
             EXPECT(threads || disk_count(s.disk).calls - calls < 200);
+            EXPECT(store_stats(s.db).runs <= 8); /* Whether or not a thread had time to merge. */
             store_put_keys(s.db, cycle, cycle + 1, 1, 1);
             store_close(&s);
-            EXPECT(store_count_files(&s, ".sst") <= 16 &&
-                   store_count_files(&s, "") == store_count_files(&s, ".sst") + 8 &&
-                   store_count_files(&s, ".wal") == 0);
+            const size_t tables = store_count_files(&s, ".sst");
+            test_context("cycle %zu, threads %d, %zu tables", cycle, threads, tables);
+            EXPECT(tables <= 16);
+            EXPECT(store_count_files(&s, "") == tables + 8 && store_count_files(&s, ".wal") == 0);
         }
         EXPECT(disk_get(s.disk, STORE_PATH "/MANIFEST").size < 4096);
         expect_read_only_view(s.disk, cycles);

@@ -1,4 +1,5 @@
 /* The verbs of "petal bloom". bloom_file_test.c has what they promise about files. */
+#include "cli/buffer.h"
 #include "cli/harness.h"
 
 #include <math.h>
@@ -97,16 +98,67 @@ START_TEST(remove_says_what_it_could_not_remove)
 }
 END_TEST
 
-START_TEST(an_overfull_filter_is_warned_of)
+START_TEST(a_filter_is_overfilled_only_by_force)
 {
     write_numbers("numbers", 1, 300);
     EXPECT_EXIT(PETAL("bloom", "new", "f", "--capacity", "100"), 0);
-    EXPECT_NOTE(PETAL("bloom", "add", "f", "--file", "numbers"), "overfull");
+    const petal_slice empty = read_file("f");
+    EXPECT_FAILURE(PETAL("bloom", "add", "f", "--file", "numbers"), 2, "f would be overfull");
+    EXPECT_FAILURE(PETAL("bloom", "dedupe", "numbers", "--filter", "f"), 2, "give --force");
+    EXPECT(slice_equal(read_file("f"), empty));
+    EXPECT_NOTE(PETAL("bloom", "add", "f", "--file", "numbers", "--force"), "overfull");
     EXPECT_NOTE(PETAL("bloom", "check", "f", "1"), "overfull");
     EXPECT_NOTE(PETAL("bloom", "info", "f"), "overfull");
-    EXPECT_NOTE(PETAL("bloom", "dedupe", "numbers", "--items", "100"), "overfull");
-    const outcome *run = PETAL("bloom", "dedupe", "numbers", "--items", "10", "--kind", "scalable");
+
+    EXPECT_EXIT(PETAL("load", "db", "numbers"), 0);
+    EXPECT_FAILURE(PETAL("bloom", "export", "db", "-o", "keys", "--items", "100"), 2, "overfull");
+    EXPECT(!file_exists("keys"));
+}
+END_TEST
+
+START_TEST(a_merge_that_breaks_the_rate_needs_force)
+{
+    static const char *const kinds[] = {"classic", "blocked", "counting", "scalable"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const bool grows = i == 3; /* Each part then adds its own rate to the union's. */
+        for (unsigned part = 0; part < 4; part++) {
+            const char *name = text_of("%s%u", kinds[i], part);
+            write_numbers("numbers", part * 10000, (part * 10000) + (grows ? 6999 : 999));
+            EXPECT_EXIT(PETAL("bloom", "new", name, "--items", "1000", "--kind", kinds[i]), 0);
+            EXPECT_EXIT(PETAL("bloom", "add", name, "--file", "numbers"), 0);
+        }
+        const char *first = text_of("%s0", kinds[i]);
+#define MERGE_ALL                                                                                            \
+    "bloom", "merge", first, text_of("%s1", kinds[i]), text_of("%s2", kinds[i]), text_of("%s3", kinds[i])
+        const petal_slice before = read_file(first);
+        EXPECT_FAILURE(PETAL(MERGE_ALL), 2, "the union would be overfull");
+        EXPECT_FAILURE(PETAL(MERGE_ALL, "-o", "union"), 2, "the union would be overfull");
+        EXPECT(slice_equal(read_file(first), before) && !file_exists("union"));
+        EXPECT_NOTE(PETAL(MERGE_ALL, "--force"), "overfull");
+    }
+}
+END_TEST
+
+START_TEST(dedupe_keeps_its_rate_at_any_size_or_stops)
+{
+    write_numbers("numbers", 1, 30000);
+    const outcome *run = PETAL("bloom", "dedupe", "numbers", "--items", "100");
     EXPECT(!strstr(EXPECT_OUTPUT(run, read_file("numbers").data)->err, "overfull"));
+    run = EXPECT_FAILURE(PETAL("bloom", "dedupe", "numbers", "--items", "1000", "--kind", "classic"), 2,
+                         "overfull");
+    EXPECT(run->out_size < 6000 && memcmp(run->out, read_file("numbers").data, run->out_size) == 0);
+    EXPECT_FAILURE(PETAL("bloom", "dedupe", "numbers", "--size", "1KiB"), 2, "overfull");
+    EXPECT_NOTE(PETAL("bloom", "dedupe", "numbers", "--size", "1KiB", "--force"), "overfull");
+}
+END_TEST
+
+START_TEST(calc_gives_the_rate_that_follows_from_the_rest)
+{
+    const outcome *run = PETAL("bloom", "calc", "--items", "1000", "--bits", "1M", "--rate", "1%", "--json");
+    EXPECT(json_number_at(EXPECT_EXIT(run, 0)->out, "probes") == 1);
+    EXPECT(fabs(json_number_at(run->out, "rate") - (1 - exp(-0.001))) < 1e-8);
+    EXPECT_PRINTS(PETAL("bloom", "calc", "--items", "1000", "--size", "125000", "--rate", "1%"),
+                  "(1 in 1,001)");
 }
 END_TEST
 
@@ -152,8 +204,9 @@ START_TEST(dedupe_passes_each_line_once_and_states_its_rate)
     EXPECT_OUTPUT(PETAL("bloom", "dedupe", "rows.csv", "--items", "100"), "id,note\n1,first\n2,second\n");
 
     write_numbers("numbers", 1, 20000);
-    const outcome *run =
-        EXPECT_EXIT(PETAL("bloom", "dedupe", "numbers", "--items", "20k", "--rate", "5%", "--json"), 0);
+    const outcome *run = EXPECT_EXIT(
+        PETAL("bloom", "dedupe", "numbers", "--items", "20k", "--rate", "5%", "--kind", "classic", "--json"),
+        0);
     const double dropped = json_number_at(run->err, "dropped");
     const double stated = json_number_at(run->err, "current_rate");
     EXPECT(dropped > 100 && dropped / 20000 < stated && stated <= 0.05);
@@ -229,7 +282,8 @@ END_TEST
 CLI_SUITE(bits_for_each_key_have_a_flag_and_the_mistaken_one_points_to_it,
           calc_gives_the_textbook_figures_and_each_kind, apple_and_banana_in_ten_bits,
           every_kind_holds_a_stream_at_its_rate_and_merges, remove_says_what_it_could_not_remove,
-          an_overfull_filter_is_warned_of, senseless_requests_are_refused,
-          items_are_the_same_however_they_arrive, dedupe_passes_each_line_once_and_states_its_rate,
-          dedupe_remembers_only_what_it_passed, no_line_is_held_back_by_a_quiet_stream_or_a_bad_row,
-          export_holds_the_live_keys_only)
+          a_filter_is_overfilled_only_by_force, a_merge_that_breaks_the_rate_needs_force,
+          dedupe_keeps_its_rate_at_any_size_or_stops, calc_gives_the_rate_that_follows_from_the_rest,
+          senseless_requests_are_refused, items_are_the_same_however_they_arrive,
+          dedupe_passes_each_line_once_and_states_its_rate, dedupe_remembers_only_what_it_passed,
+          no_line_is_held_back_by_a_quiet_stream_or_a_bad_row, export_holds_the_live_keys_only)

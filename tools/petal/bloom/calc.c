@@ -83,6 +83,11 @@ static petal_status calc(const arguments *args, petal_error *error)
         return fail_usage(
             error, "give two or three of --items, --rate, --bits and --probes, as in --items 1M --rate 1%%");
     TRY(petal_bloom_solve(&terms, error));
+    if (given.capacity &&
+        given.bits) { /* A given rate then only chose the probes, which may do far better. */
+        terms.error_rate = 0;
+        TRY(petal_bloom_solve(&terms, error));
+    }
     if (flag_given(args, &json_flag)) {
         print_json(&terms);
     } else {

@@ -18,13 +18,14 @@ const flag bloom_size_flag = {"size", FLAG_SIZE, "SIZE", .help = "The filter's m
 const flag bloom_probes_flag = {"probes", FLAG_COUNT, "K",
                                 .help = "The bits that each item sets; by default the best number"};
 const flag bloom_kind_flag = {"kind", FLAG_CHOICE, "classic|blocked|counting|deletable|scalable",
-                              .help = "By default classic"};
+                              .help = "By default classic, or in dedupe scalable"};
 const flag bloom_seed_flag = {"seed", FLAG_COUNT, "N",
                               .help = "Another seed makes other mistakes; by default 0"};
 const flag bloom_region_flag = {"region-bits", FLAG_COUNT, "N",
                                 .help = "Deletable: the bits in a region; by default 4"};
 const flag bloom_growth_flag = {"growth", FLAG_COUNT, "N",
                                 .help = "Scalable: each stage holds N times the last; by default 2"};
+const flag bloom_force_flag = {"force", .help = "Go on if the filter is overfull, or its new file exists"};
 
 /* In the options, zero would mean "default". */
 static petal_status check_range(const arguments *args, const flag *const *flags, uint64_t limit,
@@ -174,4 +175,16 @@ void warn_if_overfull(const char *path, const petal_bloom_info *info)
              "again.",
              path, format_percent(info->current_rate).text, format_percent(info->error_rate).text,
              info->kind == PETAL_BLOOM_SCALABLE ? "" : " or a scalable one");
+}
+
+petal_status refuse_if_overfull(const arguments *args, const char *name, const petal_bloom_info *info,
+                                petal_error *error)
+{
+    if (!info->overfull || flag_given(args, &bloom_force_flag))
+        return PETAL_OK;
+    return fail_usage(error,
+                      "%s would be overfull, with a rate of %s, not %s; make a larger filter%s, or give "
+                      "--force",
+                      name, format_percent(info->current_rate).text, format_percent(info->error_rate).text,
+                      info->kind == PETAL_BLOOM_SCALABLE ? "" : " or a scalable one");
 }

@@ -13,7 +13,7 @@ extern const verb bloom_calc_verb, bloom_new_verb, bloom_add_verb, bloom_check_v
 
 extern const flag bloom_items_flag, bloom_capacity_flag, bloom_rate_flag, bloom_bits_flag, bloom_size_flag,
     bloom_bits_per_key_flag, bloom_probes_flag, bloom_kind_flag, bloom_seed_flag, bloom_region_flag,
-    bloom_growth_flag;
+    bloom_growth_flag, bloom_force_flag;
 #define SIZE_FLAGS                                                                                           \
     &bloom_items_flag, &bloom_capacity_flag, &bloom_rate_flag, &bloom_bits_flag, &bloom_size_flag,           \
         &bloom_bits_per_key_flag, &bloom_probes_flag
@@ -39,5 +39,8 @@ void json_shape(json *out, const petal_bloom_info *info);
 void json_info(json *out, const petal_bloom_info *info);
 
 void warn_if_overfull(const char *path, const petal_bloom_info *info);
+/* Before a filter is saved. It passes with --force. */
+petal_status refuse_if_overfull(const arguments *args, const char *name, const petal_bloom_info *info,
+                                petal_error *error);
 
 #endif

@@ -17,20 +17,17 @@ typedef struct deduping {
     petal_bloom *filter;
     petal_bloom_info info;
     uint64_t lines, passed;
-    uint64_t next_look; /* The lines passed at which to see whether the filter is overfull, or 0 for never. */
+    uint64_t next_look; /* The lines passed at which to see whether the filter is overfull. */
 } deduping;
 
-/* A stream may never end, so the warning cannot wait until it does. */
-static void watch_fill(deduping *state)
+/* A stream may never end, so the check cannot wait until it does. */
+static petal_status watch_fill(deduping *state, petal_error *error)
 {
     const petal_bloom_info *info = &state->info;
     state->info = info_of(state->filter);
     const uint64_t room = info->capacity > info->items ? info->capacity - info->items : 0;
-    state->next_look = info->overfull ? 0 : state->passed + room + (info->capacity / 50) + 1;
-    if (info->overfull)
-        note("Warning: the filter is overfull, at about %s, and drops ever more new lines. Give a larger "
-             "--items, or --kind scalable.",
-             format_counted(info->items, "line").text);
+    state->next_look = info->overfull ? UINT64_MAX : state->passed + room + (info->capacity / 50) + 1;
+    return refuse_if_overfull(state->source.args, "the filter", info, error);
 }
 
 /* Adding a repeat would count it again in a counting filter, and make it stuck in a deletable one. */
@@ -57,8 +54,8 @@ static petal_status pass_new_rows(const item_batch *batch, void *context, petal_
         if (is_new[i])
             print_row(batch->rows[i]);
     }
-    if (state->next_look && state->passed >= state->next_look)
-        watch_fill(state);
+    if (state->passed >= state->next_look)
+        TRY(watch_fill(state, error));
     return output_check(error);
 }
 
@@ -66,11 +63,10 @@ static petal_status pass_lines(petal_bloom *filter, void *context, petal_error *
 {
     deduping *state = context;
     state->filter = filter;
-    watch_fill(state);
+    TRY(watch_fill(state, error));
     TRY(item_source_visit(&state->source, pass_new_rows, state, error));
-    if (state->next_look)
-        watch_fill(state);
-    state->info = info_of(filter);
+    TRY(watch_fill(state, error));
+    warn_if_overfull("the filter", &state->info);
     return output_flush(error); /* No line is remembered as passed unless it has been. */
 }
 
@@ -81,6 +77,8 @@ static petal_status pass_through_new_filter(deduping *state, petal_error *error)
     if (!options.capacity && !options.bits)
         options.capacity = DEFAULT_CAPACITY;
     TRY(fit_bits_to_items(state->source.args, &options, error));
+    if (!options.bits && !options.probes && !flag_given(state->source.args, &bloom_kind_flag))
+        options.kind = PETAL_BLOOM_SCALABLE;
     if (options.error_rate == 0 && !(options.bits && (options.capacity || options.probes)))
         options.error_rate = DEFAULT_RATE;
     petal_bloom *filter = NULL;
@@ -131,13 +129,15 @@ const verb bloom_dedupe_verb = {
     .name = "dedupe",
     .operands = "[FILE...]",
     .summary = "Pass each line of a stream the first time only",
-    .details = "Memory is fixed: by default 34 MiB, for 10 million different lines. A repeat never passes, "
-               "but a new line is wrongly dropped at the filter's rate, by default 1 in a million. The "
-               "figures go to standard error at the end, also with --json.\n"
-               "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a "
-               "repeat if its --key is. With --filter, the filter is saved when the input ends.",
+    .details =
+        "A repeat never passes, but a new line is wrongly dropped at the filter's rate, by default 1 in a "
+        "million. The filter grows to keep that rate, from 40 MiB for 10 million different lines. One "
+        "whose --kind or size is given stops the command once it is overfull. The "
+        "figures go to standard error at the end, also with --json.\n"
+        "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a "
+        "repeat if its --key is. With --filter, the filter is saved when the input ends.",
     .example =
         "petal bloom dedupe < urls.txt\npetal bloom dedupe events.jsonl --key id --items 500M --rate 0.01%",
-    .flags = FLAGS(SHAPE_FLAGS, &filter_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(SHAPE_FLAGS, &filter_flag, &bloom_force_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = dedupe,
 };

@@ -75,7 +75,9 @@ static petal_status change_filter(petal_bloom *filter, void *context, petal_erro
     work->filter = filter;
     TRY(item_source_visit(&work->source, work->change, work, error));
     work->info = info_of(filter);
-    return PETAL_OK;
+    const arguments *args = work->source.args;
+    return args->verb == &bloom_add_verb ? refuse_if_overfull(args, args->operands[0], &work->info, error)
+                                         : PETAL_OK;
 }
 
 /* Has `change` work on the filter with all the items, and saves the filter. */
@@ -137,7 +139,7 @@ const verb bloom_add_verb = {
                                      "failure it is as it was. A second writer waits its turn.",
     .example =
         "petal bloom add fruit.bloom apple banana\npetal bloom add users.bloom --file users.csv --key email",
-    .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(&file_flag, &bloom_force_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = add,
 };
 

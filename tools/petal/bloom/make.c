@@ -5,7 +5,6 @@
 #include "cli/progress.h"
 #include "cli/store.h"
 
-static const flag force_flag = {"force", .help = "Replace the file if it exists"};
 static const flag merge_output_flag = {"output", FLAG_PATH, "FILE", .letter = 'o',
                                        .help = "Write the union here, and leave FILTER as it is"};
 static const flag export_output_flag = {"output", FLAG_PATH, "FILE", .letter = 'o',
@@ -31,19 +30,20 @@ static petal_status check_output(const arguments *args, const char *path, petal_
     if (strcmp(path, "-") == 0 && flag_given(args, &json_flag))
         return fail_usage(error,
                           "the filter and --json cannot share standard output; name a file for the filter");
-    return filter_file_check_free(path, flag_given(args, &force_flag), error);
+    return filter_file_check_free(path, flag_given(args, &bloom_force_flag), error);
 }
 
 /* Saves and frees `filter`, which may be NULL, after work that ended in `status`. */
 static petal_status finish(const arguments *args, const char *path, petal_bloom *filter, petal_status status,
                            petal_error *error)
 {
+    const petal_bloom_info info = info_of(filter);
     if (status == PETAL_OK)
-        status = filter_file_create(path, filter, flag_given(args, &force_flag), error);
-    if (status == PETAL_OK) {
-        const petal_bloom_info info = info_of(filter);
+        status = refuse_if_overfull(args, path, &info, error);
+    if (status == PETAL_OK)
+        status = filter_file_create(path, filter, flag_given(args, &bloom_force_flag), error);
+    if (status == PETAL_OK)
         report(args, path, &info);
-    }
     petal_bloom_free(filter);
     return status;
 }
@@ -75,7 +75,7 @@ const verb bloom_new_verb = {
                "past --items and keeps its rate.",
     .example = "petal bloom new words.bloom --items 100k --rate 0.1%\npetal bloom new fruit.bloom --bits 10 "
                "--probes 3",
-    .flags = FLAGS(SHAPE_FLAGS, &force_flag, &json_flag),
+    .flags = FLAGS(SHAPE_FLAGS, &bloom_force_flag, &json_flag),
     .run = make_new,
 };
 
@@ -101,7 +101,7 @@ static petal_status merge_others(petal_bloom *filter, void *context, petal_error
         }
     }
     job->result = info_of(filter);
-    return PETAL_OK;
+    return refuse_if_overfull(job->args, "the union", &job->result, error);
 }
 
 static petal_status merge(const arguments *args, petal_error *error)
@@ -123,11 +123,12 @@ const verb bloom_merge_verb = {
     .name = "merge",
     .operands = "FILTER OTHER...",
     .summary = "Add all that other filters hold to a filter",
-    .details = "The filters must have been made with the same flags. Size each for the items of all, or the "
-               "union is overfull.",
+    .details =
+        "The filters must have been made with the same flags. Size each for the items of all, since an "
+        "overfull union is refused.",
     .example = "petal bloom merge week.bloom monday.bloom tuesday.bloom\npetal bloom merge east.bloom "
                "west.bloom -o all.bloom",
-    .flags = FLAGS(&merge_output_flag, &force_flag, &json_flag),
+    .flags = FLAGS(&merge_output_flag, &bloom_force_flag, &json_flag),
     .run = merge,
 };
 
@@ -191,6 +192,6 @@ const verb bloom_export_verb = {
                "expired. It is sized for just those, at 1% by default; --items leaves room for more. Keys "
                "that are put later test \"no\" until you export again.",
     .example = "petal bloom export words.db -o words.bloom --rate 0.1%",
-    .flags = FLAGS(&export_output_flag, &prefix_flag, SHAPE_FLAGS, &force_flag, &hex_flag, &json_flag),
+    .flags = FLAGS(&export_output_flag, &prefix_flag, SHAPE_FLAGS, &bloom_force_flag, &hex_flag, &json_flag),
     .run = export_store,
 };

@@ -55,6 +55,21 @@ static petal_status guess_file_id(petal_layout *layout, const uint8_t *start, pe
     return PETAL_OK;
 }
 
+/* Their tables are named as ours are, and end in these numbers. */
+static petal_status check_not_foreign(const petal_layout *layout, uint64_t size, petal_error *error)
+{
+    uint8_t end[MAGIC_SIZE] = {0};
+    if (size >= sizeof end)
+        TRY(pt_folder_read(&layout->folder, layout->name, size - sizeof end, end, sizeof end, error));
+    if (pt_load_u64(end) != UINT64_C(0x88e241b785f4cff7) && pt_load_u64(end) != UINT64_C(0xdb4775248b80fb57))
+        return PETAL_OK;
+    return pt_error_set(
+        error, PETAL_INVALID,
+        "%s/%s is a table of RocksDB or LevelDB, not of Petal; sst_dump shows it, and \"Moving from "
+        "another store\" in the manual says how to load its keys",
+        layout->folder.path, layout->name);
+}
+
 static petal_status open_file(petal_layout *layout, const pt_vfs *vfs, const char *path, petal_error *error)
 {
     uint64_t size = 0;
@@ -69,8 +84,10 @@ static petal_status open_file(petal_layout *layout, const pt_vfs *vfs, const cha
     if (status == PETAL_UNSUPPORTED)
         return pt_error_in_file(error, status, &layout->folder, layout->name);
     layout->header_is_sound = status == PETAL_OK;
-    if (!layout->header_is_sound)
+    if (!layout->header_is_sound) {
+        TRY(check_not_foreign(layout, size, error));
         TRY(guess_file_id(layout, start, error));
+    }
 
     const pt_file_id id = layout->id;
     layout->file =

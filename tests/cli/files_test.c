@@ -1,11 +1,11 @@
 /* Compressed files, and several files at once, through each verb that reads them. */
 #include "cli/buffer.h"
 #include "cli/harness.h"
+#include "input/decompressor.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
-#define ROWS 40000 /* Enough to fill the pipes to and from a program several times. */
+#define ROWS 40000 /* Enough for several reads. */
 
 static const struct {
     const char *program, *suffix;
@@ -69,7 +69,7 @@ START_TEST(an_archive_that_is_cut_off_stores_nothing)
         for (size_t cut = 0; cut < COUNT_OF(sizes); cut++) {
             write_file(archive, slice_of(whole.data, sizes[cut]));
             EXPECT_FAILURE(PETAL("load", "db", "good.csv", archive, cut == 1 ? "--skip-bad" : "--"), 2,
-                           text_of("%s is cut off or damaged: %s says", archive, compressors[i].program));
+                           text_of("%s is cut off or damaged: its %s data", archive, compressors[i].program));
             EXPECT(!file_exists("db"));
         }
         EXPECT_EXIT(PETAL("bloom", "new", "f", "--items", "1000", "--force"), 0);
@@ -80,13 +80,52 @@ START_TEST(an_archive_that_is_cut_off_stores_nothing)
 }
 END_TEST
 
-START_TEST(a_missing_program_is_named)
+START_TEST(every_stream_of_an_archive_is_read_and_checked)
 {
-    write_text("t.zst", "\x28\xb5\x2f\xfd and so on");
-    EXPECT(mkdir("empty", 0700) == 0);
-    EXPECT_FAILURE(PETAL_WITH((.environment = "PATH=empty"), "load", "db", "t.zst"), 2,
-                   "t.zst is compressed with zstd, and no program of that name is on the PATH");
-    EXPECT(!file_exists("db"));
+    write_table("t.csv");
+    write_text("more", "later;1\n");
+    for (size_t i = 0; i < COUNT_OF(compressors); i++) {
+        const char *archive = compress(i, "t.csv");
+        if (!archive)
+            continue;
+        buffer both = {0};
+        buffer_append(&both, read_file(archive));
+        const size_t second = both.size;
+        buffer_append(&both, read_file(compress(i, "more")));
+        write_file(archive, buffer_slice(&both));
+        /* No program is started. */
+        EXPECT_PRINTS(PETAL_WITH((.environment = "PATH=none"), "load", "db", archive, "--check"),
+                      "40,001 rows");
+
+        both.data[second + 1] ^= 0x40;
+        write_file(archive, buffer_slice(&both));
+        EXPECT_FAILURE(PETAL("load", "db", archive, "--skip-bad"), 2, "cut off or damaged");
+        memset(both.data + second, 0, both.size - second);
+        write_file(archive, slice_of(both.data, second + 12));
+        EXPECT_FAILURE(PETAL("load", "db", archive), 2, "cut off or damaged");
+        write_file(archive, slice_of(both.data, second + 1));
+        EXPECT_FAILURE(PETAL("load", "db", archive), 2, "cut off or damaged");
+        EXPECT(!file_exists("db"));
+        buffer_deinit(&both);
+    }
+}
+END_TEST
+
+START_TEST(zstd_with_its_longest_window_is_read)
+{
+    const outcome *run = PETAL_WITH((.program = "zstd", .input = petal_str("a\nb\n")), "-c", "--long=31");
+    SKIP_UNLESS(run->status == 0 && sizeof(void *) == 8, "zstd is not installed, or memory is 32-bit");
+    write_file("keys.zst", slice_of(run->out, run->out_size));
+    EXPECT_PRINTS(PETAL("load", "db", "keys.zst"), "stored   2 rows");
+}
+END_TEST
+
+START_TEST(a_compression_whose_library_is_not_in_the_build_is_named)
+{
+    decompressor *none = NULL;
+    petal_error error;
+    EXPECT(decompressor_new("brotli", "t.br", &none, &error) == PETAL_UNSUPPORTED && !none);
+    EXPECT(strstr(error.message, "t.br is compressed with brotli, and Petal was built without that library"));
 }
 END_TEST
 
@@ -133,5 +172,7 @@ START_TEST(several_files_are_read_in_turn_each_with_its_own_header)
 END_TEST
 
 CLI_SUITE(every_common_compression_is_read_whole, an_archive_that_is_cut_off_stores_nothing,
-          a_missing_program_is_named, the_first_bytes_decide_and_the_name_reaches_no_shell,
+          every_stream_of_an_archive_is_read_and_checked, zstd_with_its_longest_window_is_read,
+          a_compression_whose_library_is_not_in_the_build_is_named,
+          the_first_bytes_decide_and_the_name_reaches_no_shell,
           several_files_are_read_in_turn_each_with_its_own_header)

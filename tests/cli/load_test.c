@@ -36,7 +36,6 @@ START_TEST(keys_that_may_not_be_what_they_seem_are_noted)
 {
     EXPECT_NOTE(PETAL_FED("a\nb \n", "load", "db", "-"),
                 "1 row with a space at an end of the key, on line 2");
-    EXPECT_NOTE(PETAL_FED("k,n\na,1\nTotal,1\n", "load", "db", "-", "--format=csv"), "totals, on line 3");
     EXPECT_NOTE(PETAL_FED("value,Key\na,b\n", "load", "db", "-", "--format=csv"), "--key key");
     EXPECT_NOTE(PETAL_FED("a\tb\n", "load", "db", "-"), "--format tsv");
     EXPECT_NOTE(PETAL_FED("caf\xe9\n", "load", "db", "-"), "--encoding windows-1252");
@@ -69,7 +68,8 @@ END_TEST
 
 START_TEST(an_endless_line_is_refused_at_once)
 {
-    EXPECT_FAILURE(PETAL("load", "db", "/dev/zero"), 2, "line 1: the line is longer than 128 KiB");
+    EXPECT_FAILURE(PETAL("load", "db", "/dev/zero", "--encoding", "bytes"), 2,
+                   "line 1: the line is longer than 128 KiB");
     EXPECT_FAILURE(PETAL("load", "db", "/dev/zero", "--format=csv", "--max-line=1m"), 2,
                    "longer than 1.0 MiB");
     EXPECT_OUTPUT(PETAL_FED(text_of("a\n%01000000d\nb\n", 0), "load", "db", "-", "--skip-bad"),

@@ -31,7 +31,7 @@ static const char *rows_of(const char *name, petal_slice contents, const char *f
         escape_append(&text, row.value);
         buffer_append_byte(&text, '|');
     }
-    EXPECT(status == PETAL_NOT_FOUND || status == PETAL_INVALID);
+    EXPECT(status == PETAL_NOT_FOUND || exit_status_of(status) == EXIT_USAGE);
     const char *result = text_of("%s%s", buffer_text(&text), error.message);
     key_file_close(file);
     arguments_deinit(&args);
@@ -123,7 +123,7 @@ START_TEST(an_ambiguous_header_names_the_flag_that_settles_it)
         {"apple,1\nplum,2\n", "", "t.csv, line 1: the header is ambiguous, since \"1\" looks like data"},
         {"user1,Ann\nuser2,Bob\n", "", "--no-header"},
         {"a@x.org,Ann\nb@y.org,Bob\n", "", "--no-header"},
-        {"Title\napple,1\nplum,2\n", "", "--header-line 2"},
+        {"Title\napple,1\nplum,2\n", "", "line 2: the header is ambiguous"},
         {"Who,,Pay\nid,name,sum\na,Ann,1\nb,Bob,2\n", "", "--header-line 2"},
         {"From,payroll\nid,name,sum\na,Ann,1\nb,Bob,2\n", "", "--header-line 2"},
         {"Fruit, by weight\n\nname,grams\napple,1\nplum,2\n", "", "--header-line 3"},
@@ -134,6 +134,51 @@ START_TEST(an_ambiguous_header_names_the_flag_that_settles_it)
         {"k,v\na,b\n", "--header-line 9", "no header on line 9"},
     };
     expect_refusals("t.csv", examples, COUNT_OF(examples));
+}
+END_TEST
+
+START_TEST(a_row_is_a_header_only_on_evidence)
+{
+    static const char *const headless[] = {"example.com\nads.example.net\ntracker.org\n",
+                                           "example.com,ads\nfoo.net,malware\nbar.org,ads\n",
+                                           "example.com,N/A\nfoo.net,3\nbar.org,4\n",
+                                           "/etc/passwd\n/usr/bin/env\n/tmp/x\n",
+                                           "C:\\Users\\name\nC:\\Windows\nD:\\x\n",
+                                           "deadbeef\n0a1b2c3d\n99ffee11\n",
+                                           "ffab\n0a1b\n99ff\n",
+                                           "QxZpLmTr,new\nA9bC3dEf,old\n7hIjK2lM,old\n",
+                                           "ann,user\nbob,admin\ncy,user\n",
+                                           "apple\nplum\nfig\n",
+                                           "Key West,Florida\nOslo,Norway\n",
+                                           "example.com\n"};
+    for (size_t i = 0; i < COUNT_OF(headless); i++) {
+        const example refused[] = {
+            {headless[i], "", "line 1: the header is ambiguous"},
+            {headless[i], "", "give --header if this row names the columns, or --no-header"}};
+        expect_refusals("t.csv", refused, COUNT_OF(refused));
+    }
+    static const example examples[] = {
+        {"fruit\nplum\n", "--header", "plum=|"},
+        {"Title\n\nland,2020\nPeru,5\n", "--header", "Peru=5|"},
+        {"fruit\nplum\n", "--no-header", "fruit=|plum=|"},
+        {"fruit\nplum\n", "--key Fruit", "plum=|"},
+        {"First Name\nAnn\n", "", "Ann=|"},
+        {"customer_id\nann\n", "", "ann=|"},
+        {"Blocked\nexample.com\nfoo.net\n", "", "example.com=|foo.net=|"},
+        {"sha1\ndeadbeef01\n0a1b2c3d99\n", "", "deadbeef01=|0a1b2c3d99=|"},
+        {"Obst,Jahr\nApfel,2024\nFeige,\n", "", "Apfel=2024|Feige=|"},
+    };
+    expect_rows("t.csv", examples, COUNT_OF(examples));
+}
+END_TEST
+
+START_TEST(zero_bytes_are_no_text_unless_a_flag_says_so)
+{
+    const petal_slice wide = {"o\0n\0e\0\n\0", 8};
+    EXPECT(strstr(rows_of("keys", wide, ""),
+                  "keys has zero bytes, so it is not text. If it is UTF-16, give --enc"));
+    ck_assert_str_eq(rows_of("keys", wide, "--encoding utf-16le"), "one=|");
+    ck_assert_str_eq(rows_of("keys", wide, "--encoding bytes"), "o\\x00n\\x00e\\x00=|\\x00=|");
 }
 END_TEST
 
@@ -254,12 +299,14 @@ START_TEST(no_character_or_line_end_is_cut_between_reads)
 
         buffer wide = {0};
         const size_t width = shift % 5 == 4 ? 4 : 2;
-        if (width == 4 || shift % 3 != 0)
+        const bool has_mark = width == 4 || shift % 3 != 0;
+        const char *flags = has_mark ? "" : shift % 2 ? "--encoding utf-16be" : "--encoding utf-16le";
+        if (has_mark)
             append_unit(&wide, 0xfeff, width, shift % 2);
         append_wide(&wide, buffer_slice(&text), width, shift % 2);
-        EXPECT(strcmp(rows_of("t.csv", buffer_slice(&wide), ""), buffer_text(&expected)) == 0);
+        EXPECT(strcmp(rows_of("t.csv", buffer_slice(&wide), flags), buffer_text(&expected)) == 0);
         wide.size -= 2 * width + 1;
-        EXPECT(strstr(rows_of("t.csv", buffer_slice(&wide), ""), "|t.csv, line "));
+        EXPECT(strstr(rows_of("t.csv", buffer_slice(&wide), flags), "|t.csv, line "));
         buffer_deinit(&wide);
         buffer_deinit(&text);
         buffer_deinit(&expected);
@@ -347,7 +394,8 @@ START_TEST(a_converter_that_waits_for_accents_gives_up_the_last_letter)
 }
 END_TEST
 
-CLI_SUITE(a_row_may_leave_off_its_empty_last_cells, comments_are_skipped_wherever_they_stand,
+CLI_SUITE(a_row_is_a_header_only_on_evidence, zero_bytes_are_no_text_unless_a_flag_says_so,
+          a_row_may_leave_off_its_empty_last_cells, comments_are_skipped_wherever_they_stand,
           a_key_may_be_made_of_several_columns, a_dot_reaches_into_nested_objects,
           a_converter_that_waits_for_accents_gives_up_the_last_letter,
           a_table_is_the_same_however_it_was_saved, columns_are_chosen_by_name_or_number,

@@ -54,7 +54,10 @@ static petal_status read_all(key_file *file, buffer *rows)
         EXPECT(file->counts.empty_rows ? lines <= file->source.lines_read : lines == file->source.lines_read);
         EXPECT(!error.message[0] && key_file_position(file) == key_file_size(file));
     } else {
-        EXPECT(status == PETAL_INVALID && !file->skip_bad && strstr(error.message, ", line "));
+        /* Bytes that are not in the file's encoding are no row that could be skipped. */
+        EXPECT(status == PETAL_INVALID ? !file->skip_bad
+                                       : status == PETAL_UNSUPPORTED && file->source.encoding);
+        EXPECT(strstr(error.message, ", line "));
     }
     return status;
 }
@@ -73,7 +76,7 @@ static bool read_twice(key_file *file)
 
 bool fuzz_one(petal_slice input)
 {
-    /* An archive would test the system's programs, not this code. */
+    /* An archive would test the system's libraries, not this code. */
     if (input.size == 0 || compression_of(slice_of((const char *)input.data + 1, input.size - 1)))
         return false;
     const uint8_t *bytes = input.data;
@@ -84,7 +87,7 @@ bool fuzz_one(petal_slice input)
     key_file *file = NULL;
     petal_error error = {0};
     const petal_status status = key_file_open(&args, "-", &file, &error);
-    EXPECT(status == PETAL_OK || (status == PETAL_INVALID && error.message[0] && !file));
+    EXPECT(status == PETAL_OK || (exit_status_of(status) == EXIT_USAGE && error.message[0] && !file));
     const bool accepted = file && read_twice(file);
     key_file_close(file);
     arguments_deinit(&args);

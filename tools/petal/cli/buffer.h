@@ -17,6 +17,11 @@ static inline petal_slice slice_of(const void *data, size_t size)
     return (petal_slice){data, size};
 }
 
+static inline petal_slice slice_from(petal_slice bytes, size_t offset)
+{
+    return slice_of((const char *)bytes.data + offset, bytes.size - offset);
+}
+
 /* The store's order: as by memcmp, a prefix before what extends it. */
 static inline int slice_compare(petal_slice a, petal_slice b)
 {

@@ -6,27 +6,34 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#define HEADER_ADVICE "give --header if this row names the columns, or --no-header if it is data"
+
 static petal_slice cell_at(const csv_sample_row *row, size_t column)
 {
     return column < row->count ? row->cells[column] : slice_of("", 0);
 }
 
-static bool has_digit(petal_slice text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (isdigit(((const unsigned char *)text.data)[i]))
-            return true;
-    return false;
-}
+/* What values tend to have, and the names of columns to lack. */
+enum { HAS_DIGIT = 1, IS_FIGURE = 2, IS_HEX_ID = 4, HAS_DOT = 8, HAS_SLASH = 16, HAS_AT = 32 };
+#define PUNCTUATION (HAS_DOT | HAS_SLASH | HAS_AT)
 
-/* A number, an amount, a date or a time. */
-static bool is_figure(petal_slice text)
+/* A figure is a number, an amount, a date or a time. */
+static unsigned traits_of(petal_slice text)
 {
-    static const char allowed[] = "0123456789+-.,:/% $";
-    for (size_t i = 0; i < text.size; i++)
-        if (!memchr(allowed, ((const char *)text.data)[i], sizeof allowed - 1))
-            return false;
-    return has_digit(text);
+    static const char in_figures[] = "0123456789+-.,:/% $";
+    unsigned traits = text.size >= 8 ? IS_FIGURE | IS_HEX_ID : IS_FIGURE;
+    for (size_t i = 0; i < text.size; i++) {
+        const unsigned char byte = ((const unsigned char *)text.data)[i];
+        traits |= isdigit(byte)                      ? HAS_DIGIT
+                  : byte == '.' && i + 1 < text.size ? HAS_DOT
+                  : byte == '/' || byte == '\\'      ? HAS_SLASH
+                  : byte == '@'                      ? HAS_AT
+                                                     : 0;
+        traits &= memchr(in_figures, byte, sizeof in_figures - 1) ? ~0U : ~(unsigned)IS_FIGURE;
+        traits &= isxdigit(byte) || byte == '-' ? ~0U : ~(unsigned)IS_HEX_ID;
+    }
+    traits &= traits & HAS_DIGIT ? ~0U : ~(unsigned)IS_FIGURE;
+    return traits & IS_FIGURE ? traits & ~(unsigned)PUNCTUATION : traits;
 }
 
 static size_t pass_digits(petal_slice text, size_t offset)
@@ -45,44 +52,65 @@ static bool same_but_for_digits(petal_slice a, petal_slice b)
         i = pass_digits(a, i + 1);
         j = pass_digits(b, j + 1);
     }
-    return i == a.size && j == b.size && has_digit(a) && has_digit(b);
-}
-
-static bool is_address(petal_slice text)
-{
-    return memchr(text.data, '.', text.size) &&
-           (memchr(text.data, '@', text.size) || memmem(text.data, text.size, "://", 3));
-}
-
-static bool is_identifier(petal_slice text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (!isxdigit(((const unsigned char *)text.data)[i]) && ((const char *)text.data)[i] != '-')
-            return false;
-    return text.size >= 8 && has_digit(text);
+    return i == a.size && j == b.size && (traits_of(a) & traits_of(b) & HAS_DIGIT);
 }
 
 static bool looks_like_data(const csv_sample *rows, size_t index, size_t column)
 {
     const petal_slice cell = cell_at(&rows->rows[index], column);
+    const unsigned traits = traits_of(cell);
     size_t alike = 0;
     for (size_t i = index + 1; i < rows->count; i++) {
         const petal_slice below = cell_at(&rows->rows[i], column);
-        alike += (is_figure(cell) && is_figure(below)) || same_but_for_digits(cell, below) ||
-                 (is_address(cell) && is_address(below)) || (is_identifier(cell) && is_identifier(below));
+        alike += (traits & traits_of(below) & ~(unsigned)HAS_DIGIT) || same_but_for_digits(cell, below);
     }
-    return index + 1 == rows->count ? is_figure(cell) : 2 * alike >= rows->count - index - 1;
+    return index + 1 == rows->count ? traits & IS_FIGURE : 2 * alike >= rows->count - index - 1;
 }
 
-/* Words, at the top of a column of figures. */
-static bool names_figures(const csv_sample *rows, size_t index)
+/* Whether some cell lacks one of the `wanted` traits that all those below it have. Among ids of one length,
+ * that may be chance. */
+static bool is_unlike_below(const csv_sample *rows, size_t index, unsigned wanted)
 {
     const csv_sample_row *row = &rows->rows[index];
-    for (size_t column = 0; column < row->extent && index + 1 < rows->count; column++) {
-        bool found = row->cells[column].size > 0 && !is_figure(row->cells[column]);
-        for (size_t i = index + 1; i < rows->count && found; i++)
-            found = is_figure(cell_at(&rows->rows[i], column));
-        if (found)
+    for (size_t column = 0; column < row->extent; column++) {
+        unsigned lacking = row->cells[column].size ? wanted & ~traits_of(row->cells[column]) : 0;
+        size_t filled = 0;
+        size_t as_long = 0;
+        for (size_t i = index + 1; i < rows->count; i++) {
+            const petal_slice below = cell_at(&rows->rows[i], column);
+            lacking &= below.size ? traits_of(below) : ~0U;
+            filled += below.size > 0;
+            as_long += below.size > 0 && below.size == row->cells[column].size;
+        }
+        if (filled && (as_long == filled ? lacking & IS_FIGURE : lacking))
+            return true;
+    }
+    return false;
+}
+
+/* Such as "key", or "user_id" by its last word. One that recurs below is a value, as "user" is among roles.
+ */
+static bool has_usual_name(const csv_sample *rows, size_t index)
+{
+    static const char *const names[] = {
+        "k",        "key",    "keys",   "value",    "id",       "name",  "username", "user",
+        "email",    "e-mail", "url",    "link",     "hostname", "host",  "domain",   "ip",
+        "address",  "path",   "file",   "filename", "hash",     "uuid",  "token",    "sku",
+        "code",     "word",   "term",   "text",     "item",     "title", "label",    "tag",
+        "category", "type",   "status", "city",     "country",  "date",  "time",     "timestamp",
+        "count",    "size",   "amount", "price",    "comment",  "op",    "note",     "description"};
+    const csv_sample_row *row = &rows->rows[index];
+    for (size_t column = 0; column < row->extent; column++) {
+        const petal_slice cell = row->cells[column];
+        size_t start = cell.size;
+        while (start > 0 && !strchr("_ #", ((const char *)cell.data)[start - 1]))
+            start--;
+        bool is_usual = false;
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            is_usual |= text_same_name(slice_from(cell, start), petal_str(names[i]));
+        for (size_t i = index + 1; i < rows->count; i++)
+            is_usual &= !slice_equal(cell, cell_at(&rows->rows[i], column));
+        if (is_usual)
             return true;
     }
     return false;
@@ -129,12 +157,13 @@ static bool has_rival(const csv_sample *rows, size_t index)
         return false;
     const csv_sample_row *row = &rows->rows[index];
     const csv_sample_row *below = row + 1;
-    if (is_narrow(rows, index) || ((below->after_gap || is_comment(row)) && names_figures(rows, index + 1)))
+    if (is_narrow(rows, index) ||
+        ((below->after_gap || is_comment(row)) && is_unlike_below(rows, index + 1, IS_FIGURE)))
         return true;
     /* Group names leave gaps. An unnamed first column is only a table's index. */
     for (size_t column = 1; column < row->extent; column++)
         if (row->cells[column].size == 0 && cell_at(below, column).size > 0)
-            return below->filled == below->extent && !names_figures(rows, index);
+            return below->filled == below->extent && !is_unlike_below(rows, index, IS_FIGURE);
     return false;
 }
 
@@ -149,7 +178,7 @@ static bool has_name(const csv_sample_row *row, const char *names)
     return false;
 }
 
-petal_status csv_header_find(const csv_sample *rows, const char *known_name, size_t *index,
+petal_status csv_header_find(const csv_sample *rows, const char *known_name, bool has_header, size_t *index,
                              petal_error *error)
 {
     *index = 0;
@@ -163,16 +192,17 @@ petal_status csv_header_find(const csv_sample *rows, const char *known_name, siz
         }
     }
     const csv_sample_row *row = &rows->rows[*index];
-    for (size_t column = 0; column < row->extent; column++)
+    for (size_t column = 0; column < row->extent && !has_header; column++)
         if (looks_like_data(rows, *index, column))
-            return fail_usage(error,
-                              "the header is ambiguous, since %s looks like data; give --no-header if the "
-                              "file has none, or --header-line %" PRIu64 " if this is it",
-                              format_quoted(row->cells[column]).text, row->line);
+            return fail_usage(error, "the header is ambiguous, since %s looks like data; " HEADER_ADVICE,
+                              format_quoted(row->cells[column]).text);
     if (has_rival(rows, *index))
         return fail_usage(error,
                           "the header is ambiguous, since it could be this line or a later one; give "
                           "--header-line with its number, such as --header-line %" PRIu64 ", or --no-header",
                           row[1].line);
+    if (!has_header && !has_usual_name(rows, *index) && !is_unlike_below(rows, *index, ~0U))
+        return fail_usage(error, "the header is ambiguous, since %s could be a name or data; " HEADER_ADVICE,
+                          format_quoted(row->cells[0]).text);
     return PETAL_OK;
 }

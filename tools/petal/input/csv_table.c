@@ -52,7 +52,7 @@ static petal_status choose_header(const text_source *source, const csv_sample *r
     size_t index = 0;
     petal_status status = PETAL_OK;
     if (rows->count > 0 && !options->header_line)
-        status = csv_header_find(rows, known_name, &index, error);
+        status = csv_header_find(rows, known_name, options->has_header, &index, error);
     /* A line that could not be read may have been the header. */
     if (rows->first_bad_line && (rows->count == 0 || rows->first_bad_line < rows->rows[index].line)) {
         *error = rows->first_bad;

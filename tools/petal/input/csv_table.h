@@ -9,10 +9,10 @@
 typedef struct csv_table_options {
     csv_dialect dialect;
     bool guess_delimiter;
-    bool no_header;
-    uint64_t header_line;      /* Or 0, to find it. */
-    const char *key, *value;   /* A column's name or number, or NULL. The key may list several. */
-    petal_slice key_separator; /* For a key of several columns; by default a colon. */
+    bool has_header, no_header; /* Neither, to go by the first rows. */
+    uint64_t header_line;       /* Or 0, to find it. */
+    const char *key, *value;    /* A column's name or number, or NULL. The key may list several. */
+    petal_slice key_separator;  /* For a key of several columns; by default a colon. */
     bool wants_values;
 } csv_table_options;
 

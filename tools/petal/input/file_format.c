@@ -23,12 +23,10 @@ const char *compression_of(petal_slice start)
 {
     static const signature known[] = {
         {SIGNATURE("\x1f\x8b\x08"), .meaning = "gzip"},
-        {SIGNATURE("\x1f\x9d\x90"), .meaning = "gzip"}, /* A .Z file. */
         {SIGNATURE("\x28\xb5\x2f\xfd"), .meaning = "zstd"},
         {SIGNATURE("\x50\x2a\x4d\x18"), .meaning = "zstd"}, /* pzstd starts with a skippable frame. */
         {SIGNATURE("\xfd\x37zXZ\0"), .meaning = "xz"},
         {SIGNATURE("\x04\x22\x4d\x18"), .meaning = "lz4"},
-        {SIGNATURE("\x02\x21\x4c\x18"), .meaning = "lz4"}, /* The legacy format. */
     };
     /* A key may well start with "BZh9", so the mark of the first block, or of the end, must follow. */
     static const signature bzip2_marks[] = {{SIGNATURE("1AY&SY"), 4, "bzip2"},
@@ -37,6 +35,17 @@ const char *compression_of(petal_slice start)
         return find_signature(bzip2_marks, COUNT_OF(bzip2_marks), start);
     return find_signature(known, COUNT_OF(known), start);
 }
+
+const char *encoding_of_mark(petal_slice start)
+{
+    static const signature known[] = {{SIGNATURE("\xff\xfe\0\0"), .meaning = "UTF-32LE"},
+                                      {SIGNATURE("\0\0\xfe\xff"), .meaning = "UTF-32BE"},
+                                      {SIGNATURE("\xff\xfe"), .meaning = "UTF-16LE"},
+                                      {SIGNATURE("\xfe\xff"), .meaning = "UTF-16BE"}};
+    return find_signature(known, COUNT_OF(known), start);
+}
+
+const char rocksdb_trace_advice[] = "is a trace of RocksDB; petal replay reads it";
 
 const char *binary_format_advice(petal_slice start)
 {
@@ -47,10 +56,16 @@ const char *binary_format_advice(petal_slice start)
         {SIGNATURE("ustar\0"), 257, "is a tar archive; unpack it"},
         {SIGNATURE("ustar  \0"), 257, "is a tar archive; unpack it"},
         {SIGNATURE("\xd0\xcf\x11\xe0"), .meaning = "is an Excel workbook; save the sheet as CSV"},
-        {SIGNATURE("SQLite format 3\0"), .meaning = "is an SQLite database; export a table as CSV"},
+        {SIGNATURE("SQLite format 3\0"), .meaning = "is an SQLite database; " EXPORT_ADVICE},
+        {SIGNATURE("\xde\xc0\xef\xbe"), 16, "is an LMDB database; " EXPORT_ADVICE},
+        {SIGNATURE("feedcafedeadbeef"), 13, rocksdb_trace_advice},
+        {SIGNATURE("\x1f\x9d\x90"), .meaning = "is a .Z archive; pipe it through gzip -dc"},
+        {SIGNATURE("\x02\x21\x4c\x18"), .meaning = "is in LZ4's legacy format; pipe it through lz4 -dc"},
         {SIGNATURE("PAR1\x15"), .meaning = "is a Parquet file; export it as CSV"},
     };
-    return find_signature(known, COUNT_OF(known), start);
+    const char *advice = find_signature(known, COUNT_OF(known), start);
+    /* A key may hold those words too, but a trace's first record is of type 1. */
+    return advice == rocksdb_trace_advice && ((const char *)start.data)[8] != 1 ? NULL : advice;
 }
 
 /* Takes the last extension off `name` and returns it, without its dot. */
@@ -69,7 +84,7 @@ static petal_slice take_extension(petal_slice *name)
 
 static bool is_compressors_suffix(petal_slice extension)
 {
-    static const char *const suffixes[] = {"gz", "gzip", "z", "zst", "zstd", "xz", "bz2", "bzip2", "lz4"};
+    static const char *const suffixes[] = {"gz", "gzip", "zst", "zstd", "xz", "bz2", "bzip2", "lz4"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (text_same_name(extension, petal_str(suffixes[i])))
             return true;

@@ -51,11 +51,6 @@ typedef struct field_search {
 #define DISTANCE_OF_NESTING 1
 #define DISTANCE_OF_CASE (JSON_MAX_DEPTH + 1)
 
-static petal_slice slice_from(petal_slice text, size_t offset)
-{
-    return slice_of((const char *)text.data + offset, text.size - offset);
-}
-
 /* Whether the rest of a member's name, after the field's, is one of the suffixes. */
 static bool match_form(petal_slice suffix, json_form *form)
 {

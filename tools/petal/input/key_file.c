@@ -24,6 +24,7 @@ const flag key_separator_flag = {"key-separator", FLAG_DATA, "TEXT",
 const flag comment_flag = {"comment", FLAG_TEXT, "PREFIX",
                            .help = "Skip the lines that start with this, such as '#'"};
 const flag value_flag = {"value", FLAG_TEXT, "COLUMN", .help = "The value's column or field"};
+const flag header_flag = {"header", .help = "The CSV or TSV file starts with a header"};
 const flag no_header_flag = {"no-header", .help = "The CSV or TSV file has no header; every row is data"};
 const flag header_line_flag = {"header-line", FLAG_COUNT, "N", .help = "The header is on line N"};
 const flag delimiter_flag = {"delimiter", FLAG_TEXT, "CHAR",
@@ -32,7 +33,7 @@ const flag delimiter_flag = {"delimiter", FLAG_TEXT, "CHAR",
 const flag no_quotes_flag = {"no-quotes", .help = "Treat quotes in CSV or TSV as ordinary text"};
 const flag encoding_flag = {
     "encoding", FLAG_TEXT, "NAME",
-    .help = "Such as windows-1252, or \"bytes\" to take the file as it is; by default UTF-8 or UTF-16"};
+    .help = "Such as windows-1252, or \"bytes\" to take the file as it is; by default UTF-8"};
 const flag max_line_flag = {"max-line", FLAG_SIZE, "SIZE",
                             .help = "The longest row; by default 32MiB in CSV or TSV, 384MiB in JSON Lines"};
 const flag skip_bad_flag = {"skip-bad", .help = "Count bad rows and go on, instead of stopping"};
@@ -69,6 +70,7 @@ static petal_status refuse_flags(const key_file *file, const arguments *args, co
 petal_status key_file_table_options(const arguments *args, file_format format, csv_table_options *options,
                                     petal_error *error)
 {
+    TRY(flags_exclude(args, &no_header_flag, &header_flag, error));
     TRY(flags_exclude(args, &no_header_flag, &header_line_flag, error));
     if (flag_count(args, &header_line_flag, 1) == 0)
         return fail_usage(error, "--header-line counts from 1; for a file without one, give --no-header");
@@ -82,6 +84,7 @@ petal_status key_file_table_options(const arguments *args, file_format format, c
     *options = (csv_table_options){
         .dialect = {.delimiter = *delimiter, .no_quotes = flag_given(args, &no_quotes_flag)},
         .guess_delimiter = !flag_given(args, &delimiter_flag),
+        .has_header = flag_given(args, &header_flag),
         .no_header = flag_given(args, &no_header_flag),
         .header_line = flag_count(args, &header_line_flag, 0),
         .key = flag_text(args, &key_flag, NULL),
@@ -115,12 +118,14 @@ static petal_status open_reader(key_file *file, const arguments *args, const cha
     static const size_t max_lines[] = {MAX_KEY_LINE, MAX_TABLE_LINE, MAX_TABLE_LINE, MAX_JSON_LINE};
     TRY(key_file_open_source(args, path, &file->source, error));
     file->format = (file_format)flag_count(args, &format_flag, format_of_path(path));
+    TRY(text_source_check_is_text(&file->source, is_delimited(file->format), error));
     if (file->wants_values && file->format == FORMAT_LINES && !flag_given(args, &format_flag))
         TRY(recognise_dump(file, error));
     file->source.max_line = (size_t)flag_count(args, &max_line_flag, max_lines[file->format]);
     if (is_delimited(file->format))
         return open_table(file, args, error);
-    TRY(refuse_flags(file, args, FLAGS(&header_line_flag, &delimiter_flag), "CSV and TSV", error));
+    TRY(refuse_flags(file, args, FLAGS(&header_flag, &header_line_flag, &delimiter_flag), "CSV and TSV",
+                     error));
     if (file->format == FORMAT_LINES)
         return refuse_flags(file, args, FLAGS(&key_flag, &key_separator_flag, &value_flag),
                             "CSV, TSV and JSON Lines", error);
@@ -141,8 +146,8 @@ static petal_status go_to_first_row(key_file *file, petal_error *error)
         return fail_usage(error, "%s changed while it was being read; try again", file->source.name);
     if (status == PETAL_OK && file->csv.header_line && !file->source.any_bytes &&
         !utf8_is_valid(file->source.line))
-        return fail_usage(error, "%s, line %" PRIu64 ": the header is not %s; " ENCODING_ADVICE,
-                          file->source.name, file->csv.header_line, encoding_name(&file->source));
+        return fail_usage(error, "%s, line %" PRIu64 ": the header is not UTF-8; " ENCODING_ADVICE,
+                          file->source.name, file->csv.header_line);
     if (status == PETAL_INVALID)
         error_prepend(error, "%s, line %" PRIu64 ": ", file->source.name, file->source.line_number);
     return status;
@@ -248,16 +253,6 @@ static bool has_lookalike(petal_slice key)
     return false;
 }
 
-static bool is_totals_label(petal_slice key)
-{
-    static const petal_slice labels[] = {
-        {"total", 5}, {"total:", 6}, {"totals", 6}, {"grand total", 11}, {"sum", 3}};
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (key.size == labels[i].size && text_same_name(key, labels[i]))
-            return true;
-    return false;
-}
-
 static bool looks_like_comment(const key_file *file)
 {
     return !file->source.comment && (slice_starts_with(file->source.line, slice_of("#", 1)) ||
@@ -274,8 +269,6 @@ static void count_warnings(key_file *file, const key_row *row, bool is_ascii)
     row_count *warnings = file->counts.warnings;
     if (file->source.lines_read > row->line)
         count_line(&warnings[WARN_MANY_LINES], row->line);
-    if (is_delimited(file->format)) /* Each row overwrites this, so that it ends up telling of the last. */
-        warnings[WARN_TOTALS] = (row_count){is_totals_label(row->key), row->line};
     if (file->csv.row.count < file->csv.width)
         count_line(&warnings[WARN_SHORT_ROW], row->line);
     if (file->csv.joined.is_ambiguous || file->json.joined.is_ambiguous)
@@ -302,11 +295,11 @@ static petal_status check_encoding(key_file *file, const key_row *row, petal_err
         return PETAL_OK;
     }
     /* A key may be any bytes, and a list of keys makes no claim to be text. */
-    if (file->format == FORMAT_LINES && !file->source.encoding) {
+    if (file->format == FORMAT_LINES) {
         count_line(&file->counts.warnings[WARN_NOT_UTF8], row->line);
         return PETAL_OK;
     }
-    return fail_usage(error, "the row is not %s; " ENCODING_ADVICE, encoding_name(&file->source));
+    return fail_usage(error, "the row is not UTF-8; " ENCODING_ADVICE);
 }
 
 static petal_status decode_hex(petal_slice *bytes, buffer *decoded, petal_error *error)

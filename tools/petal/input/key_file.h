@@ -17,11 +17,12 @@
 
 /* A verb lists KEY_FILE_FLAGS among its own. If it also lists value_flag, it gets values; if not, they are
  * empty. With hex_flag, keys and values in the file are hex. */
-extern const flag format_flag, key_flag, value_flag, no_header_flag, header_line_flag, delimiter_flag,
-    no_quotes_flag, encoding_flag, max_line_flag, skip_bad_flag, comment_flag, key_separator_flag;
+extern const flag format_flag, key_flag, value_flag, header_flag, no_header_flag, header_line_flag,
+    delimiter_flag, no_quotes_flag, encoding_flag, max_line_flag, skip_bad_flag, comment_flag,
+    key_separator_flag;
 #define KEY_FILE_FLAGS                                                                                       \
-    &format_flag, &key_flag, &key_separator_flag, &comment_flag, &no_header_flag, &header_line_flag,         \
-        &delimiter_flag, &no_quotes_flag, &encoding_flag, &max_line_flag, &skip_bad_flag
+    &format_flag, &key_flag, &key_separator_flag, &comment_flag, &header_flag, &no_header_flag,              \
+        &header_line_flag, &delimiter_flag, &no_quotes_flag, &encoding_flag, &max_line_flag, &skip_bad_flag
 
 /* For a verb whose rows hold more than a key and a value: a source and a table's options, as those flags say.
  */

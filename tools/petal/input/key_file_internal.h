@@ -13,7 +13,6 @@ typedef enum row_warning {
     WARN_TAB,
     WARN_LOOKALIKE,
     WARN_MANY_LINES,
-    WARN_TOTALS,
     WARN_SHORT_ROW,
     WARN_SEPARATOR,
     WARN_COMMENT,
@@ -45,13 +44,6 @@ struct key_file {
 static inline bool is_delimited(file_format format)
 {
     return format == FORMAT_CSV || format == FORMAT_TSV;
-}
-
-#define ENCODING_ADVICE "name its encoding, as in --encoding windows-1252, or give --encoding bytes"
-
-static inline const char *encoding_name(const text_source *source)
-{
-    return source->encoding ? source->encoding : "UTF-8";
 }
 
 #endif

@@ -125,7 +125,10 @@ static void json_description(const key_file *file, json *out)
     static const char *const formats[] = {"lines", "csv", "tsv", "jsonl"};
     json_text(out, "compressed_with", file->source.compression);
     json_text(out, "format", formats[file->format]);
-    json_text(out, "encoding", file->source.any_bytes ? "bytes" : encoding_name(&file->source));
+    json_text(out, "encoding",
+              file->source.any_bytes  ? "bytes"
+              : file->source.encoding ? file->source.encoding
+                                      : "UTF-8");
     buffer text = {0};
     describe_part(file, true, &text);
     json_string(out, "key", buffer_slice(&text));
@@ -178,7 +181,6 @@ void key_file_note_warnings(const key_file *file)
         [WARN_LOOKALIKE] = {"with a no-break space, an invisible mark or a separate accent in the key",
                             "kept as typed, so a key that only looks the same will not match"},
         [WARN_MANY_LINES] = {"with a line break inside quotes", "the break is part of its cell"},
-        [WARN_TOTALS] = {"that looks like a row of totals", "read as data; if it is none, remove it"},
         [WARN_SHORT_ROW] = {"with fewer cells than there are columns",
                             "the missing last cells are taken as empty"},
         [WARN_SEPARATOR] = {"with the separator inside a part of the key",

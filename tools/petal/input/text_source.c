@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -13,40 +14,18 @@
 
 #define READ_SIZE ((size_t)128 << 10)
 #define IDLE_MILLISECONDS 100
-#define SIGNATURE(text)                                                                                      \
-    {                                                                                                        \
-        text, sizeof(text) - 1                                                                               \
-    }
+#define MOST_UTF8_PER_BYTE 12     /* In TSCII, one byte may be four letters. */
+#define BYTES_TO_TELL_BINARY 8000 /* As git has it. */
 
-/* ---- From the file to UTF-8 ---- */
+/* ---- From the file to bytes ---- */
 
 static bool is_ready(const text_source *source, int milliseconds)
 {
-    if (source->decompressor)
-        return decompressor_is_ready(source->decompressor, milliseconds);
     struct pollfd request = {.fd = source->descriptor, .events = POLLIN};
     return poll(&request, 1, milliseconds) != 0;
 }
 
-static petal_status read_bytes(text_source *source, char *bytes, size_t *count, petal_error *error)
-{
-    if (source->decompressor) {
-        TRY(decompressor_read(source->decompressor, bytes, READ_SIZE, count, error));
-        source->position = decompressor_position(source->decompressor);
-        return PETAL_OK;
-    }
-    ssize_t got = 0;
-    do
-        got = read(source->descriptor, bytes, READ_SIZE);
-    while (got < 0 && errno == EINTR);
-    if (got < 0)
-        return fail_os(error, errno, "cannot read %s", source->name);
-    *count = (size_t)got;
-    source->position += *count;
-    return PETAL_OK;
-}
-
-static petal_status read_into(text_source *source, buffer *bytes, petal_error *error)
+static petal_status read_file(text_source *source, buffer *bytes, petal_error *error)
 {
     /* Whoever waits for the results of the lines so far should not also wait for the next line. */
     if (!source->seekable && !is_ready(source, 0)) {
@@ -55,81 +34,33 @@ static petal_status read_into(text_source *source, buffer *bytes, petal_error *e
             TRY(source->on_idle(source->idle_context, error));
         (void)is_ready(source, -1);
     }
-    size_t count = 0;
-    TRY(read_bytes(source, buffer_reserve(bytes, READ_SIZE), &count, error));
-    bytes->size += count;
+    ssize_t count = 0;
+    do
+        count = read(source->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        return fail_os(error, errno, "cannot read %s", source->name);
+    bytes->size += (size_t)count;
+    source->position += (size_t)count;
     source->at_end = count == 0;
     return PETAL_OK;
 }
 
-/* Some converters hold a letter back, in case an accent follows it. */
-static void flush_converter(text_source *source)
+/* Appends at least one byte, unless the file ends. */
+static petal_status read_into(text_source *source, buffer *bytes, petal_error *error)
 {
-    const size_t room = 64;
-    size_t unused = room;
-    char *to = buffer_reserve(&source->text, room);
-    (void)iconv(source->converter, NULL, NULL, &to, &unused);
-    source->text.size += room - unused;
-}
-
-/* What cannot be converted becomes the byte FF, which no UTF-8 holds, so that its line is refused. */
-static void convert(text_source *source)
-{
-    char *from = source->raw.data;
-    size_t left = source->raw.size;
-    while (left > 0) {
-        const size_t room = 2 * left + 16;
-        size_t unused = room;
-        char *to = buffer_reserve(&source->text, room);
-        const int problem = iconv(source->converter, &from, &left, &to, &unused) == (size_t)-1 ? errno : 0;
-        source->text.size += room - unused;
-        if (problem == EINVAL && !source->at_end)
-            break;
-        if (problem != 0 && problem != E2BIG) {
-            const size_t unit = strstr(source->encoding, "-32") ? 4 : strstr(source->encoding, "-16") ? 2 : 1;
-            const size_t skipped = unit < left ? unit : left;
-            buffer_append_byte(&source->text, '\xff');
-            from += skipped;
-            left -= skipped;
-        }
+    if (!source->decompressor)
+        return read_file(source, bytes, error);
+    for (const size_t before = bytes->size;;) {
+        TRY(decompressor_run(source->decompressor, &source->compressed_left, bytes, READ_SIZE, error));
+        if (bytes->size > before)
+            return PETAL_OK;
+        source->compressed.size = 0;
+        TRY(read_file(source, &source->compressed, error));
+        source->compressed_left = buffer_slice(&source->compressed);
+        if (source->at_end)
+            return decompressor_finish(source->decompressor, error);
     }
-    if (left > 0)
-        memmove(source->raw.data, from, left);
-    source->raw.size = left;
-    if (source->at_end)
-        flush_converter(source);
-}
-
-/* By the byte-order mark; or, since UTF-16 may lack one, by the zeros in its first two characters. */
-static const char *guess_encoding(const buffer *bytes)
-{
-    static const struct {
-        petal_slice mark;
-        const char *name;
-    } marks[] = {{SIGNATURE("\xff\xfe\0\0"), "UTF-32LE"},
-                 {SIGNATURE("\0\0\xfe\xff"), "UTF-32BE"},
-                 {SIGNATURE("\xff\xfe"), "UTF-16LE"},
-                 {SIGNATURE("\xfe\xff"), "UTF-16BE"}};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (slice_starts_with(buffer_slice(bytes), marks[i].mark))
-            return marks[i].name;
-    const char *first = bytes->data;
-    if (bytes->size >= 4 && first[0] && !first[1] && first[2] && !first[3])
-        return "UTF-16LE";
-    if (bytes->size >= 4 && !first[0] && first[1] && !first[2] && first[3])
-        return "UTF-16BE";
-    return NULL;
-}
-
-static petal_status start_converting(text_source *source, const char *encoding, petal_error *error)
-{
-    source->converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)source->converter == -1)
-        return fail_usage(error, "%s is no encoding that this system knows; \"iconv -l\" lists them",
-                          format_quoted(petal_str(encoding)).text);
-    source->encoding = encoding;
-    source->converting = true;
-    return PETAL_OK;
 }
 
 static petal_status read_signature(text_source *source, petal_error *error)
@@ -149,8 +80,10 @@ static petal_status read_first_bytes(text_source *source, petal_error *error)
     source->compression = compression_of(buffer_slice(&source->text));
     if (!source->compression)
         return PETAL_OK;
-    TRY(decompressor_new(source->compression, source->name, source->descriptor, buffer_slice(&source->text),
-                         &source->decompressor, error));
+    TRY(decompressor_new(source->compression, source->name, &source->decompressor, error));
+    buffer_set(&source->compressed, buffer_slice(&source->text));
+    source->compressed_left = buffer_slice(&source->compressed);
+    source->at_end = false;
     TRY(read_signature(source, error));
     if (compression_of(buffer_slice(&source->text)))
         return fail_usage(error, "%s is compressed twice; pipe it through %s -dc, and give --format",
@@ -158,31 +91,74 @@ static petal_status read_first_bytes(text_source *source, petal_error *error)
     return PETAL_OK;
 }
 
-/* Reads enough to tell the encoding, and drops a byte-order mark. */
+/* ---- From bytes to UTF-8 ---- */
+
+/* A character that a read has cut stays in `raw`. */
+static petal_status convert(text_source *source, petal_error *error)
+{
+    char *from = source->raw.data;
+    const size_t room = (MOST_UTF8_PER_BYTE * source->raw.size) + 64;
+    size_t unused = room;
+    char *to = buffer_reserve(&source->text, room);
+    const bool failed = iconv(source->converter, &from, &source->raw.size, &to, &unused) == (size_t)-1 &&
+                        (errno != EINVAL || source->at_end);
+    if (source->at_end) /* Some converters hold a letter back, in case an accent follows it. */
+        (void)iconv(source->converter, NULL, NULL, &to, &unused);
+    source->text.size += room - unused;
+    memmove(source->raw.data, from, source->raw.size);
+    uint64_t line = source->lines_read + 1;
+    for (size_t i = source->next; failed && i < source->text.size; i++)
+        line += source->text.data[i] == '\n';
+    return failed
+               ? fail_with(error, PETAL_UNSUPPORTED, "%s, line %" PRIu64 ": this is not %s; " ENCODING_ADVICE,
+                           source->name, line, source->encoding)
+               : PETAL_OK;
+}
+
+/* Reads enough to tell text from what is not, and drops a byte-order mark. */
 static petal_status read_start(text_source *source, const char *encoding, petal_error *error)
 {
     buffer *text = &source->text;
     TRY(read_first_bytes(source, error));
-    if (source->any_bytes)
+    source->binary = binary_format_advice(buffer_slice(text));
+    if (source->any_bytes || source->binary)
         return PETAL_OK;
-    const char *advice = binary_format_advice(buffer_slice(text));
-    if (advice)
-        return fail_usage(error, "%s %s", source->name, advice);
-    if (!encoding)
-        encoding = guess_encoding(text);
-    if (encoding && !source->encoding)
-        TRY(start_converting(source, encoding, error));
+    encoding = encoding ? encoding : encoding_of_mark(buffer_slice(text));
+    if (encoding && !source->encoding) {
+        source->converter = iconv_open("UTF-8", encoding);
+        if ((intptr_t)source->converter == -1)
+            return fail_usage(error, "%s is no encoding that this system knows; \"iconv -l\" lists them",
+                              format_quoted(petal_str(encoding)).text);
+        source->encoding = encoding;
+        source->converting = true;
+    }
     if (encoding) {
         (void)iconv(source->converter, NULL, NULL, NULL, NULL);
         buffer_append(&source->raw, buffer_slice(text));
         text->size = 0;
-        convert(source);
+        TRY(convert(source, error));
     }
-    if (slice_starts_with(buffer_slice(text), (petal_slice)SIGNATURE("\xef\xbb\xbf"))) {
+    if (slice_starts_with(buffer_slice(text), petal_str("\xef\xbb\xbf"))) {
         text->size -= 3;
         memmove(text->data, text->data + 3, text->size);
     }
     return PETAL_OK;
+}
+
+petal_status text_source_check_is_text(const text_source *source, bool is_table, petal_error *error)
+{
+    const char *start = source->text.data;
+    size_t size = source->text.size < BYTES_TO_TELL_BINARY ? source->text.size : BYTES_TO_TELL_BINARY;
+    const char *line_end = is_table ? memchr(start, '\n', size) : NULL;
+    size = line_end ? (size_t)(line_end - start) : size;
+    if (source->any_bytes || (!source->binary && !memchr(start, 0, size)))
+        return PETAL_OK;
+    return fail_usage(
+        error, "%s %s", source->name,
+        source->binary
+            ? source->binary
+            : "has zero bytes, so it is not text. If it is UTF-16, give --encoding utf-16le. If it is "
+              "a store's file, " EXPORT_ADVICE ". --encoding bytes reads it as it is");
 }
 
 petal_status text_source_open(text_source *source, const char *path, const char *encoding, petal_error *error)
@@ -213,6 +189,7 @@ void text_source_close(text_source *source)
     source->decompressor = NULL;
     source->descriptor = -1;
     source->converting = false;
+    buffer_deinit(&source->compressed);
     buffer_deinit(&source->raw);
     buffer_deinit(&source->text);
 }
@@ -231,8 +208,17 @@ static petal_status read_more(text_source *source, petal_error *error)
         source->start = 0;
     }
     TRY(read_into(source, source->encoding ? &source->raw : &source->text, error));
-    if (source->encoding)
-        convert(source);
+    return source->encoding ? convert(source, error) : PETAL_OK;
+}
+
+petal_status text_source_take(text_source *source, size_t size, petal_slice *bytes, petal_error *error)
+{
+    source->start = source->lf_scan = source->cr_scan = source->next;
+    while (source->text.size - source->start < size && !source->at_end)
+        TRY(read_more(source, error));
+    const size_t left = source->text.size - source->start;
+    *bytes = slice_of(source->text.data + source->start, size < left ? size : left);
+    source->next += bytes->size;
     return PETAL_OK;
 }
 

@@ -9,13 +9,16 @@
 
 #include <iconv.h>
 
+#define ENCODING_ADVICE "name its encoding, as in --encoding windows-1252, or give --encoding bytes"
+
 typedef petal_status idle_handler(void *context, petal_error *error);
 
 typedef struct text_source {
     const char *name;        /* For messages. */
     const char *encoding;    /* What is being converted to UTF-8, or NULL. */
     bool any_bytes;          /* The user has said that it need not be text. */
-    const char *compression; /* The program that the bytes pass through, or NULL. */
+    const char *binary;      /* If it is of a known binary format: what to do with it. */
+    const char *compression; /* Such as "gzip", or NULL. */
     size_t max_line;         /* The reader sets it. */
     const char *comment;     /* The reader may set it: lines that start with this are skipped, */
     uint64_t header_lines;   /* unless they are among so many at the top. */
@@ -35,6 +38,8 @@ typedef struct text_source {
     int descriptor;
     int64_t origin; /* Where in the file the text starts. */
     decompressor *decompressor;
+    buffer compressed;
+    petal_slice compressed_left;
     iconv_t converter;
     buffer raw, text;        /* Before and after conversion. */
     size_t start, next;      /* In `text`: the current line, and what follows its end. */
@@ -43,11 +48,18 @@ typedef struct text_source {
     bool at_end, holding, converting, in_long_line;
 } text_source;
 
-/* `path` may be "-". `encoding` is a name that iconv knows, "bytes", or NULL to go by the first bytes. Close
- * the source also after a failure. Closing it again does nothing, and its description stays readable. */
+/* `path` may be "-". `encoding` is a name that iconv knows, "bytes", or NULL to go by a byte-order mark.
+ * Close the source also after a failure. Closing it again does nothing, and its description stays readable.
+ */
 petal_status text_source_open(text_source *source, const char *path, const char *encoding,
                               petal_error *error);
 void text_source_close(text_source *source);
+
+/* Call it before reading lines. A table's cells may hold any byte, so it is judged by its first line. */
+petal_status text_source_check_is_text(const text_source *source, bool is_table, petal_error *error);
+
+/* In place of lines: the next `size` bytes, or all that are left. They are good until the next call. */
+petal_status text_source_take(text_source *source, size_t size, petal_slice *bytes, petal_error *error);
 
 /* Moves to the next line. PETAL_NOT_FOUND past the last. A line longer than max_line gives PETAL_INVALID as
  * soon as that is known, and the next call goes on after it. No other failure can be passed. */

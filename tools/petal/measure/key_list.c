@@ -5,12 +5,16 @@
 #include "input/key_file.h"
 #include "measure/random.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* A key is in two lists, which grow by doubling, and has a place in several arrays while it is sorted. */
 #define COPIES_OF_A_KEY 3
 #define BYTES_BESIDE_A_KEY 112
+#define PROGRAM_BYTES (16 << 20) /* Code, stacks and buffers. */
 #define ROWS_BETWEEN_CHECKS 1024
 #define BYTES_TO_JUDGE_BY ((uint64_t)2 << 20) /* Many times what is read ahead of the current row. */
 
@@ -94,13 +98,32 @@ double key_list_memory(double count, double bytes)
     return (COPIES_OF_A_KEY * bytes) + (BYTES_BESIDE_A_KEY * count);
 }
 
+petal_status check_memory_fits(double bytes, const char *what, const char *way_out, petal_error *error)
+{
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    double limit =
+        fmin(pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY, (double)(SIZE_MAX / 2));
+    const char *source = "the machine's memory";
+    for (int i = 0; i < 2; i++) {
+        struct rlimit own;
+        if (getrlimit(i ? RLIMIT_DATA : RLIMIT_AS, &own) == 0 && (double)own.rlim_cur < limit) {
+            limit = (double)own.rlim_cur;
+            source = i ? "ulimit -d" : "ulimit -v";
+        }
+    }
+    if (bytes + PROGRAM_BYTES <= limit)
+        return PETAL_OK;
+    return fail_usage(error, "%s would take about %s of memory, and the limit is %s (%s); %s", what,
+                      format_size((uint64_t)fmin(bytes + PROGRAM_BYTES, 0x1p63)).text,
+                      format_size((uint64_t)limit).text, source, way_out);
+}
+
 /* ---- Reading files ---- */
 
 typedef struct key_reading {
     key_list *list;
     double share;
     uint64_t random, offered;
-    memory_limit limit;
     double memory_in_use;
     uint64_t bytes_done,
         total_bytes; /* Of the files that are finished, and of all. The total is 0 with a pipe. */
@@ -136,8 +159,8 @@ static petal_status check_memory(const key_reading *reading, uint64_t position, 
     const double growth = projects ? (double)reading->total_bytes / (double)position : 1;
     const double keys = growth * (double)reading->list->count;
     const double bytes = key_list_memory(keys, growth * (double)reading->list->bytes.size);
-    return memory_limit_check(
-        reading->limit, reading->memory_in_use + bytes,
+    return check_memory_fits(
+        reading->memory_in_use + bytes,
         phrase_of("%s %s", projects ? "about" : "the first", format_counted((uint64_t)keys, "key").text).text,
         "give fewer, or measure a share of them, as in --sample 1%", error);
 }
@@ -169,7 +192,6 @@ petal_status key_list_read(key_list *list, const arguments *args, const flag *fi
 {
     key_reading reading = {.list = list,
                            .share = flag_number(args, &key_sample_flag, 1),
-                           .limit = memory_limit_now(),
                            .memory_in_use = memory_in_use,
                            .total_bytes = size_of_files(args, file_flag)};
     const char *path = NULL;

@@ -3,7 +3,6 @@
 #define COMMAND_MEASURE_KEY_LIST_H
 
 #include "cli/arguments.h"
-#include "measure/memory_limit.h"
 
 extern const flag key_sample_flag;
 
@@ -42,6 +41,10 @@ void key_tally_deinit(key_tally *tally);
 
 /* About the most memory that a measurement takes for so many keys, of so many bytes in all. */
 double key_list_memory(double count, double bytes);
+
+/* Refuses such work before it starts, not after minutes. `what` names the request, as in "5,000 keys", and
+ * `way_out` says how to ask for less. */
+petal_status check_memory_fits(double bytes, const char *what, const char *way_out, petal_error *error);
 
 /* The files of keys in turn, and then NULL: those that `file_flag` names, and then the operands after the
  * store, where a shell leaves the rest of --keys *.txt. */

@@ -43,9 +43,9 @@ static petal_status open_store(measurement *measured, petal_error *error)
         PETAL_OPTIONS(.read_only = true, .cache_size = UNBOUNDED_CACHE, .direct_reads = measured->direct),
         &measured->db, error));
     TRY(petal_stats_new(measured->db, &measured->stats, error));
-    return memory_limit_check(memory_limit_now(), store_memory(measured),
-                              measured->cache_size ? "the filters and the cache" : "the store's filters",
-                              measured->cache_size ? "give a smaller --cache" : "raise it", error);
+    return check_memory_fits(store_memory(measured),
+                             measured->cache_size ? "the filters and the cache" : "the store's filters",
+                             measured->cache_size ? "give a smaller --cache" : "raise it", error);
 }
 
 /* The snapshot holds the clock still, so that no key expires between two passes. */
@@ -77,9 +77,8 @@ petal_status measurement_run_on_absent(measurement *measured, size_t count, peta
 {
     TRY(open_store(measured, error));
     const double key_bytes = (double)count * (usual_key_size(measured->stats) + 2);
-    TRY(memory_limit_check(memory_limit_now(),
-                           store_memory(measured) + key_list_memory((double)count, key_bytes),
-                           format_counted(count, "absent key").text, "give a smaller --absent", error));
+    TRY(check_memory_fits(store_memory(measured) + key_list_memory((double)count, key_bytes),
+                          format_counted(count, "absent key").text, "give a smaller --absent", error));
     TRY(load_store(measured, error));
     TRY(absent_keys_make(measured->db, measured->snapshot, count, &measured->absent, error));
     measured->keys_offered = count;

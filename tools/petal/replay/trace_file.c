@@ -105,6 +105,7 @@ petal_status trace_file_open(trace_file *file, const arguments *args, const char
                           trace_format_name(file->format), named->name);
     TRY(op_names_init(&file->names, flag_text(args, &ops_flag, NULL), error));
     TRY(key_file_open_source(args, path, &file->source, error));
+    TRY(text_source_check_is_text(&file->source, false, error));
     file->source.max_line = (size_t)flag_count(args, &max_line_flag, MAX_TRACE_LINE);
     if (file->format == TRACE_GENERIC)
         TRY(look_at_first_lines(file, !is_told && !named, error));

@@ -8,7 +8,7 @@ set(root ${PROJECT_SOURCE_DIR}/../../..)
 include(../engine/sources.cmake)
 file(GLOB shared_sources CONFIGURE_DEPENDS ${root}/src/*/*.c ${root}/src/db/*/*.c
     ${command}/cli/*.c ${command}/input/*.c)
-list(FILTER shared_sources EXCLUDE REGEX "/(input/decompressor\\.c|src/replica/[^/]*)$")
+list(FILTER shared_sources EXCLUDE REGEX "/src/replica/[^/]*$")
 configure_file(${XXHASH_HEADER} include/xxhash.h COPYONLY) # Alone, since its neighbours are for this machine.
 
 add_executable(engine ${playground_sources} ${shared_sources} ${LZ4_SOURCE}/lz4.c)

@@ -317,6 +317,15 @@ PETAL_API void petal_what_if_free(petal_what_if *what_if);
  * leaves them out. The call reads every table once, past the cache, which counts as merge_reads. */
 PETAL_API petal_status petal_try_filters(petal_db *db, const petal_options *choice, petal_error *error);
 
+/* Flushes, and writes each table again where it lies, with the store's present filters, block size and
+ * compression. Unlike petal_compact it merges no runs, so other settings can be tried on the same tree. */
+PETAL_API petal_status petal_rewrite_tables(petal_db *db, petal_error *error);
+
+/* For running a recorded workload on a throwaway store: the handle's clock stands at this Unix time, in
+ * milliseconds, until the next call. Entries expire by it, for good, and .ttl_ms counts from it, except in a
+ * batch. With 0 it is the system's clock again. The handle must have .no_threads, and not .shared. */
+PETAL_API petal_status petal_set_time(petal_db *db, uint64_t unix_ms, petal_error *error);
+
 /* The bytes that one table's filter takes for so many keys, and the false-positive rate to expect of it. The
  * bits are held to the range from 1 to 24, and PETAL_FILTER_DEFAULT is Bloom. */
 PETAL_API uint64_t petal_filter_bytes(petal_filter_kind kind, double bits_per_key, uint64_t keys);

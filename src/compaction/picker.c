@@ -284,7 +284,8 @@ static size_t find_unfinished(const pt_run *run, const pt_compaction_range *rang
     const pt_span span = pt_run_within(run, &range->bounds);
     for (size_t i = span.begin; i < span.end; i++) {
         const pt_table *table = run->tables[i];
-        const bool is_done = run->level == PT_LAST_LEVEL && table->id.number >= range->first_number;
+        const bool is_done =
+            (range->in_place || run->level == PT_LAST_LEVEL) && table->id.number >= range->first_number;
         if (!is_done && table->properties.smallest_sequence <= range->sequence)
             return i;
     }
@@ -303,7 +304,10 @@ pt_plan pt_pick_in_range(const pt_version *version, const pt_settings *settings,
         const size_t index = find_unfinished(run, range);
         if (index == run->count)
             continue;
-        if (r >= level0 && (run->level < PT_LAST_LEVEL || plan.action == PT_DO_NOTHING))
+        if (range->in_place) /* The oldest run wins, so that the bits which it gives up are there for the
+                                rest. */
+            plan = pt_plan_rewrite(version, r, one(index));
+        else if (r >= level0 && (run->level < PT_LAST_LEVEL || plan.action == PT_DO_NOTHING))
             return pt_plan_push_down(version, settings, r, index);
         if (plan.action == PT_DO_NOTHING)
             plan = pt_plan_drain_level0(version, settings, r, index);

@@ -37,6 +37,7 @@ typedef struct pt_compaction_range {
     pt_bounds bounds;
     uint64_t sequence;     /* Later writes need not be compacted. */
     uint64_t first_number; /* Tables from this number on were made since the request. */
+    bool in_place;         /* Each table is only rewritten, where it lies. */
 } pt_compaction_range;
 
 /* The next step in taking those keys to the last level, and rewriting them there. */

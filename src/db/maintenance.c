@@ -3,6 +3,8 @@
 #include "db/options.h"
 #include "db/state/install.h"
 
+#include <petal/inspect.h>
+
 static petal_status flush(void *context, petal_error *error)
 {
     petal_db *db = context;
@@ -53,6 +55,19 @@ petal_status petal_compact_range(petal_db *db, const petal_read_options *bounds,
         status = pt_commit_retry_with_room(db->commit, compact, &(compaction){db, &keys}, error);
     pt_buffer_deinit(&storage);
     return status;
+}
+
+static petal_status rewrite_tables(void *context, petal_error *error)
+{
+    petal_db *db = context;
+    TRY(flush(db, error));
+    return pt_scheduler_rewrite_tables(db->scheduler, error);
+}
+
+petal_status petal_rewrite_tables(petal_db *db, petal_error *error)
+{
+    TRY(pt_db_check_writable(db, error));
+    return pt_commit_retry_with_room(db->commit, rewrite_tables, db, error);
 }
 
 static petal_status run_until_idle(void *scheduler, petal_error *error)

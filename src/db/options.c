@@ -2,7 +2,10 @@
 
 #include "base/options_abi.h"
 #include "db/db.h"
+#include "db/state/expiry.h"
 #include "db/state/snapshots.h"
+
+#include <petal/inspect.h>
 
 const char *petal_version(void)
 {
@@ -88,4 +91,14 @@ petal_status petal_get_options(petal_db *db, petal_options *options, petal_error
     ours.cache_size = ours.cache_size ? ours.cache_size : pt_block_cache_size(&ours);
     ours.max_open_files = (uint32_t)db->state.table_set.files.limit;
     return pt_options_abi_export(&ours, sizeof ours, options, error);
+}
+
+petal_status petal_set_time(petal_db *db, uint64_t unix_ms, petal_error *error)
+{
+    TRY(pt_db_check(db, error));
+    if (!db->state.options.no_threads || db->shared)
+        return pt_error_set(error, PETAL_INVALID,
+                            "petal_set_time needs a handle with .no_threads, and not .shared");
+    pt_expiry_set_time(&db->state, unix_ms);
+    return PETAL_OK;
 }

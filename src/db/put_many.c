@@ -91,7 +91,7 @@ static petal_status put_many(petal_db *db, const petal_write_options *given, pt_
     petal_write_options options;
     TRY(pt_db_begin_write(db, given, &options, error));
     if (pt_write_options_expire(&options))
-        TRY(pt_check_expiry(&options, db->state.vfs, &puts->expires_at, error));
+        TRY(pt_check_expiry(&options, &db->state.clock, &puts->expires_at, error));
     pt_writer writer = {.count = puts->count, .sync = options.sync};
     TRY(check_puts(puts, &writer.batch.size, error));
     if (!options.if_absent || puts->count == 0)

@@ -117,7 +117,7 @@ petal_status petal_put(petal_db *db, const petal_write_options *options, petal_s
     petal_write_options checked;
     TRY(pt_db_begin_write(db, options, &checked, error));
     pt_entry entry;
-    TRY(pt_check_put(&checked, db->state.vfs, key, value, &entry, error));
+    TRY(pt_check_put(&checked, &db->state.clock, key, value, &entry, error));
     if (checked.if_absent) {
         const petal_operation put = pt_operation_put(&entry, true);
         return commit_operation(db, &checked, &put, NULL, error);
@@ -131,7 +131,7 @@ petal_status petal_add(petal_db *db, const petal_write_options *options, petal_s
     petal_write_options checked;
     petal_operation add;
     TRY(pt_db_begin_write(db, options, &checked, error));
-    TRY(pt_check_add(&checked, db->state.vfs, key, delta, &add, error));
+    TRY(pt_check_add(&checked, &db->state.clock, key, delta, &add, error));
     return commit_operation(db, &checked, &add, sum, error);
 }
 

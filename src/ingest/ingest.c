@@ -130,7 +130,7 @@ petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *o
     TRY(check(ingest, error));
     TRY(pt_write_options_read(options, &checked, error));
     pt_entry entry;
-    TRY(pt_check_put(&checked, ingest->db->state.vfs, key, value, &entry, error));
+    TRY(pt_check_put(&checked, &ingest->db->state.clock, key, value, &entry, error));
     if (checked.if_absent)
         return pt_error_set(error, PETAL_INVALID, "an ingest cannot judge .if_absent; use a batch");
     TRY(check_order(ingest, key, error));

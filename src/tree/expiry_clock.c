@@ -13,7 +13,7 @@ void pt_clock_deinit(pt_clock *clock)
 /* The one place that says what time it is. The result is at least 1. */
 static uint64_t current_time(const pt_clock *clock)
 {
-    const uint64_t now = clock->vfs->now(clock->vfs);
+    const uint64_t now = pt_clock_now(clock);
     const uint64_t log_time = atomic_load_explicit(&clock->log_time, memory_order_relaxed);
     return PT_MAX(now, PT_MAX(log_time, 1));
 }

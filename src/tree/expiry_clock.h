@@ -23,6 +23,7 @@ typedef struct pt_clock {
      * that orders them. */
     _Atomic uint64_t latest, last;
     _Atomic uint64_t log_time; /* Relaxed: the store's sequence orders it. */
+    _Atomic uint64_t set_time; /* By petal_set_time, or 0. Relaxed: it stands for itself alone. */
 
     pt_mutex mutex; /* Guards the rest. No other lock is taken under it. */
     size_t count;
@@ -31,6 +32,13 @@ typedef struct pt_clock {
 
 void pt_clock_init(pt_clock *clock, const pt_vfs *vfs);
 void pt_clock_deinit(pt_clock *clock);
+
+/* The time of day, from which a time to live counts. */
+static inline uint64_t pt_clock_now(const pt_clock *clock)
+{
+    const uint64_t set_time = atomic_load_explicit(&clock->set_time, memory_order_relaxed);
+    return set_time ? set_time : clock->vfs->now(clock->vfs);
+}
 
 /* Call it before releasing the sequence at which a replica has this log time. */
 static inline void pt_clock_set_log_time(pt_clock *clock, uint64_t seconds)

@@ -215,7 +215,7 @@ petal_status petal_txn_put(petal_txn *txn, const petal_write_options *options, p
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
     pt_entry put;
-    TRY(pt_check_put(&checked, txn->db->state.vfs, key, value, &put, error));
+    TRY(pt_check_put(&checked, &txn->db->state.clock, key, value, &put, error));
     if (checked.if_absent) {
         const petal_status status = petal_txn_get(txn, NULL, key, NULL, error);
         if (status == PETAL_OK)
@@ -247,7 +247,7 @@ petal_status petal_txn_add(petal_txn *txn, const petal_write_options *options, p
     petal_write_options checked;
     TRY(begin_put(txn, options, &checked, error));
     petal_operation add;
-    TRY(pt_check_add(&checked, txn->db->state.vfs, key, delta, &add, error));
+    TRY(pt_check_add(&checked, &txn->db->state.clock, key, delta, &add, error));
     int64_t counter = 0;
     TRY(read_counter(txn, key, &counter, &add.expires_at, error));
     TRY(pt_counter_sum(&counter, delta, error));

@@ -70,7 +70,7 @@ START_TEST(an_endless_line_is_refused_at_once)
 {
     EXPECT_FAILURE(PETAL("load", "db", "/dev/zero", "--encoding", "bytes"), 2,
                    "line 1: the line is longer than 128 KiB");
-    EXPECT_FAILURE(PETAL("load", "db", "/dev/zero", "--format=csv", "--max-line=1m"), 2,
+    EXPECT_FAILURE(PETAL("load", "db", "/dev/zero", "--encoding=bytes", "--format=csv", "--max-line=1m"), 2,
                    "longer than 1.0 MiB");
     EXPECT_OUTPUT(PETAL_FED(text_of("a\n%01000000d\nb\n", 0), "load", "db", "-", "--skip-bad"),
                   "format   one key a line\nkey      the whole line\nvalue    empty\n"

@@ -383,7 +383,10 @@ static petal_status compact_some(workload *w, petal_error *error)
     const model_key bound = model_any_key(&w->history.keys, &w->random);
     const petal_read_options *const ranges[] = {NULL, PETAL_READ(.lower = model_slice(&bound)),
                                                 PETAL_READ(.upper = model_slice(&bound))};
-    const petal_read_options *range = ranges[test_below(&w->random, 3)];
+    const size_t kind = test_below(&w->random, 4);
+    if (kind == 3)
+        return petal_rewrite_tables(w->store.db, error);
+    const petal_read_options *range = ranges[kind];
     return range ? petal_compact_range(w->store.db, range, error) : petal_compact(w->store.db, error);
 }
 

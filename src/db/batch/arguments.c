@@ -18,7 +18,7 @@ petal_status pt_write_options_copy(const petal_write_options *given, petal_write
     return PETAL_OK;
 }
 
-petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs, uint64_t *time,
+petal_status pt_check_expiry(const petal_write_options *options, const pt_clock *clock, uint64_t *time,
                              petal_error *error)
 {
     if (options->expires_at && options->ttl_ms)
@@ -26,8 +26,7 @@ petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *v
     *time = pt_time_from_seconds(options->expires_at);
     if (options->expires_at >= EARLIEST_LIKELY_DATE)
         return PETAL_OK;
-    vfs = vfs ? vfs : pt_vfs_posix();
-    const uint64_t now = vfs->now(vfs);
+    const uint64_t now = clock ? pt_clock_now(clock) : pt_vfs_posix()->now(pt_vfs_posix());
     if (options->ttl_ms)
         *time = pt_time_after(now, options->ttl_ms);
     else if (*time <= now)
@@ -38,14 +37,14 @@ petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *v
     return PETAL_OK;
 }
 
-petal_status pt_check_add(const petal_write_options *options, const pt_vfs *vfs, petal_slice key,
+petal_status pt_check_add(const petal_write_options *options, const pt_clock *clock, petal_slice key,
                           int64_t delta, petal_operation *add, petal_error *error)
 {
     *add = (petal_operation){.kind = PETAL_OPERATION_ADD, .key = key, .delta = delta};
     if (options->if_absent)
         return pt_error_set(error, PETAL_INVALID, ".if_absent is for puts, not adds");
     TRY(pt_check_key(key, error));
-    return pt_write_options_expire(options) ? pt_check_expiry(options, vfs, &add->expires_at, error)
+    return pt_write_options_expire(options) ? pt_check_expiry(options, clock, &add->expires_at, error)
                                             : PETAL_OK;
 }
 

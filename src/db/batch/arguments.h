@@ -4,7 +4,7 @@
 
 #include "entry/bounds.h"
 #include "entry/operation.h"
-#include "os/vfs.h"
+#include "tree/expiry_clock.h"
 
 /* Copies a caller's options, which may be of another release's size, and checks them. */
 PT_MUST_USE petal_status pt_write_options_copy(const petal_write_options *given, petal_write_options *out,
@@ -46,12 +46,12 @@ static inline bool pt_write_options_expire(const petal_write_options *options)
     return (options->expires_at | options->ttl_ms) != 0;
 }
 
-/* Turns .expires_at or .ttl_ms, one of which is set, into a time. The VFS gives the present. A batch has no
- * store, and passes NULL for the system's. */
-PT_MUST_USE petal_status pt_check_expiry(const petal_write_options *options, const pt_vfs *vfs,
+/* Turns .expires_at or .ttl_ms, one of which is set, into a time. A batch has no store, and passes NULL for
+ * the system's clock. */
+PT_MUST_USE petal_status pt_check_expiry(const petal_write_options *options, const pt_clock *clock,
                                          uint64_t *time, petal_error *error);
 
-PT_MUST_USE static inline petal_status pt_check_put(const petal_write_options *options, const pt_vfs *vfs,
+PT_MUST_USE static inline petal_status pt_check_put(const petal_write_options *options, const pt_clock *clock,
                                                     petal_slice key, petal_slice value, pt_entry *put,
                                                     petal_error *error)
 {
@@ -60,11 +60,12 @@ PT_MUST_USE static inline petal_status pt_check_put(const petal_write_options *o
     if (!pt_write_options_expire(options))
         return PETAL_OK;
     put->kind = PT_PUT_EXPIRING;
-    return pt_check_expiry(options, vfs, &put->expires_at, error);
+    return pt_check_expiry(options, clock, &put->expires_at, error);
 }
 
-PT_MUST_USE petal_status pt_check_add(const petal_write_options *options, const pt_vfs *vfs, petal_slice key,
-                                      int64_t delta, petal_operation *add, petal_error *error);
+PT_MUST_USE petal_status pt_check_add(const petal_write_options *options, const pt_clock *clock,
+                                      petal_slice key, int64_t delta, petal_operation *add,
+                                      petal_error *error);
 PT_MUST_USE petal_status pt_check_delete(const petal_write_options *options, petal_slice key,
                                          petal_error *error);
 PT_MUST_USE petal_status pt_check_range_delete(const petal_write_options *options, const pt_bounds *bounds,

@@ -127,12 +127,27 @@ petal_status pt_scheduler_run_until_idle(pt_scheduler *scheduler, petal_error *e
     return status;
 }
 
+/* `bounds` is NULL for all keys. */
+static pt_compaction_range range_as_of_now(pt_state *state, const pt_bounds *bounds, bool in_place)
+{
+    pt_view *view = pt_state_ref_view(state);
+    const pt_compaction_range range = {bounds ? *bounds : (pt_bounds){.has_upper = false},
+                                       view->version->sequence, *state->table_set.next_number, in_place};
+    pt_view_unref(view);
+    return range;
+}
+
+petal_status pt_scheduler_rewrite_tables(pt_scheduler *scheduler, petal_error *error)
+{
+    const pt_compaction_range range = range_as_of_now(scheduler->state, NULL, true);
+    pt_mutex_lock(&scheduler->mutex);
+    return unlock_and_give(scheduler,
+                           compact_dropping_mutex(scheduler, PT_COMPACT_RANGE, &range, UINT64_MAX, error));
+}
+
 petal_status pt_scheduler_compact(pt_scheduler *scheduler, const pt_bounds *bounds, petal_error *error)
 {
-    pt_view *view = pt_state_ref_view(scheduler->state);
-    const pt_compaction_range range = {bounds ? *bounds : (pt_bounds){.has_upper = false},
-                                       view->version->sequence, *scheduler->state->table_set.next_number};
-    pt_view_unref(view);
+    const pt_compaction_range range = range_as_of_now(scheduler->state, bounds, false);
     pt_mutex_lock(&scheduler->mutex);
     petal_status status =
         bounds ? PETAL_OK : compact_dropping_mutex(scheduler, PT_COMPACT_EVERYTHING, NULL, 1, error);

@@ -58,6 +58,8 @@ PT_MUST_USE petal_status pt_scheduler_flush_all(pt_scheduler *scheduler, petal_e
 PT_MUST_USE petal_status pt_scheduler_shrink_level0(pt_scheduler *scheduler, size_t limit,
                                                     petal_error *error);
 
+PT_MUST_USE petal_status pt_scheduler_rewrite_tables(pt_scheduler *scheduler, petal_error *error);
+
 /* For .no_threads: runs the flushes and compactions that are due. */
 PT_MUST_USE petal_status pt_scheduler_run_due_jobs(pt_scheduler *scheduler, petal_error *error);
 

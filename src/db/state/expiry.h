@@ -37,6 +37,11 @@ static inline void pt_expiry_follow(pt_state *state, petal_log_position position
     pt_clock_set_log_time(&state->clock, position.time);
 }
 
+static inline void pt_expiry_set_time(pt_state *state, uint64_t unix_ms)
+{
+    atomic_store_explicit(&state->clock.set_time, pt_time_after(0, unix_ms), memory_order_relaxed);
+}
+
 /* The first time after `after` at which enough will have expired to be worth a look, or 0 for never. */
 uint64_t pt_expiry_next_due(pt_state *state, uint64_t after);
 

@@ -249,7 +249,7 @@ START_TEST(a_range_goes_down_from_the_top_and_touches_little_else)
         tree t;
         tree_init(&t, cases[i].tree);
         const pt_settings settings = test_settings();
-        const pt_compaction_range range = {{petal_str("h"), petal_str("j"), true}, MOST_TABLES, 5};
+        const pt_compaction_range range = {{petal_str("h"), petal_str("j"), true}, MOST_TABLES, 5, false};
         const pt_plan plan = pt_pick_in_range(t.version, &settings, &range);
         expect_plan(&t, &plan, cases[i].plan);
     }

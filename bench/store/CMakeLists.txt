@@ -1,5 +1,8 @@
 # store-bench starts one worker program for each engine, so that no engine carries another's libraries or
 # memory. A peer that is not installed gets no worker, and store-bench says so.
+if(NOT TARGET petal_command_shared)
+    return()
+endif()
 set(PETAL_ROCKSDB_ROOT "" CACHE PATH "A folder with RocksDB's include/ and lib/, in place of the system's")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -8,7 +11,7 @@ target_include_directories(store_bench_common PUBLIC . ${PROJECT_SOURCE_DIR}/inc
 target_link_libraries(store_bench_common PUBLIC Threads::Threads m)
 
 add_executable(store-bench main.c flags.c run.c turns.c rows.c tables.c json.c chart.c)
-target_link_libraries(store-bench PRIVATE store_bench_common)
+target_link_libraries(store-bench PRIVATE store_bench_common petal_command_shared petal_static) # For its JSON writer.
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
 add_library(store_bench_worker OBJECT ${worker_sources})

@@ -1,69 +1,69 @@
 /* Every figure as JSON. A row's name has "_compacted" added for the store that was compacted by hand. */
+#include "cli/json.h"
+#include "cli/format.h"
 #include "results.h"
 
-#include <inttypes.h>
-
-static void write_figures(FILE *out, line shown)
+static void write_figures(json *out, line shown)
 {
-    const char *comma = "";
+    json_open_object(out, "figures");
     for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
         const samples *figure = &shown.figures[engine];
         if (figure->count == 0)
             continue;
-        fprintf(out, "%s\n      \"%s\": {\"median\": %.6g, \"samples\": [", comma, engines[engine].name,
-                samples_spread(figure).median);
+        json_open_object(out, engines[engine].name);
+        json_number(out, "median", samples_spread(figure).median);
+        json_open_array(out, "samples");
         for (size_t i = 0; i < figure->count; i++)
-            fprintf(out, "%s%.6g", i ? ", " : "", figure->values[i]);
-        fputs("]}", out);
-        comma = ",";
+            json_number(out, NULL, figure->values[i]);
+        json_close(out);
+        json_close(out);
     }
+    json_close(out);
 }
 
 /* Each other engine's figure over that of Petal with its defaults. */
-static void write_comparisons(FILE *out, line shown)
+static void write_comparisons(json *out, line shown)
 {
-    const char *comma = "";
+    json_open_array(out, "comparisons");
     for (engine_id other = PETAL + 1; other < ENGINE_COUNT; other++) {
         engine_id peer = other;
         const spread ratio = compare(shown, PETAL, BIT(other), &peer);
         if (ratio.median > 0) {
-            fprintf(out, "%s{\"peer\": \"%s\", \"ratio\": %.4g, \"least\": %.4g, \"most\": %.4g}", comma,
-                    engines[peer].name, ratio.median, ratio.least, ratio.most);
-            comma = ", ";
+            json_open_object(out, NULL);
+            json_text(out, "peer", engines[peer].name);
+            json_number(out, "ratio", ratio.median);
+            json_number(out, "least", ratio.least);
+            json_number(out, "most", ratio.most);
+            json_close(out);
         }
     }
+    json_close(out);
 }
 
-static void write_line(FILE *out, line shown)
+void write_json(FILE *file, const results *self)
 {
-    char title[TEXT_SIZE];
-    fprintf(out, "\n    {\"name\": \"%s%s\", \"title\": \"%s\", \"unit\": \"%s\", \"figures\": {",
-            shown.row->name, shown.state == COMPACTED ? "_compacted" : "", line_title(title, shown),
-            shown.row->unit);
-    write_figures(out, shown);
-    fputs("},\n     \"comparisons\": [", out);
-    write_comparisons(out, shown);
-    fputs("]}", out);
-}
-
-void write_json(FILE *out, const results *self)
-{
-    fprintf(out,
-            "{\n  \"machine\": \"%s\",\n  \"keys\": %" PRIu64
-            ",\n  \"repeats\": %u,\n  \"loads\": %u,\n  \"versions\": {",
-            self->machine, self->plan.keys, self->repeats, self->loads);
-    const char *comma = "";
-    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++) {
-        if (self->versions[engine][0]) {
-            fprintf(out, "%s\"%s\": \"%s\"", comma, engines[engine].name, self->versions[engine]);
-            comma = ", ";
-        }
+    json out = json_begin();
+    out.stream = file;
+    json_text(&out, "machine", self->machine);
+    json_count(&out, "keys", self->plan.keys);
+    json_count(&out, "repeats", self->repeats);
+    json_count(&out, "loads", self->loads);
+    json_open_object(&out, "versions");
+    for (engine_id engine = PETAL; engine < ENGINE_COUNT; engine++)
+        if (self->versions[engine][0])
+            json_text(&out, engines[engine].name, self->versions[engine]);
+    json_close(&out);
+    json_open_array(&out, "rows");
+    for (line shown = {0}; next_line(self, &shown);) {
+        char title[TEXT_SIZE];
+        json_open_object(&out, NULL);
+        json_text(&out, "name",
+                  phrase_of("%s%s", shown.row->name, shown.state == COMPACTED ? "_compacted" : "").text);
+        json_text(&out, "title", line_title(title, shown));
+        json_text(&out, "unit", shown.row->unit);
+        write_figures(&out, shown);
+        write_comparisons(&out, shown);
+        json_close(&out);
     }
-    fputs("},\n  \"rows\": [", out);
-    comma = "";
-    for (line shown = {0}; next_line(self, &shown); comma = ",") {
-        fputs(comma, out);
-        write_line(out, shown);
-    }
-    fputs("\n  ]\n}\n", out);
+    json_end(&out);
 }

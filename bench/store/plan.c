@@ -85,7 +85,7 @@ void die(const char *format, ...)
     _exit(EXIT_FAILURE); /* Not exit: an engine's threads may be using what its handlers would destroy. */
 }
 
-void *allocate(size_t count, size_t size)
+void *allocate_or_stop(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)

@@ -92,6 +92,6 @@ double parse_number(const char *what, const char *text, double least, double mos
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Zeroed memory. Ends the program if there is none. */
-void *allocate(size_t count, size_t size);
+void *allocate_or_stop(size_t count, size_t size);
 
 #endif

@@ -278,13 +278,136 @@ START_TEST(a_store_that_follows_the_advice_makes_the_promised_reads)
     const char *promised =
         REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0", "--bits", "1,5", "--filter", "ribbon");
     EXPECT_PRINTS(REPLAY("gets.csv", "--onto", "db", "--cache", "0", "--bits", "1,5", "--filter", "ribbon"),
-                  "`petal config DB filter=ribbon bits=5 && petal compact DB`");
+                  "`petal config DB filter=ribbon bits=5 && petal compact DB --in-place`");
     EXPECT_EXIT(PETAL("config", "db", "filter=ribbon", "bits=5"), 0);
-    EXPECT_EXIT(PETAL("compact", "db"), 0);
+    EXPECT_EXIT(PETAL("compact", "db", "--in-place"), 0);
     /* The store's tables may get other numbers than the copy's, and so make other false positives. */
     const char *found = REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0");
     EXPECT(fabs(json_number_at(found, "saved") - json_number_at(promised, "saved")) < 0.01);
     EXPECT_COUNT(found, "filters_on.filter_bytes", count_in(promised, "recommendation.filter_bytes"));
+}
+END_TEST
+
+START_TEST(other_filters_are_tried_on_the_tree_that_the_store_has)
+{
+    for (int run = 0; run < 12; run++)
+        load_numbered("db", 2 * run, 24000, 24);
+    write_gets(3000, 24000, 1);
+    const char *own = REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0");
+    EXPECT(count_in(own, "runs_at_start") == 12 && json_number_at(own, "saved") > 0.9 &&
+           !strstr(own, "usual_tree"));
+    static const char *const others[][2] = {
+        {"--bits", "10"}, {"--filter", "ribbon"}, {"--block-size", "2KiB"}, {"--sample", "50%"}};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        const char *json =
+            REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0", others[i][0], others[i][1]);
+        EXPECT(count_in(json, "runs_at_start") == 12 &&
+               fabs(json_number_at(json, "saved") - json_number_at(own, "saved")) < 0.02);
+    }
+    EXPECT_PRINTS(REPLAY("gets.csv", "--onto", "db", "--bits", "10"),
+                  "block reads, from a store of 12 sorted runs.");
+}
+END_TEST
+
+START_TEST(a_store_of_one_run_also_gets_the_figure_for_a_tree_as_writes_leave_it)
+{
+    load_numbered("db", 0, 20000, 2);
+    write_gets(3000, 20000, 1);
+    const char *json = REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0");
+    EXPECT(count_in(json, "runs_at_start") == 1 && fabs(json_number_at(json, "saved") - 0.5) < 0.03);
+    /* An absent key is looked for in all three, and a present one in two on average. */
+    EXPECT(count_in(json, "usual_tree.runs_at_start") == 3 &&
+           fabs(json_number_at(json, "usual_tree.saved") - 0.8) < 0.03);
+    const char *dealt = REPLAY_JSON("gets.csv", "--onto", "db", "--cache", "0", "--runs", "3");
+    EXPECT_COUNT(dealt, "filters_off.block_reads", count_in(json, "usual_tree.block_reads_off"));
+    EXPECT_COUNT(dealt, "present", count_in(json, "present"));
+    EXPECT_PRINTS(REPLAY("gets.csv", "--onto", "db", "--cache", "0"),
+                  "1 sorted run.\nFrom 3 runs, as random writes leave a store");
+    EXPECT_FAILURE(REPLAY("gets.csv", "--runs", "3"), 2, "goes with --onto");
+    EXPECT_FAILURE(REPLAY("gets.csv", "--onto", "db", "--runs", "21"), 2, "from 1 to 20");
+}
+END_TEST
+
+START_TEST(a_few_block_reads_carry_no_advice)
+{
+    load_numbered("db", 0, 600, 1);
+    write_gets(5000, 600, 1);
+    const outcome *run = EXPECT_PRINTS(REPLAY("gets.csv", "--onto", "db", "--memory", "1MiB"),
+                                       "No recommendation: that takes 1,000 block reads");
+    EXPECT(!strstr(run->out, "filter=none"));
+    EXPECT(strstr(REPLAY_JSON("gets.csv", "--onto", "db", "--bits", "2,10"), "\"recommendation\":null"));
+
+    /* With many reads that are the same either way, a tie is no reason to go without filters. */
+    load_numbered("large", 0, 250000, 1);
+    write_gets(20000, 250000, 1);
+    EXPECT_PRINTS(REPLAY("gets.csv", "--onto", "large", "--memory", "64MiB", "--bits", "10"),
+                  "Recommendation: bloom");
+}
+END_TEST
+
+START_TEST(the_advice_comes_in_rocksdbs_terms_too)
+{
+    write_usual_trace();
+    const outcome *run =
+        REPLAY("trace.csv", SMALL_MEMTABLE, "--cache", "0", "--bits", "1,14", "--filter-budget", "uniform");
+    EXPECT_PRINTS(run, "In RocksDB: `NewBloomFilterPolicy(14)`\n");
+    run = REPLAY("trace.csv", SMALL_MEMTABLE, "--cache", "0", "--bits", "1,10", "--filter", "ribbon");
+    EXPECT_PRINTS(EXPECT_PRINTS(run, "ribbon at 10 bits"), "In RocksDB: `NewRibbonFilterPolicy(14.");
+    /* Second filters make up for so few bits here, and RocksDB has none. */
+    const char *json = REPLAY_JSON("trace.csv", SMALL, "--bits", "4,5");
+    EXPECT(json_number_at(json, "recommendation.rocksdb_bits") >
+           json_number_at(json, "recommendation.bits") + 2);
+}
+END_TEST
+
+/* Runs of 32 neighbouring keys are written together, and read together. */
+static void write_block_trace(int extents)
+{
+    uint64_t random = 9;
+    FILE *file = fopen("blocks.csv", "w");
+    EXPECT(file && fputs("op,key\n", file) >= 0);
+    for (int i = 0; i < extents; i++) {
+        const size_t start = test_below(&random, 800) * 32;
+        for (size_t block = start; block < start + (i % 2 ? 32 : 1); block++)
+            fprintf(file, "put,%07zu\n", block);
+        for (size_t block = test_below(&random, 800) * 32, end = block + 32; block < end; block++)
+            fprintf(file, "get,%07zu\n", block);
+    }
+    EXPECT(fclose(file) == 0);
+}
+
+START_TEST(a_sample_that_misleads_is_withheld_and_one_that_holds_is_called_an_estimate)
+{
+    write_block_trace(3000);
+#define SAMPLE_OF_BLOCKS                                                                                     \
+    "blocks.csv", "--memtable-size", "512KiB", "--cache", "512KiB", "--bits", "6,10", "--sample", "5%"
+    const char *json = REPLAY_JSON(SAMPLE_OF_BLOCKS, "-o", "page.html");
+    EXPECT(fabs(json_number_at(json, "checked_sample.saved") - json_number_at(json, "full_replay.saved")) >
+           0.05);
+    EXPECT(strstr(json, "\"saved\":null,\"filters_on") && strstr(json, "\"recommendation\":null") &&
+           strstr(json, "\"withheld\":true"));
+    EXPECT(strstr(read_file("page.html").data, "<b>-</b>of block reads saved: withheld"));
+    const outcome *run = EXPECT_PRINTS(REPLAY(SAMPLE_OF_BLOCKS), "The saving is withheld");
+    EXPECT(!strstr(run->out, "Filters saved") && !strstr(run->out, "tenth of the trace"));
+
+    write_usual_trace();
+    run = EXPECT_PRINTS(REPLAY("trace.csv", SMALL_MEMTABLE, "--cache", "0", "--sample", "50%"),
+                        "Filters saved an estimated");
+    EXPECT_PRINTS(run, "On the whole trace, a full replay saved");
+}
+END_TEST
+
+START_TEST(a_long_trace_checks_its_sample_on_its_start)
+{
+    load_numbered("db", 0, 2000, 2);
+    FILE *file = fopen("long.csv", "w");
+    EXPECT(file && fputs("key,op,op_count\n", file) >= 0);
+    for (int i = 0; i < 1500; i++)
+        fprintf(file, "beyond%d,GET,1000\n", i);
+    EXPECT(fclose(file) == 0);
+    const char *json = REPLAY_JSON("long.csv", "--onto", "db", "--sample", "1%");
+    EXPECT_COUNT(json, "checked_operations", 1000000);
+    EXPECT_COUNT(json, "sample.trace.gets", 1500000);
 }
 END_TEST
 
@@ -379,7 +502,11 @@ START_TEST(a_replay_that_would_fill_the_disk_does_not_start)
 }
 END_TEST
 
-CLI_SUITE(the_counts_are_those_of_the_same_calls_through_the_api,
+CLI_SUITE(other_filters_are_tried_on_the_tree_that_the_store_has,
+          a_store_of_one_run_also_gets_the_figure_for_a_tree_as_writes_leave_it,
+          a_few_block_reads_carry_no_advice, the_advice_comes_in_rocksdbs_terms_too,
+          a_sample_that_misleads_is_withheld_and_one_that_holds_is_called_an_estimate,
+          a_long_trace_checks_its_sample_on_its_start, the_counts_are_those_of_the_same_calls_through_the_api,
           the_same_trace_gives_the_same_output_and_its_course_adds_up,
           strace_sees_the_reads_that_are_reported, the_recommended_filter_is_the_cheapest_near_the_best,
           the_best_split_keeps_to_the_memory_and_gives_the_promised_reads,

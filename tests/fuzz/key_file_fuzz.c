@@ -52,7 +52,7 @@ static petal_status read_all(key_file *file, buffer *rows)
         lines += file->counts.bad_lines + file->counts.empty_rows;
         /* An empty row may be a quoted line break, and so take more than one line. */
         EXPECT(file->counts.empty_rows ? lines <= file->source.lines_read : lines == file->source.lines_read);
-        EXPECT(!error.message[0] && key_file_position(file) == key_file_size(file));
+        EXPECT(!error.message[0] && file->source.position == file->source.size);
     } else {
         /* Bytes that are not in the file's encoding are no row that could be skipped. */
         EXPECT(status == PETAL_INVALID ? !file->skip_bad

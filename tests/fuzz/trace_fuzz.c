@@ -1,97 +1,9 @@
-/* The trace readers of `petal replay`, from telling the format to the operation. The first byte picks the
- * flags, and the second may name the format.
- *
- * Each trace is read twice, without and with --skip-bad, and the two must agree up to the first bad row. */
-#include "fuzz/fuzz.h"
-
-#include "cli/encoding.h"
-#include "fuzz/standard_input.h"
-#include "replay/trace_file.h"
-
-#define CHOICE_BYTES 2
-
-static const verb reading_verb = {.name = "read", .flags = FLAGS(TRACE_FILE_FLAGS)};
-
-static void parse_flags(const uint8_t *choices, bool skip_bad, arguments *args)
-{
-    static char skip[] = "--skip-bad";
-    static char formats[][24] = {"--trace-format=generic", "--trace-format=twitter", "--trace-format=meta",
-                                 "--trace-format=rocksdb"};
-    static char others[][32] = {"--hex",       "--max-line=40",   "--comment=#", "--ops=touch=skip,look=seek",
-                                "--size=size", "--op=request.op", "--key=1",     "--no-header"};
-    char *words[2 + COUNT_OF(others)] = {0};
-    int count = 0;
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (choices[0] >> i & 1)
-            words[count++] = others[i];
-    if (choices[1] & 4)
-        words[count++] = formats[choices[1] & 3];
-    if (skip_bad)
-        words[count++] = skip;
-    EXPECT_OK(arguments_parse(args, &reading_verb, count, words, &error));
-}
-
-typedef struct reading {
-    bool opened;
-    petal_status status;
-    petal_error error;
-    trace_caveats caveats;
-    buffer ops;
-} reading;
-
-/* The replay trusts each of these limits. */
-static void note_op(const trace_op *op, buffer *ops)
-{
-    EXPECT(op->kind <= OP_SEEK_BACK && op->repeats >= 1 && op->value_size <= PETAL_MAX_VALUE_SIZE);
-    EXPECT(op->key.data && op->key.size <= PETAL_MAX_KEY_SIZE);
-    EXPECT(op->answer == ANSWER_UNKNOWN || op->kind == OP_GET);
-    buffer_printf(ops, "%d %d %u %u %zu ", (int)op->kind, (int)op->answer, op->repeats, op->value_size,
-                  op->key.size);
-    buffer_append(ops, op->key);
-}
-
-static void read_trace(const uint8_t *choices, petal_slice text, bool skip_bad, reading *out)
-{
-    set_standard_input(text);
-    arguments args;
-    parse_flags(choices, skip_bad, &args);
-    trace_file file;
-    *out = (reading){0};
-    out->status = trace_file_open(&file, &args, "-", &out->caveats, &out->error);
-    out->opened = out->status == PETAL_OK;
-    trace_op op;
-    while (out->status == PETAL_OK && (out->status = trace_file_next(&file, &op, &out->error)) == PETAL_OK)
-        note_op(&op, &out->ops);
-    EXPECT(out->status == (out->error.message[0] ? PETAL_INVALID : PETAL_NOT_FOUND));
-    trace_file_close(&file);
-    arguments_deinit(&args);
-}
+/* The readers of traces with columns or JSON members, of lists of keys, and of RocksDB's text. */
+#include "fuzz/trace_readers.h"
 
 bool fuzz_one(petal_slice input)
 {
-    if (input.size < CHOICE_BYTES)
-        return false;
-    const petal_slice text = slice_of((const char *)input.data + CHOICE_BYTES, input.size - CHOICE_BYTES);
-    if (compression_of(text)) /* An archive would test the system's programs, not this code. */
-        return false;
-    reading strict;
-    reading lenient;
-    read_trace(input.data, text, false, &strict);
-    read_trace(input.data, text, true, &lenient);
-
-    const bool accepted = strict.status == PETAL_NOT_FOUND;
-    EXPECT(strict.opened == lenient.opened && strict.caveats.bad_rows == 0);
-    if (strict.opened) {
-        EXPECT(lenient.status == PETAL_NOT_FOUND && accepted == (lenient.caveats.bad_rows == 0));
-        EXPECT(slice_starts_with(buffer_slice(&lenient.ops), buffer_slice(&strict.ops)));
-        EXPECT(accepted ? lenient.ops.size == strict.ops.size
-                        : strstr(strict.error.message, ", line ") != NULL);
-        EXPECT(
-            slice_starts_with(petal_str(strict.error.message), petal_str(lenient.caveats.first_bad.message)));
-    }
-    buffer_deinit(&strict.ops);
-    buffer_deinit(&lenient.ops);
-    return accepted;
+    return fuzz_trace(input);
 }
 
 void fuzz_sample(uint64_t *random, pt_buffer *out)
@@ -99,7 +11,7 @@ void fuzz_sample(uint64_t *random, pt_buffer *out)
     static const struct {
         uint8_t flags;
         trace_format format;
-        const char *lines[4]; /* The first comes once, and the others in any order. */
+        const char *lines[4];
     } samples[] = {
         {0,
          TRACE_GENERIC,
@@ -124,14 +36,15 @@ void fuzz_sample(uint64_t *random, pt_buffer *out)
          TRACE_ROCKSDB,
          {"0x6162 0 0 0 1700000000000000", "0x00FF 1 7 100 1700000000000001", "0x61 4 0 0 2",
           "0x62 6 0 0 3"}},
+        {0, TRACE_ROCKSDB, {"0x61 9 0 10 1", "0x61 0x63 4 2 0 2", "0x 7 0 0 3", "0x62 8 0 0 3"}},
+        {0,
+         TRACE_TWITTER,
+         {"\"0\"\t\"a\"\t1\t5\t1\t\"get\"\t0", "9\tb\t1\t5\t1\tset\t60", "", "7\tb\tc\t1\t0\t1\tget\t0\t\t"}},
+        {0,
+         TRACE_META,
+         {"key,op,size,cache_hits,op_time,ttl", "a,SET,9,0,5,60", "a,GET,9,0,5,0", "a,GET,0,1,6,0"}},
+        {0, TRACE_KEYS, {"apple", "/index.html", "007", "plum"}},
     };
-    static const char *const endings[] = {"\n", "\r\n", "\r"};
     const size_t pick = test_below(random, COUNT_OF(samples));
-    const petal_slice ending = petal_str(endings[test_below(random, COUNT_OF(endings))]);
-    pt_buffer_append_u8(out, samples[pick].flags);
-    pt_buffer_append_u8(out, (uint8_t)(samples[pick].format | test_below(random, 2) * 4));
-    for (size_t i = 0, count = 2 + test_below(random, 6); i < count; i++) {
-        pt_buffer_append(out, petal_str(samples[pick].lines[i ? 1 + test_below(random, 3) : 0]));
-        pt_buffer_append(out, ending);
-    }
+    append_lines(random, out, samples[pick].flags, samples[pick].format, samples[pick].lines, 4);
 }

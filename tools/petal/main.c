@@ -1,12 +1,7 @@
 /* petal: the table of its verbs, and what its man page says besides them. */
-#include "bloom/bloom_verbs.h"
 #include "cli/program.h"
-#include "inspect/inspect_verbs.h"
 #include "manual/manual.h"
-#include "measure/measure_verbs.h"
-#include "replay/replay_verbs.h"
-#include "report/report_verbs.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 static const manual_text manual = {
     .description =
@@ -30,6 +25,22 @@ static const manual_text manual = {
 
 static const verb manual_verb = MANUAL_VERB("petal");
 static const verb completion_verb = COMPLETION_VERB("petal");
+
+static const verb_group making_verbs = {
+    "Making a filter", VERBS(&bloom_calc_verb, &bloom_new_verb, &bloom_export_verb, &bloom_merge_verb)};
+static const verb_group using_verbs = {
+    "Using it", VERBS(&bloom_add_verb, &bloom_check_verb, &bloom_remove_verb, &bloom_dedupe_verb)};
+static const verb_group looking_verbs = {"Looking inside", VERBS(&bloom_info_verb, &bloom_show_verb)};
+
+static const verb bloom_verb = {
+    .name = "bloom",
+    .summary = "Size, make and use Bloom filters, with no store",
+    .details = "A filter remembers a set of items in a few bits each. It answers \"no\", which is certain, "
+               "or \"maybe\", which it also says to a small share of absent items: its rate.",
+    .example = "petal bloom new fruit.bloom --items 1000 --rate 1%\npetal bloom add fruit.bloom apple "
+               "banana\npetal bloom check fruit.bloom apple cherry",
+    .groups = GROUPS(&making_verbs, &using_verbs, &looking_verbs),
+};
 
 /* The groups in which --help and the man page list the verbs. */
 static const verb_group data_verbs = {

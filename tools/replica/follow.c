@@ -87,11 +87,11 @@ static petal_status follow(const arguments *args, petal_error *error)
 {
     const bool once = flag_given(args, &once_flag);
     petal_replica *replica = NULL;
-    ticker *clock = ticker_start(once ? "Catching up" : "Opening");
+    ticker_start(once ? "Catching up" : "Opening");
     petal_status status = connection_open_replica(args, args->operands[1], &replica, error);
     if (status == PETAL_OK && once)
         status = petal_replica_catch_up(replica, error);
-    ticker_stop(clock);
+    (void)ticker_stop(PETAL_OK);
     if (status == PETAL_OK && !once)
         status = watch(replica, error);
     TRY(connection_close_replica(replica, status, error));

@@ -96,15 +96,13 @@ static void print_summary(const log_loading *run, const arguments *args)
         print("\n");
         return;
     }
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_count(&out, "rows", flag_given(args, &check_flag) ? run->input.checked : run->stored);
     json_count(&out, "stored", run->stored);
     json_count(&out, "messages", run->messages);
     json_count(&out, "expired", run->input.expired);
     key_file_json_summary(run->input.files, run->input.file_count, &out);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status load(const arguments *args, petal_error *error)

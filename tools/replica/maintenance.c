@@ -70,9 +70,8 @@ static petal_status checkpoint(const arguments *args, petal_error *error)
     TRY(connection_open_log(args, &log, error));
     bool was_replica = false;
     petal_log_info info = {0};
-    ticker *clock = ticker_start("Taking a checkpoint");
-    const petal_status status = take_checkpoint(args, log, &was_replica, &info, error);
-    ticker_stop(clock);
+    ticker_start("Taking a checkpoint");
+    const petal_status status = ticker_stop(take_checkpoint(args, log, &was_replica, &info, error));
     TRY(connection_close_log(log, status, error));
     if (info.checkpoint_bytes == 0)
         print("the replica has applied no message, so there is nothing to keep\n");

@@ -90,8 +90,7 @@ static void print_report(const report *facts)
 static void print_json(const report *facts)
 {
     const petal_log_info *log = &facts->log;
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_text(&out, "log_id", format_id(log->log_id).text); /* As a number, JavaScript would round it. */
     json_count(&out, "messages", message_count(log));
     json_count(&out, "first_index", log->first_index);
@@ -108,8 +107,7 @@ static void print_json(const report *facts)
         json_count(&out, "lag", lag_of(facts));
         json_bool(&out, "needs_checkpoint", needs_checkpoint(facts));
     }
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status show_status(const arguments *args, petal_error *error)

@@ -2,7 +2,7 @@
  * the log. Only a replica can tell how a condition or an add came out, so those go through the one at
  * --db. */
 #include "connection.h"
-#include "store/condition.h"
+#include "store/destination.h"
 #include "store/keys.h"
 #include "store/writer.h"
 #include "verbs.h"

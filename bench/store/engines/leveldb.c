@@ -38,7 +38,7 @@ static const char *version(void)
 
 static store *store_open(const char *path, const settings *wanted)
 {
-    store *self = allocate(1, sizeof *self);
+    store *self = allocate_or_stop(1, sizeof *self);
     self->cache = leveldb_cache_create_lru(wanted->cache_size);
     self->filter = leveldb_filterpolicy_create_bloom((int)wanted->bits_per_key);
     self->wanted = *wanted;
@@ -103,7 +103,7 @@ static void store_close(store *self)
 
 static session *session_begin(store *owner)
 {
-    session *self = allocate(1, sizeof *self);
+    session *self = allocate_or_stop(1, sizeof *self);
     self->db = owner->db;
     self->read = leveldb_readoptions_create();
     self->write = leveldb_writeoptions_create();

@@ -24,7 +24,7 @@ static char *wait_for_release(void *state, const char *const *keys, const size_t
     sem_wait(&decoy.released);
     sem_post(&decoy.released); /* For the next filter, if there is one. */
     *filter_size = 1;
-    return allocate(1, 1);
+    return allocate_or_stop(1, 1);
 }
 
 static uint8_t always_match(void *state, const char *key, size_t size, const char *filter, size_t filter_size)

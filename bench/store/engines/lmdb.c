@@ -100,7 +100,7 @@ static void close_environment(store *self)
 
 static store *store_open(const char *path, const settings *wanted)
 {
-    store *self = allocate(1, sizeof *self);
+    store *self = allocate_or_stop(1, sizeof *self);
     *self = (store){.path = path, .wanted = *wanted};
     open_environment(self);
     return self;
@@ -182,7 +182,7 @@ static void store_close(store *self)
 
 static session *session_begin(store *owner)
 {
-    session *self = allocate(1, sizeof *self);
+    session *self = allocate_or_stop(1, sizeof *self);
     self->db = *owner;
     check(mdb_txn_begin(owner->env, NULL, MDB_RDONLY, &self->reader));
     self->reading = true;

@@ -33,7 +33,7 @@ static void check(petal_status status, const petal_error *error)
 
 static store *store_open(const char *path, const settings *wanted)
 {
-    store *self = allocate(1, sizeof *self);
+    store *self = allocate_or_stop(1, sizeof *self);
     self->wanted = *wanted;
     petal_options *options =
         PETAL_OPTIONS(.create = true, .memtable_size = wanted->memtable_size,
@@ -136,7 +136,7 @@ static void store_close(store *self)
 
 static session *session_begin(store *owner)
 {
-    session *self = allocate(1, sizeof *self);
+    session *self = allocate_or_stop(1, sizeof *self);
     self->db = owner->db;
     self->read =
         *PETAL_READ(.skip_cache = owner->wanted.uncached, .ignore_filters = owner->wanted.ignore_filters);

@@ -43,7 +43,7 @@ static const char *version(void)
 /* By column family, since the batched multi-get needs a handle. */
 static store *store_open(const char *path, const settings *wanted)
 {
-    store *self = allocate(1, sizeof *self);
+    store *self = allocate_or_stop(1, sizeof *self);
     *self = (store){.options = tuned_options(wanted), .path = path, .wanted = *wanted};
     const char *names[] = {"default"};
     const rocksdb_options_t *options[] = {self->options};
@@ -162,7 +162,7 @@ static void store_close(store *self)
 static session *session_begin(store *owner)
 {
     rocksdb_set_perf_level(rocksdb_disable); /* This thread's counters. */
-    session *self = allocate(1, sizeof *self);
+    session *self = allocate_or_stop(1, sizeof *self);
     self->db = owner->db;
     self->owner = owner;
     self->read = rocksdb_readoptions_create();

@@ -120,7 +120,7 @@ static void deduplicate_events(client *self)
 
 static void run_bulk(trial *self)
 {
-    self->data = allocate(1, sizeof(events));
+    self->data = allocate_or_stop(1, sizeof(events));
     repeat(self, deduplicate_events, self->plan.keys / 250 / PUTS_PER_CALL + 1, NULL);
     engine.wait_idle(self->db);
     report_repeats(self, "bulk", deduplicate_events, self->plan.keys / 5 / PUTS_PER_CALL, PUTS_PER_CALL);

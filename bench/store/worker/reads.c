@@ -39,7 +39,7 @@ static void read_with_small_cache(trial *self)
         report(self, "runs", (double)engine.sorted_runs(self->db));
     report(self, "size", (double)data_file_bytes(self->path) / (double)MIB);
     const uint64_t id_sum = sum_of_loaded_ids(self);
-    uint64_t *ids = trial_wants(self, WORK_SEEK) ? allocate(self->loaded + 1, sizeof *ids) : NULL;
+    uint64_t *ids = trial_wants(self, WORK_SEEK) ? allocate_or_stop(self->loaded + 1, sizeof *ids) : NULL;
     scan_store(self, id_sum, ids);
 
     run_point_reads(self);

@@ -27,7 +27,7 @@ void run_steady(trial *self)
 {
     take_kept_store(self, AS_LOADED, true);
     trial_open(self);
-    uint64_t *ids = allocate(self->loaded + 1, sizeof *ids);
+    uint64_t *ids = allocate_or_stop(self->loaded + 1, sizeof *ids);
     scan_store(self, sum_of_loaded_ids(self), ids);
 
     client writer = client_begin(self);

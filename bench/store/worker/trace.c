@@ -104,7 +104,7 @@ static double replay(trial *self, trace *recorded, size_t memtable_size, size_t 
     self->settings.memtable_size = memtable_size;
     self->settings.cache_size = cache_size;
     recorded->next = 0;
-    recorded->versions = allocate(recorded->count, sizeof *recorded->versions);
+    recorded->versions = allocate_or_stop(recorded->count, sizeof *recorded->versions);
     trial_open(self);
     const uint64_t before = kernel_thread_read_calls() + 1; /* That was one too. */
     const double mean = repeat(self, take_step, recorded->count, NULL);

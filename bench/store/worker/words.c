@@ -61,7 +61,7 @@ static void read_words(word_list *list, const char *path, size_t most)
     while (lines < most && getline(&line, &capacity, file) > 0)
         lines++;
     rewind(file);
-    list->words = allocate(lines, sizeof(word));
+    list->words = allocate_or_stop(lines, sizeof(word));
     while (list->count < lines && getline(&line, &capacity, file) > 0) {
         const size_t size = strcspn(line, "\r\n");
         if (size == 0 || size > MAX_WORD_SIZE)
@@ -76,7 +76,7 @@ static void read_words(word_list *list, const char *path, size_t most)
 
 static void make_typos(word_list *list)
 {
-    list->typos = allocate(list->count, sizeof(word));
+    list->typos = allocate_or_stop(list->count, sizeof(word));
     uint64_t random = 0;
     for (size_t i = 0; i < list->count; i++) {
         word typo = list->words[i];

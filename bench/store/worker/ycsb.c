@@ -159,7 +159,7 @@ void run_ycsb(trial *self)
 {
     const uint64_t records = self->plan.keys / KEYS_PER_RECORD;
     ycsb state = {.scrambled = zipfian_of(SCRAMBLED_ITEMS, SCRAMBLED_ZETA),
-                  .versions = allocate(2 * records, sizeof(uint32_t))};
+                  .versions = allocate_or_stop(2 * records, sizeof(uint32_t))};
     zipfian_grow(&state.latest, records);
     self->data = &state;
     memory_watch_start();

@@ -49,8 +49,7 @@ static void print_kinds(const petal_bloom_formula *terms)
 
 static void print_json(const petal_bloom_formula *terms)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_count(&out, "items", terms->items);
     json_number(&out, "rate", terms->error_rate);
     json_count(&out, "bits", terms->bits);
@@ -66,9 +65,7 @@ static void print_json(const petal_bloom_formula *terms)
         json_shape(&out, &info);
         json_close(&out);
     }
-    json_close(&out);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status calc(const arguments *args, petal_error *error)

@@ -57,10 +57,9 @@ static uint64_t bits_in(uint64_t bytes, const petal_bloom_options *options)
 
 petal_status options_from_flags(const arguments *args, petal_bloom_options *options, petal_error *error)
 {
-    TRY(flags_exclude(args, &bloom_items_flag, &bloom_capacity_flag, error));
-    TRY(flags_exclude(args, &bloom_bits_flag, &bloom_size_flag, error));
-    TRY(flags_exclude(args, &bloom_bits_flag, &bloom_bits_per_key_flag, error));
-    TRY(flags_exclude(args, &bloom_size_flag, &bloom_bits_per_key_flag, error));
+    TRY(flags_exclude(args, &bloom_items_flag, FLAGS(&bloom_capacity_flag), error));
+    TRY(flags_exclude(args, &bloom_bits_flag, FLAGS(&bloom_size_flag, &bloom_bits_per_key_flag), error));
+    TRY(flags_exclude(args, &bloom_size_flag, FLAGS(&bloom_bits_per_key_flag), error));
     TRY(check_range(args, FLAGS(&bloom_items_flag, &bloom_capacity_flag, &bloom_bits_flag, &bloom_size_flag),
                     UINT64_MAX / 8, error));
     TRY(check_range(args, FLAGS(&bloom_probes_flag, &bloom_region_flag, &bloom_growth_flag), UINT32_MAX,

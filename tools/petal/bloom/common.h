@@ -5,11 +5,9 @@
 #include "cli/arguments.h"
 #include "cli/format.h"
 #include "cli/json.h"
+#include "verbs.h"
 
 #include <petal/bloom.h>
-
-extern const verb bloom_calc_verb, bloom_new_verb, bloom_add_verb, bloom_check_verb, bloom_remove_verb,
-    bloom_dedupe_verb, bloom_merge_verb, bloom_info_verb, bloom_show_verb, bloom_export_verb;
 
 extern const flag bloom_items_flag, bloom_capacity_flag, bloom_rate_flag, bloom_bits_flag, bloom_size_flag,
     bloom_bits_per_key_flag, bloom_probes_flag, bloom_kind_flag, bloom_seed_flag, bloom_region_flag,

@@ -4,8 +4,6 @@
 #include "bloom/item_source.h"
 #include "cli/output.h"
 
-#include <inttypes.h>
-
 #define DEFAULT_CAPACITY 10000000
 #define DEFAULT_RATE 1e-6
 
@@ -94,16 +92,22 @@ static void report(const deduping *state)
     /* The rate only grew, so its last value is the highest. An almost empty filter would give
      * an absurd one. */
     const double rate = info->current_rate > 1e-9 ? info->current_rate : 1e-9;
-    if (flag_given(state->source.args, &json_flag))
-        note("{\"lines\":%" PRIu64 ",\"passed\":%" PRIu64 ",\"dropped\":%" PRIu64
-             ",\"current_rate\":%g,\"bytes\":%" PRIu64 ",\"overfull\":%s}",
-             state->lines, state->passed, state->lines - state->passed, info->current_rate, info->bytes,
-             info->overfull ? "true" : "false");
-    else
-        note("%s: %s passed, %s dropped, in %s. The rate of new lines wrongly dropped was at most %s.",
-             format_counted(state->lines, "line").text, format_count(state->passed).text,
-             format_count(state->lines - state->passed).text, format_size(info->bytes).text,
-             format_odds(rate).text);
+    if (flag_given(state->source.args, &json_flag)) {
+        json out = json_begin();
+        out.stream = stderr;
+        json_count(&out, "lines", state->lines);
+        json_count(&out, "passed", state->passed);
+        json_count(&out, "dropped", state->lines - state->passed);
+        json_number(&out, "current_rate", info->current_rate);
+        json_count(&out, "bytes", info->bytes);
+        json_bool(&out, "overfull", info->overfull);
+        json_end(&out);
+        return;
+    }
+    note("%s: %s passed, %s dropped, in %s. The rate of new lines wrongly dropped was at most %s.",
+         format_counted(state->lines, "line").text, format_count(state->passed).text,
+         format_count(state->lines - state->passed).text, format_size(info->bytes).text,
+         format_odds(rate).text);
 }
 
 /* Each operand, or else standard input. */
@@ -117,8 +121,7 @@ static const char *operand_path_at(const arguments *args, size_t index)
 static petal_status dedupe(const arguments *args, petal_error *error)
 {
     deduping state = {.source = {.args = args, .path_at = operand_path_at, .passes_rows = true}};
-    for (const flag *const *shape = FLAGS(SHAPE_FLAGS); *shape; shape++)
-        TRY(flags_exclude(args, &filter_flag, *shape, error));
+    TRY(flags_exclude(args, &filter_flag, FLAGS(SHAPE_FLAGS), error));
     const char *path = flag_text(args, &filter_flag, NULL);
     TRY(path ? filter_file_update(path, pass_lines, &state, error) : pass_through_new_filter(&state, error));
     report(&state);

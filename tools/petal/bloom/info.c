@@ -45,8 +45,7 @@ static void print_stages(const petal_bloom *filter, uint32_t count)
 
 static void print_json(const petal_bloom *filter, const petal_bloom_info *info)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_info(&out, info);
     if (info->kind == PETAL_BLOOM_SCALABLE) {
         json_open_array(&out, "stages");
@@ -58,8 +57,7 @@ static void print_json(const petal_bloom *filter, const petal_bloom_info *info)
         }
         json_close(&out);
     }
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status describe(const arguments *args, petal_error *error)

@@ -10,7 +10,7 @@ typedef struct collector {
     item_batch batch; /* Only its sizes are set until it is handed over, since `bytes` may move. */
     buffer bytes;     /* Each item, and then its row. */
     double due;       /* For a pipe that trickles and is never quiet: when the batch has waited enough. */
-    bool keeps_rows;
+    bool keeps_rows, may_trickle;
     buffer header; /* The one that has been printed. */
     item_visitor *visit;
     void *context;
@@ -83,29 +83,26 @@ static petal_status pass_header(collector *pending, const char *path, petal_slic
     return PETAL_OK;
 }
 
+static petal_status collect_row(void *context, const key_row *row, petal_error *error)
+{
+    collector *pending = context;
+    TRY(collect(pending, row->key, row->text, error));
+    return pending->may_trickle && is_overdue(pending) ? hand_over(pending, error) : PETAL_OK;
+}
+
 static petal_status collect_rows(const item_source *source, key_file *file, collector *pending,
                                  petal_error *error)
 {
-    key_row row;
-    key_file_on_idle(file, hand_over_and_flush, pending);
-
-    progress bar = progress_start("Reading items", key_file_size(file));
-    petal_status status = PETAL_OK;
-    for (uint64_t count = 1; status == PETAL_OK; count++) {
-        status = key_file_next(file, &row, error);
-        if (status == PETAL_OK)
-            status = collect(pending, row.key, row.text, error);
-        if (status == PETAL_OK && !bar.total && !source->shows_progress && is_overdue(pending))
-            status = hand_over(pending, error);
-        if (source->shows_progress)
-            progress_update(&bar, bar.total ? key_file_position(file) : count);
-    }
-    progress_finish(&bar);
+    text_source *text = key_file_source(file);
+    text->on_idle = hand_over_and_flush;
+    text->idle_context = pending;
+    pending->may_trickle = !text->size && !source->shows_progress;
+    const petal_status status =
+        key_file_visit(file, source->shows_progress ? "Reading items" : NULL, collect_row, pending, error);
     TRY(hand_over(pending, error));
-    if (status != PETAL_NOT_FOUND)
-        return status;
-    key_file_note(file);
-    return PETAL_OK;
+    if (status == PETAL_OK)
+        key_file_note(file);
+    return status;
 }
 
 static petal_status collect_files(const item_source *source, collector *pending, petal_error *error)

@@ -92,8 +92,7 @@ static petal_status change_file(const arguments *args, item_visitor *change, job
 /* Prints {NAME: count, ..., "filter": {...}}, the last only if there is `info`. */
 static void print_json_counts(const char *const *names, const uint64_t *counts, const petal_bloom_info *info)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     for (size_t i = 0; names[i]; i++)
         json_count(&out, names[i], counts[i]);
     if (info) {
@@ -101,8 +100,7 @@ static void print_json_counts(const char *const *names, const uint64_t *counts, 
         json_info(&out, info);
         json_close(&out);
     }
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 /* ---- add ---- */
@@ -243,7 +241,7 @@ static void print_totals(const checking *state)
 
 static petal_status check(const arguments *args, petal_error *error)
 {
-    TRY(flags_exclude(args, &only_flag, &count_flag, error));
+    TRY(flags_exclude(args, &only_flag, FLAGS(&count_flag), error));
     const bool counts = flag_given(args, &count_flag);
     checking state = {.prints = {!counts && flag_count(args, &only_flag, 0) == 0,
                                  !counts && flag_count(args, &only_flag, 1) == 1},

@@ -2,7 +2,6 @@
 #include "bloom/common.h"
 #include "bloom/filter_file.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/store.h"
 
 static const flag merge_output_flag = {"output", FLAG_PATH, "FILE", .letter = 'o',
@@ -14,11 +13,9 @@ static const flag prefix_flag = {"prefix", FLAG_DATA, "P", .help = "Only the key
 static void report(const arguments *args, const char *path, const petal_bloom_info *info)
 {
     if (flag_given(args, &json_flag)) {
-        json out = {0};
-        json_open_object(&out, NULL);
+        json out = json_begin();
         json_info(&out, info);
-        json_close(&out);
-        json_deinit(&out);
+        json_end(&out);
     } else if (strcmp(path, "-") != 0) {
         print_brief_info(path, info);
     }
@@ -134,33 +131,31 @@ const verb bloom_merge_verb = {
 
 /* ---- export ---- */
 
-/* Counts the keys, and adds them to `filter` unless that is NULL. `*count` starts as the number expected. */
-static petal_status walk_keys(petal_iter *iter, petal_bloom *filter, uint64_t *count, petal_error *error)
+static petal_status count_key(void *count, const petal_iter *iter, petal_error *error)
 {
-    progress bar = progress_start(filter ? "Adding keys" : "Counting keys", *count);
-    petal_status status = petal_iter_first(iter, error);
-    for (*count = 0; status == PETAL_OK; progress_update(&bar, ++*count)) {
-        if (filter)
-            status = petal_bloom_add(filter, petal_iter_key(iter), NULL, error);
-        if (status == PETAL_OK)
-            status = petal_iter_next(iter, error);
-    }
-    progress_finish(&bar);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    (void)iter, (void)error;
+    ++*(uint64_t *)count;
+    return PETAL_OK;
 }
 
-/* One iterator makes both passes, so that they see the same keys. */
-static petal_status filter_keys(const arguments *args, petal_iter *iter, petal_bloom_options *options,
+static petal_status add_key(void *filter, const petal_iter *iter, petal_error *error)
+{
+    return petal_bloom_add(filter, petal_iter_key(iter), NULL, error);
+}
+
+/* A read-only handle sees the same keys in both scans, but for those that expire between them. */
+static petal_status filter_keys(const arguments *args, petal_db *db, petal_bloom_options *options,
                                 petal_bloom **out, petal_error *error)
 {
+    const petal_read_options *keys = PETAL_READ(.prefix = flag_data(args, &prefix_flag), .keys_only = true);
     uint64_t count = 0;
     if (!options->capacity && !(options->bits && options->error_rate > 0)) {
-        TRY(walk_keys(iter, NULL, &count, error));
+        TRY(store_scan(db, keys, "Counting keys", 0, count_key, &count, error));
         options->capacity = count ? count : 1;
     }
     TRY(fit_bits_to_items(args, options, error));
     TRY(petal_bloom_new(options, out, error));
-    return walk_keys(iter, *out, &count, error);
+    return store_scan(db, keys, "Adding keys", count, add_key, *out, error);
 }
 
 static petal_status export_store(const arguments *args, petal_error *error)
@@ -173,14 +168,9 @@ static petal_status export_store(const arguments *args, petal_error *error)
     TRY(check_output(args, path, error));
 
     petal_db *db = NULL;
-    petal_iter *iter = NULL;
     petal_bloom *filter = NULL;
     TRY(store_open_to_read(args->operands[0], &db, error));
-    petal_status status = petal_iter_new(
-        db, PETAL_READ(.prefix = flag_data(args, &prefix_flag), .keys_only = true), &iter, error);
-    if (status == PETAL_OK)
-        status = filter_keys(args, iter, &options, &filter, error);
-    petal_iter_free(iter);
+    const petal_status status = filter_keys(args, db, &options, &filter, error);
     return finish(args, path, filter, store_close(db, status, error), error);
 }
 

@@ -175,8 +175,7 @@ static void json_item(json *out, const petal_bloom *filter, uint32_t stages, pet
 static void print_json(const petal_bloom *filter, const petal_slice *items, size_t count)
 {
     const petal_bloom_info info = info_of(filter);
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_shape(&out, &info);
     json_open_array(&out, "cells");
     for (uint32_t stage = 0; stage < info.stages; stage++) {
@@ -187,9 +186,7 @@ static void print_json(const petal_bloom *filter, const petal_slice *items, size
     json_open_array(&out, "answers");
     for (size_t i = 0; i < count; i++)
         json_item(&out, filter, info.stages, items[i]);
-    json_close(&out);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status show(const arguments *args, petal_error *error)

@@ -3,7 +3,7 @@
 #include "cli/encoding.h"
 #include "cli/format.h"
 #include "cli/number.h"
-#include "cli/suggest.h"
+#include "cli/verb.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -31,6 +31,13 @@ static const flag_value *find_value(const arguments *args, const flag *which)
 bool flag_given(const arguments *args, const flag *which)
 {
     return find_value(args, which) != NULL;
+}
+
+const flag *flag_given_among(const arguments *args, const flag *const *flags)
+{
+    while (*flags && !flag_given(args, *flags))
+        flags++;
+    return *flags;
 }
 
 const char *flag_text(const arguments *args, const flag *which, const char *fallback)
@@ -65,9 +72,11 @@ petal_slice flag_data(const arguments *args, const flag *which)
     return value ? value->data : slice_of(NULL, 0);
 }
 
-petal_status flags_exclude(const arguments *args, const flag *one, const flag *other, petal_error *error)
+petal_status flags_exclude(const arguments *args, const flag *one, const flag *const *others,
+                           petal_error *error)
 {
-    if (flag_given(args, one) && flag_given(args, other))
+    const flag *other = flag_given_among(args, others);
+    if (flag_given(args, one) && other)
         return fail_usage(error, "--%s and --%s do not go together; give one of them", one->name,
                           other->name);
     return PETAL_OK;
@@ -77,15 +86,9 @@ static petal_status decode_data(const arguments *args, const char *text, buffer 
                                 petal_error *error)
 {
     *data = slice_of(text, strlen(text));
-    if (!flag_given(args, &hex_flag))
-        return PETAL_OK;
-    decoded->size = 0;
-    if (!hex_decode(decoded, *data))
-        return fail_usage(error,
-                          "%s is not hexadecimal; with --hex, write two digits for each byte, as in 00ff",
-                          format_quoted(*data).text);
-    *data = buffer_slice(decoded);
-    return PETAL_OK;
+    return flag_given(args, &hex_flag)
+               ? hex_parse(data, decoded, "; with --hex, write two digits for each byte, as in 00ff", error)
+               : PETAL_OK;
 }
 
 petal_status operand_data(const arguments *args, size_t index, petal_slice *data, petal_error *error)

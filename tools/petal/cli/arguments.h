@@ -38,6 +38,8 @@ bool operand_is_stdin(const arguments *args, size_t index);
 
 /* A flag that the verb does not list counts as not given. */
 bool flag_given(const arguments *args, const flag *which);
+/* The first of them that was given, or NULL. */
+const flag *flag_given_among(const arguments *args, const flag *const *flags);
 /* Any flag's value, as it was typed. */
 const char *flag_text(const arguments *args, const flag *which, const char *fallback);
 /* The values of a flag that repeats, in order from 0. NULL past the last. */
@@ -49,7 +51,8 @@ double flag_number(const arguments *args, const flag *which, double fallback);
 /* Its data is NULL only if the flag was not given. */
 petal_slice flag_data(const arguments *args, const flag *which);
 
-/* Fails if both were given. */
-petal_status flags_exclude(const arguments *args, const flag *one, const flag *other, petal_error *error);
+/* Fails if `one` was given with any of the others. */
+petal_status flags_exclude(const arguments *args, const flag *one, const flag *const *others,
+                           petal_error *error);
 
 #endif

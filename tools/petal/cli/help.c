@@ -1,4 +1,5 @@
-#include "cli/help.h"
+/* The text of --help. */
+#include "cli/program.h"
 
 #include "cli/buffer.h"
 #include "cli/output.h"

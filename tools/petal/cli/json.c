@@ -42,6 +42,20 @@ void json_string_append(buffer *out, petal_slice text)
     buffer_append_byte(out, '"');
 }
 
+json json_begin(void)
+{
+    json out = {0};
+    json_open_object(&out, NULL);
+    return out;
+}
+
+void json_end(json *out)
+{
+    while (out->closers.size > 0)
+        json_close(out);
+    json_deinit(out);
+}
+
 void json_deinit(json *out)
 {
     buffer_deinit(&out->text);
@@ -86,7 +100,10 @@ void json_close(json *out)
     if (out->closers.size == 0)
         buffer_append_byte(&out->text, '\n');
     if (out->closers.size == 0 || out->text.size > 1 << 20) {
-        print_exact(buffer_slice(&out->text));
+        if (out->stream)
+            fwrite(out->text.data, 1, out->text.size, out->stream);
+        else
+            print_exact(buffer_slice(&out->text));
         out->text.size = 0;
     }
 }
@@ -101,6 +118,14 @@ void json_count(json *out, const char *name, uint64_t count)
 {
     begin_value(out, name, "");
     buffer_printf(&out->text, "%" PRIu64, count);
+}
+
+void json_count_if(json *out, const char *name, bool known, uint64_t count)
+{
+    if (known)
+        json_count(out, name, count);
+    else
+        json_null(out, name);
 }
 
 void json_number(json *out, const char *name, double number)

@@ -1,23 +1,27 @@
 /* Writes JSON to stdout, one line for each outermost value, which is printed when it closes:
  *
- *     json out = {0};
- *     json_open_object(&out, NULL);
+ *     json out = json_begin();
  *     json_count(&out, "tables", 4);
- *     json_close(&out);
- *     json_deinit(&out);
+ *     json_end(&out);
  *
- * `name` is the member's name within an object, and NULL elsewhere. */
+ * For many lines, a zeroed json opens and closes each itself. `name` is the member's name within an object,
+ * and NULL elsewhere. */
 #ifndef COMMAND_CLI_JSON_H
 #define COMMAND_CLI_JSON_H
 
 #include "cli/buffer.h"
 
+#include <stdio.h>
+
 typedef struct json {
     buffer text;
     buffer closers; /* The bracket that ends each open object or array. */
     bool needs_comma;
+    FILE *stream; /* In place of stdout. */
 } json;
 
+json json_begin(void);    /* Opens an object. */
+void json_end(json *out); /* Closes all that is open, and frees. */
 void json_deinit(json *out);
 
 void json_open_object(json *out, const char *name);
@@ -25,7 +29,8 @@ void json_open_array(json *out, const char *name);
 void json_close(json *out);
 
 void json_count(json *out, const char *name, uint64_t count);
-void json_number(json *out, const char *name, double number); /* null if it is not finite. */
+void json_count_if(json *out, const char *name, bool known, uint64_t count); /* Else null. */
+void json_number(json *out, const char *name, double number);                /* null if it is not finite. */
 void json_bool(json *out, const char *name, bool truth);
 void json_null(json *out, const char *name);
 void json_text(json *out, const char *name, const char *text); /* null for NULL. */

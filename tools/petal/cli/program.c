@@ -1,7 +1,6 @@
 #include "cli/program.h"
 
 #include "cli/arguments.h"
-#include "cli/help.h"
 #include "cli/output.h"
 
 #include <errno.h>

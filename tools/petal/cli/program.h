@@ -8,4 +8,7 @@
 /* `root` has the program's name, and its verbs. */
 int program_run(const verb *root, int argc, char **argv);
 
+/* Prints the text of --help. `path` is the words that lead to the verb, as in "petal bloom add". */
+void help_print(const verb *subject, const char *path);
+
 #endif

@@ -1,13 +1,11 @@
 #include "cli/progress.h"
 
-#include "cli/buffer.h"
 #include "cli/format.h"
 #include "cli/output.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -69,42 +67,35 @@ void progress_finish(progress *bar)
     output_status_line("");
 }
 
-struct ticker {
+static struct {
     progress bar;
     pthread_t thread;
     int stop[2]; /* A pipe. Closing it wakes the thread. */
-};
+    bool is_running;
+} ticker;
 
-static void *tick(void *context)
+static void *tick(void *unused)
 {
-    ticker *clock = context;
-    struct pollfd stop = {.fd = clock->stop[0], .events = POLLIN};
+    struct pollfd stop = {.fd = ticker.stop[0], .events = POLLIN};
     while (poll(&stop, 1, 250) <= 0)
-        progress_update(&clock->bar, 0);
-    return NULL;
+        progress_update(&ticker.bar, 0);
+    close(ticker.stop[0]);
+    return unused;
 }
 
-ticker *ticker_start(const char *label)
+void ticker_start(const char *label)
 {
-    ticker *clock = allocate(1, sizeof *clock);
-    clock->bar = progress_start(label, 0);
-    if (isatty(STDERR_FILENO) && pipe(clock->stop) == 0) {
-        if (pthread_create(&clock->thread, NULL, tick, clock) == 0)
-            return clock;
-        close(clock->stop[0]);
-        close(clock->stop[1]);
+    ticker.bar = progress_start(label, 0);
+    ticker.is_running = isatty(STDERR_FILENO) && pipe(ticker.stop) == 0 &&
+                        pthread_create(&ticker.thread, NULL, tick, NULL) == 0;
+}
+
+petal_status ticker_stop(petal_status status)
+{
+    if (ticker.is_running) {
+        close(ticker.stop[1]);
+        pthread_join(ticker.thread, NULL);
+        progress_finish(&ticker.bar);
     }
-    free(clock);
-    return NULL;
-}
-
-void ticker_stop(ticker *clock)
-{
-    if (!clock)
-        return;
-    close(clock->stop[1]);
-    pthread_join(clock->thread, NULL);
-    close(clock->stop[0]);
-    progress_finish(&clock->bar);
-    free(clock);
+    return status;
 }

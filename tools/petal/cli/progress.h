@@ -2,7 +2,7 @@
 #ifndef COMMAND_CLI_PROGRESS_H
 #define COMMAND_CLI_PROGRESS_H
 
-#include <stdint.h>
+#include <petal/petal.h>
 
 typedef struct progress {
     const char *label;
@@ -19,10 +19,9 @@ void progress_update(progress *bar, uint64_t done);
 void progress_finish(progress *bar);
 
 /* For one long call that reports no progress: a thread shows the seconds that it has taken. Nothing may be
- * printed between the two. */
-typedef struct ticker ticker;
-ticker *ticker_start(const char *label);
-void ticker_stop(ticker *clock);
+ * printed between the two. The second returns the call's status, which it is given. */
+void ticker_start(const char *label);
+petal_status ticker_stop(petal_status status);
 
 /* Seconds on a clock that never steps. */
 double seconds_now(void);

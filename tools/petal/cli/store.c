@@ -1,5 +1,7 @@
 #include "cli/store.h"
 
+#include "cli/progress.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -128,4 +130,28 @@ petal_status store_close(petal_db *db, petal_status status, petal_error *error)
     if (status == PETAL_CORRUPT && db)
         error_append(error, DAMAGE_ADVICE);
     return status;
+}
+
+petal_status store_totals(petal_db *db, petal_store_stats *totals, petal_error *error)
+{
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(db, &stats, error));
+    *totals = *petal_stats_store(stats);
+    petal_stats_free(stats);
+    return PETAL_OK;
+}
+
+petal_status store_scan(petal_db *db, const petal_read_options *options, const char *label, uint64_t total,
+                        entry_visitor *visit, void *context, petal_error *error)
+{
+    petal_iter *iter = NULL;
+    TRY(petal_iter_new(db, options, &iter, error));
+    progress bar = progress_start(label, total);
+    petal_status status = petal_iter_first(iter, error);
+    for (uint64_t count = 1; status == PETAL_OK; progress_update(&bar, count++))
+        if ((status = visit(context, iter, error)) == PETAL_OK)
+            status = petal_iter_next(iter, error);
+    progress_finish(&bar);
+    petal_iter_free(iter);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

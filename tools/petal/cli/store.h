@@ -4,7 +4,8 @@
 #define COMMAND_CLI_STORE_H
 
 #include "cli/arguments.h"
-#include "cli/fail.h"
+
+#include <petal/inspect.h>
 
 extern const flag mapped_flag, wait_flag;
 
@@ -31,6 +32,9 @@ petal_status store_open_to_read(const char *path, petal_db **out, petal_error *e
 /* The same for the store that the first operand names, and with --mapped if that is given. */
 petal_status store_open_to_search(const arguments *args, petal_db **out, petal_error *error);
 
+/* The statistics of the whole store. */
+petal_status store_totals(petal_db *db, petal_store_stats *totals, petal_error *error);
+
 /* False also if the store cannot be read. */
 bool store_is_replica(const char *path);
 
@@ -43,5 +47,10 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
 
 /* The same for petal_open's, where damage also has a way out. */
 petal_status store_explain_open(const char *path, petal_status status, petal_error *error);
+
+/* Visits the entries in order. `label` and `total`, which may be 0, are for the progress bar. */
+typedef petal_status entry_visitor(void *context, const petal_iter *iter, petal_error *error);
+petal_status store_scan(petal_db *db, const petal_read_options *options, const char *label, uint64_t total,
+                        entry_visitor *visit, void *context, petal_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/suggest.h"
+#include "cli/verb.h"
 
 #include <ctype.h>
 #include <stdbool.h>

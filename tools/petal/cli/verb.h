@@ -81,4 +81,16 @@ const flag *verb_flag(const verb *owner, size_t index);
 /* The place of `word`, in any case, among choices such as "bloom|ribbon|none". */
 petal_status parse_choice(const char *choices, const char *word, uint64_t *index, petal_error *error);
 
+/* Finds the name that a mistyped word most likely meant. Set `typed`, offer each name, and read `best`. */
+typedef struct suggestion {
+    const char *typed;
+    const char *best; /* NULL while no name is near enough. */
+    size_t distance;
+} suggestion;
+
+void suggestion_offer(suggestion *guess, const char *name);
+
+/* For a verb: also if the word is what other tools call it, as "rm" is for "delete". */
+void suggestion_offer_by_meaning(suggestion *guess, const char *name);
+
 #endif

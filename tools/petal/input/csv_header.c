@@ -1,4 +1,6 @@
-#include "input/csv_header.h"
+/* Finds the header of a CSV or TSV file among its first rows. Taking data for the header would lose a row,
+ * and taking a title for it would store the header as data, so a row is a header only on evidence. */
+#include "input/csv_sample.h"
 
 #include "cli/format.h"
 #include "input/names.h"

@@ -44,8 +44,8 @@ petal_status csv_sample_take(csv_sample *rows, text_source *source, const csv_di
     petal_error problem;
     petal_status status = PETAL_OK;
     bool after_gap = false;
-    while (rows->count < CSV_SAMPLE_ROWS && text_source_held(source) < CSV_SAMPLE_BYTES &&
-           !source->in_long_line && (status == PETAL_OK || status == PETAL_INVALID)) {
+    while (rows->count < CSV_SAMPLE_ROWS && source->next < CSV_SAMPLE_BYTES && !source->in_long_line &&
+           (status == PETAL_OK || status == PETAL_INVALID)) {
         const bool wanted = source->lines_read + 1 >= first_line;
         status = wanted ? csv_read(source, dialect, &row, &problem) : text_source_next(source, &problem);
         if (wanted && status == PETAL_INVALID && !rows->first_bad_line) {

@@ -1,4 +1,4 @@
-/* The first rows of a CSV or TSV file, and what they say about its delimiter. */
+/* The first rows of a CSV or TSV file, and what they say about its delimiter and its header. */
 #ifndef COMMAND_INPUT_CSV_SAMPLE_H
 #define COMMAND_INPUT_CSV_SAMPLE_H
 
@@ -35,5 +35,11 @@ size_t csv_sample_usual_count(const csv_sample *rows);
  * does that better. */
 petal_status csv_sample_guess_delimiter(text_source *source, csv_dialect *dialect, uint64_t first_line,
                                         petal_error *error);
+
+/* Sets `index` to the header's place in a sample that is not empty. If that is ambiguous, it gives
+ * PETAL_INVALID, with the reason and the flags that settle it. `known_name`, which may be NULL, is the name
+ * of a column: a row that has it is the header. `has_header` is the user's word that there is one. */
+petal_status csv_header_find(const csv_sample *rows, const char *known_name, bool has_header, size_t *index,
+                             petal_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/json.h"
-#include "input/csv_header.h"
+#include "input/csv_sample.h"
 #include "input/names.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define COMMAND_INPUT_CSV_TABLE_H
 
 #include "input/csv.h"
-#include "input/joined_key.h"
+#include "input/key_row.h"
 #include "input/names.h"
 
 typedef struct csv_table_options {

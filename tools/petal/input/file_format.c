@@ -59,6 +59,9 @@ const char *binary_format_advice(petal_slice start)
         {SIGNATURE("SQLite format 3\0"), .meaning = "is an SQLite database; " EXPORT_ADVICE},
         {SIGNATURE("\xde\xc0\xef\xbe"), 16, "is an LMDB database; " EXPORT_ADVICE},
         {SIGNATURE("feedcafedeadbeef"), 13, rocksdb_trace_advice},
+        {SIGNATURE("\x10"
+                   "feedcafedeadbeef"),
+         13, "is RocksDB's trace of its block cache or I/O, and no trace of queries"},
         {SIGNATURE("\x1f\x9d\x90"), .meaning = "is a .Z archive; pipe it through gzip -dc"},
         {SIGNATURE("\x02\x21\x4c\x18"), .meaning = "is in LZ4's legacy format; pipe it through lz4 -dc"},
         {SIGNATURE("PAR1\x15"), .meaning = "is a Parquet file; export it as CSV"},

@@ -22,19 +22,26 @@ void json_lines_init(json_lines *reader, const char *key, const char *value, boo
         reader->expiry.name = petal_str("expires_at");
 }
 
-void json_field_deinit(json_field *field)
+/* All the fields in turn, and then NULL. */
+static json_field *field_at(json_lines *reader, size_t index)
 {
-    buffer_deinit(&field->unquoted);
-    buffer_deinit(&field->decoded);
+    json_field *const first[] = {&reader->key, &reader->value, &reader->expiry};
+    if (index < COUNT_OF(first))
+        return first[index];
+    index -= COUNT_OF(first);
+    if (index < reader->key_part_count)
+        return &reader->key_parts[index];
+    index -= reader->key_part_count;
+    return index < reader->other_count ? &reader->others[index] : NULL;
 }
 
 void json_lines_deinit(json_lines *reader)
 {
-    json_field_deinit(&reader->key);
-    json_field_deinit(&reader->value);
-    json_field_deinit(&reader->expiry);
-    for (size_t i = 0; i < reader->key_part_count; i++)
-        json_field_deinit(&reader->key_parts[i]);
+    json_field *field = NULL;
+    for (size_t i = 0; (field = field_at(reader, i)); i++) {
+        buffer_deinit(&field->unquoted);
+        buffer_deinit(&field->decoded);
+    }
     buffer_deinit(&reader->joined.bytes);
 }
 
@@ -98,16 +105,19 @@ static petal_status search_member(void *context, json_member member, petal_error
 static petal_status take_member(void *context, json_member member, petal_error *error)
 {
     json_lines *reader = context;
-    json_field *const fields[] = {&reader->key, &reader->value, &reader->expiry};
+    /* Most fields differ from the member in their first letter, unless that is escaped or not ASCII. */
+    const unsigned char first = ((const unsigned char *)member.name.data)[1];
+    const bool is_plain = first < 0x80 && first != '\\' && first != '"';
     bool wanted = false;
-    for (size_t i = 0; i < COUNT_OF(fields) + reader->key_part_count; i++) {
-        json_field *field = i < COUNT_OF(fields) ? fields[i] : &reader->key_parts[i - COUNT_OF(fields)];
+    json_field *field = NULL;
+    for (size_t i = 0; (field = field_at(reader, i)); i++) {
         field_search search = {.field = field, .path = field->name};
-        if (field->name.data)
+        if (field->name.data &&
+            !(is_plain && field->name.size && ((first ^ *(const unsigned char *)field->name.data) & ~0x20)))
             TRY(search_member(&search, member, error));
         wanted |= search.matched;
     }
-    reader->other_fields += !wanted;
+    reader->unknown_fields += !wanted;
     return PETAL_OK;
 }
 
@@ -136,12 +146,12 @@ static petal_status field_bytes(json_field *field, bool hex, petal_slice *bytes,
     return PETAL_OK;
 }
 
-petal_status json_field_read(json_field *field, petal_slice line, petal_slice *bytes, petal_error *error)
+petal_status json_lines_other(json_lines *reader, size_t index, petal_slice *bytes, petal_error *error)
 {
-    field->text = slice_of(NULL, 0);
-    field_search search = {.field = field, .path = field->name};
-    TRY(json_scan_object(line, search_member, &search, error));
-    return field->text.data ? field_bytes(field, false, bytes, error) : PETAL_NOT_FOUND;
+    json_field *field = &reader->others[index];
+    *bytes = slice_of(NULL, 0);
+    return field->text.data && first_byte(field->text) != 'n' ? field_bytes(field, false, bytes, error)
+                                                              : PETAL_OK;
 }
 
 static petal_status key_bytes(json_field *field, bool hex, petal_slice *bytes, petal_error *error)
@@ -187,10 +197,10 @@ static petal_status read_expiry(json_field *field, uint64_t *expires_at, petal_e
 
 petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *error)
 {
-    reader->key.text = reader->value.text = reader->expiry.text = slice_of(NULL, 0);
-    for (size_t i = 0; i < reader->key_part_count; i++)
-        reader->key_parts[i].text = slice_of(NULL, 0);
-    reader->other_fields = 0;
+    json_field *field = NULL;
+    for (size_t i = 0; (field = field_at(reader, i)); i++)
+        field->text = slice_of(NULL, 0);
+    reader->unknown_fields = 0;
     TRY(json_scan_object(row->text, take_member, reader, error));
     TRY(read_key(reader, &row->key, error));
 
@@ -199,7 +209,7 @@ petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *erro
         row->value = row->text;
     else if (reader->value.text.data)
         TRY(field_bytes(&reader->value, reader->hex, &row->value, error));
-    else if (reader->value.name.data && reader->other_fields > 0)
+    else if (reader->value.name.data && reader->unknown_fields > 0)
         return fail_usage(error,
                           "the object has no field %s; --value names the value's field, and --key alone "
                           "stores the whole line",

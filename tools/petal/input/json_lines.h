@@ -6,7 +6,6 @@
 #ifndef COMMAND_INPUT_JSON_LINES_H
 #define COMMAND_INPUT_JSON_LINES_H
 
-#include "input/joined_key.h"
 #include "input/key_row.h"
 #include "input/names.h"
 
@@ -22,9 +21,7 @@ typedef struct json_field {
     buffer unquoted, decoded;
 } json_field;
 
-/* Reads one field out of a line. PETAL_NOT_FOUND, with no message, if the line has no such field. */
-petal_status json_field_read(json_field *field, petal_slice line, petal_slice *bytes, petal_error *error);
-void json_field_deinit(json_field *field);
+#define MAX_OTHER_FIELDS 16
 
 typedef struct json_lines {
     json_field key, value, expiry;
@@ -34,9 +31,11 @@ typedef struct json_lines {
     joined_key joined;         /* The last key of several fields. */
     bool whole_line;           /* It is the value. */
     bool hex;
+    json_field others[MAX_OTHER_FIELDS]; /* Further fields to look for. Name them after json_lines_init. */
+    size_t other_count;
 
     /* Private. */
-    size_t other_fields;
+    size_t unknown_fields;
 } json_lines;
 
 /* `key` and `value` are the fields that the user named, or NULL. */
@@ -45,5 +44,8 @@ void json_lines_deinit(json_lines *reader);
 
 /* Fills the row's key, value and expiry from its text. PETAL_INVALID gives only the cause. */
 petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *error);
+
+/* One of `others`, in the line that was read last. Its data is NULL if the line lacks it, or it is null. */
+petal_status json_lines_other(json_lines *reader, size_t index, petal_slice *bytes, petal_error *error);
 
 #endif

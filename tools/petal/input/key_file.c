@@ -2,6 +2,7 @@
 
 #include "cli/encoding.h"
 #include "cli/format.h"
+#include "cli/progress.h"
 #include "input/key_file_internal.h"
 #include "input/names.h"
 
@@ -70,8 +71,7 @@ static petal_status refuse_flags(const key_file *file, const arguments *args, co
 petal_status key_file_table_options(const arguments *args, file_format format, csv_table_options *options,
                                     petal_error *error)
 {
-    TRY(flags_exclude(args, &no_header_flag, &header_flag, error));
-    TRY(flags_exclude(args, &no_header_flag, &header_line_flag, error));
+    TRY(flags_exclude(args, &no_header_flag, FLAGS(&header_flag, &header_line_flag), error));
     if (flag_count(args, &header_line_flag, 1) == 0)
         return fail_usage(error, "--header-line counts from 1; for a file without one, give --no-header");
     const char *delimiter = flag_text(args, &delimiter_flag, format == FORMAT_TSV ? "\t" : ",");
@@ -163,7 +163,7 @@ petal_status key_file_open(const arguments *args, const char *path, key_file **o
     petal_status status = open_reader(file, args, path, error);
     if (status == PETAL_OK) {
         text_source_restart(&file->source);
-        text_source_release(&file->source);
+        file->source.holding = false;
         status = go_to_first_row(file, error);
     }
     *out = status == PETAL_OK ? file : NULL;
@@ -189,47 +189,20 @@ void key_file_limit_rows(key_file *file, size_t max_bytes)
     file->max_row_bytes = max_bytes;
 }
 
-void key_file_finish(key_file *file)
-{
-    text_source_close(&file->source);
-}
-
-bool key_file_is_compressed(const key_file *file)
-{
-    return file->source.compression != NULL;
-}
-
 petal_slice key_file_header(const key_file *file)
 {
     return slice_of(file->csv.header.data, file->csv.header.size);
 }
 
-uint64_t key_file_position(const key_file *file)
+text_source *key_file_source(key_file *file)
 {
-    return file->source.position;
-}
-
-uint64_t key_file_size(const key_file *file)
-{
-    return file->source.size;
-}
-
-bool key_file_can_rewind(const key_file *file)
-{
-    return file->source.seekable;
+    return &file->source;
 }
 
 petal_status key_file_rewind(key_file *file, petal_error *error)
 {
     TRY(text_source_rewind(&file->source, error));
     return go_to_first_row(file, error);
-}
-
-void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, petal_error *error),
-                      void *context)
-{
-    file->source.on_idle = handler;
-    file->source.idle_context = context;
 }
 
 /* ---- Reading ---- */
@@ -304,12 +277,8 @@ static petal_status check_encoding(key_file *file, const key_row *row, petal_err
 
 static petal_status decode_hex(petal_slice *bytes, buffer *decoded, petal_error *error)
 {
-    decoded->size = 0;
-    if (!hex_decode(decoded, text_trim(*bytes)))
-        return fail_usage(error, "%s is not hexadecimal, as --hex says that it is",
-                          format_quoted(*bytes).text);
-    *bytes = buffer_slice(decoded);
-    return PETAL_OK;
+    *bytes = text_trim(*bytes);
+    return hex_parse(bytes, decoded, ", as --hex says that it is", error);
 }
 
 static petal_status check_size(const char *what, size_t size, size_t limit, petal_error *error)
@@ -382,4 +351,18 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error)
         file->counts.bad_lines += file->source.lines_read - file->source.line_number + 1;
         error->message[0] = '\0';
     }
+}
+
+petal_status key_file_visit(key_file *file, const char *label, row_visitor *visit, void *context,
+                            petal_error *error)
+{
+    progress bar = progress_start(label, file->source.size);
+    key_row row;
+    petal_status status = PETAL_OK;
+    while ((status = key_file_next(file, &row, error)) == PETAL_OK &&
+           (status = visit(context, &row, error)) == PETAL_OK)
+        if (label)
+            progress_update(&bar, bar.total ? file->source.position : file->counts.rows);
+    progress_finish(&bar);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }

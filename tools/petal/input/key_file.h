@@ -40,9 +40,6 @@ void key_file_close(key_file *file);
 /* Makes any row bad whose key and value together are longer than this. 0 means no such limit. */
 void key_file_limit_rows(key_file *file, size_t max_bytes);
 
-/* Gives up the descriptor and the buffers of a file that has been read. Its summary can still be printed. */
-void key_file_finish(key_file *file);
-
 /* Gives PETAL_NOT_FOUND, with no message, after the last row. A bad row gives PETAL_INVALID with file, line
  * and cause, or with --skip-bad is counted and skipped. Empty rows are skipped. */
 petal_status key_file_next(key_file *file, key_row *row, petal_error *error);
@@ -50,21 +47,17 @@ petal_status key_file_next(key_file *file, key_row *row, petal_error *error);
 /* The header row's text. Its data is NULL if there is none. */
 petal_slice key_file_header(const key_file *file);
 
-/* For a progress bar: the bytes read so far, and all of them. The size of a pipe is 0. */
-uint64_t key_file_position(const key_file *file);
-uint64_t key_file_size(const key_file *file);
+/* For its position and size, and to set on_idle. Closing it gives up the descriptor and the buffers of a file
+ * that has been read, whose summary can still be printed. */
+text_source *key_file_source(key_file *file);
 
-/* Whether the file may turn out to be cut off or damaged only when its end is read. */
-bool key_file_is_compressed(const key_file *file);
-
-/* Starts again from the first row. A pipe cannot. */
-bool key_file_can_rewind(const key_file *file);
+/* Starts again from the first row, if the source is seekable. */
 petal_status key_file_rewind(key_file *file, petal_error *error);
 
-/* Has `handler` called, from within key_file_next, whenever a pipe goes quiet. Stdout is
- * flushed then anyway. */
-void key_file_on_idle(key_file *file, petal_status (*handler)(void *context, petal_error *error),
-                      void *context);
+/* Visits the rows that are left, with a progress bar unless `label` is NULL. */
+typedef petal_status row_visitor(void *context, const key_row *row, petal_error *error);
+petal_status key_file_visit(key_file *file, const char *label, row_visitor *visit, void *context,
+                            petal_error *error);
 
 /* Says what was taken as header, key and value, and what was skipped: as lines on stdout, or as members
  * of an open object. The JSON adds up the counts of several files, and describes the first. */

@@ -325,16 +325,6 @@ void text_source_restart(text_source *source)
     source->comment_lines = 0;
 }
 
-void text_source_release(text_source *source)
-{
-    source->holding = false;
-}
-
-size_t text_source_held(const text_source *source)
-{
-    return source->next;
-}
-
 petal_status text_source_rewind(text_source *source, petal_error *error)
 {
     decompressor_free(source->decompressor);

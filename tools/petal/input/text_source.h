@@ -26,7 +26,10 @@ typedef struct text_source {
     uint64_t position;       /* Bytes read, as they are in the file. */
     uint64_t size;           /* Of a regular file, else 0. */
     bool seekable;
-    idle_handler *on_idle; /* Called when a pipe has gone quiet. */
+    bool holding; /* All that it reads, as a new source does until the reader clears this. */
+    size_t
+        next; /* In `text`, what follows the current line. While it is holding: how many bytes lie behind. */
+    idle_handler *on_idle; /* Called when a pipe has gone quiet. Stdout is flushed then anyway. */
     void *idle_context;
 
     petal_slice line;         /* The current one, without its end. Good until the next call. */
@@ -42,10 +45,10 @@ typedef struct text_source {
     petal_slice compressed_left;
     iconv_t converter;
     buffer raw, text;        /* Before and after conversion. */
-    size_t start, next;      /* In `text`: the current line, and what follows its end. */
+    size_t start;            /* Of the current line, in `text`. */
     size_t second_line;      /* From `start`, in an extended line. */
     size_t lf_scan, cr_scan; /* There is no LF, or no CR, between `next` and these. */
-    bool at_end, holding, converting, in_long_line;
+    bool at_end, converting, in_long_line;
 } text_source;
 
 /* `path` may be "-". `encoding` is a name that iconv knows, "bytes", or NULL to go by a byte-order mark.
@@ -69,11 +72,8 @@ petal_status text_source_next(text_source *source, petal_error *error);
 petal_status text_source_extend(text_source *source, petal_error *error);
 void text_source_retract(text_source *source);
 
-/* To look ahead, even in a pipe: a new source holds all that it reads, and _restart goes back to its first
- * line, until _release is called. _held says how many bytes lie behind. */
+/* To look ahead, even in a pipe: goes back to the first line of a source that is still holding. */
 void text_source_restart(text_source *source);
-void text_source_release(text_source *source);
-size_t text_source_held(const text_source *source);
 
 /* Goes back to the first line of a seekable source, by reading it again. */
 petal_status text_source_rewind(text_source *source, petal_error *error);

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/store.h"
 #include "inspect/display_names.h"
-#include "inspect/inspect_verbs.h"
 #include "inspect/lookup_trace.h"
+#include "verbs.h"
 
 #include <inttypes.h>
 
@@ -71,8 +71,7 @@ static void json_step(json *out, const petal_step *step, const petal_step *warm)
 
 static void print_json(const lookup_trace *lookup, petal_slice key)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_data(&out, "key", key);
     json_text(&out, "hash", phrase_of("%016" PRIx64, petal_trace_hash(lookup->trace)).text);
     json_bool(&out, "found", petal_trace_found(lookup->trace));
@@ -83,9 +82,7 @@ static void print_json(const lookup_trace *lookup, petal_slice key)
     json_open_array(&out, "steps");
     for (size_t i = 0; petal_trace_step(lookup->trace, i); i++)
         json_step(&out, petal_trace_step(lookup->trace, i), petal_trace_step(lookup->warm, i));
-    json_close(&out);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status explain(const arguments *args, petal_error *error)

@@ -1,7 +1,7 @@
 /* petal inspect: what one of a store's files holds, byte by byte. */
 #include "cli/arguments.h"
-#include "inspect/inspect_verbs.h"
 #include "inspect/layout_print.h"
+#include "verbs.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,3 @@
-#include "inspect/level_summary.h"
 
 #include "inspect/display_names.h"
 

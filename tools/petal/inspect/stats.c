@@ -2,8 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/store.h"
 #include "inspect/display_names.h"
-#include "inspect/inspect_verbs.h"
-#include "inspect/level_summary.h"
+#include "verbs.h"
 
 static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every SSTable, with its range of keys"};
 

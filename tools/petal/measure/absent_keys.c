@@ -1,7 +1,7 @@
 #include "measure/absent_keys.h"
 
-#include "cli/progress.h"
-#include "measure/random.h"
+#include "cli/store.h"
+#include "measure/hash.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ typedef struct gap {
 } gap;
 
 typedef struct key_generator {
-    uint64_t random;
+    uint64_t random, seen;
     gap *gaps; /* An even sample of the store's. */
     size_t gap_count, gap_capacity;
     buffer last;    /* The store's last key. */
@@ -26,32 +26,20 @@ typedef struct key_generator {
 } key_generator;
 
 /* Reservoir sampling: the nth gap replaces a kept one with a chance of capacity / n. */
-static void offer_gap(key_generator *work, uint64_t nth, petal_slice high)
+static petal_status offer_gap(void *context, const petal_iter *iter, petal_error *error)
 {
-    const uint64_t place = nth <= work->gap_capacity ? work->gap_count++ : random_below(&work->random, nth);
+    (void)error;
+    key_generator *work = context;
+    const uint64_t nth = work->seen++;
+    const uint64_t place = nth == 0                    ? UINT64_MAX
+                           : nth <= work->gap_capacity ? work->gap_count++
+                                                       : random_below(&work->random, nth);
     if (place < work->gap_capacity) {
         buffer_set(&work->gaps[place].low, buffer_slice(&work->last));
-        buffer_set(&work->gaps[place].high, high);
+        buffer_set(&work->gaps[place].high, petal_iter_key(iter));
     }
-}
-
-static petal_status sample_gaps(key_generator *work, petal_db *db, const petal_snapshot *snapshot,
-                                petal_error *error)
-{
-    petal_iter *iter = NULL;
-    TRY(petal_iter_new(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true, .keys_only = true), &iter,
-                       error));
-    progress bar = progress_start("Sampling the stored keys", 0);
-    petal_status status = petal_iter_first(iter, error);
-    for (uint64_t seen = 0; status == PETAL_OK; status = petal_iter_next(iter, error)) {
-        if (seen)
-            offer_gap(work, seen, petal_iter_key(iter));
-        buffer_set(&work->last, petal_iter_key(iter));
-        progress_update(&bar, ++seen);
-    }
-    progress_finish(&bar);
-    petal_iter_free(iter);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    buffer_set(&work->last, petal_iter_key(iter));
+    return PETAL_OK;
 }
 
 /* A character of the same sort as the key's last: a digit, a capital, a small letter, or any byte. */
@@ -77,10 +65,7 @@ static void vary(key_generator *work, petal_slice low, unsigned tries)
 
 static bool remember(key_generator *work, petal_slice key)
 {
-    uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a. */
-    for (size_t i = 0; i < key.size; i++)
-        hash = (hash ^ ((const unsigned char *)key.data)[i]) * UINT64_C(1099511628211);
-    hash += hash == 0;
+    const uint64_t hash = key_hash(key) | 1;
     size_t slot = (size_t)(hash % work->made_capacity);
     while (work->made[slot] && work->made[slot] != hash)
         slot = (slot + 1) % work->made_capacity;
@@ -115,7 +100,9 @@ petal_status absent_keys_make(petal_db *db, const petal_snapshot *snapshot, size
                           .made_capacity = (2 * count) + 1};
     work.gaps = allocate(work.gap_capacity, sizeof *work.gaps);
     work.made = allocate(work.made_capacity, sizeof *work.made);
-    petal_status status = sample_gaps(&work, db, snapshot, error);
+    petal_status status =
+        store_scan(db, PETAL_READ(.snapshot = snapshot, .skip_cache = true, .keys_only = true),
+                   "Sampling the stored keys", 0, offer_gap, &work, error);
     while (status == PETAL_OK && keys->count < count) {
         if (make_key(&work))
             key_list_add(keys, buffer_slice(&work.key));

@@ -3,20 +3,17 @@
 #include "cli/store.h"
 #include "input/key_file.h"
 #include "inspect/display_names.h"
-#include "inspect/level_summary.h"
 #include "inspect/lookup_trace.h"
-#include "measure/measure_verbs.h"
-#include "measure/measurement_json.h"
+#include "measure/hash.h"
+#include "measure/measurement_output.h"
 #include "measure/measurement_run.h"
-#include "measure/random.h"
+#include "measure/scratch.h"
+#include "verbs.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <petal/bloom.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define GENERATED_KEYS 200000
 #define MOST_KEYS 1000000
@@ -206,7 +203,7 @@ static void show_reads(const measurement *measured)
     print(INDENT);
     print_styled(
         STYLE_GREEN, "%s saved",
-        format_percent(share_saved(measured->absent_on.block_reads, measured->absent_off.block_reads)).text);
+        format_percent(saving_of(measured->absent_on.block_reads, measured->absent_off.block_reads)).text);
     print(", for %s of memory. The answers were the same.\n",
           format_size(petal_stats_store(measured->stats)->filter_bytes).text);
 }
@@ -226,46 +223,17 @@ static petal_status show(const measurement *measured, const key_list *keys, peta
 
 /* ---- The verb ---- */
 
-static petal_status demonstrate(const arguments *args, const char *path, const key_list *keys,
-                                petal_error *error)
+static petal_status demonstrate(const arguments *args, const key_list *keys, petal_error *error)
 {
-    TRY(build_store(path, keys, error));
-    measurement measured = {.path = path};
+    TRY(scratch_make(args, error));
+    const scratch_path path = scratch_path_of("db");
+    TRY(build_store(path.text, keys, error));
+    measurement measured = {.path = path.text};
     petal_status status = measurement_run_on_absent(&measured, LOOKUPS, error);
     if (status == PETAL_OK)
         status = flag_given(args, &json_flag) ? measurement_print_json(&measured, NULL, error)
                                               : show(&measured, keys, error);
     return measurement_finish(&measured, status, error);
-}
-
-/* Signals wait for these few seconds, so that Ctrl-C leaves no store behind. */
-static petal_status in_scratch_folder(const arguments *args, const key_list *keys, petal_error *error)
-{
-    sigset_t held;
-    sigset_t before;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    sigaddset(&held, SIGHUP);
-    sigaddset(&held, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &held, &before);
-
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
-    buffer path = {0};
-    buffer_printf(&path, "%s/petal-demo-XXXXXX", parent);
-    buffer_text(&path);
-    petal_status status;
-    if (mkdtemp(path.data)) {
-        status = demonstrate(args, path.data, keys, error);
-        if (petal_destroy(path.data, NULL) != PETAL_OK && rmdir(path.data) != 0)
-            note("could not remove the demo's store, %s", path.data);
-    } else {
-        status = fail_os(error, errno, "cannot make a folder in %s (TMPDIR names another place)", parent);
-    }
-    buffer_deinit(&path);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
 }
 
 static petal_status demo(const arguments *args, petal_error *error)
@@ -279,7 +247,8 @@ static petal_status demo(const arguments *args, petal_error *error)
     else
         generate_keys(&keys);
     if (status == PETAL_OK)
-        status = in_scratch_folder(args, &keys, error);
+        status = demonstrate(args, &keys, error);
+    scratch_remove();
     key_list_deinit(&keys);
     return status;
 }
@@ -290,6 +259,6 @@ const verb demo_verb = {
     .details = "Builds a store in a temporary folder, looks up absent keys with filters and without, and "
                "deletes the store. With --json it prints what `petal measure` would.",
     .example = "petal demo\npetal demo --keys /usr/share/dict/words",
-    .flags = FLAGS(&demo_keys_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(&demo_keys_flag, &scratch_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = demo,
 };

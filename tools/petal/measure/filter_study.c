@@ -1,7 +1,7 @@
 #include "measure/filter_study.h"
 
 #include "cli/progress.h"
-#include "measure/passes.h"
+#include "measure/measurement_run.h"
 
 #include <stdlib.h>
 
@@ -112,10 +112,9 @@ static petal_status ask_filters(filter_study *study, const measurement *measured
     petal_slice *absent = key_list_slices(&measured->absent);
     petal_slice *present = key_list_slices(&measured->present);
     const petal_key_set sets[] = {{absent, measured->absent.count}, {present, measured->present.count}};
-    ticker *clock = ticker_start("Building other filters");
-    const petal_status status = petal_what_if_compare(measured->db, study->choices.count, choices,
-                                                      COUNT_OF(sets), sets, &study->what_if, error);
-    ticker_stop(clock);
+    ticker_start("Building other filters");
+    const petal_status status = ticker_stop(petal_what_if_compare(
+        measured->db, study->choices.count, choices, COUNT_OF(sets), sets, &study->what_if, error));
     free(absent);
     free(present);
     return status;

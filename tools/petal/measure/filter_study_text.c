@@ -1,8 +1,6 @@
-#include "measure/filter_study_text.h"
-
 #include "cli/encoding.h"
 #include "inspect/display_names.h"
-#include "measure/measurement_text.h"
+#include "measure/measurement_output.h"
 
 #include <math.h>
 
@@ -27,12 +25,12 @@ static void add_measured_cells(text_table *rows, const measurement *measured, ui
 {
     text_table_phrase(rows, format_size(bytes));
     text_table_count(rows, reads);
-    text_table_phrase(rows, format_saved(reads, measured->overall_off.block_reads));
+    text_table_phrase(rows, format_share(saving_of(reads, measured->overall_off.block_reads)));
     measurement_add_rate(rows, trials);
     text_table_text(rows, filter_trials_count(trials) ? format_rate(predicted).text : "-");
 }
 
-text_table filter_study_table(const measurement *measured, const filter_study *study)
+static text_table study_table(const measurement *measured, const filter_study *study)
 {
     text_table rows = {.align = study->at_keys ? "<>>>>>>>>>" : "<>>>>>>>>"};
     buffer titles = {0};
@@ -74,7 +72,7 @@ bool filter_study_shares_bits(const measurement *measured, const filter_study *s
     return shared && petal_stats_store(measured->stats)->runs > 1;
 }
 
-void filter_study_legend(const measurement *measured, const filter_study *study, buffer *out)
+static void add_legend(const measurement *measured, const filter_study *study, buffer *out)
 {
     buffer_printf(out, "Waste is the block reads to expect per absent key once the store is compacted.\n");
     if (measurement_is_skewed(measured))
@@ -171,7 +169,7 @@ static void add_promise(const measurement *measured, const filter_study *study, 
                           .text);
 }
 
-void filter_study_advice(const measurement *measured, const filter_study *study, buffer *out)
+static void add_advice(const measurement *measured, const filter_study *study, buffer *out)
 {
     const candidate *best = study->best;
     if (!best) {
@@ -197,4 +195,18 @@ void filter_study_advice(const measurement *measured, const filter_study *study,
     if (filter_study_command(measured, study, &command))
         buffer_printf(out, "To %s: `%s`\n", is_current ? "compact" : "switch", buffer_text(&command));
     buffer_deinit(&command);
+}
+
+void filter_study_show(buffer *page, const measurement *measured, const filter_study *study)
+{
+    buffer lines = {0};
+    show_card(page, "what-if", true, "Other filters",
+              "Built in memory over the store's keys, and asked about the same keys.");
+    if (measured->overall_off.block_reads) {
+        show_table(page, study_table(measured, study));
+        add_legend(measured, study, &lines);
+        show_lines(page, &lines, STYLE_PLAIN);
+    }
+    add_advice(measured, study, &lines);
+    show_lines(page, &lines, study->best ? STYLE_GREEN : STYLE_PLAIN);
 }

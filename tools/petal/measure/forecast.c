@@ -1,8 +1,8 @@
 #include "measure/forecast.h"
 
-#include "cli/progress.h"
+#include "cli/store.h"
 #include "inspect/display_names.h"
-#include "measure/random.h"
+#include "measure/hash.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,30 +30,18 @@ static size_t prefix_size(const petal_options *settings, petal_slice key)
     return key.size >= settings->prefix_length ? settings->prefix_length : 0;
 }
 
-static void survey_entry(key_survey *survey, petal_slice key, petal_slice value)
+static petal_status survey_entry(void *context, const petal_iter *iter, petal_error *error)
 {
+    (void)error;
+    key_survey *survey = context;
+    const petal_slice key = petal_iter_key(iter);
     const petal_slice prefix = slice_of(key.data, prefix_size(survey->settings, key));
     survey->prefixes += !slice_starts_with(buffer_slice(&survey->last), prefix);
-    survey->bytes += (double)key.size + (double)value.size + ENTRY_OVERHEAD;
+    survey->bytes += (double)key.size + (double)petal_iter_value(iter).size + ENTRY_OVERHEAD;
     if (survey->keys++ == 0)
         buffer_set(&survey->first, key);
     buffer_set(&survey->last, key);
-}
-
-static petal_status scan_keys(const measurement *measured, key_survey *survey, petal_error *error)
-{
-    petal_iter *iter = NULL;
-    TRY(petal_iter_new(measured->db, PETAL_READ(.snapshot = measured->snapshot, .skip_cache = true), &iter,
-                       error));
-    progress bar = progress_start("Counting the live keys", petal_stats_store(measured->stats)->entries);
-    petal_status status = petal_iter_first(iter, error);
-    for (; status == PETAL_OK; status = petal_iter_next(iter, error)) {
-        survey_entry(survey, petal_iter_key(iter), petal_iter_value(iter));
-        progress_update(&bar, survey->keys);
-    }
-    progress_finish(&bar);
-    petal_iter_free(iter);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    return PETAL_OK;
 }
 
 static bool is_in_range(const key_survey *survey, petal_slice key)
@@ -82,7 +70,9 @@ petal_status compacted_store_survey(const measurement *measured, const petal_opt
                                     compacted_store *store, petal_error *error)
 {
     key_survey survey = {.settings = settings};
-    const petal_status status = scan_keys(measured, &survey, error);
+    const petal_status status = store_scan(
+        measured->db, PETAL_READ(.snapshot = measured->snapshot, .skip_cache = true),
+        "Counting the live keys", petal_stats_store(measured->stats)->entries, survey_entry, &survey, error);
     *store = (compacted_store){.keys = survey.keys,
                                .filter_keys = survey.keys + survey.prefixes,
                                .table_loads =

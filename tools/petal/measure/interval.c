@@ -1,4 +1,6 @@
-#include "measure/interval.h"
+/* How sure a rate of false positives is. A key that is looked up again gets the same answer, so it is
+ * evidence only once, however many reads it wastes. */
+#include "measure/filter_counts.h"
 
 #include <math.h>
 

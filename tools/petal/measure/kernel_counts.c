@@ -1,4 +1,4 @@
-#include "measure/kernel_counts.h"
+#include "measure/measurement.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,9 +1,8 @@
 #include "measure/key_list.h"
 
 #include "cli/format.h"
-#include "cli/progress.h"
 #include "input/key_file.h"
-#include "measure/random.h"
+#include "measure/hash.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -122,6 +121,7 @@ petal_status check_memory_fits(double bytes, const char *what, const char *way_o
 
 typedef struct key_reading {
     key_list *list;
+    const text_source *source;
     double share;
     uint64_t random, offered;
     double memory_in_use;
@@ -165,26 +165,15 @@ static petal_status check_memory(const key_reading *reading, uint64_t position, 
         "give fewer, or measure a share of them, as in --sample 1%", error);
 }
 
-static petal_status read_rows(key_reading *reading, key_file *file, petal_error *error)
+static petal_status take_row(void *context, const key_row *row, petal_error *error)
 {
     const uint64_t scale = UINT64_C(1) << 40;
-    progress bar = progress_start("Reading keys", reading->total_bytes);
-    key_row row;
-    petal_status status = PETAL_OK;
-    while (status == PETAL_OK && (status = key_file_next(file, &row, error)) == PETAL_OK) {
-        if ((double)random_below(&reading->random, scale) < reading->share * (double)scale)
-            key_list_add(reading->list, row.key);
-        const uint64_t position = reading->bytes_done + key_file_position(file);
-        if (++reading->offered % ROWS_BETWEEN_CHECKS == 0)
-            status = check_memory(reading, position, error);
-        progress_update(&bar, bar.total ? position : reading->offered);
-    }
-    progress_finish(&bar);
-    if (status != PETAL_NOT_FOUND)
-        return status;
-    reading->bytes_done += key_file_position(file);
-    key_file_note(file);
-    return PETAL_OK;
+    key_reading *reading = context;
+    if ((double)random_below(&reading->random, scale) < reading->share * (double)scale)
+        key_list_add(reading->list, row->key);
+    return ++reading->offered % ROWS_BETWEEN_CHECKS
+               ? PETAL_OK
+               : check_memory(reading, reading->bytes_done + reading->source->position, error);
 }
 
 petal_status key_list_read(key_list *list, const arguments *args, const flag *file_flag, double memory_in_use,
@@ -198,7 +187,11 @@ petal_status key_list_read(key_list *list, const arguments *args, const flag *fi
     for (size_t i = 0; (path = key_list_path_at(args, file_flag, i)); i++) {
         key_file *file = NULL;
         TRY(key_file_open(args, path, &file, error));
-        const petal_status status = read_rows(&reading, file, error);
+        reading.source = key_file_source(file);
+        const petal_status status = key_file_visit(file, "Reading keys", take_row, &reading, error);
+        reading.bytes_done += reading.source->position;
+        if (status == PETAL_OK)
+            key_file_note(file);
         key_file_close(file);
         TRY(status);
     }

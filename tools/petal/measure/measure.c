@@ -1,46 +1,18 @@
 /* petal measure: the reads that filters save, and what other filters would do with the same keys. */
 #include "input/key_file.h"
-#include "measure/filter_study_text.h"
-#include "measure/measure_verbs.h"
-#include "measure/measurement_json.h"
+#include "measure/measurement_output.h"
 #include "measure/measurement_run.h"
-#include "measure/measurement_text.h"
-
-static void print_below(text_table rows)
-{
-    print("\n");
-    text_table_print(&rows);
-}
+#include "verbs.h"
 
 static void print_measurement(const measurement *measured, const filter_study *study)
 {
     buffer lines = {0};
     measurement_heading(measured, &lines);
     measurement_headline(measured, &lines);
-    print("%s", buffer_text(&lines));
-    if (petal_stats_run(measured->stats, 0)) {
-        text_table tables[3];
-        const size_t count = measurement_cost_tables(measured, tables);
-        for (size_t i = 0; i < count; i++)
-            print_below(tables[i]);
-        if (measured->absent.count)
-            print_below(measurement_by_run(measured));
-    }
-
-    lines.size = 0;
-    measurement_notes(measured, &lines);
-    print("\n%s", buffer_text(&lines));
-    lines.size = 0;
-    if (study->count && measured->overall_off.block_reads) {
-        print_below(filter_study_table(measured, study));
-        filter_study_legend(measured, study, &lines);
-    }
-    if (study->count) {
-        buffer_printf(&lines, "\n");
-        filter_study_advice(measured, study, &lines);
-    }
-    print("%s", buffer_text(&lines));
-    buffer_deinit(&lines);
+    show_lines(NULL, &lines, STYLE_PLAIN);
+    measurement_show(NULL, measured);
+    if (study->count)
+        filter_study_show(NULL, measured, study);
 }
 
 static petal_status measure(const arguments *args, petal_error *error)

@@ -4,23 +4,9 @@
 
 #include <math.h>
 
-uint64_t table_read_calls(const petal_read_counts *reads)
-{
-    return reads->block_reads + reads->index_reads + reads->filter_reads + reads->merge_reads;
-}
-
 uint64_t table_bytes_read(const petal_read_counts *reads)
 {
     return reads->block_bytes + reads->index_bytes + reads->filter_bytes + reads->merge_bytes;
-}
-
-petal_status add_table_reads(petal_db *db, uint64_t *reads, petal_error *error)
-{
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
-    *reads += table_read_calls(&petal_stats_store(stats)->reads);
-    petal_stats_free(stats);
-    return PETAL_OK;
 }
 
 filter_counts measurement_overall_counts(const measurement *measured)
@@ -33,11 +19,6 @@ filter_counts measurement_overall_counts(const measurement *measured)
     sum.unfiltered += present->unfiltered;
     sum.predicted_false_positives += present->predicted_false_positives;
     return sum;
-}
-
-double share_saved(uint64_t with, uint64_t without)
-{
-    return without ? 1 - share_of(with, without) : 0;
 }
 
 uint64_t measurement_break_even(const measurement *measured)

@@ -4,7 +4,19 @@
 #define COMMAND_MEASURE_MEASUREMENT_H
 
 #include "measure/filter_counts.h"
-#include "measure/kernel_counts.h"
+#include "measure/saving.h"
+
+/* The kernel's own count of what this process has read: a check that is independent of the store's counters.
+ * Linux keeps it in /proc/self/io. */
+typedef struct kernel_counts {
+    uint64_t read_calls;
+    uint64_t device_bytes; /* Those that the page cache did not serve. */
+    bool known;
+} kernel_counts;
+
+kernel_counts kernel_counts_now(void);
+/* What has been added since `start`, less the reads that asking took. */
+kernel_counts kernel_counts_since(kernel_counts start);
 
 /* What one pass over some keys cost. */
 typedef struct pass {
@@ -51,14 +63,7 @@ static inline bool measurement_is_present(const measurement *measured, size_t lo
  */
 filter_counts measurement_overall_counts(const measurement *measured);
 
-/* Adds every read of a table that a handle has made, whatever it was for. */
-petal_status add_table_reads(petal_db *db, uint64_t *reads, petal_error *error);
-uint64_t table_read_calls(const petal_read_counts *reads);
 uint64_t table_bytes_read(const petal_read_counts *reads);
-
-/* The share of `without` that `with` saves; 0 if there was nothing to save. With a cache it may be negative.
- */
-double share_saved(uint64_t with, uint64_t without);
 
 /* After how many absent keys the saved reads and bytes have both paid for loading; 0 for never. */
 uint64_t measurement_break_even(const measurement *measured);

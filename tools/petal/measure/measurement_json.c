@@ -1,18 +1,9 @@
-#include "measure/measurement_json.h"
+#include "measure/measurement_output.h"
 
 #include "cli/json.h"
 #include "inspect/display_names.h"
-#include "measure/filter_study_text.h"
 
 #include <math.h>
-
-static void json_count_if(json *out, const char *name, bool known, uint64_t count)
-{
-    if (known)
-        json_count(out, name, count);
-    else
-        json_null(out, name);
-}
 
 static void json_pass(json *out, const char *name, const pass *cost)
 {
@@ -27,11 +18,6 @@ static void json_pass(json *out, const char *name, const pass *cost)
     json_count_if(out, "kernel_read_calls", cost->kernel.known, cost->kernel.read_calls);
     json_count_if(out, "device_bytes", cost->kernel.known, cost->kernel.device_bytes);
     json_close(out);
-}
-
-static void json_saved(json *out, uint64_t with, uint64_t without)
-{
-    json_number(out, "saved", without ? share_saved(with, without) : NAN);
 }
 
 static void json_rates(json *out, filter_trials trials, double predicted)
@@ -72,7 +58,7 @@ static void json_overall(json *out, const measurement *measured)
     json_open_object(out, "overall");
     json_pass(out, "filters_on", &measured->overall_on);
     json_pass(out, "filters_off", &measured->overall_off);
-    json_saved(out, measured->overall_on.block_reads, measured->overall_off.block_reads);
+    json_number(out, "saved", saving_of(measured->overall_on.block_reads, measured->overall_off.block_reads));
     json_rates(out, counts.trials, filter_counts_predicted_rate(&counts));
     json_close(out);
 }
@@ -99,14 +85,14 @@ static void json_candidate(json *out, const measurement *measured, const filter_
     json_count(out, "filter_bytes", item->absent->filter_bytes);
     json_number(out, "bits_per_key", item->absent->bits_per_key);
     json_count(out, "block_reads", item->absent_reads);
-    json_saved(out, item->absent_reads, measured->absent_off.block_reads);
+    json_number(out, "saved", saving_of(item->absent_reads, measured->absent_off.block_reads));
     json_rates(out, what_if_trials(item->absent), item->absent->predicted_rate);
     json_bool(out, "recommended", item == study->best);
     json_bool(out, "as_built", item->absent->as_built);
 
     json_open_object(out, "overall");
     json_count(out, "block_reads", item->overall_reads);
-    json_saved(out, item->overall_reads, measured->overall_off.block_reads);
+    json_number(out, "saved", saving_of(item->overall_reads, measured->overall_off.block_reads));
     json_rates(out, candidate_trials(item), candidate_predicted_rate(item));
     json_close(out);
     json_open_object(out, "compacted");
@@ -144,8 +130,7 @@ petal_status measurement_print_json(const measurement *measured, const filter_st
     uint64_t table_reads = measured->closed_reads;
     TRY(add_table_reads(measured->db, &table_reads, error));
     const petal_store_stats *store = petal_stats_store(measured->stats);
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_count(&out, "lookups", measurement_lookups(measured));
     json_count(&out, "absent", measured->absent.count);
     json_count(&out, "present", measured->present.count);
@@ -158,7 +143,7 @@ petal_status measurement_print_json(const measurement *measured, const filter_st
     json_bool(&out, "direct", measured->direct);
     json_pass(&out, "filters_on", &measured->absent_on);
     json_pass(&out, "filters_off", &measured->absent_off);
-    json_saved(&out, measured->absent_on.block_reads, measured->absent_off.block_reads);
+    json_number(&out, "saved", saving_of(measured->absent_on.block_reads, measured->absent_off.block_reads));
     json_pass(&out, "present_filters_on", &measured->present_on);
     json_pass(&out, "present_filters_off", &measured->present_off);
 
@@ -175,7 +160,6 @@ petal_status measurement_print_json(const measurement *measured, const filter_st
         json_candidate(&out, measured, study, &study->each[i]);
     json_close(&out);
     json_advice(&out, measured, study);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
     return PETAL_OK;
 }

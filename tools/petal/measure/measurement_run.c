@@ -4,7 +4,6 @@
 #include "cli/store.h"
 #include "inspect/display_names.h"
 #include "measure/absent_keys.h"
-#include "measure/passes.h"
 
 #include <math.h>
 
@@ -29,11 +28,10 @@ const flag cache_flag = {"cache", FLAG_SIZE, "SIZE",
 static double store_memory(const measurement *measured)
 {
     const petal_store_stats *store = petal_stats_store(measured->stats);
-    double raw_bytes = 0;
-    for (size_t i = 0; petal_stats_run(measured->stats, i); i++)
-        raw_bytes += (double)petal_stats_run(measured->stats, i)->raw_bytes;
     const double handle = (double)store->filter_bytes + (double)store->memtable_memory;
-    return measured->cache_size ? (2 * handle) + fmin((double)measured->cache_size, raw_bytes) : handle;
+    return measured->cache_size
+               ? (2 * handle) + fmin((double)measured->cache_size, (double)stats_raw_bytes(measured->stats))
+               : handle;
 }
 
 static petal_status open_store(measurement *measured, petal_error *error)
@@ -118,10 +116,10 @@ static petal_status run_on_keys(measurement *measured, const arguments *args, pe
 {
     TRY(open_store(measured, error));
     TRY(read_keys(measured, args, error));
-    ticker *clock = ticker_start("Counting the keys that repeat");
+    ticker_start("Counting the keys that repeat");
     measured->absent_tally = key_list_tally(&measured->absent);
     measured->present_tally = key_list_tally(&measured->present);
-    ticker_stop(clock);
+    (void)ticker_stop(PETAL_OK);
     TRY(passes_run(measured, error));
     const petal_read_options *options = PETAL_READ(.snapshot = measured->snapshot, .skip_cache = true);
     TRY(tree_counts_weigh_repeats(&measured->absent_counts, measured->db, options, measured->stats,
@@ -135,7 +133,7 @@ petal_status measurement_run(measurement *measured, const arguments *args, petal
     *measured = (measurement){.path = args->operands[0],
                               .cache_size = flag_count(args, &cache_flag, 0),
                               .direct = flag_given(args, &direct_flag)};
-    TRY(flags_exclude(args, &keys_flag, &absent_flag, error));
+    TRY(flags_exclude(args, &keys_flag, FLAGS(&absent_flag), error));
     TRY(key_list_check_flags(args, &keys_flag, error));
     if (measured->cache_size && flag_given(args, &key_sample_flag))
         return fail_usage(error,

@@ -1,4 +1,4 @@
-#include "measure/measurement_text.h"
+#include "measure/measurement_output.h"
 
 #include "inspect/display_names.h"
 
@@ -22,19 +22,12 @@ void measurement_heading(const measurement *measured, buffer *out)
                   measured->direct ? ", direct reads" : "");
 }
 
-phrase format_saved(uint64_t with, uint64_t without)
-{
-    if (without == 0)
-        return phrase_of("-");
-    const double saved = share_saved(with, without);
-    return phrase_of("%s%s", saved < 0 ? "-" : "", format_percent(fabs(saved)).text);
-}
-
 void measurement_headline(const measurement *measured, buffer *out)
 {
     if (measured->overall_off.block_reads == 0)
         return;
-    const phrase saved = format_saved(measured->overall_on.block_reads, measured->overall_off.block_reads);
+    const phrase saved =
+        format_share(saving_of(measured->overall_on.block_reads, measured->overall_off.block_reads));
     if (measured->order.size == 0) {
         buffer_printf(out,
                       "Filters save %s of the block reads of these made-up absent keys.\n"
@@ -44,69 +37,36 @@ void measurement_headline(const measurement *measured, buffer *out)
     }
     buffer_printf(out, "Filters save %s of the whole workload's block reads.\n", saved.text);
     if (measured->present.count && measured->absent_off.block_reads)
-        buffer_printf(out, "Absent keys are %s of the lookups, and filters save %s of their reads.\n",
-                      format_percent(share_of(measured->absent.count, measurement_lookups(measured))).text,
-                      format_saved(measured->absent_on.block_reads, measured->absent_off.block_reads).text);
+        buffer_printf(
+            out, "Absent keys are %s of the lookups, and filters save %s of their reads.\n",
+            format_percent(share_of(measured->absent.count, measurement_lookups(measured))).text,
+            format_share(saving_of(measured->absent_on.block_reads, measured->absent_off.block_reads)).text);
 }
 
-static void add_pair(text_table *rows, const char *title, phrase off, phrase on)
+static void show_costs(buffer *page, const measurement *measured, const char *title, const pass *off,
+                       const pass *on, size_t lookups)
 {
-    text_table_text(rows, title);
-    text_table_phrase(rows, off);
-    text_table_phrase(rows, on);
-}
-
-static void add_row(text_table *rows, const char *title, phrase (*format)(uint64_t), uint64_t off,
-                    uint64_t on)
-{
-    add_pair(rows, title, format(off), format(on));
-    text_table_text(rows, "");
-}
-
-static text_table compare(const measurement *measured, const char *titles, const pass *off, const pass *on,
-                          size_t lookups)
-{
-    text_table rows = {.align = "<>><"};
-    text_table_header(&rows, titles);
-    add_pair(&rows, "block reads", format_count(off->block_reads), format_count(on->block_reads));
-    rows.look = STYLE_GREEN;
-    if (on->block_reads < off->block_reads)
-        text_table_cell(&rows, "%s saved", format_saved(on->block_reads, off->block_reads).text);
-    else
-        text_table_text(&rows, "");
-    rows.look = STYLE_PLAIN;
-
+    if (lookups == 0 || !petal_stats_run(measured->stats, 0))
+        return;
+    text_table rows = {.align = "<>>>"};
+    text_table_header(&rows, phrase_of("%s|filters off|filters on|saved", title).text);
+    add_comparison(&rows, "block reads", format_count(off->block_reads), format_count(on->block_reads),
+                   saving_of(on->block_reads, off->block_reads));
     if (off->index_reads || on->index_reads)
-        add_row(&rows, measured->overall_on.filter_reads ? "index and filter reads" : "index reads",
-                format_count, off->index_reads, on->index_reads);
+        add_counts(&rows, measured->overall_on.filter_reads ? "index and filter reads" : "index reads",
+                   format_count, off->index_reads, on->index_reads);
     if (measured->cache_size)
-        add_row(&rows, "cache hits", format_count, off->cache_hits, on->cache_hits);
-    add_row(&rows, "bytes read", format_size, off->bytes_read, on->bytes_read);
-    add_pair(&rows, "time per lookup", format_duration(off->seconds / (double)lookups),
-             format_duration(on->seconds / (double)lookups));
-    text_table_text(&rows, "");
+        add_counts(&rows, "cache hits", format_count, off->cache_hits, on->cache_hits);
+    add_counts(&rows, "bytes read", format_size, off->bytes_read, on->bytes_read);
+    add_comparison(&rows, "time per lookup", format_duration(off->seconds / (double)lookups),
+                   format_duration(on->seconds / (double)lookups), NAN);
     if (off->kernel.known && on->kernel.known) {
-        add_row(&rows, "read calls (kernel)", format_count, off->kernel.read_calls, on->kernel.read_calls);
+        add_counts(&rows, "read calls (kernel)", format_count, off->kernel.read_calls, on->kernel.read_calls);
         if (measured->direct)
-            add_row(&rows, "device bytes (kernel)", format_size, off->kernel.device_bytes,
-                    on->kernel.device_bytes);
+            add_counts(&rows, "device bytes (kernel)", format_size, off->kernel.device_bytes,
+                       on->kernel.device_bytes);
     }
-    return rows;
-}
-
-size_t measurement_cost_tables(const measurement *measured, text_table tables[3])
-{
-    size_t count = 0;
-    if (measured->absent.count && measured->present.count)
-        tables[count++] = compare(measured, "all lookups|filters off|filters on|", &measured->overall_off,
-                                  &measured->overall_on, measurement_lookups(measured));
-    if (measured->absent.count)
-        tables[count++] = compare(measured, "absent keys|filters off|filters on|", &measured->absent_off,
-                                  &measured->absent_on, measured->absent.count);
-    if (measured->present.count)
-        tables[count++] = compare(measured, "present keys|filters off|filters on|", &measured->present_off,
-                                  &measured->present_on, measured->present.count);
-    return count;
+    show_table(page, rows);
 }
 
 void measurement_add_rate(text_table *rows, filter_trials trials)
@@ -221,7 +181,7 @@ static void add_second_filter_notes(const measurement *measured, buffer *out)
                       format_size(on_disk).text);
 }
 
-void measurement_notes(const measurement *measured, buffer *out)
+static void add_notes(const measurement *measured, buffer *out)
 {
     const filter_counts *all = &measured->absent_counts.all;
     add_store_notes(measured, out);
@@ -247,4 +207,21 @@ void measurement_notes(const measurement *measured, buffer *out)
         buffer_printf(
             out,
             "The kernel counted no device bytes: this file system serves even direct reads from memory.\n");
+}
+
+void measurement_show(buffer *page, const measurement *measured)
+{
+    show_card(page, "figures", false, "The measurement", "Both passes gave the same answers.");
+    if (measured->absent.count && measured->present.count)
+        show_costs(page, measured, "all lookups", &measured->overall_off, &measured->overall_on,
+                   measurement_lookups(measured));
+    show_costs(page, measured, "absent keys", &measured->absent_off, &measured->absent_on,
+               measured->absent.count);
+    show_costs(page, measured, "present keys", &measured->present_off, &measured->present_on,
+               measured->present.count);
+    if (!page && measured->absent.count && petal_stats_run(measured->stats, 0))
+        show_table(page, measurement_by_run(measured));
+    buffer lines = {0};
+    add_notes(measured, &lines);
+    show_lines(page, &lines, STYLE_PLAIN);
 }

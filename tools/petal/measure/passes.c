@@ -1,20 +1,15 @@
-#include "measure/passes.h"
+/* The passes of a measurement: its keys through petal_get, and what that cost.
+ *
+ * Without a cache, one lookup's cost does not depend on another's, so the absent and the present keys get a
+ * pass each, and the kernel can confirm both. With a cache, all keys go through one cache in the order of
+ * their file.
+ *
+ * Invariant: no pass finds a data block that another has left in a cache. */
+#include "measure/measurement_run.h"
 
 #include "cli/progress.h"
 #include "cli/store.h"
-
-static uint64_t fold_answer(uint64_t hash, petal_status status, const petal_buffer *value)
-{
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    const size_t size = status == PETAL_OK ? value->size : 0;
-    hash = (hash * odd) + (uint64_t)status + (size << 8);
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)value->data + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = (hash ^ (hash >> 32) ^ word) * odd;
-    }
-    return hash;
-}
+#include "measure/hash.h"
 
 /* ---- One pass ---- */
 
@@ -51,7 +46,9 @@ static petal_status trace_key(lookups *work, petal_slice key, petal_error *error
 static petal_status get_key(lookups *work, petal_slice key, petal_error *error)
 {
     const petal_status status = petal_get(work->db, work->options, key, &work->value, error);
-    work->cost.answers = fold_answer(work->cost.answers, status, &work->value);
+    work->cost.answers =
+        hash_mix(work->cost.answers ^
+                 (status == PETAL_OK ? key_hash(slice_of(work->value.data, work->value.size)) : 0));
     return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
@@ -178,13 +175,11 @@ static petal_status store_changed(const measurement *measured, petal_error *erro
 
 static petal_status check_same_store(const measurement *measured, petal_db *db, petal_error *error)
 {
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
     const petal_store_stats *first = petal_stats_store(measured->stats);
-    const petal_store_stats *now = petal_stats_store(stats);
-    const bool same = now->sequence == first->sequence && now->runs == first->runs &&
-                      now->table_bytes == first->table_bytes;
-    petal_stats_free(stats);
+    petal_store_stats now;
+    TRY(store_totals(db, &now, error));
+    const bool same =
+        now.sequence == first->sequence && now.runs == first->runs && now.table_bytes == first->table_bytes;
     return same ? PETAL_OK : store_changed(measured, error);
 }
 
@@ -193,10 +188,8 @@ static petal_status run_on_handle(measurement *measured, lookups *work, const pe
 {
     TRY(check_same_store(measured, work->db, error));
     if (choice) {
-        ticker *clock = ticker_start("Building other filters");
-        const petal_status status = petal_try_filters(work->db, choice, error);
-        ticker_stop(clock);
-        TRY(status);
+        ticker_start("Building other filters");
+        TRY(ticker_stop(petal_try_filters(work->db, choice, error)));
     }
     TRY(petal_preload(work->db, PETAL_PRELOAD_FILTERS | PETAL_PRELOAD_INDEXES, error));
     TRY(run_pass(work, NULL, error));

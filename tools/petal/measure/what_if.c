@@ -2,7 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/number.h"
-#include "measure/interval.h"
+#include "measure/filter_counts.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,7 @@
 
 const flag what_if_bits_flag = {"bits", FLAG_TEXT, "N,N...", .help = "Try filters with these bits per key"};
 const flag what_if_filter_flag = {"filter", FLAG_TEXT, "KIND,KIND",
-                                  .help = "Try these kinds of filter: bloom, ribbon"};
+                                  .help = "Try these kinds of filter: bloom, ribbon; in replay also none"};
 const flag what_if_budget_flag = {"filter-budget", FLAG_TEXT, "WAY,WAY",
                                   .help = "Try these budgets of bits: shared, uniform"};
 
@@ -38,6 +38,7 @@ static petal_status parse_list(const arguments *args, const flag *which, const c
                                const char *names, value_list *list, petal_error *error)
 {
     const char *text = flag_text(args, which, fallback);
+    text = text == fallback && text && !*text ? NULL : text;
     *list = (value_list){.count = text ? 0 : 1};
     while (text) {
         if (list->count == MAX_LISTED)
@@ -65,14 +66,15 @@ petal_status filter_choices_from_flags(const arguments *args, const char *bits, 
     value_list kinds;
     value_list budgets;
     TRY(parse_list(args, &what_if_bits_flag, bits, NULL, &sizes, error));
-    TRY(parse_list(args, &what_if_filter_flag, filters, "bloom|ribbon", &kinds, error));
+    TRY(parse_list(args, &what_if_filter_flag, filters, bits && !*bits ? "bloom|ribbon|none" : "bloom|ribbon",
+                   &kinds, error));
     TRY(parse_list(args, &what_if_budget_flag, NULL, "shared|uniform", &budgets, error));
     if (sizes.count * kinds.count * budgets.count > MAX_CHOICES)
         return fail_usage(error, "that is more than %d filters to try; list fewer", MAX_CHOICES);
     qsort(sizes.values, sizes.count, sizeof(double), number_order);
     for (size_t k = 0; k < kinds.count; k++)
         for (size_t b = 0; b < budgets.count; b++)
-            for (size_t s = 0; s < sizes.count; s++)
+            for (size_t s = 0; s < sizes.count && kinds.values[k] != PETAL_FILTER_NONE; s++)
                 out->each[out->count++] =
                     *PETAL_OPTIONS(.filter = (petal_filter_kind)kinds.values[k],
                                    .filter_budget = (petal_filter_budget)budgets.values[b],

@@ -14,7 +14,8 @@ typedef struct filter_choices {
 } filter_choices;
 
 /* Every mix of what the three flags list; none if none was given. `bits` and `filters` stand in for flags
- * that were not given, and may be NULL. */
+ * that were not given, and may be NULL. Empty `bits` leave them as the store has them, and let --filter list
+ * "none", which adds no choice. */
 petal_status filter_choices_from_flags(const arguments *args, const char *bits, const char *filters,
                                        filter_choices *out, petal_error *error);
 

@@ -1,6 +1,5 @@
-#include "replay/comparison.h"
+#include "replay/experiment.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define MOST_BITS 24
@@ -10,7 +9,6 @@
 
 typedef struct comparison {
     experiment *result;
-    replayer *player;
     const petal_options *settings;
     double bytes_per_bit; /* What one more bit per key adds to the filters' peak, as last seen. */
 } comparison;
@@ -21,9 +19,9 @@ static petal_status run_next(const comparison *self, const petal_options *option
     experiment *result = self->result;
     result->passes = reallocate(result->passes, result->count + 1, sizeof *result->passes);
     replay_pass *counted = &result->passes[result->count];
-    TRY(replayer_run(self->player, options, counted, error));
-    result->answers_differ |= counted->answers != result->passes[0].answers;
-    if (result->answers_differ && !result->onto)
+    TRY(replayer_run(&result->replayer, options, counted, error));
+    /* Opening the copy of a store may read the system's clock, by which more of its keys have expired. */
+    if (counted->answers != result->passes[0].answers && !result->replayer.onto)
         return fail_with(error, PETAL_CORRUPT,
                          "the store gave other answers with filters than without, which is a bug in Petal");
     return PETAL_OK;
@@ -48,7 +46,7 @@ static bool was_tried(const experiment *result, const petal_options *options)
 
 static double filter_memory(const experiment *result, double counted_bytes)
 {
-    return result->share < 1 ? counted_bytes / result->share * SAMPLE_MARGIN : counted_bytes;
+    return result->work.share < 1 ? counted_bytes / result->work.share * SAMPLE_MARGIN : counted_bytes;
 }
 
 /* What the filters leave, rounded down. It is 0 if they leave too little to count, or do not fit. */
@@ -102,16 +100,16 @@ static double bits_of(const replay_pass *counted)
     return counted->options.filter == PETAL_FILTER_NONE ? 0 : counted->options.filter_bits_per_key;
 }
 
-/* The pass whose lookups read least, and of several such, the one with the fewest bits. It is the first pass
- * or one with filters of this kind, or of any kind if that is NULL. A small cache loses index blocks too, so
- * all reads count. */
+/* The pass with filters whose lookups read least, and of several such, the one with the fewest bits; or else
+ * the first pass. Its filters are of this kind, or of any if that is NULL. A small cache loses index blocks
+ * too, so all reads count. */
 static size_t fewest_reads(const experiment *result, const petal_options *kind)
 {
     size_t best = 0;
     for (size_t i = 1; i < result->count; i++) {
         const replay_pass *counted = &result->passes[i];
         const uint64_t reads = pass_lookup_reads(counted);
-        const uint64_t fewest = pass_lookup_reads(&result->passes[best]);
+        const uint64_t fewest = best ? pass_lookup_reads(&result->passes[best]) : UINT64_MAX;
         if ((!kind || same_kind(&counted->options, kind)) &&
             (reads < fewest || (reads == fewest && bits_of(counted) < bits_of(&result->passes[best]))))
             best = i;
@@ -139,12 +137,12 @@ static size_t cheapest_near_best(const experiment *result)
 {
     uint64_t fewest = UINT64_MAX;
     for (size_t i = 1; i < result->count; i++)
-        if (result->passes[i].reads.block_reads < fewest)
-            fewest = result->passes[i].reads.block_reads;
-    const double tolerated = SAVING_TOLERANCE * (double)filters_off(result)->reads.block_reads;
+        if (pass_block_reads(&result->passes[i]) < fewest)
+            fewest = pass_block_reads(&result->passes[i]);
+    const double tolerated = SAVING_TOLERANCE * (double)pass_block_reads(filters_off(result));
     size_t best = 0;
     for (size_t i = 1; i < result->count; i++)
-        if ((double)(result->passes[i].reads.block_reads - fewest) <= tolerated &&
+        if ((double)(pass_block_reads(&result->passes[i]) - fewest) <= tolerated &&
             (best == 0 || bits_of(&result->passes[i]) < bits_of(&result->passes[best])))
             best = i;
     return best;
@@ -175,17 +173,17 @@ static petal_options options_of_choice(const petal_options *settings, const peta
 static petal_status try_choice(comparison *self, const petal_options *choice, petal_error *error)
 {
     const petal_options options = options_of_choice(self->settings, choice);
-    /* Where nothing is read, there is nothing to search for. */
+    /* Where little is read, there is nothing to search for. */
     if (self->result->memory && choice->filter_bits_per_key == 0 &&
-        pass_lookup_reads(filters_off(self->result)) > 0)
+        pass_block_reads(filters_off(self->result)) >= LEAST_BLOCK_READS)
         return search_bits(self, &options, error);
     return try_filters(self, options, options.filter_bits_per_key, error);
 }
 
-petal_status comparison_run(experiment *result, replayer *player, const petal_options *settings,
-                            const filter_choices *choices, petal_error *error)
+petal_status comparison_run(experiment *result, const petal_options *settings, const filter_choices *choices,
+                            petal_error *error)
 {
-    comparison self = {result, player, settings, 0};
+    comparison self = {result, settings, 0};
     petal_options first = *settings;
     first.filter = PETAL_FILTER_NONE;
     if (result->no_baseline)
@@ -199,8 +197,13 @@ petal_status comparison_run(experiment *result, replayer *player, const petal_op
         TRY(try_choice(&self, &choices->each[i], error));
 
     qsort(result->passes + 1, result->count - 1, sizeof *result->passes, pass_order);
-    result->recommends = has_choices(result) && filters_off(result)->reads.block_reads > 0;
+    result->recommends = has_choices(result) && pass_block_reads(filters_off(result)) >= LEAST_BLOCK_READS;
     result->chosen =
         result->memory && result->recommends ? fewest_reads(result, NULL) : cheapest_near_best(result);
+    /* To go without filters is a grave step, so it must win by more than chance: two standard deviations. */
+    const double off = (double)pass_lookup_reads(filters_off(result));
+    if (result->memory && result->recommends &&
+        (double)pass_lookup_reads(filters_on(result)) > off + (2 * sqrt(2 * off)))
+        result->chosen = 0;
     return PETAL_OK;
 }

@@ -1,14 +1,12 @@
 /* What to do about an experiment's figures, and how far to trust them. */
 #include "inspect/display_names.h"
-#include "replay/replay_text.h"
-#include "replay/replayer.h"
+#include "replay/replay_output.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #define MEMTABLES_TO_SUGGEST 20 /* A trace that fills so many has several runs, and compacts. */
+#define KEYS_FOR_A_RATE 1000000
 #define LEAST_SAMPLED_BLOCKS 32 /* A memtable or cache of fewer blocks no longer acts like a large one. */
-#define LEAST_SAMPLED_READS 1000
 
 static void add_reason(const experiment *result, buffer *out)
 {
@@ -18,13 +16,49 @@ static void add_reason(const experiment *result, buffer *out)
         buffer_printf(out, "Those are the fewest bits here that save within %g point of the best.\n",
                       100 * SAVING_TOLERANCE);
     else if (on != off)
-        buffer_printf(out, "That split made the fewest reads: %s, against %s with no filters.\n",
-                      format_count(pass_lookup_reads(on)).text, format_count(pass_lookup_reads(off)).text);
+        buffer_printf(
+            out, "Of the splits with filters, it made the fewest reads: %s, against %s with no filters.\n",
+            format_count(pass_lookup_reads(on)).text, format_count(pass_lookup_reads(off)).text);
     else if (result->count > 1)
         buffer_printf(out, "No filter saved as many reads as its memory does as cache.\n");
     if (result->unfit_bits > 0)
         buffer_printf(out, "Filters of %g bits per key or more do not fit in %s.\n", result->unfit_bits,
                       format_size(result->memory).text);
+}
+
+/* RocksDB names a ribbon filter by the bits of the Bloom filter with its rate. And it has no second filters,
+ * so it needs the bits whose false positives stay within the tolerance of those that the pass had. */
+double rocksdb_bits(const experiment *result)
+{
+    const replay_pass *on = filters_on(result);
+    const petal_read_counts *reads = &on->end.reads;
+    const double allowed =
+        (double)reads->false_positives + (SAVING_TOLERANCE * (double)pass_block_reads(filters_off(result)));
+    const double rate =
+        fmin(petal_filter_rate(on->options.filter, on->options.filter_bits_per_key, KEYS_FOR_A_RATE),
+             allowed / (double)(reads->false_positives + reads->filter_negatives));
+    int tenths = 10;
+    while (tenths < 240 && petal_filter_rate(PETAL_FILTER_BLOOM, tenths / 10.0, KEYS_FOR_A_RATE) > rate)
+        tenths++;
+    return on->options.filter == PETAL_FILTER_NONE ? 0 : tenths / 10.0;
+}
+
+static void add_rocksdb_settings(const experiment *result, buffer *out)
+{
+    const petal_options *options = &filters_on(result)->options;
+    const bool is_ribbon = options->filter == PETAL_FILTER_RIBBON;
+    const double bits = rocksdb_bits(result);
+    buffer_printf(out, "  In RocksDB: %s",
+                  bits > 0 ? phrase_of("`New%sFilterPolicy(%g)`", is_ribbon ? "Ribbon" : "Bloom", bits).text
+                           : "no `filter_policy`");
+    if (result->memory)
+        buffer_printf(out, ", and `NewLRUCache(%" PRIu64 ")` with `cache_index_and_filter_blocks`",
+                      result->memory);
+    buffer_printf(out, "\n");
+    if (is_ribbon || bits > options->filter_bits_per_key + 0.05)
+        buffer_printf(out, "    It %s.\n",
+                      is_ribbon ? "names a ribbon filter by the bits that a Bloom filter needs to do as well"
+                                : "needs more bits, as it has no second filters and no shared budget");
 }
 
 /* The same settings three times: as flags, for `config`, and in C. */
@@ -59,7 +93,7 @@ static void add_settings(const experiment *result, buffer *out)
     }
     buffer_printf(out, "  In C: `%s`\n", buffer_text(&fields));
     buffer_printf(out, "  For a store: `petal config DB %s%s`\n", buffer_text(&config),
-                  result->onto ? " && petal compact DB" : "");
+                  result->replayer.onto ? " && petal compact DB --in-place" : "");
     buffer_printf(out, "  To replay just that: `%s`\n", buffer_text(&flags));
     buffer_deinit(&flags);
     buffer_deinit(&config);
@@ -70,12 +104,18 @@ void replay_advice(const experiment *result, buffer *out)
 {
     const replay_pass *on = filters_on(result);
     if (!result->recommends) {
-        buffer_printf(out, "No recommendation, since there were no block reads to save.\n");
+        if (result->is_withheld)
+            buffer_printf(out, "No recommendation, since the sample misleads.\n");
+        else
+            buffer_printf(
+                out, "No recommendation: that takes %s block reads without filters, and there were %s.\n",
+                format_count(LEAST_BLOCK_READS).text,
+                format_count(pass_block_reads(filters_off(result))).text);
         return;
     }
     buffer_printf(out, "Recommendation: %s", format_filters(&on->options).text);
     if (on != filters_off(result))
-        buffer_printf(out, " (%s)", format_size(for_whole_trace(result, on->filter_bytes)).text);
+        buffer_printf(out, " (%s)", format_size(scaled_up(on->filter_bytes, result->work.share)).text);
     if (result->memory && cache_bytes(&on->options))
         buffer_printf(out, ", and a cache of %s", format_size(on->options.cache_size).text);
     else if (result->memory)
@@ -83,6 +123,7 @@ void replay_advice(const experiment *result, buffer *out)
     buffer_printf(out, ".\n");
     add_reason(result, out);
     add_settings(result, out);
+    add_rocksdb_settings(result, out);
 }
 
 /* ---- Notes ---- */
@@ -92,9 +133,10 @@ static void note_memtable(const experiment *result, buffer *out)
     if (!fits_in_memtable(result))
         return;
     uint64_t size = 1024;
-    while (2 * (double)size * MEMTABLES_TO_SUGGEST <= result->put_bytes / result->share)
+    while (2 * (double)size * MEMTABLES_TO_SUGGEST <=
+           (double)filters_off(result)->end.user_bytes / result->work.share)
         size *= 2;
-    const bool has_tables = filters_off(result)->tables_at_start > 0;
+    const bool has_tables = filters_off(result)->runs_at_start > 0;
     buffer_printf(out, "The trace's writes fit in the memtable, so no get %s.\n",
                   has_tables ? "looked for them in an SSTable" : "reached an SSTable or a filter");
     if (size < filters_off(result)->options.memtable_size)
@@ -104,99 +146,75 @@ static void note_memtable(const experiment *result, buffer *out)
         buffer_printf(out, "  It is too short to measure, even with the smallest `--memtable-size`.\n");
 }
 
-static void note_the_time_before(const experiment *result, buffer *out)
+static void note_counts(const experiment *result, buffer *out)
 {
+    const trace_summary *trace = &result->trace;
     const replay_pass *on = filters_on(result);
-    if (result->stored_first)
-        buffer_printf(out, "Stored first: %s that the trace finds before it writes %s.\n",
-                      format_counted(result->stored_first, "key").text,
-                      result->stored_first == 1 ? "it" : "them");
-    if (gets_that_could_change(result)) {
-        buffer_printf(
-            out, "The trace does not show which keys existed before it began. That could change %s (%s).\n",
-            format_counted(gets_that_could_change(result), "absent get").text,
-            phrase_of("%s of all gets",
-                      format_percent(ratio_of(gets_that_could_change(result), result->counts.gets)).text)
-                .text);
-        buffer_printf(out, "  If you have the store as it was then, give `--onto DB`.\n");
-    }
-    if (on->answered_misses)
-        buffer_printf(out, "%s missed in the trace and found a value here, as a store evicts nothing.\n",
-                      format_counted(on->answered_misses, "get").text);
-    if (on->lost_hits)
-        buffer_printf(out, "%s hit in the trace and found nothing here, as the trace lacks the write.\n",
-                      format_counted(on->lost_hits, "get").text);
-    if (result->rewritten)
-        buffer_printf(
-            out, "Each pass first compacted its copy of the store, to give the SSTables its settings.\n");
-    else if (result->onto && result->share < 1)
-        buffer_printf(out, "The store's sampled keys were copied in order, so they may lie in fewer runs "
-                           "than they do there.\n");
-    if (result->answers_differ)
-        buffer_printf(out,
-                      "The passes did not give the same answers: keys of the store expired between them.\n");
-}
-
-static void note_caveats(const trace_caveats *caveats, buffer *out)
-{
-    if (caveats->unsized_puts)
-        buffer_printf(out, "%s had no size, and stored %d bytes; %s.\n",
-                      format_counted(caveats->unsized_puts, "put").text, DEFAULT_VALUE_SIZE,
-                      caveats->has_size_column ? "to use the trace's sizes, give `--size size`"
-                                               : "`--size` names a column of sizes");
-    if (caveats->with_ttl)
-        buffer_printf(out, "%s had a TTL. Replay ignores TTLs, so nothing expired.\n",
-                      format_counted(caveats->with_ttl, "operation").text);
-    if (caveats->updates)
-        buffer_printf(out,
-                      "%s on the old value, as add or merge does, and ran as a plain put with no read.\n",
-                      phrase_of("%s depended", format_counted(caveats->updates, "write").text).text);
-    if (caveats->range_deletes)
-        buffer_printf(out, "%s deleted only the first key, since the trace lacks the range's end.\n",
-                      format_counted(caveats->range_deletes, "range delete").text);
-    if (caveats->other_families)
-        buffer_printf(
-            out, "%s named another column family. All share one store here, with their keys kept apart.\n",
-            format_counted(caveats->other_families, "operation").text);
-    if (caveats->skipped)
-        buffer_printf(out, "Skipped %s, as `--ops` says.\n",
-                      format_counted(caveats->skipped, "operation").text);
-    if (caveats->bad_rows)
-        buffer_printf(out, "Skipped %s.\n", format_counted(caveats->bad_rows, "bad row").text);
+    const bool evicts = result->replayer.player.evicts;
+    const struct {
+        uint64_t count;
+        const char *noun, *words, *more;
+    } notes[] = {
+        {on->answered_misses, "get", "missed in the trace and found a value here.",
+         evicts ? " Each counts as absent, and evicts its key." : ""},
+        {on->lost_hits, "get", "hit in the trace and found nothing here.",
+         evicts ? " Each counts as present, and stores its key." : ""},
+        {trace->unsized_puts, trace->format == TRACE_KEYS ? "key" : "put",
+         "had no size, and got a value of 100 bytes;",
+         trace->has_size_column ? " to use the trace's sizes, give `--size size`."
+                                : " `--size` names a column of sizes."},
+        {trace->untimed_ttls, "operation", "had a TTL but no time, so it did not expire.",
+         " A column named time, in seconds, gives one."},
+        {trace->merges, "write",
+         "depended on the old value, as add or merge does, and ran as a plain put with no read.", ""},
+        {trace->collections, "write", "changed a part of a hash, list or set.",
+         " Each of those is one value here, as large as its largest write."},
+        {trace->lone_bounds, "range delete",
+         "deleted only the first key, since the trace lacks the range's end.", ""},
+        {trace->other_families, "operation", "named another column family or database.",
+         " All share one store here, with their keys kept apart."},
+        {trace->skipped, "operation", "had no key, or `--ops` said to skip it.", ""},
+        {trace->bad_rows, "bad row", "had to be skipped.", ""},
+        {result->work.counts.seeks, "seek", "made some of the block reads, which no filter can save.", ""}};
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (notes[i].count)
+            buffer_printf(out, "%s %s%s\n", format_counted(notes[i].count, notes[i].noun).text,
+                          notes[i].words, notes[i].more);
 }
 
 static void note_sample(const experiment *result, buffer *out)
 {
     const replay_pass *on = filters_on(result);
-    const petal_options scaled = options_for_share(&on->options, result->share);
+    const petal_options scaled = options_for_share(&on->options, result->work.share);
     const uint64_t least = (uint64_t)LEAST_SAMPLED_BLOCKS * scaled.block_size;
-    const double of_gets = ratio_of(result->counts.gets, result->trace.counts.gets);
+    const double of_gets = ratio_of(result->work.counts.gets, result->trace_counts.gets);
     if (scaled.memtable_size < least || scaled.cache_size < least)
         buffer_printf(out,
                       "The sample's %s holds fewer than %d blocks, so its figures are rough. Give a larger "
                       "`--sample`.\n",
                       scaled.memtable_size < least ? "memtable" : "cache", LEAST_SAMPLED_BLOCKS);
-    else if (filters_off(result)->reads.block_reads < LEAST_SAMPLED_READS && !fits_in_memtable(result))
+    else if (pass_block_reads(filters_off(result)) < LEAST_BLOCK_READS && !fits_in_memtable(result))
         buffer_printf(
             out, "The sample made few block reads, so its figures are rough. Give a larger `--sample`.\n");
-    if (fabs((of_gets / result->share) - 1) > 0.25)
+    if (fabs((of_gets / result->work.share) - 1) > 0.25)
         buffer_printf(
             out,
             "The sample has %s of the gets, as a few keys take many. Its share of absent gets may be off.\n",
             format_percent(of_gets).text);
-    if (!result->checked)
-        buffer_printf(
-            out, "A sample parts neighbouring keys, which share blocks. `--check-sample` shows its error.\n");
 }
 
 void replay_notes(const experiment *result, buffer *out)
 {
     note_memtable(result, out);
-    note_the_time_before(result, out);
-    note_caveats(&result->trace.caveats, out);
-    if (result->counts.seeks)
-        buffer_printf(out, "The block reads include those of %s, which no filter can save.\n",
-                      format_counted(result->counts.seeks, "seek").text);
-    if (result->share < 1)
+    if (gets_that_could_change(result))
+        buffer_printf(
+            out,
+            "The trace does not show which keys existed before it began. That could change %s (%s of all "
+            "gets).\n"
+            "  If you have the store as it was then, give `--onto DB`.\n",
+            format_counted(gets_that_could_change(result), "absent get").text,
+            format_percent(ratio_of(gets_that_could_change(result), result->work.counts.gets)).text);
+    note_counts(result, out);
+    if (result->work.share < 1)
         note_sample(result, out);
 }

@@ -1,9 +1,6 @@
-#include "replay/replay_json.h"
-
 #include "cli/json.h"
 #include "inspect/display_names.h"
-#include "replay/replay_text.h"
-#include "replay/trace_file.h"
+#include "replay/replay_output.h"
 
 static void add_op_counts(json *out, op_counts counts)
 {
@@ -25,12 +22,12 @@ static void add_settings(json *out, const petal_options *options)
 /* Leaves the object open. */
 static void open_pass(json *out, const char *name, const experiment *result, const replay_pass *counted)
 {
-    const petal_read_counts *reads = &counted->reads;
+    const petal_read_counts *reads = &counted->end.reads;
     json_open_object(out, name);
     json_count(out, "block_reads", reads->block_reads);
     json_count(out, "bytes_read", reads->block_bytes);
     json_count(out, "cache_hits", reads->cache_hits);
-    json_count(out, "memtable_hits", counted->memtable_hits);
+    json_count(out, "memtable_hits", counted->end.memtable_hits);
     json_count(out, "index_reads", reads->index_reads);
     json_count(out, "filter_reads", reads->filter_reads);
     json_count(out, "compaction_reads", reads->merge_reads);
@@ -42,20 +39,13 @@ static void open_pass(json *out, const char *name, const experiment *result, con
     json_count(out, "summary_negatives", reads->summary_negatives);
     json_count(out, "summary_memory", counted->summary_memory);
     json_count(out, "flushes", counted->flushes);
-    json_count(out, "runs", counted->runs);
-    json_count(out, "bytes_written", counted->written_bytes);
-    json_count(out, "table_bytes", counted->table_bytes);
+    json_count(out, "runs", counted->end.runs);
+    json_count(out, "bytes_written",
+               counted->end.log_bytes + counted->end.flush_bytes + counted->end.compaction_bytes);
+    json_count(out, "table_bytes", counted->end.table_bytes);
     json_number(out, "write_amplification", write_amplification(counted));
-    json_number(out, "space_amplification", ratio_of(counted->table_bytes, result->live_bytes));
+    json_number(out, "space_amplification", ratio_of(counted->end.table_bytes, result->replayer.live_bytes));
     add_settings(out, &counted->options);
-}
-
-static void add_baseline_reads(json *out, const replay_pass *off, uint64_t reads)
-{
-    if (off->options.filter == PETAL_FILTER_NONE)
-        json_count(out, "block_reads_off", reads);
-    else
-        json_null(out, "block_reads_off");
 }
 
 static void add_course(json *out, const experiment *result)
@@ -70,8 +60,8 @@ static void add_course(json *out, const experiment *result)
         json_count(out, "gets", on.gets);
         json_count(out, "absent", on.absent);
         json_count(out, "block_reads_on", on.block_reads);
-        add_baseline_reads(out, filters_off(result), off.block_reads);
-        json_number(out, "saved", saving_of(on.block_reads, result->no_baseline ? 0 : off.block_reads));
+        json_count_if(out, "block_reads_off", !result->no_baseline, off.block_reads);
+        json_number(out, "saved", experiment_saving(result, on.block_reads, off.block_reads));
         json_close(out);
     }
     json_close(out);
@@ -82,7 +72,7 @@ static void add_choices(json *out, const experiment *result)
     json_open_array(out, "what_if");
     for (size_t i = 1; i < result->count; i++) {
         open_pass(out, NULL, result, &result->passes[i]);
-        json_number(out, "saved", pass_saving(&result->passes[i], filters_off(result)));
+        json_number(out, "saved", pass_saving(result, &result->passes[i]));
         json_bool(out, "recommended", result->recommends && i == result->chosen);
         json_close(out);
     }
@@ -93,36 +83,42 @@ static void add_choices(json *out, const experiment *result)
     }
     json_open_object(out, "recommendation");
     add_settings(out, &filters_on(result)->options);
-    json_count(out, "filter_bytes", for_whole_trace(result, filters_on(result)->filter_bytes));
+    json_count(out, "filter_bytes", scaled_up(filters_on(result)->filter_bytes, result->work.share));
+    json_number(out, "rocksdb_bits", rocksdb_bits(result));
     json_close(out);
 }
 
-/* A pair of passes over the whole trace, or over a sample and scaled up. */
-static void add_outcome(json *out, const char *name, const replay_pass *on, const replay_pass *off,
-                        double share)
+static void add_outcome(json *out, const char *name, const experiment *result, outcome found)
 {
     json_open_object(out, name);
-    json_count(out, "block_reads_on", scaled_up(on->reads.block_reads, share));
-    add_baseline_reads(out, off, scaled_up(off->reads.block_reads, share));
-    json_count(out, "filter_bytes", scaled_up(on->filter_bytes, share));
-    json_number(out, "saved", pass_saving(on, off));
+    json_count(out, "block_reads_on", found.reads_on);
+    json_count_if(out, "block_reads_off", !result->no_baseline, found.reads_off);
+    json_count(out, "filter_bytes", found.filter_bytes);
+    json_count(out, "runs_at_start", found.runs);
+    json_number(out, "saved", found.saved);
     json_close(out);
 }
 
 static void add_sample(json *out, const experiment *result)
 {
-    if (result->share >= 1) {
+    if (result->work.share >= 1) {
         json_null(out, "sample");
         return;
     }
     json_open_object(out, "sample");
-    json_number(out, "share", result->share);
+    json_number(out, "share", result->work.share);
     json_open_object(out, "trace");
-    add_op_counts(out, result->trace.counts);
+    add_op_counts(out, result->trace_counts);
     json_close(out);
-    add_outcome(out, "estimate", filters_on(result), filters_off(result), result->share);
-    if (result->checked)
-        add_outcome(out, "full_replay", &result->full_on, &result->full_off, 1);
+    outcome estimate = outcome_of(filters_on(result), filters_off(result), result->work.share);
+    estimate.saved = pass_saving(result, filters_on(result));
+    add_outcome(out, "estimate", result, estimate);
+    json_bool(out, "withheld", result->is_withheld);
+    json_count(out, "checked_operations", result->part_operations);
+    if (result->part_operations) {
+        add_outcome(out, "checked_sample", result, result->part_sampled);
+        add_outcome(out, "full_replay", result, result->part_in_full);
+    }
     json_close(out);
 }
 
@@ -150,27 +146,27 @@ static void add_notes(json *out, const experiment *result)
 
 static void add_caveats(json *out, const experiment *result)
 {
-    const trace_caveats *caveats = &result->trace.caveats;
     json_bool(out, "fits_in_memtable", fits_in_memtable(result));
-    json_count(out, "stored_first", result->stored_first);
+    json_count(out, "stored_first", result->replayer.stored_first);
     json_count(out, "gets_that_could_change", gets_that_could_change(result));
     json_count(out, "misses_found", filters_on(result)->answered_misses);
     json_count(out, "hits_not_found", filters_on(result)->lost_hits);
-    json_count(out, "ttls_ignored", caveats->with_ttl);
-    json_count(out, "skipped", caveats->skipped);
-    json_count(out, "bad_rows", caveats->bad_rows);
+    json_count(out, "ttls_ignored", result->trace.untimed_ttls);
+    json_count(out, "skipped", result->trace.skipped);
+    json_count(out, "bad_rows", result->trace.bad_rows);
     add_notes(out, result);
 }
 
 void replay_print_json(const experiment *result)
 {
     const replay_pass *on = filters_on(result);
-    json out = {0};
-    json_open_object(&out, NULL);
-    add_op_counts(&out, result->counts);
+    json out = json_begin();
+    op_counts counts = result->work.counts;
+    counts.puts += on->further_puts;
+    add_op_counts(&out, counts);
     json_count(&out, "absent", on->absent);
     json_count(&out, "present", on->present);
-    json_number(&out, "saved", pass_saving(on, filters_off(result)));
+    json_number(&out, "saved", pass_saving(result, on));
     open_pass(&out, "filters_on", result, on);
     json_close(&out);
     if (result->no_baseline) {
@@ -180,13 +176,15 @@ void replay_print_json(const experiment *result)
         json_close(&out);
     }
     json_text(&out, "trace_format", trace_format_name(result->trace.format));
-    json_count(&out, "keys", result->history.keys);
-    json_count(&out, "live_bytes", result->live_bytes);
-    json_count(&out, "table_reads", result->table_reads);
+    json_count(&out, "keys", result->work.keys);
+    json_count(&out, "live_bytes", result->replayer.live_bytes);
+    json_count(&out, "table_reads", result->replayer.table_reads);
+    json_count(&out, "runs_at_start", on->runs_at_start);
+    if (result->usual_tree.runs > 1)
+        add_outcome(&out, "usual_tree", result, result->usual_tree);
     add_caveats(&out, result);
     add_choices(&out, result);
     add_sample(&out, result);
     add_course(&out, result);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }

@@ -1,18 +1,8 @@
-#include "replay/replay_text.h"
+#include "replay/replay_output.h"
 
 #include "inspect/display_names.h"
-#include "replay/replayer.h"
-#include "replay/trace_file.h"
-
-#include <math.h>
 
 #define TEXT_PARTS 10
-
-phrase format_saving(double saving)
-{
-    return isnan(saving) ? phrase_of("-")
-                         : phrase_of("%s%s", saving < 0 ? "-" : "", format_percent(fabs(saving)).text);
-}
 
 phrase format_ratio(double ratio)
 {
@@ -30,16 +20,17 @@ phrase format_filters(const petal_options *options)
 
 void replay_heading(const experiment *result, buffer *out)
 {
-    const op_counts *counts = &result->counts;
-    if (result->share < 1)
+    const op_counts *counts = &result->work.counts;
+    if (result->work.share < 1)
         buffer_printf(out, "A sample of %g%% of the keys, which has %s of the trace's %s.\n",
-                      100 * result->share, format_count(op_counts_total(*counts)).text,
-                      format_counted(op_counts_total(result->trace.counts), "operation").text);
+                      100 * result->work.share, format_count(op_counts_total(*counts)).text,
+                      format_counted(result->trace.operations, "operation").text);
     buffer_printf(out, "%s, %s, %s", format_counted(counts->gets, "get").text,
-                  format_counted(counts->puts, "put").text, format_counted(counts->deletes, "delete").text);
+                  format_counted(counts->puts + filters_on(result)->further_puts, "put").text,
+                  format_counted(counts->deletes, "delete").text);
     if (counts->seeks)
         buffer_printf(out, ", %s", format_counted(counts->seeks, "seek").text);
-    buffer_printf(out, "; %s; %s format.\n", format_counted(result->history.keys, "key").text,
+    buffer_printf(out, "; %s; %s format.\n", format_counted(result->work.keys, "key").text,
                   trace_format_name(result->trace.format));
 
     const replay_pass *on = filters_on(result);
@@ -47,84 +38,103 @@ void replay_heading(const experiment *result, buffer *out)
         buffer_printf(out, "Of the gets, %s were absent (%s) and %s present.\n",
                       format_count(on->absent).text, format_percent(ratio_of(on->absent, counts->gets)).text,
                       format_count(on->present).text);
-    const petal_options in_force = options_for_share(&on->options, result->share);
+    const petal_options in_force = options_for_share(&on->options, result->work.share);
     buffer_printf(out, "Memtable %s, cache %s, %s.\n", format_size(in_force.memtable_size).text,
                   cache_bytes(&in_force) ? format_size(in_force.cache_size).text : "off",
                   format_filters(&in_force).text);
 }
 
-void replay_headline(const experiment *result, buffer *out)
+static void add_sample_verdict(const experiment *result, buffer *out)
+{
+    const outcome whole = outcome_of(filters_on(result), filters_off(result), result->work.share);
+    const phrase part =
+        result->part_operations == result->trace.operations
+            ? phrase_of("the whole trace")
+            : phrase_of("the first %s", format_counted(result->part_operations, "operation").text);
+    if (!result->is_withheld)
+        buffer_printf(out, "For the whole trace, expect about %s block reads with filters and %s without.\n",
+                      format_count(whole.reads_on).text, format_count(whole.reads_off).text);
+    if (result->part_in_full.reads_off < LEAST_BLOCK_READS)
+        buffer_printf(out, "The estimate is unchecked: in full, %s made too few block reads.\n", part.text);
+    else
+        buffer_printf(out, "On %s, a full replay saved %s, and the sample was %.1f points off.\n", part.text,
+                      format_share(result->part_in_full.saved).text,
+                      100 * fabs(result->part_sampled.saved - result->part_in_full.saved));
+}
+
+/* What the filters saved, and whatever that figure rests on. */
+static void add_headline(const experiment *result, buffer *out)
 {
     const replay_pass *on = filters_on(result);
     const replay_pass *off = filters_off(result);
-    const double saving = pass_saving(on, off);
-    if (off->reads.block_reads == 0 && !result->no_baseline)
-        buffer_printf(out, "No lookup read a block, so filters had nothing to save.\n");
+    const double saving = pass_saving(result, on);
+    if (result->is_withheld)
+        buffer_printf(
+            out, "The saving is withheld, as a sample misleads on this trace. Replay it without `--sample`");
+    else if (pass_block_reads(off) == 0 && !result->no_baseline)
+        buffer_printf(out, "No lookup read a block, so filters had nothing to save");
     else if (on == off)
-        buffer_printf(out, "%s filters, the workload made %s.\n", result->no_baseline ? "With" : "Without",
-                      format_counted(off->reads.block_reads, "block read").text);
+        buffer_printf(out, "%s filters, the %s made %s", result->no_baseline ? "With" : "Without",
+                      result->work.share < 1 ? "sample" : "workload",
+                      format_counted(pass_block_reads(off), "block read").text);
     else
-        buffer_printf(out, "Filters %s %s %s the workload's block reads%s.\n", saving < 0 ? "added" : "saved",
-                      format_percent(fabs(saving)).text, saving < 0 ? "to" : "of",
-                      result->memory ? ", against all the memory as cache" : "");
-    if (result->share < 1 && has_saving(result))
-        buffer_printf(out, "For the whole trace, expect about %s block reads with filters and %s without.\n",
-                      format_count(for_whole_trace(result, on->reads.block_reads)).text,
-                      format_count(for_whole_trace(result, off->reads.block_reads)).text);
+        buffer_printf(out, "Filters %s %s%s %s the workload's block reads%s", saving < 0 ? "added" : "saved",
+                      result->work.share < 1 ? "an estimated " : "", format_percent(fabs(saving)).text,
+                      saving < 0 ? "to" : "of", result->memory ? ", against all the memory as cache" : "");
+    if (result->replayer.onto && !result->is_withheld)
+        buffer_printf(out, ", from a store of %s", format_counted(on->runs_at_start, "sorted run").text);
+    buffer_printf(out, ".\n");
+    if (result->usual_tree.runs > 1)
+        buffer_printf(out,
+                      "From %s, as random writes leave a store, they saved %s.\n  That is the figure for an "
+                      "export of a store in use. For advice on such a tree, give `--runs %d`.\n",
+                      format_counted(result->usual_tree.runs, "run").text,
+                      format_share(result->usual_tree.saved).text, (int)result->usual_tree.runs);
+    if (result->part_operations)
+        add_sample_verdict(result, out);
+    if (result->replayer.stored_first)
+        buffer_printf(out, "Stored first, with made-up values: %s that the trace finds before any write.\n",
+                      format_counted(result->replayer.stored_first, "key").text);
 }
 
 /* ---- Tables ---- */
 
-static void add_row(text_table *table, const char *title, phrase off, phrase on, phrase saved)
-{
-    text_table_text(table, title);
-    text_table_phrase(table, off);
-    if (strlen(table->align) == 2)
-        return;
-    text_table_phrase(table, on);
-    table->look = saved.text[0] == '-' ? STYLE_PLAIN : STYLE_GREEN;
-    text_table_phrase(table, saved);
-    table->look = STYLE_PLAIN;
-}
-
-static void add_counts(text_table *table, const char *title, uint64_t off, uint64_t on)
-{
-    add_row(table, title, format_count(off), format_count(on), (phrase){""});
-}
-
-text_table replay_figures(const experiment *result)
+static text_table figures_table(const experiment *result)
 {
     const replay_pass *on = filters_on(result);
     const replay_pass *off = filters_off(result);
-    const phrase blank = {""};
+    const petal_read_counts *with = &on->end.reads;
+    const petal_read_counts *without = &off->end.reads;
     text_table table = {.align = on == off ? "<>" : "<>>>"};
     text_table_header(&table, result->no_baseline ? "|filters on"
                               : on == off         ? "|filters off"
                                                   : "|filters off|filters on|saved");
-    add_row(&table, "block reads", format_count(off->reads.block_reads), format_count(on->reads.block_reads),
-            format_saving(pass_saving(on, off)));
-    add_row(&table, "bytes read", format_size(off->reads.block_bytes), format_size(on->reads.block_bytes),
-            format_saving(saving_of(on->reads.block_bytes, off->reads.block_bytes)));
-    add_counts(&table, "cache hits", off->reads.cache_hits, on->reads.cache_hits);
-    add_counts(&table, "index and filter reads", off->reads.index_reads + off->reads.filter_reads,
-               on->reads.index_reads + on->reads.filter_reads);
-    add_counts(&table, "compaction reads", off->reads.merge_reads, on->reads.merge_reads);
-    add_row(&table, "filter memory", format_size(off->filter_bytes), format_size(on->filter_bytes), blank);
+    add_comparison(&table, "block reads", format_count(without->block_reads), format_count(with->block_reads),
+                   pass_saving(result, on));
+    add_comparison(&table, "bytes read", format_size(without->block_bytes), format_size(with->block_bytes),
+                   experiment_saving(result, with->block_bytes, without->block_bytes));
+    add_counts(&table, "cache hits", format_count, without->cache_hits, with->cache_hits);
+    add_counts(&table, "index and filter reads", format_count, without->index_reads + without->filter_reads,
+               with->index_reads + with->filter_reads);
+    add_counts(&table, "compaction reads", format_count, without->merge_reads, with->merge_reads);
+    add_counts(&table, "filter memory", format_size, off->filter_bytes, on->filter_bytes);
     if (on->second_filter_memory) {
-        add_row(&table, "second filters, in the cache", format_size(off->second_filter_memory),
-                format_size(on->second_filter_memory), blank);
-        add_counts(&table, "  false positives spared", off->reads.second_filter_negatives,
-                   on->reads.second_filter_negatives);
+        add_counts(&table, "second filters, in the cache", format_size, off->second_filter_memory,
+                   on->second_filter_memory);
+        add_counts(&table, "  false positives spared", format_count, without->second_filter_negatives,
+                   with->second_filter_negatives);
     }
     if (on->summary_memory) {
-        add_row(&table, "summary of L0, in the cache", format_size(off->summary_memory),
-                format_size(on->summary_memory), blank);
-        add_counts(&table, "  filters not asked", off->reads.summary_negatives, on->reads.summary_negatives);
+        add_counts(&table, "summary of L0, in the cache", format_size, off->summary_memory,
+                   on->summary_memory);
+        add_counts(&table, "  filters not asked", format_count, without->summary_negatives,
+                   with->summary_negatives);
     }
-    add_row(&table, "write amplification", format_ratio(write_amplification(off)),
-            format_ratio(write_amplification(on)), blank);
-    add_row(&table, "space amplification", format_ratio(ratio_of(off->table_bytes, result->live_bytes)),
-            format_ratio(ratio_of(on->table_bytes, result->live_bytes)), blank);
+    add_comparison(&table, "write amplification", format_ratio(write_amplification(off)),
+                   format_ratio(write_amplification(on)), NAN);
+    add_comparison(&table, "space amplification",
+                   format_ratio(ratio_of(off->end.table_bytes, result->replayer.live_bytes)),
+                   format_ratio(ratio_of(on->end.table_bytes, result->replayer.live_bytes)), NAN);
     return table;
 }
 
@@ -142,7 +152,7 @@ static void add_whole_percent(text_table *table, double share)
         text_table_cell(table, "%.0f%%", percent);
 }
 
-text_table replay_course(const experiment *result)
+static text_table course_table(const experiment *result)
 {
     text_table table = {.align = "<>>>>>>>>>>"};
     text_table_header(&table, "tenth of the trace|1|2|3|4|5|6|7|8|9|10");
@@ -166,60 +176,84 @@ phrase format_filter_kind(const petal_options *options)
 }
 
 /* The sizes are those to set, which are the whole trace's. The counts are those that were measured. */
-text_table replay_choices(const experiment *result)
+static text_table choices_table(const experiment *result)
 {
     text_table table = {.align = result->memory ? "<>>>>>>" : "<>>>>>"};
     text_table_header(&table, result->memory ? "filter|bits|filters|cache|block reads|saved|all reads"
                                              : "filter|bits|memory|block reads|saved|false pos.");
     for (size_t i = 0; i < result->count; i++) {
         const replay_pass *counted = &result->passes[i];
-        const petal_read_counts *reads = &counted->reads;
+        const petal_read_counts *reads = &counted->end.reads;
         table.look = i == result->chosen && result->recommends ? STYLE_GREEN : STYLE_PLAIN;
         text_table_phrase(&table, format_filter_kind(&counted->options));
         text_table_cell(&table, "%g", i ? counted->options.filter_bits_per_key : 0);
-        text_table_phrase(&table, format_size(for_whole_trace(result, counted->filter_bytes)));
+        text_table_phrase(&table, format_size(scaled_up(counted->filter_bytes, result->work.share)));
         if (result->memory)
             text_table_phrase(&table, format_size(cache_bytes(&counted->options)));
         text_table_count(&table, reads->block_reads);
-        text_table_phrase(&table, format_saving(pass_saving(counted, filters_off(result))));
+        text_table_phrase(&table, format_share(pass_saving(result, counted)));
         if (result->memory)
             text_table_count(&table, pass_lookup_reads(counted));
         else
             text_table_phrase(&table,
-                              format_saving(ratio_of(reads->false_positives,
-                                                     reads->false_positives + reads->filter_negatives)));
+                              format_share(ratio_of(reads->false_positives,
+                                                    reads->false_positives + reads->filter_negatives)));
     }
     return table;
 }
 
-static void add_estimate(text_table *table, const char *title, uint64_t estimate, uint64_t real,
-                         phrase (*format)(uint64_t))
+static text_table sample_table(const experiment *result)
 {
-    text_table_text(table, title);
-    text_table_phrase(table, format(estimate));
-    text_table_phrase(table, format(real));
-    text_table_phrase(table,
-                      real ? phrase_of("%+.1f%%", 100 * (ratio_of(estimate, real) - 1)) : phrase_of("-"));
+    const outcome *sampled = &result->part_sampled;
+    const outcome *full = &result->part_in_full;
+    const uint64_t figures[][2] = {{sampled->reads_off, full->reads_off},
+                                   {sampled->reads_on, full->reads_on},
+                                   {sampled->filter_bytes, full->filter_bytes}};
+    text_table table = {.align = "<>>>"};
+    text_table_header(&table, "the check|sample|full replay|error");
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        text_table_text(&table,
+                        (const char *[]){"reads, filters off", "reads, filters on", "filter memory"}[i]);
+        text_table_phrase(&table, (i < 2 ? format_count : format_size)(figures[i][0]));
+        text_table_phrase(&table, (i < 2 ? format_count : format_size)(figures[i][1]));
+        text_table_phrase(&table, format_share(-saving_of(figures[i][0], figures[i][1])));
+    }
+    return table;
 }
 
-text_table replay_sample_error(const experiment *result)
+void replay_show(const experiment *result, buffer *page)
 {
-    const replay_pass *on = filters_on(result);
-    const double estimate = pass_saving(on, filters_off(result));
-    const double real = pass_saving(&result->full_on, &result->full_off);
-    text_table table = {.align = "<>>>"};
-    text_table_header(&table, "|sample|full replay|error");
-    text_table_text(&table, "saved");
-    text_table_phrase(&table, format_saving(estimate));
-    text_table_phrase(&table, format_saving(real));
-    text_table_phrase(&table, isnan(estimate - real) ? phrase_of("-")
-                                                     : phrase_of("%+.1f points", 100 * (estimate - real)));
-    add_estimate(&table, "reads, filters off",
-                 for_whole_trace(result, filters_off(result)->reads.block_reads),
-                 result->full_off.reads.block_reads, format_count);
-    add_estimate(&table, "reads, filters on", for_whole_trace(result, on->reads.block_reads),
-                 result->full_on.reads.block_reads, format_count);
-    add_estimate(&table, "filter memory", for_whole_trace(result, on->filter_bytes),
-                 result->full_on.filter_bytes, format_size);
-    return table;
+    const bool compares = result->chosen > 0 && !isnan(pass_saving(result, filters_on(result)));
+    buffer lines = {0};
+    if (!page)
+        replay_heading(result, &lines);
+    else if (compares)
+        draw_reads(result, page);
+    show_lines(page, &lines, STYLE_PLAIN);
+    show_card(page, "figures", false, "The figures",
+              result->work.share < 1 ? "They are counted on a sample of the keys."
+                                     : "They are counted, in a replay of the whole workload.");
+    add_headline(result, &lines);
+    show_lines(page, &lines, STYLE_BOLD);
+    show_table(page, figures_table(result));
+    if (compares && page)
+        draw_course(result, page);
+    else if (compares)
+        show_table(page, course_table(result));
+    if (has_choices(result)) {
+        if (page)
+            draw_choices(result, page);
+        show_table(page, choices_table(result));
+        replay_advice(result, &lines);
+        show_lines(page, &lines, result->recommends ? STYLE_GREEN : STYLE_PLAIN);
+    }
+    if (result->part_in_full.reads_off) {
+        show_card(page, "sample", true, "The sample against a full replay",
+                  "The sample's counts are scaled up to all the keys.");
+        show_table(page, sample_table(result));
+    }
+    replay_notes(result, &lines);
+    if (lines.size)
+        show_card(page, "notes", true, "What the trace cannot tell", "Read the figures with these in mind.");
+    show_lines(page, &lines, STYLE_PLAIN);
 }

@@ -8,22 +8,22 @@
 
 #include "replay/pass.h"
 
+#define MOST_RUNS 20
+
+/* Set the first four fields of a zeroed one. */
 typedef struct replayer {
-    workload *work;
-    const char *folder;
+    player player;
     const char *onto; /* Or NULL. */
-    bool rewrite;     /* Compact each copy first, so that its tables have the pass's settings. */
+    size_t runs;      /* To deal its keys into, or 0 to keep its own. */
+    bool rewrite;     /* Give the tables of each copy the pass's settings. */
 
     uint64_t table_reads;  /* In all passes, and in all the work around them. */
     uint64_t stored_first; /* The keys that existed before the trace, less those that --onto has. */
     uint64_t live_bytes;   /* The keys and values that the trace leaves. */
-
-    /* Private. */
-    value_source values;
     size_t passes;
 } replayer;
 
-/* Set the first four fields of a zeroed replayer. Call replayer_deinit also after a failure. */
+/* Call replayer_deinit also after a failure. */
 petal_status replayer_init(replayer *self, const petal_options *settings, petal_error *error);
 void replayer_deinit(replayer *self);
 
@@ -33,5 +33,9 @@ petal_status replayer_run(replayer *self, const petal_options *options, replay_p
 
 /* The options in force for a pass over this share of the keys. */
 petal_options options_for_share(const petal_options *options, double share);
+
+/* The sorted runs that random writes leave, on average, in a store whose keys and values take so many bytes.
+ */
+size_t usual_runs(uint64_t bytes, uint64_t memtable_size);
 
 #endif

@@ -1,7 +1,7 @@
 /* One table's file: where its bytes go, and what its filter looks like. */
 #include "inspect/display_names.h"
 #include "inspect/layout_summary.h"
-#include "report/cards.h"
+#include "measure/measurement_output.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -105,22 +105,19 @@ petal_status add_bytes_card(buffer *page, const measurement *measured, petal_err
     while (largest && (status = read_sample(measured, largest->number, &table, error)) == PETAL_NOT_FOUND)
         largest = next_largest(measured->stats, largest);
     if (!largest) {
-        html_open_card(page, "bytes", false, "Inside an SSTable",
-                       "A writer replaced all the tables while this report was being made.");
-        html_close_card(page);
+        show_card(page, "bytes", false, "Inside an SSTable",
+                  "A writer replaced all the tables while this report was being made.");
         return PETAL_OK;
     }
     TRY(status);
 
-    html_open_card(page, "bytes", false, "Inside an SSTable",
-                   phrase_of("The largest%s, %s: %s in %s.",
-                             largest == first ? "" : " that a writer has left",
-                             table_name(largest->number).text, format_counted(largest->entries, "entry").text,
-                             format_size(largest->file_bytes).text)
-                       .text);
+    show_card(page, "bytes", false, "Inside an SSTable",
+              phrase_of("The largest%s, %s: %s in %s.", largest == first ? "" : " that a writer has left",
+                        table_name(largest->number).text, format_counted(largest->entries, "entry").text,
+                        format_size(largest->file_bytes).text)
+                  .text);
     add_shares(page, &table.summary);
     if (table.bit_count)
         add_bits(page, &table);
-    html_close_card(page);
     return PETAL_OK;
 }

@@ -1,7 +1,6 @@
 /* False positives against bits per key, on a logarithmic scale, where the theory is a straight line. */
 #include "inspect/display_names.h"
-#include "measure/filter_study_text.h"
-#include "report/cards.h"
+#include "measure/measurement_output.h"
 
 #include <math.h>
 
@@ -100,8 +99,8 @@ static size_t add_series(buffer *page, scale axes, const filter_study *study, si
 void add_chart_card(buffer *page, const measurement *measured, const filter_study *study)
 {
     const scale axes = fit_scale(measured, study);
-    html_open_card(page, "rates", false, "False positives against bits per key",
-                   "Lines are theory; dots are real filters, with 95% intervals.");
+    show_card(page, "rates", false, "False positives against bits per key",
+              "Lines are theory; dots are real filters, with 95% intervals.");
     buffer_printf(page, "<svg viewBox=\"0 0 464 272\" role=\"img\" aria-label=\"The rate of false positives "
                         "falls as bits are added. The table of other filters has the figures.\">\n");
     add_axes(page, axes);
@@ -122,5 +121,4 @@ void add_chart_card(buffer *page, const measurement *measured, const filter_stud
     if (filter_study_shares_bits(measured, study))
         buffer_printf(page, "<p class=\"caption\">Bits are the store's mean. Small runs get more, which is "
                             "how a filter can beat the textbook.</p>\n");
-    html_close_card(page);
 }

@@ -1,7 +1,7 @@
 /* The tree as tables over key ranges, and lookups as a line down through it. */
 #include "inspect/display_names.h"
 #include "inspect/lookup_trace.h"
-#include "report/cards.h"
+#include "measure/measurement_output.h"
 
 #include <stdlib.h>
 
@@ -71,7 +71,7 @@ static void start_table(buffer *page, const axis *line, const petal_table_stats 
 
 static void add_tree(buffer *page, const petal_stats *stats, const axis *line)
 {
-    html_open_card(
+    show_card(
         page, "tree", true, "The LSM tree",
         "Each box is an SSTable, drawn over its range of keys. A lookup asks the runs from the top down.");
     const petal_run_stats *run = NULL;
@@ -90,7 +90,6 @@ static void add_tree(buffer *page, const petal_stats *stats, const axis *line)
         buffer_printf(page, "</div><span>%s, %s</span></div>\n", format_counted(run->entries, "entry").text,
                       format_size(run->table_bytes).text);
     }
-    html_close_card(page);
 }
 
 /* A word or two: `explain` has room for the details. */
@@ -194,14 +193,13 @@ static petal_status draw(buffer *page, const measurement *measured, key_list *lo
     TRY(place_marks(line, measured->db, error));
 
     add_tree(page, measured->stats, line);
-    html_open_card(page, "lookups", true, "Lookups through the tree",
-                   "The line is the key. A filter's &ldquo;no&rdquo; saves a block read, and a false "
-                   "positive wastes one.");
+    show_card(page, "lookups", true, "Lookups through the tree",
+              "The line is the key. A filter's &ldquo;no&rdquo; saves a block read, and a false "
+              "positive wastes one.");
     buffer_printf(page, "<div class=\"lookups\">\n");
     for (size_t i = 0; i < lookups->count; i++)
         TRY(add_lookup(page, measured, line, key_list_get(lookups, i), error));
     buffer_printf(page, "</div>\n");
-    html_close_card(page);
     return PETAL_OK;
 }
 

@@ -4,8 +4,8 @@
 #include "store/destination.h"
 #include "store/keys.h"
 #include "store/settings.h"
-#include "store/store_verbs.h"
 #include "store/writer.h"
+#include "verbs.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "cli/store.h"
 #include "store/settings.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 static void print_json(const petal_options *options)
 {
@@ -13,7 +13,7 @@ static void print_json(const petal_options *options)
 
 static petal_status config(const arguments *args, petal_error *error)
 {
-    const bool changes = args->operand_count > 1 || settings_are_given(args);
+    const bool changes = args->operand_count > 1 || flag_given_among(args, FLAGS(SETTING_FLAGS));
     petal_options *options = PETAL_OPTIONS(.read_only = !changes, .no_threads = true,
                                            .manual_compaction = true, .on_event = store_print_loss);
     TRY(settings_from_flags(args, options, error));

@@ -1,8 +1,8 @@
 #include "cli/format.h"
-#include "store/condition.h"
+#include "store/destination.h"
 #include "store/keys.h"
-#include "store/store_verbs.h"
 #include "store/writer.h"
+#include "verbs.h"
 
 const flag to_end_flag = {"to-end", .help = "With --from, in place of --to: all keys from there on"};
 
@@ -48,9 +48,8 @@ static petal_status check_request(const arguments *args, const petal_read_option
     if (has_range == (args->operand_count > 1))
         return fail_usage(error, "give %s keys, or --prefix, or --from and --to",
                           has_range ? "only one of:" : "the");
-    for (const flag *const *other = FLAGS(&from_flag, &to_flag, &to_end_flag); *other; other++)
-        TRY(flags_exclude(args, &prefix_flag, *other, error));
-    TRY(flags_exclude(args, &to_flag, &to_end_flag, error));
+    TRY(flags_exclude(args, &prefix_flag, FLAGS(&from_flag, &to_flag, &to_end_flag), error));
+    TRY(flags_exclude(args, &to_flag, FLAGS(&to_end_flag), error));
     if (range->prefix.data && range->prefix.size == 0)
         return fail_usage(error, "--prefix is empty; to delete every key, give --from '' --to-end");
     if (to_end && !range->lower.data)

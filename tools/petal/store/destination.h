@@ -25,10 +25,14 @@ struct destination {
 /* The store that the first operand names. */
 destination destination_store(const arguments *args);
 
-extern const flag if_absent_flag, to_end_flag;
+extern const flag if_absent_flag, if_value_flag, to_end_flag;
 
 petal_status put_run(destination *to, petal_error *error);
 petal_status delete_run(destination *to, petal_error *error);
 petal_status add_run(destination *to, petal_error *error);
+
+/* Writes a batch that changes `key`. With --if-value it gives PETAL_CONFLICT instead, and says why, unless
+ * the key has the flag's value. */
+petal_status write_if_value(destination *to, petal_batch *batch, petal_slice key, petal_error *error);
 
 #endif

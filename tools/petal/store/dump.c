@@ -6,7 +6,7 @@
 #include "input/names.h"
 #include "store/entry.h"
 #include "store/keys.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 #include <ctype.h>
 
@@ -144,7 +144,7 @@ static void note_loss(uint64_t count, const char *noun, const char *what)
 
 static petal_status dump(const arguments *args, petal_error *error)
 {
-    TRY(flags_exclude(args, &dump_format_flag, &json_flag, error));
+    TRY(flags_exclude(args, &dump_format_flag, FLAGS(&json_flag), error));
     dumping run = {.format = (file_format)flag_count(args, &dump_format_flag, FORMAT_JSONL)};
     range_scan range = {
         .limit = UINT64_MAX, .keys_only = run.format == FORMAT_LINES, .visit = dump_entry, .context = &run};

@@ -4,7 +4,7 @@
 #include "cli/store.h"
 #include "store/entry.h"
 #include "store/keys.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 static const flag with_keys_flag = {"with-keys", .help = "Print the key and a tab before each value"};
 static const flag raw_flag = {"raw", .help = "Print the value alone, with no newline after it"};
@@ -61,8 +61,7 @@ static petal_status report_absent(const lookups *run, petal_error *error)
 
 static petal_status get(const arguments *args, petal_error *error)
 {
-    for (const flag *const *other = FLAGS(&json_flag, &with_keys_flag, &expiry_flag); *other; other++)
-        TRY(flags_exclude(args, &raw_flag, *other, error));
+    TRY(flags_exclude(args, &raw_flag, FLAGS(&json_flag, &with_keys_flag, &expiry_flag), error));
     lookups run = {.args = args};
     TRY(store_open_to_search(args, &run.db, error));
     petal_status status = for_each_key(args, 1, look_up, &run, error);

@@ -1,12 +1,11 @@
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/store.h"
 #include "store/load_input.h"
 #include "store/loader.h"
 #include "store/settings.h"
-#include "store/store_verbs.h"
 #include "store/writer.h"
-
-#include <petal/inspect.h>
+#include "verbs.h"
 
 /* A smaller file loads in about a second on one thread, and then always leaves the same tables. */
 #define THREADS_FROM_BYTES ((uint64_t)16 << 20)
@@ -35,17 +34,15 @@ static void print_summary(const loading *run)
     const bool only_checked = flag_given(run->args, &check_flag);
     const uint64_t stored = sink->written - (sink->keep_first ? sink->repeats : 0);
     if (flag_given(run->args, &json_flag)) {
-        json out = {0};
-        json_open_object(&out, NULL);
+        json out = json_begin();
         json_count(&out, "rows", only_checked ? run->input.checked : sink->written);
         json_count(&out, "stored", stored);
         json_count(&out, "repeated_keys", sink->repeats);
         json_count(&out, "new_keys", sink->written - sink->repeats);
         json_count(&out, "expired", run->input.expired);
-        json_count(&out, "out_of_order", run->input.order.skipped);
+        json_count(&out, "out_of_order", run->input.out_of_order);
         key_file_json_summary(run->input.files, run->input.file_count, &out);
-        json_close(&out);
-        json_deinit(&out);
+        json_end(&out);
         return;
     }
     load_input_print_files(&run->input);
@@ -83,11 +80,9 @@ static petal_status finish_tree(const loading *run, petal_error *error)
 {
     petal_db *db = run->sink.db;
     TRY(writer_flush_if_alone(db, error));
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
-    const petal_store_stats *store = petal_stats_store(stats);
-    const bool is_worth_it = !store->other_writers && store->runs > 1 && store->writes > store->entries / 2;
-    petal_stats_free(stats);
+    petal_store_stats store;
+    TRY(store_totals(db, &store, error));
+    const bool is_worth_it = !store.other_writers && store.runs > 1 && store.writes > store.entries / 2;
     const petal_status status = is_worth_it ? petal_compact(db, error) : PETAL_OK;
     if (status != PETAL_NO_SPACE && status != PETAL_BUSY)
         return status;
@@ -100,9 +95,8 @@ static petal_status store_files(loading *run, petal_error *error)
     petal_status status = loader_finish(&run->sink, store_each_file(run, error), error);
     if (status == PETAL_OK && !run->sink.sorted && !flag_given(run->args, &no_compaction_flag) &&
         !flag_given(run->args, &no_close_flag)) {
-        ticker *clock = ticker_start("Compacting");
-        status = finish_tree(run, error);
-        ticker_stop(clock);
+        ticker_start("Compacting");
+        status = ticker_stop(finish_tree(run, error));
     }
     if (status != PETAL_OK)
         error_append(error, "; %s %s stored", format_counted(run->sink.written, "row").text,

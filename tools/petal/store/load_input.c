@@ -2,10 +2,10 @@
 
 #include "cli/format.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "store/writer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -17,46 +17,54 @@ const flag check_flag = {"check", .help = "Only check the file, and say how it w
 
 petal_status load_input_init(load_input *input, const arguments *args, petal_error *error)
 {
-    *input = (load_input){
-        .args = args,
-        .expiry = *PETAL_WRITE(.ttl_ms = 0),
-        .paths = args->operands + 1,
-        .file_count = args->operand_count - 1,
-        .files = (key_file **)allocate(args->operand_count - 1, sizeof(key_file *)),
-        .order = {.required = flag_given(args, &sorted_flag), .skips = flag_given(args, &skip_bad_flag)}};
+    *input = (load_input){.args = args,
+                          .expiry = *PETAL_WRITE(.ttl_ms = 0),
+                          .paths = args->operands + 1,
+                          .file_count = args->operand_count - 1,
+                          .files = (key_file **)allocate(args->operand_count - 1, sizeof(key_file *)),
+                          .is_sorted = flag_given(args, &sorted_flag)};
     return expiry_from_flags(args, &input->expiry, error);
 }
 
 void load_input_deinit(load_input *input)
 {
-    sorted_input_deinit(&input->order);
+    buffer_deinit(&input->last_key);
     for (size_t i = 0; i < input->file_count; i++)
         key_file_close(input->files[i]);
     free((void *)input->files);
 }
 
-static petal_status next_row(load_input *input, size_t index, key_row *row, petal_error *error)
-{
-    for (bool accepted = false; !accepted;) {
-        TRY(key_file_next(input->files[index], row, error));
-        TRY(sorted_input_check(&input->order, input->paths[index], row, &accepted, error));
-    }
-    return PETAL_OK;
-}
+/* One pass over one file. Without a sink it only checks. */
+typedef struct feeding {
+    load_input *input;
+    const char *name;
+    const row_sink *sink;
+    uint64_t now;
+} feeding;
 
-static petal_status check_rows(load_input *input, size_t index, petal_error *error)
+static petal_status take_row(void *context, const key_row *row, petal_error *error)
 {
-    const key_file *file = input->files[index];
-    progress bar = progress_start("Checking", key_file_size(file));
-    key_row row;
-    petal_status status = PETAL_OK;
-    while ((status = next_row(input, index, &row, error)) == PETAL_OK) {
-        input->checked++;
-        input->bytes += row.text.size + 1;
-        progress_update(&bar, bar.total ? key_file_position(file) : input->checked);
+    const feeding *self = context;
+    load_input *input = self->input;
+    if (input->is_sorted && slice_compare(buffer_slice(&input->last_key), row->key) > 0) {
+        const bool skips = flag_given(input->args, &skip_bad_flag);
+        if (!skips || input->out_of_order++ == 0)
+            error_format(skips ? &input->first_out_of_order : error, PETAL_INVALID,
+                         "%s: line %" PRIu64 ": the key %s sorts before %s, which came earlier%s", self->name,
+                         row->line, format_quoted(row->key).text,
+                         format_quoted(buffer_slice(&input->last_key)).text,
+                         skips ? "" : "; sort by bytes, as LC_ALL=C sort does, or leave out --sorted");
+        return skips ? PETAL_OK : PETAL_INVALID;
     }
-    progress_finish(&bar);
-    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    if (input->is_sorted)
+        buffer_set(&input->last_key, row->key);
+    if (self->sink) {
+        input->expired += row->expires_at != 0 && row->expires_at <= self->now;
+        return self->sink->add(self->sink->context, &(entry){row->key, row->value, row->expires_at}, error);
+    }
+    input->checked++;
+    input->bytes += row->text.size + 1;
+    return PETAL_OK;
 }
 
 static petal_status open_file(load_input *input, size_t index, petal_error *error)
@@ -87,21 +95,23 @@ static petal_status check_file(load_input *input, size_t index, petal_error *err
         return PETAL_OK;
     TRY(open_file(input, index, error));
     key_file *file = input->files[index];
-    if (!only_checks && !key_file_can_rewind(file))
+    text_source *source = key_file_source(file);
+    if (!only_checks && !source->seekable)
         return PETAL_OK;
     const bool can_fail_midway =
-        !input->order.required && (!flag_given(input->args, &skip_bad_flag) || key_file_is_compressed(file));
+        !input->is_sorted && (!flag_given(input->args, &skip_bad_flag) || source->compression);
     if (only_checks || can_fail_midway) {
-        const petal_status status = check_rows(input, index, error);
+        const petal_status status =
+            key_file_visit(file, "Checking", take_row, &(feeding){input, .name = source->name}, error);
         if (status != PETAL_OK) {
             error_append(error, "; nothing was stored");
             return status;
         }
     } else {
-        input->bytes += key_file_size(file);
+        input->bytes += source->size;
     }
     if (only_checks) {
-        key_file_finish(file);
+        text_source_close(source);
         return PETAL_OK;
     }
     if (index == 0 || strcmp(input->paths[index], "-") == 0)
@@ -129,28 +139,16 @@ petal_status load_input_check(load_input *input, petal_error *error)
 static petal_status feed_rows(load_input *input, size_t index, const row_sink *sink, petal_error *error)
 {
     key_file *file = input->files[index];
-    if (!input->order.required)
-        key_file_on_idle(file, sink->drain, sink->context);
-    const uint64_t now = (uint64_t)time(NULL);
-    progress bar = progress_start("Loading", key_file_size(file));
-    key_row row;
-    petal_status status = PETAL_OK;
-    for (uint64_t count = 1; status == PETAL_OK; count++) {
-        status = next_row(input, index, &row, error);
-        if (status != PETAL_OK)
-            break;
-        const entry item = {row.key, row.value, row.expires_at};
-        input->expired += row.expires_at != 0 && row.expires_at <= now;
-        status = sink->add(sink->context, &item, error);
-        progress_update(&bar, bar.total ? key_file_position(file) : count);
-    }
-    progress_finish(&bar);
-
-    if (input->order.required)
-        return status == PETAL_NOT_FOUND ? PETAL_OK : status;
+    key_file_source(file)->on_idle = input->is_sorted ? NULL : sink->drain;
+    key_file_source(file)->idle_context = sink->context;
+    petal_status status =
+        key_file_visit(file, "Loading", take_row,
+                       &(feeding){input, key_file_source(file)->name, sink, (uint64_t)time(NULL)}, error);
+    if (input->is_sorted)
+        return status;
     /* After a bad row in a pipe, exactly the rows above it are stored, so that the rest can follow later. */
     petal_error draining;
-    if (status == PETAL_NOT_FOUND)
+    if (status == PETAL_OK)
         status = sink->drain(sink->context, error);
     else if (status == PETAL_INVALID && sink->drain(sink->context, &draining) != PETAL_OK)
         status = fail_with(error, draining.status, "%s", draining.message);
@@ -163,7 +161,7 @@ petal_status load_input_feed(load_input *input, const row_sink *sink, petal_erro
         if (!input->files[i])
             TRY(open_file(input, i, error));
         TRY(feed_rows(input, i, sink, error));
-        key_file_finish(input->files[i]);
+        text_source_close(key_file_source(input->files[i]));
     }
     return PETAL_OK;
 }
@@ -186,7 +184,9 @@ void load_input_note_warnings(const load_input *input)
 {
     for (size_t i = 0; i < input->file_count; i++)
         key_file_note_warnings(input->files[i]);
-    sorted_input_note(&input->order);
+    if (input->out_of_order)
+        note("skipped %s out of order, first in %s", format_counted(input->out_of_order, "row").text,
+             input->first_out_of_order.message);
 }
 
 void load_input_print_total(const load_input *input, uint64_t stored)

@@ -5,7 +5,6 @@
 
 #include "input/key_file.h"
 #include "store/entry.h"
-#include "store/sorted_input.h"
 
 extern const flag sorted_flag, check_flag;
 
@@ -17,13 +16,16 @@ typedef struct load_input {
     uint64_t checked;           /* Rows. */
     uint64_t expired;           /* Rows whose own time has passed. */
     petal_write_options expiry; /* For the put of each row that has no time of its own. */
-    sorted_input order;
-    key_file **files; /* For each path. NULL until it is opened. */
+    uint64_t out_of_order;      /* Rows that --sorted and --skip-bad left out. */
+    key_file **files;           /* For each path. NULL until it is opened. */
     size_t file_count;
 
     /* Private. */
     const arguments *args;
     const char *const *paths;
+    bool is_sorted;
+    buffer last_key;
+    petal_error first_out_of_order;
 } load_input;
 
 typedef struct row_sink {

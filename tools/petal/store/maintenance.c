@@ -5,19 +5,8 @@
 #include "cli/progress.h"
 #include "cli/store.h"
 #include "store/keys.h"
-#include "store/store_verbs.h"
 #include "store/writer.h"
-
-#include <petal/inspect.h>
-
-static petal_status take_totals(petal_db *db, petal_store_stats *totals, petal_error *error)
-{
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
-    *totals = *petal_stats_store(stats);
-    petal_stats_free(stats);
-    return PETAL_OK;
-}
+#include "verbs.h"
 
 static void print_totals(const petal_store_stats *totals)
 {
@@ -38,16 +27,14 @@ static petal_status flush(const arguments *args, petal_error *error)
     petal_db *db = NULL;
     TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats totals = {0};
-    const petal_status status = take_totals(db, &totals, error);
+    const petal_status status = store_totals(db, &totals, error);
     TRY(writer_close(args, db, status == PETAL_OK ? petal_flush(db, error) : status, error));
     const uint64_t flushed = totals.recovered_writes ? totals.recovered_writes : totals.memtable_entries;
     if (flag_given(args, &json_flag)) {
-        json out = {0};
-        json_open_object(&out, NULL);
+        json out = json_begin();
         json_count(&out, "flushed_writes", flushed);
         json_count(&out, "dropped_log_bytes", totals.dropped_log_bytes);
-        json_close(&out);
-        json_deinit(&out);
+        json_end(&out);
         return PETAL_OK;
     }
     if (flushed > 0)
@@ -71,35 +58,38 @@ const verb flush_verb = {
     .run = flush,
 };
 
-static petal_status compact_between(petal_db *db, const petal_read_options *range, petal_store_stats *before,
-                                    petal_store_stats *after, petal_error *error)
+static const flag in_place_flag = {"in-place",
+                                   .help = "Rewrite each SSTable where it lies, and merge no runs"};
+
+static petal_status compact_between(const arguments *args, petal_db *db, const petal_read_options *range,
+                                    petal_store_stats *before, petal_store_stats *after, petal_error *error)
 {
-    TRY(take_totals(db, before, error));
-    ticker *clock = ticker_start("Compacting");
+    TRY(store_totals(db, before, error));
+    ticker_start("Compacting");
     const bool has_bounds = range->lower.data || range->upper.data || range->prefix.data;
-    const petal_status status = has_bounds ? petal_compact_range(db, range, error) : petal_compact(db, error);
-    ticker_stop(clock);
-    return status == PETAL_OK ? take_totals(db, after, error) : status;
+    const petal_status status =
+        ticker_stop(has_bounds                         ? petal_compact_range(db, range, error)
+                    : flag_given(args, &in_place_flag) ? petal_rewrite_tables(db, error)
+                                                       : petal_compact(db, error));
+    return status == PETAL_OK ? store_totals(db, after, error) : status;
 }
 
 static petal_status compact(const arguments *args, petal_error *error)
 {
+    TRY(flags_exclude(args, &in_place_flag, FLAGS(RANGE_FLAGS), error));
     petal_read_options range;
     TRY(range_from_flags(args, &range, error));
     petal_db *db = NULL;
     TRY(writer_open(args, (writer_mode){.keeps_contents = true}, &db, error));
     petal_store_stats before = {0};
     petal_store_stats after = {0};
-    TRY(writer_close(args, db, compact_between(db, &range, &before, &after, error), error));
+    TRY(writer_close(args, db, compact_between(args, db, &range, &before, &after, error), error));
     if (flag_given(args, &json_flag)) {
-        json out = {0};
-        json_open_object(&out, NULL);
+        json out = json_begin();
         json_totals(&out, &after);
         json_open_object(&out, "before");
         json_totals(&out, &before);
-        json_close(&out);
-        json_close(&out);
-        json_deinit(&out);
+        json_end(&out);
         return PETAL_OK;
     }
     print("before  ");
@@ -119,7 +109,8 @@ const verb compact_verb = {
         "expired keys. It needs disk space for a second copy of the store.\n"
         "With --from, --to or --prefix it rewrites only the SSTables that hold those keys, a few at a time.",
     .example = "petal compact words.db\npetal compact words.db --prefix un --verbose",
-    .flags = FLAGS(RANGE_FLAGS, &hex_flag, &no_threads_flag, &wait_flag, &verbose_flag, &json_flag),
+    .flags = FLAGS(RANGE_FLAGS, &in_place_flag, &hex_flag, &no_threads_flag, &wait_flag, &verbose_flag,
+                   &json_flag),
     .run = compact,
 };
 
@@ -131,12 +122,11 @@ static petal_status copy_store(const arguments *args, petal_db *db, petal_store_
 {
     const char *path = args->operands[1];
     const bool update = flag_given(args, &update_flag);
-    TRY(take_totals(db, totals, error));
-    ticker *clock = ticker_start("Copying");
-    const petal_status status = args->verb == &clone_verb ? petal_clone(db, path, error)
-                                : update                  ? petal_backup_update(db, path, summary, error)
-                                                          : petal_backup(db, path, error);
-    ticker_stop(clock);
+    TRY(store_totals(db, totals, error));
+    ticker_start("Copying");
+    const petal_status status = ticker_stop(args->verb == &clone_verb ? petal_clone(db, path, error)
+                                            : update ? petal_backup_update(db, path, summary, error)
+                                                     : petal_backup(db, path, error));
     if (status == PETAL_EXISTS && args->verb == &backup_verb && !update)
         error_append(error, "; if that is an earlier backup, --update brings it up to date");
     return status == PETAL_BUSY ? status : store_explain(path, status, error);
@@ -160,14 +150,12 @@ static petal_status backup_or_clone(const arguments *args, petal_error *error)
     petal_backup_summary summary = {0};
     TRY(store_close(db, copy_store(args, db, &totals, &summary, error), error));
     if (flag_given(args, &json_flag)) {
-        json out = {0};
-        json_open_object(&out, NULL);
+        json out = json_begin();
         json_totals(&out, &totals);
         json_count(&out, "log_entries", totals.memtable_entries);
         if (update)
             json_update(&out, &summary);
-        json_close(&out);
-        json_deinit(&out);
+        json_end(&out);
         return PETAL_OK;
     }
     if (update) {

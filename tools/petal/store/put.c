@@ -1,9 +1,9 @@
 #include "cli/encoding.h"
-#include "store/condition.h"
+#include "store/destination.h"
 #include "store/keys.h"
 #include "store/settings.h"
-#include "store/store_verbs.h"
 #include "store/writer.h"
+#include "verbs.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -44,7 +44,7 @@ static petal_status put_one(destination *to, petal_batch *batch, buffer *piped, 
     const arguments *args = to->args;
     petal_write_options *options =
         PETAL_WRITE(.sync = flag_given(args, &sync_flag), .if_absent = flag_given(args, &if_absent_flag));
-    TRY(flags_exclude(args, &if_absent_flag, &if_value_flag, error));
+    TRY(flags_exclude(args, &if_absent_flag, FLAGS(&if_value_flag), error));
     TRY(expiry_from_flags(args, options, error));
     petal_slice key;
     TRY(key_to_write(args, &key, error));

@@ -4,7 +4,7 @@
 #include "cli/store.h"
 #include "store/entry.h"
 #include "store/keys.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 #include <inttypes.h>
 
@@ -35,11 +35,9 @@ static void list_entry(void *context, const petal_iter *iter)
 
 static void print_figure(const char *name, uint64_t figure)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_count(&out, name, figure);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 static petal_status scan(const arguments *args, petal_error *error)

@@ -2,7 +2,7 @@
 
 #include "cli/encoding.h"
 #include "cli/number.h"
-#include "cli/suggest.h"
+#include "cli/verb.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -125,14 +125,6 @@ static petal_status parse_setting(setting which, const char *dashes, const char 
     return status;
 }
 
-bool settings_are_given(const arguments *args)
-{
-    for (setting which = 0; which < SETTINGS; which++)
-        if (flag_given(args, &setting_flags[which]))
-            return true;
-    return false;
-}
-
 petal_status settings_from_flags(const arguments *args, petal_options *options, petal_error *error)
 {
     for (setting which = 0; which < SETTINGS; which++)
@@ -211,10 +203,7 @@ void settings_json(json *out, const char *name, const petal_options *options)
     json_text(out, "filter", setting_text(SETTING_FILTER, options).text);
     json_number(out, "bits", options->filter_bits_per_key);
     json_text(out, "filter_budget", setting_text(SETTING_FILTER_BUDGET, options).text);
-    if (has_prefix_length(options))
-        json_count(out, "prefix_length", options->prefix_length);
-    else
-        json_null(out, "prefix_length");
+    json_count_if(out, "prefix_length", has_prefix_length(options), options->prefix_length);
     const phrase delimiter = setting_text(SETTING_PREFIX_DELIMITER, options);
     json_text(out, "prefix_delimiter", options->prefix_delimiter ? delimiter.text : NULL);
     json_count(out, "memtable_size", options->memtable_size);

@@ -24,8 +24,6 @@ extern const flag setting_flags[SETTINGS];
     &setting_flags[0], &setting_flags[1], &setting_flags[2], &setting_flags[3], &setting_flags[4],           \
         &setting_flags[5], &setting_flags[6], &setting_flags[7]
 
-bool settings_are_given(const arguments *args); /* As flags. */
-
 /* Set the fields of `options` that the flags name, or that one NAME=VALUE does. */
 petal_status settings_from_flags(const arguments *args, petal_options *options, petal_error *error);
 petal_status setting_assign(const char *assignment, petal_options *options, petal_error *error);

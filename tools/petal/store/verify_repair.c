@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/store.h"
 #include "store/settings.h"
-#include "store/store_verbs.h"
+#include "verbs.h"
 
 #include <inttypes.h>
 
@@ -61,8 +61,7 @@ static void print_finding(const petal_finding *finding)
 
 static void print_json(const petal_findings *findings, bool healthy)
 {
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_bool(&out, "healthy", healthy);
     json_open_array(&out, "findings");
     for (size_t i = 0; i < petal_findings_count(findings); i++) {
@@ -78,9 +77,7 @@ static void print_json(const petal_findings *findings, bool healthy)
             json_data(&out, "largest", finding->largest);
         json_close(&out);
     }
-    json_close(&out);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 /* `verdict` may be NULL. */
@@ -100,9 +97,8 @@ static petal_status verify(const arguments *args, petal_error *error)
 {
     const char *path = args->operands[0];
     petal_findings *findings = NULL;
-    ticker *clock = ticker_start("Verifying");
-    petal_status status = petal_verify(path, NULL, &findings, error);
-    ticker_stop(clock);
+    ticker_start("Verifying");
+    petal_status status = ticker_stop(petal_verify(path, NULL, &findings, error));
     if (findings)
         report(args, findings, status == PETAL_OK,
                status == PETAL_OK
@@ -133,11 +129,11 @@ static petal_status repair(const arguments *args, petal_error *error)
     petal_options *options = PETAL_OPTIONS(.no_threads = true);
     TRY(settings_from_flags(args, options, error));
     petal_findings *findings = NULL;
-    ticker *clock = ticker_start("Repairing");
+    ticker_start("Repairing");
     petal_status status = petal_repair(path, options, &findings, error);
     for (uint64_t waited = 0; !findings && store_should_retry(args, status, &waited);)
         status = petal_repair(path, options, &findings, error);
-    ticker_stop(clock);
+    (void)ticker_stop(PETAL_OK);
     if (status == PETAL_OK) {
         const bool healthy = petal_findings_count(findings) == count_kind(findings, PETAL_FINDING_NOTE);
         const char *verdict = "Repaired, with no key at risk.";

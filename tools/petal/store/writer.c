@@ -21,7 +21,7 @@ const flag expires_at_flag = {"expires-at", FLAG_TIME, "TIME",
 
 petal_status expiry_from_flags(const arguments *args, petal_write_options *options, petal_error *error)
 {
-    TRY(flags_exclude(args, &ttl_flag, &expires_at_flag, error));
+    TRY(flags_exclude(args, &ttl_flag, FLAGS(&expires_at_flag), error));
     options->expires_at = flag_count(args, &expires_at_flag, 0);
     options->ttl_ms = flag_count(args, &ttl_flag, 0);
     if (options->expires_at != 0 && options->expires_at <= (uint64_t)time(NULL))
@@ -79,11 +79,9 @@ petal_status writer_open(const arguments *args, writer_mode mode, petal_db **out
 
 petal_status writer_flush_if_alone(petal_db *db, petal_error *error)
 {
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
-    const bool is_alone = !petal_stats_store(stats)->other_writers;
-    petal_stats_free(stats);
-    if (!is_alone)
+    petal_store_stats totals;
+    TRY(store_totals(db, &totals, error));
+    if (totals.other_writers)
         return PETAL_OK;
     petal_error failure;
     petal_status status = petal_flush(db, &failure);
@@ -103,10 +101,9 @@ petal_status writer_close(const arguments *args, petal_db *db, petal_status stat
         abandoned = db;
         return status;
     }
-    ticker *clock = ticker_start("Compacting");
+    ticker_start("Compacting");
     if (status == PETAL_OK)
         status = writer_flush_if_alone(db, error);
-    status = store_close(db, status, error);
-    ticker_stop(clock);
+    status = ticker_stop(store_close(db, status, error));
     return status;
 }

@@ -195,6 +195,7 @@ START_TEST(keys_expire_on_the_clock_of_the_trace)
     static const char *const forms[][3] = {
         {"time,op,key,value_size,ttl\n", ",set,\0,100,60\n", ",get,\0,,\n"},
         {"timestamp,op,key,value_size,TTL\n", "000,set,\0,100,1m\n", "000,get,\0,,-1\n"},
+        {"ts,op,key,value_size,ttl\n", "000000000,set,\0,100,60\n", "000000000,get,\0,,none\n"},
         {"", ".5 [0 lua] \"SETEX\" \"\0\" \"60\" \"v\"\n", ".5 [0 lua] \"GET\" \"\0\"\n"},
         {"", ".5 [0 lua] \"SET\" \"\0\" \"v\" \"px\" \"60000\"\n", ".5 [0 lua] \"EXISTS\" \"\0\"\n"}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -203,7 +204,7 @@ START_TEST(keys_expire_on_the_clock_of_the_trace)
         const char *json = REPLAY_JSON("trace", "--memtable-size", "8KiB");
         EXPECT_COUNT(json, "present", 3000);
         EXPECT_COUNT(json, "absent", 6000);
-        EXPECT_COUNT(json, "live_bytes", i < 2 ? 60 * 107 : 60 * 8);
+        EXPECT_COUNT(json, "live_bytes", i < 3 ? 60 * 107 : 60 * 8);
         EXPECT(count_in(json, "filters_on.table_bytes") < 30000); /* Compaction goes by that clock too. */
     }
     const char *untimed = FED_JSON("op,key,ttl\nset,a,60\nget,a,\n", "--json");
@@ -264,7 +265,7 @@ END_TEST
 
 START_TEST(a_list_of_keys_is_gets_that_store_the_key_on_a_miss)
 {
-    static const char *const lists[] = {"/a\n/b\n/a\n\n/c,d\r\n/b\n", "key\n/a\n/b\n/a\n\"/c,d\"\n/b\n"};
+    static const char *const lists[] = {"/a\n/b \n/a\n\n/c,d\r\n/b\n", "key\n/a\n/b\n/a\n\"/c,d\"\n/b\n"};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const char *json = FED_JSON(lists[i], "--json");
         EXPECT(strstr(json, "\"trace_format\":\"keys\"") && count_in(json, "gets") == 5);
@@ -349,6 +350,8 @@ START_TEST(a_bad_row_gives_file_line_and_cause)
         {"1.5 [0 lua] \"FROB\" \"a\"\n", "line 1: \"FROB\" is an unknown operation"},
         {"1.5 [0 lua] \"PING\"\nError: Server closed the connection\n",
          "line 2: this is not a line of MONITOR"},
+        {"time,op,key,ttl\n1,set,a,about 60\n", "line 2: \"about 60\" is not a duration"},
+        {"[\n{\"op\":\"get\",\"key\":\"a\"}\n]\n", "line 1: this is a JSON array"},
         {"op,key\n\033[2J,a\n", "line 2: \"\\x1b[2J\" is an unknown operation"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

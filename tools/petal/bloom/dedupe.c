@@ -134,7 +134,7 @@ const verb bloom_dedupe_verb = {
     .summary = "Pass each line of a stream the first time only",
     .details =
         "A repeat never passes, but a new line is wrongly dropped at the filter's rate, by default 1 in a "
-        "million. The filter grows to keep that rate, from 40 MiB for 10 million different lines. One "
+        "million. The filter grows to keep that rate, from 38 MiB for 10 million different lines. One "
         "whose --kind or size is given stops the command once it is overfull. The "
         "figures go to standard error at the end, also with --json.\n"
         "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a "

@@ -1,6 +1,5 @@
 #include "cli/arguments.h"
 
-#include "cli/encoding.h"
 #include "cli/format.h"
 #include "cli/number.h"
 #include "cli/verb.h"
@@ -87,7 +86,7 @@ static petal_status decode_data(const arguments *args, const char *text, buffer 
 {
     *data = slice_of(text, strlen(text));
     return flag_given(args, &hex_flag)
-               ? hex_parse(data, decoded, "; with --hex, write two digits for each byte, as in 00ff", error)
+               ? parse_hex(data, decoded, "; with --hex, write two digits for each byte, as in 00ff", error)
                : PETAL_OK;
 }
 

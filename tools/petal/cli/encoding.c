@@ -1,7 +1,5 @@
 #include "cli/encoding.h"
 
-#include "cli/format.h"
-
 size_t utf8_decode(petal_slice text, size_t offset, uint32_t *character)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -120,15 +118,6 @@ bool hex_decode(buffer *out, petal_slice text)
     }
     out->size = (size_t)(to - out->data);
     return true;
-}
-
-petal_status hex_parse(petal_slice *text, buffer *out, const char *why, petal_error *error)
-{
-    out->size = 0;
-    if (!hex_decode(out, *text))
-        return fail_usage(error, "%s is not hexadecimal%s", format_quoted(*text).text, why);
-    *text = buffer_slice(out);
-    return PETAL_OK;
 }
 
 static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -22,8 +22,6 @@ void escape_append(buffer *out, petal_slice bytes);
 int hex_digit_value(char digit); /* -1 if it is none. */
 void hex_append(buffer *out, petal_slice bytes);
 bool hex_decode(buffer *out, petal_slice text);
-/* Turns `*text` into its bytes, which lie in `out`. `why` ends the message if it is not hex. */
-petal_status hex_parse(petal_slice *text, buffer *out, const char *why, petal_error *error);
 void base64_append(buffer *out, petal_slice bytes);
 bool base64_decode(buffer *out, petal_slice text);
 

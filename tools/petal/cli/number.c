@@ -1,6 +1,6 @@
 #include "cli/number.h"
 
-#include "cli/buffer.h"
+#include "cli/encoding.h"
 #include "cli/format.h"
 
 #include <ctype.h>
@@ -249,4 +249,13 @@ petal_status parse_time(const char *text, uint64_t *unix_seconds, petal_error *e
     if ((end && !*end && to_whole(amount, false, unix_seconds)) || read_date(text, unix_seconds))
         return PETAL_OK;
     return refuse(text, "a time, such as 2030-01-31, 2030-01-31T12:00:00Z or 1896091200", error);
+}
+
+petal_status parse_hex(petal_slice *text, buffer *out, const char *why, petal_error *error)
+{
+    out->size = 0;
+    if (!hex_decode(out, *text))
+        return fail_usage(error, "%s is not hexadecimal%s", format_quoted(*text).text, why);
+    *text = buffer_slice(out);
+    return PETAL_OK;
 }

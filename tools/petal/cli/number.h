@@ -3,7 +3,7 @@
 #ifndef COMMAND_CLI_NUMBER_H
 #define COMMAND_CLI_NUMBER_H
 
-#include "cli/fail.h"
+#include "cli/buffer.h"
 
 /* A whole number: 250, 10k, 1.5M, 2G (powers of 1,000), 64Ki (of 1,024). */
 petal_status parse_count(const char *text, uint64_t *count, petal_error *error);
@@ -22,5 +22,8 @@ petal_status parse_duration(const char *text, uint64_t *milliseconds, petal_erro
 
 /* A Unix time in seconds, or 2030-01-31, or 2030-01-31T12:00[:00][Z|+01:00]. With no zone it is UTC. */
 petal_status parse_time(const char *text, uint64_t *unix_seconds, petal_error *error);
+
+/* Turns `*text` into its bytes, which lie in `out`. `why` ends the message if it is not hex. */
+petal_status parse_hex(petal_slice *text, buffer *out, const char *why, petal_error *error);
 
 #endif

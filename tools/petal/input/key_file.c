@@ -2,6 +2,7 @@
 
 #include "cli/encoding.h"
 #include "cli/format.h"
+#include "cli/number.h"
 #include "cli/progress.h"
 #include "input/key_file_internal.h"
 #include "input/names.h"
@@ -278,7 +279,7 @@ static petal_status check_encoding(key_file *file, const key_row *row, petal_err
 static petal_status decode_hex(petal_slice *bytes, buffer *decoded, petal_error *error)
 {
     *bytes = text_trim(*bytes);
-    return hex_parse(bytes, decoded, ", as --hex says that it is", error);
+    return parse_hex(bytes, decoded, ", as --hex says that it is", error);
 }
 
 static petal_status check_size(const char *what, size_t size, size_t limit, petal_error *error)

@@ -2,7 +2,6 @@
  * keys. */
 #include "trace/reader.h"
 
-#include "cli/encoding.h"
 #include "cli/number.h"
 
 #include <ctype.h>
@@ -45,32 +44,31 @@ static const struct {
 
 /* ---- From fields to operations. A field's data is NULL if the row does not have it. ---- */
 
-/* Seconds, or a date. A Unix time in milliseconds or microseconds is too large to be one in seconds. */
+/* Seconds, or a date. A Unix time in a smaller unit is too large to be one in seconds. */
 static bool read_time(petal_slice text, uint64_t *time)
 {
-    petal_error ignored;
-    if (!read_thousandths(text, time)) {
-        const bool is_date = text.size && parse_time(format_brief(text).text, time, &ignored) == PETAL_OK;
-        *time = is_date ? *time * 1000 : 0;
-        return is_date;
-    }
-    while (*time >= UINT64_C(100000000000000))
+    const bool is_plain = read_thousandths(text, time);
+    const bool is_time =
+        is_plain || (text.size && parse_time(format_brief(text).text, time, &(petal_error){0}) == PETAL_OK);
+    while (*time >= (is_plain ? 1000 : 1) * UINT64_C(100000000000))
         *time /= 1000;
-    return true;
+    *time *= is_plain ? 1 : is_time ? 1000 : 0;
+    return is_time;
 }
 
-static void read_times(trace_reader *self, const petal_slice *fields, trace_op *op)
+/* A time to live such as -1 or "none" is none. */
+static petal_status read_times(trace_reader *self, const petal_slice *fields, trace_op *op,
+                               petal_error *error)
 {
-    const petal_slice ttl = fields[FIELD_TTL];
-    petal_error ignored;
-    if (ttl.size && !read_thousandths(ttl, &op->ttl) &&
-        parse_duration(format_brief(ttl).text, &op->ttl, &ignored) != PETAL_OK)
-        op->ttl = 0; /* Such as -1, for none. */
-    op->ttl = op->kind == OP_PUT || op->kind == OP_MERGE ? op->ttl : 0;
+    const petal_slice ttl = op->kind == OP_PUT || op->kind == OP_MERGE ? fields[FIELD_TTL] : slice_of("", 0);
+    if (ttl.size && !read_thousandths(ttl, &op->ttl) && !memchr(ttl.data, '-', ttl.size) &&
+        strpbrk(format_brief(ttl).text, "123456789"))
+        TRY(parse_duration(format_brief(ttl).text, &op->ttl, error));
     if (!(fields[FIELD_TIME].data && read_time(fields[FIELD_TIME], &op->time)) && op->ttl) {
         self->summary->untimed_ttls += op->repeats;
         op->ttl = 0;
     }
+    return PETAL_OK;
 }
 
 /* Published traces disguise their keys, and give the real key's size beside. Bytes that the disguise lacks go
@@ -119,14 +117,14 @@ static petal_status emit_row(trace_reader *self, petal_slice key, const petal_sl
         TRY(reader_find_op(self, operations, fields[FIELD_OP], &kind, error));
     if (self->hex && !self->is_json) {
         key = text_trim(key);
-        TRY(hex_parse(&key, &self->end, ", as --hex says that it is", error));
+        TRY(parse_hex(&key, &self->end, ", as --hex says that it is", error));
     }
     if (fields[FIELD_REPEATS].data)
         TRY(read_number("op_count", fields[FIELD_REPEATS], UINT32_MAX, &number, error));
     if (number == 0)
         return fail_usage(error, "the op_count is 0, but a row stands for at least one operation");
     trace_op op = {.key = key, .repeats = (uint32_t)number, .kind = (op_kind)kind};
-    read_times(self, fields, &op);
+    TRY(read_times(self, fields, &op, error));
     self->summary->has_size_column |= fields[FIELD_UNCHOSEN_SIZE].data != NULL;
     if (kind == OP_GET && self->format != TRACE_GENERIC &&
         (fields[FIELD_SIZE].data || fields[FIELD_HITS].data))
@@ -146,11 +144,9 @@ bool looks_like_twitter(petal_slice line, csv_dialect *dialect)
         for (petal_slice rest = line; rest.size && cells < 64; cells++) {
             const char *end = memchr(rest.data, *delimiter, rest.size);
             const size_t size = end ? (size_t)(end - (const char *)rest.data) : rest.size;
-            petal_slice cell = text_trim(slice_of(rest.data, size));
-            if (cell.size > 2 && *(const char *)cell.data == '"')
-                cell = slice_of((const char *)cell.data + 1, cell.size - 2);
-            uint64_t number = 0;
-            numbers = numbers << 1 | read_thousandths(cell, &number);
+            const petal_slice cell = text_trim(slice_of(rest.data, size));
+            const unsigned char *first = cell.data;
+            numbers = numbers << 1 | (cell.size > 0 && isdigit(first[*first == '"' && cell.size > 1]));
             rest = slice_from(rest, size + (end != NULL));
         }
         for (; cells > TWITTER_CELLS && !(numbers & 1); cells--) /* A spreadsheet may pad the rows. */
@@ -280,9 +276,9 @@ static petal_status start_table(trace_reader *self, petal_error *error)
 static petal_status read_line(trace_reader *self, petal_error *error)
 {
     TRY(text_source_next(&self->source, error));
-    key_row row = {.key = self->source.line, .text = self->source.line};
+    key_row row = {.key = text_trim(self->source.line), .text = self->source.line};
     petal_slice fields[TRACE_FIELDS] = {{0}};
-    if (text_trim(row.text).size == 0)
+    if (row.key.size == 0)
         return PETAL_OK;
     if (self->is_json)
         TRY(json_lines_read(&self->json, &row, error));

@@ -14,7 +14,7 @@
  * In the text that trace_analyzer makes of it, a line is key in hex, type, family, value size and time. */
 #include "trace/reader.h"
 
-#include "cli/encoding.h"
+#include "cli/number.h"
 
 #include <inttypes.h>
 
@@ -81,8 +81,8 @@ petal_status rocksdb_read_line(trace_reader *self, petal_error *error)
     TRY(read_number("time", last[3], UINT64_MAX, &(uint64_t){0}, error));
     trace_op op = {words[0], has_end ? words[1] : slice_of(NULL, 0), .kind = (op_kind)kind,
                    .value_size = kind == OP_PUT || kind == OP_MERGE ? (uint32_t)size : 0};
-    TRY(hex_parse(&op.key, &self->key, ", as a key must be", error));
-    TRY(has_end ? hex_parse(&op.end, &self->end, ", as a key must be", error) : PETAL_OK);
+    TRY(parse_hex(&op.key, &self->key, ", as a key must be", error));
+    TRY(has_end ? parse_hex(&op.end, &self->end, ", as a key must be", error) : PETAL_OK);
     return reader_emit(self, op, family, error);
 }
 

@@ -253,7 +253,8 @@ static petal_status look_at_first_lines(trace_reader *self, bool may_choose, pet
             continue;
         seen++;
         words += is_one_word(line);
-        self->is_json = *(const char *)line.data == '{' && memchr(line.data, '"', line.size);
+        self->is_json = memchr("{[", *(const char *)line.data, 2) &&
+                        (line.size == 1 || memmem(line.data, line.size, "\":", 2));
         if (may_choose && !self->is_json)
             self->format = looks_like_redis(line)                         ? TRACE_REDIS
                            : looks_like_rocksdb(line)                     ? TRACE_ROCKSDB

@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 #define BIT(index) (1U << (index))
-#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 #define SCRATCH_NAME "scratch-%s-%s"
 

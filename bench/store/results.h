@@ -124,7 +124,7 @@ void write_versions(FILE *out, const results *self, unsigned shown);
 void write_tables(FILE *out, const results *self);
 
 /* json.c and chart.c */
-void write_json(FILE *out, const results *self);
+void write_json(FILE *file, const results *self);
 void write_chart(FILE *out, const results *self);
 
 #endif

@@ -22,23 +22,25 @@ void json_lines_init(json_lines *reader, const char *key, const char *value, boo
         reader->expiry.name = petal_str("expires_at");
 }
 
-/* All the fields in turn, and then NULL. */
+static size_t field_count(const json_lines *reader)
+{
+    return 3 + reader->key_part_count + reader->other_count;
+}
+
 static json_field *field_at(json_lines *reader, size_t index)
 {
     json_field *const first[] = {&reader->key, &reader->value, &reader->expiry};
     if (index < COUNT_OF(first))
         return first[index];
     index -= COUNT_OF(first);
-    if (index < reader->key_part_count)
-        return &reader->key_parts[index];
-    index -= reader->key_part_count;
-    return index < reader->other_count ? &reader->others[index] : NULL;
+    return index < reader->key_part_count ? &reader->key_parts[index]
+                                          : &reader->others[index - reader->key_part_count];
 }
 
 void json_lines_deinit(json_lines *reader)
 {
-    json_field *field = NULL;
-    for (size_t i = 0; (field = field_at(reader, i)); i++) {
+    for (size_t i = 0; i < field_count(reader); i++) {
+        json_field *field = field_at(reader, i);
         buffer_deinit(&field->unquoted);
         buffer_deinit(&field->decoded);
     }
@@ -109,8 +111,8 @@ static petal_status take_member(void *context, json_member member, petal_error *
     const unsigned char first = ((const unsigned char *)member.name.data)[1];
     const bool is_plain = first < 0x80 && first != '\\' && first != '"';
     bool wanted = false;
-    json_field *field = NULL;
-    for (size_t i = 0; (field = field_at(reader, i)); i++) {
+    for (size_t i = 0; i < field_count(reader); i++) {
+        json_field *field = field_at(reader, i);
         field_search search = {.field = field, .path = field->name};
         if (field->name.data &&
             !(is_plain && field->name.size && ((first ^ *(const unsigned char *)field->name.data) & ~0x20)))
@@ -197,9 +199,8 @@ static petal_status read_expiry(json_field *field, uint64_t *expires_at, petal_e
 
 petal_status json_lines_read(json_lines *reader, key_row *row, petal_error *error)
 {
-    json_field *field = NULL;
-    for (size_t i = 0; (field = field_at(reader, i)); i++)
-        field->text = slice_of(NULL, 0);
+    for (size_t i = 0; i < field_count(reader); i++)
+        field_at(reader, i)->text = slice_of(NULL, 0);
     reader->unknown_fields = 0;
     TRY(json_scan_object(row->text, take_member, reader, error));
     TRY(read_key(reader, &row->key, error));

@@ -253,7 +253,7 @@ static petal_status look_at_first_lines(trace_reader *self, bool may_choose, pet
             continue;
         seen++;
         words += is_one_word(line);
-        self->is_json = memchr("{[", *(const char *)line.data, 2) &&
+        self->is_json = strchr("{[", *(const char *)line.data) &&
                         (line.size == 1 || memmem(line.data, line.size, "\":", 2));
         if (may_choose && !self->is_json)
             self->format = looks_like_redis(line)                         ? TRACE_REDIS

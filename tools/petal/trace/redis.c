@@ -25,12 +25,10 @@ enum {
 
 static const op_names commands[] = {
     {" get strlen getrange getbit bitcount bitpos ttl pttl expiretime pexpiretime type dump hget hmget "
-     "hgetall hexists "
-     "hlen hkeys hvals hscan hstrlen hrandfield lrange llen lindex lpos smembers sismember smismember scard "
-     "srandmember "
-     "sscan zscore zmscore zcard zcount zrank zrevrank zrange zrevrange zrangebyscore zrevrangebyscore "
-     "zrangebylex zscan "
-     "xlen xrange xrevrange geopos geodist geosearch georadius json.get ",
+     "hgetall hexists hlen hkeys hvals hscan hstrlen hrandfield lrange llen lindex lpos smembers sismember "
+     "smismember scard srandmember sscan zscore zmscore zcard zcount zrank zrevrank zrange zrevrange "
+     "zrangebyscore zrevrangebyscore zrangebylex zscan xlen xrange xrevrange geopos geodist geosearch "
+     "georadius json.get ",
      OP_GET},
     {" set ", SET},
     {" setex psetex ", SETEX},
@@ -46,18 +44,15 @@ static const op_names commands[] = {
     {" flushdb flushall ", FLUSH},
     {" incr decr incrby decrby incrbyfloat ", OP_UPSERT},
     {" append setrange setbit bitfield hset hmset hsetnx hincrby hincrbyfloat lpush rpush sadd zadd zincrby "
-     "pfadd xadd "
-     "geoadd json.set ",
+     "pfadd xadd geoadd json.set ",
      GROW},
     {" hdel lpushx rpushx lpop rpop blpop brpop lrem ltrim lset linsert srem spop zrem zremrangebyscore "
-     "zremrangebyrank "
-     "zpopmin zpopmax xtrim xdel xack ",
+     "zremrangebyrank zpopmin zpopmax xtrim xdel xack ",
      OP_CHANGE},
     {" ping echo info time select auth hello client config command cluster readonly role quit reset dbsize "
-     "scan keys "
-     "randomkey memory object slowlog latency multi exec discard watch unwatch wait eval evalsha eval_ro "
-     "evalsha_ro "
-     "fcall fcall_ro script function publish subscribe psubscribe unsubscribe punsubscribe pubsub ",
+     "scan keys randomkey memory object slowlog latency multi exec discard watch unwatch wait eval evalsha "
+     "eval_ro evalsha_ro fcall fcall_ro script function publish subscribe psubscribe unsubscribe "
+     "punsubscribe pubsub ",
      OP_SKIP},
     {0}};
 

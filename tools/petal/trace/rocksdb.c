@@ -8,8 +8,8 @@
  *
  *   get, seek   family (u32) | key | bounds, which are not replayed
  *   multi-get   count (u32) | a string of families (u32 each) | a string of keys
- *   write       sequence (u64) | count (u32) | for each entry: tag (u8) | family (varint), if the tag has one
- * | strings
+ *   write       sequence (u64) | count (u32) | entries
+ *   entry       tag (u8) | family (varint), if the tag has one | strings
  *
  * In the text that trace_analyzer makes of it, a line is key in hex, type, family, value size and time. */
 #include "trace/reader.h"
@@ -20,6 +20,7 @@
 
 #define TEXT_FIELDS 5
 #define RECORD_HEADER_SIZE 13
+#define FIRST_WORDS "feedcafedeadbeef\tTrace Version: "
 #define LARGEST_RECORD (UINT64_C(1) << 30)
 
 /* ---- The text ---- */
@@ -239,8 +240,9 @@ petal_status rocksdb_read_record(trace_reader *self, petal_error *error)
         return fail_usage(error, "the file ends within it, as it may if the trace was not ended");
     if (!is_first)
         return read_payload(self, type, bytes, error);
-    self->has_field_maps = slice_starts_with(bytes, petal_str("feedcafedeadbeef\tTrace Version: 0.2\t"));
-    if (self->has_field_maps || slice_starts_with(bytes, petal_str("feedcafedeadbeef\tTrace Version: 0.1\t")))
+    const petal_slice version = bytes.data ? bytes : petal_str("");
+    self->has_field_maps = slice_starts_with(version, petal_str(FIRST_WORDS "0.2\t"));
+    if (self->has_field_maps || slice_starts_with(version, petal_str(FIRST_WORDS "0.1\t")))
         return PETAL_OK;
     return fail_with(error, PETAL_UNSUPPORTED, "%s is no trace of RocksDB in version 0.1 or 0.2",
                      source->name);

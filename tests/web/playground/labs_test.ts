@@ -4,58 +4,48 @@ import { test } from 'node:test';
 import { newStore, put } from '../../../tools/playground/page/journal';
 import { LABS } from '../../../tools/playground/page/labs';
 import { word } from '../../../tools/playground/page/text';
-import { lesson, PAGE } from './harness';
+import { lesson, mainJob, PAGE } from './harness';
 
-void test(
-  'each lab judges a prediction by the answer that the native engine gives',
-  lesson(async (student, native) => {
-    await student.press('Labs');
-    assert.equal(
-      await student.page.getByRole('region', { name: 'The tour’s questions' }).locator('details').count(),
-      8,
-    );
-    await student.press(/^Lab 1/);
-    for (const lab of LABS) {
-      await native.run(...lab.setup);
-      await student.sees(lab.premise(await native.tree()));
-      const { answer, why } = await lab.check(native);
-      assert.ok(answer > 0, lab.id);
-      for (const [guess, verdict] of [
-        [3 * answer, 'Not quite.'],
-        [answer, lab.tolerance ? 'Close enough.' : 'Right.'],
-      ] as const) {
-        await student.set('Your prediction', String(guess));
-        await student.press('Check');
-        await student.sees(`${verdict} The engine’s answer is ${Number(answer.toFixed(1))}. ${why}`);
-      }
-      assert.match((await student.page.locator('main pre').textContent()) ?? '', /#include/, lab.source);
-      if (lab !== LABS.at(-1)) await student.press('Next lab');
+mainJob('each lab judges a prediction by the answer that the native engine gives', async (student, native) => {
+  await student.press('Labs');
+  assert.equal(await student.page.getByRole('region', { name: 'The tour’s questions' }).locator('details').count(), 8);
+  await student.press(/^Lab 1/);
+  for (const lab of LABS) {
+    await native.run(...lab.setup);
+    await student.sees(lab.premise(await native.tree()));
+    const { answer, why } = await lab.check(native);
+    assert.ok(answer > 0, lab.id);
+    for (const [guess, verdict] of [
+      [3 * answer, 'Not quite.'],
+      [answer, lab.tolerance ? 'Close enough.' : 'Right.'],
+    ] as const) {
+      await student.set('Your prediction', String(guess));
+      await student.press('Check');
+      await student.sees(`${verdict} The engine’s answer is ${Number(answer.toFixed(1))}. ${why}`);
     }
-  }),
-);
+    assert.match((await student.page.locator('main pre').textContent()) ?? '', /#include/, lab.source);
+    if (lab !== LABS.at(-1)) await student.press('Next lab');
+  }
+});
 
-void test(
-  'a link restores a lab, its store and the prediction',
-  lesson(async (student) => {
-    await student.visit(`${PAGE}#view=labs&lab=merge`);
-    await student.set('Your prediction', '5');
-    await student.press('Next key', 'Next key', 'Next key', 'Next key');
-    await student.sees('10 entries gave 4 keys. That is the end of the store.');
+mainJob('a link restores a lab, its store and the prediction', async (student) => {
+  await student.visit(`${PAGE}#view=labs&lab=merge`);
+  await student.set('Your prediction', '5');
+  await student.press('Next key', 'Next key', 'Next key', 'Next key');
+  await student.sees('10 entries gave 4 keys. That is the end of the store.');
 
-    await student.press('All labs', /^Lab 7/);
-    await student.set('Your prediction', '2');
-    await student.press('Take a snapshot', 'Overwrite it', 'Compact all', 'Check', 'Copy link');
-    const before = await student.page.locator('main').innerText();
-    assert.match(before, /Right\.[^]*sees yellow/);
-    await student.visit(student.page.url());
-    assert.equal(await student.page.locator('main').innerText(), before);
+  await student.press('All labs', /^Lab 7/);
+  await student.set('Your prediction', '2');
+  await student.press('Take a snapshot', 'Overwrite it', 'Compact all', 'Check', 'Copy link');
+  const before = await student.page.locator('main').innerText();
+  assert.match(before, /Right\.[^]*sees yellow/);
+  await student.visit(student.page.url());
+  assert.equal(await student.page.locator('main').innerText(), before);
 
-    await student.press('Tune');
-    await student.page.goBack();
-    await student.settle();
-    assert.equal(await student.page.locator('main').innerText(), before);
-  }),
-);
+  await student.press('Tune');
+  await student.travel(-1);
+  assert.equal(await student.page.locator('main').innerText(), before);
+});
 
 void test(
   'keys stay text, whether typed or from a link',

@@ -1,7 +1,7 @@
 // How the page looks and handles: at two widths, in light and dark, by keyboard, and with reduced motion.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { lesson } from './harness';
+import { lesson, PAGE } from './harness';
 
 /** What to press to reach each view in a telling state. */
 const SCENES: Record<string, (string | RegExp)[]> = {
@@ -75,6 +75,55 @@ for (const width of [1280, 390]) {
     ),
   );
 }
+
+void test(
+  'on a phone each control has 44 pixels, and what a press did comes into view',
+  lesson(
+    async (student) => {
+      for (const [scene, presses] of Object.entries(SCENES)) {
+        await student.press(...presses);
+        const small = await student.page
+          .locator('button, select, .field input, .switch, summary')
+          .evaluateAll((controls) =>
+            controls
+              .filter((control) => control.checkVisibility() && !control.closest('.track, .bytes'))
+              .filter(
+                (control) =>
+                  Math.min(control.getBoundingClientRect().width, control.getBoundingClientRect().height) < 44,
+              )
+              .map((control) => control.textContent),
+          );
+        assert.deepEqual(small, [], scene);
+      }
+      await student.visit(PAGE);
+      await student.press('Step');
+      assert.ok(await student.hasInView('.narration'));
+      await student.press('Compact all');
+      assert.ok(await student.hasInView('.outcome'));
+    },
+    { viewport: { width: 390, height: 640 } },
+  ),
+);
+
+void test(
+  'Enter submits a prediction',
+  lesson(async (student) => {
+    await student.visit(`${PAGE}#view=labs&lab=flush`);
+    await student.page.getByLabel('Your prediction').pressSequentially('2\n');
+    await student.settle();
+    await student.sees('Right.');
+  }),
+);
+
+void test(
+  'a table of one key has a label that opens it',
+  lesson(async (student) => {
+    await student.press('Empty the store', 'Put', 'Flush');
+    assert.match(await student.text('.tree'), /#\d+ peach/);
+    await student.press(/^#\d+ peach$/);
+    await student.sees('Inside one part', 'orange');
+  }),
+);
 
 void test(
   'the keyboard alone can write a key and look it up',

@@ -1,9 +1,12 @@
 /* Looking into the store's files, through petal_layout. */
 #include "engine/playground.h"
 
+#include "cli/format.h"
 #include "inspect/layout_print.h"
 
-#define MOST_ENTRIES 2000
+#include <stdio.h>
+
+#define HEAD_BYTES 48
 #define TAIL_ENTRIES 5
 
 petal_status store_file_path(const char *name, buffer *path, petal_error *error)
@@ -30,8 +33,9 @@ petal_status answer_layout(const page_request *asked, petal_error *error)
 
 /* Which of a file's entries to list. */
 typedef struct selection {
-    json *out;            /* NULL to count them only. */
-    uint64_t offset;      /* Those of the part that starts here. With 0, the puts and deletes of any part. */
+    json *out;     /* NULL to count them only. */
+    bool one_part; /* Those of the part at `offset`; else the puts and deletes of any part. */
+    uint64_t offset;
     petal_slice from, to; /* Inclusive. Data that is NULL sets no bound. */
     uint64_t skip;
     uint64_t count; /* The entries met so far, the skipped included. */
@@ -50,7 +54,7 @@ static petal_status select_in_part(void *context, petal_layout *layout, const pe
     const bool has_writes =
         part->kind == PETAL_PART_RECORD ||
         (part->kind == PETAL_PART_DATA && !is_outside(wanted, part->first_key, part->last_key));
-    if (wanted->offset ? part->offset != wanted->offset : !has_writes)
+    if (wanted->one_part ? part->offset != wanted->offset : !has_writes)
         return PETAL_OK;
     for (uint64_t i = 0; i < part->entries; i++) {
         const petal_entry *entry = NULL;
@@ -58,7 +62,7 @@ static petal_status select_in_part(void *context, petal_layout *layout, const pe
         if (is_outside(wanted, entry->key, entry->key))
             continue;
         const uint64_t nth = wanted->count++;
-        if (wanted->out && nth >= wanted->skip && nth - wanted->skip < MOST_ENTRIES)
+        if (wanted->out && nth >= wanted->skip)
             layout_json_entry(wanted->out, entry);
     }
     return PETAL_OK;
@@ -78,18 +82,37 @@ static petal_status select_entries(const char *name, selection *wanted, petal_er
     return status;
 }
 
-petal_status answer_block(const page_request *asked, petal_error *error)
+/* The bytes from an offset on, or none if they cannot be read. */
+static void json_head(json *out, const char *name, uint64_t offset)
 {
-    selection wanted = {.out = asked->out, .offset = word_number(asked, 1)};
-    return select_entries(word_text(asked, 0), &wanted, error);
+    uint8_t bytes[HEAD_BYTES];
+    size_t size = 0;
+    FILE *file = fopen(phrase_of(STORE_FOLDER "/%s", name).text, "rb");
+    if (file && fseeko(file, (off_t)offset, SEEK_SET) == 0)
+        size = fread(bytes, 1, sizeof bytes, file);
+    if (file)
+        fclose(file);
+    json_data(out, "head", slice_of(bytes, size));
 }
 
+petal_status answer_block(const page_request *asked, petal_error *error)
+{
+    selection wanted = {.out = asked->out, .one_part = true, .offset = word_number(asked, 1)};
+    TRY(select_entries(word_text(asked, 0), &wanted, error));
+    json_head(asked->out, word_text(asked, 0), wanted.offset);
+    return PETAL_OK;
+}
+
+/* A WAL stands for the memtable here, which no flip changes. */
 petal_status answer_versions(const page_request *asked, petal_error *error)
 {
     selection wanted = {.out = asked->out, .from = word_data(asked, 1)};
     if (asked->word_count > 2)
         wanted.to = word_data(asked, 2);
-    return select_entries(word_text(asked, 0), &wanted, error);
+    flips_toggle(asked->session);
+    const petal_status status = select_entries(word_text(asked, 0), &wanted, error);
+    flips_toggle(asked->session);
+    return status;
 }
 
 petal_status json_log_tail(json *out, const char *name, petal_error *error)

@@ -3,7 +3,7 @@
  *
  *   request   NAME WORD...     one line; a key, a value or other text is "0x" and its bytes in hex
  *   reply     {"event":...}    a line for each flush and compaction that the request caused
- *             {...}            the result, or {"error":MESSAGE}
+ *             {...}            the result, or {"error":MESSAGE}, with "refused":true if nothing was changed
  *
  * Invariant: the same requests always leave the same tables, whatever was looked at in between. Reads can
  * make a compaction due, so the page looks through a read-only handle of its own. */
@@ -16,13 +16,22 @@
 
 #define STORE_FOLDER "playground.db"
 
+typedef struct flip {
+    int descriptor;
+    uint64_t offset;
+    bool in_manifest;
+} flip;
+
 typedef struct session {
     petal_db *db; /* NULL from a crash until the recovery. */
     petal_snapshot *snapshot;
     uint64_t snapshot_sequence;
     petal_options options;
-    bool brief_events; /* Leave the tree out of each event. */
+    bool stepping; /* Each event also has the store's state at that moment. */
     bool ignore_events;
+    uint64_t dropped_writes; /* By the last recovery: whole ones, after a damaged record. */
+    flip flips[100];         /* Since the live handle was opened. */
+    size_t flip_count;
 
     /* Of the store's whole life. The engine's own counters start again at each open. */
     uint64_t flushes, flush_bytes, compactions, compaction_bytes;
@@ -53,11 +62,14 @@ typedef petal_status request_handler(const page_request *asked, petal_error *err
 
 /* writes.c */
 request_handler answer_put, answer_delete, answer_pour, answer_flush, answer_compact, answer_snapshot,
-    answer_release, answer_read_file, answer_load_file;
+    answer_release, answer_load_file;
 /* store.c */
-request_handler answer_new, answer_crash, answer_recover, answer_flip, answer_verify, answer_repair,
-    answer_backup;
-petal_status open_reader(petal_db **out, petal_error *error);
+request_handler answer_new, answer_crash, answer_recover, answer_verify, answer_repair, answer_backup;
+petal_status open_reader(const session *self, petal_db **out, petal_error *error);
+/* damage.c */
+request_handler answer_flip;
+void flips_toggle(const session *self); /* Takes them back, or makes them again. */
+void flips_forget(session *self, bool only_manifest);
 /* state.c */
 request_handler answer_state;
 void print_event(void *context, const petal_event *event);
@@ -69,6 +81,8 @@ petal_status store_file_path(const char *name, buffer *path, petal_error *error)
 petal_status json_log_tail(json *out, const char *name, petal_error *error);
 /* bloom.c */
 request_handler answer_bloom, answer_solve;
+/* requests.c */
+request_handler answer_number;
 
 /* folder.c. A folder that does not exist counts as empty. */
 typedef petal_status file_visitor(void *context, const char *path, const char *name, petal_error *error);

@@ -1,16 +1,21 @@
-/* The requests that read: one lookup's trace, a short scan, and experiments with absent keys. No read uses
- * the block cache, so each one's count is what it would cost on a cold store. */
+/* The requests that read: one lookup's trace, a short scan, and experiments with absent keys. Each request
+ * has a new handle, so its counts are those of a cold store. Only the reads called "cached" use the block
+ * cache, where the second filters live. */
 #include "engine/playground.h"
 
 #include "inspect/display_names.h"
 #include "inspect/lookup_trace.h"
 #include "measure/absent_keys.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define MOST_ABSENT_KEYS 10000
 #define MOST_RUN_VISITS 200000 /* A store of many runs gets fewer absent keys. */
-#define WHAT_IF_SIZES 8        /* 2, 4 and so on bits per key. */
+/* A filter's own rate strays from the formula's with the bits that its keys happen to share. For n keys and a
+ * rate p, the standard deviation is about this share of p, times ln(1/p) / sqrt(n). */
+#define FILTER_LUCK 0.45
+#define WHAT_IF_SIZES 8 /* 2, 4 and so on bits per key. */
 
 static void json_probe(json *out, const petal_step *step)
 {
@@ -32,8 +37,14 @@ static void json_probe(json *out, const petal_step *step)
 petal_status answer_trace(const page_request *asked, petal_error *error)
 {
     const petal_snapshot *snapshot = word_is(asked, 1, "snapshot") ? asked->session->snapshot : NULL;
-    const petal_read_options options =
-        *PETAL_READ(.snapshot = snapshot, .skip_cache = true, .ignore_filters = word_is(asked, 1, "plain"));
+    const bool cached = word_is(asked, 1, "cached");
+    /* A second filter that is damaged hinders no lookup. */
+    const petal_status loaded =
+        cached ? petal_preload_key(asked->reader, word_data(asked, 0), error) : PETAL_OK;
+    if (loaded != PETAL_CORRUPT)
+        TRY(loaded);
+    const petal_read_options options = *PETAL_READ(.snapshot = snapshot, .skip_cache = !cached,
+                                                   .ignore_filters = word_is(asked, 1, "plain"));
     petal_trace *trace = NULL;
     TRY(petal_trace_new(snapshot ? asked->session->db : asked->reader, &options, word_data(asked, 0), &trace,
                         error));
@@ -51,6 +62,10 @@ petal_status answer_trace(const page_request *asked, petal_error *error)
         json_count(out, "block_size", step->block_size);
         json_count(out, "block_reads", step->block_reads);
         json_count(out, "sequence", step->sequence);
+        if (step->summary != PETAL_ANSWER_NONE)
+            json_bool(out, "summary", step->summary == PETAL_ANSWER_MAYBE);
+        if (step->second_filter != PETAL_ANSWER_NONE)
+            json_bool(out, "second_filter", step->second_filter == PETAL_ANSWER_MAYBE);
         if (step->filter != PETAL_FILTER_NONE)
             json_probe(out, step);
         json_close(out);
@@ -109,33 +124,60 @@ static petal_status with_absent_keys(const page_request *asked, experiment *run,
     return status;
 }
 
-static petal_status json_pass(const page_request *asked, const key_list *keys, bool with_filters,
-                              petal_error *error)
+static petal_status json_pass(const page_request *asked, const key_list *keys, const char *name,
+                              const petal_read_options *options, petal_error *error)
 {
     petal_store_stats before;
     petal_store_stats after;
     TRY(read_counters(asked->reader, &before, error));
     for (size_t i = 0; i < keys->count; i++) {
-        const petal_status status =
-            petal_get(asked->reader, PETAL_READ(.skip_cache = true, .ignore_filters = !with_filters),
-                      key_list_get(keys, i), NULL, error);
+        const petal_status status = petal_get(asked->reader, options, key_list_get(keys, i), NULL, error);
         if (status != PETAL_NOT_FOUND)
             TRY(status);
     }
     TRY(read_counters(asked->reader, &after, error));
-    json_open_object(asked->out, with_filters ? "on" : "off");
+    json_open_object(asked->out, name);
     json_count(asked->out, "block_reads", after.reads.block_reads - before.reads.block_reads);
     json_count(asked->out, "block_bytes", after.reads.block_bytes - before.reads.block_bytes);
     json_count(asked->out, "false_positives", after.reads.false_positives - before.reads.false_positives);
     json_count(asked->out, "filter_negatives", after.reads.filter_negatives - before.reads.filter_negatives);
+    json_count(asked->out, "second_filter_negatives", after.reads.second_filter_negatives);
+    json_count(asked->out, "second_filter_memory", after.second_filter_memory);
+    json_count(asked->out, "summary_negatives", after.reads.summary_negatives);
     json_close(asked->out);
+    return PETAL_OK;
+}
+
+/* The block reads to expect of the lookups so far, from each table's predicted rate and the keys that reached
+ * its filter. Their variance has two parts: which keys were asked, and how lucky the filter is. */
+static petal_status json_prediction(const page_request *asked, petal_error *error)
+{
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(asked->reader, &stats, error));
+    double reads = 0;
+    double variance = 0;
+    const petal_table_stats *table = NULL;
+    for (size_t i = 0; (table = petal_stats_table(stats, i)); i++) {
+        const petal_read_counts *met = &table->reads;
+        const double rate = table->predicted_rate;
+        const double wasted = rate * (double)(met->filter_negatives + met->false_positives + met->unfiltered);
+        reads += wasted + (double)met->true_positives; /* An absent key may meet its own tombstone. */
+        if (table->filter_keys && rate > 0)
+            variance += (wasted * (1 - rate)) +
+                        (pow(wasted * FILTER_LUCK * log(rate), 2) / (double)table->filter_keys);
+    }
+    petal_stats_free(stats);
+    json_number(asked->out, "predicted_reads", reads);
+    json_number(asked->out, "deviation", sqrt(variance));
     return PETAL_OK;
 }
 
 static petal_status measure(const page_request *asked, const key_list *keys, petal_error *error)
 {
-    TRY(json_pass(asked, keys, true, error));
-    return json_pass(asked, keys, false, error);
+    TRY(json_pass(asked, keys, "on", PETAL_READ(.skip_cache = true), error));
+    TRY(json_prediction(asked, error));
+    TRY(json_pass(asked, keys, "off", PETAL_READ(.skip_cache = true, .ignore_filters = true), error));
+    return json_pass(asked, keys, "cached", NULL, error);
 }
 
 petal_status answer_measure(const page_request *asked, petal_error *error)
@@ -149,7 +191,8 @@ static petal_status find_false_positive(const page_request *asked, const key_lis
     for (size_t tried = 1; tried <= keys->count; tried++) {
         const size_t nth = (size_t)((word_number(asked, 0) + tried - 1) % keys->count);
         petal_trace *trace = NULL;
-        TRY(petal_trace_new(asked->reader, NULL, key_list_get(keys, nth), &trace, error));
+        TRY(petal_trace_new(asked->reader, PETAL_READ(.skip_cache = true), key_list_get(keys, nth), &trace,
+                            error));
         bool fooled = false;
         const petal_step *step = NULL;
         for (size_t i = 0; (step = petal_trace_step(trace, i)); i++)

@@ -2,6 +2,7 @@
 #include "engine/playground.h"
 
 #include "cli/encoding.h"
+#include "cli/number.h"
 #include "cli/output.h"
 
 #include <stdlib.h>
@@ -22,16 +23,15 @@ static const struct request_kind {
     {"compact", 0, NEEDS_WRITER, answer_compact},
     {"snapshot", 0, NEEDS_WRITER, answer_snapshot},
     {"release", 0, NEEDS_WRITER, answer_release},
-    {"read-file", 1, NEEDS_NOTHING, answer_read_file}, /* The words of a command line: PATH [FLAG...] */
-    {"load-file", 1, NEEDS_WRITER, answer_load_file},
-    {"crash", 1, NEEDS_WRITER, answer_crash}, /* TORN_BYTES */
+    {"load-file", 1, NEEDS_WRITER, answer_load_file}, /* The words of a command line: PATH [FLAG...] */
+    {"crash", 1, NEEDS_WRITER, answer_crash},         /* TORN_BYTES */
     {"recover", 0, NEEDS_NOTHING, answer_recover},
     {"flip", 2, NEEDS_NOTHING, answer_flip}, /* FILE OFFSET */
     {"verify", 0, NEEDS_NOTHING, answer_verify},
     {"repair", 0, NEEDS_NOTHING, answer_repair},
     {"backup", 0, NEEDS_READER, answer_backup},
     {"state", 0, NEEDS_NOTHING, answer_state},
-    {"trace", 2, NEEDS_READER, answer_trace}, /* KEY filters|plain|snapshot */
+    {"trace", 2, NEEDS_READER, answer_trace}, /* KEY filters|cached|plain|snapshot */
     {"scan", 2, NEEDS_READER, answer_scan},   /* FROM COUNT */
     {"measure", 0, NEEDS_READER, answer_measure},
     {"false-positive", 1, NEEDS_READER, answer_false_positive}, /* NTH */
@@ -41,6 +41,7 @@ static const struct request_kind {
     {"versions", 2, NEEDS_NOTHING, answer_versions}, /* FILE FROM [TO] */
     {"bloom", 4, NEEDS_NOTHING, answer_bloom},       /* KIND BITS PROBES QUERY [add|remove ITEM]... */
     {"solve", 4, NEEDS_NOTHING, answer_solve},       /* ITEMS BITS PROBES RATE, with 0 for the unknown */
+    {"number", 1, NEEDS_NOTHING, answer_number},     /* TEXT */
 };
 
 uint64_t word_number(const page_request *asked, size_t index)
@@ -63,6 +64,18 @@ bool word_is(const page_request *asked, size_t index, const char *text)
     return index < asked->word_count && strcmp(asked->words[index], text) == 0;
 }
 
+/* Reads a typed number as the command does. The page words the refusal, since it knows the field. */
+petal_status answer_number(const page_request *asked, petal_error *error)
+{
+    uint64_t whole = 0;
+    double number = 0;
+    if (parse_count(word_text(asked, 0), &whole, error) == PETAL_OK)
+        json_count(asked->out, "number", whole);
+    else if (parse_number(word_text(asked, 0), &number, error) == PETAL_OK)
+        json_number(asked->out, "number", number);
+    return PETAL_OK;
+}
+
 static petal_status dispatch(const char *name, page_request *asked, petal_error *error)
 {
     const struct request_kind *kind = kinds;
@@ -80,16 +93,17 @@ static petal_status dispatch(const char *name, page_request *asked, petal_error 
     if (kind->need != NEEDS_NOTHING && !asked->session->db)
         return fail_usage(error, "the store is not open; recover it first");
     if (kind->need == NEEDS_READER)
-        TRY(open_reader(&asked->reader, error));
+        TRY(open_reader(asked->session, &asked->reader, error));
     return kind->answer(asked, error);
 }
 
-static void print_failure(const petal_error *error)
+static void print_failure(petal_status status, const petal_error *error)
 {
     json out = {0};
     print("\n"); /* A result may have been cut off in the middle of its line. */
     json_open_object(&out, NULL);
     json_text(&out, "error", error->message);
+    json_bool(&out, "refused", status == PETAL_INVALID);
     json_close(&out);
     json_deinit(&out);
 }
@@ -108,12 +122,13 @@ void playground_answer(char *line)
 
     petal_error error = {0};
     output_set_hex(true);
-    the_session.brief_events = false;
+    the_session.stepping = false;
     json_open_object(&out, NULL);
-    if (dispatch(name ? name : "", &asked, &error) == PETAL_OK)
+    const petal_status status = dispatch(name ? name : "", &asked, &error);
+    if (status == PETAL_OK)
         json_close(&out);
     else
-        print_failure(&error);
+        print_failure(status, &error);
     (void)output_flush(&error);
 
     petal_close(asked.reader, NULL);

@@ -1,4 +1,4 @@
-/* What the page draws: the tree as it is now, and as it was right after each flush and compaction. */
+/* What the page draws: the store as it is now, and as it was right after each flush and compaction. */
 #include "engine/playground.h"
 
 #include "inspect/display_names.h"
@@ -68,45 +68,6 @@ static petal_status json_tree(json *out, const session *self, petal_error *error
     return PETAL_OK;
 }
 
-static void json_event_tables(json *out, const char *name, const petal_event_table *tables, size_t count)
-{
-    json_open_array(out, name);
-    for (size_t i = 0; i < count; i++) {
-        json_open_object(out, NULL);
-        json_count(out, "number", tables[i].number);
-        json_count(out, "level", tables[i].level);
-        json_count(out, "entries", tables[i].entries);
-        json_close(out);
-    }
-    json_close(out);
-}
-
-void print_event(void *context, const petal_event *event)
-{
-    session *self = context;
-    if (self->ignore_events || event->kind == PETAL_EVENT_STALL ||
-        event->kind == PETAL_EVENT_DROPPED_WRITES || event->abandoned)
-        return;
-    const bool is_flush = event->kind == PETAL_EVENT_FLUSH;
-    if (!event->error) {
-        *(is_flush ? &self->flushes : &self->compactions) += 1;
-        *(is_flush ? &self->flush_bytes : &self->compaction_bytes) += event->bytes_written;
-    }
-    json out = {0};
-    json_open_object(&out, NULL);
-    json_text(&out, "event", event->error ? "failure" : is_flush ? "flush" : "compaction");
-    json_count(&out, "serial", self->flushes + self->compactions);
-    json_text(&out, "reason", event->error ? event->error->message : petal_event_reason_name(event->reason));
-    json_count(&out, "bytes_written", event->bytes_written);
-    json_event_tables(&out, "inputs", event->inputs, event->input_count);
-    json_event_tables(&out, "outputs", event->outputs, event->output_count);
-    petal_error ignored; /* The page can show an event without its tree. */
-    if (self->db && !self->brief_events)
-        (void)json_tree(&out, self, &ignored);
-    json_close(&out);
-    json_deinit(&out);
-}
-
 /* Counts the live keys by a scan, for space amplification. Damage ends the scan, and leaves no count. */
 static void json_live_keys(json *out, petal_db *reader)
 {
@@ -142,6 +103,8 @@ static void json_live_keys(json *out, petal_db *reader)
 static petal_status json_file(void *context, const char *path, const char *name, petal_error *error)
 {
     json *out = context;
+    if (!name_is_log(name) && !strstr(name, ".sst") && strcmp(name, "MANIFEST") != 0)
+        return PETAL_OK; /* It has no layout to show. */
     if (file_size(path) == 0)
         return PETAL_OK;
     json_open_object(out, NULL);
@@ -153,20 +116,71 @@ static petal_status json_file(void *context, const char *path, const char *name,
     return PETAL_OK;
 }
 
-petal_status answer_state(const page_request *asked, petal_error *error)
+static petal_status json_state(json *out, const session *self, petal_error *error)
 {
-    const session *self = asked->session;
-    json_text(asked->out, "version", petal_version());
-    json_open_array(asked->out, "files");
-    TRY(folder_visit(STORE_FOLDER, json_file, asked->out, error));
-    json_close(asked->out);
+    json_text(out, "version", petal_version());
+    json_open_array(out, "files");
+    if (!self->stepping) /* Right after a flush or compaction, the folder still has the files that it
+                            replaced. */
+        TRY(folder_visit(STORE_FOLDER, json_file, out, error));
+    json_close(out);
     if (!self->db)
         return PETAL_OK;
     if (self->snapshot)
-        json_count(asked->out, "snapshot", self->snapshot_sequence);
+        json_count(out, "snapshot", self->snapshot_sequence);
     petal_db *reader = NULL;
-    if (open_reader(&reader, error) == PETAL_OK)
-        json_live_keys(asked->out, reader);
+    if (open_reader(self, &reader, error) == PETAL_OK)
+        json_live_keys(out, reader);
     petal_close(reader, NULL);
-    return json_tree(asked->out, self, error);
+    return json_tree(out, self, error);
+}
+
+petal_status answer_state(const page_request *asked, petal_error *error)
+{
+    return json_state(asked->out, asked->session, error);
+}
+
+static void json_event_tables(json *out, const char *name, const petal_event_table *tables, size_t count)
+{
+    json_open_array(out, name);
+    for (size_t i = 0; i < count; i++) {
+        json_open_object(out, NULL);
+        json_count(out, "number", tables[i].number);
+        json_count(out, "level", tables[i].level);
+        json_count(out, "entries", tables[i].entries);
+        json_close(out);
+    }
+    json_close(out);
+}
+
+void print_event(void *context, const petal_event *event)
+{
+    session *self = context;
+    if (event->kind == PETAL_EVENT_DROPPED_WRITES)
+        self->dropped_writes += event->dropped_writes;
+    if (self->ignore_events || event->kind == PETAL_EVENT_STALL ||
+        event->kind == PETAL_EVENT_DROPPED_WRITES || event->abandoned)
+        return;
+    const bool is_flush = event->kind == PETAL_EVENT_FLUSH;
+    if (!event->error) {
+        *(is_flush ? &self->flushes : &self->compactions) += 1;
+        *(is_flush ? &self->flush_bytes : &self->compaction_bytes) += event->bytes_written;
+        flips_forget(self, true); /* The work has written a new manifest. */
+    }
+    json out = {0};
+    json_open_object(&out, NULL);
+    json_text(&out, "event", event->error ? "failure" : is_flush ? "flush" : "compaction");
+    json_count(&out, "serial", self->flushes + self->compactions);
+    json_text(&out, "reason", event->error ? event->error->message : petal_event_reason_name(event->reason));
+    json_count(&out, "bytes_written", event->bytes_written);
+    json_event_tables(&out, "inputs", event->inputs, event->input_count);
+    json_event_tables(&out, "outputs", event->outputs, event->output_count);
+    petal_error ignored; /* The page can show an event without its state. */
+    if (self->stepping) {
+        json_open_object(&out, "state");
+        (void)json_state(&out, self, &ignored);
+    }
+    while (out.closers.size > 0)
+        json_close(&out);
+    json_deinit(&out);
 }

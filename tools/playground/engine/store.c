@@ -1,4 +1,4 @@
-/* The life of the playground's store: making it, crashing it, damaging it, and bringing it back. */
+/* The life of the playground's store: making it, crashing it, and bringing it back. */
 #include "engine/playground.h"
 
 #include <errno.h>
@@ -16,10 +16,13 @@
 #define OPEN_FILES 0
 #endif
 
-petal_status open_reader(petal_db **out, petal_error *error)
+petal_status open_reader(const session *self, petal_db **out, petal_error *error)
 {
-    return petal_open(STORE_FOLDER, PETAL_OPTIONS(.read_only = true, .max_open_files = OPEN_FILES), out,
-                      error);
+    flips_toggle(self);
+    const petal_status status =
+        petal_open(STORE_FOLDER, PETAL_OPTIONS(.read_only = true, .max_open_files = OPEN_FILES), out, error);
+    flips_toggle(self);
+    return status;
 }
 
 /* A failure does not matter here: the handle is freed all the same, and the WAL has its writes. */
@@ -36,6 +39,7 @@ static void close_store(session *self)
     petal_db *db = self->db;
     self->db = NULL;
     petal_close(db, NULL);
+    flips_forget(self, false);
 }
 
 /* For a store whose files are about to go: what the close does to them is no part of its story. */
@@ -83,6 +87,10 @@ static petal_status tear_log(void *context, const char *path, const char *name, 
 petal_status answer_crash(const page_request *asked, petal_error *error)
 {
     uint64_t torn = word_number(asked, 0);
+    petal_stats *stats = NULL;
+    TRY(petal_stats_new(asked->session->db, &stats, error));
+    json_count(asked->out, "memtable_entries", petal_stats_store(stats)->memtable_entries);
+    petal_stats_free(stats);
     TRY(folder_remove(CRASH_FOLDER, error));
     TRY(folder_copy(STORE_FOLDER, CRASH_FOLDER, error));
     abandon_store(asked->session);
@@ -95,42 +103,19 @@ petal_status answer_crash(const page_request *asked, petal_error *error)
 petal_status answer_recover(const page_request *asked, petal_error *error)
 {
     session *self = asked->session;
-    if (!self->db)
-        TRY(petal_open(STORE_FOLDER, &self->options, &self->db, error));
+    if (self->db)
+        return fail_usage(error, "the store is open already");
+    flips_forget(self, false);
+    self->dropped_writes = 0;
+    TRY(petal_open(STORE_FOLDER, &self->options, &self->db, error));
     petal_stats *stats = NULL;
     TRY(petal_stats_new(self->db, &stats, error));
     json_count(asked->out, "recovered_writes", petal_stats_store(stats)->recovered_writes);
     json_count(asked->out, "dropped_log_bytes", petal_stats_store(stats)->dropped_log_bytes);
+    json_count(asked->out, "dropped_writes", self->dropped_writes);
     json_count(asked->out, "sequence", petal_stats_store(stats)->sequence);
     petal_stats_free(stats);
     return PETAL_OK;
-}
-
-static petal_status flip_byte(const char *path, uint64_t offset, json *out, petal_error *error)
-{
-    if (offset >= file_size(path))
-        return fail_usage(error, "%s has no byte at that offset", path);
-    FILE *file = fopen(path, "r+b");
-    if (!file)
-        return fail_os(error, errno, "cannot open %s", path);
-    const int before = fseeko(file, (off_t)offset, SEEK_SET) == 0 ? fgetc(file) : EOF;
-    const bool flipped =
-        before != EOF && fseeko(file, (off_t)offset, SEEK_SET) == 0 && fputc(before ^ 0xff, file) != EOF;
-    if (fclose(file) != 0 || !flipped)
-        return fail_os(error, errno, "cannot change %s", path);
-    json_count(out, "before", (uint64_t)before);
-    json_count(out, "after", (uint64_t)before ^ 0xff);
-    return PETAL_OK;
-}
-
-petal_status answer_flip(const page_request *asked, petal_error *error)
-{
-    buffer path = {0};
-    petal_status status = store_file_path(word_text(asked, 0), &path, error);
-    if (status == PETAL_OK)
-        status = flip_byte(buffer_text(&path), word_number(asked, 1), asked->out, error);
-    buffer_deinit(&path);
-    return status;
 }
 
 /* Takes the findings. */

@@ -1,5 +1,13 @@
 // The page's end of a worker.
-import { parseReply, type FromWorker, type NamedBytes, type Reply, type Results, type ToWorker } from './protocol';
+import {
+  parseReply,
+  succeeded,
+  type FromWorker,
+  type NamedBytes,
+  type Reply,
+  type Results,
+  type ToWorker,
+} from './protocol';
 
 const workerAddress = URL.createObjectURL(new Blob([BUILT.worker], { type: 'text/javascript' }));
 
@@ -31,9 +39,14 @@ export class Engine {
     return new Promise((resolve) => this.waiting.push(resolve));
   }
 
-  async send(line: string): Promise<Reply<unknown>> {
+  /** Gives a failure as a reply, where `send` throws it. */
+  async attempt(line: string): Promise<Reply<unknown>> {
     const { lines, notes } = await this.post({ line });
     return parseReply(lines, notes);
+  }
+
+  async send(line: string): Promise<Reply<unknown>> {
+    return succeeded(await this.attempt(line));
   }
 
   async ask<Name extends keyof Results>(name: Name, ...words: (string | number)[]): Promise<Results[Name]> {
@@ -41,15 +54,16 @@ export class Engine {
   }
 
   async upload(folder: string, upload: NamedBytes): Promise<void> {
-    parseReply((await this.post({ folder, upload })).lines);
+    succeeded(parseReply((await this.post({ folder, upload })).lines));
   }
 
   async download(folder: string): Promise<NamedBytes[]> {
     const reply = await this.post({ download: folder });
-    parseReply(reply.lines);
+    succeeded(parseReply(reply.lines));
     return reply.files;
   }
 
+  /** Only once it owes no answer. */
   close(): void {
     this.worker.terminate();
   }

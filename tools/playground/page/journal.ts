@@ -1,6 +1,6 @@
 // A journal is the requests that changed the store, from its "new" on. The engine is deterministic, so replaying a
 // journal gives the same tables again. That is how a link restores a store, and how Tune tries other settings on
-// the same writes.
+// the same writes. A request that failed, as on damage, may have done part of its work, so it stays, with a mark.
 import { sum, word } from './text';
 
 export interface Settings {
@@ -13,6 +13,7 @@ export interface Settings {
   compression: string;
 }
 
+export const FAILS = ' fails';
 export const MOST_WRITES = 1_000_000;
 export const DEFAULTS: Settings = {
   memtable: 16384,
@@ -54,9 +55,9 @@ export const FIRST_STORE = [
 /** Pours of one series that follow each other become one. */
 export function appended(journal: string[], line: string): string[] {
   const [name, series, amount] = line.split(' ');
-  const [lastName, lastSeries, lastAmount] = (journal.at(-1) ?? '').split(' ');
-  if (name === 'new') return [line];
-  if (name !== 'pour' || lastName !== name || lastSeries !== series) return [...journal, line];
+  const [lastName, lastSeries, lastAmount, lastFailed] = (journal.at(-1) ?? '').split(' ');
+  if (name !== 'pour' || lastName !== name || lastSeries !== series || lastFailed || line.endsWith(FAILS))
+    return [...journal, line];
   return [...journal.slice(0, -1), `pour ${series ?? ''} ${Number(lastAmount) + Number(amount)}`];
 }
 
@@ -65,14 +66,16 @@ export const pouredIn = (journal: string[]) =>
 
 /** Without crashes and damage, which name files that other settings would not make. */
 export const writesOf = (journal: string[]) =>
-  journal.filter((line) => !/^(new|crash|recover|flip|repair)\b/.test(line));
+  journal
+    .filter((line) => !/^(new|crash|recover|flip|repair)\b/.test(line))
+    .reduce<string[]>((writes, line) => appended(writes, line.replace(FAILS, '')), []);
 
 const DATA = '0x[0-9a-f]*';
 const LINKABLE_START =
-  /^new (4096|16384|65536|262144|1048576) (64|512|4096) (bloom|ribbon|none) \d\d? (shared|uniform) (on|off) (none|lz4)$/;
+  /^new (4096|16384|65536|262144|1048576) (64|512|4096) (bloom|ribbon|none) ([1-9]|1\d|2[0-4]) (shared|uniform) (on|off) (none|lz4)$/;
 const LINKABLE_CHANGE = new RegExp(
   `^(put ${DATA} ${DATA}|delete ${DATA}|pour (scattered|ascending|overwrites|deletes) \\d{1,7}|flip ${DATA} \\d{1,9}` +
-    '|crash \\d{1,6}|flush|compact|snapshot|release|recover|repair)$',
+    '|crash \\d{1,6}|flush|compact|snapshot|release|recover|repair)( fails)?$',
 );
 
 /** Anyone can write a link, so it may hold only what the page's own controls can do. It never holds a user's file. */

@@ -18,6 +18,10 @@ export interface Lab {
   /** The part of the playground that is shown, and how it starts. */
   bench: 'write' | 'lookup' | 'tune' | 'bloom' | 'merge' | 'snapshot' | 'crash';
   place?: Place;
+  /** More of how it starts, which a reset also restores. What the student has typed stays. */
+  reset?: Place;
+  /** What may follow the digits of a prediction.  */
+  unit?: RegExp;
   setup: string[];
   /** How far off a prediction may be, as a share of the answer. */
   tolerance: number;
@@ -70,7 +74,8 @@ export const LABS: Lab[] = [
       'Now give each item 6 probes in the same 512 bits. More bits are set, but a stranger must hit 6 of them. What percentage of strangers pass?',
     trial: 'Move “Probes per item”. Where is the rate lowest, and how full is the filter there?',
     bench: 'bloom',
-    place: { bits: '512', probes: '1', items: SEEDS.map((seed) => `+${seed}`).join('\n') },
+    unit: /%$/,
+    reset: { kind: 'classic', bits: '512', probes: '1', items: SEEDS.map((seed) => `+${seed}`).join('\n') },
     setup: [newStore()],
     tolerance: 0.5,
     async check(engine) {
@@ -92,7 +97,7 @@ export const LABS: Lab[] = [
     question: 'With filters off, how many blocks does a lookup of the absent key “melon” read?',
     trial: 'Switch “Use filters” off. Try a stored key too.',
     bench: 'lookup',
-    place: { key: 'melon' },
+    place: { key: 'melon', filters: 'on', second: 'off' },
     setup: [newStore({ merging: 'off' }), 'pour scattered 1000', 'flush'],
     tolerance: 0,
     async check(engine) {
@@ -112,6 +117,8 @@ export const LABS: Lab[] = [
     question: 'You double the memory, to 8 bits per key. How many times fewer reads are wasted?',
     trial: 'Set “Bits per key” to 8 and rebuild. Then try a ribbon filter, and a shared budget.',
     bench: 'tune',
+    unit: /([×x]|times)$/,
+    reset: { trials: undefined },
     setup: [newStore({ bits: 4, budget: 'uniform', memtable: 65536 }), 'pour scattered 9000'],
     tolerance: 0.3,
     async check(engine) {
@@ -133,6 +140,8 @@ export const LABS: Lab[] = [
     question: 'You pour 10,000 scattered keys into this empty store. What is the write amplification?',
     trial: 'Step through a few compactions. Then reset the store and pour 10,000, first scattered and then in order.',
     bench: 'write',
+    unit: /([×x]|times)$/,
+    place: { series: 'scattered' },
     setup: [newStore()],
     tolerance: 0.25,
     async check(engine) {
@@ -154,7 +163,8 @@ export const LABS: Lab[] = [
     question: 'How many keys does a scan of the whole store give?',
     trial: 'Press “Next key” until the end, and see which entry wins each time.',
     bench: 'merge',
-    place: { from: '', moves: '1' },
+    place: { from: '' },
+    reset: { moves: '1' },
     setup: [
       newStore({ merging: 'off' }),
       put('apple', 'red'),
@@ -190,6 +200,7 @@ export const LABS: Lab[] = [
       'You take a snapshot, overwrite “lime” three times, and compact everything. How many versions of it are left?',
     trial: 'Do that below. Then release the snapshot, and compact again.',
     bench: 'snapshot',
+    place: { held: 'lime' },
     setup: [newStore(), put('lime', 'green'), 'flush', put('lime', 'yellow')],
     tolerance: 0,
     async check(engine) {
@@ -231,4 +242,35 @@ export const LABS: Lab[] = [
     },
     source: 'src/wal/replay.h',
   },
+  {
+    id: 'second',
+    title: 'A second opinion',
+    premise: (tree) =>
+      `This table’s filter has only 4 bits per key, so about ${count(10_000 * tree.predicted_rate)} of 10,000 absent keys fool it. On disk the table has a second filter, with another seed, which 1 absent key in 100 fools.`,
+    question:
+      'The store loads the second filter, and asks it after each “maybe”. How many of the 10,000 keys fool both?',
+    trial:
+      'Find a false positive, and switch “Use second filters” on. Then try a stored key, and see “The second filter” below.',
+    bench: 'lookup',
+    place: { key: 'melon', filters: 'on', second: 'off' },
+    setup: [newStore({ bits: 4, budget: 'uniform', memtable: 1048576 }), 'pour scattered 5000', 'compact'],
+    tolerance: 0.5,
+    async check(engine) {
+      const { on, cached } = await engine.ask('measure');
+      return {
+        answer: cached.false_positives,
+        why: `The first filter let ${count(on.false_positives)} through, and the second stopped ${count(cached.second_filter_negatives)} of those. The two err independently, so their rates multiply. It takes memory only once false positives have paid for loading it.`,
+      };
+    },
+    source: 'src/table/second_filter.h',
+  },
 ];
+
+/** The place at the start of a lab. `bench` names the lab that the store belongs to. */
+export const placeInLab = (lab: Lab): Place => ({
+  view: 'labs',
+  lab: lab.id,
+  bench: lab.id,
+  ...lab.place,
+  ...lab.reset,
+});

@@ -1,12 +1,14 @@
 // The frame around the views: the tabs, links, the progress of long tasks, and the notices.
 import { render, type ComponentType } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { useWindowEvent } from './hooks';
-import { FIRST_STORE, isLinkable } from './journal';
-import { LABS } from './labs';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { followAddress } from './address';
+import { useMessage } from './hooks';
+import { FIRST_STORE } from './journal';
+import { linkTo } from './link';
 import { Model } from './model';
 import { Button, Problem } from './parts/controls';
-import { linkTo, placeOf, type Place, type ViewProps } from './place';
+import type { VIEW_IDS, ViewProps } from './place';
+import type { Store } from './store';
 import { count } from './text';
 import { BloomView } from './views/bloom';
 import { BreakView } from './views/break';
@@ -18,7 +20,7 @@ import { TuneView } from './views/tune';
 import { WriteView } from './views/write';
 
 interface View {
-  id: string;
+  id: (typeof VIEW_IDS)[number];
   name: string;
   Body: ComponentType<ViewProps>;
   needsOpenStore?: boolean;
@@ -36,21 +38,19 @@ const VIEWS: View[] = [
   { id: 'labs', name: 'Labs', Body: LabsView },
 ];
 
-function Share({ model, place }: { model: Model; place: Place }) {
-  const [note, setNote] = useState('');
-  useEffect(() => setNote(''), [place, model.revision]);
+function Share({ model }: { model: Model }) {
+  const link = linkTo(model.scene);
+  const [note, setNote] = useMessage<string>([link]);
   const share = async () => {
-    if (!isLinkable(model.journal)) {
-      setNote('A store made from your file stays in this page, so it has no link.');
+    if (model.store.loaded) {
+      setNote('A store made from your file stays in this page, so it has no link.', [link]);
       return;
     }
-    const link = linkTo(place, model.journal);
-    history.replaceState(history.state, '', link);
     try {
-      await navigator.clipboard.writeText(link);
-      setNote('Copied. The link restores this store and this view.');
+      await navigator.clipboard.writeText(location.href.replace(/#.*/, '') + link);
+      setNote('Copied. The link restores this store and this view.', [link]);
     } catch {
-      setNote('The link is in the address bar. It restores this store and this view.');
+      setNote('The link is in the address bar. It restores this store and this view.', [link]);
     }
   };
   return (
@@ -80,56 +80,37 @@ function Notices({ version }: { version: string }) {
   );
 }
 
+function DamageNotice({ store }: { store: Store }) {
+  return store.damage.map(([file, { offset, problem }]) => (
+    <p class="problem wide" role="status">
+      {file} is damaged at byte {count(offset)}: {problem}.{' '}
+      {file.endsWith('.sst')
+        ? 'A read that needs that part fails.'
+        : store.state.tree && 'The open store answers from memory, and would meet the damage only after a crash.'}
+    </p>
+  ));
+}
+
 function App({ model }: { model: Model }) {
   const [, redraw] = useState({});
-  const [place, setPlace] = useState<Place>({});
-  const [linkProblem, setLinkProblem] = useState('');
   const main = useRef<HTMLElement>(null);
-  model.onChange = () => redraw({});
+  useLayoutEffect(() => {
+    const writeAddress = followAddress(model);
+    model.onChange = () => {
+      writeAddress();
+      redraw({});
+    };
+  }, []);
 
-  const followLink = () => {
-    const { store, ...linked } = placeOf(location.hash);
-    const journal = store?.split(',');
-    const usable = journal && isLinkable(journal);
-    const lab = LABS.find(({ id }) => id === linked.lab);
-    setLinkProblem(journal && !usable ? 'The store in this link cannot be read, so it was not restored.' : '');
-    setPlace({ ...lab?.place, ...linked });
-    if (usable || lab || model.journal.length === 0) void model.apply(usable ? journal : (lab?.setup ?? FIRST_STORE));
-    history.replaceState({ view: linked.view, lab: linked.lab }, '');
-  };
-  useLayoutEffect(followLink, []);
-  // Back and Forward move between views, and leave the store alone. An address that was typed has no state.
-  useWindowEvent('popstate', () => {
-    const visited = history.state as Place | null;
-    if (!visited) followLink();
-    else
-      setPlace((before) => ({
-        ...before,
-        view: visited.view,
-        lab: visited.lab === before.lab ? before.lab : undefined,
-      }));
-  });
-
-  const go = (changes: Place) => {
-    const { view = FIRST_VIEW.id, lab } = { ...place, ...changes };
-    if (view !== (place.view ?? FIRST_VIEW.id) || lab !== place.lab) {
-      history.pushState(
-        { view, lab },
-        '',
-        `#${new URLSearchParams(view === 'labs' && lab ? { view, lab } : { view }).toString()}`,
-      );
-      // The control that was used is about to go, and the keyboard's focus would go with it.
-      if (main.current?.contains(document.activeElement)) main.current.focus({ preventScroll: true });
-      scrollTo(0, 0);
-    }
-    setLinkProblem('');
-    model.error = '';
-    setPlace((before) => ({ ...before, ...changes }));
-  };
-
+  const { place, store, progress } = model;
+  const go = model.go.bind(model);
   const view = VIEWS.find(({ id }) => id === place.view) ?? FIRST_VIEW;
-  const { version, tree } = model.state;
-  const { progress } = model;
+  const { version, tree } = store.state;
+  useLayoutEffect(() => {
+    // The control that was used may have gone, and the keyboard's focus with it.
+    if (version && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [view, place.lab]);
   return (
     <>
       <header>
@@ -137,7 +118,7 @@ function App({ model }: { model: Model }) {
           <span>Petal</span> playground
         </h1>
         <p>A real LSM storage engine, running in this page.</p>
-        <Share model={model} place={place} />
+        <Share model={model} />
       </header>
       <nav aria-label="Views">
         {VIEWS.map(({ id, name }) => (
@@ -147,6 +128,7 @@ function App({ model }: { model: Model }) {
         ))}
       </nav>
       <main ref={main} tabIndex={-1} aria-busy={model.busy > 0 && !model.playing}>
+        <DamageNotice store={store} />
         {!version ? (
           <p class="caption">Starting the engine…</p>
         ) : !tree && view.needsOpenStore ? (
@@ -157,7 +139,7 @@ function App({ model }: { model: Model }) {
                 Recover
               </Button>
               <Button onPress={() => model.change('repair')}>Repair</Button>
-              <Button onPress={() => model.apply(FIRST_STORE)}>Start over</Button>
+              <Button onPress={() => model.replace(FIRST_STORE)}>Start over</Button>
             </div>
           </section>
         ) : (
@@ -165,7 +147,7 @@ function App({ model }: { model: Model }) {
         )}
       </main>
       <aside>
-        <Problem text={linkProblem || model.error} />
+        <Problem text={model.error} />
         {model.busy > 0 && !model.playing && (
           <div class="working">
             <progress aria-label="Progress" value={progress && progress.done / progress.total} />

@@ -1,6 +1,5 @@
-// Where the user is, and what they have typed there. It is all text, and with the journal it makes up a link:
-//
-//   #view=labs&lab=snapshot&guess=2&store=new 16384 ...,put 0x6b 0x76,flush
+// Where the user is, and all that they have typed or chosen, as named pieces of text. With the journal it makes up
+// the page's address.
 import type { Model } from './model';
 
 export type Place = Partial<Record<string, string>>;
@@ -12,15 +11,18 @@ export interface ViewProps {
   go: (changes: Place) => void;
 }
 
-export const placeOf = (hash: string): Place => Object.fromEntries(new URLSearchParams(hash.replace(/^#/, '')));
+export const VIEW_IDS = ['write', 'lookup', 'table', 'tune', 'break', 'bloom', 'keys', 'labs'] as const;
 
-export function linkTo(place: Place, journal: string[]): string {
-  const fields = Object.entries<string | undefined>({ ...place, store: journal.join(',') });
-  const query = new URLSearchParams(fields.filter((field): field is [string, string] => field[1] !== undefined));
-  return `${location.href.replace(/#.*/, '')}#${query.toString()}`;
-}
+/** Clears the fields that name something in one store, and mean nothing in another. */
+export const NEW_STORE: Place = {
+  file: undefined,
+  offset: undefined,
+  flipped: undefined,
+  hunt: undefined,
+  draft: undefined,
+};
 
-/** A whole number from a place, within bounds. */
+/** The value of a slider or a counter, within its bounds. Numbers that people type go through numbers.ts. */
 export function numberIn(text: string | undefined, least: number, most: number, fallback: number): number {
   const number = Math.round(Number(text));
   return text && Number.isFinite(number) ? Math.min(Math.max(number, least), most) : fallback;

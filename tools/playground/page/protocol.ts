@@ -64,8 +64,8 @@ export interface EngineEvent {
   bytes_written: number;
   inputs: EventTable[];
   outputs: EventTable[];
-  /** The tree right after the event, unless it was one of very many. */
-  tree?: Tree;
+  /** While stepping: the store right after the event. */
+  state?: State;
 }
 
 export interface Entry {
@@ -125,6 +125,9 @@ export interface Step {
   block_reads: number;
   sequence: number;
   probe?: Probe;
+  /** Whether these cached filters said "maybe", if they were asked. */
+  summary?: boolean;
+  second_filter?: boolean;
 }
 export interface Trace {
   value_hex?: Hex;
@@ -136,11 +139,19 @@ export interface Pass {
   block_bytes: number;
   false_positives: number;
   filter_negatives: number;
+  second_filter_negatives: number;
+  second_filter_memory: number;
+  summary_negatives: number;
 }
 export interface Measurement {
   lookups: number;
   on: Pass;
   off: Pass;
+  /** With the block cache, and so with second filters. */
+  cached: Pass;
+  /** The block reads to expect of `on`, and their standard deviation. */
+  predicted_reads: number;
+  deviation: number;
 }
 export interface Choice {
   filter: string;
@@ -168,6 +179,15 @@ export interface Part {
   tombstones?: number;
   bits_per_key?: number;
   predicted_rate?: number;
+  smallest_hex?: Hex;
+  largest_hex?: Hex;
+  smallest_sequence?: number;
+  largest_sequence?: number;
+  raw_bytes?: number;
+  sequence?: number;
+  next_number?: number;
+  settings?: Record<string, string | number | null>;
+  tables?: Omit<Table, 'run' | 'bytes'>[];
 }
 
 export interface Finding {
@@ -180,8 +200,6 @@ export interface Finding {
 export interface FileSummary {
   rows: number;
   format: string;
-  key: string;
-  value: string;
   columns?: string[];
 }
 export interface Bloom {
@@ -206,33 +224,45 @@ export interface Results {
   'false-positive': { lookups: number; key_hex?: Hex; tried?: number };
   'what-if': { lookups: number; choices: Choice[] };
   layout: { size: number; parts: Part[] };
-  block: { entries: Entry[] };
+  block: { entries: Entry[]; head_hex: Hex };
   versions: { entries: Entry[] };
-  recover: { recovered_writes: number; dropped_log_bytes: number; sequence: number };
+  crash: { memtable_entries: number };
+  recover: { recovered_writes: number; dropped_log_bytes: number; dropped_writes: number; sequence: number };
   flip: { before: number; after: number };
   verify: { findings: Finding[] };
   repair: { findings: Finding[] };
   backup: { folder: string };
-  'read-file': FileSummary;
+  'load-file': FileSummary;
+  number: { number?: number };
   bloom: Bloom;
   solve: { items: number; bits: number; probes: number; rate: number };
 }
 
+/** A request that failed may still have a result and events. */
 export interface Reply<Result> {
   result: Result;
   events: EngineEvent[];
+  /** What the command's code printed on stdout, and on stderr. */
+  printed: string[];
   notes: string[];
+  error?: string;
+  /** It failed before it changed anything. */
+  refused?: boolean;
+}
+
+export function parseReply(lines: string[], notes: string[] = []): Reply<unknown> {
+  const last = JSON.parse(lines.at(-1) ?? '{"error":"the engine gave no reply"}') as Partial<Reply<unknown>>;
+  const [events, printed, result] = [[] as EngineEvent[], [] as string[], last];
+  for (const line of lines.slice(0, -1)) {
+    if (line.startsWith('{"event"')) events.push(JSON.parse(line) as EngineEvent);
+    else if (!line.startsWith('{')) printed.push(line);
+    else if (last.error === undefined) Object.assign(result, JSON.parse(line));
+  }
+  return { result, events, printed, notes, error: last.error, refused: last.refused };
 }
 
 /** Throws the engine's own message if the request failed. */
-export function parseReply(lines: string[], notes: string[] = []): Reply<unknown> {
-  const last = JSON.parse(lines.at(-1) ?? '{"error":"the engine gave no reply"}') as { error?: string };
-  if (last.error !== undefined) throw new Error(last.error);
-  const result = {};
-  const events: EngineEvent[] = [];
-  for (const line of lines) {
-    if (line.startsWith('{"event"')) events.push(JSON.parse(line) as EngineEvent);
-    else Object.assign(result, JSON.parse(line));
-  }
-  return { result, events, notes };
+export function succeeded<Result>(reply: Reply<Result>): Reply<Result> {
+  if (reply.error !== undefined) throw new Error(reply.error);
+  return reply;
 }

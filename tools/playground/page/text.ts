@@ -30,6 +30,11 @@ export const sum = (numbers: number[]) => numbers.reduce((total, number) => tota
 export const tableName = (number: number) => `${String(number).padStart(6, '0')}.sst`;
 export const messageOf = (failure: unknown) =>
   (failure instanceof Error ? failure.message : String(failure)).replaceAll('playground.db/', '');
+/** A few characters that change with the text. It is FNV-1a. */
+export const digest = (text: string) =>
+  (Array.from(text).reduce((hash, mark) => Math.imul(hash ^ mark.charCodeAt(0), 0x1000193), 0x811c9dc5) >>> 0).toString(
+    36,
+  );
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function size(bytes: number): string {

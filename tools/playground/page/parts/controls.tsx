@@ -1,8 +1,10 @@
 // The small pieces that every view is made of.
 import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Answer } from '../hooks';
 import type { Entry, Hex } from '../protocol';
 import { capital, count, shown } from '../text';
+import { reveal } from './narration';
 
 export function Card(props: {
   title: string;
@@ -163,9 +165,19 @@ export function Grid(props: {
   head: ComponentChildren[];
   rows: ComponentChildren[][];
   marked?: number;
+  /** The row to keep in view, if that is not the marked one. */
+  follow?: number;
 }) {
+  const frame = useRef<HTMLDivElement>(null);
+  const follow = props.follow ?? props.marked ?? -1;
+  useLayoutEffect(() => {
+    const row = frame.current?.querySelector('tbody')?.rows[follow];
+    if (!frame.current || !row) return;
+    frame.current.scrollTop = row.offsetTop + 2 * row.offsetHeight - frame.current.clientHeight;
+    if (props.follow !== undefined) reveal(row);
+  }, [follow, props.rows.length]);
   return (
-    <div class="scroll" tabIndex={0} role="group" aria-label={props.label}>
+    <div ref={frame} class="scroll" tabIndex={0} role="group" aria-label={props.label}>
       <table>
         <thead>
           <tr>

@@ -4,6 +4,7 @@ import type { Hex, State, Table, Tree } from '../protocol';
 import { counted, shown, size, tableName } from '../text';
 
 const MOST_RUNS = 12;
+const [SLIVER, ROOM] = [14, 40]; // In percent of the row. A sliver has its label beside it, if there is room.
 const LEVEL0_ROWS = 7; // As many as the engine lets gather before it compacts them.
 
 /** Gives a key's place from 0 to 100, by its rank among evenly spaced live keys and the tables' own bounds. */
@@ -29,6 +30,9 @@ export function Row(props: { name: string; note: ComponentChildren; tone?: strin
   );
 }
 
+const rangeOf = (table: Table) =>
+  [...new Set([table.smallest_hex, table.largest_hex])].map((key) => shown(key, 14)).join(' – ');
+
 interface TreeProps {
   state: State;
   tree: Tree;
@@ -46,7 +50,7 @@ export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProp
   const ghosts = (tables: Table[]) =>
     tables.map((table) => <div key={-table.number} class="table gone" style={span(axis, table)} />);
   const box = (table: Table) => {
-    const range = `${shown(table.smallest_hex, 14)} – ${shown(table.largest_hex, 14)}`;
+    const range = rangeOf(table);
     const label = `${tableName(table.number)}: ${range}, ${counted(table.entries, 'entry', 'entries')}`;
     // The keyboard reaches tables through the list in "Open a table", and need not pass hundreds of boxes here.
     return (
@@ -65,11 +69,29 @@ export function TreePicture({ state, tree, before, made = [], onOpen }: TreeProp
       </button>
     );
   };
+  const tag = (table: Table, i: number, run: Table[]) => {
+    const [left, right] = [axis(table.smallest_hex), axis(table.largest_hex)];
+    const [previous, next] = [run[i - 1], run[i + 1]];
+    const fitsAfter = (next ? axis(next.smallest_hex) : 100) - right >= ROOM;
+    if (right - left >= SLIVER || !(fitsAfter || (!previous && left >= ROOM))) return null;
+    return (
+      <button
+        type="button"
+        tabIndex={-1}
+        class="tag"
+        style={fitsAfter ? { left: `calc(${right}% + 4px)` } : { right: `calc(${100 - left}% + 4px)` }}
+        onClick={() => onOpen(table.number)}
+      >
+        #{table.number} <bdi class="key">{rangeOf(table)}</bdi>
+      </button>
+    );
+  };
   const rows = tree.runs.map((run, index) => ({ run, index }));
   const row = ({ run, index }: (typeof rows)[number]) => (
     <Row key={run.name} name={run.name} note={`${counted(run.entries, 'entry', 'entries')}, ${size(run.bytes)}`}>
       {run.level > 0 && !filled.has(run.level) && ghosts(gone.filter((table) => table.level === run.level))}
       {tree.tables.filter((table) => table.run === index).map(box)}
+      {tree.tables.filter((table) => table.run === index).map(tag)}
     </Row>
   );
 

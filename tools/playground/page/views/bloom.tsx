@@ -1,9 +1,11 @@
 // A Bloom filter alone, from petal/bloom.h, and the textbook's formula.
-import { useState } from 'preact/hooks';
-import { useAnswer } from '../hooks';
+import type { Asker } from '../engine';
+import { useAnswer, useMessage } from '../hooks';
+import { readNumber, type NumberField } from '../numbers';
 import { Bits, Probes } from '../parts/bits';
 import { Answered, Button, Card, Field, Key, Select, Slider, Tiles } from '../parts/controls';
-import { numberIn, type ViewProps } from '../place';
+import { Narration } from '../parts/narration';
+import { numberIn, type Place, type ViewProps } from '../place';
 import { count, counted, hexOf, percent, size, textOf, word } from '../text';
 
 const MOST_CHANGES = 600;
@@ -11,14 +13,14 @@ const FIRST_CHANGES = ['apple', 'cherry', 'fig', 'kiwi', 'lemon', 'lime', 'mango
   .map((item) => `+${item}`)
   .join('\n');
 
-/** The filter's history is lines of "+item" and "-item". An item is a member if it was added more often than removed. */
-function membersOf(changes: string[]): string[] {
-  const balance = new Map<string, number>();
+/** The filter's history is lines of "+item" and "-item". This gives each item as often as it is still in the set. */
+function heldIn(changes: string[]): string[] {
+  const held: string[] = [];
   for (const change of changes) {
-    const item = change.slice(1);
-    balance.set(item, Math.max((balance.get(item) ?? 0) + (change.startsWith('+') ? 1 : -1), 0));
+    if (change.startsWith('+')) held.push(change.slice(1));
+    else if (held.includes(change.slice(1))) held.splice(held.indexOf(change.slice(1)), 1);
   }
-  return [...balance].filter(([, times]) => times > 0).map(([item]) => item);
+  return held;
 }
 
 export function BloomFilter({ model, place, go }: ViewProps) {
@@ -28,16 +30,11 @@ export function BloomFilter({ model, place, go }: ViewProps) {
   const item = place.item ?? 'plum';
   const history = (place.items ?? FIRST_CHANGES).split('\n').filter(Boolean).slice(0, MOST_CHANGES);
   const changes = history.filter((change) => counting || change.startsWith('+'));
-  const members = membersOf(changes);
+  const members = [...new Set(heldIn(changes))];
   const answer = useAnswer(async () => {
     const words = changes.flatMap((change) => [change.startsWith('+') ? 'add' : 'remove', word(change.slice(1))]);
-    const filter = await model.engine.ask(
-      'bloom',
-      counting ? 'counting' : 'classic',
-      bits,
-      probes,
-      word(item),
-      ...words,
+    const filter = await model.read((engine) =>
+      engine.ask('bloom', counting ? 'counting' : 'classic', bits, probes, word(item), ...words),
     );
     return { ...filter, item, members, lost: members.filter((member) => !filter.held[changes.indexOf(`+${member}`)]) };
   }, [counting, bits, probes, item, place.items]);
@@ -45,6 +42,19 @@ export function BloomFilter({ model, place, go }: ViewProps) {
   const full = history.length >= MOST_CHANGES;
   const record = (...more: string[]) => go({ items: [...history, ...more].join('\n') });
   const filter = answer.value;
+  // A filter of another shape is built from the set. A wrong removal was the old filter's mistake, and stays behind.
+  const reshape = (shape: Place) =>
+    go({
+      ...shape,
+      items: heldIn(changes)
+        .map((held) => `+${held}`)
+        .join('\n'),
+    });
+  const [refusal, refuse] = useMessage<string>([item, bits, probes, place.items]);
+  const take = () =>
+    filter?.item === item && !filter.maybe && !members.includes(item)
+      ? refuse('So there was nothing to remove.', [item, bits, probes, place.items])
+      : record(`-${item}`);
   return (
     <>
       <Tiles
@@ -79,7 +89,7 @@ export function BloomFilter({ model, place, go }: ViewProps) {
             Add
           </Button>
           {counting && (
-            <Button disabled={full} onPress={() => record(`-${item}`)}>
+            <Button disabled={full} onPress={take}>
               Remove
             </Button>
           )}
@@ -98,7 +108,7 @@ export function BloomFilter({ model, place, go }: ViewProps) {
           <Select
             label="Kind"
             value={counting ? 'counting' : 'classic'}
-            onChange={(kind) => go({ kind })}
+            onChange={(kind) => reshape({ kind })}
             options={[
               ['classic', 'classic'],
               ['counting', 'counting: it can remove'],
@@ -110,32 +120,32 @@ export function BloomFilter({ model, place, go }: ViewProps) {
             most={1024}
             step={32}
             value={bits}
-            onChange={(value) => go({ bits: value })}
+            onChange={(value) => reshape({ bits: value })}
           />
           <Slider
             label="Probes per item"
             least={1}
             most={16}
             value={probes}
-            onChange={(value) => go({ probes: value })}
+            onChange={(value) => reshape({ probes: value })}
           />
         </div>
         <Answered
           answer={answer}
           draw={({ cells, positions, maybe, lost, ...asked }) => (
             <>
-              <p class="narration happening" role="status">
-                <span>
-                  <Key hex={hexOf(asked.item)} />: <b>{maybe ? 'maybe' : 'no'}.</b>{' '}
-                  {asked.members.includes(asked.item)
-                    ? 'It was added.'
-                    : maybe
-                      ? 'It is not in the set: a false positive.'
-                      : 'It is surely not in the set.'}
-                  {lost.length > 0 &&
-                    ` Removing what was never added has made ${counted(lost.length, 'real item')} test “no”.`}
-                </span>
-              </p>
+              <Narration>
+                <Key hex={hexOf(asked.item)} />: <b>{maybe ? 'maybe' : 'no'}.</b>{' '}
+                {asked.members.includes(asked.item)
+                  ? 'It was added.'
+                  : maybe
+                    ? 'It is not in the set: a false positive.'
+                    : 'It is surely not in the set.'}
+                {lost.length > 0 &&
+                  ` Removing what was never added has made ${counted(lost.length, 'real item')} test “no”.`}{' '}
+                {refusal}
+                {full && ` The page keeps ${MOST_CHANGES} changes, so clear the filter to go on.`}
+              </Narration>
               <Bits
                 cells={cells}
                 columns={cells.length > 256 ? 64 : 32}
@@ -163,25 +173,34 @@ export function BloomFilter({ model, place, go }: ViewProps) {
   );
 }
 
-const TERMS = [
-  ['items', 'Items (n)'],
-  ['bits', 'Bits (m)'],
-  ['probes', 'Probes (k)'],
-  ['rate', 'Rate (p), in %'],
-] as const;
+/** Each has its name in the place, and what it starts as. */
+const TERMS: [name: string, first: string, field: NumberField][] = [
+  ['n', '1,000,000', { label: 'Items (n)', most: Number.MAX_SAFE_INTEGER }],
+  ['m', '', { label: 'Bits (m)', most: Number.MAX_SAFE_INTEGER }],
+  ['k', '', { label: 'Probes (k)', most: Number.MAX_SAFE_INTEGER }],
+  ['p', '1', { label: 'Rate (p), in %', unit: /%$/ }],
+];
 
-function Calculator({ model }: ViewProps) {
-  const [typed, setTyped] = useState({ items: '1,000,000', bits: '', probes: '', rate: '1' });
-  const answer = useAnswer(async () => {
-    const terms = TERMS.map(([name, label]) => {
-      const number = Number(typed[name].replace(/[,\s%]/g, ''));
-      const whole = name === 'rate' || Number.isSafeInteger(number);
-      if (!whole || !(number >= 0))
-        throw new Error(`${label} must be a positive ${name === 'rate' ? '' : 'whole '}number`);
-      return name === 'rate' ? number / 100 : number;
-    });
-    return model.engine.ask('solve', ...terms);
-  }, [typed]);
+async function solve(engine: Asker, typed: string[]) {
+  const terms = TERMS.map(async ([, , field], i) =>
+    typed[i]?.trim() ? readNumber(engine, field, typed[i]) : undefined,
+  );
+  const [items = 0, bits = 0, probes = 0, percentage] = await Promise.all(terms);
+  if (percentage !== undefined && !(percentage > 0 && percentage < 100))
+    throw new Error('The rate must be above 0% and below 100%.');
+  const rate = (percentage ?? 0) / 100;
+  // The library would say this in fractions.
+  const best = items && bits && rate && !probes ? await engine.ask('solve', items, bits, 0, 0) : undefined;
+  if (best && best.rate > rate)
+    throw new Error(
+      `${counted(items, 'item')} in ${counted(bits, 'bit')} cannot have a rate of ${percentage ?? 0}%. The lowest is ${percent(best.rate)}, with ${counted(best.probes, 'probe')}.`,
+    );
+  return engine.ask('solve', items, bits, probes, rate);
+}
+
+function Calculator({ model, place, go }: ViewProps) {
+  const typed = TERMS.map(([name, first]) => place[name] ?? first);
+  const answer = useAnswer(() => model.read((engine) => solve(engine, typed)), typed);
   return (
     <Card
       wide
@@ -193,26 +212,24 @@ function Calculator({ model }: ViewProps) {
       }
     >
       <div class="controls">
-        {TERMS.map(([name, label]) => (
+        {TERMS.map(([name, , { label }], i) => (
           <Field
             numeric
             label={label}
-            value={typed[name]}
+            value={typed[i] ?? ''}
             hint="worked out"
-            onChange={(value) => setTyped({ ...typed, [name]: value })}
+            onChange={(value) => go({ [name]: value })}
           />
         ))}
       </div>
       <Answered
         answer={answer}
         draw={({ items, bits, probes, rate }) => (
-          <p class="narration happening" role="status">
-            <span>
-              <b>{counted(items, 'item')}</b> in <b>{counted(bits, 'bit')}</b> with <b>{counted(probes, 'probe')}</b>{' '}
-              give <b>{percent(rate)}</b> false positives. That is {size(Math.ceil(bits / 8))}, or{' '}
-              {(bits / items).toFixed(1)} bits for each item.
-            </span>
-          </p>
+          <Narration>
+            <b>{counted(items, 'item')}</b> in <b>{counted(bits, 'bit')}</b> with <b>{counted(probes, 'probe')}</b> give{' '}
+            <b>{percent(rate)}</b> false positives. That is {size(Math.ceil(bits / 8))}, or {(bits / items).toFixed(1)}{' '}
+            bits for each item.
+          </Narration>
         )}
       />
     </Card>

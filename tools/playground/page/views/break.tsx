@@ -1,35 +1,45 @@
 // Break it: a crash, a flipped byte, and a snapshot that keeps old versions alive.
-import { useState } from 'preact/hooks';
-import { useAnswer } from '../hooks';
+import { logOf } from '../figures';
+import { useMessage, useReading } from '../hooks';
 import { put, remove } from '../journal';
-import { Answered, Button, Card, EntryValue, Field, Grid, Key, Select } from '../parts/controls';
-import { numberIn, type ViewProps } from '../place';
+import { readNumber } from '../numbers';
+import { Answered, Button, Card, EntryValue, Field, Grid, Key, Problem, Select } from '../parts/controls';
+import { ByteMap, nameOf, useFile } from '../parts/files';
+import { Narration } from '../parts/narration';
+import type { ViewProps } from '../place';
 import type { Finding, Hex, Trace } from '../protocol';
-import { capital, count, counted, hexOf, messageOf, size, word } from '../text';
+import type { Store } from '../store';
+import { capital, count, counted, hexOf, messageOf, size, textOf, word } from '../text';
 import { versionsBetween } from '../versions';
-import { ByteMap, fileOptions, nameOf, partAt, useLayout } from './table';
+
+const BYTES_LOST = { label: 'Bytes lost', most: 999_999 };
+
+/** What the last change did, if it was a crash or a recovery. */
+function storyOf(store: Store): string | undefined {
+  const [crash, recovery] = [store.resultOf('crash'), store.resultOf('recover')];
+  if (crash)
+    return `The memtable is gone, with its ${counted(crash.memtable_entries, 'entry', 'entries')}. Only the files are left.`;
+  if (!recovery) return undefined;
+  const replayed = `Recovery replayed ${counted(recovery.recovered_writes, 'write')} from the WAL`;
+  if (recovery.dropped_writes)
+    return `${replayed}, and stopped at a damaged record. That write is lost, and so are the ${count(recovery.dropped_writes)} after it, since none was synced.`;
+  return `${replayed}${recovery.dropped_log_bytes ? `, and dropped a torn tail of ${counted(recovery.dropped_log_bytes, 'byte')}` : ''}.`;
+}
 
 export function Crash({ model, place, go, wide }: ViewProps & { wide?: boolean }) {
-  const [story, setStory] = useState('');
-  const { tree, files } = model.state;
-  const log = files.filter((file) => file.name.endsWith('.wal')).at(-1);
-  const torn = numberIn(place.torn, 1, 999_999, 100);
-  const layout = useAnswer(
-    async () => (log ? (await model.engine.ask('layout', word(log.name))).parts : []),
-    [model.revision],
-  );
-  const crash = async (bytes: number) => {
-    const lost = `The memtable is gone, with its ${counted(tree?.memtable_entries ?? 0, 'entry', 'entries')}.`;
-    if (await model.apply([`crash ${bytes}`])) setStory(`${lost} Only the files are left.`);
-  };
-  const recover = async () => {
-    const result = await model.change('recover');
-    if (!result) return;
-    const tail = result.dropped_log_bytes
-      ? `, and dropped a torn tail of ${counted(result.dropped_log_bytes, 'byte')}`
-      : '';
-    setStory(`Recovery replayed ${counted(result.recovered_writes, 'write')} from the WAL${tail}.`);
-  };
+  const { tree } = model.store.state;
+  const log = logOf(model.store.state);
+  const typed = place.torn ?? '100';
+  const torn = useReading(model, (engine) => readNumber(engine, BYTES_LOST, typed), [typed]);
+  const layout = useReading(model, async (engine) => (log ? (await engine.ask('layout', word(log.name))).parts : []));
+  const cutPower = () =>
+    model
+      .read((engine) => readNumber(engine, BYTES_LOST, typed))
+      .then(
+        (bytes) => model.change(`crash ${bytes}`),
+        () => undefined,
+      );
+  const story = storyOf(model.store);
   return (
     <Card
       wide={wide}
@@ -37,34 +47,29 @@ export function Crash({ model, place, go, wide }: ViewProps & { wide?: boolean }
       caption="A killed process loses its memory. A power cut also loses the end of the WAL, unless it was synced."
     >
       <div class="controls">
-        <Button disabled={!tree} onPress={() => crash(0)}>
+        <Button disabled={!tree} onPress={() => model.change('crash 0')}>
           Kill the process
         </Button>
-        <Button
-          disabled={!tree}
-          onPress={() => {
-            setStory('');
-            return model.apply(['pour scattered 20']);
-          }}
-        >
+        <Button disabled={!tree} onPress={() => model.pour('scattered', 20)}>
           Write 20 keys
         </Button>
       </div>
       <div class="controls">
-        <Field numeric label="Bytes lost" value={place.torn ?? torn} onChange={(value) => go({ torn: value })} />
-        <Button disabled={!tree} onPress={() => crash(torn)}>
+        <Field numeric label={BYTES_LOST.label} value={typed} onChange={(value) => go({ torn: value })} />
+        <Button disabled={!tree || !!torn.error} onPress={cutPower}>
           Cut the power
         </Button>
-        <Button main disabled={!!tree} onPress={recover}>
+        <Button main disabled={!!tree} onPress={() => model.change('recover')}>
           Recover
         </Button>
       </div>
-      <p class={story ? 'narration happening' : 'narration'} role="status">
-        {story ||
+      <Problem text={torn.error} />
+      <Narration look={story ? 'narration happening' : 'narration'}>
+        {story ??
           (tree
             ? `The memtable holds ${counted(tree.memtable_entries, 'entry', 'entries')} that no table has yet.`
             : 'The store is down.')}
-      </p>
+      </Narration>
       <h3>
         {log
           ? `${log.name}: ${counted(log.writes ?? 0, 'whole write')}, ${size(log.bytes)}`
@@ -106,104 +111,99 @@ function Findings({ findings }: { findings: Finding[] }) {
   );
 }
 
-export function Damage({ model, place, go }: ViewProps) {
-  const [flipped, setFlipped] = useState<{ words: string; key?: Hex }>();
-  const [findings, setFindings] = useState<Finding[]>();
-  const options = fileOptions(model.state);
-  const { file, layout } = useLayout(model, options, place.file);
-  const parts = layout.value?.parts ?? [];
-  const part = partAt(parts, Number(place.offset));
-  const lookup = useAnswer(async () => {
-    if (flipped?.key === undefined) return undefined;
-    const verdict = model.engine.ask('trace', `0x${flipped.key}`, 'filters').then(
-      ({ value_hex }) =>
-        value_hex === undefined ? (
-          'it is absent.'
-        ) : (
-          <>
-            it is <Key hex={value_hex} />.
-          </>
-        ),
-      (failure: unknown) => <b class="damage">{messageOf(failure)}</b>,
-    );
-    return (
-      <>
-        Looking up <Key hex={flipped.key} />, which was there: {await verdict}
-      </>
-    );
-  }, [flipped, model.revision]);
+export function Damage(props: ViewProps) {
+  const { model, place, go } = props;
+  const { store } = model;
+  const { gone, layout, parts, part, picker } = useFile(props);
+  const [verified, setVerified] = useMessage<Finding[]>([store.state]);
+  const findings = verified ?? store.resultOf('repair')?.findings;
+  const flipped = store.resultOf('flip');
+  const [, flippedFile = '', flippedAt] = store.last?.line.split(' ') ?? [];
+  const byte = (value: number) => `0x${value.toString(16).padStart(2, '0')}`;
 
-  const flip = async () => {
-    if (!part) return;
-    const offset = part.offset + Math.floor(part.size / 2);
-    const result = await model.change('flip', word(file), offset);
-    const byte = (value: number) => `0x${value.toString(16).padStart(2, '0')}`;
-    if (!result) return;
-    const words = `Byte ${count(offset)} of ${file} went from ${byte(result.before)} to ${byte(result.after)}.`;
-    setFlipped({ words, key: part.kind === 'data' ? part.first_key_hex : undefined });
-    setFindings(undefined);
+  // A key that lay in the damaged part.
+  const key = flipped && store.state.tree && /^([0-9a-f]{2})+$/.test(place.flipped ?? '') ? place.flipped : undefined;
+  const lookup = useReading(
+    model,
+    async (engine) =>
+      key && (
+        <>
+          Looking up <Key hex={key} />, which was there:{' '}
+          {await engine.ask('trace', `0x${key}`, 'filters').then(
+            ({ value_hex }) => <>it is {value_hex === undefined ? 'absent' : <Key hex={value_hex} />}.</>,
+            (failure: unknown) => <b class="damage">{messageOf(failure)}</b>,
+          )}
+        </>
+      ),
+    [key],
+  );
+
+  const flip = () => {
+    if (!part || !layout.value) return;
+    go({ flipped: part.kind === 'data' || part.kind === 'record' ? part.first_key_hex : undefined });
+    void model.change(`flip ${word(layout.value.file)} ${part.offset + Math.floor(part.size / 2)}`);
   };
+  const verify = () =>
+    model.task(() =>
+      model.read(async (engine, { state }) => setVerified((await engine.ask('verify')).findings, [state])),
+    );
   const kinds = [...new Set(parts.map(({ kind }) => kind))];
   return (
     <Card
       wide
       title="Flip a byte"
-      caption="Every block has a checksum, so damage gives an error and never a wrong answer. Repair saves all that can still be read."
+      caption="Every block has a checksum, so a damaged table gives an error and never a wrong answer. The WAL and the manifest are read again only after a crash. Repair saves all that can still be read."
     >
       <div class="controls">
-        <Select
-          label="File"
-          value={file}
-          options={options}
-          onChange={(name) => go({ file: name, offset: undefined })}
-        />
+        {picker}
         <Select
           label="Part"
           value={part?.kind ?? ''}
           options={kinds.map((kind) => [kind, nameOf({ kind })])}
           onChange={(kind) => go({ offset: String(parts.find((candidate) => candidate.kind === kind)?.offset) })}
         />
-        <Button main onPress={flip}>
+        <Button main disabled={!part} onPress={flip}>
           Flip a byte
         </Button>
-        <Button onPress={async () => setFindings((await model.task(() => model.engine.ask('verify')))?.findings)}>
-          Verify
-        </Button>
-        <Button onPress={async () => setFindings((await model.change('repair'))?.findings)}>Repair</Button>
+        <Button onPress={verify}>Verify</Button>
+        <Button onPress={() => model.change('repair')}>Repair</Button>
       </div>
-      <Answered
-        answer={layout}
-        draw={() => <ByteMap parts={parts} chosen={part} onChoose={(offset) => go({ offset: String(offset) })} />}
-      />
-      <div role="status">
-        {flipped && (
-          <p class="narration happening">
-            <span>
-              {flipped.words} {lookup.value}
-            </span>
-          </p>
-        )}
-        {findings && <Findings findings={findings} />}
-      </div>
+      {gone ? (
+        <p>{gone}</p>
+      ) : (
+        <Answered
+          answer={layout}
+          draw={() => <ByteMap parts={parts} chosen={part} onChoose={(offset) => go({ offset: String(offset) })} />}
+        />
+      )}
+      {flipped && (
+        <Narration>
+          Byte {count(Number(flippedAt))} of {textOf(flippedFile.slice(2))} went from {byte(flipped.before)} to{' '}
+          {byte(flipped.after)}. {lookup.value}
+        </Narration>
+      )}
+      <Narration look="outcome">{findings && <Findings findings={findings} />}</Narration>
     </Card>
   );
 }
 
 export function Snapshots({ model, place, go, wide }: ViewProps & { wide?: boolean }) {
   const key = place.held ?? 'lime';
-  const { snapshot, tree } = model.state;
-  const answer = useAnswer(
-    async () =>
+  const { snapshot, tree } = model.store.state;
+  const answer = useReading(
+    model,
+    async (engine, { state }) =>
       tree && {
-        now: await model.engine.ask('trace', word(key), 'filters'),
-        held: snapshot === undefined ? undefined : await model.engine.ask('trace', word(key), 'snapshot'),
-        sources: await versionsBetween(model.engine, model.state, hexOf(key), hexOf(key)),
+        snapshot,
+        now: await engine.ask('trace', word(key), 'filters'),
+        held: snapshot === undefined ? undefined : await engine.ask('trace', word(key), 'snapshot'),
+        sources: await versionsBetween(engine, state, hexOf(key), hexOf(key)),
       },
-    [key, model.revision],
+    [key],
   );
   const seen = ({ value_hex }: Trace) => (value_hex === undefined ? 'nothing' : <Key hex={value_hex} />);
   const sees = (trace: Trace | undefined, sequence?: number) => trace?.steps.some((step) => step.sequence === sequence);
-  const write = (...lines: string[]) => ({ disabled: !tree, onPress: () => model.apply(lines) });
+  const write = (line: string) => ({ disabled: !tree, onPress: () => model.change(line) });
   return (
     <Card wide={wide} title="Hold a snapshot" caption="Compaction drops an old version only if no snapshot can see it.">
       <div class="controls">
@@ -220,18 +220,16 @@ export function Snapshots({ model, place, go, wide }: ViewProps & { wide?: boole
       {tree ? (
         <Answered
           answer={answer}
-          draw={({ now, held, sources }) => (
+          draw={({ snapshot, now, held, sources }) => (
             <>
-              <p class="narration happening" role="status">
-                <span>
-                  A read now sees {seen(now)}.{' '}
-                  {held && (
-                    <>
-                      The snapshot, taken at #{snapshot}, sees {seen(held)}.
-                    </>
-                  )}
-                </span>
-              </p>
+              <Narration>
+                A read now sees {seen(now)}.{' '}
+                {held && (
+                  <>
+                    The snapshot, taken at #{snapshot}, sees {seen(held)}.
+                  </>
+                )}
+              </Narration>
               <Grid
                 label="Versions"
                 head={['sequence', 'value', 'lies in', 'seen by']}

@@ -2,8 +2,10 @@
 import type { ComponentType } from 'preact';
 import { Engine } from '../engine';
 import { useAnswer } from '../hooks';
-import { LABS, treeOf, type Lab } from '../labs';
-import { Answered, Button, Card, Field } from '../parts/controls';
+import { LABS, placeInLab, treeOf, type Lab } from '../labs';
+import { readNumber } from '../numbers';
+import { Answered, Button, Card, Field, Problem } from '../parts/controls';
+import { Narration } from '../parts/narration';
 import type { ViewProps } from '../place';
 import { capital } from '../text';
 import { BloomFilter } from './bloom';
@@ -34,23 +36,21 @@ async function afterSetup<Result>(lab: Lab, work: (engine: Engine) => Promise<Re
   }
 }
 
-function start({ model, place, go }: ViewProps, lab?: Lab): void {
-  const cleared = Object.fromEntries(Object.keys(place).map((name) => [name, undefined]));
-  go({ ...cleared, view: 'labs', lab: lab?.id, ...lab?.place });
-  if (lab) void model.apply(lab.setup);
-}
+const start = ({ model }: ViewProps, lab: Lab) => model.replace(lab.setup, placeInLab(lab));
 
 function OneLab(props: ViewProps & { lab: Lab }) {
-  const { lab, place, go } = props;
-  const guess = place.guess?.trim()
-    ? Number(
-        place.guess
-          .replace(/[%×x]\s*$/, '')
-          .replace(/,(?=\d{3}\b)/g, '')
-          .replace(',', '.'),
-      )
-    : NaN;
-  const checked = place.checked === 'yes' && Number.isFinite(guess);
+  const { lab, model, place, go } = props;
+  // Each lab keeps its own prediction.
+  const [guessField, checkedField] = [`guess-${lab.id}`, `checked-${lab.id}`];
+  const typed = place[guessField] ?? '';
+  const field = { label: 'Your prediction', unit: lab.unit };
+  const { value: guess, error } = useAnswer(
+    async () => (typed.trim() ? model.read((engine) => readNumber(engine, field, typed)) : undefined),
+    [typed],
+  );
+  const checked = place[checkedField] === 'yes' && guess !== undefined;
+  const check = () => go({ [checkedField]: 'yes' });
+  const reset = () => model.replace(lab.setup, { ...lab.reset, bench: lab.id });
   const verdict = useAnswer(async () => (checked ? afterSetup(lab, lab.check) : undefined), [checked]);
   const tree = useAnswer(() => afterSetup(lab, treeOf), []).value;
   const number = LABS.indexOf(lab) + 1;
@@ -70,29 +70,24 @@ function OneLab(props: ViewProps & { lab: Lab }) {
             <div class="controls">
               <Field
                 numeric
-                label="Your prediction"
-                value={place.guess ?? ''}
-                onChange={(value) => go({ guess: value, checked: undefined })}
+                label={field.label}
+                value={typed}
+                onChange={(value) => go({ [guessField]: value, [checkedField]: undefined })}
+                onEnter={check}
               />
             </div>
+            <Problem text={error} />
           </li>
           <li>
             <h3>Try it</h3>
             <p>{lab.trial}</p>
             <div class="controls">
-              <Button
-                onPress={() => {
-                  go(lab.place ?? {});
-                  return props.model.apply(lab.setup);
-                }}
-              >
-                Reset the lab’s store
-              </Button>
+              <Button onPress={reset}>Reset the lab’s store</Button>
             </div>
           </li>
           <li>
             <h3>Check</h3>
-            <div role="status">
+            <Narration look="outcome">
               {checked ? (
                 <Answered
                   answer={verdict}
@@ -100,6 +95,7 @@ function OneLab(props: ViewProps & { lab: Lab }) {
                     const right = Math.abs(guess - answer) <= lab.tolerance * answer;
                     return (
                       <p>
+                        You predicted {guess.toLocaleString('en-US', { maximumFractionDigits: 20 })}.{' '}
                         <b class={right ? 'good' : 'wasted'}>
                           {right ? (lab.tolerance ? 'Close enough.' : 'Right.') : 'Not quite.'} The engine’s answer is{' '}
                           {Number(answer.toFixed(1))}.
@@ -111,18 +107,18 @@ function OneLab(props: ViewProps & { lab: Lab }) {
                 />
               ) : (
                 <p>
-                  {Number.isFinite(guess)
+                  {guess !== undefined
                     ? 'The engine will run the experiment afresh.'
                     : 'Type a number as your prediction first.'}
                 </p>
               )}
-            </div>
+            </Narration>
             <div class="controls">
-              <Button main disabled={!Number.isFinite(guess)} onPress={() => go({ checked: 'yes' })}>
+              <Button main disabled={guess === undefined} onPress={check}>
                 Check
               </Button>
               {next && <Button onPress={() => start(props, next)}>Next lab</Button>}
-              <Button onPress={() => start(props)}>All labs</Button>
+              <Button onPress={() => go({ lab: undefined })}>All labs</Button>
             </div>
           </li>
         </ol>
@@ -135,11 +131,15 @@ function OneLab(props: ViewProps & { lab: Lab }) {
           </pre>
         </details>
       </Card>
-      {/* The bench would give the answer away. */}
-      {Number.isFinite(guess) ? (
-        <Bench {...props} wide />
-      ) : (
+      {place.bench !== lab.id ? (
+        <p class="narration wide">
+          The store was changed outside this lab. <Button onPress={reset}>Go back to the lab’s store</Button>
+        </p>
+      ) : guess === undefined ? (
+        // The bench would give the answer away.
         <p class="narration wide">The lab’s store appears here once you have typed a prediction.</p>
+      ) : (
+        <Bench {...props} wide />
       )}
     </>
   );
@@ -156,11 +156,11 @@ export function LabsView(props: ViewProps) {
       <Card
         wide
         title="Labs"
-        caption="About ten minutes each. Predict what the engine will do, try it, and check. Starting a lab replaces the store."
+        caption="About ten minutes each. Predict what the engine will do, try it, and check. Starting a lab replaces the store, and Back restores it."
       >
         <div class="labs">
           {LABS.map((each, i) => (
-            <button type="button" onClick={() => start(props, each)}>
+            <button type="button" onClick={() => void start(props, each)}>
               <small>Lab {i + 1}</small>
               <b>{each.title}</b>
               <code>{each.source}</code>

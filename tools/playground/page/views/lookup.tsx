@@ -1,13 +1,13 @@
 // Look up: one key's way through the memtable and the runs, as petal_trace recorded it.
-import { useState } from 'preact/hooks';
 import { readsOf } from '../figures';
-import { useAnswer } from '../hooks';
+import { useMessage, useReading } from '../hooks';
 import { Bits, bitsOf, Probes } from '../parts/bits';
 import { Answered, Button, Card, Field, Key, Switch } from '../parts/controls';
-import { Savings } from '../parts/savings';
+import { Narration } from '../parts/narration';
+import { Savings, SecondFilters } from '../parts/savings';
 import { axisOf, Row, span } from '../parts/tree';
-import type { ViewProps } from '../place';
-import type { Hex, Probe, Step, Trace } from '../protocol';
+import { numberIn, type ViewProps } from '../place';
+import type { Hex, Probe, State, Step, Trace } from '../protocol';
 import { count, counted, hexOf, messageOf, tableName, textOf } from '../text';
 import { Merge } from './merge';
 
@@ -20,6 +20,8 @@ function outcome(step: Step): [tone: string, words: string] {
     case 'out_of_range':
       return ['', 'outside its key range'];
     case 'filter_no':
+      if (step.summary === false) return ['no', 'summary of L0: no'];
+      if (step.second_filter === false) return ['no', 'second filter: no, read avoided'];
       return ['no', step.table ? 'filter: no, read avoided' : 'not here'];
     case 'miss':
       return step.table ? ['wasted', step.probe ? 'false positive' : 'read, and not there'] : ['no', 'not here'];
@@ -60,12 +62,13 @@ function FilterTest({ probe }: { probe: Probe }) {
   );
 }
 
-function Path({ model, go, trace, keyHex }: ViewProps & { trace: Trace; keyHex: Hex }) {
-  const { tables = [], runs = [] } = model.state.tree ?? {};
-  const axis = axisOf(model.state, tables, [keyHex]);
+function Path({ go, state, trace, keyHex }: ViewProps & { state: State; trace: Trace; keyHex: Hex }) {
+  const { tables = [], runs = [] } = state.tree ?? {};
+  const axis = axisOf(state, tables, [keyHex]);
   // Of very many runs, the first few and those that cost a read say it all.
   const telling = trace.steps.filter(
-    (step, i) => i < MOST_STEPS / 2 || trace.steps.length <= MOST_STEPS || step.block_reads > 0,
+    (step, i) =>
+      i < MOST_STEPS / 2 || trace.steps.length <= MOST_STEPS || step.block_reads > 0 || step.second_filter === false,
   );
   const steps = telling.length > MOST_STEPS ? [...telling.slice(0, MOST_STEPS - 1), ...telling.slice(-1)] : telling;
   return (
@@ -86,7 +89,13 @@ function Path({ model, go, trace, keyHex }: ViewProps & { trace: Trace; keyHex: 
                 ))}
               <hr style={{ left: `${axis(keyHex)}%` }} />
             </Row>
-            {step.probe && <FilterTest probe={step.probe} />}
+            {step.probe && step.summary !== false && <FilterTest probe={step.probe} />}
+            {step.second_filter !== undefined && (
+              <p>
+                The second filter has another seed, so it tests other bits.{' '}
+                {step.second_filter ? 'They are all 1 too: maybe.' : 'One of them is 0: no.'}
+              </p>
+            )}
             {step.block_size > 0 && (
               <p>
                 The index points to the block at byte {count(step.block_offset)} of {tableName(step.table)}, so{' '}
@@ -117,35 +126,47 @@ function Path({ model, go, trace, keyHex }: ViewProps & { trace: Trace; keyHex: 
 
 export function LookupView(props: ViewProps) {
   const { model, place, go } = props;
-  const [hunt, setHunt] = useState({ next: 0, note: '' });
   // A key that the engine chose may not be text, so it is kept in hex beside what the field shows.
   const key = place.key ?? 'apple';
   const keyHex =
     place.keyhex && /^([0-9a-f]{2})+$/.test(place.keyhex) && textOf(place.keyhex) === key ? place.keyhex : hexOf(key);
   const filters = place.filters !== 'off';
-  const answer = useAnswer(
-    async () => ({
+  const second = filters && place.second === 'on';
+  const [how, otherwise] = second ? ['cached', 'filters'] : filters ? ['filters', 'plain'] : ['plain', 'filters'];
+  const answer = useReading(
+    model,
+    async (engine, { state }) => ({
+      state,
       keyHex,
-      on: await model.engine.ask('trace', `0x${keyHex}`, 'filters'),
-      off: await model.engine.ask('trace', `0x${keyHex}`, 'plain'),
+      trace: await engine.ask('trace', `0x${keyHex}`, how),
+      // The other way reads other blocks, and may meet damage that this one does not.
+      other: await engine.ask('trace', `0x${keyHex}`, otherwise).then(
+        (trace) => count(readsOf(trace)),
+        () => 'it meets damage',
+      ),
+      otherWay: second ? 'without second filters' : filters ? 'without filters' : 'with filters',
     }),
-    [keyHex, model.revision],
+    [keyHex, how],
   );
+  const measured = useReading(model, (engine) => engine.ask('measure'));
+  const [hunt, setHunt] = useMessage<string>([model.store.state, keyHex]);
 
   const choose = (hex: Hex) => go({ key: textOf(hex), keyhex: hex });
-  const findFalsePositive = async () => {
-    try {
-      const { key_hex, tried = 0, lookups } = await model.engine.ask('false-positive', hunt.next);
-      if (key_hex) go({ key: textOf(key_hex), keyhex: key_hex, filters: 'on' });
-      const note = key_hex
-        ? `It took ${counted(tried, 'absent key')} to fool a filter.`
-        : `None of ${count(lookups)} absent keys fooled a filter.`;
-      setHunt({ next: hunt.next + tried, note });
-    } catch (failure) {
-      setHunt({ next: 0, note: messageOf(failure) });
-    }
-  };
-  const stored = model.state.axis ?? [];
+  const findFalsePositive = () =>
+    model.read(async (engine, { state }) => {
+      try {
+        const next = numberIn(model.place.hunt, 0, 1e9, 0);
+        const { key_hex, tried = 0, lookups } = await engine.ask('false-positive', next);
+        if (key_hex) go({ key: textOf(key_hex), keyhex: key_hex, filters: 'on', hunt: String(next + tried) });
+        const note = key_hex
+          ? `It took ${counted(tried, 'absent key')} to fool a filter.`
+          : `None of ${count(lookups)} absent keys fooled a filter.`;
+        setHunt(note, [state, key_hex ?? keyHex]);
+      } catch (failure) {
+        setHunt(`The search failed: ${messageOf(failure)}.`, [state, keyHex]);
+      }
+    });
+  const stored = model.store.state.axis ?? [];
   return (
     <>
       <Card
@@ -154,15 +175,13 @@ export function LookupView(props: ViewProps) {
         caption="A lookup asks the newest data first, and stops at the first entry for its key. The line marks the key."
       >
         <div class="controls">
-          <Field
-            label="Key"
-            value={key}
-            onChange={(value) => {
-              go({ key: value });
-              setHunt({ ...hunt, note: '' });
-            }}
-          />
+          <Field label="Key" value={key} onChange={(value) => go({ key: value })} />
           <Switch label="Use filters" on={filters} onChange={(on) => go({ filters: on ? 'on' : 'off' })} />
+          <Switch
+            label="Use second filters"
+            on={second}
+            onChange={(on) => go(on ? { second: 'on', filters: 'on' } : { second: 'off' })}
+          />
           <Button
             disabled={stored.length === 0}
             onPress={() => choose(stored[Math.floor(Math.random() * stored.length)]?.key_hex ?? '')}
@@ -175,22 +194,20 @@ export function LookupView(props: ViewProps) {
         </div>
         <Answered
           answer={answer}
-          draw={({ on, off, keyHex: asked }) => (
+          draw={({ state, trace, other, otherWay, keyHex: asked }) => (
             <>
-              <p class="narration happening" role="status">
-                <span>
-                  <Key hex={asked} /> is {on.value_hex === undefined ? 'absent' : <Key hex={on.value_hex} />}. That took{' '}
-                  <b>{counted(readsOf(filters ? on : off), 'block read')}</b>; {filters ? 'without' : 'with'} filters,{' '}
-                  {count(readsOf(filters ? off : on))}. {hunt.note}
-                </span>
-              </p>
-              <Path {...props} trace={filters ? on : off} keyHex={asked} />
+              <Narration>
+                <Key hex={asked} /> is {trace.value_hex === undefined ? 'absent' : <Key hex={trace.value_hex} />}. That
+                took <b>{counted(readsOf(trace), 'block read')}</b>; {otherWay}, {other}. {hunt}
+              </Narration>
+              <Path {...props} state={state} trace={trace} keyHex={asked} />
             </>
           )}
         />
       </Card>
-      <Savings model={model} />
-      <Merge {...props} />
+      <Savings answer={measured} />
+      <SecondFilters answer={measured} />
+      <Merge {...props} wide />
     </>
   );
 }

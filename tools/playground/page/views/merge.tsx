@@ -1,25 +1,85 @@
 // The merging iterator: what each run holds for a few keys, above what petal_iter gives for them.
-import { useAnswer } from '../hooks';
+import { useReading } from '../hooks';
 import { Answered, Button, Card, EntryValue, Field, Grid, Key } from '../parts/controls';
 import { numberIn, type ViewProps } from '../place';
-import { counted, hexOf, sum, word } from '../text';
-import { versionsBetween } from '../versions';
+import type { Entry, Hex, Results } from '../protocol';
+import { count, counted, hexOf, sum, word } from '../text';
+import { versionsBetween, type Source } from '../versions';
 
-const MOST_KEYS = 40;
+const MOST_KEYS = 200;
+const MOST_SKIPPED = 80;
+const MOST_COLUMNS = 8; // With more runs than this, they share one column.
+const MOST_VERSIONS = 3;
+
+function Steps({ scan, sources }: { scan: Results['scan']; sources: Source[] }) {
+  const used = sources.filter((source) => source.entries.length > 0);
+  const versions = new Map<Hex, { run: string; entry: Entry }[]>();
+  for (const { name, entries } of used)
+    for (const entry of entries)
+      versions.set(entry.key_hex, [...(versions.get(entry.key_hex) ?? []), { run: name, entry }]);
+  const given = new Map(scan.entries.map((entry) => [entry.key_hex, entry.value_hex]));
+  const skipped = [...versions.keys()].filter((key) => !given.has(key)).sort();
+  const shared = used.length > MOST_COLUMNS;
+  const columns = shared ? ['its entries, newest first'] : used.map((source) => source.name);
+
+  const rows = [...given.keys(), ...skipped.slice(-MOST_SKIPPED)].sort().map((key) => {
+    const [value, all = []] = [given.get(key), versions.get(key)];
+    const cell = (column: string) => {
+      const here = all.filter(({ run }) => shared || run === column);
+      return [
+        ...here.slice(0, MOST_VERSIONS).map((version) => (
+          <div class={version === all[0] ? '' : 'hidden'}>
+            {shared && `${version.run}: `}
+            <EntryValue entry={version.entry} longest={24} />
+          </div>
+        )),
+        here.length > MOST_VERSIONS && `and ${count(here.length - MOST_VERSIONS)} more`,
+      ];
+    };
+    return [
+      <Key hex={key} longest={14} />,
+      value === undefined ? (
+        'skipped'
+      ) : (
+        <b class="hit">
+          <Key hex={value} longest={24} />
+        </b>
+      ),
+      ...columns.map(cell),
+    ];
+  });
+  return (
+    <>
+      <p role="status">
+        {counted(sum(used.map((source) => source.entries.length)), 'entry', 'entries')} gave{' '}
+        {counted(given.size, 'key')}.{scan.ended && ' That is the end of the store.'}
+        {!scan.ended && given.size === MOST_KEYS && ' The page lists no more, so start at a later key.'}
+        {skipped.length > MOST_SKIPPED &&
+          ` Of ${count(skipped.length)} skipped keys, the last ${MOST_SKIPPED} are shown.`}
+      </p>
+      <Grid
+        label="Each run's entries"
+        head={['key', 'iterator', ...columns]}
+        rows={rows}
+        marked={scan.ended ? -1 : rows.length - 1}
+        follow={rows.length - 1}
+      />
+    </>
+  );
+}
 
 export function Merge({ model, place, go, wide }: ViewProps & { wide?: boolean }) {
   const from = place.from ?? 'lime';
   const moves = numberIn(place.moves, 1, MOST_KEYS, 3);
-  const answer = useAnswer(async () => {
-    const scan = await model.engine.ask('scan', word(from), moves);
-    const sources = await versionsBetween(
-      model.engine,
-      model.state,
-      hexOf(from),
-      scan.ended ? undefined : scan.entries.at(-1)?.key_hex,
-    );
-    return { scan, sources };
-  }, [from, moves, model.revision]);
+  const answer = useReading(
+    model,
+    async (engine, { state }) => {
+      const scan = await engine.ask('scan', word(from), moves);
+      const last = scan.ended ? undefined : scan.entries.at(-1)?.key_hex;
+      return { scan, sources: await versionsBetween(engine, state, hexOf(from), last) };
+    },
+    [from, moves],
+  );
   return (
     <Card
       wide={wide}
@@ -37,53 +97,7 @@ export function Merge({ model, place, go, wide }: ViewProps & { wide?: boolean }
         </Button>
         <Button onPress={() => go({ moves: '1' })}>Rewind</Button>
       </div>
-      <Answered
-        answer={answer}
-        draw={({ scan, sources }) => {
-          const used = sources.filter((source) => source.entries.length > 0);
-          const keys = [...new Set(used.flatMap((source) => source.entries.map((entry) => entry.key_hex)))]
-            .sort()
-            .slice(-2 * MOST_KEYS);
-          const rows = keys.map((key) => {
-            const given = scan.entries.find((entry) => entry.key_hex === key);
-            const newest = used.flatMap((source) => source.entries).find((entry) => entry.key_hex === key);
-            return [
-              <Key hex={key} longest={14} />,
-              given ? (
-                <b class="hit">
-                  <Key hex={given.value_hex} longest={wide ? 24 : 12} />
-                </b>
-              ) : (
-                'skipped'
-              ),
-              ...used.map((source) =>
-                source.entries
-                  .filter((entry) => entry.key_hex === key)
-                  .slice(0, 3)
-                  .map((entry) => (
-                    <div class={entry === newest ? '' : 'hidden'}>
-                      <EntryValue entry={entry} longest={wide ? 24 : 12} />
-                    </div>
-                  )),
-              ),
-            ];
-          });
-          return (
-            <>
-              <Grid
-                label="Each run's entries"
-                head={['key', 'iterator', ...used.map((source) => source.name)]}
-                rows={rows}
-                marked={scan.ended ? -1 : rows.length - 1}
-              />
-              <p role="status">
-                {counted(sum(used.map((source) => source.entries.length)), 'entry', 'entries')} gave{' '}
-                {counted(scan.entries.length, 'key')}.{scan.ended && ' That is the end of the store.'}
-              </p>
-            </>
-          );
-        }}
-      />
+      <Answered answer={answer} draw={(value) => <Steps {...value} />} />
     </Card>
   );
 }

@@ -1,67 +1,80 @@
 // Your own keys: a file that the command's own code reads into a new store, and that store as a download.
 import { useState } from 'preact/hooks';
-import { useWindowEvent } from '../hooks';
+import { useReading, useWindowEvent } from '../hooks';
 import { newStore } from '../journal';
-import { Button, Card, Problem, Select } from '../parts/controls';
+import type { Upload } from '../model';
+import { Button, Card, Problem } from '../parts/controls';
+import { Narration } from '../parts/narration';
+import { flagsOf, inPageTerms, ReadingChoices } from '../parts/reading';
 import { Savings } from '../parts/savings';
 import { TreePicture } from '../parts/tree';
-import type { ViewProps } from '../place';
-import type { FileSummary } from '../protocol';
+import type { Place, ViewProps } from '../place';
+import type { Store } from '../store';
 import { tar } from '../tar';
-import { counted, messageOf, size, tableName, word } from '../text';
+import { capital, counted, messageOf, size, tableName, word } from '../text';
 
 const LARGEST_FILE = 16 * 1024 * 1024;
 const FOLDER = 'playground.db';
 
-interface Upload {
-  folder: string;
-  name: string;
-  keyColumn?: string;
-  summary?: FileSummary;
-  notes?: string[];
+function Summary({ loaded, upload }: { loaded: NonNullable<Store['loaded']>; upload: Upload }) {
+  const { result, keys, printed, notes } = loaded;
+  return (
+    <>
+      <Narration>
+        Stored{' '}
+        <b>
+          {keys === result.rows ? counted(keys, 'row') : `${counted(keys, 'key')} from ${counted(result.rows, 'row')}`}
+        </b>{' '}
+        of <bdi>{upload.name}</bdi>.
+        {keys < result.rows && ` ${counted(result.rows - keys, 'row')} repeated a key, and the last of each wins.`}
+      </Narration>
+      <dl class="summary">
+        {printed.map((line) => {
+          const [, name = '', text] = /^(\S*) *(.*)/.exec(line) ?? [];
+          return (
+            <>
+              <dt>{capital(name)}:</dt> <dd>{text}</dd>
+            </>
+          );
+        })}
+      </dl>
+      {notes.map((note) => (
+        <p class="caption">{inPageTerms(note, upload)}</p>
+      ))}
+    </>
+  );
 }
 
-// Each file gets a folder of its own in the worker, so that a bad one cannot replace the one that the store came from.
-let uploads = 0;
-
-export function OwnKeysView({ model, go }: ViewProps) {
-  const [upload, setUpload] = useState<Upload>();
-  const [problem, setProblem] = useState('');
+export function OwnKeysView(props: ViewProps) {
+  const { model, go } = props;
+  const { state, journal, loaded } = model.store;
   const [dragging, setDragging] = useState(false);
+  const measured = useReading(model, (engine) => engine.ask('measure'));
+  const stored = model.uploadIn(journal[1] ?? '');
+  // The choices belong to the file that was refused, if one was.
+  const upload = model.refusal?.upload ?? stored;
 
-  // The whole file is read once before the present store is given up.
-  const load = async (chosen: Upload, file?: File) => {
-    const words = [`${chosen.folder}/${chosen.name}`, ...(chosen.keyColumn ? ['--key', chosen.keyColumn] : [])]
-      .map(word)
-      .join(' ');
-    const withoutFolder = (text: string) => text.replaceAll(`${chosen.folder}/`, '');
-    const read = await model.task(async () => {
-      try {
-        if (file)
-          await model.engine.upload(chosen.folder, {
-            name: chosen.name,
-            bytes: new Uint8Array(await file.arrayBuffer()),
-          });
-        return await model.engine.send(`read-file ${words}`);
-      } catch (failure) {
-        setProblem(`This file was not loaded: ${withoutFolder(messageOf(failure))}`);
-        return undefined;
-      }
-    });
-    if (
-      !read ||
-      !(await model.apply([newStore({ memtable: 262144, block: 4096, compression: 'lz4' }), `load-file ${words}`]))
-    )
-      return;
-    setProblem('');
-    setUpload({ ...chosen, summary: read.result as FileSummary, notes: read.notes.map(withoutFolder) });
+  const refuse = (problem: string, refused?: Upload) => {
+    model.refusal = { problem, upload: refused };
+    go({});
+  };
+  const load = (chosen: Upload, changes: Place = {}) => {
+    go(changes);
+    const words = [`${chosen.folder}/${chosen.name}`, ...flagsOf(chosen, model.place)].map(word).join(' ');
+    const lines = [newStore({ memtable: 262144, block: 4096, compression: 'lz4' }), `load-file ${words}`];
+    return model.replace(lines, {}, (failure) =>
+      refuse(`This file was not loaded: ${inPageTerms(messageOf(failure), chosen)}`, chosen),
+    );
   };
   const take = (file?: File) => {
     if (file && file.size > LARGEST_FILE)
-      setProblem(
+      refuse(
         `This file has ${size(file.size)}, and the page takes up to ${size(LARGEST_FILE)}. The petal command takes any size.`,
       );
-    else if (file) void load({ folder: `upload-${++uploads}`, name: file.name }, file);
+    else if (file)
+      void model.task(async () => {
+        void load(model.addUpload({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) }));
+      });
   };
   useWindowEvent('dragover', (event) => {
     event.preventDefault();
@@ -76,7 +89,7 @@ export function OwnKeysView({ model, go }: ViewProps) {
 
   const download = () =>
     model.task(async () => {
-      const files = await model.engine.download((await model.engine.ask('backup')).folder);
+      const files = await model.read(async (engine) => engine.download((await engine.ask('backup')).folder));
       const link = Object.assign(document.createElement('a'), {
         href: URL.createObjectURL(tar(FOLDER, files)),
         download: 'playground.tar',
@@ -85,8 +98,7 @@ export function OwnKeysView({ model, go }: ViewProps) {
       setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
     });
 
-  const { summary, notes = [] } = upload ?? {};
-  const { tree } = model.state;
+  const { tree } = state;
   return (
     <>
       <Card title="Your own keys" caption="The file never leaves this page. Its keys replace the store, in every view.">
@@ -102,37 +114,23 @@ export function OwnKeysView({ model, go }: ViewProps) {
             }}
           />
         </label>
-        <Problem text={problem} />
-        <div role="status">
-          {upload && summary && (
-            <p class="narration happening">
-              <span>
-                Stored <b>{counted(summary.rows, 'row')}</b> of <bdi>{upload.name}</bdi>. Key: {summary.key}. Value:{' '}
-                {summary.value}.
-              </span>
-            </p>
-          )}
-          {notes.map((note) => (
-            <p class="caption">{note}</p>
-          ))}
-        </div>
-        {upload && summary?.columns && (
-          <div class="controls">
-            <Select
-              label="Key column"
-              value={upload.keyColumn ?? '1'}
-              options={summary.columns.map((name, i) => [i + 1, name || `column ${i + 1}`])}
-              onChange={(keyColumn) => void load({ ...upload, keyColumn })}
-            />
-          </div>
+        <Problem text={model.refusal?.problem} />
+        {stored && loaded && <Summary loaded={loaded} upload={stored} />}
+        {upload && (
+          <ReadingChoices
+            {...props}
+            upload={upload}
+            columns={upload === stored ? loaded?.result.columns : undefined}
+            onRead={(changes) => load(upload, changes)}
+          />
         )}
       </Card>
-      <Savings model={model} />
+      <Savings answer={measured} />
       <Card wide title="Take the store with you" caption="These are the same files that the engine writes on a server.">
         <div class="still">
           {tree && (
             <TreePicture
-              state={model.state}
+              state={state}
               tree={tree}
               onOpen={(table) => go({ view: 'table', file: tableName(table), offset: undefined })}
             />

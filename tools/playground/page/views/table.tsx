@@ -1,111 +1,83 @@
 // Open a table: a file's parts from its first byte to its last, as petal_layout lists them.
-import { useAnswer } from '../hooks';
-import type { Model } from '../model';
+import type { ComponentChildren } from 'preact';
+import { useReading } from '../hooks';
 import { Bits, bitsOf } from '../parts/bits';
-import { Answered, Button, Card, Entries, Grid, Select, Tiles } from '../parts/controls';
+import { Answered, Button, Card, Entries, Grid, Key, Tiles } from '../parts/controls';
+import { ByteMap, KINDS, nameOf, useFile } from '../parts/files';
+import { Narration } from '../parts/narration';
 import type { ViewProps } from '../place';
-import type { Part, State } from '../protocol';
+import type { Hex, Part } from '../protocol';
 import { capital, count, counted, percent, size, sum, tableName, word } from '../text';
 
-const MOST_BOXES = 160;
 const SHOWN_BITS = 4096;
+const SHOWN_TABLES = 200;
 
-const KINDS: Partial<Record<string, [name: string, purpose: string]>> = {
-  label: ['file header', 'It names the store, the kind of file and its format.'],
-  data: ['data block', 'Entries in key order. A lookup reads one such block, and tests its checksum.'],
-  index_leaf: ['index leaf', 'For each data block, a key that none of its keys exceeds.'],
-  top_index: ['top index', 'It points to the index leaves, and stays in memory.'],
-  filter: ['filter', 'It stays in memory, and rules keys out before any block is read.'],
-  second_filter: ['second filter', 'It stays on disk until false positives have paid for loading it into the cache.'],
-  key_hashes: ['key hashes', 'From these the store builds one filter over all of level 0.'],
-  properties: ['properties', 'The table’s counts and key range, and where its index and filter are.'],
-  footer: ['footer', 'A reader starts here, at the end of the file.'],
-  record: ['record', 'One write, in the order of arrival, with a checksum.'],
-  manifest: ['manifest', 'The store’s settings, and the list of its live tables.'],
-  torn_tail: ['torn tail', 'A record that a crash cut short.'],
-  damage: ['damage', 'These bytes fail their checks.'],
-  large_value: ['large value', 'One value, stored apart from the keys.'],
-};
-export const nameOf = (part: { kind: string }) => KINDS[part.kind]?.[0] ?? part.kind;
-
-export function fileOptions(state: State): [string, string][] {
-  const tables = (state.tree?.tables ?? []).map((table): [string, string] => [
-    tableName(table.number),
-    `${tableName(table.number)}, in L${table.level}`,
-  ]);
-  const listed = new Set(tables.map(([name]) => name));
-  return [
-    ...tables,
-    ...state.files.filter((file) => !listed.has(file.name)).map((file): [string, string] => [file.name, file.name]),
-  ];
+function captionOf(file: string): string {
+  if (file.endsWith('.wal')) return 'The WAL grows at its end, by one record for each write.';
+  if (file === 'MANIFEST')
+    return 'The manifest says which tables make up the store. Each flush and compaction replaces it.';
+  return 'An SSTable is written once, from left to right, and never changes.';
 }
 
-/** The file that the place names, if it still exists, and else the first. */
-export function useLayout(model: Model, options: [string, string][], wanted?: string) {
-  const file = (options.find(([name]) => name === wanted) ?? options[0])?.[0] ?? 'MANIFEST';
-  const layout = useAnswer(
-    async () => ({ ...(await model.engine.ask('layout', word(file))), file }),
-    [file, model.revision],
-  );
-  return { file, layout };
-}
+const range = ({ smallest_hex = '', largest_hex = '' }: { smallest_hex?: Hex; largest_hex?: Hex }) => (
+  <>
+    <Key hex={smallest_hex} longest={16} /> – <Key hex={largest_hex} longest={16} />
+  </>
+);
 
-export const partAt = (parts: Part[], offset: number) =>
-  parts.find((part) => offset >= part.offset && offset < part.offset + part.size) ?? parts[1] ?? parts[0];
-
-export function ByteMap({
-  parts,
-  chosen,
-  onChoose,
-}: {
-  parts: Part[];
-  chosen?: Part;
-  onChoose: (offset: number) => void;
-}) {
-  // In a large file, neighbours share a box, which has the kind of the first. Rare parts always get their own.
-  const most = Math.ceil(parts.length / MOST_BOXES);
-  const isCommon = (part?: Part) => part !== chosen && ['data', 'record', 'index_leaf'].includes(part?.kind ?? '');
-  const boxes: Part[][] = [];
-  for (const part of parts) {
-    const last = boxes.at(-1);
-    if (last && last.length < most && isCommon(last[0]) && isCommon(part)) last.push(part);
-    else boxes.push([part]);
+/** What a part says, if it is not a list of entries. */
+function fieldsOf(part: Part, parts: Part[]): [string, ComponentChildren][] {
+  const placeOf = (kind: string): [string, string][] =>
+    parts.filter((other) => other.kind === kind).map(({ offset }) => [nameOf({ kind }), `at byte ${count(offset)}`]);
+  switch (part.kind) {
+    case 'properties':
+      return [
+        ['keys', range(part)],
+        ['entries', count(part.entries ?? 0)],
+        ['tombstones', count(part.tombstones ?? 0)],
+        ['sequences', `#${part.smallest_sequence ?? 0} to #${part.largest_sequence ?? 0}`],
+        ['keys and values', size(part.raw_bytes ?? 0)],
+        ...['top_index', 'filter', 'second_filter', 'key_hashes'].flatMap(placeOf),
+      ];
+    case 'footer':
+      return placeOf('properties');
+    case 'filter':
+    case 'second_filter':
+      return [
+        ['kind', part.filter],
+        ['bits', `${count(part.bits ?? 0)}, of which ${count(part.set_bits ?? 0)} are set`],
+        [part.filter === 'ribbon' ? 'columns' : 'probes', part.probes],
+      ];
+    case 'manifest':
+      return [
+        ['writes in tables', `up to #${part.sequence ?? 0}`],
+        ['next file number', part.next_number],
+        ...Object.entries(part.settings ?? {}).flatMap(([name, value]): [string, string][] =>
+          value === null ? [] : [[name.replaceAll('_', ' '), String(value)]],
+        ),
+        ['tables', count(part.tables?.length ?? 0)],
+        ...(part.tables ?? [])
+          .slice(0, SHOWN_TABLES)
+          .map((table): [string, ComponentChildren] => [
+            `${tableName(table.number)}, in L${table.level}`,
+            range(table),
+          ]),
+      ];
+    default:
+      return [];
   }
-  return (
-    <>
-      <div class={boxes.length > 60 ? 'bytes dense' : 'bytes'}>
-        {boxes.map(
-          ([first, ...rest]) =>
-            first && (
-              <button
-                type="button"
-                tabIndex={-1}
-                class={`${first.kind} ${first === chosen ? 'chosen' : ''}`}
-                style={{ flexGrow: first.size + sum(rest.map((part) => part.size)) }}
-                onClick={() => onChoose(first.offset)}
-                title={`${nameOf(first)} at byte ${count(first.offset)}`}
-              />
-            ),
-        )}
-      </div>
-      <p class="legend">
-        {[...new Set(parts.map((part) => part.kind))].map((kind) => (
-          <span>
-            <i class={kind}>■</i> {nameOf({ kind })}
-          </span>
-        ))}
-      </p>
-    </>
-  );
 }
 
 function Contents({ model, place, go, file, parts, part }: ViewProps & { file: string; parts: Part[]; part: Part }) {
-  const answer = useAnswer(
-    async () => (part.offset ? (await model.engine.ask('block', word(file), part.offset)).entries : []),
+  const answer = useReading(
+    model,
+    async (engine, { state }) =>
+      state.files.some(({ name }) => name === file) ? engine.ask('block', word(file), part.offset) : undefined,
     [file, part],
   );
   const index = parts.indexOf(part);
-  const move = (by: number) => go({ offset: String(parts[index + by]?.offset) });
+  const move = (by: number) => go({ file, offset: String(parts[index + by]?.offset) });
+  const fields = fieldsOf(part, parts);
   return (
     <Card
       title="Inside one part"
@@ -122,9 +94,19 @@ function Contents({ model, place, go, file, parts, part }: ViewProps & { file: s
           {count(index + 1)} of {count(parts.length)}
         </span>
       </div>
+      {fields.length > 0 && <Grid label="Fields" head={['field', 'value']} rows={fields} />}
       <Answered
         answer={answer}
-        draw={(entries) => entries.length > 0 && <Entries label="Entries" entries={entries} mark={place.keyhex} />}
+        draw={({ entries, head_hex }) =>
+          entries.length > 0 ? (
+            <Entries label="Entries" entries={entries} mark={place.keyhex} />
+          ) : (
+            <p>
+              {2 * part.size > head_hex.length ? 'Its first bytes' : 'Its bytes'}:{' '}
+              <code>{head_hex.slice(0, 2 * part.size).replace(/..(?!$)/g, '$& ')}</code>
+            </p>
+          )
+        }
       />
     </Card>
   );
@@ -163,29 +145,18 @@ function Makeup({ parts, onChoose }: { parts: Part[]; onChoose: (offset: number)
 }
 
 export function TableView(props: ViewProps) {
-  const { model, place, go } = props;
-  const options = fileOptions(model.state);
-  const { file, layout } = useLayout(model, options, place.file);
-  const parts = layout.value?.parts ?? [];
-  const part = partAt(parts, Number(place.offset));
-  const choose = (offset: number) => go({ offset: String(offset) });
+  const { file, gone, layout, parts, part, picker } = useFile(props);
+  const choose = (offset: number) => props.go({ file, offset: String(offset) });
   const facts = parts.find((candidate) => candidate.kind === 'properties');
   return (
     <>
-      <Card
-        wide
-        title="The byte map"
-        caption="An SSTable is written once, from left to right, and never changes. Click a part to look inside."
-      >
-        <div class="controls">
-          <Select
-            label="File"
-            value={file}
-            options={options}
-            onChange={(name) => go({ file: name, offset: undefined })}
-          />
-        </div>
-        <Answered answer={layout} draw={() => <ByteMap parts={parts} chosen={part} onChoose={choose} />} />
+      <Card wide title="The byte map" caption={!gone && `${captionOf(file)} Click a part to look inside.`}>
+        <div class="controls">{picker}</div>
+        {gone ? (
+          <Narration>{gone}</Narration>
+        ) : (
+          <Answered answer={layout} draw={() => <ByteMap parts={parts} chosen={part} onChoose={choose} />} />
+        )}
       </Card>
       {facts && (
         <Tiles

@@ -1,63 +1,73 @@
 // Tune: the same writes again under other settings, and what each choice costs.
-import { useEffect, useState } from 'preact/hooks';
-import { useAnswer } from '../hooks';
-import { newStore, writesOf, type Settings } from '../journal';
+import { useReading } from '../hooks';
+import { isLinkable, newStore, settingsOf, type Settings } from '../journal';
 import { measuredRate, writeAmplification } from '../figures';
 import { RateChart } from '../parts/chart';
 import { Answered, Button, Card, Grid, Select, Slider, Tiles } from '../parts/controls';
 import type { ViewProps } from '../place';
+import type { Measurement } from '../protocol';
 import { count, counted, percent, size, times } from '../text';
+import { readTrials, trialOf, withTrial, writeTrials, type Trial } from '../trials';
 
 const MEMTABLE_SIZES = [4096, 16384, 65536, 262144, 1048576];
-
-/** A row for each choice of settings that has been tried on the present writes. */
-const trials = { writes: '', rows: new Map<string, string[]>() };
 
 function describe({ filter, bits, budget, memtable, merging, compression }: Settings): string {
   const filters = filter === 'none' ? 'no filter' : `${filter === 'bloom' ? 'Bloom' : filter} ${bits}, ${budget}`;
   return `${filters}, ${size(memtable)}${merging === 'on' ? '' : ', no merging'}${compression === 'lz4' ? ', LZ4' : ''}`;
 }
 
-export function TuneView({ model }: ViewProps) {
-  const [draft, setDraft] = useState(model.settings);
-  useEffect(() => setDraft(model.settings), [model.journal[0]]);
+const perThousand = (reads: number) => (reads < 10 ? String(Number(reads.toFixed(1))) : count(reads));
+
+/** The reads that the tables' rates predict for these very keys, and where 19 measurements in 20 should fall. */
+function prediction({ lookups, predicted_reads, deviation }: Measurement): string {
+  const reads = (deviations: number) =>
+    perThousand((1000 * Math.max(predicted_reads + deviations * deviation, 0)) / lookups);
+  return `predicted: ${reads(0)}, and 19 times in 20 from ${reads(-1.96)} to ${reads(1.96)}`;
+}
+
+const rowOf = ({ start, figures: [runs = 0, written = 0, tables = 0, filters = 0, rate = 0, reads = 0] }: Trial) => [
+  describe(settingsOf([start])),
+  count(runs),
+  times(written),
+  size(tables),
+  size(filters),
+  percent(rate),
+  perThousand(reads),
+];
+
+export function TuneView({ model, place, go }: ViewProps) {
+  const { store } = model;
+  const draft = place.draft && isLinkable([place.draft]) ? settingsOf([place.draft]) : store.settings;
   const choice = (name: keyof Settings) => ({
     value: draft[name],
-    onChange: (value: string) =>
-      setDraft({ ...draft, [name]: typeof draft[name] === 'number' ? Number(value) : value }),
+    onChange: (value: string) => go({ draft: newStore({ ...draft, [name]: value }) }),
   });
 
-  const measured = useAnswer(async () => {
-    const {
-      state: { tree },
-      settings,
-      journal,
-    } = model;
-    const measurement = await model.engine.ask('measure');
-    if (!tree || model.busy) return undefined;
-    const wasted = count((1000 * measurement.on.block_reads) / measurement.lookups);
-    const writes = writesOf(journal).join();
-    if (trials.writes !== writes) trials.rows.clear();
-    trials.writes = writes;
-    trials.rows.set(describe(settings), [
-      count(tree.runs.length),
-      times(writeAmplification(tree)),
-      size(tree.table_bytes),
-      size(tree.filter_bytes),
-      percent(measuredRate(measurement)),
-      wasted,
-    ]);
-    return { tree, wasted, rate: measuredRate(measurement) };
-  }, [model.revision]);
-  const whatIf = useAnswer(() => model.engine.ask('what-if'), [model.revision]);
-  const { tree = model.state.tree, wasted = '–', rate = NaN } = measured.value ?? {};
+  const measured = useReading(model, async (engine, store) => ({ store, measurement: await engine.ask('measure') }));
+  const whatIf = useReading(model, (engine) => engine.ask('what-if'));
+  const { store: shown = store, measurement } = measured.value ?? {};
+  const { tree } = shown.state;
   if (!tree) return null;
+  const rate = measurement ? measuredRate(measurement) : NaN;
+  const wasted = measurement ? perThousand((1000 * measurement.on.block_reads) / measurement.lookups) : '–';
+  const earlier = readTrials(place.trials, store);
+  const trials = withTrial(earlier.trials, measurement && trialOf(shown, measurement));
+
+  // The present store joins the trials as it goes. A damaged one cannot be measured, but can be rebuilt.
+  const rebuild = () =>
+    model.rebuild(draft, async (engine, store) => {
+      const trial = await engine.ask('measure').then(
+        (last) => trialOf(store, last),
+        () => undefined,
+      );
+      return { trials: writeTrials(withTrial(readTrials(model.place.trials, store).trials, trial), store) };
+    });
 
   return (
     <>
       <Tiles
         tiles={[
-          [wasted, 'reads per 1,000 absent keys', `predicted: up to ${count(1000 * tree.predicted_rate)}`],
+          [wasted, 'reads per 1,000 absent keys', measurement && prediction(measurement)],
           [percent(rate), 'false positives', `over ${counted(tree.runs.length, 'run')}`],
           [size(tree.filter_bytes), 'of filters in memory', `${tree.bits_per_key.toFixed(1)} bits per key`],
           [times(writeAmplification(tree)), 'write amplification', counted(tree.compactions, 'compaction')],
@@ -106,11 +116,7 @@ export function TuneView({ model }: ViewProps) {
           />
         </div>
         <div class="controls">
-          <Button
-            main
-            disabled={model.busy > 0}
-            onPress={() => model.apply([newStore(draft), ...writesOf(model.journal)])}
-          >
+          <Button main disabled={model.busy > 0} onPress={rebuild}>
             Rebuild with these
           </Button>
         </div>
@@ -133,22 +139,26 @@ export function TuneView({ model }: ViewProps) {
               <RateChart choices={choices} bits={tree.bits_per_key} rate={rate} />
               <p class="caption">
                 Each filter met {count(lookups)} absent keys, and has no dot if none fooled it.
-                {model.settings.budget === 'shared' &&
+                {store.settings.budget === 'shared' &&
                   ' The dots share the budget ideally among today’s runs. The store had to share it as it grew.'}
               </p>
             </>
           )}
         />
       </Card>
-      <Card wide title="What you have tried" caption="Each row is the same writes under other settings.">
+      <Card
+        wide
+        title="What you have tried"
+        caption={`Each row is the same writes under other settings.${earlier.dropped ? ` The store has had other writes since ${counted(earlier.dropped, 'earlier trial')}, so this table starts again.` : ''}`}
+      >
         <Answered
           answer={measured}
           draw={() => (
             <Grid
               label="Trials"
               head={['settings', 'runs', 'write amp.', 'tables', 'filters', 'false positives', 'reads per 1,000']}
-              rows={[...trials.rows].map(([name, cells]) => [name, ...cells])}
-              marked={[...trials.rows.keys()].indexOf(describe(model.settings))}
+              rows={trials.map(rowOf)}
+              marked={trials.findIndex(({ start }) => start === shown.journal[0])}
             />
           )}
         />

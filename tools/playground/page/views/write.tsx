@@ -1,43 +1,19 @@
 // Write: keys go in at the top, and flushes and compactions take them down the tree.
-import { useEffect, useState } from 'preact/hooks';
 import { FIRST_STORE, newStore, put, remove } from '../journal';
-import { writeAmplification, writtenBytes } from '../figures';
-import type { Model } from '../model';
+import { logOf, writeAmplification, writtenBytes } from '../figures';
 import { Bar, Button, Card, Entries, Field, Select, Tiles } from '../parts/controls';
+import { EventLine } from '../parts/events';
+import { Narration } from '../parts/narration';
 import { Row, TreePicture } from '../parts/tree';
 import type { ViewProps } from '../place';
-import type { EngineEvent, EventTable, Tree } from '../protocol';
-import { capital, count, counted, size, sum, tableName, times } from '../text';
+import type { Tree } from '../protocol';
+import type { Store } from '../store';
+import { count, counted, size, sum, tableName, times } from '../text';
 
-function describe({ event, inputs, outputs, bytes_written }: EngineEvent): string {
-  const entries = (tables: EventTable[]) => counted(sum(tables.map((table) => table.entries)), 'entry', 'entries');
-  const levels = (tables: EventTable[]) => [...new Set(tables.map((table) => `L${table.level}`))].join(' and ');
-  if (event === 'failure') return 'Nothing is lost, and the store will try again.';
-  if (event === 'flush')
-    return outputs[0]
-      ? `${entries(outputs)} became table #${outputs[0].number} in L0, ${size(bytes_written)}.`
-      : 'Nothing was left to write.';
-  const taken = `${counted(inputs.length, 'table')} of ${levels(inputs)}`;
-  if (outputs.length === 0) return `${taken} held nothing worth keeping.`;
-  if (bytes_written === 0) return `${taken} moved to ${levels(outputs)} without being rewritten.`;
-  const dead = sum(inputs.map((table) => table.entries)) - sum(outputs.map((table) => table.entries));
-  const dropped = dead > 0 ? `, ${counted(dead, 'dead entry', 'dead entries')} dropped` : '';
-  return `${taken} became ${outputs.length} in ${levels(outputs)}: ${size(bytes_written)} written${dropped}.`;
-}
+const SHOWN_EVENTS = 50;
 
-function EventLine({ event }: { event: EngineEvent }) {
-  return (
-    <>
-      <b class={event.event}>
-        {capital(event.event)}: {event.reason}.
-      </b>{' '}
-      {describe(event)}
-    </>
-  );
-}
-
-function Amplification({ model, tree }: { model: Model; tree: Tree }) {
-  const { files, live_keys, live_bytes } = model.state;
+function Amplification({ store, tree }: { store: Store; tree: Tree }) {
+  const { files, live_keys, live_bytes } = store.shown;
   const stored = tree.table_bytes + sum(files.filter((file) => file.name.endsWith('.wal')).map((file) => file.bytes));
   return (
     <Tiles
@@ -65,8 +41,8 @@ function Amplification({ model, tree }: { model: Model; tree: Tree }) {
 
 function Player({ model, place, go, tree }: ViewProps & { tree: Tree }) {
   const series = ['ascending', 'overwrites', 'deletes'].find((name) => name === place.series) ?? 'scattered';
-  const fill = tree.memtable_entries && Math.min(tree.memtable_bytes / model.settings.memtable, 1);
-  const { moment, queued } = model;
+  const fill = tree.memtable_entries && Math.min(tree.memtable_bytes / model.store.settings.memtable, 1);
+  const { moment, queued, shown } = model.store;
   return (
     <Card wide title="The tree" caption="Each box is an SSTable, drawn over its range of keys. Click one to open it.">
       <div class="controls">
@@ -97,24 +73,22 @@ function Player({ model, place, go, tree }: ViewProps & { tree: Tree }) {
         />
         <span class="group">
           {[1000, 10_000, 200_000].map((amount) => (
-            <Button onPress={() => model.apply([`pour ${series} ${amount}`])}>Pour {count(amount)}</Button>
+            <Button onPress={() => model.pour(series, amount)}>Pour {count(amount)}</Button>
           ))}
         </span>
       </div>
-      <p class={moment ? 'narration steady happening' : 'narration steady'} role="status">
-        <span>
-          {moment ? (
-            <EventLine event={moment.event} />
-          ) : model.playing ? (
-            'Each write goes to the log, and then into the memtable.'
-          ) : (
-            'Press Play to watch the memtable fill, or Step to go to the next flush or compaction.'
-          )}
-          {queued.length > 0 &&
-            !model.playing &&
-            ` ${counted(queued.length, 'more event follows', 'more events follow')}.`}
-        </span>
-      </p>
+      <Narration look={moment ? 'narration steady happening' : 'narration steady'}>
+        {moment ? (
+          <EventLine event={moment.event} />
+        ) : model.playing ? (
+          'Each write goes to the log, and then into the memtable.'
+        ) : (
+          'Press Play to watch the memtable fill, or Step to go to the next flush or compaction.'
+        )}
+        {queued.length > 0 &&
+          !model.playing &&
+          ` ${counted(queued.length, 'more event follows', 'more events follow')}.`}
+      </Narration>
       <Row
         name="memtable"
         tone="memory"
@@ -123,7 +97,7 @@ function Player({ model, place, go, tree }: ViewProps & { tree: Tree }) {
         <div class="fill" style={{ width: `${100 * fill}%` }} />
       </Row>
       <TreePicture
-        state={model.state}
+        state={shown}
         tree={tree}
         before={moment?.before}
         made={moment?.event.outputs.map((table) => table.number)}
@@ -133,19 +107,29 @@ function Player({ model, place, go, tree }: ViewProps & { tree: Tree }) {
   );
 }
 
-function OneKey({ model }: { model: Model }) {
-  const [key, setKey] = useState('peach');
-  const [value, setValue] = useState('orange');
-  const log = model.state.files.filter((file) => file.name.endsWith('.wal')).at(-1);
+/** What the last press of Flush or Compact all did, or why it did nothing. */
+function outcomeOf({ last }: Store) {
+  if (last?.line !== 'flush' && last?.line !== 'compact') return undefined;
+  if (last.events.length > 0 || last.error) return last.events.map((event) => <EventLine event={event} />);
+  return last.line === 'flush'
+    ? 'The memtable is empty, so there was nothing to flush.'
+    : 'The store has no tables, so there was nothing to compact.';
+}
+
+function OneKey({ model, place, go }: ViewProps) {
+  const { put: key = 'peach', value = 'orange' } = place;
+  const { store } = model;
+  const log = logOf(store.shown);
+  const write = () => model.change(put(key, value));
   return (
     <Card title="Put and delete" caption="Every write, even a delete, goes to the write-ahead log (WAL) first.">
       <div class="controls">
-        <Field label="Key" value={key} onChange={setKey} onEnter={() => model.watch(put(key, value))} />
-        <Field label="Value" value={value} onChange={setValue} onEnter={() => model.watch(put(key, value))} />
-        <Button main onPress={() => model.watch(put(key, value))}>
+        <Field label="Key" value={key} onChange={(text) => go({ put: text })} onEnter={write} />
+        <Field label="Value" value={value} onChange={(text) => go({ value: text })} onEnter={write} />
+        <Button main onPress={write}>
           Put
         </Button>
-        <Button onPress={() => model.watch(remove(key))}>Delete</Button>
+        <Button onPress={() => model.change(remove(key))}>Delete</Button>
       </div>
       <h3>
         {log
@@ -156,16 +140,17 @@ function OneKey({ model }: { model: Model }) {
         <Entries label="The end of the WAL" entries={log?.entries ?? []} />
       </div>
       <div class="controls">
-        <Button onPress={() => model.watch('flush')}>Flush</Button>
-        <Button onPress={() => model.watch('compact')}>Compact all</Button>
-        <Button onPress={() => model.apply([newStore(model.settings)])}>Empty the store</Button>
-        <Button onPress={() => model.apply(FIRST_STORE)}>Start over</Button>
+        <Button onPress={() => model.change('flush')}>Flush</Button>
+        <Button onPress={() => model.change('compact')}>Compact all</Button>
+        <Button onPress={() => model.replace([newStore(store.settings)])}>Empty the store</Button>
+        {place.view !== 'labs' && <Button onPress={() => model.replace(FIRST_STORE)}>Start over</Button>}
       </div>
+      <Narration look="outcome">{outcomeOf(store)}</Narration>
     </Card>
   );
 }
 
-function History({ model, tree }: { model: Model; tree: Tree }) {
+function History({ store, tree }: { store: Store; tree: Tree }) {
   const bars: [string, number][] = [
     ['you gave', tree.user_bytes],
     ['WAL', tree.log_bytes],
@@ -182,32 +167,29 @@ function History({ model, tree }: { model: Model; tree: Tree }) {
         <Bar label={label} tone={i ? 'petal thin' : 'thin'} share={bytes / most} figure={size(bytes)} />
       ))}
       <ol class="events scroll" tabIndex={0} aria-label="Events, newest first">
-        {model.events.map((event) => (
-          <li value={event.serial}>
-            <EventLine event={event} />
-          </li>
-        ))}
+        {store.events
+          .slice(-SHOWN_EVENTS)
+          .reverse()
+          .map((event) => (
+            <li value={event.serial}>
+              <EventLine event={event} />
+            </li>
+          ))}
       </ol>
     </Card>
   );
 }
 
 export function WriteView(props: ViewProps) {
-  const { model } = props;
-  useEffect(
-    () => () => {
-      model.catchUp();
-      model.pause();
-    },
-    [],
-  );
-  if (!model.tree) return null;
+  const { store } = props.model;
+  const { tree } = store.shown;
+  if (!tree) return null;
   return (
     <>
-      <Amplification model={model} tree={model.tree} />
-      <Player {...props} tree={model.tree} />
-      <OneKey model={model} />
-      <History model={model} tree={model.tree} />
+      <Amplification store={store} tree={tree} />
+      <Player {...props} tree={tree} />
+      <OneKey {...props} />
+      <History store={store} tree={tree} />
     </>
   );
 }

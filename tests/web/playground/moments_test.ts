@@ -131,7 +131,7 @@ void test(
   lesson(async (student, native) => {
     await student.press('Tune');
     const tile = await student.text('[aria-label="reads per 1,000 absent keys"]');
-    const [measured = NaN, , , predicted = NaN, , , low = NaN, high = NaN] = (tile.match(/[\d.]+/g) ?? []).map(Number);
+    const [measured = NaN, , , predicted = NaN, , low = NaN, high = NaN] = (tile.match(/[\d.]+/g) ?? []).map(Number);
     assert.ok(low < predicted && predicted < high && low <= measured && measured <= high, tile);
 
     // The interval must be neither too narrow nor idly wide.
@@ -159,7 +159,7 @@ void test(
     await student.sees(`first alone ${count(on.false_positives)} with second ${count(cached.false_positives)} `);
     await student.page.getByLabel('Use second filters').check();
     await student.settle();
-    await student.sees('second filter: no, read avoided', '0 block reads; without second filters, 1.');
+    await student.sees('second filter: no', '0 block reads; without second filters, 1.');
     const key = await student.value('Key');
     assert.match(native.command('explain', 'playground.db', key), /second filter of .*: no/);
   }),

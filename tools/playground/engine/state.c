@@ -53,6 +53,10 @@ static petal_status json_tree(json *out, const session *self, petal_error *error
     json_count(out, "filter_bytes", store->filter_bytes);
     json_number(out, "bits_per_key", store->bits_per_key);
     json_number(out, "predicted_rate", store->predicted_rate);
+    const double second_bits =
+        store->filter_keys ? 8.0 * (double)store->second_filter_bytes / (double)store->filter_keys : 0;
+    json_number(out, "second_filter_rate",
+                petal_filter_rate(PETAL_FILTER_BLOOM, second_bits, store->filter_keys));
     json_count(out, "memtable_entries", store->memtable_entries);
     json_count(out, "memtable_bytes", store->memtable_memory);
     json_count(out, "user_bytes", self->earlier_user_bytes + store->user_bytes);

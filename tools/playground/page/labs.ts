@@ -246,7 +246,7 @@ export const LABS: Lab[] = [
     id: 'second',
     title: 'A second opinion',
     premise: (tree) =>
-      `This table’s filter has only 4 bits per key, so about ${count(10_000 * tree.predicted_rate)} of 10,000 absent keys fool it. On disk the table has a second filter, with another seed, which 1 absent key in 100 fools.`,
+      `This table’s filter has only 4 bits per key, so about ${count(10_000 * tree.predicted_rate)} of 10,000 absent keys fool it. On disk the table has a second filter, with another seed, whose rate is ${percent(tree.second_filter_rate)}.`,
     question:
       'The store loads the second filter, and asks it after each “maybe”. How many of the 10,000 keys fool both?',
     trial:

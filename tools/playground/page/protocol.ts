@@ -40,6 +40,8 @@ export interface Tree {
   filter_bytes: number;
   bits_per_key: number;
   predicted_rate: number;
+  /** Predicted from their size, if every table has a second filter. */
+  second_filter_rate: number;
   memtable_entries: number;
   memtable_bytes: number;
   user_bytes: number;

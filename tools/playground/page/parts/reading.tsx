@@ -13,7 +13,7 @@ interface Choice {
   clears?: string[];
 }
 
-const GUESS: [string, string] = ['', 'as the file suggests'];
+const GUESS: [string, string] = ['', 'automatic'];
 const CHOICES: Choice[] = [
   {
     label: 'Format',
@@ -89,7 +89,8 @@ export function inPageTerms(message: string, { folder }: Upload): string {
     .replace(/(?<![\w"-])(--[a-z]+(?:-[a-z]+)*)( [\w-]+)?/g, (whole, flag: string, next: string | undefined) => {
       if (options.has(whole)) return named(flag, options.get(whole));
       return named(flag, options.get(flag)) + (next ?? '');
-    });
+    })
+    .replaceAll('give “', 'use “');
 }
 
 /** The command takes a column's name before its number, so a number gets zeros in front until it is no name. */
@@ -125,7 +126,7 @@ export function ReadingChoices({
       <Field
         label={choice.label}
         value={value}
-        hint={isColumn ? 'a column or a field' : undefined}
+        hint={isColumn ? 'its name' : undefined}
         onChange={(text) => go({ ...cleared, [field]: text })}
         onEnter={() => onRead({})}
       />

@@ -134,6 +134,10 @@ export function BloomFilter({ model, place, go }: ViewProps) {
           answer={answer}
           draw={({ cells, positions, maybe, lost, ...asked }) => (
             <>
+              <p class="caption">
+                {percent(asked.fill)} of the bits are set, and {percent(asked.fooled / asked.strangers)} of strangers
+                pass.
+              </p>
               <Narration>
                 <Key hex={hexOf(asked.item)} />: <b>{maybe ? 'maybe' : 'no'}.</b>{' '}
                 {asked.members.includes(asked.item)

@@ -21,7 +21,7 @@ function outcome(step: Step): [tone: string, words: string] {
       return ['', 'outside its key range'];
     case 'filter_no':
       if (step.summary === false) return ['no', 'summary of L0: no'];
-      if (step.second_filter === false) return ['no', 'second filter: no, read avoided'];
+      if (step.second_filter === false) return ['no', 'second filter: no'];
       return ['no', step.table ? 'filter: no, read avoided' : 'not here'];
     case 'miss':
       return step.table ? ['wasted', step.probe ? 'false positive' : 'read, and not there'] : ['no', 'not here'];
@@ -93,7 +93,7 @@ function Path({ go, state, trace, keyHex }: ViewProps & { state: State; trace: T
             {step.second_filter !== undefined && (
               <p>
                 The second filter has another seed, so it tests other bits.{' '}
-                {step.second_filter ? 'They are all 1 too: maybe.' : 'One of them is 0: no.'}
+                {step.second_filter ? 'They are all 1 too: maybe.' : 'One of them is 0: no, and the read is avoided.'}
               </p>
             )}
             {step.block_size > 0 && (

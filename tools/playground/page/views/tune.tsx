@@ -22,17 +22,17 @@ const perThousand = (reads: number) => (reads < 10 ? String(Number(reads.toFixed
 function prediction({ lookups, predicted_reads, deviation }: Measurement): string {
   const reads = (deviations: number) =>
     perThousand((1000 * Math.max(predicted_reads + deviations * deviation, 0)) / lookups);
-  return `predicted: ${reads(0)}, and 19 times in 20 from ${reads(-1.96)} to ${reads(1.96)}`;
+  return `predicted: ${reads(0)} (95% interval: ${reads(-1.96)} to ${reads(1.96)})`;
 }
 
 const rowOf = ({ start, figures: [runs = 0, written = 0, tables = 0, filters = 0, rate = 0, reads = 0] }: Trial) => [
   describe(settingsOf([start])),
+  perThousand(reads),
+  percent(rate),
   count(runs),
   times(written),
   size(tables),
   size(filters),
-  percent(rate),
-  perThousand(reads),
 ];
 
 export function TuneView({ model, place, go }: ViewProps) {
@@ -156,7 +156,7 @@ export function TuneView({ model, place, go }: ViewProps) {
           draw={() => (
             <Grid
               label="Trials"
-              head={['settings', 'runs', 'write amp.', 'tables', 'filters', 'false positives', 'reads per 1,000']}
+              head={['settings', 'reads per 1,000', 'false positives', 'runs', 'write amp.', 'tables', 'filters']}
               rows={trials.map(rowOf)}
               marked={trials.findIndex(({ start }) => start === shown.journal[0])}
             />

@@ -32,7 +32,7 @@ function Amplification({ store, tree }: { store: Store; tree: Tree }) {
         [
           times(stored / (live_bytes ?? 0)),
           'space amplification',
-          `${size(stored)} on disk for ${size(live_bytes ?? 0)}`,
+          `${size(stored)} on disk${live_bytes === undefined ? '' : ` for ${size(live_bytes)}`}`,
         ],
       ]}
     />

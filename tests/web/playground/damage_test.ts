@@ -45,7 +45,8 @@ void test(
     const journal = [newStore(), put('apple', 'red'), 'flush', put('a', 'first'), put('z', 'last'), 'flush'];
     await native.run(...journal);
     const file = word(tableName((await native.tree()).tables[0]?.number ?? 0));
-    for (const { kind, offset, size, first_key_hex } of (await native.ask('layout', file)).parts) {
+    const { parts } = await native.ask('layout', file);
+    for (const { kind, offset, size, first_key_hex } of parts.sort((a, b) => a.kind.localeCompare(b.kind))) {
       if (['filter', 'properties', 'footer'].includes(kind)) continue; // Any lookup in the table's range needs these.
       await student.visit(linkWith([...journal, `flip ${file} ${offset + (size >> 1)}`], { view: 'lookup' }));
       await student.sees('apple is red', 'is damaged at byte');

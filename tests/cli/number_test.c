@@ -29,11 +29,14 @@ START_TEST(counts_are_taken_as_people_type_them)
          *text; text++)
         ck_assert_uint_eq(parsed(parse_count, *text), 1000000);
     ck_assert_uint_eq(parsed(parse_count, "1.1k"), 1100);
+    ck_assert_uint_eq(parsed(parse_count, "1.500k"), 1500);
+    ck_assert_uint_eq(parsed(parse_count, "1000.000"), 1000);
     ck_assert_uint_eq(parsed(parse_count, "010"), 10);
     ck_assert_uint_eq(parsed(parse_count, "4Gi"), UINT64_C(1) << 32);
     ck_assert_uint_eq(parsed(parse_count, "18446744073709551615"), UINT64_MAX);
-    expect_refused(parse_count, WORDS("", "-1", "1.5", "1,5", "0,001", "1e", "ten", "1kk", "1_", "nan", "inf",
-                                      "0x10", "1e-9", "18446744073709551616", "1e999", "99999999999T", "."));
+    expect_refused(parse_count,
+                   WORDS("", "-1", "1.5", "1.000", "1,5", "0,001", "1e", "ten", "1kk", "1_", "nan", "inf",
+                         "0x10", "1e-9", "18446744073709551616", "1e999", "99999999999T", "."));
 }
 END_TEST
 
@@ -44,7 +47,7 @@ START_TEST(sizes_are_binary_unless_they_say_otherwise)
         ck_assert_uint_eq(parsed(parse_size, *text), 64 << 20);
     ck_assert_uint_eq(parsed(parse_size, "64MB"), 64000000);
     ck_assert_uint_eq(parsed(parse_size, "1.1k"), 1126);
-    expect_refused(parse_size, WORDS("", "MiB", "1.5", "-4k", "4 kilo", "1e30"));
+    expect_refused(parse_size, WORDS("", "MiB", "1.5", "4.000", "-4k", "4 kilo", "1e30"));
 }
 END_TEST
 

@@ -6,8 +6,7 @@
 
 typedef struct item_source {
     const arguments *args;
-    /* The path of each file in turn, and then NULL. Without it, the items are the operands after the first.
-     */
+    /* The path of each file in turn, and then NULL. Without it, the items are the later operands. */
     const char *(*path_at)(const arguments *args, size_t index);
     bool passes_rows; /* The verb prints rows as they came, so a table's header is printed first. */
     bool shows_progress;

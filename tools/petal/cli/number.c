@@ -43,6 +43,7 @@ typedef struct quantity {
     double value;
     uint64_t exact;
     bool is_exact, has_unit;
+    bool may_be_grouped; /* Much of the world writes a thousand as 1.000. */
 } quantity;
 
 static size_t digit_run(const char *text)
@@ -102,6 +103,8 @@ static const char *read_quantity(const char *text, const unit *units, quantity *
     errno = 0;
     out->exact = strtoull(plain, NULL, 10);
     out->is_exact = errno == 0 && digit_run(plain) == digits.size;
+    out->may_be_grouped = digit_run(plain) <= 3 && *plain != '0' && digits.size == digit_run(plain) + 4 &&
+                          plain[digits.size - 4] == '.';
     buffer_deinit(&digits);
     if (!text)
         return NULL;
@@ -121,7 +124,8 @@ static const char *read_quantity(const char *text, const unit *units, quantity *
 static bool to_whole(quantity amount, bool may_round, uint64_t *whole)
 {
     const double rounded = round(amount.value);
-    if (!amount.is_exact && (rounded >= 0x1p64 || (rounded == 0 && amount.value > 0) ||
+    if (!amount.is_exact && (rounded >= 0x1p64 || (amount.may_be_grouped && !amount.has_unit) ||
+                             (rounded == 0 && amount.value > 0) ||
                              (!may_round && fabs(rounded - amount.value) > 1e-14 * rounded)))
         return false;
     *whole = amount.is_exact ? amount.exact : (uint64_t)rounded;

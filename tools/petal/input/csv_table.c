@@ -269,7 +269,7 @@ static petal_slice other_columns(csv_table *reader)
     return buffer_slice(object);
 }
 
-petal_status csv_table_key(csv_table *reader, petal_slice *key, petal_error *error)
+static petal_status row_key(csv_table *reader, petal_slice *key, petal_error *error)
 {
     const size_t count = reader->key_column_count;
     *key = csv_table_cell(reader, reader->key_columns[0]);
@@ -299,7 +299,7 @@ petal_status csv_table_read(csv_table *reader, text_source *source, petal_slice 
         return fail_usage(error, "the row has %s, but %s %zu; a cell that holds the delimiter needs quotes",
                           format_counted(extent, "cell").text,
                           reader->header_line ? "the header has" : "the first rows have", reader->width);
-    TRY(csv_table_key(reader, key, error));
+    TRY(row_key(reader, key, error));
     if (reader->value_column == CSV_TABLE_OTHER_COLUMNS)
         *value = other_columns(reader);
     else if (reader->value_column != CSV_TABLE_NO_VALUE)

@@ -55,9 +55,6 @@ static inline petal_slice csv_table_cell(const csv_table *reader, size_t column)
     return column < reader->row.count ? reader->row.cells[column] : slice_of("", 0);
 }
 
-/* The key of the row that was read last. PETAL_INVALID, with only the cause, if it is empty. */
-petal_status csv_table_key(csv_table *reader, petal_slice *key, petal_error *error);
-
 /* Reads a row. For an empty one, the key's data is NULL. PETAL_INVALID gives only the cause. */
 petal_status csv_table_read(csv_table *reader, text_source *source, petal_slice *key, petal_slice *value,
                             petal_error *error);

@@ -24,8 +24,7 @@ extern const flag format_flag, key_flag, value_flag, header_flag, no_header_flag
     &format_flag, &key_flag, &key_separator_flag, &comment_flag, &header_flag, &no_header_flag,              \
         &header_line_flag, &delimiter_flag, &no_quotes_flag, &encoding_flag, &max_line_flag, &skip_bad_flag
 
-/* For a verb whose rows hold more than a key and a value: a source and a table's options, as those flags say.
- */
+/* For rows that hold more than a key and a value: a source and a table's options, as those flags say. */
 petal_status key_file_open_source(const arguments *args, const char *path, text_source *source,
                                   petal_error *error);
 petal_status key_file_table_options(const arguments *args, file_format format, csv_table_options *options,

@@ -27,8 +27,7 @@ typedef struct text_source {
     uint64_t size;           /* Of a regular file, else 0. */
     bool seekable;
     bool holding; /* All that it reads, as a new source does until the reader clears this. */
-    size_t
-        next; /* In `text`, what follows the current line. While it is holding: how many bytes lie behind. */
+    size_t next;  /* In `text`, what follows the current line: while holding, the bytes that lie behind. */
     idle_handler *on_idle; /* Called when a pipe has gone quiet. Stdout is flushed then anyway. */
     void *idle_context;
 

@@ -34,8 +34,7 @@ petal_status replayer_run(replayer *self, const petal_options *options, replay_p
 /* The options in force for a pass over this share of the keys. */
 petal_options options_for_share(const petal_options *options, double share);
 
-/* The sorted runs that random writes leave, on average, in a store whose keys and values take so many bytes.
- */
+/* The sorted runs that random writes leave, on average, with so many bytes of keys and values. */
 size_t usual_runs(uint64_t bytes, uint64_t memtable_size);
 
 #endif

@@ -5,8 +5,9 @@
 
 #include <errno.h>
 
-/* A record is a header, the rarer fields if it says so, the key and the end. No other process ever sees it.
- */
+#define CHUNK_SIZE 65536 /* A call of stdio for each record makes a replay a third slower. */
+
+/* A record is a header, the rarer fields if it says so, the key and the end. No other process sees it. */
 typedef struct record_header {
     uint32_t value_size, repeats;
     uint16_t key_size;
@@ -23,7 +24,7 @@ void spool_deinit(spool *ops)
 {
     if (ops->file)
         fclose(ops->file);
-    buffer_deinit(&ops->keys);
+    buffer_deinit(&ops->bytes);
 }
 
 static petal_status spool_failed(petal_error *error)
@@ -32,56 +33,64 @@ static petal_status spool_failed(petal_error *error)
     return error->status == PETAL_NO_SPACE ? PETAL_NO_SPACE : PETAL_IO;
 }
 
+/* A chunk is its size, and whole records. */
+static petal_status write_chunk(spool *ops, petal_error *error)
+{
+    const size_t size = ops->bytes.size;
+    ops->bytes.size = 0;
+    return fwrite(&size, sizeof size, 1, ops->file) == 1 && fwrite(ops->bytes.data, size, 1, ops->file) == 1
+               ? PETAL_OK
+               : spool_failed(error);
+}
+
 petal_status spool_append(spool *ops, const trace_op *op, petal_error *error)
 {
     if (!ops->file && (!(ops->file = fopen(scratch_path_of("spool").text, "w+b")) ||
                        remove(scratch_path_of("spool").text) != 0))
         return spool_failed(error);
-    const record_header header = {op->value_size,
-                                  op->repeats,
-                                  (uint16_t)op->key.size,
-                                  op->kind & 15U,
-                                  op->answer & 3U,
-                                  op->time != ops->time || op->ttl || op->end.size,
-                                  0};
-    buffer *record = &ops->keys;
-    buffer_set(record, slice_of(&header, sizeof header));
-    if (header.has_rare_fields)
-        buffer_append(record, slice_of(&(rare_fields){op->time, op->ttl, op->end.size}, sizeof(rare_fields)));
-    buffer_append(record, op->key);
-    buffer_append(record, op->end);
+    const bool is_rare = op->time != ops->time || op->ttl || op->end.size;
+    const record_header header = {
+        op->value_size, op->repeats, (uint16_t)op->key.size, op->kind & 15U, op->answer & 3U, is_rare, 0};
+    buffer *bytes = &ops->bytes;
+    buffer_append(bytes, slice_of(&header, sizeof header));
+    if (is_rare)
+        buffer_append(bytes, slice_of(&(rare_fields){op->time, op->ttl, op->end.size}, sizeof(rare_fields)));
+    buffer_append(bytes, op->key);
+    buffer_append(bytes, op->end);
     ops->time = op->time;
     ops->records++;
-    return fwrite(record->data, record->size, 1, ops->file) == 1 ? PETAL_OK : spool_failed(error);
+    return bytes->size < CHUNK_SIZE ? PETAL_OK : write_chunk(ops, error);
 }
 
-static petal_status read_record(spool *ops, trace_op *op, petal_error *error)
+/* `op` holds the record before. Gives the place of the next. */
+static const char *read_record(const char *at, trace_op *op)
 {
-    record_header header;
-    rare_fields rare = {.time = ops->time};
-    if (fread(&header, sizeof header, 1, ops->file) != 1 ||
-        (header.has_rare_fields && fread(&rare, sizeof rare, 1, ops->file) != 1))
-        return spool_failed(error);
-    const size_t size = header.key_size + (size_t)rare.end_size;
-    ops->keys.size = 0;
-    char *keys = buffer_reserve(&ops->keys, size);
-    *op = (trace_op){{keys, header.key_size}, {keys + header.key_size, (size_t)rare.end_size},
-                     ops->time = rare.time,   rare.ttl,
-                     header.value_size,       header.repeats,
-                     (op_kind)header.kind,    (op_answer)header.answer};
-    return fread(keys, 1, size, ops->file) == size ? PETAL_OK : spool_failed(error);
+    record_header head;
+    rare_fields rare = {.time = op->time};
+    memcpy(&head, at, sizeof head);
+    memcpy(&rare, at + sizeof head, head.has_rare_fields ? sizeof rare : 0);
+    const petal_slice key = {at + sizeof head + (head.has_rare_fields ? sizeof rare : 0), head.key_size};
+    const petal_slice end = {(const char *)key.data + key.size, (size_t)rare.end_size};
+    *op = (trace_op){key, end, rare.time, rare.ttl, head.value_size, head.repeats, head.kind, head.answer};
+    return (const char *)end.data + end.size;
 }
 
 petal_status spool_visit(spool *ops, const char *label, op_sink *visit, void *context, petal_error *error)
 {
+    TRY(ops->bytes.size ? write_chunk(ops, error) : PETAL_OK);
     petal_status status = !ops->file || fseek(ops->file, 0, SEEK_SET) == 0 ? PETAL_OK : spool_failed(error);
     progress bar = progress_start(label, ops->records);
-    ops->time = 0;
-    for (uint64_t done = 0; done < ops->records && status == PETAL_OK; progress_update(&bar, ++done)) {
-        trace_op op;
-        status = read_record(ops, &op, error);
-        if (status == PETAL_OK)
+    trace_op op = {0};
+    for (uint64_t done = 0; done < ops->records && status == PETAL_OK;) {
+        size_t size = 0;
+        if (fread(&size, sizeof size, 1, ops->file) != 1 ||
+            fread(buffer_reserve(&ops->bytes, size), size, 1, ops->file) != 1)
+            status = spool_failed(error);
+        for (const char *at = ops->bytes.data; status == PETAL_OK && at < ops->bytes.data + size;
+             progress_update(&bar, ++done)) {
+            at = read_record(at, &op);
             status = visit(context, &op, error);
+        }
     }
     progress_finish(&bar);
     return status;

@@ -13,8 +13,8 @@ typedef struct spool {
 
     /* Private. */
     FILE *file;
-    buffer keys;
-    uint64_t time; /* Of the last record that was written or read. */
+    buffer bytes;  /* Records that are still to be written. A visit reads into its spare room. */
+    uint64_t time; /* Of the last record that was appended. */
 } spool;
 
 void spool_deinit(spool *ops);

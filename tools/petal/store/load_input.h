@@ -48,8 +48,7 @@ petal_status load_input_feed(load_input *input, const row_sink *sink, petal_erro
 void load_input_print_files(const load_input *input);
 void load_input_note_warnings(const load_input *input);
 
-/* The summary's last lines, without the newline: what had expired, and how many rows were stored or checked.
- */
+/* The summary's last lines, without the newline: what had expired, and the rows stored or checked. */
 void load_input_print_total(const load_input *input, uint64_t stored);
 
 #endif

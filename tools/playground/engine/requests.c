@@ -70,7 +70,7 @@ petal_status answer_number(const page_request *asked, petal_error *error)
     uint64_t whole = 0;
     double number = 0;
     if (parse_count(word_text(asked, 0), &whole, error) == PETAL_OK)
-        json_count(asked->out, "number", whole);
+        json_count(asked->out, "whole", whole);
     else if (parse_number(word_text(asked, 0), &number, error) == PETAL_OK)
         json_number(asked->out, "number", number);
     return PETAL_OK;

@@ -12,15 +12,13 @@ export interface NumberField {
 
 export async function readNumber(engine: Asker, { label, most, unit }: NumberField, typed: string): Promise<number> {
   const text = (unit ? typed.trim().replace(unit, '') : typed).trim();
-  const { number } = await engine.ask('number', word(text));
+  const { whole, number = whole } = await engine.ask('number', word(text));
   if (most === undefined) {
     if (number === undefined)
       throw new Error(`${label} must be a number from 0 up, such as 12 or 0.5, with a point for decimals.`);
     return number;
   }
-  // Much of the world writes a thousand as 1.000, and nobody writes one so.
-  if (number === undefined || !Number.isInteger(number) || number < 1 || /\.\d{3}$/.test(text))
-    throw new Error(`${label} must be a positive whole number, such as 250, 1,000 or 1k.`);
-  if (number > most) throw new Error(`${label} must be at most ${count(most)}.`);
-  return number;
+  if (!whole) throw new Error(`${label} must be a positive whole number, such as 250, 1,000 or 1k.`);
+  if (whole > most) throw new Error(`${label} must be at most ${count(most)}.`);
+  return whole;
 }

@@ -235,7 +235,7 @@ export interface Results {
   repair: { findings: Finding[] };
   backup: { folder: string };
   'load-file': FileSummary;
-  number: { number?: number };
+  number: { whole?: number; number?: number };
   bloom: Bloom;
   solve: { items: number; bits: number; probes: number; rate: number };
 }

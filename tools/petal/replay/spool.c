@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-#define CHUNK_SIZE 65536 /* A call of stdio for each record makes a replay a third slower. */
+#define CHUNK_SIZE 32000 /* A call of stdio for each record makes a replay a third slower. */
 
 /* A record is a header, the rarer fields if it says so, the key and the end. No other process sees it. */
 typedef struct record_header {

@@ -53,9 +53,9 @@ double workload_disk_bytes(const workload *work, uint64_t memtable_size)
  * table of fixed size, of 62-bit hashes. Once that is full, the operations on further keys are dealt by hash
  * among spools, and each of those is then treated in the same way, as in a hybrid hash join. */
 
-#define SLOTS ((size_t)1 << 19) /* 4 MiB. */
+#define SLOTS ((size_t)1 << 17) /* 1 MiB, which the processor's cache holds. */
 #define MOST_KEYS (SLOTS / 8 * 5)
-#define PARTS 16
+#define PARTS 32
 
 /* A slot is 0, or a key's hash with these in place of its two lowest bits. */
 #define SEEN UINT64_C(1)    /* Only in gets whose answer is unknown. */

@@ -3,6 +3,7 @@
  * cache, where the second filters live. */
 #include "engine/playground.h"
 
+#include "cli/store.h"
 #include "inspect/display_names.h"
 #include "inspect/lookup_trace.h"
 #include "measure/absent_keys.h"
@@ -75,15 +76,6 @@ petal_status answer_trace(const page_request *asked, petal_error *error)
     return PETAL_OK;
 }
 
-static petal_status read_counters(petal_db *db, petal_store_stats *counters, petal_error *error)
-{
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(db, &stats, error));
-    *counters = *petal_stats_store(stats);
-    petal_stats_free(stats);
-    return PETAL_OK;
-}
-
 petal_status answer_scan(const page_request *asked, petal_error *error)
 {
     petal_iter *iter = NULL;
@@ -111,7 +103,7 @@ typedef petal_status experiment(const page_request *asked, const key_list *keys,
 static petal_status with_absent_keys(const page_request *asked, experiment *run, petal_error *error)
 {
     petal_store_stats store;
-    TRY(read_counters(asked->reader, &store, error));
+    TRY(store_totals(asked->reader, &store, error));
     const uint64_t affordable = MOST_RUN_VISITS / (store.runs + 1) / 100 * 100 + 100;
     key_list keys = {0};
     petal_status status =
@@ -129,13 +121,13 @@ static petal_status json_pass(const page_request *asked, const key_list *keys, c
 {
     petal_store_stats before;
     petal_store_stats after;
-    TRY(read_counters(asked->reader, &before, error));
+    TRY(store_totals(asked->reader, &before, error));
     for (size_t i = 0; i < keys->count; i++) {
         const petal_status status = petal_get(asked->reader, options, key_list_get(keys, i), NULL, error);
         if (status != PETAL_NOT_FOUND)
             TRY(status);
     }
-    TRY(read_counters(asked->reader, &after, error));
+    TRY(store_totals(asked->reader, &after, error));
     json_open_object(asked->out, name);
     json_count(asked->out, "block_reads", after.reads.block_reads - before.reads.block_reads);
     json_count(asked->out, "block_bytes", after.reads.block_bytes - before.reads.block_bytes);

@@ -99,13 +99,11 @@ static petal_status dispatch(const char *name, page_request *asked, petal_error 
 
 static void print_failure(petal_status status, const petal_error *error)
 {
-    json out = {0};
     print("\n"); /* A result may have been cut off in the middle of its line. */
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_text(&out, "error", error->message);
     json_bool(&out, "refused", status == PETAL_INVALID);
-    json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }
 
 void playground_answer(char *line)

@@ -171,8 +171,7 @@ void print_event(void *context, const petal_event *event)
         *(is_flush ? &self->flush_bytes : &self->compaction_bytes) += event->bytes_written;
         flips_forget(self, true); /* The work has written a new manifest. */
     }
-    json out = {0};
-    json_open_object(&out, NULL);
+    json out = json_begin();
     json_text(&out, "event", event->error ? "failure" : is_flush ? "flush" : "compaction");
     json_count(&out, "serial", self->flushes + self->compactions);
     json_text(&out, "reason", event->error ? event->error->message : petal_event_reason_name(event->reason));
@@ -184,7 +183,5 @@ void print_event(void *context, const petal_event *event)
         json_open_object(&out, "state");
         (void)json_state(&out, self, &ignored);
     }
-    while (out.closers.size > 0)
-        json_close(&out);
-    json_deinit(&out);
+    json_end(&out);
 }

@@ -1,6 +1,8 @@
 /* The life of the playground's store: making it, crashing it, and bringing it back. */
 #include "engine/playground.h"
 
+#include "cli/store.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -87,10 +89,9 @@ static petal_status tear_log(void *context, const char *path, const char *name, 
 petal_status answer_crash(const page_request *asked, petal_error *error)
 {
     uint64_t torn = word_number(asked, 0);
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(asked->session->db, &stats, error));
-    json_count(asked->out, "memtable_entries", petal_stats_store(stats)->memtable_entries);
-    petal_stats_free(stats);
+    petal_store_stats totals;
+    TRY(store_totals(asked->session->db, &totals, error));
+    json_count(asked->out, "memtable_entries", totals.memtable_entries);
     TRY(folder_remove(CRASH_FOLDER, error));
     TRY(folder_copy(STORE_FOLDER, CRASH_FOLDER, error));
     abandon_store(asked->session);
@@ -108,13 +109,12 @@ petal_status answer_recover(const page_request *asked, petal_error *error)
     flips_forget(self, false);
     self->dropped_writes = 0;
     TRY(petal_open(STORE_FOLDER, &self->options, &self->db, error));
-    petal_stats *stats = NULL;
-    TRY(petal_stats_new(self->db, &stats, error));
-    json_count(asked->out, "recovered_writes", petal_stats_store(stats)->recovered_writes);
-    json_count(asked->out, "dropped_log_bytes", petal_stats_store(stats)->dropped_log_bytes);
+    petal_store_stats totals;
+    TRY(store_totals(self->db, &totals, error));
+    json_count(asked->out, "recovered_writes", totals.recovered_writes);
+    json_count(asked->out, "dropped_log_bytes", totals.dropped_log_bytes);
     json_count(asked->out, "dropped_writes", self->dropped_writes);
-    json_count(asked->out, "sequence", petal_stats_store(stats)->sequence);
-    petal_stats_free(stats);
+    json_count(asked->out, "sequence", totals.sequence);
     return PETAL_OK;
 }
 

@@ -4,6 +4,28 @@ import type { Measurement } from '../protocol';
 import { count, counted, percent, size } from '../text';
 import { Answered, Bar, Card } from './controls';
 
+const OFF_AND_ON = ['filters off', 'filters on'] as const;
+
+/** Two bars on the scale of the first. */
+function Bars({
+  labels,
+  before,
+  after,
+  format,
+}: {
+  labels: readonly [string, string];
+  before: number;
+  after: number;
+  format: (amount: number) => string;
+}) {
+  return (
+    <>
+      <Bar label={labels[0]} share={before && 1} figure={format(before)} />
+      <Bar label={labels[1]} tone="petal" share={after / before} figure={format(after)} />
+    </>
+  );
+}
+
 export function Savings({ answer }: { answer: Answer<Measurement> }) {
   const caption = answer.value && `The same ${count(answer.value.lookups)} absent keys, looked up both ways.`;
   return (
@@ -13,21 +35,9 @@ export function Savings({ answer }: { answer: Answer<Measurement> }) {
         draw={({ on, off }) => (
           <>
             <h3>Block reads</h3>
-            <Bar label="filters off" share={off.block_reads && 1} figure={count(off.block_reads)} />
-            <Bar
-              label="filters on"
-              tone="petal"
-              share={on.block_reads / off.block_reads}
-              figure={count(on.block_reads)}
-            />
+            <Bars labels={OFF_AND_ON} before={off.block_reads} after={on.block_reads} format={count} />
             <h3>Bytes read</h3>
-            <Bar label="filters off" share={off.block_bytes && 1} figure={size(off.block_bytes)} />
-            <Bar
-              label="filters on"
-              tone="petal"
-              share={on.block_bytes / off.block_bytes}
-              figure={size(on.block_bytes)}
-            />
+            <Bars labels={OFF_AND_ON} before={off.block_bytes} after={on.block_bytes} format={size} />
             <p class="good">
               {off.block_reads
                 ? `Filters saved ${percent(1 - on.block_reads / off.block_reads)} of the reads.`
@@ -51,12 +61,11 @@ export function SecondFilters({ answer }: { answer: Answer<Measurement> }) {
         draw={({ lookups, on, cached }) => (
           <>
             <h3>False positives among {count(lookups)} absent keys</h3>
-            <Bar label="first alone" share={on.false_positives && 1} figure={count(on.false_positives)} />
-            <Bar
-              label="with second"
-              tone="petal"
-              share={cached.false_positives / on.false_positives}
-              figure={count(cached.false_positives)}
+            <Bars
+              labels={['first alone', 'with second']}
+              before={on.false_positives}
+              after={cached.false_positives}
+              format={count}
             />
             <p>
               {cached.second_filter_memory

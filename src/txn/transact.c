@@ -23,6 +23,7 @@ typedef struct call {
 } call;
 
 typedef struct turn {
+    const petal_db *db;
     pt_commit_turns *turns; /* NULL if none was taken. */
     pt_sharing *sharing;    /* NULL unless the other handles wait too. */
     uint64_t ticket, shared_ticket;
@@ -36,6 +37,8 @@ __attribute__((nothrow)) static void end_txn(petal_txn *txn)
 
 __attribute__((nothrow)) static void give_back(const turn *held)
 {
+    if (pt_fork_guard_in_child(&held->db->fork_guard)) /* The body forked, and the turn is the parent's. */
+        return;
     if (held->sharing)
         pt_shared_turn_give_back(held->sharing, held->shared_ticket);
     if (held->turns)
@@ -81,7 +84,7 @@ static petal_status retry(call *self)
         const uint64_t patience = LEAST_PATIENCE + ATTEMPTS_OF_PATIENCE * duration;
         pt_commit_turns *turns = has_turn ? &self->db->commit_turns : NULL;
         __attribute__((cleanup(give_back)))
-        turn held = {.turns = turns, .sharing = has_turn ? self->db->state.sharing : NULL};
+        turn held = {.db = self->db, .turns = turns, .sharing = has_turn ? self->db->state.sharing : NULL};
         held.ticket = turns ? pt_commit_turns_take(turns, patience) : 0;
         held.shared_ticket = held.sharing ? pt_shared_turn_take(held.sharing, patience) : 0;
         for (unsigned left = held.sharing ? ATTEMPTS_PER_SHARED_TURN : 1; left > 0 && self->lost; left--) {

@@ -29,7 +29,8 @@ from ._support import (
     StoreNotFoundError,
     UnsupportedError,
 )
-from ._types import Key, Value
+from ._types import Codec, Key, Value
+from ._view import View
 
 __version__: str = _VERSION
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "BloomInfo",
     "BusyError",
     "ClosedError",
+    "Codec",
     "ConflictError",
     "CorruptionError",
     "Error",
@@ -62,6 +64,7 @@ __all__ = [
     "Transaction",
     "UnsupportedError",
     "Value",
+    "View",
     "destroy",
     "open",
     "pack",

@@ -1,13 +1,13 @@
 """What stores, snapshots, transactions and batches share: the mapping protocol, scans and deletes."""
 
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, ValuesView
-from typing import Any, NoReturn, Self, TypeVar, overload
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from typing import Any, Self, overload
 
 from . import _native
-from ._support import KeyNotFoundError
-from ._types import Duration, Key, Moment, Value
-
-T = TypeVar("T")
+from ._ordered import ABSENT, MutableOrderedMapping, OrderedMapping, pairs_of
+from ._support import as_pair
+from ._types import Codec, Duration, K, Key, Moment, Pairs, T, V, Value
+from ._view import View
 
 
 class Resource(_native.Handle):
@@ -19,34 +19,33 @@ class Resource(_native.Handle):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(
-            f"a {type(self).__name__} cannot be pickled or copied: open the store in each process"
+            f"this {type(self).__name__} cannot be pickled or copied: only a store with shared=True can"
         )
 
 
-class Items(ItemsView[bytes, bytes]):
-    """A view that scans once, where the inherited one would look each key up."""
+class Viewable(Resource):
+    """Something that has typed views."""
 
-    _mapping: Any
+    @overload
+    def view(self, name: str | bytes) -> View[bytes, bytes]: ...
+    @overload
+    def view(self, name: str | bytes, *, keys: type[K]) -> View[K, bytes]: ...
+    @overload
+    def view(self, name: str | bytes, *, values: type[V] | Codec[V]) -> View[bytes, V]: ...
+    @overload
+    def view(self, name: str | bytes, *, keys: type[K], values: type[V] | Codec[V]) -> View[K, V]: ...
+    def view(self, name: str | bytes, *, keys: type[Any] = bytes, values: Any = bytes) -> View[Any, Any]:
+        """Return a mapping of the keys (name, key), which takes and gives keys and values of these types.
 
-    def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        return _native.scan(self._mapping, None, None, None, False, True, True)
+        keys is bytes, str, int or tuple. values is bytes, str, int for counters, or anything with dumps and
+        loads, such as json. Nothing is unpickled unless it is pickle.
+        """
+        return View(self, name, keys, values)
 
 
-class Values(ValuesView[bytes]):
-    """As Items, for values."""
-
-    _mapping: Any
-
-    def __iter__(self) -> Iterator[bytes]:
-        return _native.scan(self._mapping, None, None, None, False, False, True)
-
-    def __contains__(self, value: object) -> bool:
-        return any(each == value for each in self)
-
-
-class Readable(_native.Reader, Resource, Mapping[bytes, bytes]):
+class Readable(_native.Reader, Viewable, OrderedMapping[bytes, bytes]):
     """An ordered mapping from bytes to bytes. A str is taken as UTF-8, and a tuple key as by petal.pack."""
 
     @overload
@@ -82,33 +81,39 @@ class Readable(_native.Reader, Resource, Mapping[bytes, bytes]):
         """As scan, for keys alone. It reads no large value."""
         return _native.scan(self, start, stop, prefix, reverse, True, False)
 
-    def items(self) -> ItemsView[bytes, bytes]:
-        """Return a view of the (key, value) pairs, in key order."""
-        return Items(self)
-
-    def values(self) -> ValuesView[bytes]:
-        """Return a view of the values, in key order."""
-        return Values(self)
-
     def __iter__(self) -> _native.Iterator[bytes]:
         return self.scan_keys()
 
     def __reversed__(self) -> _native.Iterator[bytes]:
         return self.scan_keys(reverse=True)
 
-    def __len__(self) -> int:
-        """Count the keys. This scans them all."""
-        with self.scan_keys() as keys:
-            return sum(1 for _ in keys)
+    def _scan_values(self, reverse: bool) -> _native.Iterator[bytes]:
+        return _native.scan(self, None, None, None, reverse, False, True)
 
-    def __bool__(self) -> bool:
-        """Return whether there is any key. This reads only the first."""
-        with self.scan_keys() as keys:
-            return next(keys, None) is not None
+    def _own_key(self, key: Any) -> bytes:
+        return _native.key_bytes(key)
+
+    def _own_value(self, value: Any) -> bytes:
+        return _native.value_bytes(value)
 
 
-class Deletes(_native.Writer, Resource):
-    """The deletes of a store, a transaction or a batch. With sync, a write survives a power cut."""
+class Writes(_native.Writer, Viewable):
+    """The writes that a store, a transaction and a batch share. With sync, a write survives a power cut."""
+
+    def put_many(
+        self,
+        pairs: Pairs[Key, Value],
+        *,
+        if_absent: bool = False,
+        ttl: Duration = None,
+        expires_at: Moment = None,
+        sync: bool = False,
+    ) -> list[bool]:
+        """Put each (key, value) pair, or each item of a mapping, and return what each put did."""
+        return [
+            self.put(key, value, if_absent=if_absent, ttl=ttl, expires_at=expires_at, sync=sync)
+            for key, value in map(as_pair, pairs_of(pairs))
+        ]
 
     def delete(self, key: Key, *, sync: bool = False) -> None:
         """Delete the key. Unlike del, this reads nothing, and an absent key is no error."""
@@ -123,7 +128,7 @@ class Deletes(_native.Writer, Resource):
         self._delete_prefix(sync, prefix)
 
 
-class Writable(Readable, Deletes, MutableMapping[bytes, bytes]):
+class Writable(Readable, Writes, MutableOrderedMapping[bytes, bytes]):
     """An ordered, mutable mapping from bytes to bytes."""
 
     def add(
@@ -140,26 +145,8 @@ class Writable(Readable, Deletes, MutableMapping[bytes, bytes]):
         """Return the key's value, having set it to default if it was absent. This is atomic."""
         while (value := self.get(key)) is None:
             if self.put(key, default, if_absent=True):
-                return default.encode() if isinstance(default, str) else bytes(default)
+                return self._own_value(default)
         return value
-
-    @overload
-    def pop(self, key: Key, /) -> bytes: ...
-    @overload
-    def pop(self, key: Key, /, default: T) -> bytes | T: ...
-    def pop(self, key: Key, /, default: object = ...) -> object:
-        """Delete the key and return its value. Of several threads that pop one key, only one gets it."""
-        value = self._take(key)
-        if value is None and default is ...:
-            raise KeyNotFoundError(key)
-        return default if value is None else value
-
-    def popitem(self) -> tuple[bytes, bytes]:
-        """Delete the first key, and return it with its value."""
-        while (key := next(self.scan_keys(), None)) is not None:
-            if (value := self._take(key)) is not None:
-                return key, value
-        raise KeyNotFoundError("popitem(): there are no keys")
 
     def update(
         self, other: Mapping[Any, Value] | Iterable[tuple[Key, Value]] | Any = (), /, **more: Value
@@ -171,8 +158,10 @@ class Writable(Readable, Deletes, MutableMapping[bytes, bytes]):
         """Delete every key, in one small write."""
         self.delete_range(None, None)
 
-    def _take(self, key: Key) -> bytes | None:
-        value = self.get(key)
-        if value is not None:
-            self.delete(key)
-        return value
+    def _take(self, key: Any, load: Callable[[bytes], Any] = bytes) -> Any:
+        """If load raises, the key stays."""
+        if (value := self.get(key)) is None:
+            return ABSENT
+        loaded = load(value)
+        self.delete(key)
+        return loaded

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
 
 
 _NAMES = tuple(Options.__annotations__)
+_SAVED = _NAMES[:8]
 _CHOICES = {
     "filter": (None, "bloom", "ribbon", "none"),
     "filter_budget": (None, "shared", "uniform"),
@@ -91,3 +92,8 @@ def encode(options: Options) -> tuple[object, ...]:
 
 def decode(values: tuple[Any, ...]) -> Options:
     return cast(Options, {name: _decode(name, value) for name, value in zip(_NAMES, values, strict=True)})
+
+
+def for_reopening(options: Options) -> Options:
+    """Another handle on the same store must neither make it anew nor undo a later change of its settings."""
+    return cast(Options, {name: value for name, value in options.items() if name not in (*_SAVED, "create")})

@@ -1,7 +1,10 @@
 """What a store begins and a with statement ends: snapshots, transactions, batches and ingests."""
 
+import warnings
+
 from . import _native
-from ._mapping import Deletes, Readable, Resource, Writable
+from ._mapping import Readable, Resource, Writable, Writes
+from ._support import ClosedError, InvalidError
 from ._types import Duration, Key, Moment, Value
 
 
@@ -13,7 +16,8 @@ class Pending(_native.Writer, Resource):
     """Writes that a with statement commits, or drops if its body raises."""
 
     _sync = False
-    _ended = False
+    _decided = False  # By commit or rollback.
+    _dropped = False  # By close.
 
     def commit(self) -> object:
         """Apply the writes atomically, and close this whether or not that succeeds."""
@@ -23,23 +27,41 @@ class Pending(_native.Writer, Resource):
         try:
             return self._commit(self._sync)
         finally:
-            self.close()
+            self.rollback()
 
     def rollback(self) -> None:
         """Drop the writes, and close this."""
+        self._decided = True
         self.close()
 
     def close(self) -> None:
-        """The same as rollback, unless the writes have been committed."""
-        self._ended = True
+        """Drop the writes, and close this. Unlike after rollback, a with statement then raises ClosedError.
+
+        So writes do not vanish if something else closes it, as a Shelf closes what it wraps.
+        """
+        self._dropped = True
         super().close()
+
+    def _wants_commit(self) -> bool:
+        """Decide at the normal end of a with statement, or of the function of transact."""
+        if self._dropped and self._has_writes and not self._decided:
+            raise ClosedError(
+                f"the {type(self).__name__.lower()} was closed before its commit, so nothing was written: "
+                "wrap a view of it in a Shelf, which closes what it wraps, or call rollback() to drop it"
+            )
+        return not self._dropped
 
     def __exit__(self, *exception: object) -> None:
         # If the store was closed in the body, the commit raises: the writes must not vanish in silence.
-        if exception[0] is None and not self._ended:
+        if exception[0] is None and self._wants_commit():
             self.commit()
         else:
-            self.close()
+            self.rollback()
+
+    def __del__(self) -> None:
+        if self._has_writes and not self._dropped:
+            message = f"a petal.{type(self).__name__} was never committed, so its writes are lost"
+            warnings.warn(message, ResourceWarning, stacklevel=2, source=self)
 
 
 class Transaction(Pending, Writable):
@@ -48,12 +70,16 @@ class Transaction(Pending, Writable):
     Its commit raises ConflictError if another write has touched what it read.
     """
 
+    _in_transact = False
+
     def commit(self) -> None:
         """Apply the writes atomically, or raise ConflictError. Either way, the transaction is over."""
+        if self._in_transact:
+            raise InvalidError("transact commits when its function returns: leave commit() out")
         self._finish()
 
 
-class Batch(Pending, Deletes):
+class Batch(Pending, Writes):
     """Writes to be applied in order and atomically, from Store.batch."""
 
     def add(self, key: Key, delta: int = 1, *, ttl: Duration = None, expires_at: Moment = None) -> None:

@@ -1,24 +1,31 @@
 """The store."""
 
-import itertools
 import json
 import os
-import random
-import time
 from collections.abc import Callable
-from typing import Any, Self, TypeVar, Unpack
+from functools import partial
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import Any, Self, Unpack
 
 from . import _native, _options
 from ._inspect import Trace, encode_path, trace
 from ._mapping import Writable
 from ._options import Options
+from ._ordered import pairs_of
 from ._scopes import Batch, Ingest, Snapshot, Transaction
-from ._support import ConflictError
-from ._types import Key, Path
+from ._support import BusyError
+from ._types import Duration, Key, Moment, Pairs, Path, T, Value
 
-T = TypeVar("T")
 
-_jitter = random.SystemRandom()  # It leaves the program's own random numbers alone, and differs after a fork.
+def _refuse_unfinished(result: object) -> None:
+    """The body of a coroutine or a generator would run after the commit, if at all."""
+    if isinstance(result, CoroutineType | GeneratorType | AsyncGeneratorType):
+        if isinstance(result, CoroutineType):
+            result.close()
+        raise TypeError(
+            f"transact needs a function that does its work before it returns, and this one returned an "
+            f"unfinished {type(result).__name__}: nothing was written"
+        )
 
 
 class Store(Writable):
@@ -31,13 +38,36 @@ class Store(Writable):
     path: str = ""
     """The store's folder, as it was given."""
 
+    _origin: tuple[str, Options] | None = None  # How another process opens a shared store.
+
     def __new__(cls, path: Path, **options: Unpack[Options]) -> Self:
-        self = _native.open(cls, encode_path(path), _options.encode(options))
+        self = super().__new__(cls)
         self.path = os.fsdecode(path)
+        self._open(path, options)
+        if options.get("shared"):
+            self._origin = os.path.realpath(self.path), _options.for_reopening(options)
         return self
 
     def __init__(self, path: Path, **options: Unpack[Options]) -> None:
         """Open a store, as petal.open does."""
+
+    def _open(self, path: Path, options: Options) -> None:
+        try:
+            _native.open(self, encode_path(path), _options.encode(options))
+        except BusyError as busy:
+            advice = "handles that write side by side must all be opened with shared=True"
+            raise BusyError(busy.errno, f"{busy.strerror}; {advice}") from None
+
+    def _reopen(self) -> None:
+        """Called by the compiled module, at a shared store's first use in a forked child."""
+        assert self._origin
+        self._open(*self._origin)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._origin is None:
+            return super().__reduce__()
+        path, options = self._origin
+        return partial(type(self), **options), (path,)
 
     def __repr__(self) -> str:
         return f"<{'closed ' if self.closed else ''}petal.Store {self.path!r}>"
@@ -66,19 +96,38 @@ class Store(Writable):
     def transact(self, function: Callable[[Transaction], T], *, sync: bool = False) -> T:
         """Call the function in a transaction, commit that, and return the function's result.
 
-        After a conflict it is called again, so it should have no other effects. An exception rolls back.
+        After a conflict it is called again, so it should have no other effects. One that has lost twice goes
+        ahead of the other calls of transact. An exception rolls back, as does the transaction's rollback.
         """
-        losses = itertools.count()
-        while True:
-            with self.transaction(sync=sync) as transaction:
-                result = function(transaction)
-                try:
-                    if not transaction._ended:
-                        transaction.commit()
-                    return result
-                except ConflictError:
-                    pass
-            time.sleep(_jitter.uniform(0, 20e-6 * 2 ** min(next(losses), 9)))
+        results: list[T] = []
+
+        def attempt(transaction: Transaction) -> bool:
+            transaction._in_transact = True
+            try:
+                results[:] = [function(transaction)]
+                _refuse_unfinished(results[0])
+                return transaction._wants_commit()
+            finally:
+                transaction._dropped = True
+
+        _native.transact(Transaction, self, attempt, sync)
+        return results[0]
+
+    def put_many(
+        self,
+        pairs: Pairs[Key, Value],
+        *,
+        if_absent: bool = False,
+        ttl: Duration = None,
+        expires_at: Moment = None,
+        sync: bool = False,
+    ) -> list[bool]:
+        """Put (key, value) pairs, or a mapping's items, in one commit. Return which were stored.
+
+        With if_absent, each is judged by itself, after those before it. That is the fastest way to drop
+        duplicates. If the iterable raises, or the pairs take more than 1 GiB, nothing is stored.
+        """
+        return _native.put_many(self, pairs_of(pairs), if_absent, ttl, expires_at, sync)
 
     def ingest(self) -> Ingest:
         """Begin a bulk load of ascending keys. A with statement commits it, unless its body raises."""
@@ -133,8 +182,8 @@ class Store(Writable):
         """Look the key up, and return what each memtable and table did. Print the result to read it."""
         return trace(self, key)
 
-    def _take(self, key: Key) -> bytes | None:
-        return self.transact(lambda transaction: transaction._take(key))
+    def _take(self, key: Any, load: Callable[[bytes], Any] = bytes) -> Any:
+        return self.transact(lambda transaction: transaction._take(key, load))
 
 
 def open(path: Path, **options: Unpack[Options]) -> Store:
@@ -142,5 +191,7 @@ def open(path: Path, **options: Unpack[Options]) -> Store:
 
     create=True makes it if there is none. One handle at a time may write, unless all have shared=True. Any
     number, in any process, may be opened with read_only=True. petal.Options lists the other options.
+
+    A shared store goes on working in a forked child, and can be pickled. A child cannot use any other.
     """
     return Store(path, **options)

@@ -4,7 +4,8 @@ import errno
 import math
 import os
 from datetime import datetime, timedelta
-from typing import NoReturn
+from numbers import Real
+from typing import Any, NoReturn
 
 
 class Error(Exception):
@@ -119,7 +120,9 @@ def _milliseconds(ttl: float | timedelta) -> int:
     if isinstance(ttl, timedelta):
         return -(ttl // timedelta(milliseconds=-1))
     if not isinstance(ttl, int | float):
-        raise TypeError(f"ttl must be seconds or a timedelta, not {type(ttl).__name__}")
+        if not isinstance(ttl, Real):
+            raise TypeError(f"ttl must be seconds or a timedelta, not {type(ttl).__name__}")
+        ttl = float(ttl)
     if ttl <= 0:
         return 0
     if not ttl * 1000 < 2**64:
@@ -142,6 +145,13 @@ def expiry(ttl: float | timedelta | None, expires_at: float | datetime | None) -
     if moment < _LONG_AGO:
         raise InvalidError(f"expires_at is a Unix time, and {moment} is long past: for a duration, give ttl")
     return 0, math.ceil(moment)
+
+
+def as_pair(pair: object) -> tuple[Any, Any]:
+    """Refuse a key of two characters, which would pass for a key and its value."""
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise TypeError(f"expected a (key, value) pair, not {pair!r:.60}")
+    return pair[0], pair[1]
 
 
 def choose(option: str, name: str | None, names: tuple[str | None, ...]) -> int:

@@ -88,21 +88,25 @@ static PyObject *bloom_remove(PyObject *self, PyObject *item)
     return change(self, item, petal_bloom_remove);
 }
 
-/* Tests the items and appends the answers to `answers`, or if that is NULL adds them. */
+/* Tests the items and appends the answers to `answers`, or if that is NULL adds them. An item that has been
+ * taken is added even if a later one raises. */
 static bool for_many(PyObject *self, PyObject *items, PyObject *answers)
 {
     PyObject *iterator = keys_iterate(items);
     key_chunk chunk;
-    for (bool more = iterator != NULL; more && chunk_fill(&chunk, iterator);) {
+    for (bool more = iterator != NULL; more;) {
+        bool good = chunk_fill(&chunk, iterator);
         bool results[CHUNK_KEYS] = {0};
         petal_error error;
         const petal_status status =
             answers
                 ? petal_bloom_may_contain_many(filter_of(self), chunk.count, chunk.slices, results, &error)
                 : petal_bloom_add_many(filter_of(self), chunk.count, chunk.slices, NULL, &error);
-        bool good = status == PETAL_OK;
-        if (!good)
+        if (status != PETAL_OK) {
+            PyErr_Clear(); /* That items are missing matters more than why they ended. */
             raise_error(&error);
+            good = false;
+        }
         for (size_t i = 0; good && answers && i < chunk.count; i++)
             good = list_append_take(answers, PyBool_FromLong(results[i]));
         more = good && chunk.count == CHUNK_KEYS;

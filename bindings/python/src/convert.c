@@ -4,20 +4,55 @@
  * so it may change or be resized while the library works. */
 #include "binding.h"
 
-static bool hold(PyObject *object, const char *expected, held_bytes *out)
+#include <string.h>
+
+/* In a buffer's format, "O" is a pointer to an object, unless it lies in a :name:. */
+static bool has_pointers(const char *format)
+{
+    for (bool in_name = false; *format; format++) {
+        in_name ^= *format == ':';
+        if (*format == 'O' && !in_name)
+            return true;
+    }
+    return false;
+}
+
+/* Many things export a buffer whose bytes are not what the user means: a NumPy number or date, an array of
+ * pointers to objects. An array of wider items will do as a value, but not as a key, where it would differ
+ * from the same numbers in another type. */
+static bool check_buffer(PyObject *object, bool is_key, const char *expected)
+{
+    Py_buffer view;
+    bool fits = PyObject_CheckBuffer(object) && (PySequence_Check(object) || !PyNumber_Check(object));
+    if (fits && PyObject_GetBuffer(object, &view, PyBUF_FULL_RO) < 0)
+        return false;
+    if (!fits) {
+        PyErr_Format(PyExc_TypeError, "%s, not %R", expected, Py_TYPE(object));
+        return false;
+    }
+    const char *format = view.format ? view.format : "B";
+    const char *item = format + strspn(format, "@=<>!");
+    fits = view.ndim > 0 && (is_key ? view.itemsize == 1 && strchr("Bbc", *item) : !has_pointers(item));
+    if (!fits)
+        PyErr_Format(PyExc_TypeError, "%s, not a %R with items of format '%s'", expected, Py_TYPE(object),
+                     format);
+    PyBuffer_Release(&view);
+    return fits;
+}
+
+static bool hold(PyObject *object, bool is_key, const char *expected, held_bytes *out)
 {
     Py_ssize_t size = 0;
-    if (!PyBytes_CheckExact(object) && PyUnicode_Check(object)) {
+    const bool is_bytes = PyBytes_CheckExact(object);
+    if (!is_bytes && (PyUnicode_CheckExact(object) || PyUnicode_Check(object))) {
         const char *text = PyUnicode_AsUTF8AndSize(object, &size);
         if (text)
             *out = (held_bytes){{text, (size_t)size}, Py_NewRef(object)};
         return text != NULL;
     }
-    if (!PyBytes_CheckExact(object) && !PyObject_CheckBuffer(object)) {
-        PyErr_Format(PyExc_TypeError, "%s, not %R", expected, Py_TYPE(object));
+    if (!is_bytes && !PyBytes_Check(object) && !check_buffer(object, is_key, expected))
         return false;
-    }
-    PyObject *bytes = PyBytes_FromObject(object);
+    PyObject *bytes = is_bytes ? Py_NewRef(object) : PyBytes_FromObject(object);
     char *data = NULL;
     if (!bytes || PyBytes_AsStringAndSize(bytes, &data, &size) < 0) {
         Py_XDECREF(bytes);
@@ -29,13 +64,18 @@ static bool hold(PyObject *object, const char *expected, held_bytes *out)
 
 bool hold_value(PyObject *object, held_bytes *out)
 {
-    return hold(object, "expected str or a bytes-like object", out);
+    return hold(object, false, "expected str or a bytes-like object", out);
+}
+
+bool hold_plain_bytes(PyObject *object, held_bytes *out)
+{
+    return hold(object, true, "a tuple key may hold str, bytes, int and float", out);
 }
 
 bool hold_key(PyObject *object, held_bytes *out)
 {
-    if (PyBytes_CheckExact(object) || !PyTuple_Check(object))
-        return hold(object, "a key must be str, a bytes-like object or a tuple", out);
+    if (PyBytes_CheckExact(object) || PyUnicode_CheckExact(object) || !PyTuple_Check(object))
+        return hold(object, true, "a key must be str, a bytes-like object or a tuple", out);
     PyObject *packed = tuple_pack(NULL, object);
     const bool held = packed && hold_value(packed, out);
     Py_XDECREF(packed);
@@ -74,10 +114,7 @@ bool chunk_fill(key_chunk *chunk, PyObject *iterator)
         chunk->slices[chunk->count] = held.slice;
         chunk->owners[chunk->count++] = held.owner;
     }
-    if (!PyErr_Occurred())
-        return true;
-    chunk_release(chunk);
-    return false;
+    return !PyErr_Occurred();
 }
 
 void chunk_release(key_chunk *chunk)
@@ -134,6 +171,25 @@ int convert_u32(PyObject *object, void *out)
     return fits;
 }
 
+bool convert_flag(PyObject *given, bool *flag)
+{
+    const int truth = given ? PyObject_IsTrue(given) : 0;
+    *flag = truth > 0;
+    return truth >= 0;
+}
+
+bool convert_expiry(PyObject *ttl, PyObject *expires_at, petal_write_options *options)
+{
+    if ((!ttl || ttl == Py_None) && (!expires_at || expires_at == Py_None))
+        return true;
+    PyObject *pair = PyObject_CallMethod(support_module, "expiry", "OO", ttl ? ttl : Py_None,
+                                         expires_at ? expires_at : Py_None);
+    const bool converted = pair && convert_u64(PyTuple_GetItem(pair, 0), &options->ttl_ms) &&
+                           convert_u64(PyTuple_GetItem(pair, 1), &options->expires_at);
+    Py_XDECREF(pair);
+    return converted;
+}
+
 bool parse_arguments(const signature *expected, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
                      PyObject **out)
 {
@@ -165,3 +221,24 @@ bool parse_arguments(const signature *expected, PyObject *const *args, Py_ssize_
     }
     return true;
 }
+
+static PyObject *as_bytes(PyObject *object, bool (*hold_as)(PyObject *, held_bytes *))
+{
+    held_bytes held = {0};
+    PyObject *bytes = hold_as(object, &held) ? bytes_from_slice(held.slice) : NULL;
+    held_release(&held);
+    return bytes;
+}
+
+static PyObject *key_bytes(PyObject *Py_UNUSED(module), PyObject *key)
+{
+    return as_bytes(key, hold_key);
+}
+
+static PyObject *value_bytes(PyObject *Py_UNUSED(module), PyObject *value)
+{
+    return as_bytes(value, hold_value);
+}
+
+PyMethodDef convert_functions[] = {
+    {"key_bytes", key_bytes, METH_O, NULL}, {"value_bytes", value_bytes, METH_O, NULL}, {0}};

@@ -3,9 +3,11 @@
  *
  * Invariants:
  *  1. No Python code runs between handle_enter and handle_leave: no conversion, no exception, and no new
- *     container, which could start the garbage collector. So a thread never waits for itself.
+ *     container, which could start the garbage collector. So a thread never waits for itself. Only transact
+ *     runs Python code in a call, and a close from within that is finished when the call ends.
  *  2. An object that the library allows to one thread at a time has at most one call in progress.
- *  3. A forked child never touches a native object that it inherited, but to close a store's files. */
+ *  3. A forked child closes its copies of every store's files at the fork, and touches no native object that
+ *     it inherited after that. It opens a shared store again at its first use. */
 #include "binding.h"
 
 #include <pthread.h>
@@ -15,15 +17,24 @@
 
 PyTypeObject *handle_type;
 static unsigned long forks;
+static handle *first_store;
+static _Thread_local size_t own_transacts; /* How many calls of transact this thread is in. */
 
-static void count_fork(void)
+static void let_go_in_child(void)
 {
     forks++;
+    for (handle *store = first_store; store; store = store->next_sibling) {
+        (void)petal_close(store->native, NULL);
+        store->native = store->first_child = NULL;
+        store->calls = store->transacts = 0;
+    }
+    first_store = NULL;
+    own_transacts = 0;
 }
 
 bool handle_watch_forks(void)
 {
-    return pthread_atfork(NULL, NULL, count_fork) == 0;
+    return pthread_atfork(NULL, NULL, let_go_in_child) == 0;
 }
 
 handle *handle_new(PyObject *type)
@@ -35,27 +46,43 @@ handle *handle_new(PyObject *type)
     return (handle *)PyType_GenericAlloc((PyTypeObject *)type, 0);
 }
 
+static handle **first_sibling(const handle *self)
+{
+    return self->parent ? &self->parent->first_child : &first_store;
+}
+
 void handle_attach(handle *self, handle_kind kind, void *native, handle *parent)
 {
     self->native = native;
     self->kind = kind;
     self->forks = forks;
     self->open = true;
-    if (!parent)
-        return;
-    Py_INCREF((PyObject *)parent);
-    self->parent = parent;
-    self->next_sibling = parent->first_child;
-    if (parent->first_child)
-        parent->first_child->previous_sibling = self;
-    parent->first_child = self;
+    self->parent = (handle *)Py_XNewRef((PyObject *)parent);
+    handle **first = first_sibling(self);
+    self->previous_sibling = NULL;
+    self->next_sibling = *first;
+    if (*first)
+        (*first)->previous_sibling = self;
+    *first = self;
+}
+
+bool handle_is_inherited(const handle *self)
+{
+    return self->kind && self->forks != forks;
+}
+
+bool handle_awaits_reopen(const handle *self)
+{
+    return handle_is_inherited(self) && self->shared && self->open;
 }
 
 /* Why the handle cannot be used, or NULL if it can. An ancestor's reason comes first. */
 static const char *why_closed(const handle *self)
 {
-    if (self->kind && self->forks != forks)
-        return "the store belongs to the process that opened it: open it again in this forked child";
+    if (handle_is_inherited(self) && !self->shared)
+        return self->parent ? "this belongs to the process that began it: begin another in this forked child"
+                            : "the store belongs to the process that opened it: open it again in this forked "
+                              "child, or open it with shared=True before the fork";
     const handle *closed = NULL;
     for (const handle *each = self; each; each = each->parent)
         if (!each->open)
@@ -79,8 +106,14 @@ static const char *why_closed(const handle *self)
     return "the object was never opened";
 }
 
-bool handle_check(const handle *self, unsigned kinds)
+bool handle_check(handle *self, unsigned kinds)
 {
+    while (handle_awaits_reopen(self)) {
+        PyObject *done = PyObject_CallMethod((PyObject *)self, "_reopen", NULL);
+        if (!done)
+            return false;
+        Py_DECREF(done);
+    }
     const char *reason = why_closed(self);
     if (reason) {
         raise_message("ClosedError", reason);
@@ -190,8 +223,8 @@ static void *detach(handle *self)
     self->native = NULL;
     if (self->previous_sibling)
         self->previous_sibling->next_sibling = self->next_sibling;
-    else if (self->parent)
-        self->parent->first_child = self->next_sibling;
+    else
+        *first_sibling(self) = self->next_sibling;
     if (self->next_sibling)
         self->next_sibling->previous_sibling = self->previous_sibling;
     return native;
@@ -208,10 +241,12 @@ static void free_descendants(handle *self)
     }
 }
 
-static petal_status close_handle(handle *self, petal_error *error)
+petal_status handle_close(handle *self, petal_error *error)
 {
     self->open = false;
-    while (self->forks == forks && (self->calls || (self->native && must_wait_for_turn(self, true)))) {
+    if (handle_is_inherited(self) || (self->transacts && own_transacts))
+        return PETAL_OK;
+    while (self->calls || (self->native && must_wait_for_turn(self, true))) {
         if (!pause_briefly()) {
             if (self->native)
                 (void)detach(self); /* The process is ending, and the WAL has every write. */
@@ -220,8 +255,6 @@ static petal_status close_handle(handle *self, petal_error *error)
     }
     if (!self->native)
         return PETAL_OK;
-    if (self->forks != forks)
-        return self->kind == HANDLE_STORE ? petal_close(detach(self), error) : PETAL_OK;
     free_descendants(self);
     void *native = detach(self);
     petal_status status;
@@ -231,11 +264,39 @@ static petal_status close_handle(handle *self, petal_error *error)
     return status;
 }
 
+bool handle_enter_transact(handle *store)
+{
+    if (!handle_enter(store, HANDLE_STORE))
+        return false;
+    store->transacts++;
+    own_transacts++;
+    return true;
+}
+
+petal_status handle_leave_transact(handle *store, petal_error *error)
+{
+    if (!store->transacts) /* The function forked, and this is the child. */
+        return PETAL_OK;
+    store->transacts--;
+    own_transacts--;
+    handle_leave(store);
+    return store->open ? PETAL_OK : handle_close(store, error);
+}
+
+/* There is no tp_clear, since a cycle also passes through some instance's attributes, which Python clears. */
+static int handle_traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT((PyObject *)Py_TYPE(self));
+    Py_VISIT((PyObject *)((handle *)self)->parent);
+    return 0;
+}
+
 void handle_dealloc(PyObject *object)
 {
     handle *self = (handle *)object;
+    PyObject_GC_UnTrack(object);
     petal_error error;
-    if (close_handle(self, &error) != PETAL_OK) {
+    if (handle_close(self, &error) != PETAL_OK) {
         PyObject *type, *value, *traceback;
         PyErr_Fetch(&type, &value, &traceback);
         raise_error(&error);
@@ -248,10 +309,10 @@ void handle_dealloc(PyObject *object)
     Py_DECREF((PyObject *)type);
 }
 
-static PyObject *handle_close(PyObject *self, PyObject *Py_UNUSED(ignored))
+static PyObject *close_method(PyObject *self, PyObject *Py_UNUSED(ignored))
 {
     petal_error error;
-    return none_or_raise(close_handle((handle *)self, &error), &error);
+    return none_or_raise(handle_close((handle *)self, &error), &error);
 }
 
 static PyObject *handle_closed(PyObject *self, void *Py_UNUSED(closure))
@@ -259,7 +320,7 @@ static PyObject *handle_closed(PyObject *self, void *Py_UNUSED(closure))
     return PyBool_FromLong(why_closed((handle *)self) != NULL);
 }
 
-static PyMethodDef methods[] = {{"close", handle_close, METH_NOARGS,
+static PyMethodDef methods[] = {{"close", close_method, METH_NOARGS,
                                  "close($self, /)\n--\n\nClose this and all that was made from it, once "
                                  "other threads' calls have returned.\n\n"
                                  "What was not committed is dropped. Closing again does nothing."},
@@ -270,9 +331,11 @@ static PyGetSetDef properties[] = {{"closed", handle_closed, NULL, "Whether it c
 
 static PyType_Slot slots[] = {{Py_tp_doc, "An object of the library, which can be closed."},
                               {Py_tp_dealloc, handle_dealloc},
+                              {Py_tp_traverse, handle_traverse},
                               {Py_tp_methods, methods},
                               {Py_tp_getset, properties},
                               {0}};
 
-PyType_Spec handle_spec = {"petal._native.Handle", sizeof(handle), 0,
-                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE, slots};
+PyType_Spec handle_spec = {
+    "petal._native.Handle", sizeof(handle), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_GC, slots};

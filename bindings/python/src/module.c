@@ -54,7 +54,10 @@ static bool fill_module(PyObject *module)
     handle_type = support_module ? add_type(module, &handle_spec, NULL) : NULL;
     iterator_type = handle_type ? add_type(module, &iterator_spec, handle_type) : NULL;
     return iterator_type && add_type(module, &reader_spec, handle_type) &&
-           add_type(module, &writer_spec, handle_type) && add_type(module, &bloom_spec, NULL) &&
+           add_type(module, &writer_spec, handle_type) && add_type(module, &view_spec, NULL) &&
+           add_type(module, &bloom_spec, NULL) && PyModule_AddFunctions(module, convert_functions) == 0 &&
+           PyModule_AddFunctions(module, transact_functions) == 0 &&
+           PyModule_AddFunctions(module, put_many_functions) == 0 &&
            PyModule_AddFunctions(module, store_functions) == 0 &&
            PyModule_AddFunctions(module, maintenance_functions) == 0 &&
            PyModule_AddFunctions(module, iterator_functions) == 0 &&

@@ -10,15 +10,10 @@ static bool surely_absent(const handle *self, const petal_read_options *options,
     return self->kind != HANDLE_TRANSACTION && !petal_may_contain(handle_store(self), options, key);
 }
 
-/* Gives 1 if the key is present, 0 if it is absent, and -1 with an exception. */
-static int look_up(PyObject *object, PyObject *key_object, petal_buffer *value, uint64_t *expires_at)
+int reader_look_up(handle *self, petal_slice key, petal_buffer *value, uint64_t *expires_at)
 {
-    handle *self = (handle *)object;
-    held_bytes key = {0};
-    if (!hold_key(key_object, &key) || !handle_enter(self, HANDLE_READERS)) {
-        held_release(&key);
+    if (!handle_enter(self, HANDLE_READERS))
         return -1;
-    }
     const petal_read_options options = handle_read_options(self);
     petal_error error;
     petal_status status = PETAL_NOT_FOUND;
@@ -26,13 +21,12 @@ static int look_up(PyObject *object, PyObject *key_object, petal_buffer *value, 
     if (!expires_at)
         expires_at = &unused;
     if (self->kind == HANDLE_TRANSACTION)
-        WITHOUT_GIL(
-            status = petal_txn_get_with_expiry(self->native, &options, key.slice, value, expires_at, &error));
-    else if (!surely_absent(self, &options, key.slice))
-        WITHOUT_GIL(status = petal_get_with_expiry(handle_store(self), &options, key.slice, value, expires_at,
-                                                   &error));
+        WITHOUT_GIL(status =
+                        petal_txn_get_with_expiry(self->native, &options, key, value, expires_at, &error));
+    else if (!surely_absent(self, &options, key))
+        WITHOUT_GIL(status =
+                        petal_get_with_expiry(handle_store(self), &options, key, value, expires_at, &error));
     handle_leave(self);
-    held_release(&key);
     if (status == PETAL_OK)
         return 1;
     if (value && value->data)
@@ -41,6 +35,33 @@ static int look_up(PyObject *object, PyObject *key_object, petal_buffer *value, 
         return 0;
     raise_error(&error);
     return -1;
+}
+
+static int look_up(PyObject *self, PyObject *key_object, petal_buffer *value, uint64_t *expires_at)
+{
+    held_bytes key = {0};
+    const int found =
+        hold_key(key_object, &key) ? reader_look_up((handle *)self, key.slice, value, expires_at) : -1;
+    held_release(&key);
+    return found;
+}
+
+/* It keeps the GIL throughout, and so need not enter the handle, which could mean waiting. */
+static PyObject *reader_may_contain(PyObject *object, PyObject *key_object)
+{
+    handle *self = (handle *)object;
+    held_bytes key = {0};
+    PyObject *answer = NULL;
+    if (!hold_key(key_object, &key))
+        return NULL;
+    if (handle_awaits_reopen(self)) {
+        answer = Py_NewRef(Py_True);
+    } else if (handle_check(self, HANDLE_READERS)) {
+        const petal_read_options options = handle_read_options(self);
+        answer = PyBool_FromLong(!surely_absent(self, &options, key.slice));
+    }
+    held_release(&key);
+    return answer;
 }
 
 static int reader_contains(PyObject *self, PyObject *key)
@@ -152,6 +173,12 @@ static PyMethodDef methods[] = {
      "expires_at($self, key, /)\n--\n\nReturn the Unix time at which the key expires, or None if it never "
      "does.\n\n"
      "Raises KeyError if it is absent."},
+    {"may_contain", reader_may_contain, METH_O,
+     "may_contain($self, key, /)\n--\n\nReturn False if the key is surely absent, or True if only a lookup "
+     "can "
+     "tell.\n\n"
+     "It answers from memory and never blocks, so an event loop may call it. A transaction always says "
+     "True."},
     {"_get_many", reader_get_many, METH_VARARGS, NULL},
     {0}};
 

@@ -29,27 +29,28 @@ static bool parse_options(PyObject *tuple, petal_options *o)
     return true;
 }
 
+/* Opens a new handle, or in a forked child one that awaits that. Of several threads that do so at once, the
+ * first to finish wins. */
 static PyObject *store_open(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *type, *tuple;
+    handle *self;
+    PyObject *tuple;
     const char *path;
     petal_options options;
-    if (!PyArg_ParseTuple(args, "OyO!", &type, &path, &PyTuple_Type, &tuple) ||
+    if (!PyArg_ParseTuple(args, "O!yO!", handle_type, &self, &path, &PyTuple_Type, &tuple) ||
         !parse_options(tuple, &options))
-        return NULL;
-    handle *self = handle_new(type);
-    if (!self)
         return NULL;
     petal_db *db;
     petal_error error;
     petal_status status;
     WITHOUT_GIL(status = petal_open(path, &options, &db, &error));
-    if (status != PETAL_OK) {
-        Py_DECREF((PyObject *)self);
-        return raise_error(&error);
+    if (status == PETAL_OK && (!self->kind || handle_awaits_reopen(self))) {
+        handle_attach(self, HANDLE_STORE, db, NULL);
+        self->shared = options.shared;
+    } else if (status == PETAL_OK) {
+        WITHOUT_GIL(status = petal_close(db, &error));
     }
-    handle_attach(self, HANDLE_STORE, db, NULL);
-    return (PyObject *)self;
+    return none_or_raise(status, &error);
 }
 
 static petal_status native_new(petal_db *db, handle_kind kind, bool read_only, void **out, petal_error *error)

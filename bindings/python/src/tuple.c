@@ -5,26 +5,48 @@
 #include "binding.h"
 
 #include <petal/tuple.h>
+#include <string.h>
+
+static bool to_integer(PyObject *object, petal_element *element)
+{
+    PyObject *number = PyNumber_Index(object);
+    if (!number)
+        return false;
+    int overflow;
+    *element = petal_element_int(PyLong_AsLongLongAndOverflow(number, &overflow));
+    if (overflow)
+        *element = petal_element_uint(PyLong_AsUnsignedLongLong(number));
+    Py_DECREF(number);
+    if (!PyErr_Occurred())
+        return true;
+    PyErr_Clear();
+    raise_message("InvalidError", "an int in a tuple key must be from -2**63 to 2**64 - 1");
+    return false;
+}
+
+/* NumPy's float16 and float32 are not of Python's type, but a double holds them exactly. */
+static bool is_float(PyObject *object)
+{
+    Py_buffer view;
+    if (PyFloat_Check(object))
+        return true;
+    if (!PyNumber_Check(object) || PyObject_GetBuffer(object, &view, PyBUF_FULL_RO) < 0) {
+        PyErr_Clear();
+        return false;
+    }
+    const bool found = view.ndim == 0 && view.format && strpbrk(view.format, "efd") == view.format;
+    PyBuffer_Release(&view);
+    return found;
+}
 
 static bool to_element(PyObject *object, petal_element *element, held_bytes *held)
 {
-    if (PyFloat_Check(object)) {
+    if (PyIndex_Check(object) && !PySequence_Check(object)) /* An array has __index__ too. */
+        return to_integer(object, element);
+    if (is_float(object))
         *element = petal_element_double(PyFloat_AsDouble(object));
-    } else if (PyLong_Check(object)) {
-        int overflow;
-        *element = petal_element_int(PyLong_AsLongLongAndOverflow(object, &overflow));
-        if (overflow)
-            *element = petal_element_uint(PyLong_AsUnsignedLongLong(object));
-        if (PyErr_Occurred()) {
-            PyErr_Clear();
-            raise_message("InvalidError", "an int in a tuple key must be from -2**63 to 2**64 - 1");
-        }
-    } else if (!PyUnicode_Check(object) && !PyObject_CheckBuffer(object)) {
-        PyErr_Format(PyExc_TypeError, "a tuple key may hold str, bytes, int and float, not %R",
-                     Py_TYPE(object));
-    } else if (hold_value(object, held)) {
+    else if (hold_plain_bytes(object, held))
         *element = petal_element_bytes(held->slice);
-    }
     return !PyErr_Occurred();
 }
 

@@ -94,6 +94,7 @@ static int perform_held(handle *self, write_request *w)
                         petal_ingest_put(self->native, &w->options, w->key.slice, w->value.slice, &error));
     else
         status = write_to_batch(self->native, w, &error);
+    self->has_writes |= status == PETAL_OK;
     handle_leave(self);
     if (status == PETAL_OK || (status == PETAL_EXISTS && w->options.if_absent))
         return status == PETAL_OK;
@@ -111,25 +112,6 @@ static int perform(PyObject *self, write_request *w, PyObject *key, PyObject *se
     return outcome;
 }
 
-static bool set_flag(PyObject *given, bool *flag)
-{
-    const int truth = given ? PyObject_IsTrue(given) : 0;
-    *flag = truth > 0;
-    return truth >= 0;
-}
-
-static bool set_expiry(PyObject *ttl, PyObject *expires_at, petal_write_options *options)
-{
-    if (!ttl && !expires_at)
-        return true;
-    PyObject *pair = PyObject_CallMethod(support_module, "expiry", "OO", ttl ? ttl : Py_None,
-                                         expires_at ? expires_at : Py_None);
-    const bool converted = pair && convert_u64(PyTuple_GetItem(pair, 0), &options->ttl_ms) &&
-                           convert_u64(PyTuple_GetItem(pair, 1), &options->expires_at);
-    Py_XDECREF(pair);
-    return converted;
-}
-
 static PyObject *writer_put(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
     static const signature expected = {
@@ -137,8 +119,8 @@ static PyObject *writer_put(PyObject *self, PyObject *const *args, Py_ssize_t co
     PyObject *given[6] = {0};
     write_request w = REQUEST(WRITE_PUT);
     if (!parse_arguments(&expected, args, count, keywords, given) ||
-        !set_flag(given[2], &w.options.if_absent) || !set_expiry(given[3], given[4], &w.options) ||
-        !set_flag(given[5], &w.options.sync))
+        !convert_flag(given[2], &w.options.if_absent) || !convert_expiry(given[3], given[4], &w.options) ||
+        !convert_flag(given[5], &w.options.sync))
         return NULL;
     const int outcome = perform(self, &w, given[0], given[1]);
     return outcome < 0 ? NULL : PyBool_FromLong(outcome);
@@ -150,9 +132,7 @@ static PyObject *writer_add(PyObject *self, PyObject *args)
     long long delta;
     write_request w = REQUEST(WRITE_ADD);
     if (!PyArg_ParseTuple(args, "OLOOO", &key, &delta, &ttl, &expires_at, &sync) ||
-        !set_flag(sync, &w.options.sync))
-        return NULL;
-    if ((ttl != Py_None || expires_at != Py_None) && !set_expiry(ttl, expires_at, &w.options))
+        !convert_flag(sync, &w.options.sync) || !convert_expiry(ttl, expires_at, &w.options))
         return NULL;
     w.delta = delta;
     return perform(self, &w, key, NULL) < 0 ? NULL : PyLong_FromLongLong(w.sum);
@@ -163,7 +143,7 @@ static PyObject *delete_keys(PyObject *self, PyObject *args, write_kind kind)
 {
     PyObject *sync, *first, *stop = Py_None;
     write_request w = REQUEST(kind);
-    if (!PyArg_ParseTuple(args, "OO|O", &sync, &first, &stop) || !set_flag(sync, &w.options.sync))
+    if (!PyArg_ParseTuple(args, "OO|O", &sync, &first, &stop) || !convert_flag(sync, &w.options.sync))
         return NULL;
     if (kind == WRITE_RANGE && stop == Py_None)
         w.kind = WRITE_FROM;
@@ -248,7 +228,7 @@ static PyObject *writer_commit(PyObject *object, PyObject *sync)
     handle *self = (handle *)object;
     petal_write_result result = {.failed_index = PETAL_NO_INDEX};
     petal_write_options options = *PETAL_WRITE(.result = &result);
-    if (!set_flag(sync, &options.sync) || !handle_enter(self, HANDLE_WRITERS | HANDLE_INGEST))
+    if (!convert_flag(sync, &options.sync) || !handle_enter(self, HANDLE_WRITERS | HANDLE_INGEST))
         return NULL;
     petal_error error;
     petal_status status;
@@ -258,6 +238,14 @@ static PyObject *writer_commit(PyObject *object, PyObject *sync)
     petal_write_result_free(&result);
     return outcome;
 }
+
+/* Those of a forked child's parent are the parent's to commit. */
+static PyObject *writer_has_writes(PyObject *self, void *Py_UNUSED(closure))
+{
+    return PyBool_FromLong(((handle *)self)->has_writes && !handle_is_inherited((handle *)self));
+}
+
+static PyGetSetDef properties[] = {{"_has_writes", writer_has_writes, NULL, NULL, NULL}, {0}};
 
 static PyMethodDef methods[] = {
     {"put", METHOD(writer_put), METH_FASTCALL | METH_KEYWORDS,
@@ -276,6 +264,7 @@ static PyMethodDef methods[] = {
 
 static PyType_Slot slots[] = {{Py_tp_doc, "The writes of a store, a transaction, a batch or an ingest."},
                               {Py_tp_methods, methods},
+                              {Py_tp_getset, properties},
                               {Py_mp_ass_subscript, writer_assign},
                               {0}};
 

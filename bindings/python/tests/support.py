@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,14 @@ from pathlib import Path
 import petal
 
 REPOSITORY = Path(__file__).resolve().parents[3]
+MANUAL = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
+CHILD_ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(petal.__file__).resolve().parents[1])}
+
+
+def manual_program(name):
+    """The program in the manual whose first line is a comment that starts with this name."""
+    (program,) = re.findall(rf"^```python\n(# {re.escape(name)}.*?)^```$", MANUAL, re.DOTALL | re.MULTILINE)
+    return program
 
 
 class StoreTest(unittest.TestCase):
@@ -25,10 +34,13 @@ class StoreTest(unittest.TestCase):
 
     def run_python(self, program):
         """Run a program in the scratch folder. It must exit cleanly and silently; return what it printed."""
+        return self.run_interpreter("-c", textwrap.dedent(program))
+
+    def run_interpreter(self, *arguments):
         result = subprocess.run(
-            [sys.executable, "-X", "dev", "-W", "ignore::DeprecationWarning", "-c", textwrap.dedent(program)],
+            [sys.executable, "-X", "dev", "-W", "ignore::DeprecationWarning", *arguments],
             cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": str(Path(petal.__file__).resolve().parents[1])},
+            env=CHILD_ENVIRONMENT,
             capture_output=True,
             text=True,
             timeout=300,

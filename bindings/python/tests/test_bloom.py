@@ -1,6 +1,7 @@
 """The five standalone filters."""
 
 import copy
+import itertools
 import pickle
 import unittest
 
@@ -38,6 +39,12 @@ class Filters(unittest.TestCase):
             self.assertTrue(bloom.remove("a"))
             self.assertEqual(bloom.contains_many(["a", "b"]), [False, True])
         self.assertRaises(petal.Error, petal.Bloom(100).remove, "a")
+
+    def test_what_an_iterator_gave_before_it_raised_is_in(self):
+        for error, last in (ZeroDivisionError, (1 / 0 for _ in "x")), (TypeError, [None]):
+            bloom = petal.Bloom(10_000)
+            self.assertRaises(error, bloom.update, itertools.chain(PRESENT, last))
+            self.assertEqual(bloom.contains_many(PRESENT), [True] * len(PRESENT))
 
     def test_union(self):
         left, right = petal.Bloom(100), petal.Bloom(100)

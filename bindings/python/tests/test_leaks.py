@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import json
 import os
 import sys
 
@@ -45,6 +46,13 @@ class Leaks(StoreTest):
                 call(*arguments)
                 self.fail("it did not raise")
 
+        view = db.view("view", keys=str, values=json)
+        view["key"] = [1]
+
+        def pop_and_roll_back(transaction):
+            transaction.pop(key)
+            transaction.rollback()
+
         def conflict():
             with db.batch() as batch:
                 batch.put(key, value, ttl=5)
@@ -56,8 +64,20 @@ class Leaks(StoreTest):
             "get": lambda: (db[key], db.get("absent", default), (key, 1) in db, db.expires_at(key)),
             "get_many": lambda: db.get_many([key, bytearray(key), "absent"], default),
             "put": lambda: db.put(key, bytearray(value), if_absent=True),
+            "put_many": lambda: db.put_many([(key, value), [bytearray(key), ""]], if_absent=True, ttl=1),
+            "bad pair": lambda: failing(db.put_many, [(key, value), (key, default)]),
+            "may_contain": lambda: (db.may_contain(key), view.may_contain("absent")),
+            "view": lambda: (view["key"], view.get("a\0", default), "b" in view, list(view.items())),
+            "new view": lambda: db.view("view", keys=int).get(1, default),
+            "bad view key": lambda: failing(view.get, key),
+            "sets": lambda: (db.keys() - {key, default}, (key, value) in db.items()),
+            "transact": lambda: db.transact(lambda transaction: default),
+            "failed transact": lambda: failing(
+                db.transact, lambda transaction: transaction.put(key, default)
+            ),
+            "bad item": lambda: failing(bloom.update, [key, default]),
             "scan": lambda: (list(db.scan(key, prefix=bytearray(key))), iter(db).seek(key)),
-            "scopes": lambda: (db.snapshot()[key], db.transaction().pop(key)),
+            "scopes": lambda: (db.snapshot()[key], db.transaction()[key], db.transact(pop_and_roll_back)),
             "inspect": lambda: (db.explain(key), db.estimate_size(key)),
             "tuples": lambda: petal.unpack(petal.pack((key, 1000, 2.5))),
             "bloom": lambda: (bloom.update([key]), bloom.contains_many([key]), bloom.copy().info()),

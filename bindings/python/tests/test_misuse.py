@@ -64,17 +64,21 @@ class Misuse(StoreTest):
 
     def test_exit_in_the_middle_of_scans_and_writes(self):
         self.check("""
+            import warnings
+
+            warnings.filterwarnings("ignore", "a petal.* was never committed")
             keys, transaction, ingest = iter(db), db.transaction(), db.ingest()
             next(keys)
             transaction["uncommitted"] = ingest["uncommitted"] = ""
-            started = threading.Barrier(4)
+            started = threading.Barrier(5)
 
             def forever(work):
                 started.wait()
                 while True:
                     work()
 
-            for work in lambda: list(db.items()), lambda: db.add("n"), lambda: list(transaction):
+            works = lambda: list(db.items()), lambda: db.add("n"), lambda: list(transaction)
+            for work in *works, lambda: db.transact(lambda own: [own.add("m"), *own]):
                 threading.Thread(target=forever, args=(work,), daemon=True).start()
             started.wait()
             db["last"] = ""
@@ -92,11 +96,10 @@ class Misuse(StoreTest):
             if (child := os.fork()) == 0:
                 raises(petal.ClosedError, db.get, "0001")
                 raises(petal.ClosedError, next, keys)
-                db.close()
-                reader.close()
                 if os.path.isdir("/proc/self/fd"):
                     files = [os.path.realpath(f"/proc/self/fd/{n}") for n in os.listdir("/proc/self/fd")]
                     assert not [file for file in files if file.startswith(os.path.realpath("db"))], files
+                db.close()
                 with petal.open("db", read_only=True) as own:
                     assert len(own) == 1000
                 sys.exit()
@@ -126,6 +129,8 @@ class Misuse(StoreTest):
             for call in (
                 lambda: db.put("a", "", sync=Closing()),
                 lambda: db.add("a", Closing()),
+                lambda: db.put_many((key, "") for key in Closing()),
+                lambda: db.get((Closing(),)),
                 lambda: db.scan(reverse=Closing()),
                 lambda: db.get_many(Closing()),
                 lambda: db.transaction(read_only=Closing()),
@@ -180,6 +185,11 @@ class Misuse(StoreTest):
             raises(TypeError, petal._native.flush, db.batch())
             raises(TypeError, petal._native.snapshot, int, db)
             raises(TypeError, next, petal._native.snapshot(petal.Iterator, db))
+            raises(TypeError, petal._native.transact, int, db, print, False)
+            raises(TypeError, petal._native.put_many, db.batch(), [], False, None, None, False)
+            raises(TypeError, petal._native.ViewReader)
+            raises(TypeError, petal._native.ViewReader(db, id, id, None, b"", b"").get, "a")
+            raises(TypeError, db.batch().view("v").get, "a")
             snapshot = petal._native.snapshot(petal.Transaction, db)
             raises(TypeError, snapshot.put, "a", "")
         """)
@@ -197,4 +207,5 @@ class Misuse(StoreTest):
 
             for call in db.get_many, petal.Bloom(10).update, petal.Bloom(10).contains_many:
                 raises(KeyboardInterrupt, interrupted, call)
+            raises(KeyboardInterrupt, interrupted, lambda keys: db.put_many(zip(keys, keys)))
         """)

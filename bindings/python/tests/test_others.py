@@ -1,13 +1,14 @@
 """The package with what is outside it: CPython's own tests, shelve, the command and the manual."""
 
 import os
+import pickle
 import re
 import shelve
 import shutil
 import subprocess
 import unittest
 
-from support import REPOSITORY, StoreTest
+from support import MANUAL, REPOSITORY, StoreTest, manual_program
 
 import petal
 
@@ -26,12 +27,27 @@ class CPythonMapping(StoreTest):
             def _reference(self):
                 return {b"1": b"2", b"key1": b"value1", b"key2": b"\0\xff"}
 
-        # test_update stores ints.
-        names = set(unittest.defaultTestLoader.getTestCaseNames(Protocol)) - {"test_update"}
+        # Only a view can store the ints of test_update.
+        self.run_all_but(Protocol, "test_update")
+
+    def test_the_basic_protocol_of_a_view(self):
+        class Protocol(mapping_tests.BasicTestMappingProtocol):
+            def type2test(_):
+                return self.new_store().view("v", keys=str, values=pickle)
+
+            def _reference(self):
+                return {"1": "2", "key1": "value1", "key2": (1, 2, 3)}
+
+        # test_update has keys of several types in one mapping.
+        self.run_all_but(Protocol, "test_update")
+
+    def run_all_but(self, case, left_out):
+        # test_constructor wants two empty mappings to be equal, and a handle equals no other.
+        names = set(unittest.defaultTestLoader.getTestCaseNames(case)) - {left_out, "test_constructor"}
         self.assertGreater(len(names), 10)
         for name in sorted(names):
             with self.subTest(name):
-                Protocol(name).debug()
+                case(name).debug()
 
 
 class Others(StoreTest):
@@ -58,6 +74,13 @@ class Others(StoreTest):
         command("verify", db.path)
         with petal.open(db.path) as db:
             self.assertEqual(db["n"], b"42")
+            db.view("session", keys=str, values=str).update(ann="1", bob="2")
+            db["session\0", 7] = "3"
+        self.assertEqual(command("get", db.path, "--tuple", "session,ann"), "1\n")
+        command("delete", db.path, "--tuple", "--prefix", "session")
+        self.assertEqual(
+            command("scan", db.path, "--tuple", "--keys-only", "--limit", "1"), '["session\\u0000",7]\n'
+        )
 
     def test_a_replica_can_be_read_but_not_written(self):
         path = shutil.copytree(REPOSITORY / "tests/compat/features/replica/killed", self.folder / "replica")
@@ -67,9 +90,6 @@ class Others(StoreTest):
             self.assertEqual(len(list(reader)), 100)
             self.assertEqual(reader.stats()["position"]["index"], 100)
 
-    def test_the_examples_of_the_manual(self):
-        manual = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
-        examples = re.findall(r"^```python\n(.*?)^```$", manual, re.DOTALL | re.MULTILINE)
-        outputs = re.findall(r"^```text\n(.*?)^```$", manual, re.DOTALL | re.MULTILINE)
-        self.assertTrue(examples and outputs)
-        self.assertEqual(self.run_python("".join(examples)), "".join(outputs))
+    def test_the_example_of_the_manual(self):
+        (output,) = re.findall(r"^```text\n(.*?)^```$", MANUAL, re.DOTALL | re.MULTILINE)
+        self.assertEqual(self.run_python(manual_program("example.py")), output)

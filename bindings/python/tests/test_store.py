@@ -2,7 +2,9 @@
 
 import array
 import copy
+import ctypes
 import errno
+import itertools
 import os
 import pickle
 import tempfile
@@ -34,9 +36,61 @@ class Keys(StoreTest):
         db = self.new_store()
         square = memoryview(b"abcd").cast("B", (2, 2))
         strided = memoryview(b"a-b-c")[::2]
-        for buffer in bytearray(b"x"), square, strided, strided[::-1], array.array("I", [7]), memoryview(b""):
-            db[buffer] = buffer
-            self.assertEqual(db[bytes(buffer)], bytes(buffer))
+        for buffer in bytearray(b"x"), square, strided, strided[::-1], array.array("B", [7]), memoryview(b""):
+            db[buffer] = db[buffer,] = buffer
+            self.assertEqual(db.get_many([bytes(buffer), (bytes(buffer),)]), [bytes(buffer)] * 2)
+        db["wide"] = array.array("I", [7])
+        self.assertEqual(db["wide"], bytes(array.array("I", [7])))
+
+    def test_a_buffer_that_is_not_bytes_is_no_key(self):
+        db = self.new_store()
+        for buffer in (
+            array.array("I", [7]),
+            memoryview(b"abcd").cast("f"),
+            ctypes.c_int(7),
+            ctypes.c_ubyte(7),
+        ):
+            for call in db.get, petal.Bloom(10).add, lambda key: db.get((key,)), db.scan:
+                self.assertRaises(TypeError, call, buffer)
+        for value in ctypes.c_int(7), (ctypes.py_object * 1)("text"):
+            self.assertRaises(TypeError, db.put, "k", value)
+
+    def test_put_many(self):
+        db = self.new_store()
+        db["old"] = "kept"
+        pairs = [("new", "1"), ["old", "2"], (b"new", "3"), (("t", 1), bytearray(b"4"))]
+        self.assertEqual(db.put_many(iter(pairs), if_absent=True, ttl=100), [True, False, False, True])
+        self.assertEqual(dict(db), {b"new": b"1", b"old": b"kept", petal.pack(("t", 1)): b"4"})
+        self.assertEqual((db.expires_at("old"), db.expires_at("new") > time.time()), (None, True))
+        self.assertEqual((db.put_many({"ab": "5"}), db["ab"], db.put_many([])), ([True], b"5", []))
+        many = [(b"%d" % (i % 700), b"") for i in range(1000)]
+        self.assertEqual(db.put_many(many, if_absent=True), [True] * 700 + [False] * 300)
+        with db.transaction() as transaction:
+            self.assertEqual(transaction.put_many(pairs[1:2] + [("x", "")] * 2, if_absent=True), [0, 1, 0])
+
+    def test_put_many_stores_all_or_none(self):
+        db = self.new_store()
+        for error, last in [
+            (TypeError, ["kv"]),
+            (TypeError, [("k", "v", "w")]),
+            (TypeError, [("k", 1)]),
+            (petal.InvalidError, [(b"k" * 65536, "")]),
+            (ZeroDivisionError, (1 / 0 for _ in "x")),
+            (petal.InvalidError, itertools.repeat(("k", bytes(1 << 20)))),
+        ]:
+            self.assertRaises(error, db.put_many, itertools.chain([("first", "")] * 300, last))
+        self.assertFalse(db)
+
+    def test_may_contain_reads_nothing(self):
+        with self.new_store(filter_bits_per_key=24) as db:
+            db.update(a="", z="")
+        db = self.enterContext(petal.open(db.path))
+        self.assertTrue(db.may_contain("m"))  # The filter is not loaded yet.
+        self.assertEqual(db.stats()["reads"]["block_reads"], 0)
+        self.assertNotIn("m", db)
+        for reader in db, db.snapshot():
+            self.assertEqual([reader.may_contain(key) for key in "am"], [True, False])
+        self.assertTrue(db.transaction().may_contain("m"))
 
     def test_bad_arguments_write_nothing(self):
         db = self.new_store()
@@ -144,78 +198,6 @@ class Keys(StoreTest):
         self.assertLess(db.stats()["reads"]["block_reads"], 5)
 
 
-class Scopes(StoreTest):
-    def test_writes_appear_at_the_end_or_never(self):
-        db = self.new_store()
-        for begin in db.batch, db.transaction, db.ingest:
-            with self.assertRaises(ZeroDivisionError), begin() as writes:
-                writes["raised"] = ""
-                raise ZeroDivisionError
-            with begin() as writes:
-                writes["rolled back"] = ""
-                writes.rollback()
-            with begin() as writes:
-                writes["kept"] = ""
-                self.assertFalse(db)
-            self.assertEqual(db.popitem(), (b"kept", b""))
-            self.assertFalse(db)
-
-    def test_conditions_and_sums_of_a_batch(self):
-        db = self.new_store()
-        db["a"] = "1"
-        for expected in "2", None:
-            with self.assertRaises(petal.ConflictError) as caught, db.batch() as batch:
-                batch["b"] = ""
-                batch.expect("a", expected)
-            self.assertEqual(caught.exception.key, b"a")
-        with self.assertRaises(petal.KeyExistsError), db.batch() as batch:
-            batch.put("a", "", if_absent=True)
-        batch = db.batch()
-        batch.expect("a", "1")
-        batch.add("a", 2)
-        batch.add("a", 3)
-        self.assertEqual(batch.commit(), [3, 6])
-        self.assertEqual(db, {b"a": b"6"})
-
-    def test_sync_reaches_the_log(self):
-        db = self.new_store()
-        db["first"] = ""
-        for write in (
-            lambda sync: db.put("a", "", sync=sync),
-            lambda sync: db.add("n", sync=sync),
-            lambda sync: db.delete("a", sync=sync),
-            lambda sync: db.transact(lambda transaction: transaction.put("a", ""), sync=sync),
-        ):
-            before = db.stats()["log_syncs"]
-            write(False)
-            write(True)
-            self.assertEqual(db.stats()["log_syncs"], before + 1)
-
-    def test_a_conflict_raises_and_transact_tries_again(self):
-        db = self.new_store()
-        with self.assertRaises(petal.ConflictError), db.transaction() as transaction:
-            transaction["saw"] = transaction.get("absent", "nothing")
-            db["absent"] = "1"
-        seen = []
-
-        def copy_value(transaction):
-            seen.append(transaction["absent"])
-            transaction["saw"] = seen[-1]
-            if len(seen) == 1:
-                db["absent"] = "2"
-            return "result"
-
-        self.assertEqual((db.transact(copy_value), seen, db["saw"]), ("result", [b"1", b"2"], b"2"))
-
-    def test_an_ingest_refuses_disorder_and_goes_on(self):
-        db = self.new_store()
-        with db.ingest() as ingest:
-            ingest["b"] = ""
-            self.assertRaises(petal.InvalidError, ingest.put, "a", "")
-            ingest["c"] = ""
-        self.assertEqual(list(db), [b"b", b"c"])
-
-
 class Files(StoreTest):
     def test_failures_fit_the_builtin_exceptions(self):
         db = self.new_store()
@@ -223,7 +205,7 @@ class Files(StoreTest):
             petal.open(self.folder / "absent")
         self.assertEqual(caught.exception.errno, errno.ENOENT)
         self.assertIsInstance(pickle.loads(pickle.dumps(caught.exception)), petal.StoreNotFoundError)
-        self.assertRaises(BlockingIOError, petal.open, db.path)
+        self.assertRaisesRegex(BlockingIOError, "shared=True", petal.open, db.path)
         self.assertRaises(petal.InvalidError, petal.open, "a\0b", create=True)
         with petal.open(os.fsencode(db.path), read_only=True) as reader:
             self.assertRaises(PermissionError, reader.put, "a", "")

@@ -97,6 +97,7 @@ class Threads(StoreTest):
                 petal.open("db").close()  # The lock is free once any close has returned.
                 for thread in threads:
                     thread.join()
+                transaction.rollback()
             print(len(ended), petal.verify("db"))
         """)
         self.assertEqual(output, "40 []\n")

@@ -3,6 +3,7 @@
 Each "type: ignore" marks a mistake that must be caught, since mypy reports one that is not needed.
 """
 
+import json
 from collections.abc import MutableMapping
 from datetime import timedelta
 from pathlib import Path
@@ -35,3 +36,17 @@ def use_a_filter() -> None:
     assert_type(bloom | bloom, petal.Bloom)
     assert_type(bloom.contains_many(["a"]), list[bool])
     bloom.add(1)  # type: ignore[arg-type]
+
+
+def use_views(db: petal.Store) -> MutableMapping[str, int]:
+    assert_type(db.put_many([("a", b"")], if_absent=True), list[bool])
+    assert_type(db.view("raw"), petal.View[bytes, bytes])
+    users = db.view("users", keys=str, values=json)
+    users["ann"] = {"age": 41}
+    assert_type(list(users), list[str])
+    hits = db.snapshot().view("hits", keys=str, values=int)
+    assert_type(hits.get("ann"), int | None)
+    assert_type(next(hits.scan(prefix="a")), tuple[str, int])
+    hits[1] = 1  # type: ignore[index]
+    hits.put("ann", "1")  # type: ignore[arg-type]
+    return hits

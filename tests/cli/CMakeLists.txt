@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.c)
 foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
     petal_add_test(cli ${source})
-    target_link_libraries(cli_${name} PRIVATE cli_harness)
+    target_link_libraries(cli_${name} PRIVATE cli_harness petal_command_shared petal_testing)
     add_dependencies(cli_${name} petal_command)
 endforeach()
 

@@ -146,7 +146,45 @@ START_TEST(size_estimates_a_share_of_the_store)
 }
 END_TEST
 
-CLI_SUITE(get_prints_values_and_goes_on_past_absent_keys, keys_and_values_are_any_bytes,
+START_TEST(tuple_keys_are_read_and_printed)
+{
+    EXPECT_EXIT(PETAL("put", "db", "--tuple", "session, 42", "a"), 0);
+    EXPECT_EXIT(PETAL("put", "db", "--tuple", "[\"session\",\"42\"]", "b"), 0);
+    EXPECT_OUTPUT(PETAL("add", "db", "--tuple", "sessions,-1,2.0,007"), "1\n");
+    EXPECT_EXIT(PETAL("put", "db", "--tuple", "[{\"hex\":\"ff\"},{\"uint\":7},18446744073709551615]", "c"),
+                0);
+    EXPECT_EXIT(PETAL("put", "db", "session", "d"), 0);
+    EXPECT_OUTPUT(PETAL("get", "db", "--hex", "1073657373696f6e0001292a"), "61\n");
+    const char *keys = "[\"session\",\"42\"]\n[\"session\",42]\n[\"sessions\",-1,2.0,\"007\"]\n"
+                       "[{\"hex\":\"ff\"},{\"uint\":7},18446744073709551615]\n{\"raw\":\"session\"}\n";
+    EXPECT_OUTPUT(PETAL("scan", "db", "--tuple", "--keys-only"), keys);
+    EXPECT_OUTPUT(PETAL_FED(keys, "get", "db", "--tuple", "-"), "b\na\n1\nc\nd\n");
+    EXPECT_OUTPUT(PETAL("scan", "db", "--tuple", "--json", "--from", "session,0", "--to", "sessions"),
+                  "{\"key_tuple\":[\"session\",42],\"value\":\"a\"}\n");
+    EXPECT_PRINTS(PETAL("explain", "db", "--tuple", "--json", "session,42"), "\"found\":true");
+    EXPECT_FAILURE(PETAL("get", "db", "--tuple", "session,43"), 1, "session");
+
+    EXPECT_EXIT(PETAL("delete", "db", "--tuple", "--prefix", "session"), 0);
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "3\n");
+}
+END_TEST
+
+START_TEST(what_is_no_tuple_deletes_nothing)
+{
+    EXPECT_EXIT(PETAL("put", "db", "--tuple", "a,1", ""), 0);
+    const char *const *bad =
+        WORDS("a,", "('a',)", "\"a\"", "[a]", "[\"a\"", "[null]", "[[\"a\"]]", "[{}]", "[{\"uint\":-1}]",
+              "[{\"hex\":\"f\"}]", "a,18446744073709551616", "{\"raw\":1}");
+    for (; *bad; bad++)
+        EXPECT_FAILURE(PETAL("delete", "db", "--tuple", "--prefix", *bad), 2, "is no tuple");
+    EXPECT_FAILURE(PETAL("delete", "db", "--tuple", "--prefix", "[]"), 2, "empty");
+    EXPECT_FAILURE(PETAL("delete", "db", "--tuple", "--hex", "61"), 2, "together");
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "1\n");
+}
+END_TEST
+
+CLI_SUITE(tuple_keys_are_read_and_printed, what_is_no_tuple_deletes_nothing,
+          get_prints_values_and_goes_on_past_absent_keys, keys_and_values_are_any_bytes,
           if_absent_keeps_the_first_value, expiry_is_read_back, a_time_to_live_is_kept_to_the_millisecond,
           scan_keeps_to_its_bounds, delete_takes_keys_and_ranges, a_missing_or_empty_bound_deletes_nothing,
           size_estimates_a_share_of_the_store)

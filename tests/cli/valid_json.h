@@ -3,7 +3,7 @@
 
 #include "cli/encoding.h"
 #include "cli/harness.h"
-#include "input/json_scan.h"
+#include "cli/json_scan.h"
 
 /* The command has exited with `status` and printed one line, which is a JSON object. Returns that. */
 static inline const char *expect_json(const outcome *run, int status)

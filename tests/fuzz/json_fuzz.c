@@ -3,7 +3,7 @@
 
 #include "cli/encoding.h"
 #include "cli/json.h"
-#include "input/json_scan.h"
+#include "cli/json_scan.h"
 
 static void expect_round_trips(petal_slice bytes)
 {

@@ -2,8 +2,8 @@
 #include "fuzz/fuzz.h"
 
 #include "cli/encoding.h"
+#include "cli/json_scan.h"
 #include "fuzz/standard_input.h"
-#include "input/json_scan.h"
 #include "input/key_file.h"
 #include "input/key_file_internal.h"
 

@@ -43,7 +43,8 @@ static petal_status refuse_misplaced_urls(const arguments *args, petal_error *er
                               i + 1, args->path, form);
     const flag *each = NULL;
     for (size_t i = 0; (each = verb_flag(args->verb, i)) != NULL; i++)
-        if (each->type != FLAG_DATA && could_be_url(petal_str(flag_text(args, each, ""))))
+        if (each->type != FLAG_DATA && each->type != FLAG_KEY &&
+            could_be_url(petal_str(flag_text(args, each, ""))))
             return fail_usage(error, "the value of --%s looks like a URL, which belongs in the first operand",
                               each->name);
     return PETAL_OK;

@@ -2,6 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/number.h"
+#include "cli/tuple_text.h"
 #include "cli/verb.h"
 
 #include <ctype.h>
@@ -90,6 +91,18 @@ static petal_status decode_data(const arguments *args, const char *text, buffer 
                : PETAL_OK;
 }
 
+static petal_status decode_key(const arguments *args, const char *text, buffer *decoded, petal_slice *key,
+                               petal_error *error)
+{
+    TRY(decode_data(args, text, decoded, key, error));
+    return flag_given(args, &tuple_flag) ? parse_tuple(key, decoded, error) : PETAL_OK;
+}
+
+petal_status operand_key(const arguments *args, size_t index, petal_slice *key, petal_error *error)
+{
+    return decode_key(args, args->operands[index], &args->decoded[index], key, error);
+}
+
 petal_status operand_data(const arguments *args, size_t index, petal_slice *data, petal_error *error)
 {
     return decode_data(args, args->operands[index], &args->decoded[index], data, error);
@@ -109,6 +122,8 @@ static petal_status convert_value(const arguments *args, flag_value *value, peta
         return parse_choice(value->flag->value_name, value->text, &value->count, error);
     case FLAG_DATA:
         return decode_data(args, value->text, &value->decoded, &value->data, error);
+    case FLAG_KEY:
+        return decode_key(args, value->text, &value->decoded, &value->data, error);
     case FLAG_COUNT:
         return parse_count(value->text, &value->count, error);
     case FLAG_SIZE:
@@ -249,7 +264,8 @@ petal_status arguments_parse(arguments *args, const verb *root, int count, char 
     args->wants_help |= args->verb->groups != NULL;
     if (args->wants_help || args->wants_version)
         return PETAL_OK;
-    /* Only now is it known whether --hex was given. */
+    /* Only now is it known whether --hex or --tuple was given. */
+    TRY(flags_exclude(args, &tuple_flag, FLAGS(&hex_flag), error));
     for (size_t i = 0; i < args->value_count; i++) {
         if (convert_value(args, &args->values[i], error) != PETAL_OK) {
             error_prepend(error, "--%s: ", args->values[i].flag->name);

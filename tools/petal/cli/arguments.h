@@ -30,8 +30,9 @@ petal_status arguments_parse(arguments *args, const verb *root, int count, char 
                              petal_error *error);
 void arguments_deinit(arguments *args);
 
-/* An operand as a key, value or item: in hex with --hex. Good as long as the arguments are. */
+/* An operand as FLAG_DATA or FLAG_KEY takes it. Good as long as the arguments are. */
 petal_status operand_data(const arguments *args, size_t index, petal_slice *data, petal_error *error);
+petal_status operand_key(const arguments *args, size_t index, petal_slice *key, petal_error *error);
 
 /* Whether an operand that is otherwise data is "-". After "--" it is only a dash. */
 bool operand_is_stdin(const arguments *args, size_t index);

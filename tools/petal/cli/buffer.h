@@ -40,6 +40,25 @@ static inline bool slice_starts_with(petal_slice bytes, petal_slice prefix)
     return bytes.size >= prefix.size && slice_equal(slice_of(bytes.data, prefix.size), prefix);
 }
 
+static inline bool holds_any(petal_slice text, const char *bytes)
+{
+    for (; *bytes && text.size > 0; bytes++)
+        if (memchr(text.data, *bytes, text.size))
+            return true;
+    return false;
+}
+
+/* Without the spaces and tabs at its ends. */
+static inline petal_slice text_trim(petal_slice text)
+{
+    const char *bytes = text.data;
+    while (text.size > 0 && (bytes[text.size - 1] == ' ' || bytes[text.size - 1] == '\t'))
+        text.size--;
+    for (; text.size > 0 && (*bytes == ' ' || *bytes == '\t'); text.size--)
+        bytes++;
+    return (petal_slice){bytes, text.size};
+}
+
 /* A zeroed buffer is empty. Setting `size` to zero empties one and keeps its memory. */
 typedef struct buffer {
     char *data;

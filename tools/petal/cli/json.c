@@ -108,7 +108,7 @@ void json_close(json *out)
     }
 }
 
-static void add_word(json *out, const char *name, const char *word)
+void json_literal(json *out, const char *name, const char *word)
 {
     begin_value(out, name, "");
     buffer_append(&out->text, petal_str(word));
@@ -139,12 +139,12 @@ void json_number(json *out, const char *name, double number)
 
 void json_bool(json *out, const char *name, bool truth)
 {
-    add_word(out, name, truth ? "true" : "false");
+    json_literal(out, name, truth ? "true" : "false");
 }
 
 void json_null(json *out, const char *name)
 {
-    add_word(out, name, "null");
+    json_literal(out, name, "null");
 }
 
 void json_string(json *out, const char *name, petal_slice text)

@@ -32,6 +32,7 @@ void json_count(json *out, const char *name, uint64_t count);
 void json_count_if(json *out, const char *name, bool known, uint64_t count); /* Else null. */
 void json_number(json *out, const char *name, double number);                /* null if it is not finite. */
 void json_bool(json *out, const char *name, bool truth);
+void json_literal(json *out, const char *name, const char *word); /* It is JSON already. */
 void json_null(json *out, const char *name);
 void json_text(json *out, const char *name, const char *text); /* null for NULL. */
 void json_string(json *out, const char *name, petal_slice text);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static struct {
-    bool terminal, colour, hex;
+    bool terminal, colour, hex, tuples;
     bool may_show_status, status_shown;
     int os_error; /* Of the first write that failed. */
     buffer scratch;
@@ -37,6 +37,16 @@ void output_set_hex(bool hex)
 bool output_is_hex(void)
 {
     return output.hex;
+}
+
+void output_set_tuples(bool tuples)
+{
+    output.tuples = tuples;
+}
+
+bool output_has_tuples(void)
+{
+    return output.tuples;
 }
 
 bool output_is_terminal(void)

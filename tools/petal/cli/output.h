@@ -9,6 +9,8 @@
 void output_init(void);
 void output_set_hex(bool hex); /* main calls it for a verb that was given --hex. */
 bool output_is_hex(void);
+void output_set_tuples(bool tuples); /* And this for --tuple. */
+bool output_has_tuples(void);
 bool output_is_terminal(void);
 size_t output_width(void); /* The terminal's columns, or 80. */
 

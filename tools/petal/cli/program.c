@@ -26,6 +26,7 @@ static petal_status run(const verb *root, int count, char *const *words, petal_e
         help_print(args.verb, args.path);
     } else if (status == PETAL_OK) {
         output_set_hex(flag_given(&args, &hex_flag));
+        output_set_tuples(flag_given(&args, &tuple_flag));
         status = args.verb->run(&args, error);
     }
     arguments_deinit(&args);

@@ -7,6 +7,7 @@
 
 const flag json_flag = {"json", .help = "Print JSON"};
 const flag hex_flag = {"hex", .help = "Take and print keys and values in hexadecimal"};
+const flag tuple_flag = {"tuple", .help = "Take and print keys as tuples, such as user,42 or [\"user\",42]"};
 
 const verb *verb_child(const verb *parent, size_t index)
 {

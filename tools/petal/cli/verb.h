@@ -24,7 +24,8 @@ typedef enum flag_type {
     FLAG_TEXT,
     FLAG_PATH,   /* Text, completed as a file's name. */
     FLAG_CHOICE, /* One of the words in `value_name`, as in "bloom|ribbon|none". */
-    FLAG_DATA,   /* A key or an item; in hex with --hex. */
+    FLAG_DATA,   /* A value or an item; in hex with --hex. */
+    FLAG_KEY,    /* The same, or a tuple with --tuple. */
     /* See number.h for the rest. */
     FLAG_COUNT,
     FLAG_SIZE,
@@ -72,7 +73,8 @@ struct verb_group {
 #define VERBS(...) ((const verb *const[]){__VA_ARGS__, NULL})
 #define GROUPS(...) ((const verb_group *const[]){__VA_ARGS__, NULL})
 
-extern const flag json_flag, hex_flag;
+extern const flag json_flag, hex_flag, tuple_flag;
+#define KEY_FORM_FLAGS &hex_flag, &tuple_flag
 
 /* The verbs that follow `parent`, through all its groups, and a verb's flags. NULL past the end. */
 const verb *verb_child(const verb *parent, size_t index);

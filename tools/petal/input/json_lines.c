@@ -2,8 +2,8 @@
 
 #include "cli/encoding.h"
 #include "cli/format.h"
+#include "cli/json_scan.h"
 #include "cli/number.h"
-#include "input/json_scan.h"
 #include "input/names.h"
 
 void json_lines_init(json_lines *reader, const char *key, const char *value, bool wants_values, bool hex)

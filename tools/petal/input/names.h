@@ -2,18 +2,7 @@
 #ifndef COMMAND_INPUT_NAMES_H
 #define COMMAND_INPUT_NAMES_H
 
-#include <petal/petal.h>
-
-/* Without the spaces and tabs at its ends. */
-static inline petal_slice text_trim(petal_slice text)
-{
-    const char *bytes = text.data;
-    while (text.size > 0 && (bytes[text.size - 1] == ' ' || bytes[text.size - 1] == '\t'))
-        text.size--;
-    for (; text.size > 0 && (*bytes == ' ' || *bytes == '\t'); text.size--)
-        bytes++;
-    return (petal_slice){bytes, text.size};
-}
+#include "cli/buffer.h"
 
 #define MAX_KEY_PARTS 16 /* The columns or fields that one key may be made of. */
 

@@ -3,6 +3,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/store.h"
+#include "cli/tuple_text.h"
 #include "inspect/display_names.h"
 #include "inspect/lookup_trace.h"
 #include "verbs.h"
@@ -72,7 +73,7 @@ static void json_step(json *out, const petal_step *step, const petal_step *warm)
 static void print_json(const lookup_trace *lookup, petal_slice key)
 {
     json out = json_begin();
-    json_data(&out, "key", key);
+    json_key(&out, key);
     json_text(&out, "hash", phrase_of("%016" PRIx64, petal_trace_hash(lookup->trace)).text);
     json_bool(&out, "found", petal_trace_found(lookup->trace));
     if (petal_trace_found(lookup->trace))
@@ -89,7 +90,7 @@ static petal_status explain(const arguments *args, petal_error *error)
 {
     petal_slice key;
     petal_db *db = NULL;
-    TRY(operand_data(args, 1, &key, error));
+    TRY(operand_key(args, 1, &key, error));
     TRY(store_open_to_read(args->operands[0], &db, error));
     lookup_trace lookup;
     petal_status status = lookup_trace_init(&lookup, db, NULL, key, error);
@@ -113,6 +114,6 @@ const verb explain_verb = {
                "a store that has loaded them. "
                "The exit status is 0 whether or not the key is present.",
     .example = "petal explain words.db plumm\npetal explain words.db plum --draw",
-    .flags = FLAGS(&draw_flag, &hex_flag, &json_flag),
+    .flags = FLAGS(&draw_flag, KEY_FORM_FLAGS, &json_flag),
     .run = explain,
 };

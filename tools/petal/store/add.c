@@ -71,6 +71,6 @@ const verb add_verb = {
     .example = "petal add fruit.db apples 12\n"
                "petal add fruit.db apples -1\n"
                "petal add fruit.db requests:ann --ttl 1m",
-    .flags = FLAGS(&ttl_flag, &expires_at_flag, &hex_flag, WRITER_FLAGS, SETTING_FLAGS),
+    .flags = FLAGS(&ttl_flag, &expires_at_flag, KEY_FORM_FLAGS, WRITER_FLAGS, SETTING_FLAGS),
     .run = add,
 };

@@ -114,7 +114,8 @@ const verb delete_verb = {
     .example = "petal delete fruit.db apple plum\n"
                "petal delete fruit.db lease --if-value ann\n"
                "petal delete fruit.db --prefix session:\n"
+               "petal delete fruit.db --tuple --prefix session,42\n"
                "petal delete fruit.db --from log:2023 --to log:2024",
-    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, &hex_flag, WRITER_FLAGS),
+    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, KEY_FORM_FLAGS, WRITER_FLAGS),
     .run = delete_any,
 };

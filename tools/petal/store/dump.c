@@ -79,14 +79,6 @@ static bool append_as_text(const dumping *run, petal_slice cell, buffer *out)
     return guarded;
 }
 
-static bool holds_any(petal_slice cell, const char *bytes)
-{
-    for (; *bytes && cell.size > 0; bytes++)
-        if (memchr(cell.data, *bytes, cell.size))
-            return true;
-    return false;
-}
-
 static void print_cell(dumping *run, petal_slice cell, const char *after)
 {
     if (output_is_hex()) {

@@ -2,6 +2,7 @@
 
 #include "cli/format.h"
 #include "cli/output.h"
+#include "cli/tuple_text.h"
 
 const flag expiry_flag = {"expiry", .help = "Add a tab and the time at which the key expires, or \"never\""};
 
@@ -13,7 +14,7 @@ entry entry_at(const petal_iter *iter)
 void entry_print(const entry *item, entry_parts parts)
 {
     if (parts.key)
-        print_data(item->key);
+        print_key(item->key);
     if (parts.key && parts.value)
         print_exact(slice_of("\t", 1));
     if (parts.value)
@@ -25,7 +26,7 @@ void entry_print(const entry *item, entry_parts parts)
 
 void entry_json(json *out, const entry *item, bool with_value)
 {
-    json_data(out, "key", item->key);
+    json_key(out, item->key);
     if (with_value)
         json_data(out, "value", item->value);
     if (item->expires_at)

@@ -2,6 +2,7 @@
 #include "cli/format.h"
 #include "cli/output.h"
 #include "cli/store.h"
+#include "cli/tuple_text.h"
 #include "store/entry.h"
 #include "store/keys.h"
 #include "verbs.h"
@@ -44,7 +45,9 @@ static petal_status look_up(void *context, petal_slice key, petal_error *error)
         return status;
     run->asked++;
     if (status == PETAL_NOT_FOUND && run->absent++ == 0)
-        (output_is_hex() ? hex_append : buffer_append)(&run->first_absent, key);
+        (output_has_tuples() ? tuple_or_raw_append
+         : output_is_hex()   ? hex_append
+                             : buffer_append)(&run->first_absent, key);
     item.value = slice_of(run->value.data, run->value.size);
     print_answer(run, &item, status == PETAL_OK);
     return output_check(error);
@@ -83,6 +86,6 @@ const verb get_verb = {
     .example = "petal get fruit.db apple plum\n"
                "petal get fruit.db photo --raw > apple.jpg\n"
                "petal get fruit.db - --with-keys < wanted.txt",
-    .flags = FLAGS(&with_keys_flag, &expiry_flag, &raw_flag, &mapped_flag, &hex_flag, &json_flag),
+    .flags = FLAGS(&with_keys_flag, &expiry_flag, &raw_flag, &mapped_flag, KEY_FORM_FLAGS, &json_flag),
     .run = get,
 };

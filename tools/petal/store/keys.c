@@ -4,15 +4,16 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/store.h"
+#include "cli/tuple_text.h"
 #include "input/key_file.h"
 
-const flag from_flag = {"from", FLAG_DATA, "KEY", .help = "Only keys from this one on"};
-const flag to_flag = {"to", FLAG_DATA, "KEY", .help = "Only keys before this one"};
-const flag prefix_flag = {"prefix", FLAG_DATA, "PREFIX", .help = "Only keys that start with this"};
+const flag from_flag = {"from", FLAG_KEY, "KEY", .help = "Only keys from this one on"};
+const flag to_flag = {"to", FLAG_KEY, "KEY", .help = "Only keys before this one"};
+const flag prefix_flag = {"prefix", FLAG_KEY, "PREFIX", .help = "Only keys that start with this"};
 
 petal_status key_to_write(const arguments *args, petal_slice *key, petal_error *error)
 {
-    TRY(operand_data(args, 1, key, error));
+    TRY(operand_key(args, 1, key, error));
     if (key->size > PETAL_MAX_KEY_SIZE)
         return fail_usage(error, "the key is longer than the limit of %s bytes",
                           format_count(PETAL_MAX_KEY_SIZE).text);
@@ -25,7 +26,8 @@ petal_status range_from_flags(const arguments *args, petal_read_options *options
                            .prefix = flag_data(args, &prefix_flag));
     if (options->upper.data && slice_compare(options->lower, options->upper) > 0)
         return fail_usage(error, "--from %s sorts after --to %s; --from is always the smaller key",
-                          format_quoted(options->lower).text, format_quoted(options->upper).text);
+                          format_quoted(petal_str(flag_text(args, &from_flag, ""))).text,
+                          format_quoted(petal_str(flag_text(args, &to_flag, ""))).text);
     return PETAL_OK;
 }
 
@@ -36,8 +38,14 @@ static petal_status for_each_line(const arguments *args, key_visitor *visit, voi
     TRY(key_file_open(args, "-", &file, error));
     key_row row;
     petal_status status = PETAL_OK;
-    while (status == PETAL_OK && (status = key_file_next(file, &row, error)) == PETAL_OK)
-        status = visit(context, row.key, error);
+    buffer packed = {0};
+    while (status == PETAL_OK && (status = key_file_next(file, &row, error)) == PETAL_OK) {
+        if (flag_given(args, &tuple_flag))
+            status = parse_tuple(&row.key, &packed, error);
+        if (status == PETAL_OK)
+            status = visit(context, row.key, error);
+    }
+    buffer_deinit(&packed);
     if (status == PETAL_NOT_FOUND) {
         key_file_note(file);
         status = PETAL_OK;
@@ -55,7 +63,7 @@ petal_status for_each_key(const arguments *args, size_t first, key_visitor *visi
             continue;
         }
         petal_slice key;
-        TRY(operand_data(args, i, &key, error));
+        TRY(operand_key(args, i, &key, error));
         TRY(visit(context, key, error));
     }
     return PETAL_OK;

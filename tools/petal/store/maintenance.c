@@ -109,7 +109,7 @@ const verb compact_verb = {
         "expired keys. It needs disk space for a second copy of the store.\n"
         "With --from, --to or --prefix it rewrites only the SSTables that hold those keys, a few at a time.",
     .example = "petal compact words.db\npetal compact words.db --prefix un --verbose",
-    .flags = FLAGS(RANGE_FLAGS, &in_place_flag, &hex_flag, &no_threads_flag, &wait_flag, &verbose_flag,
+    .flags = FLAGS(RANGE_FLAGS, &in_place_flag, KEY_FORM_FLAGS, &no_threads_flag, &wait_flag, &verbose_flag,
                    &json_flag),
     .run = compact,
 };

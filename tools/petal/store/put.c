@@ -96,7 +96,7 @@ const verb put_verb = {
                "petal put fruit.db session:42 token --ttl 10m --if-absent\n"
                "petal put fruit.db apple green --if-value red\n"
                "petal put fruit.db photo - < apple.jpg",
-    .flags = FLAGS(&if_absent_flag, &if_value_flag, &ttl_flag, &expires_at_flag, &hex_flag, WRITER_FLAGS,
+    .flags = FLAGS(&if_absent_flag, &if_value_flag, &ttl_flag, &expires_at_flag, KEY_FORM_FLAGS, WRITER_FLAGS,
                    SETTING_FLAGS),
     .run = put,
 };

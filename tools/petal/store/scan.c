@@ -69,7 +69,7 @@ const verb scan_verb = {
                "petal scan words.db --from a --to b --count\n"
                "petal scan words.db --reverse --limit 10",
     .flags = FLAGS(RANGE_FLAGS, &reverse_flag, &limit_flag, &count_flag, &keys_only_flag, &expiry_flag,
-                   &mapped_flag, &hex_flag, &json_flag),
+                   &mapped_flag, KEY_FORM_FLAGS, &json_flag),
     .run = scan,
 };
 
@@ -95,6 +95,6 @@ const verb size_verb = {
     .details = "The estimate comes from the indexes, without a scan. It counts whole blocks as they are on "
                "disk, and old values that compaction has not yet dropped.",
     .example = "petal size words.db --prefix un",
-    .flags = FLAGS(RANGE_FLAGS, &hex_flag, &json_flag),
+    .flags = FLAGS(RANGE_FLAGS, KEY_FORM_FLAGS, &json_flag),
     .run = size,
 };

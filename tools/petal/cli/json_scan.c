@@ -1,4 +1,4 @@
-#include "input/json_scan.h"
+#include "cli/json_scan.h"
 
 #include "cli/encoding.h"
 #include "cli/format.h"
@@ -126,13 +126,17 @@ static petal_status scan_members(scanner *scan, unsigned depth, json_visitor *vi
     return take(scan, '}') ? PETAL_OK : expected(scan, "a comma or }");
 }
 
-static petal_status scan_elements(scanner *scan, unsigned depth)
+static petal_status scan_elements(scanner *scan, unsigned depth, json_visitor *visit, void *context)
 {
     if (take_after_spaces(scan, ']'))
         return PETAL_OK;
-    do
+    do {
+        pass_spaces(scan);
+        const char *start = scan->here;
         TRY(scan_value(scan, depth + 1));
-    while (take_after_spaces(scan, ','));
+        if (visit)
+            TRY(visit(context, (json_member){.value = {start, (size_t)(scan->here - start)}}, scan->error));
+    } while (take_after_spaces(scan, ','));
     return take(scan, ']') ? PETAL_OK : expected(scan, "a comma or ]");
 }
 
@@ -144,7 +148,7 @@ static petal_status scan_value(scanner *scan, unsigned depth)
     if (is_object || take(scan, '[')) {
         if (depth > JSON_MAX_DEPTH)
             return fail_usage(scan->error, "the JSON is nested more than %d deep", JSON_MAX_DEPTH);
-        return is_object ? scan_members(scan, depth, NULL, NULL) : scan_elements(scan, depth);
+        return (is_object ? scan_members : scan_elements)(scan, depth, NULL, NULL);
     }
     if (take_word(scan, "true") || take_word(scan, "false") || take_word(scan, "null"))
         return PETAL_OK;
@@ -163,6 +167,23 @@ petal_status json_scan_object(petal_slice text, json_visitor *visit, void *conte
     TRY(scan_members(&scan, 1, visit, context));
     pass_spaces(&scan);
     return scan.here == scan.end ? PETAL_OK : expected(&scan, "the end of the line");
+}
+
+petal_status json_scan_array(petal_slice text, json_visitor *visit, void *context, petal_error *error)
+{
+    scanner scan = {text.data, text.data, (const char *)text.data + text.size, error};
+    if (!take_after_spaces(&scan, '['))
+        return expected(&scan, "an array's [");
+    TRY(scan_elements(&scan, 1, visit, context));
+    pass_spaces(&scan);
+    return scan.here == scan.end ? PETAL_OK : expected(&scan, "the end of the line");
+}
+
+bool json_is_number(petal_slice text)
+{
+    petal_error unused;
+    scanner scan = {text.data, text.data, (const char *)text.data + text.size, &unused};
+    return scan_number(&scan) == PETAL_OK && scan.here == scan.end;
 }
 
 static uint32_t code_unit(const char *digits)

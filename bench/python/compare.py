@@ -20,13 +20,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from turns import CACHE_BYTES, Pairs, compare_counters, compare_put_many, compare_view, expect
+
 import petal
 
 KEY_SIZE = 16
 VALUE_SIZE = 100
-CACHE_BYTES = 256 << 20
 
-Pairs = list[tuple[bytes, bytes]]
 Lookup = Callable[[bytes], object]
 
 
@@ -168,17 +168,12 @@ def nanoseconds_each(run: Callable[[], object], calls: int, repeats: int) -> flo
     return statistics.median(times) / calls
 
 
-def expect_found(found: int, expected: int) -> None:
-    if found != expected:
-        raise SystemExit(f"a store found {found} keys, where it should have found {expected}")
-
-
 def time_lookups(get: Lookup, keys: list[bytes], expected: int, repeats: int) -> float:
     def run() -> None:
         for key in keys:
             get(key)
 
-    expect_found(sum(get(key) is not None for key in keys), expected)
+    expect("keys found", sum(get(key) is not None for key in keys), expected)
     return nanoseconds_each(run, len(keys), repeats)
 
 
@@ -198,13 +193,13 @@ def compare_get_many(path: Path, work: Workload, c_program: Path) -> None:
     print(f"\n{'get_many, ns/key':<18}{'Python':>10}{'C':>10}{'ratio':>10}")
     for name, keys, expected in ("absent", work.absent, 0), ("present", work.present, len(work.present)):
         with petal.open(path, cache_size=CACHE_BYTES) as db:
-            expect_found(sum(value is not None for value in db.get_many(keys)), expected)
+            expect("keys found", sum(value is not None for value in db.get_many(keys)), expected)
             in_python = nanoseconds_each(partial(db.get_many, keys), len(keys), work.repeats)
         keys_file = path.with_name("keys")
         keys_file.write_bytes(b"".join(keys))
         command = [str(each) for each in (c_program, path, keys_file, KEY_SIZE, CACHE_BYTES)]
         runs = [subprocess.check_output(command).split() for _ in range(work.repeats)]
-        expect_found(int(runs[0][1]), expected)
+        expect("keys found", int(runs[0][1]), expected)
         in_c = statistics.median(float(run[0]) for run in runs)
         print(f"{name:<18}{in_python:>10.0f}{in_c:>10.0f}{in_python / in_c:>10.2f}", flush=True)
 
@@ -214,11 +209,14 @@ def main() -> None:
     parser.add_argument("--keys", type=int, default=1_000_000, help="keys in each store (a million)")
     parser.add_argument("--calls", type=int, help="calls in each timed pass (a twentieth of the keys)")
     parser.add_argument("--repeats", type=int, default=5, help="passes of lookups, for their median (5)")
+    parser.add_argument("--turns", type=int, default=20, help="turns of each side of a ratio (20)")
     parser.add_argument("--c-program", type=Path, required=True, help=argparse.SUPPRESS)
     flags = parser.parse_args()
     calls = flags.keys // 20 if flags.calls is None else flags.calls
     if not 0 < calls <= min(flags.keys // 2, 1_000_000) or flags.repeats < 1:
         parser.error("--calls must be from 1 to half of --keys and at most a million, and --repeats positive")
+    if flags.turns < 2:
+        parser.error("--turns must be at least 2")
 
     gc.disable()
     work = make_workload(flags.keys, calls, flags.repeats)
@@ -230,6 +228,10 @@ def main() -> None:
                 times = time_store(subject, work)
             print(f"{name:<18}" + "".join(f"{each:>10.0f}" for each in times), flush=True)
         compare_get_many(Path(folder, "petal"), work, flags.c_program)
+        for seen_share in 0, 0.5:
+            compare_put_many(Path(folder), work.bulk, flags.turns, seen_share)
+        compare_view(Path(folder), flags.keys, flags.turns)
+        compare_counters(Path(folder), flags.turns, min(0.2, flags.keys / 5e6))
 
 
 if __name__ == "__main__":

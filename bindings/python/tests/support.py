@@ -14,6 +14,8 @@ import petal
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 MANUAL = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
+# ASan's allocator can stay locked in a forked child, so under it a store that is forked runs no threads.
+SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
 CHILD_ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(petal.__file__).resolve().parents[1])}
 
 

@@ -6,8 +6,9 @@ import gc
 import json
 import os
 import sys
+import unittest
 
-from support import StoreTest
+from support import SANITIZED, StoreTest
 
 import petal
 
@@ -34,6 +35,7 @@ def malloc_bytes():
     return info.in_use + info.mapped
 
 
+@unittest.skipIf(SANITIZED, "ASan replaces the allocators that this reads")
 class Leaks(StoreTest):
     def test_calls_keep_nothing(self):
         db = self.new_store(no_threads=True, memtable_size=1 << 20)

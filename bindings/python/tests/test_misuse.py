@@ -1,6 +1,6 @@
 """Misuse gives an exception at most. Each program runs in its own process, so that a crash is a failure."""
 
-from support import StoreTest
+from support import SANITIZED, StoreTest
 
 import petal
 
@@ -87,8 +87,9 @@ class Misuse(StoreTest):
             self.assertEqual(db.get_many(["last", "uncommitted"]), [b"", None])
 
     def test_a_forked_child_leaves_the_parent_alone(self):
-        self.check("""
-            db.flush()
+        self.check(f"""
+            db.close()
+            db = petal.open("db", no_threads={SANITIZED})
             reader = petal.open("db", read_only=True)
             keys, ingest = iter(reader), db.ingest()
             next(keys)
@@ -97,7 +98,7 @@ class Misuse(StoreTest):
                 raises(petal.ClosedError, db.get, "0001")
                 raises(petal.ClosedError, next, keys)
                 if os.path.isdir("/proc/self/fd"):
-                    files = [os.path.realpath(f"/proc/self/fd/{n}") for n in os.listdir("/proc/self/fd")]
+                    files = [os.path.realpath("/proc/self/fd/" + n) for n in os.listdir("/proc/self/fd")]
                     assert not [file for file in files if file.startswith(os.path.realpath("db"))], files
                 db.close()
                 with petal.open("db", read_only=True) as own:

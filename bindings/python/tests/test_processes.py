@@ -8,11 +8,11 @@ import subprocess
 import sys
 import textwrap
 
-from support import CHILD_ENVIRONMENT, StoreTest
+from support import CHILD_ENVIRONMENT, SANITIZED, StoreTest
 
 import petal
 
-PRELUDE = """
+PRELUDE = f"""
             import os, petal, sys, threading
 
             def in_child(function):
@@ -27,7 +27,7 @@ PRELUDE = """
                 except petal.ClosedError:
                     return True
 
-            db = petal.open("db", create=True, shared=True, cache_size=12345)
+            db = petal.open("db", create=True, shared=True, cache_size=12345, no_threads={SANITIZED})
             hits = db.view("hits", keys=str, values=int)
 """
 
@@ -89,9 +89,9 @@ class Forks(StoreTest):
         self.assertEqual(output, "b'3' b'1'\n")
 
     def test_a_worker_that_outlives_its_parent_holds_no_lock(self):
-        program = """
+        program = f"""
             import os, petal, sys
-            db = petal.open("db", create=True)
+            db = petal.open("db", create=True, no_threads={SANITIZED})
             if os.fork() == 0:
                 print("forked", flush=True)
             sys.stdin.read()
@@ -107,16 +107,15 @@ class Forks(StoreTest):
             parent.send_signal(signal.SIGTERM)
             parent.wait()
             petal.open(self.folder / "db").close()
-            parent.stdin.close()
-            parent.stdout.read()
+            parent.communicate(timeout=300)
 
     def test_pools_of_each_kind(self):
         (self.folder / "pools.py").write_text(
-            textwrap.dedent("""
+            textwrap.dedent(f"""
             import multiprocessing, petal
 
             if __name__ == "__main__":
-                with petal.open("db", create=True, shared=True) as db:
+                with petal.open("db", create=True, shared=True, no_threads={SANITIZED}) as db:
                     for method in multiprocessing.get_all_start_methods():
                         with multiprocessing.get_context(method).Pool(2) as pool:
                             sums = pool.map(db.view(method, keys=str, values=int).add, ["n"] * 40)

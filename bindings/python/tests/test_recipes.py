@@ -1,11 +1,14 @@
 """The manual's recipes that need only the standard library. Those for gunicorn and Scrapy are in clients/."""
 
-from support import StoreTest, manual_program
+import unittest
+
+from support import SANITIZED, StoreTest, manual_program
 
 import petal
 
 
 class Recipes(StoreTest):
+    @unittest.skipIf(SANITIZED, "it forks a store that has threads")
     def test_the_memo(self):
         (self.folder / "memo.py").write_text(manual_program("memo.py"))
         self.assertEqual(self.run_interpreter("memo.py"), "[1, 2, 3, 4, 6, 12]\n")

@@ -88,17 +88,23 @@ static void write_settings(const cluster *self, size_t server, const char *setti
     require(fclose(file) == 0, "write the settings");
 }
 
+static const char *server_program(void)
+{
+    const char *named = getenv("NATS_SERVER");
+    return named && *named ? named : NATS_SERVER;
+}
+
 void cluster_restart(cluster *self, size_t server)
 {
     char settings[PATH_SIZE];
     char output[PATH_SIZE];
     (void)snprintf(settings, sizeof settings, "%s/s%zu.conf", self->folder, server);
     (void)snprintf(output, sizeof output, "%s/s%zu.log", self->folder, server);
-    const pid_t process = cluster_spawn((const char *[]){NATS_SERVER, "--config", settings, NULL}, output);
+    const pid_t process = cluster_spawn((const char *[]){server_program(), "--config", settings, NULL}, output);
     self->servers[server].process = process;
     for (const int64_t start = nats_Now(); !is_listening(self->servers[server].port); nats_Sleep(10))
         require(waitpid(process, NULL, WNOHANG) == 0 && nats_Now() - start < PATIENCE_MS,
-                "start " NATS_SERVER);
+                "start one");
 }
 
 void cluster_start(cluster *self, const char *folder, size_t count, const char *settings)

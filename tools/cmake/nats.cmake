@@ -11,7 +11,8 @@ if(PETAL_NATS) # ON or AUTO.
     endif()
 endif()
 
-# The tests and the benchmark of replicas start servers. Debian keeps the program in /usr/sbin.
+# The tests and the benchmark of replicas start servers. Debian keeps the program in /usr/sbin. When they run, the
+# variable NATS_SERVER comes before the one found here.
 if(PETAL_HAVE_NATS AND (PETAL_BUILD_TESTS OR PETAL_BUILD_BENCH))
-    find_program(NATS_SERVER nats-server PATHS /usr/sbin)
+    find_program(NATS_SERVER NAMES $ENV{NATS_SERVER} nats-server PATHS /usr/sbin)
 endif()

@@ -41,6 +41,10 @@ typedef struct petal_replica_options {
     /* For petal_log_create: how many servers keep the log, from 1 to 5. By default 3, or 1 on a server that
      * is not part of a cluster. */
     uint32_t copies;
+    /* For petal_log_create: the most that the log and its checkpoints take on each server. The log gets a
+     * quarter. By default it gets up to a quarter of the servers' quota, and at most 8 GiB, and only that
+     * quota limits the checkpoints. */
+    uint64_t max_bytes;
 } petal_replica_options;
 
 #define PETAL_REPLICA(...)                                                                                   \
@@ -70,12 +74,16 @@ PETAL_API petal_db *petal_replica_db(petal_replica *replica);
  * each replica syncs its store as it applies the batch.
  *
  * PETAL_EXISTS, PETAL_CONFLICT and PETAL_INVALID mean that nothing was written; the last is also what a batch
- * too large for one message gives, unsent. After any other failure, above all PETAL_TIMED_OUT, the outcome is
- * unknown: the batch is applied everywhere, once, or nowhere. */
+ * too large for one message gives, unsent. So does PETAL_NO_SPACE, from a log that needs a checkpoint. After
+ * any other failure, above all PETAL_TIMED_OUT, the outcome is unknown: the batch is applied everywhere,
+ * once, or nowhere. */
 PETAL_API petal_status petal_replica_write(petal_replica *replica, const petal_write_options *options,
                                            const petal_batch *batch, petal_error *error);
 
-/* Returns once this replica has applied every write that was acknowledged, anywhere, before the call. */
+/* Returns once this replica has applied every write that was acknowledged, anywhere, before the call.
+ *
+ * If the log has several copies, that takes an empty write. A full log then gives PETAL_NO_SPACE, once the
+ * replica has applied all that it knows of. */
 PETAL_API petal_status petal_replica_catch_up(petal_replica *replica, petal_error *error);
 
 /* No release will change its size. */
@@ -90,10 +98,11 @@ typedef struct petal_replica_state {
 /* For a health check: it answers from memory. It fills `state`, which may be NULL, whatever the status.
  *
  * A replica skips nothing. A damaged or foreign message, a gap, a trim past its position, or a log that was
- * deleted or made again stops it, with PETAL_CORRUPT. So does damage to its own store, or a connection that
- * the servers close for good. Reads go on, and this call, writes and petal_replica_catch_up give that
- * failure. A failure without .stopped is one that the replica keeps trying to get past, such as a full disk.
- * Servers that do not answer, or no longer permit its requests, show only in .silent_milliseconds. */
+ * deleted or made again stops it, with PETAL_CORRUPT. So does damage to its own store, a connection that
+ * the servers close for good, or a setting of the stream that drops messages. Reads go on, and this call,
+ * writes and petal_replica_catch_up give that failure. A failure without .stopped is one that the replica
+ * keeps trying to get past, such as a full disk. Servers that do not answer, or no longer permit its
+ * requests, show only in .silent_milliseconds. */
 PETAL_API petal_status petal_replica_get_state(petal_replica *replica, petal_replica_state *state,
                                                petal_error *error);
 
@@ -109,20 +118,25 @@ PETAL_API uint32_t petal_replica_shard(petal_slice key, uint32_t count);
 
 typedef struct petal_log petal_log;
 
-/* Makes the log's two streams. It does nothing if the log is there already, but gives PETAL_EXISTS if .copies
- * is set and differs, or if the name is that of some other stream. */
+/* Makes the log's two streams. If the log is there already it only applies .max_bytes, but gives PETAL_EXISTS
+ * if .copies is set and differs, or if the name is that of some other stream.
+ *
+ * This call and both opens give PETAL_UNSUPPORTED for a cluster of NATS 2.9, and PETAL_INVALID for a stream
+ * with a setting that drops messages, such as max_age. */
 PETAL_API petal_status petal_log_create(const char *url, const petal_replica_options *options,
                                         petal_error *error);
 
 PETAL_API petal_status petal_log_open(const char *url, const petal_replica_options *options, petal_log **out,
                                       petal_error *error);
 
-/* Sends a batch without waiting for the servers, unless 32 are under way. Batches take effect in the order of
- * the calls: one that overtakes another, when a server fails, is sent again. So they may hold only puts,
- * deletes and range deletes. A condition or an add gives PETAL_INVALID, as does too large a batch.
+/* Sends a batch without waiting for the servers, unless 32 are under way, or fewer beside other writers.
+ * Batches take effect once, in the order of the calls, but any of them may wait for a later append or a
+ * flush. No outcome comes back, so they may hold only puts, deletes and range deletes. A condition or an add
+ * gives PETAL_INVALID, as does too large a batch.
  *
- * Any other failure leaves the outcome unknown for all since the last petal_log_flush, and every later append
- * or flush on this handle gives it again. */
+ * After any other failure, the first few of the batches since the last petal_log_flush take effect, and not
+ * the rest. PETAL_NO_SPACE means that the log was full, and refused one. Every later append or flush on this
+ * handle gives that failure again. */
 PETAL_API petal_status petal_log_append(petal_log *log, const petal_write_options *options,
                                         const petal_batch *batch, petal_error *error);
 

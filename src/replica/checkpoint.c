@@ -2,6 +2,7 @@
 
 #include "replica/chunks.h"
 #include "replica/history.h"
+#include "replica/publish.h"
 #include "replica/store.h"
 #include "replica/subfolder.h"
 #include "replica/trim.h"
@@ -13,12 +14,16 @@
 
 #define COMMIT_PAUSE_MS 200
 
+/* In place of a checkpoint's id, in the subject of fences. */
+#define FENCE_ID UINT64_MAX
+
 typedef struct job {
     const pt_connection *connection;
     const char *path;
     pt_path work, copy; /* The folder that is locked, and the clone inside it. */
     pt_checkpoint checkpoint;
     uint64_t earlier_record; /* The sequence of the one that this replaces, or 0. */
+    uint64_t refusals;       /* Of its own record, which each time needs a new number. */
     bool may_be_committed;
 } job;
 
@@ -62,12 +67,12 @@ static petal_status publish_record(job *self, pt_message_kind kind, const char *
     const pt_message record = {.kind = kind,
                                .log_id = self->connection->log_id,
                                .sender = self->checkpoint.id,
-                               .number = self->checkpoint.chunk_count,
+                               .number = self->checkpoint.chunk_count + self->refusals,
                                .body = {body, sizeof body}};
-    uint64_t sequence = 0;
-    const petal_status status =
-        pt_stream_publish(self->connection, &record, subject, &after, &sequence, error);
-    self->may_be_committed = status != PETAL_CONFLICT;
+    pt_publication sent;
+    const petal_status status = pt_publish_new(self->connection, &record, subject, &after, &sent, error);
+    self->may_be_committed |= sent.open_copies > 0;
+    self->refusals += status == PETAL_CONFLICT;
     return status;
 }
 
@@ -78,6 +83,21 @@ static petal_status commit_seed(job *self, petal_error *error)
         return status;
     return pt_fail(error, PETAL_EXISTS, "log %s got its first message while it was being seeded",
                    self->connection->name);
+}
+
+static petal_status check_unfenced(const job *self, petal_error *error)
+{
+    char fences[PT_SUBJECT_SIZE];
+    pt_history_checkpoint_subject(self->connection, FENCE_ID, fences);
+    natsMsg *fence = NULL;
+    const petal_status status =
+        pt_stream_get(self->connection, self->connection->checkpoints, 0, fences, &fence, error);
+    const bool is_fenced = fence && natsMsg_GetSequence(fence) > self->checkpoint.first_chunk;
+    natsMsg_Destroy(fence);
+    if (is_fenced)
+        return pt_fail(error, PETAL_CONFLICT, "another checkpoint of log %s has taken the room of this one",
+                       self->connection->name);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status;
 }
 
 static petal_status commit(job *self, petal_error *error)
@@ -94,6 +114,7 @@ static petal_status commit(job *self, petal_error *error)
         if (latest_record != self->earlier_record)
             return pt_fail(error, PETAL_CONFLICT,
                            "log %s got another checkpoint while this one was being sent", connection->name);
+        TRY(check_unfenced(self, error));
         status = publish_record(self, PT_MESSAGE_CHECKPOINT, records, state.last, error);
         if (status == PETAL_CONFLICT)
             pt_sleep_ms(COMMIT_PAUSE_MS);
@@ -104,6 +125,7 @@ static petal_status commit(job *self, petal_error *error)
 static petal_status send_and_commit(job *self, petal_error *error)
 {
     const pt_connection *connection = self->connection;
+    self->checkpoint = (pt_checkpoint){.position = self->checkpoint.position};
     TRY(pt_random_id(&self->checkpoint.id, error));
     /* 1. A crash here leaves chunks that no record names, which the next checkpoint deletes. */
     petal_status status = pt_chunks_send(connection, self->copy.text, &self->checkpoint, error);
@@ -113,31 +135,81 @@ static petal_status send_and_commit(job *self, petal_error *error)
     if (status != PETAL_OK && status != PETAL_TIMED_OUT && !self->may_be_committed) {
         char chunks[PT_SUBJECT_SIZE];
         pt_history_checkpoint_subject(connection, self->checkpoint.id, chunks);
-        pt_trim_subject(connection, connection->checkpoints, chunks, self->checkpoint.first_chunk,
-                        self->checkpoint.last_chunk);
+        petal_error ignored;
+        (void)!pt_trim_subject(connection, connection->checkpoints, chunks, 0, &ignored);
     }
+    if (status == PETAL_NO_SPACE)
+        return pt_fail(error, status,
+                       "log %s has no room for the checkpoint: %s; raise the servers' quota, or --max-bytes",
+                       connection->name, error->message);
     return status;
+}
+
+/* Checkpoints that died leave chunks, which may be what fills the room. They look like those of one that is
+ * still being sent, so a fence comes first: no checkpoint that began before it can commit. */
+static petal_status delete_abandoned_chunks(const job *self, petal_error *error)
+{
+    const pt_connection *connection = self->connection;
+    pt_stream_state state;
+    TRY(pt_stream_get_state(connection, connection->checkpoints, &state, error));
+    pt_checkpoint latest = {0};
+    const petal_status status = pt_history_find_checkpoint(connection, &latest, NULL, error);
+    if (status != PETAL_NOT_FOUND && status != PETAL_CORRUPT)
+        TRY(status);
+    char fences[PT_SUBJECT_SIZE];
+    char records[PT_SUBJECT_SIZE];
+    char chunks[PT_SUBJECT_SIZE];
+    pt_history_checkpoint_subject(connection, FENCE_ID, fences);
+    pt_history_checkpoint_subject(connection, 0, records);
+    pt_history_checkpoint_subject(connection, latest.id, chunks);
+    const pt_message fence = {.kind = PT_MESSAGE_CHUNK,
+                              .log_id = connection->log_id,
+                              .sender = self->checkpoint.id,
+                              .number = UINT64_MAX};
+    pt_publication sent;
+    TRY(pt_publish_new(connection, &fence, fences, &state.last, &sent, error));
+    return pt_trim_others(connection, connection->checkpoints, sent.sequence,
+                          (const char *[]){records, chunks}, error);
 }
 
 /* ---- From a replica ---- */
 
-static petal_status checkpoint_replica(job *self, uint64_t keep_messages, petal_error *error)
+/* The message at the position stays, for pt_history_check, unless it could be what keeps the next one out. */
+static petal_status trim(const job *self, uint64_t keep_messages, petal_error *error)
 {
     const pt_connection *connection = self->connection;
+    const uint64_t index = self->checkpoint.position.index;
+    char chunks[PT_SUBJECT_SIZE];
+    pt_history_checkpoint_subject(connection, self->checkpoint.id, chunks);
+    TRY(pt_trim_before(connection, connection->name, index - PT_MIN(index, keep_messages),
+                       connection->subject, error));
+    TRY(pt_trim_before(connection, connection->checkpoints, self->checkpoint.first_chunk, chunks, error));
+    pt_stream_state state; /* This fails for a log that was made again, which has been left alone. */
+    TRY(pt_history_get_state(connection, index, &state, error));
+    const bool is_crowded = state.max_bytes && state.bytes > state.max_bytes / 4;
+    return is_crowded && !keep_messages
+               ? pt_trim_subject(connection, connection->name, connection->subject, index + 1, error)
+               : PETAL_OK;
+}
+
+static petal_status checkpoint_replica(job *self, uint64_t keep_messages, petal_error *error)
+{
     petal_db *db = NULL;
     TRY(petal_open(self->path, PETAL_OPTIONS(.read_only = true, .cache_size = PETAL_NO_CACHE), &db, error));
-    const petal_status status = make_copy(self, db, error);
+    petal_status status = make_copy(self, db, error);
     petal_close(db, NULL);
     TRY(status);
     TRY(check_position(self, &self->earlier_record, error));
-    const uint64_t index = self->checkpoint.position.index;
-    if (index == 0)
+    if (self->checkpoint.position.index == 0)
         return PETAL_OK; /* It has applied nothing, so nothing could be trimmed. */
-    TRY(send_and_commit(self, error));
-    /* 3. A crash here leaves more than is needed, until the next checkpoint. The message at the position
-     * stays, for pt_history_check. */
-    TRY(pt_trim_before(connection, connection->name, index - PT_MIN(index, keep_messages), error));
-    return pt_trim_before(connection, connection->checkpoints, self->checkpoint.first_chunk, error);
+    status = send_and_commit(self, error);
+    petal_error ignored;
+    if (status == PETAL_NO_SPACE && !self->may_be_committed &&
+        delete_abandoned_chunks(self, &ignored) == PETAL_OK)
+        status = send_and_commit(self, error);
+    TRY(status);
+    /* 3. A crash here leaves more than is needed, until the next checkpoint. */
+    return trim(self, keep_messages, error);
 }
 
 /* ---- From a plain store ---- */
@@ -236,6 +308,7 @@ petal_status pt_checkpoint_make(const pt_connection *connection, const char *pat
         return pt_fail(error, status, "stream %s is missing; petal-replica init makes it again",
                        connection->checkpoints);
     TRY(status);
+    TRY(pt_stream_check_settings(connection->checkpoints, &state, error));
 
     job self = {.connection = connection, .path = path};
     int lock = -1;

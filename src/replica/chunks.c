@@ -2,6 +2,7 @@
 
 #include "replica/consumer.h"
 #include "replica/history.h"
+#include "replica/publish.h"
 #include "replica/subfolder.h"
 
 #include <errno.h>
@@ -30,11 +31,11 @@ static petal_status send_chunk(upload *self, size_t size, petal_error *error)
                               .sender = checkpoint->id,
                               .number = checkpoint->chunk_count,
                               .body = {self->body, size}};
-    uint64_t sequence = 0;
-    TRY(pt_stream_publish(self->connection, &chunk, self->subject, NULL, &sequence, error));
-    checkpoint->last_chunk = sequence;
+    pt_publication sent;
+    TRY(pt_publish_new(self->connection, &chunk, self->subject, NULL, &sent, error));
+    checkpoint->last_chunk = sent.sequence;
     if (checkpoint->chunk_count++ == 0)
-        checkpoint->first_chunk = sequence;
+        checkpoint->first_chunk = sent.sequence;
     return PETAL_OK;
 }
 

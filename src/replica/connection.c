@@ -1,11 +1,14 @@
 #include "replica/connection.h"
 
+#include "replica/codes.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #define DEFAULT_TIMEOUT_MS 30000
 #define ATTEMPT_MS 2000
-#define RETRY_PAUSE_MS 100
+#define MIN_PAUSE_MS 50
+#define MAX_PAUSE_MS 400
 
 /* A server that hangs is left after about six seconds, which is what the others take to replace it. */
 #define PING_INTERVAL_MS 1500
@@ -157,36 +160,28 @@ petal_status pt_connection_ready(const pt_connection *connection, petal_error *e
     return pt_connection_outcome(connection, status, 0, NULL, error);
 }
 
-static petal_status status_of_refusal(jsErrCode code)
+uint64_t pt_connection_count_reconnects(const pt_connection *connection)
 {
-    switch (code) {
-    case JSClusterIncompleteErr:
-    case JSClusterNoPeersErr:
-    case JSClusterNotActiveErr:
-    case JSClusterNotAssignedErr:
-    case JSClusterNotAvailErr:
-    case JSClusterNotLeaderErr:
-    case JSStreamSequenceNotMatchErr:
-    case JSStreamOfflineErr:
-    case JSConsumerOfflineErr:
-        return PETAL_TIMED_OUT;
-    case JSStreamNotFoundErr:
-    case JSNoMessageFoundErr:
-        return PETAL_NOT_FOUND;
-    case JSStreamNameExistErr:
-        return PETAL_EXISTS;
-    case JSStreamWrongLastSequenceErr:
-        return PETAL_CONFLICT;
-    case JSStreamReplicasNotSupportedErr:
-        return PETAL_UNSUPPORTED;
-    case JSAccountResourcesExceededErr:
-    case JSInsufficientResourcesErr:
-    case JSStorageResourcesExceededErr:
-    case JSStreamStoreFailedErr:
-        return PETAL_NO_SPACE;
-    default:
-        return PETAL_IO;
-    }
+    natsStatistics *statistics = NULL;
+    uint64_t count = 0;
+    if (natsStatistics_Create(&statistics) == NATS_OK &&
+        natsConnection_GetStats(connection->nats, statistics) == NATS_OK)
+        natsStatistics_GetCounts(statistics, NULL, NULL, NULL, NULL, &count);
+    natsStatistics_Destroy(statistics);
+    return count;
+}
+
+const char *pt_json_field(const natsMsg *answer, const char *quoted_name)
+{
+    /* The client ends the data with a zero byte. */
+    const char *found = natsMsg_GetDataLength(answer) ? strstr(natsMsg_GetData(answer), quoted_name) : NULL;
+    return found ? found + strlen(quoted_name) : "";
+}
+
+uint64_t pt_json_number(const natsMsg *answer, const char *quoted_name)
+{
+    const char *digits = pt_json_field(answer, quoted_name);
+    return *digits == '-' ? 0 : strtoull(digits, NULL, 10);
 }
 
 petal_status pt_connection_outcome(const pt_connection *connection, natsStatus status, jsErrCode code,
@@ -199,7 +194,7 @@ petal_status pt_connection_outcome(const pt_connection *connection, natsStatus s
     if (!text)
         text = client_text(status);
     if (code) {
-        const petal_status refusal = status_of_refusal(code);
+        const petal_status refusal = pt_meaning_of(code, text).status;
         return pt_fail(error, refusal, "JetStream says: %s", text);
     }
     const char *last = "";
@@ -223,7 +218,8 @@ bool pt_retry_again(const pt_retry *retry, petal_status status, petal_error *err
 {
     if (status != PETAL_TIMED_OUT)
         return false;
-    pt_sleep_ms(RETRY_PAUSE_MS);
+    const uint64_t spent_ms = pt_now_ms() - retry->start_ms;
+    pt_sleep_ms(PT_MIN(MIN_PAUSE_MS + spent_ms / 4, MAX_PAUSE_MS));
     if (pt_now_ms() - retry->start_ms < retry->limit_ms)
         return true;
     pt_fail_format(error, status, "log %s: timed out after %g s: %s", retry->connection->name,

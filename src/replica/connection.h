@@ -27,6 +27,7 @@ typedef struct pt_connection {
 
     /* Set by pt_history_join. */
     uint64_t log_id;
+    uint32_t copies;
     uint64_t duplicate_window_ms;
     size_t max_batch_size;
     char subject[PT_SUBJECT_SIZE];
@@ -43,6 +44,17 @@ PT_MUST_USE petal_status pt_connection_check(const pt_connection *connection, pe
 /* PETAL_TIMED_OUT unless there is a server just now. The client would keep a request for as long as it takes
  * to reconnect, and send it when its caller has long given up. */
 PT_MUST_USE petal_status pt_connection_ready(const pt_connection *connection, petal_error *error);
+
+uint64_t pt_connection_count_reconnects(const pt_connection *connection);
+
+static inline petal_slice pt_bytes_of(const natsMsg *message)
+{
+    return (petal_slice){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+}
+
+/* What follows the first such name in an answer of the servers', or "". A negative number gives 0. */
+const char *pt_json_field(const natsMsg *answer, const char *quoted_name);
+uint64_t pt_json_number(const natsMsg *answer, const char *quoted_name);
 
 /* What a call of the client's came to. `code` is JetStream's, or 0. `text` is its description, or NULL for
  * the client's last one. */
@@ -61,8 +73,8 @@ static inline pt_retry pt_retry_for(const pt_connection *connection, uint64_t li
     return (pt_retry){connection, pt_now_ms(), limit_ms};
 }
 
-/* After PETAL_TIMED_OUT it pauses, and says whether there is time left. If there is none, it words
- * the error. */
+/* After PETAL_TIMED_OUT it pauses, for longer as time goes on, and says whether there is time left. If there
+ * is none, it words the error. */
 bool pt_retry_again(const pt_retry *retry, petal_status status, petal_error *error);
 
 #endif

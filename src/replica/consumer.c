@@ -11,11 +11,21 @@
 #define FIRST_WAIT_MS 500
 #define IDLE_LIFE_NANOSECONDS (INT64_C(10) * PT_NANOSECONDS_PER_SECOND)
 
+void pt_consumer_delete(const pt_connection *connection, const pt_consumer_name *name)
+{
+    char subject[2 * PT_SUBJECT_SIZE];
+    (void)snprintf(subject, sizeof subject, "$JS.API.CONSUMER.DELETE.%s", name->text);
+    if (*name->text && natsConnection_Status(connection->nats) == NATS_CONN_STATUS_CONNECTED)
+        natsConnection_PublishString(connection->nats, subject, "");
+}
+
 static petal_status create(pt_consumer *consumer, const char *stream, uint64_t first, uint64_t wait_ms,
                            petal_error *error)
 {
     const pt_connection *connection = consumer->connection;
     TRY(pt_connection_ready(connection, error));
+    pt_consumer_delete(connection, &consumer->name);
+    consumer->name = (pt_consumer_name){0};
     jsConsumerConfig config;
     jsConsumerConfig_Init(&config);
     config.DeliverPolicy = js_DeliverByStartSequence;
@@ -30,11 +40,10 @@ static petal_status create(pt_consumer *consumer, const char *stream, uint64_t f
                                              &(jsOptions){.Wait = (int64_t)wait_ms}, &code);
     const petal_status status = pt_connection_outcome(connection, result, code, NULL, error);
     /* The server that was picked may only just be coming back, and another may do better. */
-    if (status == PETAL_NOT_FOUND || code == JSConsumerCreateErr)
+    if (status == PETAL_NOT_FOUND || code == JSInsufficientResourcesErr)
         return pt_fail(error, PETAL_TIMED_OUT, "%s", error->message);
     TRY(status);
-    (void)snprintf(consumer->pull_subject, sizeof consumer->pull_subject, "$JS.API.CONSUMER.MSG.NEXT.%s.%s",
-                   stream, info->Name);
+    (void)snprintf(consumer->name.text, sizeof consumer->name.text, "%s.%s", stream, info->Name);
     consumer->server_time = (uint64_t)info->Created / PT_NANOSECONDS_PER_SECOND;
     const bool is_on_leader = !consumer->leader || pt_leader_of(info->Cluster) == consumer->leader;
     jsConsumerInfo_Destroy(info);
@@ -64,12 +73,13 @@ static petal_status pull(pt_consumer *consumer, petal_error *error)
     (void)snprintf(request, sizeof request,
                    "{\"batch\":%d,\"max_bytes\":%" PRId64 ",\"expires\":%" PRId64 "}", PULL_MESSAGES,
                    PULL_BYTES + natsConnection_GetMaxPayload(nats), (int64_t)PULL_MS * PT_NANOSECONDS_PER_MS);
+    char subject[2 * PT_SUBJECT_SIZE];
+    (void)snprintf(subject, sizeof subject, "$JS.API.CONSUMER.MSG.NEXT.%s", consumer->name.text);
     char reply[PT_SUBJECT_SIZE];
     pt_inbox_subject(&consumer->inbox, ++consumer->pulls, reply);
     consumer->received = 0;
     consumer->is_pulling = true;
-    const natsStatus result =
-        natsConnection_PublishRequestString(nats, consumer->pull_subject, reply, request);
+    const natsStatus result = natsConnection_PublishRequestString(nats, subject, reply, request);
     return pt_connection_outcome(consumer->connection, result, 0, NULL, error);
 }
 
@@ -120,6 +130,7 @@ petal_status pt_consumer_next(pt_consumer *consumer, pt_delivery *delivery, peta
 void pt_consumer_close(pt_consumer *consumer)
 {
     natsMsg_Destroy(consumer->current);
+    pt_consumer_delete(consumer->connection, &consumer->name);
     pt_inbox_close(&consumer->inbox);
     *consumer = (pt_consumer){0};
 }

@@ -1,9 +1,9 @@
 /* Reads a stream from a given sequence on, through a pull consumer of its own. One server keeps that, in
- * memory, and drops it when it falls idle. Nothing is acknowledged: the reader knows its own place, and after
- * any trouble opens a new consumer there.
+ * memory, until it is closed or falls idle. Nothing is acknowledged: the reader knows its own place, and
+ * after any trouble opens a new consumer there.
  *
- * That server must be the stream's leader. In nats-server 2.9, one that has lost the lead can keep messages
- * that were never committed, in the places of those that were, and would serve them.
+ * That server must be the stream's leader. Another may lag, or be cut off from the leader, and then a message
+ * that is only late would seem to be missing.
  *
  * Invariant: at most one pull is open, which bounds memory. Messages may be missing, so callers check each
  * sequence. */
@@ -12,13 +12,18 @@
 
 #include "replica/inbox.h"
 
+/* STREAM.CONSUMER, or empty. */
+typedef struct pt_consumer_name {
+    char text[PT_SUBJECT_SIZE];
+} pt_consumer_name;
+
 /* A zeroed one is closed. */
 typedef struct pt_consumer {
     const pt_connection *connection;
     uint64_t leader;
     uint64_t server_time; /* When it was made, in Unix seconds. */
     pt_inbox inbox;
-    char pull_subject[PT_SUBJECT_SIZE];
+    pt_consumer_name name;
     uint64_t pulls;
     unsigned received; /* By the open pull. */
     bool is_pulling;
@@ -41,5 +46,8 @@ PT_MUST_USE petal_status pt_consumer_open(pt_consumer *consumer, const pt_connec
 PT_MUST_USE petal_status pt_consumer_next(pt_consumer *consumer, pt_delivery *delivery, petal_error *error);
 
 void pt_consumer_close(pt_consumer *consumer);
+
+/* Asks the servers to delete one, and does not wait. Closing does this too, but only its reader may close. */
+void pt_consumer_delete(const pt_connection *connection, const pt_consumer_name *name);
 
 #endif

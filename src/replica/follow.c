@@ -8,8 +8,7 @@
 
 #define PAUSE_MS 100
 
-/* The server that sends the messages may lose the lead without a word. Replacing it takes at least four
- * seconds, so no message is applied unless it was the leader this recently. */
+/* The server that sends the messages may lose the lead without a word. */
 #define LEADER_CHECK_MS 1000
 
 static void stop(petal_replica *self, const petal_error *cause)
@@ -45,26 +44,17 @@ static void note_last_index(petal_replica *self, uint64_t last_index)
     self->heard_ms = pt_now_ms();
 }
 
-static void note_state(petal_replica *self, const pt_stream_state *state)
-{
-    PT_ASSERT_LOCKED(&self->mutex);
-    note_last_index(self, state->last);
-    if (state->leader != self->leader)
-        self->leader_since_ms = self->heard_ms;
-    self->leader = state->leader;
-}
-
 petal_status pt_follow_ask_state(petal_replica *replica, pt_stream_state *state, petal_error *error)
 {
     pthread_mutex_lock(&replica->mutex);
     const uint64_t applied = replica->position.index;
     pthread_mutex_unlock(&replica->mutex);
     const petal_status status = pt_history_get_state(&replica->connection, applied, state, error);
-    if (status == PETAL_CORRUPT)
+    if (status == PETAL_CORRUPT || status == PETAL_INVALID)
         stop(replica, error);
     TRY(status);
     pthread_mutex_lock(&replica->mutex);
-    note_state(replica, state);
+    note_last_index(replica, state->last);
     pthread_mutex_unlock(&replica->mutex);
     return PETAL_OK;
 }
@@ -79,7 +69,8 @@ static petal_status open_consumer(petal_replica *replica, petal_error *error)
     TRY(pt_consumer_open(&replica->consumer, connection, connection->name, state.leader,
                          replica->position.index + 1, error));
     pthread_mutex_lock(&replica->mutex);
-    note_state(replica, &state);
+    note_last_index(replica, state.last);
+    replica->consumer_name = replica->consumer.name;
     replica->server_time = replica->consumer.server_time;
     replica->server_time_ms = replica->heard_ms;
     pthread_mutex_unlock(&replica->mutex);
@@ -132,7 +123,11 @@ static petal_status decode(const petal_replica *self, const pt_delivery *deliver
     next->position = (petal_log_position){message->log_id, delivery->sequence,
                                           PT_MAX(self->position.time, delivery->time), message->checksum};
     next->is_late = message->not_after && next->position.time > message->not_after;
-    if (message->kind != PT_MESSAGE_BATCH || next->is_late)
+    /* Its own successor must be passed over too, also after a restart, so the position says so. */
+    const bool is_out_of_order = message->is_chained && message->predecessor != self->position.check;
+    if (is_out_of_order)
+        next->position.check = ~message->checksum;
+    if (message->kind != PT_MESSAGE_BATCH || next->is_late || is_out_of_order)
         return PETAL_OK;
     return petal_batch_decode(message->body, &next->batch, error);
 }
@@ -150,8 +145,10 @@ static petal_status apply(petal_replica *self, entry *next, petal_error *error)
         petal_get_log_position(self->db, &reached, NULL) == PETAL_OK &&
         reached.index == next->position.index) {
         /* It was applied, but not synced. That concerns only a caller who thinks that it was written. */
-        if (next->outcome.status == PETAL_OK)
+        if (next->outcome.status == PETAL_OK) {
             next->outcome = *error;
+            next->outcome.status = status == PETAL_NO_SPACE ? PETAL_IO : status; /* Not a refusal. */
+        }
         status = PETAL_OK;
     }
     pthread_mutex_unlock(&self->store_mutex);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define DEFAULT_COPIES 3
-#define MAX_COPIES 5
 #define MIN_DUPLICATE_WINDOW_MS 10000
 #define MIN_MESSAGE_SIZE 1024
 
@@ -13,7 +11,7 @@
 #define DOUBT_AT_JOIN_MS 600
 #define DOUBT_PAUSE_MS 200
 
-static void log_subject(const pt_connection *connection, uint64_t log_id, char subject[PT_SUBJECT_SIZE])
+void pt_history_log_subject(const pt_connection *connection, uint64_t log_id, char subject[PT_SUBJECT_SIZE])
 {
     (void)snprintf(subject, PT_SUBJECT_SIZE, "petal.%s.log.%016" PRIx64, connection->name, log_id);
 }
@@ -28,13 +26,12 @@ void pt_history_checkpoint_subject(const pt_connection *connection, uint64_t id,
                    connection->log_id, last);
 }
 
-/* 0 if the stream is no log of Petal's. */
-static uint64_t log_id_of(const pt_connection *connection, const pt_stream_state *state)
+uint64_t pt_history_log_id(const pt_connection *connection, const pt_stream_state *state)
 {
     const char *dot = strrchr(state->subject, '.');
     const uint64_t id = dot ? strtoull(dot + 1, NULL, 16) : 0;
     char subject[PT_SUBJECT_SIZE];
-    log_subject(connection, id, subject);
+    pt_history_log_subject(connection, id, subject);
     return strcmp(subject, state->subject) == 0 ? id : 0;
 }
 
@@ -45,67 +42,7 @@ petal_status pt_history_blame(const char *stream, uint64_t sequence, petal_statu
     return status;
 }
 
-/* ---- Making and joining a log ---- */
-
-static petal_status create_streams(const pt_connection *connection, uint32_t copies, bool has_log,
-                                   petal_error *error)
-{
-    /* The checkpoints of a deleted log are left, since they may be its only copy. The next one
-     * deletes them. */
-    char subject[PT_SUBJECT_SIZE];
-    (void)snprintf(subject, sizeof subject, "petal.%s.checkpoint.>", connection->name);
-    petal_status status = pt_stream_create(connection, connection->checkpoints, subject, copies, error);
-    if (status == PETAL_EXISTS) {
-        pt_stream_state state;
-        TRY(pt_stream_get_state(connection, connection->checkpoints, &state, error));
-        if (strcmp(state.subject, subject) != 0 || (!has_log && state.copies != copies))
-            return pt_fail(error, PETAL_EXISTS,
-                           "stream %s is in the way: it is not Petal's, or has other copies",
-                           connection->checkpoints);
-        status = PETAL_OK;
-    }
-    if (status != PETAL_OK || has_log)
-        return status;
-    uint64_t log_id = 0;
-    TRY(pt_random_id(&log_id, error));
-    log_subject(connection, log_id, subject);
-    status = pt_stream_create(connection, connection->name, subject, copies, error);
-    return status == PETAL_EXISTS ? PETAL_OK : status; /* Someone else was quicker. */
-}
-
-static petal_status check_existing(const pt_connection *connection, const pt_stream_state *state,
-                                   uint32_t copies, petal_error *error)
-{
-    if (!log_id_of(connection, state))
-        return pt_fail(error, PETAL_EXISTS, "there is a stream %s already, which is no log of Petal's",
-                       connection->name);
-    if (copies && copies != state->copies)
-        return pt_fail(error, PETAL_EXISTS, "log %s is there already, and its number of copies is %" PRIu32,
-                       connection->name, state->copies);
-    return PETAL_OK;
-}
-
-petal_status pt_history_create(const pt_connection *connection, uint32_t copies, petal_error *error)
-{
-    if (copies > MAX_COPIES)
-        return pt_fail(error, PETAL_INVALID, "a log has from 1 to %d copies, not %" PRIu32, MAX_COPIES,
-                       copies);
-    pt_stream_state state;
-    petal_status status = pt_stream_get_state(connection, connection->name, &state, error);
-    if (status == PETAL_OK) {
-        TRY(check_existing(connection, &state, copies, error));
-        return create_streams(connection, state.copies, true, error);
-    }
-    if (status != PETAL_NOT_FOUND)
-        return status;
-    status = create_streams(connection, copies ? copies : DEFAULT_COPIES, false, error);
-    if (status == PETAL_UNSUPPORTED && copies)
-        return pt_fail(error, PETAL_INVALID,
-                       "the server is not part of a cluster, so a log can have only one copy");
-    TRY(status == PETAL_UNSUPPORTED ? create_streams(connection, 1, false, error) : status);
-    TRY(pt_stream_get_state(connection, connection->name, &state, error));
-    return check_existing(connection, &state, copies, error);
-}
+/* ---- Joining a log ---- */
 
 /* Asks until the stream is there and reaches `index`, or the doubt is over. */
 static petal_status get_state_despite_doubt(const pt_connection *connection, uint64_t index,
@@ -114,8 +51,8 @@ static petal_status get_state_despite_doubt(const pt_connection *connection, uin
     for (uint64_t waited_ms = 0;; waited_ms += DOUBT_PAUSE_MS) {
         const petal_status status = pt_stream_get_state(connection, connection->name, state, error);
         const bool is_doubtful =
-            status == PETAL_NOT_FOUND ||
-            (status == PETAL_OK && state->last < index && log_id_of(connection, state) == connection->log_id);
+            status == PETAL_NOT_FOUND || (status == PETAL_OK && state->last < index &&
+                                          pt_history_log_id(connection, state) == connection->log_id);
         if (!is_doubtful || waited_ms >= doubt_ms)
             return status;
         pt_sleep_ms(DOUBT_PAUSE_MS);
@@ -125,22 +62,29 @@ static petal_status get_state_despite_doubt(const pt_connection *connection, uin
 petal_status pt_history_join(pt_connection *connection, petal_error *error)
 {
     pt_stream_state state;
-    const petal_status status = get_state_despite_doubt(connection, 0, DOUBT_AT_JOIN_MS, &state, error);
+    petal_status status = get_state_despite_doubt(connection, 0, DOUBT_AT_JOIN_MS, &state, error);
     if (status == PETAL_NOT_FOUND)
         return pt_fail(error, status, "the servers have no log %s; petal-replica init makes one",
                        connection->name);
     TRY(status);
-    connection->log_id = log_id_of(connection, &state);
+    connection->log_id = pt_history_log_id(connection, &state);
     if (!connection->log_id)
         return pt_fail(error, PETAL_INVALID, "stream %s is no log of Petal's", connection->name);
     if (state.duplicate_window_ms < MIN_DUPLICATE_WINDOW_MS || state.max_message_size < MIN_MESSAGE_SIZE)
         return pt_fail(error, PETAL_INVALID,
                        "log %s needs a duplicate window of at least %d s, and messages of at least %d bytes",
                        connection->name, MIN_DUPLICATE_WINDOW_MS / 1000, MIN_MESSAGE_SIZE);
+    TRY(pt_stream_check_release(connection, connection->name, error));
+    TRY(pt_stream_check_settings(connection->name, &state, error));
+    connection->copies = state.copies;
     connection->duplicate_window_ms = state.duplicate_window_ms;
     connection->max_batch_size = state.max_message_size - PT_MESSAGE_OVERHEAD;
-    log_subject(connection, connection->log_id, connection->subject);
-    return PETAL_OK;
+    pt_history_log_subject(connection, connection->log_id, connection->subject);
+
+    status = pt_stream_get_state(connection, connection->checkpoints, &state, error);
+    if (status == PETAL_OK)
+        return pt_stream_check_settings(connection->checkpoints, &state, error);
+    return status == PETAL_NOT_FOUND ? PETAL_OK : status; /* Only a checkpoint needs it. */
 }
 
 petal_status pt_history_check_size(const pt_connection *connection, const petal_batch *batch,
@@ -163,14 +107,14 @@ petal_status pt_history_get_state(const pt_connection *connection, uint64_t inde
     if (status == PETAL_NOT_FOUND)
         return pt_fail(error, PETAL_CORRUPT, "log %s has been deleted", connection->name);
     TRY(status);
-    if (log_id_of(connection, state) != connection->log_id)
+    if (pt_history_log_id(connection, state) != connection->log_id)
         return pt_fail(error, PETAL_CORRUPT, "log %s has been deleted and made again", connection->name);
     if (state->last < index)
         return pt_fail(error, PETAL_CORRUPT,
                        "log %s ends at message %" PRIu64 ", but this store has applied %" PRIu64
                        ": the servers have lost messages, or the stream was deleted and made again",
                        connection->name, state->last, index);
-    return PETAL_OK;
+    return pt_stream_check_settings(connection->name, state, error);
 }
 
 static petal_status check_last_applied(const pt_connection *connection, const petal_log_position *position,
@@ -184,7 +128,7 @@ static petal_status check_last_applied(const pt_connection *connection, const pe
     pt_message message;
     const bool is_same =
         pt_message_decode(pt_bytes_of(stored), connection->log_id, &message, error) == PETAL_OK &&
-        message.checksum == position->check;
+        (message.checksum == position->check || (message.is_chained && ~message.checksum == position->check));
     natsMsg_Destroy(stored);
     if (is_same)
         return PETAL_OK;

@@ -11,16 +11,19 @@
 #ifndef PT_REPLICA_HISTORY_H
 #define PT_REPLICA_HISTORY_H
 
+#include "replica/message.h"
 #include "replica/stream.h"
 
-/* Makes the streams, as petal_log_create says. */
-PT_MUST_USE petal_status pt_history_create(const pt_connection *connection, uint32_t copies,
-                                           petal_error *error);
+void pt_history_log_subject(const pt_connection *connection, uint64_t log_id, char subject[PT_SUBJECT_SIZE]);
+
+/* 0 if the stream is no log of Petal's. */
+uint64_t pt_history_log_id(const pt_connection *connection, const pt_stream_state *state);
 
 /* Finds the log, and fills in what the connection knows of it. */
 PT_MUST_USE petal_status pt_history_join(pt_connection *connection, petal_error *error);
 
-/* The log's state. PETAL_CORRUPT if it is no longer the log that was joined, or no longer reaches `index`. */
+/* The log's state. PETAL_CORRUPT if it is no longer the log that was joined, or no longer reaches `index`.
+ * PETAL_INVALID if it has been given a setting that loses messages. */
 PT_MUST_USE petal_status pt_history_get_state(const pt_connection *connection, uint64_t index,
                                               pt_stream_state *state, petal_error *error);
 

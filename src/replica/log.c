@@ -1,5 +1,6 @@
 /* The public calls on a log. */
 #include "replica/checkpoint.h"
+#include "replica/create.h"
 #include "replica/history.h"
 #include "replica/options.h"
 #include "replica/pipeline.h"
@@ -25,7 +26,7 @@ petal_status petal_log_create(const char *url, const petal_replica_options *opti
     pt_connection connection;
     status = pt_connection_open(&connection, url, &checked, &own);
     if (status == PETAL_OK)
-        status = pt_history_create(&connection, checked.copies, &own);
+        status = pt_create_log(&connection, &checked, &own);
     pt_connection_close(&connection);
     return pt_report(error, status, &own);
 }

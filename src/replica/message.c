@@ -9,6 +9,7 @@
 #define MAGIC_SIZE 4
 #define VERSION 1
 #define FLAG_SYNC 1
+#define FLAG_CHAINED 2
 #define HEADER_SIZE 40
 #define WORD sizeof(uint64_t)
 
@@ -26,33 +27,25 @@ static uint64_t word_at(const void *bytes, size_t offset)
     return word;
 }
 
-petal_status pt_message_encode(const pt_message *message, const char *subject, const char *reply,
-                               natsMsg **out, petal_error *error)
+size_t pt_message_size(const pt_message *message)
 {
-    *out = NULL;
-    const size_t checked_size = HEADER_SIZE + message->body.size;
-    uint8_t *bytes = malloc(checked_size + WORD);
-    if (!bytes)
-        return pt_fail_no_memory(error);
-    const uint8_t start[WORD] = {
-        'P', 'T', 'L', 'R', VERSION, (uint8_t)message->kind, message->sync ? FLAG_SYNC : 0};
-    memcpy(bytes, start, WORD);
-    store_words(bytes + WORD,
-                (const uint64_t[]){message->log_id, message->sender, message->number, message->not_after}, 4);
-    memcpy(bytes + HEADER_SIZE, message->body.data, message->body.size);
-    store_words(bytes + checked_size, &(const uint64_t){XXH3_64bits(bytes, checked_size)}, 1);
+    return HEADER_SIZE + message->body.size + WORD;
+}
 
-    char id[2 * sizeof "0123456789abcdef"];
-    (void)snprintf(id, sizeof id, "%" PRIx64 "-%" PRIx64, message->sender, message->number);
-    const bool made =
-        natsMsg_Create(out, subject, reply, (const char *)bytes, (int)(checked_size + WORD)) == NATS_OK &&
-        natsMsgHeader_Set(*out, "Nats-Msg-Id", id) == NATS_OK;
-    free(bytes);
-    if (made)
-        return PETAL_OK;
-    natsMsg_Destroy(*out);
-    *out = NULL;
-    return pt_fail_no_memory(error);
+uint64_t pt_message_encode(const pt_message *message, uint8_t *bytes)
+{
+    const size_t checked_size = HEADER_SIZE + message->body.size;
+    const uint8_t flags = (message->sync ? FLAG_SYNC : 0) | (message->is_chained ? FLAG_CHAINED : 0);
+    const uint8_t start[WORD] = {'P', 'T', 'L', 'R', VERSION, (uint8_t)message->kind, flags};
+    const uint64_t words[] = {message->log_id, message->sender, message->number,
+                              message->is_chained ? message->predecessor : message->not_after};
+    memcpy(bytes, start, WORD);
+    store_words(bytes + WORD, words, 4);
+    if (message->body.size)
+        memcpy(bytes + HEADER_SIZE, message->body.data, message->body.size);
+    const uint64_t checksum = XXH3_64bits(bytes, checked_size);
+    store_words(bytes + checked_size, &checksum, 1);
+    return checksum;
 }
 
 petal_status pt_message_decode(petal_slice bytes, uint64_t log_id, pt_message *message, petal_error *error)
@@ -66,18 +59,22 @@ petal_status pt_message_decode(petal_slice bytes, uint64_t log_id, pt_message *m
     const unsigned version = data[MAGIC_SIZE];
     const unsigned kind = data[MAGIC_SIZE + 1];
     const unsigned flags = data[MAGIC_SIZE + 2] | (unsigned)data[MAGIC_SIZE + 3] << 8;
-    if (version != VERSION || kind < PT_MESSAGE_BATCH || kind > PT_MESSAGE_CHECKPOINT || flags > FLAG_SYNC)
+    if (version != VERSION || kind < PT_MESSAGE_BATCH || kind > PT_MESSAGE_CHECKPOINT ||
+        flags > (FLAG_SYNC | FLAG_CHAINED))
         return pt_fail(error, PETAL_UNSUPPORTED,
                        "version %u, kind %u, flags %u needs a later release than Petal " PETAL_VERSION,
                        version, kind, flags);
+    const bool is_chained = flags & FLAG_CHAINED;
     *message = (pt_message){.kind = (pt_message_kind)kind,
-                            .sync = flags == FLAG_SYNC,
+                            .sync = flags & FLAG_SYNC,
                             .log_id = word_at(data, WORD),
                             .sender = word_at(data, 2 * WORD),
                             .number = word_at(data, 3 * WORD),
-                            .not_after = word_at(data, 4 * WORD),
+                            .not_after = is_chained ? 0 : word_at(data, 4 * WORD),
                             .body = {data + HEADER_SIZE, bytes.size - HEADER_SIZE - WORD},
-                            .checksum = word_at(data, bytes.size - WORD)};
+                            .checksum = word_at(data, bytes.size - WORD),
+                            .is_chained = is_chained,
+                            .predecessor = is_chained ? word_at(data, 4 * WORD) : 0};
     if (message->log_id != log_id)
         return pt_fail(
             error, PETAL_CORRUPT,

@@ -1,7 +1,7 @@
 /* What Petal puts into JetStream. Numbers are little-endian.
  *
  *   "PTLR" | version (u8) | kind (u8) | flags (u16) | log id (u64) | sender (u64) | number (u64) |
- *   not after (u64) | body | checksum (u64)
+ *   not after, or predecessor (u64) | body | checksum (u64)
  *
  * The checksum is XXH3 of all before it. Every version keeps the first five bytes and the checksum, so damage
  * is never taken for a later release. Sender and number tell each message from all others. */
@@ -10,16 +10,14 @@
 
 #include "replica/fail.h"
 
-#include <nats/nats.h>
-
 /* The most that a message takes beyond a batch's operations or a chunk's bytes, with NATS's headers. */
 #define PT_MESSAGE_OVERHEAD 256
 
 /* These numbers are in messages. */
 typedef enum pt_message_kind {
-    PT_MESSAGE_BATCH = 1,     /* In the log. The body is from petal_batch_encode. */
-    PT_MESSAGE_SEED = 2,      /* Only first in the log. The body is a checkpoint's record. */
-    PT_MESSAGE_CHUNK = 3,     /* The next piece of a file: name's size (u8) | name | bytes. */
+    PT_MESSAGE_BATCH = 1, /* In the log. The body is from petal_batch_encode. */
+    PT_MESSAGE_SEED = 2,  /* Only first in the log. The body is a checkpoint's record. */
+    PT_MESSAGE_CHUNK = 3, /* The next piece of a file: name's size (u8) | name | bytes. Or an empty fence. */
     PT_MESSAGE_CHECKPOINT = 4 /* A checkpoint's record, which commits its chunks. */
 } pt_message_kind;
 
@@ -30,20 +28,19 @@ typedef struct pt_message {
     uint64_t not_after; /* If it is not 0, and log time is past it, the batch is late: see write.c. */
     petal_slice body;
     uint64_t checksum; /* Set by decoding. */
+
+    bool is_chained;      /* Flag 2: see pipeline.h. It then has no not_after, */
+    uint64_t predecessor; /* but the checksum of the message that must be applied directly before it. */
 } pt_message;
 
-/* With the header by which the servers know a retry. `reply` may be NULL. */
-PT_MUST_USE petal_status pt_message_encode(const pt_message *message, const char *subject, const char *reply,
-                                           natsMsg **out, petal_error *error);
+size_t pt_message_size(const pt_message *message);
+
+/* Returns the checksum. */
+uint64_t pt_message_encode(const pt_message *message, uint8_t *bytes);
 
 /* The body borrows from `bytes`. A message of any other log is PETAL_CORRUPT. */
 PT_MUST_USE petal_status pt_message_decode(petal_slice bytes, uint64_t log_id, pt_message *message,
                                            petal_error *error);
-
-static inline petal_slice pt_bytes_of(const natsMsg *message)
-{
-    return (petal_slice){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
-}
 
 /* A checkpoint's record is its fields in this order, each a u64, without the position's log id. */
 typedef struct pt_checkpoint {

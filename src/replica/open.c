@@ -154,6 +154,12 @@ static petal_status start(petal_replica *replica, const char *path, const char *
 static void free_replica(petal_replica *self)
 {
     if (self->has_applier) {
+        pthread_mutex_lock(&self->mutex);
+        const pt_consumer_name consumer = self->consumer_name;
+        pthread_mutex_unlock(&self->mutex);
+        pt_consumer_delete(&self->connection, &consumer);
+        if (natsConnection_Status(self->connection.nats) == NATS_CONN_STATUS_CONNECTED)
+            natsConnection_FlushTimeout(self->connection.nats, (int64_t)self->connection.attempt_ms);
         natsConnection_Close(self->connection.nats); /* That ends whatever the applier is waiting for. */
         pthread_join(self->applier, NULL);
     }

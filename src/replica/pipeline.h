@@ -1,24 +1,31 @@
-/* Sends batches to the log without waiting for each, and sees to it that they take effect in order.
+/* Sends batches to the log without waiting for each, and sees to it that each takes effect once, in order.
  *
- * When a leader fails, a batch can be lost while a later one is stored, and then its retry lands behind that
- * one. The answers show it, since they give each batch's sequence. The batch that overtook is then sent again
- * as a new message. That is harmless because it holds only puts and deletes.
+ * A batch can be lost or refused while a later one is stored. So one that is sent before the last has been
+ * acknowledged is chained: it names that predecessor, and replicas pass it over unless it comes directly
+ * after it. The answers give each message's sequence, so the sender knows which were passed over, and sends
+ * those batches again as new messages.
  *
- * Invariant: the batches that have left the window have their last copies in the log in the order of the
- * calls. */
+ * Another writer's message breaks a chain too, and then the rest of the window is wasted. So the window
+ * shrinks to one batch, and grows again while no one comes between.
+ *
+ * Invariant: the batches that have left the window have each taken effect once, in the order of the calls. */
 #ifndef PT_REPLICA_PIPELINE_H
 #define PT_REPLICA_PIPELINE_H
 
 #include "replica/inbox.h"
-#include "replica/stream.h"
+#include "replica/publish.h"
 
 #define PT_PIPELINE_WINDOW 32
 
 typedef struct pt_in_flight {
-    natsMsg *message;
-    uint64_t sent_ms;
-    uint64_t sequence; /* 0 until it is acknowledged. */
-    bool needs_retry;
+    petal_buffer encoded;
+    bool sync;
+
+    /* Its message. The number is 0 while it has none. */
+    uint64_t number;
+    pt_publication publication;
+    bool is_chained;
+    bool is_awaited; /* A copy has been sent, and not yet answered or given up. */
 } pt_in_flight;
 
 /* For one thread at a time. */
@@ -26,12 +33,14 @@ typedef struct pt_pipeline {
     const pt_connection *connection;
     pt_inbox inbox;
     uint64_t sender, messages;
-    petal_buffer encoded;
 
     pt_in_flight window[PT_PIPELINE_WINDOW];
     uint64_t oldest, next;  /* Batch N is in the window, at N modulo its size, if oldest <= N < next. */
+    uint64_t unsent;        /* The first that is to be sent, or sent again. */
     uint64_t last_sequence; /* Of the batch before the oldest. */
-    uint64_t answered_ms;   /* When an answer last came to the inbox. */
+    uint64_t streak;        /* How many batches in a row came directly after their predecessors. */
+    uint64_t active_ms;     /* When a message was last sent or answered. */
+    uint64_t reconnects;    /* The connection's count at the last append. */
     petal_error failure;    /* The first, which ends its use. */
 } pt_pipeline;
 

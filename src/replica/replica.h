@@ -46,7 +46,7 @@ struct petal_replica {
     petal_log_position position; /* The store's. */
     uint64_t last_index;         /* The log is known to reach this far. */
     uint64_t heard_ms;
-    uint64_t leader, leader_since_ms;     /* The log's, and when it was first seen. */
+    pt_consumer_name consumer_name;       /* For the thread that closes the replica. */
     uint64_t server_time, server_time_ms; /* What a server's clock showed, and when. */
     uint64_t messages;
     pt_waiter *waiters;

@@ -2,17 +2,11 @@
 
 #include <string.h>
 
-/* A leader hears from each peer every second, and none stands for election until it has heard nothing for
- * four. So a leader that has heard from a majority within this time has not been replaced. */
-#define LEASE_NANOSECONDS (INT64_C(2900) * PT_NANOSECONDS_PER_MS)
+/* A leader hears from each peer every second. */
+#define IN_TOUCH_NANOSECONDS (INT64_C(2900) * PT_NANOSECONDS_PER_MS)
 
-/* The slowest link on which a large message is not sent again while it is still on its way. */
-#define MIN_BYTES_PER_MS 256
-
-/* What later servers answer to a retry whose first copy is still being stored. */
-#define DUPLICATE_IN_PROCESS 10158
-
-/* ---- Managing a stream ---- */
+/* A cluster that has just started may not yet know of all its servers. */
+#define GATHERING_MS 2000
 
 uint64_t pt_leader_of(const jsClusterInfo *cluster)
 {
@@ -31,9 +25,26 @@ static uint32_t count_current_copies(const jsClusterInfo *cluster)
         const jsPeerInfo *peer = cluster->Replicas[i];
         if (peer->Name && strcmp(peer->Name, cluster->Leader) == 0)
             return 0;
-        count += !peer->Offline && (peer->Active > 0 || peer->Current) && peer->Active < LEASE_NANOSECONDS;
+        count += !peer->Offline && (peer->Active > 0 || peer->Current) && peer->Active < IN_TOUCH_NANOSECONDS;
     }
     return count;
+}
+
+static const char *find_unsafe_setting(const jsStreamConfig *config)
+{
+    if (config->MaxAge > 0)
+        return "max_age";
+    if (config->MaxMsgsPerSubject > 0)
+        return "max_msgs_per_subject";
+    if (config->Discard != js_DiscardNew && (config->MaxBytes > 0 || config->MaxMsgs > 0))
+        return "a limit with discard: old";
+    if (config->Retention != js_LimitsPolicy)
+        return "a retention other than limits";
+    if (config->Storage != js_FileStorage)
+        return "storage: memory";
+    if (config->NoAck)
+        return "no_ack";
+    return config->SourcesLen > 0 ? "sources" : NULL;
 }
 
 static pt_stream_state state_of(const pt_connection *connection, const jsStreamInfo *info)
@@ -46,11 +57,13 @@ static pt_stream_state state_of(const pt_connection *connection, const jsStreamI
         .last_time =
             info->State.LastSeq ? (uint64_t)PT_MAX(info->State.LastTime, 0) / PT_NANOSECONDS_PER_SECOND : 0,
         .bytes = info->State.Bytes,
+        .max_bytes = (uint64_t)PT_MAX(config->MaxBytes, 0),
         .duplicate_window_ms = (uint64_t)config->Duplicates / PT_NANOSECONDS_PER_MS,
         .max_message_size =
             (size_t)(config->MaxMsgSize > 0 ? PT_MIN(config->MaxMsgSize, max_payload) : max_payload),
         .copies = (uint32_t)PT_MAX(config->Replicas, 1),
-        .current_copies = count_current_copies(info->Cluster)};
+        .current_copies = count_current_copies(info->Cluster),
+        .unsafe_setting = find_unsafe_setting(config)};
     if (config->SubjectsLen == 1)
         (void)snprintf(state.subject, sizeof state.subject, "%s", config->Subjects[0]);
     if (state.copies > 1)
@@ -85,8 +98,65 @@ petal_status pt_stream_get_state(const pt_connection *connection, const char *st
     return status;
 }
 
+petal_status pt_stream_check_settings(const char *stream, const pt_stream_state *state, petal_error *error)
+{
+    if (!state->unsafe_setting)
+        return PETAL_OK;
+    return pt_fail(error, PETAL_INVALID, "stream %s has %s, which can lose writes; take that setting off it",
+                   stream, state->unsafe_setting);
+}
+
+/* The client does not tell a server's release. Those from 2.10 on put their time into a stream's info. */
+static petal_status ask_release(const pt_connection *connection, const char *stream, petal_error *error)
+{
+    TRY(pt_connection_ready(connection, error));
+    char subject[PT_SUBJECT_SIZE];
+    (void)snprintf(subject, sizeof subject, "$JS.API.STREAM.INFO.%s", stream);
+    natsMsg *info = NULL;
+    const natsStatus result =
+        natsConnection_RequestString(&info, connection->nats, subject, "", (int64_t)connection->attempt_ms);
+    TRY(pt_connection_outcome(connection, result, 0, NULL, error));
+    const bool is_info = *pt_json_field(info, "\"config\":");
+    const bool is_old_cluster =
+        *pt_json_field(info, "\"cluster\":{\"name\":") && !*pt_json_field(info, ",\"ts\":\"");
+    natsMsg_Destroy(info);
+    if (is_old_cluster)
+        return pt_fail(error, PETAL_UNSUPPORTED,
+                       "the servers run NATS 2.9 or earlier, whose clusters lose acknowledged writes; "
+                       "upgrade them to 2.10.23 or later");
+    return is_info ? PETAL_OK : pt_fail(error, PETAL_TIMED_OUT, "the servers do not describe %s", stream);
+}
+
+petal_status pt_stream_check_release(const pt_connection *connection, const char *stream, petal_error *error)
+{
+    const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
+    petal_status status;
+    do
+        status = ask_release(connection, stream, error);
+    while (pt_retry_again(&retry, status, error));
+    return status;
+}
+
+/* `doubt_until_ms` starts at 0. */
+static petal_status add_stream(const pt_connection *connection, jsStreamConfig *config,
+                               uint64_t *doubt_until_ms, petal_error *error)
+{
+    jsErrCode code = 0;
+    const natsStatus result = js_AddStream(NULL, connection->jetstream, config, NULL, &code);
+    const petal_status status = pt_connection_outcome(connection, result, code, NULL, error);
+    if (status != PETAL_INVALID)
+        return status;
+    if (code != JSClusterNoPeersErr)
+        return pt_fail(error, status, "%s; give --max-bytes, or .max_bytes", error->message);
+    if (!*doubt_until_ms)
+        *doubt_until_ms = pt_now_ms() + GATHERING_MS;
+    const petal_status verdict = pt_now_ms() < *doubt_until_ms ? PETAL_TIMED_OUT : PETAL_INVALID;
+    return pt_fail(error, verdict, "the cluster has too few servers for %" PRId64 " copies: %s",
+                   config->Replicas, error->message);
+}
+
 petal_status pt_stream_create(const pt_connection *connection, const char *stream, const char *subject,
-                              uint32_t copies, petal_error *error)
+                              uint32_t copies, uint64_t max_bytes, petal_error *error)
 {
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
@@ -95,16 +165,36 @@ petal_status pt_stream_create(const pt_connection *connection, const char *strea
     config.Subjects = &subject;
     config.SubjectsLen = 1;
     config.Storage = js_FileStorage;
-    config.Discard = js_DiscardNew; /* If someone sets a limit, writes fail and nothing is dropped. */
+    config.Discard = js_DiscardNew; /* At the limit writes fail, and nothing is dropped. */
+    config.MaxBytes = max_bytes ? (int64_t)max_bytes : -1;
     config.Replicas = copies;
     config.Duplicates = (int64_t)PT_DUPLICATE_WINDOW_MS * PT_NANOSECONDS_PER_MS;
 
     const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
+    uint64_t doubt_until_ms = 0;
+    petal_status status;
+    do
+        status = add_stream(connection, &config, &doubt_until_ms, error);
+    while (pt_retry_again(&retry, status, error));
+    return status;
+}
+
+petal_status pt_stream_set_max_bytes(const pt_connection *connection, const char *stream, uint64_t max_bytes,
+                                     petal_error *error)
+{
+    const pt_retry retry = pt_retry_for(connection, connection->timeout_ms);
     petal_status status;
     do {
+        jsStreamInfo *info = NULL;
         jsErrCode code = 0;
-        const natsStatus result = js_AddStream(NULL, connection->jetstream, &config, NULL, &code);
+        natsStatus result = js_GetStreamInfo(&info, connection->jetstream, stream, NULL, &code);
+        if (result == NATS_OK) {
+            info->Config->MaxBytes = (int64_t)max_bytes;
+            info->Config->Discard = js_DiscardNew;
+            result = js_UpdateStream(NULL, connection->jetstream, info->Config, NULL, &code);
+        }
         status = pt_connection_outcome(connection, result, code, NULL, error);
+        jsStreamInfo_Destroy(info);
     } while (pt_retry_again(&retry, status, error));
     return status;
 }
@@ -122,77 +212,5 @@ petal_status pt_stream_get(const pt_connection *connection, const char *stream, 
                      : js_GetLastMsg(out, connection->jetstream, stream, subject, NULL, &code);
         status = pt_connection_outcome(connection, result, code, NULL, error);
     } while (pt_retry_again(&retry, status, error));
-    return status;
-}
-
-/* ---- Publishing ---- */
-
-/* An answer is {"stream":"NAME","seq":7}
- * or {"error":{"code":400,"err_code":10071,"description":"..."},...}. */
-static const char *json_field(const char *json, const char *quoted_name)
-{
-    const char *found = strstr(json, quoted_name);
-    return found ? found + strlen(quoted_name) : "";
-}
-
-petal_status pt_stream_read_ack(const pt_connection *connection, natsMsg *ack, uint64_t *sequence,
-                                petal_error *error)
-{
-    if (natsMsg_GetDataLength(ack) == 0)
-        return pt_connection_outcome(connection, NATS_NO_RESPONDERS, 0, NULL, error);
-    const char *json = natsMsg_GetData(ack); /* The client ends it with a zero byte. */
-    *sequence = strtoull(json_field(json, "\"seq\":"), NULL, 10);
-    if (*sequence && !*json_field(json, "\"error\":"))
-        return PETAL_OK;
-    const unsigned long code = strtoul(json_field(json, "\"err_code\":"), NULL, 10);
-    const char *description = json_field(json, "\"description\":\"");
-    char text[128];
-    (void)snprintf(text, sizeof text, "%.*s", (int)strcspn(description, "\""), description);
-    return pt_connection_outcome(connection, NATS_ERR, code == DUPLICATE_IN_PROCESS ? 0 : (jsErrCode)code,
-                                 *text ? text : "the answer was not JetStream's", error);
-}
-
-int64_t pt_stream_ack_wait_ms(const pt_connection *connection, const natsMsg *message)
-{
-    return (int64_t)connection->attempt_ms + natsMsg_GetDataLength(message) / MIN_BYTES_PER_MS;
-}
-
-petal_status pt_stream_publish_once(const pt_connection *connection, natsMsg *message, uint64_t *sequence,
-                                    petal_error *error)
-{
-    TRY(pt_connection_ready(connection, error));
-    natsMsg *ack = NULL;
-    const natsStatus result = natsConnection_RequestMsg(&ack, connection->nats, message,
-                                                        pt_stream_ack_wait_ms(connection, message));
-    TRY(pt_connection_outcome(connection, result, 0, NULL, error));
-    const petal_status status = pt_stream_read_ack(connection, ack, sequence, error);
-    natsMsg_Destroy(ack);
-    return status;
-}
-
-pt_retry pt_stream_retry_since(const pt_connection *connection, uint64_t first_sent_ms)
-{
-    return (pt_retry){connection, first_sent_ms,
-                      PT_MIN(connection->timeout_ms, connection->duplicate_window_ms / 2)};
-}
-
-petal_status pt_stream_publish(const pt_connection *connection, const pt_message *message,
-                               const char *subject, const uint64_t *after, uint64_t *sequence,
-                               petal_error *error)
-{
-    natsMsg *encoded = NULL;
-    TRY(pt_message_encode(message, subject, NULL, &encoded, error));
-    char number[sizeof "18446744073709551615"];
-    (void)snprintf(number, sizeof number, "%" PRIu64, after ? *after : 0);
-    petal_status status;
-    if (after && natsMsgHeader_Set(encoded, "Nats-Expected-Last-Sequence", number) != NATS_OK) {
-        status = pt_fail_no_memory(error);
-    } else {
-        const pt_retry retry = pt_stream_retry_since(connection, pt_now_ms());
-        do
-            status = pt_stream_publish_once(connection, encoded, sequence, error);
-        while (pt_retry_again(&retry, status, error));
-    }
-    natsMsg_Destroy(encoded);
     return status;
 }

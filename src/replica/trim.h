@@ -1,20 +1,22 @@
 /* Deleting messages from a stream.
  *
- * A purge does it in one step. But when nats-server 2.9 replays a purge after a crash, it deletes all that
- * the stream held at the time, whatever was asked for. So there a stream with several copies loses its
- * messages one by one.
- *
- * Invariant: only the messages that were named go, on every server, also after a crash. */
+ * Invariant: every purge names a subject, and every subject has its log's id. So a stream that is deleted and
+ * made again meanwhile loses nothing. */
 #ifndef PT_REPLICA_TRIM_H
 #define PT_REPLICA_TRIM_H
 
 #include "replica/connection.h"
 
+/* Deletes all before `sequence`. It does nothing unless the message there has this subject. */
 PT_MUST_USE petal_status pt_trim_before(const pt_connection *connection, const char *stream,
-                                        uint64_t sequence, petal_error *error);
+                                        uint64_t sequence, const char *subject, petal_error *error);
 
-/* Deletes those from `first` to `last` that have this subject, as far as it can. */
-void pt_trim_subject(const pt_connection *connection, const char *stream, const char *subject, uint64_t first,
-                     uint64_t last);
+/* Deletes all before `sequence` that have neither of these subjects. It reads each message that stays. */
+PT_MUST_USE petal_status pt_trim_others(const pt_connection *connection, const char *stream,
+                                        uint64_t sequence, const char *const kept[2], petal_error *error);
+
+/* Deletes those with this subject: before `sequence`, or for 0 all. */
+PT_MUST_USE petal_status pt_trim_subject(const pt_connection *connection, const char *stream,
+                                         const char *subject, uint64_t sequence, petal_error *error);
 
 #endif

@@ -2,14 +2,15 @@
  *
  * A batch is applied at most once, though its message may be sent many times. The servers drop a copy that
  * comes within the duplicate window of the first. But a copy can be held up for longer than that, in a
- * machine that was frozen. So the message also says by what log time it must have arrived, which is half a
- * window after it was made. Every replica passes over a late one alike. A writer that sees its own message
- * passed over knows that no copy of it will ever count, and sends the batch afresh. */
+ * machine that was frozen. So the message also says by what log time it must have arrived. Every replica
+ * passes over a late one alike. Once that time is past, a writer knows that no copy will ever count, and
+ * sends the batch afresh. */
 #include "replica/history.h"
 #include "replica/options.h"
+#include "replica/publish.h"
 #include "replica/replica.h"
 
-#define STABLE_LEADER_MS 200
+#define MAX_TRAVEL_SECONDS 10
 
 static petal_status check_handle(const petal_replica *replica, petal_error *error)
 {
@@ -71,18 +72,54 @@ static petal_status await_index(petal_replica *self, pt_waiter *waiter, uint64_t
 
 /* ---- Writing ---- */
 
+static uint64_t travel_seconds(const petal_replica *self)
+{
+    return PT_MIN(MAX_TRAVEL_SECONDS, self->connection.duplicate_window_ms / 4 / 1000);
+}
+
 /* Guessing too early a time only costs a second try. */
 static uint64_t latest_arrival(petal_replica *self)
 {
     PT_ASSERT_LOCKED(&self->mutex);
     const uint64_t server_time = self->server_time + (pt_now_ms() - self->server_time_ms) / 1000;
-    return PT_MAX(server_time, self->position.time) + self->connection.duplicate_window_ms / 2 / 1000;
+    return PT_MAX(server_time, self->position.time) + travel_seconds(self);
+}
+
+/* One message of this replica's, on its way. */
+typedef struct sending {
+    petal_replica *replica;
+    bool is_barrier; /* It is empty, so it does no harm twice. */
+    uint64_t not_after;
+    pt_waiter waiter;
+    pt_publication publication;
+} sending;
+
+static petal_status pass_barrier(petal_replica *self, petal_error *error);
+
+/* For a message that the servers keep calling a duplicate. A barrier moves the log time on, past its
+ * deadline. */
+static void give_up_if_late(sending *sent)
+{
+    petal_replica *self = sent->replica;
+    petal_error ignored;
+    if (!sent->is_barrier && (pt_now_ms() - sent->publication.first_sent_ms < travel_seconds(self) * 1000 ||
+                              pass_barrier(self, &ignored) != PETAL_OK))
+        return;
+    pthread_mutex_lock(&self->mutex);
+    if (!sent->waiter.is_done && (sent->is_barrier || self->position.time > sent->not_after))
+        sent->waiter.is_done = sent->waiter.was_late = true;
+    pthread_mutex_unlock(&self->mutex);
 }
 
 /* A server that restarts remembers only the messages that it still has. So if the log has been trimmed past
  * this replica, a first copy may be among those that went, and a second would be stored too. */
-static bool should_send_again(petal_replica *self, const pt_waiter *waiter, petal_error *error)
+static bool should_send_again(void *context, petal_error *error)
 {
+    sending *sent = context;
+    petal_replica *self = sent->replica;
+    const pt_waiter *waiter = &sent->waiter;
+    if (sent->publication.is_in_process)
+        give_up_if_late(sent);
     pthread_mutex_lock(&self->mutex);
     bool should = !waiter->is_done && !self->is_stopped;
     pthread_mutex_unlock(&self->mutex);
@@ -100,33 +137,28 @@ static bool should_send_again(petal_replica *self, const pt_waiter *waiter, peta
     return should;
 }
 
-static petal_status publish(petal_replica *self, const pt_message *message, const pt_waiter *waiter,
-                            uint64_t *index, petal_error *error)
-{
-    const pt_connection *connection = &self->connection;
-    natsMsg *encoded = NULL;
-    TRY(pt_message_encode(message, connection->subject, NULL, &encoded, error));
-    const pt_retry retry = pt_stream_retry_since(connection, pt_now_ms());
-    petal_status status;
-    do
-        status = pt_stream_publish_once(connection, encoded, index, error);
-    while (pt_retry_again(&retry, status, error) && should_send_again(self, waiter, error));
-    natsMsg_Destroy(encoded);
-    return status;
-}
-
 /* On PETAL_OK the waiter has the outcome. */
-static petal_status send_and_await(petal_replica *self, pt_message *message, pt_waiter *waiter,
-                                   petal_error *error)
+static petal_status send_and_await(sending *sent, petal_slice batch, bool sync, petal_error *error)
 {
+    petal_replica *self = sent->replica;
+    const pt_connection *connection = &self->connection;
+    pt_waiter *waiter = &sent->waiter;
+    pt_message message = {.kind = PT_MESSAGE_BATCH,
+                          .sync = sync,
+                          .log_id = connection->log_id,
+                          .sender = self->sender,
+                          .body = batch};
     pthread_mutex_lock(&self->mutex);
-    waiter->number = message->number = ++self->messages;
-    message->not_after = latest_arrival(self);
+    waiter->number = message.number = ++self->messages;
+    sent->not_after = message.not_after = latest_arrival(self);
     add_waiter(self, waiter);
     pthread_mutex_unlock(&self->mutex);
 
-    uint64_t index = 0;
-    petal_status status = publish(self, message, waiter, &index, error);
+    petal_status status = pt_publication_init(&sent->publication, &message, connection->subject, NULL, error);
+    if (status == PETAL_OK)
+        status = pt_publish(connection, &sent->publication, should_send_again, sent, error);
+    pt_publication_deinit(&sent->publication);
+    const uint64_t index = sent->publication.sequence;
 
     pthread_mutex_lock(&self->mutex);
     if (status == PETAL_OK)
@@ -138,28 +170,25 @@ static petal_status send_and_await(petal_replica *self, pt_message *message, pt_
 
     if (waiter->is_done)
         return PETAL_OK;
-    if (status == PETAL_OK)
-        status = pt_fail(error, PETAL_IO,
-                         "the servers acknowledged it as message %" PRIu64 ", but that is another", index);
-    return pt_fail(error, status, "the outcome of the write is unknown: %s", error->message);
+    if (status != PETAL_OK)
+        return status;
+    return pt_fail(error, PETAL_IO, "the servers acknowledged it as message %" PRIu64 ", but that is another",
+                   index);
 }
 
 static petal_status write_encoded(petal_replica *self, const petal_write_options *options, petal_slice batch,
-                                  petal_error *error)
+                                  bool is_barrier, petal_error *error)
 {
-    pt_message message = {.kind = PT_MESSAGE_BATCH,
-                          .sync = options->sync,
-                          .log_id = self->connection.log_id,
-                          .sender = self->sender,
-                          .body = batch};
     const pt_retry retry = pt_retry_for(&self->connection, self->connection.timeout_ms);
     petal_status status;
     do {
-        pt_waiter waiter = {.result = options->result};
-        TRY(send_and_await(self, &message, &waiter, error));
-        status = waiter.was_late ? pt_fail(error, PETAL_TIMED_OUT,
-                                           "the write keeps arriving late, and has not been applied")
-                                 : pt_report(error, waiter.outcome.status, &waiter.outcome);
+        sending sent = {.replica = self, .is_barrier = is_barrier, .waiter.result = options->result};
+        status = send_and_await(&sent, batch, options->sync, error);
+        if (status != PETAL_OK)
+            return is_barrier ? status : pt_publish_explain(&sent.publication, status, error);
+        status = sent.waiter.was_late ? pt_fail(error, PETAL_TIMED_OUT,
+                                                "the write keeps arriving late, and has not been applied")
+                                      : pt_report(error, sent.waiter.outcome.status, &sent.waiter.outcome);
     } while (pt_retry_again(&retry, status, error));
     return status;
 }
@@ -171,42 +200,40 @@ static petal_status write_batch(petal_replica *self, const petal_write_options *
     TRY(pt_copy_write_options(given, &options, error));
     TRY(check_handle(self, error));
     TRY(check_running(self, error));
-    TRY(pt_history_check_size(&self->connection, batch, error));
-    TRY(petal_batch_encode(batch, encoded, error));
-    return write_encoded(self, &options, (petal_slice){encoded->data, encoded->size}, error);
+    if (batch)
+        TRY(pt_history_check_size(&self->connection, batch, error));
+    TRY(pt_encode_batch(batch, encoded, error));
+    return write_encoded(self, &options, (petal_slice){encoded->data, encoded->size}, false, error);
 }
 
 petal_status petal_replica_write(petal_replica *replica, const petal_write_options *options,
                                  const petal_batch *batch, petal_error *error)
 {
     petal_error own;
-    petal_batch *empty = NULL;
     petal_buffer encoded = {0};
-    petal_status status = batch ? PETAL_OK : petal_batch_new(&empty, &own);
-    if (status == PETAL_OK)
-        status = write_batch(replica, options, batch ? batch : empty, &encoded, &own);
+    const petal_status status = write_batch(replica, options, batch, &encoded, &own);
     petal_buffer_free(&encoded);
-    petal_batch_free(empty);
     return pt_report(error, status, &own);
 }
 
 /* ---- Catching up ---- */
 
-/* A new leader answers at once, but needs a round trip to its peers to learn all that the old one
- * acknowledged. */
-static petal_status ask_stable_leader(petal_replica *self, pt_stream_state *state, petal_error *error)
+/* NATS has no lease, so a leader that has been replaced may not know it, and tell of too short a log. But it
+ * cannot get a message acknowledged. So the replica writes an empty batch, and waits until it has applied it.
+ */
+static petal_status pass_barrier(petal_replica *self, petal_error *error)
 {
-    for (;;) {
-        const uint64_t asked_ms = pt_now_ms();
-        TRY(pt_follow_ask_state(self, state, error));
-        pthread_mutex_lock(&self->mutex);
-        const bool is_stable = !state->leader || (state->leader == self->leader &&
-                                                  asked_ms >= self->leader_since_ms + STABLE_LEADER_MS);
-        pthread_mutex_unlock(&self->mutex);
-        if (is_stable)
-            return PETAL_OK;
-        pt_sleep_ms(STABLE_LEADER_MS);
-    }
+    petal_buffer empty = {0};
+    petal_status status = pt_encode_batch(NULL, &empty, error);
+    if (status == PETAL_OK)
+        status = write_encoded(self, &(petal_write_options){0}, (petal_slice){empty.data, empty.size}, true,
+                               error);
+    petal_buffer_free(&empty);
+    if (status == PETAL_NO_SPACE)
+        return pt_fail(error, status,
+                       "catching up takes a message, and log %s is full: %s; a checkpoint makes room",
+                       self->connection.name, error->message);
+    return status;
 }
 
 static petal_status catch_up(petal_replica *self, petal_error *error)
@@ -214,14 +241,15 @@ static petal_status catch_up(petal_replica *self, petal_error *error)
     TRY(check_handle(self, error));
     TRY(check_running(self, error));
     pt_stream_state state;
-    TRY(ask_stable_leader(self, &state, error));
+    TRY(pt_follow_ask_state(self, &state, error));
     pt_waiter waiter = {0};
     pthread_mutex_lock(&self->mutex);
     add_waiter(self, &waiter);
     const petal_status status = await_index(self, &waiter, state.last, error);
     remove_waiter(self, &waiter);
     pthread_mutex_unlock(&self->mutex);
-    return status;
+    TRY(status);
+    return state.copies == 1 ? PETAL_OK : pass_barrier(self, error); /* A lone copy has no other leader. */
 }
 
 petal_status petal_replica_catch_up(petal_replica *replica, petal_error *error)

@@ -54,12 +54,10 @@ static void expect_made_message_stops(pt_message message, bool is_damaged, petal
     petal_replica *replica = start_with_one_key();
     message.log_id += log_info().log_id;
     message.body = petal_str("no batch");
-    natsMsg *encoded = NULL;
-    EXPECT_OK(pt_message_encode(&message, "unused", NULL, &encoded, &error));
-    petal_slice bytes = pt_bytes_of(encoded);
-    bytes.size -= is_damaged;
-    expect_message_stops(replica, bytes, status, words);
-    natsMsg_Destroy(encoded);
+    uint8_t bytes[64];
+    pt_message_encode(&message, bytes);
+    expect_message_stops(replica, (petal_slice){bytes, pt_message_size(&message) - is_damaged}, status,
+                         words);
 }
 
 START_TEST(a_damaged_message_stops_it)
@@ -92,11 +90,10 @@ END_TEST
 
 START_TEST(every_changed_byte_and_every_cut_is_noticed)
 {
-    natsMsg *encoded = NULL;
-    EXPECT(nats_Open(-1) == NATS_OK);
-    pt_message message = {PT_MESSAGE_BATCH, true, 1, 2, 3, 4, petal_str("body"), 0};
-    EXPECT_OK(pt_message_encode(&message, "unused", NULL, &encoded, &error));
-    const petal_slice whole = pt_bytes_of(encoded);
+    uint8_t bytes[64];
+    pt_message message = {PT_MESSAGE_BATCH, true, 1, 2, 3, 4, petal_str("body"), 0, false, 0};
+    pt_message_encode(&message, bytes);
+    const petal_slice whole = {bytes, pt_message_size(&message)};
     EXPECT_OK(pt_message_decode(whole, 1, &message, &error));
     EXPECT(message.sync && message.sender == 2 && message.number == 3 && message.not_after == 4 &&
            message.body.size == 4);
@@ -108,7 +105,6 @@ START_TEST(every_changed_byte_and_every_cut_is_noticed)
                       pt_message_decode((petal_slice){changed, whole.size}, 1, &message, &error));
         EXPECT_STATUS(PETAL_CORRUPT, pt_message_decode((petal_slice){whole.data, i}, 1, &message, &error));
     }
-    natsMsg_Destroy(encoded);
 }
 END_TEST
 
@@ -130,14 +126,16 @@ START_TEST(a_message_has_the_documented_bytes)
                          body);
     for (size_t i = 0; i < sizeof body; i++)
         EXPECT(body[i] == (i % 8 ? 0 : i / 8 + 1));
-    natsMsg *encoded = NULL;
-    pt_message message = {PT_MESSAGE_CHECKPOINT, true, 1, 2, 3, 4, {body, sizeof body}, 0};
-    EXPECT(nats_Open(-1) == NATS_OK);
-    EXPECT_OK(pt_message_encode(&message, "unused", NULL, &encoded, &error));
-    EXPECT(pt_bytes_of(encoded).size == 112 && memcmp(pt_bytes_of(encoded).data, start, 40) == 0);
-    EXPECT_OK(pt_message_decode(pt_bytes_of(encoded), 1, &message, &error));
+    uint8_t bytes[112];
+    pt_message message = {PT_MESSAGE_CHECKPOINT, true, 1, 2, 3, 4, {body, sizeof body}, 0, false, 0};
+    EXPECT(pt_message_size(&message) == sizeof bytes);
+    pt_message_encode(&message, bytes);
+    EXPECT(memcmp(bytes, start, 40) == 0);
+    EXPECT_OK(pt_message_decode((petal_slice){bytes, sizeof bytes}, 1, &message, &error));
     ck_assert_uint_eq(message.checksum, UINT64_C(0x15d937a48258d8c5));
-    natsMsg_Destroy(encoded);
+
+    pt_message_encode(&(pt_message){.kind = PT_MESSAGE_BATCH, .is_chained = true, .predecessor = 9}, bytes);
+    EXPECT(bytes[6] == 2 && bytes[32] == 9);
 }
 END_TEST
 

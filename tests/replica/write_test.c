@@ -1,5 +1,6 @@
 /* Writing through replicas, and through a log alone. */
 #include "replica/fixture.h"
+#include "replica/publish.h"
 #include "replica/replica.h"
 #include "replica/stream.h"
 
@@ -209,20 +210,19 @@ START_TEST(a_copy_counts_neither_inside_the_duplicate_window_nor_after_it)
     const uint64_t arrived = (uint64_t)natsMsg_GetTime(stored) / PT_NANOSECONDS_PER_SECOND;
     EXPECT(message.not_after > arrived && message.not_after < arrived + PT_DUPLICATE_WINDOW_MS / 1000);
 
-    natsMsg *copy = NULL;
-    EXPECT_OK(pt_message_encode(&message, natsMsg_GetSubject(stored), NULL, &copy, &error));
-    EXPECT(js_PublishMsg(NULL, cluster_client(&servers), copy, NULL, NULL) == NATS_OK);
-    natsMsg_Destroy(copy);
+    pt_publication copy;
+    EXPECT_OK(
+        pt_publish_new(&replica->connection, &message, natsMsg_GetSubject(stored), NULL, &copy, &error));
     EXPECT(log_info().last_index == 1);
 
     /* As the same message would look two minutes on, when the servers have forgotten its id. */
     message.not_after -= PT_DUPLICATE_WINDOW_MS / 1000;
-    EXPECT_OK(pt_message_encode(&message, natsMsg_GetSubject(stored), NULL, &copy, &error));
-    publish_raw(NULL, pt_bytes_of(copy));
+    EXPECT_OK(pt_publication_init(&copy, &message, "unused", NULL, &error));
+    publish_raw(NULL, pt_bytes_of(copy.message));
     EXPECT_OK(petal_replica_catch_up(replica, &error));
     EXPECT(log_info().last_index == 2);
     expect_value(petal_replica_db(replica), "count", "1");
-    natsMsg_Destroy(copy);
+    pt_publication_deinit(&copy);
     natsMsg_Destroy(stored);
     petal_batch_free(batch);
     EXPECT_OK(petal_replica_close(replica, &error));

@@ -17,14 +17,16 @@ static const manual_variable environment[] = {
 };
 
 static const manual_text manual = {
-    .description = "A replica is a whole Petal store that follows a log, which NATS JetStream servers keep. "
-                   "Writes go to the log, and every replica applies them in the same order. Reads are local: "
-                   "the verbs of petal that only read work on a replica, also while it is being followed. A "
-                   "write that fails with status 3 may or may not have happened.",
+    .description =
+        "A replica is a whole Petal store that follows a log, which NATS JetStream servers keep. "
+        "Writes go to the log, and every replica applies them in the same order. Reads are local: "
+        "the verbs of petal that only read work on a replica, also while it is being followed. A "
+        "write that fails with status 3 may or may not have happened, unless it says that it was refused.",
     .exit_meanings =
         {
             [EXIT_DONE] = "Done.",
-            [EXIT_ABSENT] = "A condition does not hold, or the log has a newer checkpoint.",
+            [EXIT_ABSENT] =
+                "A condition does not hold, the log has a newer checkpoint, or status --check fails.",
             [EXIT_USAGE] = "Wrong usage or bad input, a log or store that is not there included.",
             [EXIT_IO] = "An I/O error, a full disk, or servers that refuse or do not answer.",
             [EXIT_DAMAGED] = "The store, the log or its checkpoint is damaged, or the log has a gap.",

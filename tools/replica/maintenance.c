@@ -12,6 +12,9 @@
 
 static const flag copies_flag = {
     "copies", FLAG_COUNT, "N", .help = "How many servers keep the log; by default 3, or 1 without a cluster"};
+static const flag max_bytes_flag = {
+    "max-bytes", FLAG_SIZE, "SIZE",
+    .help = "The room on each server: a quarter for the log, the rest for checkpoints"};
 static const flag keep_flag = {"keep", FLAG_COUNT, "N",
                                .help =
                                    "Leave N more messages in the log, for replicas that are a little behind"};
@@ -24,6 +27,9 @@ static petal_status init(const arguments *args, petal_error *error)
     if (flag_given(args, &copies_flag) && (copies == 0 || copies > MAX_COPIES))
         return fail_usage(error, "--copies is from 1 to %d", MAX_COPIES);
     options.copies = (uint32_t)copies;
+    options.max_bytes = flag_count(args, &max_bytes_flag, 0);
+    if (flag_given(args, &max_bytes_flag) && options.max_bytes == 0)
+        return fail_usage(error, "--max-bytes cannot be 0");
     TRY(petal_log_create(args->operands[0], &options, error));
 
     petal_log *log = NULL;
@@ -34,17 +40,19 @@ static petal_status init(const arguments *args, petal_error *error)
     return PETAL_OK;
 }
 
-/* A replica that another process has open is being kept up to date by that one. */
+/* A replica that another process has open is being kept up to date by that one. If the log is too full to
+ * confirm that this one has caught up, the checkpoint is all the more needed. */
 static petal_status catch_up_if_closed(const arguments *args, petal_error *error)
 {
     petal_replica *replica = NULL;
-    const petal_status status = connection_open_replica(args, args->operands[1], &replica, error);
+    petal_status status = connection_open_replica(args, args->operands[1], &replica, error);
     if (status == PETAL_OK)
-        return connection_close_replica(replica, petal_replica_catch_up(replica, error), error);
-    if (status != PETAL_BUSY)
-        return status;
-    *error = (petal_error){0};
-    return PETAL_OK;
+        status = petal_replica_catch_up(replica, error);
+    if (status == (replica ? PETAL_NO_SPACE : PETAL_BUSY)) {
+        status = PETAL_OK;
+        *error = (petal_error){0};
+    }
+    return connection_close_replica(replica, status, error);
 }
 
 static petal_status take_checkpoint(const arguments *args, petal_log *log, bool *is_replica,
@@ -90,12 +98,16 @@ const verb init_verb = {
     .name = "init",
     .operands = "URL",
     .summary = "Make a log",
-    .details = "It makes two JetStream streams: one for the writes, and one for the checkpoint. If the log "
-               "is there already, it changes nothing. With 3 copies the log survives the loss of one "
-               "server, and with 5 of two.",
+    .details =
+        "It makes two JetStream streams: one for the writes, and one for the checkpoint. If the log "
+        "is there already, it changes nothing but --max-bytes. With 3 copies the log survives the loss of "
+        "one "
+        "server, and with 5 of two.\n"
+        "A full log refuses writes until a checkpoint trims it. By default it gets up to a quarter of the "
+        "servers' quota, and at most 8 GiB, which leaves room for that checkpoint.",
     .example = "petal-replica init " EXAMPLE_URL "\n"
                "petal-replica init nats://a:4222,b:4222,c:4222/fruit --copies 3",
-    .flags = FLAGS(&copies_flag, CONNECTION_FLAGS),
+    .flags = FLAGS(&copies_flag, &max_bytes_flag, CONNECTION_FLAGS),
     .run = init,
 };
 

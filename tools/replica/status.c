@@ -5,12 +5,27 @@
 #include "connection.h"
 #include "verbs.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FOLLOWER_LOOKS 3
+#define LOOK_PAUSE_NANOSECONDS 50000000
+
+static const flag health_flag = {"check",
+                                 .help = "Exit with 1 unless a process is following the log into DB"};
+static const flag max_lag_flag = {"max-lag", FLAG_COUNT, "N",
+                                  .help = "As --check, and also if DB is more than N messages behind"};
 
 typedef struct report {
     petal_log_info log;
     const char *path; /* Of the replica, or NULL. */
     petal_log_position position;
+    bool is_followed;
 } report;
 
 static uint64_t message_count(const petal_log_info *log)
@@ -36,6 +51,38 @@ static phrase format_id(uint64_t log_id)
     return phrase_of("%016" PRIx64, log_id);
 }
 
+/* A writer holds the lock of its WAL. Trying that disturbs nobody, where trying the store's own lock would
+ * keep out a follower that is just starting. */
+static petal_status find_locked_wal(const char *path, bool *is_found, petal_error *error)
+{
+    DIR *listing = opendir(path);
+    if (!listing)
+        return fail_with(error, PETAL_IO, "listing %s: %s", path, strerror(errno));
+    for (const struct dirent *entry; !*is_found && (entry = readdir(listing)) != NULL;) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        const int wal = suffix && strcmp(suffix, ".wal") == 0
+                            ? openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC)
+                            : -1;
+        if (wal < 0)
+            continue;
+        *is_found = flock(wal, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        close(wal);
+    }
+    closedir(listing);
+    return PETAL_OK;
+}
+
+/* One look can fall between two WALs. */
+static petal_status find_follower(report *facts, petal_error *error)
+{
+    for (unsigned looks = 1;; looks++) {
+        TRY(find_locked_wal(facts->path, &facts->is_followed, error));
+        if (facts->is_followed || looks == FOLLOWER_LOOKS)
+            return PETAL_OK;
+        nanosleep(&(struct timespec){.tv_nsec = LOOK_PAUSE_NANOSECONDS}, NULL);
+    }
+}
+
 static petal_status gather(petal_log *log, report *facts, petal_error *error)
 {
     /* The position comes first, so that a running replica cannot seem to be ahead of the log. */
@@ -53,6 +100,18 @@ static petal_status gather(petal_log *log, report *facts, petal_error *error)
                          "%s is at message %s, but the log ends at %s, so the servers have lost messages",
                          facts->path, format_count(facts->position.index).text,
                          format_count(facts->log.last_index).text);
+    return facts->path ? find_follower(facts, error) : PETAL_OK;
+}
+
+static petal_status check_health(const report *facts, uint64_t max_lag, petal_error *error)
+{
+    if (!facts->is_followed)
+        return fail_with(error, PETAL_CONFLICT, "no process is following the log into %s", facts->path);
+    if (needs_checkpoint(facts))
+        return fail_with(error, PETAL_CONFLICT, "the log has been trimmed past %s", facts->path);
+    if (lag_of(facts) > max_lag)
+        return fail_with(error, PETAL_CONFLICT, "%s is %s behind, and --max-lag is %s", facts->path,
+                         format_counted(lag_of(facts), "message").text, format_count(max_lag).text);
     return PETAL_OK;
 }
 
@@ -85,6 +144,9 @@ static void print_report(const report *facts)
     else
         print("%s behind%s\n", format_counted(lag_of(facts), "message").text,
               needs_checkpoint(facts) ? "; its next open starts from the checkpoint" : "");
+    print("follower    ");
+    print_styled(facts->is_followed ? STYLE_PLAIN : STYLE_YELLOW, facts->is_followed ? "running" : "none");
+    print("\n");
 }
 
 static void print_json(const report *facts)
@@ -106,18 +168,22 @@ static void print_json(const report *facts)
         json_count(&out, "applied_index", facts->position.index);
         json_count(&out, "lag", lag_of(facts));
         json_bool(&out, "needs_checkpoint", needs_checkpoint(facts));
+        json_bool(&out, "followed", facts->is_followed);
     }
     json_end(&out);
 }
 
 static petal_status show_status(const arguments *args, petal_error *error)
 {
+    const bool checks = flag_given(args, &health_flag) || flag_given(args, &max_lag_flag);
+    if (checks && !args->operands[1])
+        return fail_usage(error, "--check and --max-lag are about a replica; name its DB");
     petal_log *log = NULL;
     TRY(connection_open_log(args, &log, error));
     report facts = {.path = args->operands[1]};
     TRY(connection_close_log(log, gather(log, &facts, error), error));
     (flag_given(args, &json_flag) ? print_json : print_report)(&facts);
-    return PETAL_OK;
+    return checks ? check_health(&facts, flag_count(args, &max_lag_flag, UINT64_MAX), error) : PETAL_OK;
 }
 
 const verb status_verb = {
@@ -125,7 +191,8 @@ const verb status_verb = {
     .operands = "URL [DB]",
     .summary = "Show a log's messages, checkpoint and copies, and a replica's lag",
     .details = "It changes nothing, and works while another process follows the log into DB.",
-    .example = "petal-replica status " EXAMPLE_URL " fruit.db",
-    .flags = FLAGS(&json_flag, CONNECTION_FLAGS),
+    .example = "petal-replica status " EXAMPLE_URL " fruit.db\n"
+               "petal-replica status " EXAMPLE_URL " fruit.db --check --max-lag 1000",
+    .flags = FLAGS(&health_flag, &max_lag_flag, &json_flag, CONNECTION_FLAGS),
     .run = show_status,
 };

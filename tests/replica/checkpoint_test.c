@@ -17,8 +17,7 @@
 
 static jsStreamState stream_state(const char *stream)
 {
-    jsStreamInfo *info = NULL;
-    EXPECT(js_GetStreamInfo(&info, cluster_client(&servers), stream, NULL, NULL) == NATS_OK);
+    jsStreamInfo *info = stream_info(stream);
     const jsStreamState state = info->State;
     jsStreamInfo_Destroy(info);
     return state;

@@ -76,13 +76,15 @@ static void write_settings(const cluster *self, size_t server, const char *setti
     (void)snprintf(path, sizeof path, "%s/s%zu.conf", self->folder, server);
     FILE *file = fopen(path, "we");
     require(file, "write the settings");
-    fprintf(file, "server_name: s%zu\nlisten: 127.0.0.1:%d\njetstream { store_dir: \"%s/s%zu\" }\n%s\n",
+    fprintf(file, "server_name: s%zu\nlisten: 127.0.0.1:%d\njetstream: on\nstore_dir: \"%s/s%zu\"\n%s\n",
             server, self->servers[server].port, self->folder, server, settings ? settings : "");
     if (self->count > 1) {
-        fprintf(file, "cluster { name: petal, listen: 127.0.0.1:%d, routes: [\n",
-                self->servers[server].route_port);
+        /* Servers also connect to whatever their peers advertise, so that must lead nowhere. */
+        fprintf(file, "cluster { name: petal, listen: 127.0.0.1:%d, advertise: \"127.0.0.1:%d\", routes: [\n",
+                self->servers[server].route_port, self->routes[server][server].port);
         for (size_t i = 0; i < self->count; i++)
-            fprintf(file, "\"nats://127.0.0.1:%d\"\n", self->servers[i].route_port);
+            fprintf(file, "\"nats://127.0.0.1:%d\"\n",
+                    i == server ? self->servers[i].route_port : self->routes[server][i].port);
         fprintf(file, "] }\n");
     }
     require(fclose(file) == 0, "write the settings");
@@ -100,11 +102,45 @@ void cluster_restart(cluster *self, size_t server)
     char output[PATH_SIZE];
     (void)snprintf(settings, sizeof settings, "%s/s%zu.conf", self->folder, server);
     (void)snprintf(output, sizeof output, "%s/s%zu.log", self->folder, server);
-    const pid_t process = cluster_spawn((const char *[]){server_program(), "--config", settings, NULL}, output);
+    const pid_t process =
+        cluster_spawn((const char *[]){server_program(), "--config", settings, NULL}, output);
     self->servers[server].process = process;
     for (const int64_t start = nats_Now(); !is_listening(self->servers[server].port); nats_Sleep(10))
-        require(waitpid(process, NULL, WNOHANG) == 0 && nats_Now() - start < PATIENCE_MS,
-                "start one");
+        require(waitpid(process, NULL, WNOHANG) == 0 && nats_Now() - start < PATIENCE_MS, "start one");
+}
+
+static void start_route(cluster *self, size_t from, size_t to)
+{
+    char ports[2][16];
+    (void)snprintf(ports[0], sizeof ports[0], "%d", self->routes[from][to].port);
+    (void)snprintf(ports[1], sizeof ports[1], "%d", self->servers[to].route_port);
+    self->routes[from][to].process =
+        cluster_spawn((const char *[]){REPLICA_PROXY, ports[0], ports[1], NULL}, "/dev/null");
+}
+
+static void kill_route(cluster_route *route)
+{
+    require(!route->process || (kill(route->process, SIGKILL) == 0 && waitpid(route->process, NULL, 0) > 0),
+            "kill a proxy");
+    route->process = 0;
+}
+
+/* A server tells its clients of each other that it has a route to. */
+static bool knows_all_others(const cluster *self, size_t server)
+{
+    const struct sockaddr_in address = loopback(self->servers[server].port);
+    const int client = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    char greeting[4096] = "";
+    if (connect(client, (const struct sockaddr *)&address, sizeof address) == 0)
+        (void)!read(client, greeting, sizeof greeting - 1);
+    close(client);
+    for (size_t i = 0; i < self->count; i++) {
+        char host[32];
+        (void)snprintf(host, sizeof host, "\"127.0.0.1:%d\"", self->servers[i].port);
+        if (i != server && !strstr(greeting, host))
+            return false;
+    }
+    return true;
 }
 
 void cluster_start(cluster *self, const char *folder, size_t count, const char *settings)
@@ -121,9 +157,19 @@ void cluster_start(cluster *self, const char *folder, size_t count, const char *
                        server->port);
     }
     for (size_t i = 0; i < count; i++) {
+        for (size_t to = 0; to < count; to++) {
+            self->routes[i][to].port = reserve_port(&self->routes[i][to].reservation);
+            if (to != i)
+                start_route(self, i, to);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
         write_settings(self, i, settings);
         cluster_restart(self, i);
     }
+    for (size_t i = 0; count > 1 && i < count; i++)
+        for (const int64_t start = nats_Now(); !knows_all_others(self, i); nats_Sleep(20))
+            require(nats_Now() - start < PATIENCE_MS, "find each other");
 }
 
 static void disconnect(cluster *self)
@@ -150,6 +196,10 @@ void cluster_stop(cluster *self)
             cluster_kill(self, i);
         close(self->servers[i].reservations[0]);
         close(self->servers[i].reservations[1]);
+        for (size_t to = 0; to < self->count; to++) {
+            kill_route(&self->routes[i][to]);
+            close(self->routes[i][to].reservation);
+        }
     }
     self->count = 0;
 }
@@ -162,6 +212,34 @@ void cluster_pause(const cluster *self, size_t server)
 void cluster_resume(const cluster *self, size_t server)
 {
     require(self->servers[server].process && kill(self->servers[server].process, SIGCONT) == 0, "resume one");
+}
+
+void cluster_cut_link(cluster *self, size_t one, size_t other, bool silently)
+{
+    cluster_route *both[] = {&self->routes[one][other], &self->routes[other][one]};
+    for (size_t i = 0; i < 2; i++) {
+        require(both[i]->process && kill(both[i]->process, SIGSTOP) == 0, "cut a link");
+        if (!silently)
+            kill_route(both[i]);
+    }
+}
+
+void cluster_mend_link(cluster *self, size_t one, size_t other)
+{
+    const size_t ends[] = {one, other};
+    for (size_t i = 0; i < 2; i++) {
+        const pid_t process = self->routes[ends[i]][ends[1 - i]].process;
+        if (process)
+            require(kill(process, SIGCONT) == 0, "mend a link");
+        else
+            start_route(self, ends[i], ends[1 - i]);
+    }
+}
+
+const char *cluster_url_of(cluster *self, size_t server, const char *name)
+{
+    (void)snprintf(self->url, sizeof self->url, "nats://127.0.0.1:%d/%s", self->servers[server].port, name);
+    return self->url;
 }
 
 const char *cluster_url(cluster *self, const char *name)
@@ -197,15 +275,32 @@ static bool is_settled(const cluster *self, const jsClusterInfo *group)
     return current >= running;
 }
 
+static void show_group(const cluster *self, const jsClusterInfo *group)
+{
+    fprintf(stderr, "The leader is \"%s\".\n", group && group->Leader ? group->Leader : "");
+    for (int i = 0; group && i < group->ReplicasLen; i++)
+        fprintf(stderr, "%s lags by %" PRIu64 ", and is %s.\n", group->Replicas[i]->Name,
+                group->Replicas[i]->Lag, group->Replicas[i]->Current ? "current" : "not current");
+    for (size_t i = 0; i < self->count; i++) {
+        char log[PATH_SIZE];
+        (void)snprintf(log, sizeof log, "%s/s%zu.log", self->folder, i);
+        waitpid(cluster_spawn((const char *[]){"/usr/bin/env", "tail", "-v", "-n", "60", log, NULL},
+                              "/dev/stderr"),
+                NULL, 0);
+    }
+}
+
 size_t cluster_leader(cluster *self, const char *stream)
 {
     for (const int64_t start = nats_Now(); self->count > 1; nats_Sleep(100)) {
-        require(nats_Now() - start < PATIENCE_MS, "elect a leader");
         jsStreamInfo *info = NULL;
-        if (js_GetStreamInfo(&info, cluster_client(self), stream, &(jsOptions){.Wait = 1000}, NULL) !=
-            NATS_OK)
-            continue;
-        const size_t leader = is_settled(self, info->Cluster) ? number_of(info->Cluster->Leader) : SIZE_MAX;
+        js_GetStreamInfo(&info, cluster_client(self), stream, &(jsOptions){.Wait = 1000}, NULL);
+        const jsClusterInfo *group = info ? info->Cluster : NULL;
+        const size_t leader = is_settled(self, group) ? number_of(group->Leader) : SIZE_MAX;
+        const bool is_overdue = leader == SIZE_MAX && nats_Now() - start >= PATIENCE_MS;
+        if (is_overdue)
+            show_group(self, group);
+        require(!is_overdue, "agree on a leader and catch up with it");
         jsStreamInfo_Destroy(info);
         if (leader != SIZE_MAX)
             return leader;

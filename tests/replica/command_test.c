@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #define REPLICA(...) PETAL_WITH((.program = PETAL_REPLICA_COMMAND), __VA_ARGS__)
@@ -28,18 +29,18 @@
 static cluster servers;
 static const char *url;
 
-static void start_server(const char *settings)
+static void start_servers(size_t count, const char *settings)
 {
     for (const char *const *name = WORDS("CREDS", "USER", "PASSWORD", "TOKEN", "CA", "CERT", "KEY"); *name;
          name++)
         unsetenv(text_of("NATS_%s", *name));
-    cluster_start(&servers, test_path("servers"), 1, settings);
+    cluster_start(&servers, test_path("servers"), count, settings);
     url = cluster_url(&servers, "fruit");
 }
 
 static void start_log(const char *settings)
 {
-    start_server(settings);
+    start_servers(1, settings);
     EXPECT_OUTPUT(REPLICA("init", url), "the log is ready, on 1 server\n");
 }
 
@@ -199,6 +200,70 @@ START_TEST(a_follower_is_readable_and_stops_cleanly_on_a_signal)
 }
 END_TEST
 
+START_TEST(a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag)
+{
+    start_log("");
+    EXPECT_FAILURE(REPLICA("status", url, "--check"), 2, "name its DB");
+    const process follower = START_REPLICA("follow", url, "db");
+    WAIT_UNTIL(has_said(&follower, "following the log"));
+    EXPECT_PRINTS(REPLICA("status", url, "db", "--check", "--max-lag", "0"), "follower    running");
+    EXPECT(kill(follower.id, SIGSTOP) == 0 && waitpid(follower.id, NULL, WUNTRACED) == follower.id);
+    for (int i = 0; i < 3; i++)
+        EXPECT_EXIT(REPLICA("put", url, "key", "value"), 0);
+    EXPECT_EXIT(REPLICA("status", url, "db", "--check", "--max-lag", "3"), 0);
+    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--max-lag", "2"), 1)->err, "3 messages behind"));
+    EXPECT_PRINTS(REPLICA("checkpoint", url, "db"), "nothing to");
+    EXPECT_EXIT(REPLICA("follow", url, "other", "--once"), 0);
+    EXPECT_EXIT(REPLICA("checkpoint", url, "other"), 0);
+    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--check"), 1)->err, "trimmed past"));
+    EXPECT(kill(follower.id, SIGKILL) == 0);
+    process_finish(&follower);
+
+    EXPECT_EXIT(REPLICA("follow", url, "db", "--once"), 0);
+    EXPECT_PRINTS(REPLICA("status", url, "db", "--json"),
+                  "\"lag\":0,\"needs_checkpoint\":false,\"followed\":false");
+    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--check"), 1)->err, "no process is following"));
+    cluster_stop(&servers);
+}
+END_TEST
+
+/* Even the empty batch by which a replica catches up finds no room. */
+START_TEST(a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_last_byte)
+{
+    start_servers(3, "");
+    EXPECT_FAILURE(REPLICA("init", url, "--max-bytes", "0"), 2, "cannot be 0");
+    EXPECT_EXIT(REPLICA("init", url, "--max-bytes", "256KiB", "--timeout", "90s"), 0);
+    EXPECT_EXIT(REPLICA("put", url, "key", text_of("%064500d", 0)), 0);
+    for (int tries = 0; REPLICA("follow", url, "db", "--once")->status == 0; tries++)
+        EXPECT(tries < 20);
+    EXPECT_FAILURE(REPLICA("follow", url, "db", "--once"), 3, "is full");
+    EXPECT_FAILURE(REPLICA("put", url, "key", "value"), 3, "was refused");
+    EXPECT_PRINTS(REPLICA("checkpoint", url, "db"), "checkpoint of");
+    EXPECT_EXIT(REPLICA("put", url, "key", "value", "--db", "db"), 0);
+    cluster_stop(&servers);
+}
+END_TEST
+
+START_TEST(a_load_outlasts_a_restart_of_the_server)
+{
+    start_log("max_payload: 4096");
+    const process load = START_REPLICA("load", url, "-", "--json");
+    process_feed(&load, petal_str(numbered_rows(0, 100)));
+    WAIT_UNTIL(status_figure(NULL, "last_index") > 0);
+    cluster_pause(&servers, 0);
+    process_feed(&load,
+                 petal_str(numbered_rows(100, 10000))); /* More than the pipe holds, so some are sent. */
+    cluster_kill(&servers, 0);
+    cluster_restart(&servers, 0);
+    const char *summary = EXPECT_EXIT(process_finish(&load), 0)->out;
+    EXPECT(json_number_at(summary, "stored") == 10100);
+    EXPECT(status_figure(NULL, "last_index") <= (uint64_t)json_number_at(summary, "messages") + 32);
+    EXPECT_EXIT(REPLICA("follow", url, "db", "--once"), 0);
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "10100\n");
+    cluster_stop(&servers);
+}
+END_TEST
+
 START_TEST(a_follower_says_when_it_loses_touch_and_fails_when_it_stops)
 {
     start_log("");
@@ -263,7 +328,7 @@ static const char *url_as(const char *credentials)
 
 START_TEST(flags_come_before_the_url_and_the_url_before_the_environment)
 {
-    start_server("authorization { user: ann, password: s3cret }");
+    start_servers(1, "authorization { user: ann, password: s3cret }");
     EXPECT_FAILURE(REPLICA("init", url), 3, "uthorization");
     EXPECT_EXIT(REPLICA("init", url_as("ann:s3cret")), 0);
     setenv("NATS_PASSWORD", "s3cret", 1);
@@ -280,7 +345,7 @@ END_TEST
 
 START_TEST(no_message_repeats_a_secret)
 {
-    start_server("authorization { token: s3cret }");
+    start_servers(1, "authorization { token: s3cret }");
     EXPECT_EXIT(REPLICA_WITH((.environment = "NATS_TOKEN=s3cret"), "init", url), 0);
     const char *good = url_as("s3cret");
     write_text("rows.csv", "key,value\na,1\n");
@@ -341,6 +406,8 @@ CLI_SUITE(puts_and_deletes_do_what_those_of_petal_do,
           a_load_that_fails_says_how_many_rows_are_certain,
           a_follower_is_readable_and_stops_cleanly_on_a_signal,
           a_follower_says_when_it_loses_touch_and_fails_when_it_stops,
-          a_store_seeds_a_log_and_a_checkpoint_trims_it,
+          a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag,
+          a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_last_byte,
+          a_load_outlasts_a_restart_of_the_server, a_store_seeds_a_log_and_a_checkpoint_trims_it,
           flags_come_before_the_url_and_the_url_before_the_environment, no_message_repeats_a_secret,
           shards_are_those_of_xxh64)

@@ -2,6 +2,8 @@
  *
  * Opens a replica, or makes a checkpoint, and kills itself just before the STEPth thing that changes a folder
  * or a stream. The linker sends those calls here. */
+#include "replica/wrap.h"
+
 #include <nats/nats.h>
 #include <petal/replica.h>
 
@@ -12,9 +14,7 @@
 static _Atomic long steps_left;
 
 #define COUNTED(type, name, parameters, arguments)                                                           \
-    type real_##name parameters __asm__("__real_" #name);                                                    \
-    type counted_##name parameters __asm__("__wrap_" #name);                                                 \
-    type counted_##name parameters                                                                           \
+    WRAP(type, name, parameters)                                                                             \
     {                                                                                                        \
         if (--steps_left == 0)                                                                               \
             raise(SIGKILL);                                                                                  \

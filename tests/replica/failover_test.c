@@ -1,34 +1,43 @@
-/* Three replicas, each a process with its own idea of the time, write conditions and counters (worker.c)
- * while servers and replicas are killed, paused and restarted, and checkpoints trim the log. The seed picks
- * the order of the faults, but real servers never run the same way twice.
+/* Three replicas, each a process with its own idea of the time, write and catch up (worker.c) while servers
+ * and replicas are killed, paused and restarted, links are cut, and checkpoints trim the log.
  *
- * Each cluster loses its leader once. In nats-server 2.9 the old leader often comes back with a wrong copy of
- * the log. Replicas must outlive that, but can only stop if a second election gives it the lead again.
- * With 2.10 or later, set PETAL_MANY_ELECTIONS=1 to kill and pause the leader in every round. */
+ * Each seed is one scenario, on a cluster of its own, with every kind of fault. It picks their order, but
+ * real servers never run the same way twice. */
 #include "replica/fixture.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define MACHINES 3
 #define BEHIND_THE_TRIM 3
+#define PATH_SIZE 600
+
+/* Longer than a server waits before it stands for election. */
+#define LONGEST_CUT_MS 10000
 
 typedef struct machine {
-    const char *store, *journal;
+    char store[PATH_SIZE], journal[PATH_SIZE];
     const char *clock_offset;
     pid_t process; /* 0 while it is down or paused. */
 } machine;
 
 static machine machines[MACHINES];
 static unsigned starts;
+static char board[PATH_SIZE];
+static bool is_disturbed; /* A server is down, or cut off. */
 
+/* Machine N starts on server N, so that each side of a cut has one. */
 static void start_machine(machine *self)
 {
     char name[16];
     (void)snprintf(name, sizeof name, "m%u", starts++);
+    const char *url =
+        is_disturbed ? log_url() : cluster_url_of(&servers, (size_t)(self - machines), LOG_NAME);
     self->process = cluster_spawn(
-        (const char *[]){REPLICA_WORKER, log_url(), self->store, name, self->clock_offset, NULL},
+        (const char *[]){REPLICA_WORKER, url, self->store, name, self->clock_offset, board, NULL},
         self->journal);
 }
 
@@ -38,32 +47,53 @@ static void kill_machine(machine *self)
     self->process = 0;
 }
 
-static off_t journal_size(machine *self)
+/* Starts it again if it has fallen behind a trim. */
+static void check_running(machine *self)
 {
     int ended = 0;
-    if (waitpid(self->process, &ended, WNOHANG) == self->process) {
-        char line[700] = "";
-        FILE *journal = fopen(self->journal, "re");
-        while (journal && fgets(line, sizeof line, journal)) {
-        }
-        EXPECT(journal && fclose(journal) == 0);
-        if (!WIFEXITED(ended) || WEXITSTATUS(ended) != BEHIND_THE_TRIM)
-            FAIL("a machine ended with status %d: %s", ended, line);
-        start_machine(self);
-    }
-    struct stat info;
-    EXPECT(stat(self->journal, &info) == 0);
-    return info.st_size;
+    if (waitpid(self->process, &ended, WNOHANG) != self->process)
+        return;
+    char line[700] = "";
+    FILE *journal = fopen(self->journal, "re");
+    while (journal && !strstr(line, "failed") && fgets(line, sizeof line, journal))
+        if (strstr(line, "open the replica again"))
+            line[0] = '\0';
+    EXPECT(journal && fclose(journal) == 0);
+    if (!WIFEXITED(ended) || WEXITSTATUS(ended) != BEHIND_THE_TRIM)
+        FAIL("a machine ended with status %d: %s", ended, line);
+    start_machine(self);
 }
 
-/* Until every running machine has had some dozens of writes acknowledged. */
+static long journal_size(const machine *self)
+{
+    struct stat info;
+    EXPECT(stat(self->journal, &info) == 0);
+    return (long)info.st_size;
+}
+
+/* Whether, since its journal had this size, it has had a dozen writes acknowledged and has caught up. */
+static bool has_progressed(machine *self, long since)
+{
+    check_running(self);
+    FILE *journal = fopen(self->journal, "re");
+    EXPECT(journal && fseek(journal, since, SEEK_SET) == 0);
+    size_t added = 0;
+    size_t caught_up = 0;
+    for (char line[700]; fgets(line, sizeof line, journal);) {
+        added += strstr(line, "added") == line;
+        caught_up += strstr(line, "caught up") == line;
+    }
+    EXPECT(fclose(journal) == 0);
+    return added >= 12 && caught_up >= 2;
+}
+
 static void await_progress(void)
 {
-    off_t before[MACHINES] = {0};
+    long before[MACHINES];
     for (size_t i = 0; i < MACHINES; i++)
-        before[i] = machines[i].process ? journal_size(&machines[i]) : 0;
+        before[i] = journal_size(&machines[i]);
     for (size_t i = 0; i < MACHINES; i++)
-        AWAIT(!machines[i].process || journal_size(&machines[i]) > before[i] + 1000);
+        AWAIT(!machines[i].process || has_progressed(&machines[i], before[i]));
 }
 
 typedef enum fault {
@@ -73,12 +103,14 @@ typedef enum fault {
     KILL_OTHER_SERVER,
     KILL_LEADER,
     PAUSE_LEADER,
+    CUT_LINK_OF_LEADER,
     FAULTS
 } fault;
 
 static void disturb_server(fault kind)
 {
     const size_t server = (cluster_leader(&servers, LOG_NAME) + (kind == KILL_OTHER_SERVER)) % servers.count;
+    is_disturbed = true;
     if (kind == PAUSE_LEADER)
         cluster_pause(&servers, server);
     else
@@ -88,6 +120,27 @@ static void disturb_server(fault kind)
         cluster_resume(&servers, server);
     else
         cluster_restart(&servers, server);
+    is_disturbed = false;
+}
+
+/* The machines on both ends are started afresh, since a server's death may have moved them. The one on the
+ * far end gets through only if the third server takes the lead, which need not happen. */
+static void cut_link(uint64_t *random)
+{
+    const size_t leader = cluster_leader(&servers, LOG_NAME);
+    const size_t other = (leader + 1 + test_below(random, 2)) % servers.count;
+    for (size_t i = 0; i < 2; i++) {
+        kill_machine(&machines[i ? other : leader]);
+        start_machine(&machines[i ? other : leader]);
+    }
+    await_progress();
+    is_disturbed = true;
+    cluster_cut_link(&servers, leader, other, test_below(random, 2));
+    const long before = journal_size(&machines[other]);
+    const int64_t start = nats_Now();
+    AWAIT(has_progressed(&machines[other], before) || nats_Now() - start > LONGEST_CUT_MS);
+    cluster_mend_link(&servers, leader, other);
+    is_disturbed = false;
 }
 
 static void disturb_replica(fault kind, size_t which)
@@ -158,7 +211,10 @@ static size_t expect_journal_holds(const machine *self, petal_db *db)
             EXPECT(strcmp(owner.data, id) != 0);
             petal_buffer_free(&owner);
             lost++;
-        } else if (!strstr(line, "open the replica again")) {
+        } else if (sscanf(line, "flushed %47s %47s", id, first) == 2) {
+            (void)snprintf(key, sizeof key, "appended/%s", id);
+            EXPECT(number_at(db, key) >= strtol(first, NULL, 10));
+        } else if (strcmp(line, "caught up\n") != 0 && !strstr(line, "open the replica again")) {
             FAIL("a machine said: %s", line);
         }
     }
@@ -191,49 +247,63 @@ static void expect_agreement(void)
         EXPECT_OK(petal_replica_close(replicas[i], &error));
 }
 
-/* After the first, each fault comes once in a round, in an order that the seed picks. */
-static void run_faults(fault first)
+static void start_scenario(const char *folder)
 {
-    start_with_log(3, NULL);
-    machines[0] = (machine){test_path("a"), test_path("a.txt"), "0", 0};
-    machines[1] = (machine){test_path("b"), test_path("b.txt"), "86400", 0};
-    machines[2] = (machine){test_path("c"), test_path("c.txt"), "-86400", 0};
-    for (size_t i = 0; i < MACHINES; i++)
+    char path[PATH_SIZE];
+    (void)snprintf(path, sizeof path, "%s/servers", folder);
+    (void)snprintf(board, sizeof board, "%s/board", folder);
+    EXPECT(mkdir(folder, S_IRWXU) == 0);
+    const int file = open(board, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    EXPECT(file >= 0 && ftruncate(file, sizeof(int64_t)) == 0 && close(file) == 0);
+    cluster_start(&servers, path, 3, "jetstream { sync_interval: always }");
+    EXPECT_OK(petal_log_create(log_url(), PETAL_REPLICA(.timeout_milliseconds = 90000), &error));
+    starts = 0;
+    for (size_t i = 0; i < MACHINES; i++) {
+        machines[i] = (machine){.clock_offset = i == 0 ? "0" : i == 1 ? "86400" : "-86400"};
+        (void)snprintf(machines[i].store, PATH_SIZE, "%s/store%zu", folder, i);
+        (void)snprintf(machines[i].journal, PATH_SIZE, "%s/journal%zu", folder, i);
         start_machine(&machines[i]);
+    }
     await_progress();
-    disturb_server(first);
-    await_progress();
-    const size_t kinds = test_setting("PETAL_MANY_ELECTIONS", 0) ? FAULTS : KILL_LEADER;
+}
+
+static void run_faults(uint64_t random)
+{
+    fault order[FAULTS];
+    for (size_t i = 0; i < FAULTS; i++) {
+        const size_t place = test_below(&random, i + 1);
+        order[i] = place < i ? order[place] : (fault)i;
+        order[place] = (fault)i;
+    }
+    for (size_t i = 0; i < FAULTS; i++) {
+        test_context("fault %zu, of kind %d", i, (int)order[i]);
+        if (order[i] == CUT_LINK_OF_LEADER)
+            cut_link(&random);
+        else if (order[i] >= KILL_OTHER_SERVER)
+            disturb_server(order[i]);
+        else
+            disturb_replica(order[i], test_below(&random, MACHINES));
+        await_progress();
+    }
+}
+
+START_TEST(replicas_agree_through_kills_pauses_and_cut_links)
+{
+    const char *stem = test_path("scenario");
     FOR_EACH_SEED(seed, 1)
     {
-        uint64_t random = seed;
-        const size_t start = test_below(&random, kinds);
-        for (size_t i = 0; i < kinds; i++) {
-            const fault kind = (fault)((start + i) % kinds);
-            test_context("fault %zu, of kind %d", i, (int)kind);
-            if (kind >= KILL_OTHER_SERVER)
-                disturb_server(kind);
-            else
-                disturb_replica(kind, test_below(&random, MACHINES));
-            await_progress();
-        }
+        char folder[PATH_SIZE - 32];
+        (void)snprintf(folder, sizeof folder, "%s%" PRIu64, stem, seed);
+        start_scenario(folder);
+        run_faults(seed);
+        for (size_t i = 0; i < MACHINES; i++)
+            kill_machine(&machines[i]);
+        printf("seed %" PRIu64 ": ", seed);
+        expect_agreement();
+        EXPECT(fflush(stdout) == 0);
+        cluster_stop(&servers);
     }
-    for (size_t i = 0; i < MACHINES; i++)
-        kill_machine(&machines[i]);
-    expect_agreement();
-    cluster_stop(&servers);
-}
-
-START_TEST(replicas_agree_after_the_leader_is_killed)
-{
-    run_faults(KILL_LEADER);
 }
 END_TEST
 
-START_TEST(replicas_agree_after_the_leader_is_paused)
-{
-    run_faults(PAUSE_LEADER);
-}
-END_TEST
-
-TEST_SUITE(replicas_agree_after_the_leader_is_killed, replicas_agree_after_the_leader_is_paused)
+TEST_SUITE(replicas_agree_through_kills_pauses_and_cut_links)

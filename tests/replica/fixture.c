@@ -2,17 +2,16 @@
 
 cluster servers;
 
-static char url[sizeof servers.url];
-
 const char *log_url(void)
 {
+    static _Thread_local char url[sizeof servers.url];
+    (void)snprintf(url, sizeof url, "nats://%s/" LOG_NAME, servers.hosts);
     return url;
 }
 
 void start_with_log(size_t server_count, const char *settings)
 {
     cluster_start(&servers, test_path("servers"), server_count, settings);
-    memcpy(url, cluster_url(&servers, LOG_NAME), sizeof url);
     EXPECT_OK(petal_log_create(log_url(), PETAL_REPLICA(.timeout_milliseconds = 90000), &error));
 }
 
@@ -118,21 +117,30 @@ petal_status make_checkpoint(const char *path, const petal_checkpoint_options *o
     return status;
 }
 
-void publish_raw(const char *subject, petal_slice bytes)
+jsStreamInfo *stream_info(const char *stream)
 {
     jsStreamInfo *info = NULL;
-    jsCtx *client = cluster_client(&servers);
-    EXPECT(js_GetStreamInfo(&info, client, LOG_NAME, NULL, NULL) == NATS_OK);
-    EXPECT(js_Publish(NULL, client, subject ? subject : info->Config->Subjects[0], bytes.data,
-                      (int)bytes.size, NULL, NULL) == NATS_OK);
+    AWAIT(js_GetStreamInfo(&info, cluster_client(&servers), stream, NULL, NULL) == NATS_OK);
+    return info;
+}
+
+void update_stream(jsStreamInfo *changed)
+{
+    EXPECT(js_UpdateStream(NULL, cluster_client(&servers), changed->Config, NULL, NULL) == NATS_OK);
+    jsStreamInfo_Destroy(changed);
+}
+
+void publish_raw(const char *subject, petal_slice bytes)
+{
+    jsStreamInfo *info = stream_info(LOG_NAME);
+    EXPECT(js_Publish(NULL, cluster_client(&servers), subject ? subject : info->Config->Subjects[0],
+                      bytes.data, (int)bytes.size, NULL, NULL) == NATS_OK);
     jsStreamInfo_Destroy(info);
 }
 
 void set_max_message_size(int32_t size)
 {
-    jsStreamInfo *info = NULL;
-    EXPECT(js_GetStreamInfo(&info, cluster_client(&servers), LOG_NAME, NULL, NULL) == NATS_OK);
+    jsStreamInfo *info = stream_info(LOG_NAME);
     info->Config->MaxMsgSize = size;
-    EXPECT(js_UpdateStream(NULL, cluster_client(&servers), info->Config, NULL, NULL) == NATS_OK);
-    jsStreamInfo_Destroy(info);
+    update_stream(info);
 }

@@ -3,6 +3,7 @@
 #define TESTS_REPLICA_FIXTURE_H
 
 #include "replica/cluster.h"
+#include "replica/wrap.h"
 #include "support/test.h"
 
 #include <petal/replica.h>
@@ -35,6 +36,10 @@ petal_status make_checkpoint(const char *path, const petal_checkpoint_options *o
 
 /* Through the client alone, with no header. NULL is the log's own subject. */
 void publish_raw(const char *subject, petal_slice bytes);
+
+/* The second frees what the first gave. */
+jsStreamInfo *stream_info(const char *stream);
+void update_stream(jsStreamInfo *changed);
 
 /* Of the stream of the log; -1 for no limit of its own. */
 void set_max_message_size(int32_t size);

@@ -1,4 +1,4 @@
-/* Three servers, of which one or two are lost. */
+/* Three servers, of which one or two are lost, or the link between two. */
 #include "replica/fixture.h"
 
 START_TEST(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown)
@@ -35,6 +35,41 @@ START_TEST(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unk
     petal_batch_free(batch);
     EXPECT_OK(petal_replica_close(hasty, &error));
     EXPECT_OK(petal_replica_close(patient, &error));
+    cluster_stop(&servers);
+}
+END_TEST
+
+/* The server that is cut off stands for election, and the third votes for it. The old leader is not told. */
+START_TEST(catching_up_beside_a_deposed_leader_misses_no_write)
+{
+    start_with_log(3, NULL);
+    const size_t old = cluster_leader(&servers, LOG_NAME);
+    const size_t rival = (old + 1) % 3;
+    petal_replica *reader = NULL;
+    petal_log *writer = NULL;
+    petal_batch *batch = NULL;
+    AWAIT(petal_replica_open(test_path("a"), cluster_url_of(&servers, old, LOG_NAME),
+                             PETAL_REPLICA(.timeout_milliseconds = 2000), &reader, NULL) == PETAL_OK);
+    AWAIT(petal_replica_catch_up(reader, NULL) == PETAL_OK);
+    EXPECT_OK(petal_log_open(cluster_url_of(&servers, rival, LOG_NAME),
+                             PETAL_REPLICA(.timeout_milliseconds = 20000), &writer, &error));
+    EXPECT_OK(petal_batch_new(&batch, &error));
+    EXPECT_OK(petal_batch_put(batch, NULL, petal_str("key"), petal_str("value"), &error));
+    cluster_leader(&servers, LOG_NAME);
+
+    cluster_cut_link(&servers, old, rival, false);
+    EXPECT_OK(petal_log_append(writer, NULL, batch, &error));
+    const petal_status written = petal_log_close(writer, NULL);
+    if (written == PETAL_OK && petal_replica_catch_up(reader, NULL) == PETAL_OK)
+        expect_value(petal_replica_db(reader), "key", "value");
+    cluster_mend_link(&servers, old, rival);
+    AWAIT(petal_replica_catch_up(reader, NULL) == PETAL_OK);
+    if (written == PETAL_OK)
+        expect_value(petal_replica_db(reader), "key", "value");
+    else
+        test_skip("these servers elected no new leader while the link was cut");
+    petal_batch_free(batch);
+    EXPECT_OK(petal_replica_close(reader, &error));
     cluster_stop(&servers);
 }
 END_TEST
@@ -79,9 +114,10 @@ START_TEST(servers_that_crash_after_a_trim_keep_what_it_left)
     for (size_t round = 0; round < 2; round++) { /* The second checkpoint also deletes the first. */
         fill_log(round * 20000, round * 20000 + 19000);
         EXPECT_OK(petal_replica_close(open_replica(path, options), &error));
+        const uint64_t applied = log_info().last_index;
         fill_log(round * 20000 + 19000, round * 20000 + 20000);
         EXPECT_OK(make_checkpoint(path, NULL, &error));
-        EXPECT(log_info().first_index == round * 400 + 380);
+        EXPECT(log_info().first_index == applied && applied > round * 400 + 380);
     }
     fill_log(40000, 40100);
     publish_raw("petal." LOG_NAME ".checkpoint.abandoned", petal_str("chunk"));
@@ -102,6 +138,7 @@ START_TEST(servers_that_crash_after_a_trim_keep_what_it_left)
 }
 END_TEST
 
-TEST_SUITE(servers_that_crash_after_a_trim_keep_what_it_left,
+TEST_SUITE(catching_up_beside_a_deposed_leader_misses_no_write,
+           servers_that_crash_after_a_trim_keep_what_it_left,
            without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unknown,
            a_pipeline_keeps_its_order_through_the_loss_of_the_leader)

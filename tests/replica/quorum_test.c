@@ -39,36 +39,62 @@ START_TEST(without_a_quorum_reads_go_on_and_a_write_says_that_its_outcome_is_unk
 }
 END_TEST
 
-/* The server that is cut off stands for election, and the third votes for it. The old leader is not told. */
+static size_t size_of_first_value(petal_replica *replica)
+{
+    petal_buffer value = {0};
+    EXPECT_OK(petal_get(petal_replica_db(replica), NULL, petal_str("key00000000"), &value, &error));
+    const size_t size = value.size;
+    petal_buffer_free(&value);
+    return size;
+}
+
+/* Cuts a server off from the leader, and publishes a message of the log again through it, as soon as it can.
+ */
+static bool cut_and_write_again(size_t server, uint64_t index, size_t old_leader)
+{
+    natsMsg *message = NULL;
+    natsConnection *nats = NULL;
+    jsCtx *client = NULL;
+    EXPECT(js_GetMsg(&message, cluster_client(&servers), LOG_NAME, index, NULL, NULL) == NATS_OK);
+    char host[32];
+    (void)snprintf(host, sizeof host, "127.0.0.1:%d", servers.servers[server].port);
+    EXPECT(natsConnection_ConnectTo(&nats, host) == NATS_OK &&
+           natsConnection_JetStream(&client, nats, NULL) == NATS_OK);
+    cluster_cut_link(&servers, old_leader, server, false);
+    bool is_written = false;
+    for (const int64_t start = nats_Now(); !is_written && nats_Now() - start < 30000; nats_Sleep(2))
+        is_written = js_Publish(NULL, client, natsMsg_GetSubject(message), natsMsg_GetData(message),
+                                natsMsg_GetDataLength(message), NULL, NULL) == NATS_OK;
+    jsCtx_Destroy(client);
+    natsConnection_Destroy(nats);
+    natsMsg_Destroy(message);
+    return is_written;
+}
+
+/* The server that is cut off stands for election, and the third votes for it. The old leader learns of that
+ * only with its next heartbeat, up to a second later, so the write must not wait for any pause between
+ * retries. */
 START_TEST(catching_up_beside_a_deposed_leader_misses_no_write)
 {
     start_with_log(3, NULL);
+    fill_log(0, 1);
     const size_t old = cluster_leader(&servers, LOG_NAME);
     const size_t rival = (old + 1) % 3;
     petal_replica *reader = NULL;
-    petal_log *writer = NULL;
-    petal_batch *batch = NULL;
     AWAIT(petal_replica_open(test_path("a"), cluster_url_of(&servers, old, LOG_NAME),
                              PETAL_REPLICA(.timeout_milliseconds = 2000), &reader, NULL) == PETAL_OK);
-    AWAIT(petal_replica_catch_up(reader, NULL) == PETAL_OK);
-    EXPECT_OK(petal_log_open(cluster_url_of(&servers, rival, LOG_NAME),
-                             PETAL_REPLICA(.timeout_milliseconds = 20000), &writer, &error));
-    EXPECT_OK(petal_batch_new(&batch, &error));
-    EXPECT_OK(petal_batch_put(batch, NULL, petal_str("key"), petal_str("value"), &error));
+    AWAIT(put_through(reader, NULL, "key00000000", "old", NULL) == PETAL_OK);
     cluster_leader(&servers, LOG_NAME);
 
-    cluster_cut_link(&servers, old, rival, false);
-    EXPECT_OK(petal_log_append(writer, NULL, batch, &error));
-    const petal_status written = petal_log_close(writer, NULL);
-    if (written == PETAL_OK && petal_replica_catch_up(reader, NULL) == PETAL_OK)
-        expect_value(petal_replica_db(reader), "key", "value");
+    const bool is_written = cut_and_write_again(rival, 1, old);
+    if (is_written && petal_replica_catch_up(reader, NULL) == PETAL_OK)
+        EXPECT(size_of_first_value(reader) == 100);
     cluster_mend_link(&servers, old, rival);
     AWAIT(petal_replica_catch_up(reader, NULL) == PETAL_OK);
-    if (written == PETAL_OK)
-        expect_value(petal_replica_db(reader), "key", "value");
+    if (is_written)
+        EXPECT(size_of_first_value(reader) == 100);
     else
         test_skip("these servers elected no new leader while the link was cut");
-    petal_batch_free(batch);
     EXPECT_OK(petal_replica_close(reader, &error));
     cluster_stop(&servers);
 }

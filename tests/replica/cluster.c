@@ -96,14 +96,18 @@ static const char *server_program(void)
     return named && *named ? named : NATS_SERVER;
 }
 
+/* As a server of NATS 2.10 starts, one thread may read its system account before another has set it. It then
+ * drops every Raft message that it sends, for good and in silence. With one thread that all but never
+ * happens. */
 void cluster_restart(cluster *self, size_t server)
 {
     char settings[PATH_SIZE];
     char output[PATH_SIZE];
     (void)snprintf(settings, sizeof settings, "%s/s%zu.conf", self->folder, server);
     (void)snprintf(output, sizeof output, "%s/s%zu.log", self->folder, server);
-    const pid_t process =
-        cluster_spawn((const char *[]){server_program(), "--config", settings, NULL}, output);
+    const pid_t process = cluster_spawn(
+        (const char *[]){"/usr/bin/env", "GOMAXPROCS=1", server_program(), "--config", settings, NULL},
+        output);
     self->servers[server].process = process;
     for (const int64_t start = nats_Now(); !is_listening(self->servers[server].port); nats_Sleep(10))
         require(waitpid(process, NULL, WNOHANG) == 0 && nats_Now() - start < PATIENCE_MS, "start one");
@@ -284,7 +288,7 @@ static void show_group(const cluster *self, const jsClusterInfo *group)
     for (size_t i = 0; i < self->count; i++) {
         char log[PATH_SIZE];
         (void)snprintf(log, sizeof log, "%s/s%zu.log", self->folder, i);
-        waitpid(cluster_spawn((const char *[]){"/usr/bin/env", "tail", "-v", "-n", "60", log, NULL},
+        waitpid(cluster_spawn((const char *[]){"/usr/bin/env", "tail", "-v", "-n", "30", log, NULL},
                               "/dev/stderr"),
                 NULL, 0);
     }

@@ -21,13 +21,20 @@
 typedef struct machine {
     char store[PATH_SIZE], journal[PATH_SIZE];
     const char *clock_offset;
-    pid_t process; /* 0 while it is down or paused. */
+    pid_t process;   /* 0 while it is down or paused. */
+    long started_at; /* The size of its journal then. */
 } machine;
 
 static machine machines[MACHINES];
 static unsigned starts;
 static char board[PATH_SIZE];
 static bool is_disturbed; /* A server is down, or cut off. */
+
+static long journal_size(const machine *self)
+{
+    struct stat info;
+    return stat(self->journal, &info) == 0 ? (long)info.st_size : 0;
+}
 
 /* Machine N starts on server N, so that each side of a cut has one. */
 static void start_machine(machine *self)
@@ -36,6 +43,7 @@ static void start_machine(machine *self)
     (void)snprintf(name, sizeof name, "m%u", starts++);
     const char *url =
         is_disturbed ? log_url() : cluster_url_of(&servers, (size_t)(self - machines), LOG_NAME);
+    self->started_at = journal_size(self);
     self->process = cluster_spawn(
         (const char *[]){REPLICA_WORKER, url, self->store, name, self->clock_offset, board, NULL},
         self->journal);
@@ -64,19 +72,12 @@ static void check_running(machine *self)
     start_machine(self);
 }
 
-static long journal_size(const machine *self)
-{
-    struct stat info;
-    EXPECT(stat(self->journal, &info) == 0);
-    return (long)info.st_size;
-}
-
 /* Whether, since its journal had this size, it has had a dozen writes acknowledged and has caught up. */
 static bool has_progressed(machine *self, long since)
 {
     check_running(self);
     FILE *journal = fopen(self->journal, "re");
-    EXPECT(journal && fseek(journal, since, SEEK_SET) == 0);
+    EXPECT(journal && fseek(journal, since > self->started_at ? since : self->started_at, SEEK_SET) == 0);
     size_t added = 0;
     size_t caught_up = 0;
     for (char line[700]; fgets(line, sizeof line, journal);) {

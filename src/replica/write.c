@@ -9,6 +9,7 @@
 #include "replica/options.h"
 #include "replica/publish.h"
 #include "replica/replica.h"
+#include "replica/store.h"
 
 #define MAX_TRAVEL_SECONDS 10
 
@@ -247,9 +248,15 @@ static petal_status catch_up(petal_replica *self, petal_error *error)
     add_waiter(self, &waiter);
     const petal_status status = await_index(self, &waiter, state.last, error);
     remove_waiter(self, &waiter);
+    const bool is_seeding = pt_is_seed(&self->position);
     pthread_mutex_unlock(&self->mutex);
-    TRY(status);
-    return state.copies == 1 ? PETAL_OK : pass_barrier(self, error); /* A lone copy has no other leader. */
+    if (status != PETAL_OK || state.copies == 1) /* A lone copy has no other leader. */
+        return status;
+    if (is_seeding) /* The barrier would take the place of the seed. */
+        return pt_fail(error, PETAL_INVALID,
+                       "this store has not finished seeding log %s; run the checkpoint again",
+                       self->connection.name);
+    return pass_barrier(self, error);
 }
 
 petal_status petal_replica_catch_up(petal_replica *replica, petal_error *error)

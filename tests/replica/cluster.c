@@ -268,7 +268,7 @@ static size_t number_of(const char *server_name)
 
 static bool is_settled(const cluster *self, const jsClusterInfo *group)
 {
-    if (!group || !group->Leader || !*group->Leader || !self->servers[number_of(group->Leader)].process)
+    if (!group->Leader || !*group->Leader || !self->servers[number_of(group->Leader)].process)
         return false;
     size_t current = 1;
     size_t running = 0;
@@ -300,7 +300,7 @@ size_t cluster_leader(cluster *self, const char *stream)
         jsStreamInfo *info = NULL;
         js_GetStreamInfo(&info, cluster_client(self), stream, &(jsOptions){.Wait = 1000}, NULL);
         const jsClusterInfo *group = info ? info->Cluster : NULL;
-        const size_t leader = is_settled(self, group) ? number_of(group->Leader) : SIZE_MAX;
+        const size_t leader = group && is_settled(self, group) ? number_of(group->Leader) : SIZE_MAX;
         const bool is_overdue = leader == SIZE_MAX && nats_Now() - start >= PATIENCE_MS;
         if (is_overdue)
             show_group(self, group);

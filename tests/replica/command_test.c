@@ -244,6 +244,26 @@ START_TEST(a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_las
 }
 END_TEST
 
+/* Catching up would put a message in the place of the seed. */
+START_TEST(a_seeding_that_was_interrupted_goes_on_in_a_cluster)
+{
+    start_servers(3, "");
+    EXPECT_EXIT(REPLICA("init", url, "--timeout", "90s"), 0);
+    EXPECT_EXIT(PETAL("put", "plain", "key", "value"), 0);
+    EXPECT_EXIT(PETAL("backup", "plain", "seed"), 0);
+    const char *id = strstr(EXPECT_EXIT(REPLICA("status", url), 0)->out, "log id") + strlen("log id");
+    petal_db *db = NULL;
+    EXPECT_OK(petal_open("seed", PETAL_OPTIONS(.replica = true), &db, &error));
+    EXPECT_OK(petal_apply(db, NULL, &(petal_log_position){.log_id = strtoull(id, NULL, 16), .check = 1}, NULL,
+                          NULL, &error));
+    EXPECT_OK(petal_close(db, &error));
+    EXPECT_FAILURE(REPLICA("follow", url, "seed", "--once"), 2, "checkpoint again");
+    EXPECT_EXIT(REPLICA("checkpoint", url, "seed"), 0);
+    expect_same_as_plain("new");
+    cluster_stop(&servers);
+}
+END_TEST
+
 START_TEST(a_load_outlasts_a_restart_of_the_server)
 {
     start_log("max_payload: 4096");
@@ -408,6 +428,7 @@ CLI_SUITE(puts_and_deletes_do_what_those_of_petal_do,
           a_follower_says_when_it_loses_touch_and_fails_when_it_stops,
           a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag,
           a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_last_byte,
-          a_load_outlasts_a_restart_of_the_server, a_store_seeds_a_log_and_a_checkpoint_trims_it,
+          a_load_outlasts_a_restart_of_the_server, a_seeding_that_was_interrupted_goes_on_in_a_cluster,
+          a_store_seeds_a_log_and_a_checkpoint_trims_it,
           flags_come_before_the_url_and_the_url_before_the_environment, no_message_repeats_a_secret,
           shards_are_those_of_xxh64)

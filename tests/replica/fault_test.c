@@ -204,7 +204,8 @@ static void sweep_failures(const job *work, petal_status expected)
         petal_error error = {0};
         const petal_status status = work->run(path, &error);
         left = allocations_left + syncs_left;
-        allocations_left = syncs_left = 0;
+        allocations_left = 0;
+        syncs_left = 0;
         power_unwatch();
         if (status != PETAL_OK && (status != expected || error.status != expected || left))
             FAIL("it gave \"%s\": %s", petal_status_name(status), error.message);

@@ -61,7 +61,8 @@ static petal_status take_checkpoint(const arguments *args, petal_log *log, bool 
     const char *path = args->operands[1];
     petal_log_position position;
     TRY(read_position(path, is_replica, &position, error));
-    if (*is_replica)
+    const bool is_seeding = position.index == 0 && position.check != 0;
+    if (*is_replica && !is_seeding)
         TRY(catch_up_if_closed(args, error));
     const petal_checkpoint_options *options =
         PETAL_CHECKPOINT(.keep_messages = flag_count(args, &keep_flag, 0), .seed = !*is_replica);

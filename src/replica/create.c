@@ -42,6 +42,12 @@ static petal_status create_checkpoints(const pt_connection *connection, uint32_t
     pt_stream_state state;
     if (!has_log || pt_stream_get_state(connection, stream, &state, error) != PETAL_OK) {
         const petal_status status = pt_stream_create(connection, stream, subject, copies, max_bytes, error);
+        /* A lone server of a later release looks for room for every copy before it says that it keeps only
+         * one. */
+        petal_error ignored;
+        if (status == PETAL_NO_SPACE && !has_log &&
+            pt_stream_create(connection, stream, subject, copies, 1, &ignored) == PETAL_UNSUPPORTED)
+            return pt_report(error, PETAL_UNSUPPORTED, &ignored);
         if (status != PETAL_EXISTS)
             return status;
         TRY(pt_stream_get_state(connection, stream, &state, error));
@@ -110,11 +116,16 @@ static petal_status create_both(const pt_connection *connection, const petal_rep
         copies = 1;
         status = create_checkpoints(connection, copies, options->max_bytes, false, error);
     }
-    TRY(status);
-    status = create_log(connection, copies, options->max_bytes, error);
+    if (status == PETAL_OK) {
+        status = create_log(connection, copies, options->max_bytes, error);
+        if (status == PETAL_EXISTS) /* Someone else was quicker. */
+            return PETAL_OK;
+    }
     if (status == PETAL_UNSUPPORTED || status == PETAL_NO_SPACE)
         delete_unused_checkpoints(connection);
-    return status == PETAL_EXISTS ? PETAL_OK : status; /* Someone else was quicker. */
+    return status == PETAL_NO_SPACE ? pt_fail(error, status, "the servers' quota has no room for log %s: %s",
+                                              connection->name, error->message)
+                                    : status;
 }
 
 petal_status pt_create_log(const pt_connection *connection, const petal_replica_options *options,

@@ -84,6 +84,8 @@ START_TEST(an_account_that_requires_a_limit_gets_one_for_each_stream)
     const char *url = log_url();
     EXPECT_FAILURE(PETAL_INVALID, "--max-bytes", petal_log_create(url, NULL, &error));
     EXPECT_FAILURE(PETAL_INVALID, "64 KiB", petal_log_create(url, PETAL_REPLICA(.max_bytes = 100), &error));
+    EXPECT_FAILURE(PETAL_NO_SPACE, "no room",
+                   petal_log_create(url, PETAL_REPLICA(.max_bytes = 1 << 30), &error));
     /* The checkpoints' share would fit, and must not stay behind. */
     EXPECT_STATUS(PETAL_NO_SPACE, petal_log_create(url, PETAL_REPLICA(.max_bytes = 10 << 20), &error));
     EXPECT(js_GetStreamInfo(&(jsStreamInfo *){0}, cluster_client(&servers), CHECKPOINTS, NULL, NULL) ==

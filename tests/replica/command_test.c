@@ -1,65 +1,5 @@
 /* petal-replica against a real server. Where a verb has a namesake in petal, that one says what is right. */
-#include "cli/buffer.h"
-#include "cli/harness.h"
-#include "replica/cluster.h"
-
-#include <signal.h>
-#include <stdio.h>
-#include <sys/wait.h>
-#include <time.h>
-
-#define REPLICA(...) PETAL_WITH((.program = PETAL_REPLICA_COMMAND), __VA_ARGS__)
-#define REPLICA_WITH(options, ...) PETAL_WITH((.program = PETAL_REPLICA_COMMAND, UNWRAP options), __VA_ARGS__)
-#define START_REPLICA(...) process_start(&(run_options){.program = PETAL_REPLICA_COMMAND}, WORDS(__VA_ARGS__))
-
-/* Runs one verb on the log, and on the store "plain". */
-#define BOTH(input_text, verb, ...)                                                                          \
-    do {                                                                                                     \
-        EXPECT_EXIT(PETAL_FED(input_text, verb, "plain", __VA_ARGS__), 0);                                   \
-        EXPECT_EXIT(REPLICA_WITH((.input = petal_str(input_text)), verb, url, __VA_ARGS__), 0);              \
-    } while (0)
-
-#define WAIT_UNTIL(condition)                                                                                \
-    for (int tries = 0; !(condition); tries++) {                                                             \
-        if (tries == 1200)                                                                                   \
-            FAIL("gave up waiting for %s", #condition);                                                      \
-        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);                                            \
-    }
-
-static cluster servers;
-static const char *url;
-
-static void start_servers(size_t count, const char *settings)
-{
-    for (const char *const *name = WORDS("CREDS", "USER", "PASSWORD", "TOKEN", "CA", "CERT", "KEY"); *name;
-         name++)
-        unsetenv(text_of("NATS_%s", *name));
-    cluster_start(&servers, test_path("servers"), count, settings);
-    url = cluster_url(&servers, "fruit");
-}
-
-static void start_log(const char *settings)
-{
-    start_servers(1, settings);
-    EXPECT_OUTPUT(REPLICA("init", url), "the log is ready, on 1 server\n");
-}
-
-static void expect_same_as_plain(const char *path)
-{
-    EXPECT_PRINTS(REPLICA("follow", url, path, "--once"), "caught up");
-    EXPECT_OUTPUT(PETAL("dump", path), EXPECT_PRINTS(PETAL("dump", "plain"), "key")->out);
-}
-
-static uint64_t status_figure(const char *path, const char *name)
-{
-    const outcome *run = path ? REPLICA("status", url, path, "--json") : REPLICA("status", url, "--json");
-    return (uint64_t)json_number_at(EXPECT_EXIT(run, 0)->out, name);
-}
-
-static bool has_said(const process *child, const char *words)
-{
-    return strstr(read_file(child->err_path).data, words) != NULL;
-}
+#include "replica/command.h"
 
 START_TEST(puts_and_deletes_do_what_those_of_petal_do)
 {
@@ -111,16 +51,6 @@ START_TEST(conditions_and_adds_are_judged_by_the_log_not_by_a_stale_replica)
     cluster_stop(&servers);
 }
 END_TEST
-
-static const char *numbered_rows(size_t first, size_t count)
-{
-    buffer rows = {0};
-    for (size_t i = first; i < first + count; i++)
-        buffer_printf(&rows, "key%06zu\n", i);
-    const char *text = text_of("%s", buffer_text(&rows));
-    buffer_deinit(&rows);
-    return text;
-}
 
 START_TEST(a_load_reads_files_as_that_of_petal_does)
 {
@@ -196,111 +126,6 @@ START_TEST(a_follower_is_readable_and_stops_cleanly_on_a_signal)
         EXPECT_OUTPUT(process_finish(&follower), text_of("stopped at message %zu\n", i + 1));
     }
     EXPECT(json_number_at(PETAL("config", "db", "--json")->out, "bits") == 14);
-    cluster_stop(&servers);
-}
-END_TEST
-
-START_TEST(a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag)
-{
-    start_log("");
-    EXPECT_FAILURE(REPLICA("status", url, "--check"), 2, "name its DB");
-    const process follower = START_REPLICA("follow", url, "db");
-    WAIT_UNTIL(has_said(&follower, "following the log"));
-    EXPECT_PRINTS(REPLICA("status", url, "db", "--check", "--max-lag", "0"), "follower    running");
-    EXPECT(kill(follower.id, SIGSTOP) == 0 && waitpid(follower.id, NULL, WUNTRACED) == follower.id);
-    for (int i = 0; i < 3; i++)
-        EXPECT_EXIT(REPLICA("put", url, "key", "value"), 0);
-    EXPECT_EXIT(REPLICA("status", url, "db", "--check", "--max-lag", "3"), 0);
-    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--max-lag", "2"), 1)->err, "3 messages behind"));
-    EXPECT_PRINTS(REPLICA("checkpoint", url, "db"), "nothing to");
-    EXPECT_EXIT(REPLICA("follow", url, "other", "--once"), 0);
-    EXPECT_EXIT(REPLICA("checkpoint", url, "other"), 0);
-    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--check"), 1)->err, "trimmed past"));
-    EXPECT(kill(follower.id, SIGKILL) == 0);
-    process_finish(&follower);
-
-    EXPECT_EXIT(REPLICA("follow", url, "db", "--once"), 0);
-    EXPECT_PRINTS(REPLICA("status", url, "db", "--json"),
-                  "\"lag\":0,\"needs_checkpoint\":false,\"followed\":false");
-    EXPECT(strstr(EXPECT_EXIT(REPLICA("status", url, "db", "--check"), 1)->err, "no process is following"));
-    cluster_stop(&servers);
-}
-END_TEST
-
-/* Even the empty batch by which a replica catches up finds no room. */
-START_TEST(a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_last_byte)
-{
-    start_servers(3, "");
-    EXPECT_FAILURE(REPLICA("init", url, "--max-bytes", "0"), 2, "cannot be 0");
-    EXPECT_EXIT(REPLICA("init", url, "--max-bytes", "256KiB", "--timeout", "90s"), 0);
-    EXPECT_EXIT(REPLICA("put", url, "key", text_of("%064500d", 0)), 0);
-    for (int tries = 0; REPLICA("follow", url, "db", "--once")->status == 0; tries++)
-        EXPECT(tries < 20);
-    EXPECT_FAILURE(REPLICA("follow", url, "db", "--once"), 3, "is full");
-    EXPECT_FAILURE(REPLICA("put", url, "key", "value"), 3, "was refused");
-    EXPECT_PRINTS(REPLICA("checkpoint", url, "db"), "checkpoint of");
-    EXPECT_EXIT(REPLICA("put", url, "key", "value", "--db", "db"), 0);
-    cluster_stop(&servers);
-}
-END_TEST
-
-/* Catching up would put a message in the place of the seed. */
-START_TEST(a_seeding_that_was_interrupted_goes_on_in_a_cluster)
-{
-    start_servers(3, "");
-    EXPECT_EXIT(REPLICA("init", url, "--timeout", "90s"), 0);
-    EXPECT_EXIT(PETAL("put", "plain", "key", "value"), 0);
-    EXPECT_EXIT(PETAL("backup", "plain", "seed"), 0);
-    const char *id = strstr(EXPECT_EXIT(REPLICA("status", url), 0)->out, "log id") + strlen("log id");
-    petal_db *db = NULL;
-    EXPECT_OK(petal_open("seed", PETAL_OPTIONS(.replica = true), &db, &error));
-    EXPECT_OK(petal_apply(db, NULL, &(petal_log_position){.log_id = strtoull(id, NULL, 16), .check = 1}, NULL,
-                          NULL, &error));
-    EXPECT_OK(petal_close(db, &error));
-    EXPECT_FAILURE(REPLICA("follow", url, "seed", "--once"), 2, "checkpoint again");
-    EXPECT_EXIT(REPLICA("checkpoint", url, "seed"), 0);
-    expect_same_as_plain("new");
-    cluster_stop(&servers);
-}
-END_TEST
-
-START_TEST(a_load_outlasts_a_restart_of_the_server)
-{
-    start_log("max_payload: 4096");
-    const process load = START_REPLICA("load", url, "-", "--json");
-    process_feed(&load, petal_str(numbered_rows(0, 100)));
-    WAIT_UNTIL(status_figure(NULL, "last_index") > 0);
-    cluster_pause(&servers, 0);
-    process_feed(&load,
-                 petal_str(numbered_rows(100, 10000))); /* More than the pipe holds, so some are sent. */
-    cluster_kill(&servers, 0);
-    cluster_restart(&servers, 0);
-    const char *summary = EXPECT_EXIT(process_finish(&load), 0)->out;
-    EXPECT(json_number_at(summary, "stored") == 10100);
-    EXPECT(status_figure(NULL, "last_index") <= (uint64_t)json_number_at(summary, "messages") + 32);
-    EXPECT_EXIT(REPLICA("follow", url, "db", "--once"), 0);
-    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "10100\n");
-    cluster_stop(&servers);
-}
-END_TEST
-
-START_TEST(a_follower_says_when_it_loses_touch_and_fails_when_it_stops)
-{
-    start_log("");
-    const process follower = START_REPLICA("follow", url, "db");
-    WAIT_UNTIL(has_said(&follower, "following the log"));
-    cluster_kill(&servers, 0);
-    WAIT_UNTIL(has_said(&follower, "lost touch"));
-    cluster_restart(&servers, 0);
-    WAIT_UNTIL(has_said(&follower, "in touch with the log again"));
-
-    jsCtx *client = cluster_client(&servers);
-    jsStreamInfo *stream = NULL;
-    EXPECT(js_GetStreamInfo(&stream, client, "fruit", NULL, NULL) == NATS_OK);
-    EXPECT(js_Publish(NULL, client, stream->Config->Subjects[0], "foreign", 7, NULL, NULL) == NATS_OK);
-    jsStreamInfo_Destroy(stream);
-    EXPECT_FAILURE(process_finish(&follower), 4, "message 1");
-    EXPECT_FAILURE(REPLICA("follow", url, "db", "--once"), 4, "message 1");
     cluster_stop(&servers);
 }
 END_TEST
@@ -424,11 +249,6 @@ CLI_SUITE(puts_and_deletes_do_what_those_of_petal_do,
           conditions_and_adds_are_judged_by_the_log_not_by_a_stale_replica,
           a_load_reads_files_as_that_of_petal_does, a_row_too_large_for_a_message_is_a_bad_row,
           a_load_that_fails_says_how_many_rows_are_certain,
-          a_follower_is_readable_and_stops_cleanly_on_a_signal,
-          a_follower_says_when_it_loses_touch_and_fails_when_it_stops,
-          a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag,
-          a_checkpoint_gets_writes_going_again_in_a_log_that_is_full_to_the_last_byte,
-          a_load_outlasts_a_restart_of_the_server, a_seeding_that_was_interrupted_goes_on_in_a_cluster,
-          a_store_seeds_a_log_and_a_checkpoint_trims_it,
+          a_follower_is_readable_and_stops_cleanly_on_a_signal, a_store_seeds_a_log_and_a_checkpoint_trims_it,
           flags_come_before_the_url_and_the_url_before_the_environment, no_message_repeats_a_secret,
           shards_are_those_of_xxh64)

@@ -101,13 +101,16 @@ static void stop(void)
     cluster_stop(&servers);
 }
 
-/* The job can be run again, and then both this store and a new one have every key. */
+/* Whatever the log now has is whole. The job can be run again, and then this store has every key too. */
 static void expect_recovery(const job *work, const char *path)
 {
     static size_t new_stores;
+    const bool was_unseeded = log_info().last_index == 0;
+    if (work != &restoring && !was_unseeded)
+        expect_follows(numbered_path("new", new_stores++));
     EXPECT_OK(work->run(path, &error));
     expect_follows(path);
-    if (work != &restoring)
+    if (was_unseeded)
         expect_follows(numbered_path("new", new_stores++));
 }
 

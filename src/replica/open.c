@@ -143,6 +143,8 @@ static petal_status start(petal_replica *replica, const char *path, const char *
     if (self.options.read_only)
         return pt_fail(error, PETAL_INVALID, "a replica writes to its store, so that cannot be .read_only");
     self.options.create = self.options.replica = true;
+    if (!self.options.lock_timeout_ms)
+        self.options.lock_timeout_ms = PT_LOCK_WAIT_MS;
     TRY(pt_random_id(&replica->sender, error));
     TRY(pt_connection_open(&replica->connection, url, &options, error));
     TRY(pt_history_join(&replica->connection, error));

@@ -133,7 +133,11 @@ static petal_status replace(places *self, const pt_connection *connection, const
 
 static petal_status lock_store(const places *self, int *lock, petal_error *error)
 {
-    const petal_status status = pt_path_lock(self->lock.text, O_RDWR | O_CREAT, lock, error);
+    petal_status status = pt_path_lock(self->lock.text, O_RDWR | O_CREAT, lock, error);
+    if (status == PETAL_BUSY) {
+        pt_sleep_ms(PT_LOCK_WAIT_MS);
+        status = pt_path_lock(self->lock.text, O_RDWR | O_CREAT, lock, error);
+    }
     return status == PETAL_BUSY ? pt_fail(error, status, "%s is in use by another writer", self->store)
                                 : status;
 }

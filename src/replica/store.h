@@ -4,6 +4,9 @@
 
 #include "replica/connection.h"
 
+/* How long a replica waits for its store's lock, which a health check takes for an instant. */
+#define PT_LOCK_WAIT_MS 200
+
 typedef struct pt_store_info {
     petal_log_position position; /* Zeros unless it follows a log. */
     bool has_keys;               /* Set only if it follows none. */

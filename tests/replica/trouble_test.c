@@ -7,6 +7,7 @@ START_TEST(a_health_check_fails_on_a_dead_follower_and_past_the_greatest_lag)
     EXPECT_FAILURE(REPLICA("status", url, "--check"), 2, "name its DB");
     const process follower = START_REPLICA("follow", url, "db");
     WAIT_UNTIL(has_said(&follower, "following the log"));
+    nats_Sleep(3000); /* An idle writer lets go of all but its lock. */
     EXPECT_PRINTS(REPLICA("status", url, "db", "--check", "--max-lag", "0"), "follower    running");
     EXPECT(kill(follower.id, SIGSTOP) == 0 && waitpid(follower.id, NULL, WUNTRACED) == follower.id);
     for (int i = 0; i < 3; i++)

@@ -5,16 +5,11 @@
 #include "connection.h"
 #include "verbs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
-
-#define FOLLOWER_LOOKS 3
-#define LOOK_PAUSE_NANOSECONDS 50000000
 
 static const flag health_flag = {"check",
                                  .help = "Exit with 1 unless a process is following the log into DB"};
@@ -51,36 +46,21 @@ static phrase format_id(uint64_t log_id)
     return phrase_of("%016" PRIx64, log_id);
 }
 
-/* A writer holds the lock of its WAL. Trying that disturbs nobody, where trying the store's own lock would
- * keep out a follower that is just starting. */
-static petal_status find_locked_wal(const char *path, bool *is_found, petal_error *error)
-{
-    DIR *listing = opendir(path);
-    if (!listing)
-        return fail_with(error, PETAL_IO, "listing %s: %s", path, strerror(errno));
-    for (const struct dirent *entry; !*is_found && (entry = readdir(listing)) != NULL;) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        const int wal = suffix && strcmp(suffix, ".wal") == 0
-                            ? openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC)
-                            : -1;
-        if (wal < 0)
-            continue;
-        *is_found = flock(wal, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-        close(wal);
-    }
-    closedir(listing);
-    return PETAL_OK;
-}
-
-/* One look can fall between two WALs. */
+/* Whoever writes to a store holds its lock. A replica that is being opened just then waits for this try to
+ * end. */
 static petal_status find_follower(report *facts, petal_error *error)
 {
-    for (unsigned looks = 1;; looks++) {
-        TRY(find_locked_wal(facts->path, &facts->is_followed, error));
-        if (facts->is_followed || looks == FOLLOWER_LOOKS)
-            return PETAL_OK;
-        nanosleep(&(struct timespec){.tv_nsec = LOOK_PAUSE_NANOSECONDS}, NULL);
-    }
+    const int folder = open(facts->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int lock = folder < 0 ? -1 : openat(folder, "LOCK", O_RDONLY | O_CLOEXEC);
+    const int failure = lock < 0 || flock(lock, LOCK_SH | LOCK_NB) != 0 ? errno : 0;
+    if (lock >= 0)
+        close(lock);
+    if (folder >= 0)
+        close(folder);
+    facts->is_followed = failure == EWOULDBLOCK;
+    if (!failure || failure == EWOULDBLOCK || failure == ENOENT)
+        return PETAL_OK;
+    return fail_with(error, PETAL_IO, "trying the lock of %s: %s", facts->path, strerror(failure));
 }
 
 static petal_status gather(petal_log *log, report *facts, petal_error *error)

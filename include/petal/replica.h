@@ -134,7 +134,7 @@ PETAL_API petal_status petal_log_open(const char *url, const petal_replica_optio
  * flush. No outcome comes back, so they may hold only puts, deletes and range deletes. A condition or an add
  * gives PETAL_INVALID, as does too large a batch.
  *
- * After any other failure, the first few of the batches since the last petal_log_flush take effect, and not
+ * After any other failure, a prefix of the batches since the last petal_log_flush takes effect, and not
  * the rest. PETAL_NO_SPACE means that the log was full, and refused one. Every later append or flush on this
  * handle gives that failure again. */
 PETAL_API petal_status petal_log_append(petal_log *log, const petal_write_options *options,

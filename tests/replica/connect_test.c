@@ -156,6 +156,28 @@ START_TEST(a_user_who_may_not_write_can_follow_and_is_told_why_a_write_fails)
 }
 END_TEST
 
+START_TEST(the_permissions_that_the_manual_lists_are_enough)
+{
+    start_with_log(
+        1, "no_auth_user: ann, authorization { users: [{user: ann, password: a, permissions: {publish: ["
+           "'$JS.API.STREAM.INFO.*', '$JS.API.STREAM.MSG.GET.*', '$JS.API.CONSUMER.CREATE.*', "
+           "'$JS.API.CONSUMER.MSG.NEXT.>', '$JS.API.CONSUMER.DELETE.>', '$JS.API.STREAM.PURGE.*', "
+           "'$JS.API.INFO', '$JS.API.STREAM.CREATE.*', '$JS.API.STREAM.UPDATE.*', '$JS.API.STREAM.DELETE.*', "
+           "'petal.keys.log.*', 'petal.keys.checkpoint.>'"
+           "]}}] }");
+    fill_log(0, 100);
+    EXPECT_OK(petal_replica_close(open_replica(test_path("a"), NULL), &error));
+    for (size_t i = 0; i < 2; i++)
+        EXPECT_OK(make_checkpoint(test_path("a"), NULL, &error));
+    EXPECT_OK(petal_replica_close(open_replica(test_path("b"), NULL), &error));
+    EXPECT(log_info().first_index == 2);
+    cluster_stop(&servers);
+    static char said[1 << 16];
+    const int log = open(test_path("servers/s0.log"), O_RDONLY);
+    EXPECT(read(log, said, sizeof said - 1) > 0 && close(log) == 0 && !strstr(said, "Violation"));
+}
+END_TEST
+
 static void make_certificate(const char *certificate, const char *key)
 {
     const pid_t child =
@@ -197,4 +219,5 @@ END_TEST
 TEST_SUITE(a_bad_url_is_refused_without_being_quoted,
            making_a_log_can_be_repeated_and_touches_no_other_stream,
            a_password_passes_through_and_shows_nowhere, a_token_passes_through_and_shows_nowhere,
+           the_permissions_that_the_manual_lists_are_enough,
            a_user_who_may_not_write_can_follow_and_is_told_why_a_write_fails, tls_checks_both_sides)

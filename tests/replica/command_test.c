@@ -11,12 +11,15 @@ START_TEST(puts_and_deletes_do_what_those_of_petal_do)
     BOTH("", "put", "00ff", "0a", "--hex");
     BOTH("", "put", "lease", "ann", "--expires-at", "2100-01-01");
     BOTH("", "put", "https://ann:hello@example.com/", "a key may be a URL");
+    BOTH("", "put", "user,42", "ann", "--tuple");
+    BOTH("", "put", "user,43", "bob", "--tuple");
+    BOTH("", "delete", "user,42", "--tuple");
     BOTH("fig\r\n", "delete", "nothing", "-");
     BOTH("", "delete", "--prefix", "s:");
     BOTH("", "delete", "--from", "log:1", "--to", "log:3");
     BOTH("", "delete", "--from", "z", "--to-end");
     expect_same_as_plain("db");
-    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "7\n");
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "8\n");
 
     const uint64_t last = status_figure(NULL, "last_index");
     EXPECT_FAILURE(REPLICA("delete", url, "--prefix", ""), 2, "--prefix is empty");
@@ -29,7 +32,7 @@ START_TEST(puts_and_deletes_do_what_those_of_petal_do)
     EXPECT_EXIT(REPLICA("load", url, "brief", "--ttl", "1ms"), 0);
     EXPECT_EXIT(REPLICA("put", url, "brief", "v", "--ttl", "1ms", "--db", "db"), 0);
     nats_Sleep(1);
-    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "7\n");
+    EXPECT_OUTPUT(PETAL("scan", "db", "--count"), "8\n");
     cluster_stop(&servers);
 }
 END_TEST

@@ -102,8 +102,7 @@ const verb init_verb = {
     .details =
         "It makes two JetStream streams: one for the writes, and one for the checkpoint. If the log "
         "is there already, it changes nothing but --max-bytes. With 3 copies the log survives the loss of "
-        "one "
-        "server, and with 5 of two.\n"
+        "one server, and with 5 of two.\n"
         "A full log refuses writes until a checkpoint trims it. By default it gets up to a quarter of the "
         "servers' quota, and at most 8 GiB, which leaves room for that checkpoint.",
     .example = "petal-replica init " EXAMPLE_URL "\n"

@@ -96,7 +96,7 @@ const verb log_put_verb = {
                "--if-absent and --if-value need --db. " ABOUT_DB,
     .example = "petal-replica put " EXAMPLE_URL " apple red\n"
                "petal-replica put " EXAMPLE_URL " lease ann --ttl 1m --if-absent --db fruit.db",
-    .flags = FLAGS(&if_absent_flag, &if_value_flag, &db_flag, &ttl_flag, &expires_at_flag, &hex_flag,
+    .flags = FLAGS(&if_absent_flag, &if_value_flag, &db_flag, &ttl_flag, &expires_at_flag, KEY_FORM_FLAGS,
                    CONNECTION_FLAGS),
     .run = put,
 };
@@ -112,7 +112,7 @@ const verb log_delete_verb = {
                "--if-value needs --db. " ABOUT_DB,
     .example = "petal-replica delete " EXAMPLE_URL " apple plum\n"
                "petal-replica delete " EXAMPLE_URL " --prefix session:",
-    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, &db_flag, &hex_flag, CONNECTION_FLAGS),
+    .flags = FLAGS(RANGE_FLAGS, &to_end_flag, &if_value_flag, &db_flag, KEY_FORM_FLAGS, CONNECTION_FLAGS),
     .run = delete_any,
 };
 
@@ -124,6 +124,6 @@ const verb log_add_verb = {
                "apply only if the add creates the key.\n"
                "It needs --db. " ABOUT_DB,
     .example = "petal-replica add " EXAMPLE_URL " apples 12 --db fruit.db",
-    .flags = FLAGS(&db_flag, &ttl_flag, &expires_at_flag, &hex_flag, CONNECTION_FLAGS),
+    .flags = FLAGS(&db_flag, &ttl_flag, &expires_at_flag, KEY_FORM_FLAGS, CONNECTION_FLAGS),
     .run = add,
 };

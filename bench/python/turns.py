@@ -57,13 +57,15 @@ def compare_put_many(folder: Path, loaded: Pairs, turns: int, seen_share: float)
     """Over all turns, each store is offered as many pairs as it was loaded with."""
     rng = random.Random(2)
     calls = max(1, len(loaded) // turns)
-    key_size, value = len(loaded[0][0]), loaded[0][1]
+    key_size, value_size = map(len, loaded[0])
     seen = int(calls * seen_share)
     batches = []
     for _ in range(turns):
-        pairs = [(bytes(bytearray(key)), value) for key, _ in rng.sample(loaded, seen)]
-        pairs += [(rng.randbytes(key_size), rng.randbytes(len(value))) for _ in range(calls - seen)]
-        rng.shuffle(pairs)
+        keys = [key for key, _ in rng.sample(loaded, seen)]
+        keys += [rng.randbytes(key_size) for _ in range(calls - seen)]
+        rng.shuffle(keys)
+        # Made in the order of their use, as an application's are.
+        pairs = [(bytes(bytearray(key)), rng.randbytes(value_size)) for key in keys]
         batches.append([pairs[start : start + BATCH_SIZE] for start in range(0, calls, BATCH_SIZE)])
 
     lmdb, size = importlib.import_module("lmdb"), (64 << 20) + 2048 * len(loaded)
@@ -75,6 +77,9 @@ def compare_put_many(folder: Path, loaded: Pairs, turns: int, seen_share: float)
             for pair in loaded:
                 ingest.put(*pair)
             transaction.cursor().putmulti(loaded, append=True)
+        with env.begin() as transaction:  # Both start warm.
+            for get in db.get, transaction.get:
+                expect("loaded keys found", sum(get(key) is not None for key, _ in loaded), len(loaded))
 
         def in_petal(turn: int) -> int:
             stored = sum(db.put_many(batch, if_absent=True).count(True) for batch in batches[turn])

@@ -21,6 +21,7 @@
  *           parent's store and lock alone. Only petal_close succeeds: it closes the child's copies of the
  *           store's descriptors. Until then, or until exec, the child keeps the space of deleted tables in
  *           use, and keeps the store locked if the parent dies.
+ * Paths     On Windows they are UTF-8, and may be longer than MAX_PATH.
  * Keys      Keys are any bytes, ordered as by memcmp. A slice whose data is NULL is the empty key or value;
  *           only as a bound in petal_read_options does it mean "no bound". */
 #ifndef PETAL_PETAL_H
@@ -34,7 +35,10 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+/* On Windows, a program calls the DLL and the static library alike, so it need define nothing. */
+#if defined(_WIN32) && defined(PETAL_BUILDING_DLL)
+#define PETAL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define PETAL_API __attribute__((visibility("default")))
 #else
 #define PETAL_API

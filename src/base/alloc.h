@@ -3,8 +3,8 @@
 #ifndef PT_BASE_ALLOC_H
 #define PT_BASE_ALLOC_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/compiler.h"
+
 #include <string.h>
 
 #define PT_CACHE_LINE 64
@@ -18,7 +18,7 @@ void pt_free(void *memory);
 static inline void *pt_alloc_zeroed(size_t count, size_t size)
 {
     size_t bytes = 0;
-    void *memory = __builtin_mul_overflow(count, size, &bytes) ? NULL : pt_alloc(bytes);
+    void *memory = pt_multiply_overflows_size(count, size, &bytes) ? NULL : pt_alloc(bytes);
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 

@@ -8,6 +8,8 @@
 #ifndef PT_BASE_BYTES_H
 #define PT_BASE_BYTES_H
 
+#include "base/compiler.h"
+
 #include <petal/petal.h>
 
 #include <string.h>
@@ -15,25 +17,25 @@
 #define PT_MAX_VARINT 10
 
 /* Each argument is evaluated once, so it may be a value that another thread is changing. */
-#define PT_MIN(a, b) PT_CHOOSE(a, <, b, __COUNTER__)
-#define PT_MAX(a, b) PT_CHOOSE(a, >, b, __COUNTER__)
+#define PT_MIN(a, b) PT_FOR_TYPE_OF((a) + (b), pt_min)(a, b)
+#define PT_MAX(a, b) PT_FOR_TYPE_OF((a) + (b), pt_max)(a, b)
 
-/* The number keeps the variables of nested uses apart. It takes two steps to expand it. */
-#define PT_CHOOSE(a, beats, b, number) PT_CHOOSE_AS(a, beats, b, number)
-#define PT_CHOOSE_AS(a, beats, b, number)                                                                    \
-    __extension__({                                                                                          \
-        const __typeof__((a) + (b)) first##number = (a);                                                     \
-        const __typeof__((a) + (b)) second##number = (b);                                                    \
-        first##number beats second##number ? first##number : second##number;                                 \
-    })
+/* clang-format off */
+#define PT_FOR_TYPE_OF(value, name) _Generic(value, int: name##_i, long: name##_l, long long: name##_ll,     \
+    unsigned: name##_u, unsigned long: name##_ul, unsigned long long: name##_ull, double: name##_d)
 
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-#define PT_LITTLE_32(value) (value)
-#define PT_LITTLE_64(value) (value)
-#else
-#define PT_LITTLE_32(value) __builtin_bswap32(value)
-#define PT_LITTLE_64(value) __builtin_bswap64(value)
-#endif
+#define PT_DEFINE_MIN_MAX(suffix, type)                                                                      \
+    static inline type pt_min_##suffix(type a, type b) { return a < b ? a : b; }                             \
+    static inline type pt_max_##suffix(type a, type b) { return a > b ? a : b; }
+
+PT_DEFINE_MIN_MAX(i, int)
+PT_DEFINE_MIN_MAX(l, long)
+PT_DEFINE_MIN_MAX(ll, long long)
+PT_DEFINE_MIN_MAX(u, unsigned)
+PT_DEFINE_MIN_MAX(ul, unsigned long)
+PT_DEFINE_MIN_MAX(ull, unsigned long long)
+PT_DEFINE_MIN_MAX(d, double)
+/* clang-format on */
 
 static inline uint32_t pt_load_u32(const void *bytes)
 {

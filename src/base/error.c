@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/runtime.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,8 +28,7 @@ static void append(petal_error *error, const char *separator, const char *text)
     memcpy(error->message + room - tail, joined + strlen(joined) - tail, tail + 1);
 }
 
-__attribute__((format(printf, 2, 0))) static void start(petal_error *error, const char *format,
-                                                        va_list arguments)
+PT_FORMAT(2, 0) static void start(petal_error *error, const char *format, va_list arguments)
 {
     char text[2 * sizeof error->message];
     if (vsnprintf(text, sizeof text, format, arguments) < 0)
@@ -67,18 +68,9 @@ void pt_error_prepend(petal_error *error, petal_status status, const char *forma
 
 petal_status pt_status_of_errno(int os_error)
 {
-    switch (os_error) {
-    case ENOSPC:
-    case EDQUOT:
-    case EFBIG:
+    if (os_error == ENOSPC || os_error == PT_EDQUOT || os_error == EFBIG)
         return PETAL_NO_SPACE;
-    case ENOMEM:
-        return PETAL_NO_MEMORY;
-    case EROFS:
-        return PETAL_READ_ONLY;
-    default:
-        return PETAL_IO;
-    }
+    return os_error == ENOMEM ? PETAL_NO_MEMORY : os_error == EROFS ? PETAL_READ_ONLY : PETAL_IO;
 }
 
 void pt_error_format_os(petal_error *error, int os_error, const char *format, ...)
@@ -93,12 +85,7 @@ void pt_error_format_os(petal_error *error, int os_error, const char *format, ..
     va_end(arguments);
 
     char words[128] = "unknown error";
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
-    append(error, ": ", strerror_r(os_error, words, sizeof words));
-#else
-    (void)strerror_r(os_error, words, sizeof words);
-    append(error, ": ", words);
-#endif
+    append(error, ": ", pt_runtime_describe(os_error, words, sizeof words));
 }
 
 const char *petal_status_name(petal_status status)

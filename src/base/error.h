@@ -7,11 +7,9 @@
 #define PT_BASE_ERROR_H
 
 #include "base/assert.h"
+#include "base/compiler.h"
 
 #include <petal/petal.h>
-
-#define PT_MUST_USE __attribute__((warn_unused_result))
-#define PT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Returns a failure to the caller. Use it only where the function owns nothing. */
 #define TRY(call)                                                                                            \

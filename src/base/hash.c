@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+#include "base/compiler.h"
+
 /* Compiled in from the system's header: hashing a short key takes less time than a call between libraries. */
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
@@ -8,7 +10,7 @@
 
 _Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3's values are stable from xxHash 0.8.0");
 
-__attribute__((noinline)) static uint64_t hash_long(petal_slice bytes)
+PT_NO_INLINE static uint64_t hash_long(petal_slice bytes)
 {
     return XXH3_64bits(bytes.data, bytes.size);
 }

@@ -12,7 +12,7 @@ static inline petal_slice pt_slice(const void *data, size_t size)
 /* Eight bytes as a number that sorts as they do. */
 static inline uint64_t pt_load_sortable(const uint8_t *bytes)
 {
-    return __builtin_bswap64(pt_load_u64(bytes));
+    return pt_swap_64(pt_load_u64(bytes));
 }
 
 /* Keys are short, so comparing words in line beats calling memcmp. */
@@ -51,7 +51,7 @@ static inline size_t pt_slice_shared(petal_slice a, petal_slice b)
     for (; i + 8 <= size; i += 8) {
         const uint64_t difference = pt_load_u64(x + i) ^ pt_load_u64(y + i);
         if (difference)
-            return i + (size_t)__builtin_ctzll(difference) / 8;
+            return i + pt_trailing_zeros(difference) / 8;
     }
     while (i < size && x[i] == y[i])
         i++;

@@ -19,7 +19,7 @@ uint64_t pt_bits_count_union(const uint8_t *bits, const uint8_t *other, uint64_t
 {
     uint64_t set = 0;
     for (uint64_t i = 0; i < pt_bytes_for(count); i += 8)
-        set += (uint64_t)__builtin_popcountll(pt_load_u64(bits + i) | pt_load_u64(other + i));
+        set += pt_count_ones(pt_load_u64(bits + i) | pt_load_u64(other + i));
     return set;
 }
 

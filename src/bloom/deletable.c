@@ -44,7 +44,7 @@ void pt_deletable_merge(petal_bloom *filter, const petal_bloom *other)
         uint64_t both =
             pt_load_u64(stage->cells + (first / 8)) & pt_load_u64(other->stages->cells + (first / 8));
         for (; both; both &= both - 1)
-            pt_set_bit(filter->collided, region_of(filter, first + (uint64_t)__builtin_ctzll(both)));
+            pt_set_bit(filter->collided, region_of(filter, first + pt_trailing_zeros(both)));
     }
     pt_bits_merge(filter->collided, other->collided, pt_region_count(&filter->options));
     pt_bits_merge(stage->cells, other->stages->cells, stage->bits);

@@ -37,8 +37,8 @@ static uint64_t count_counters(const pt_stage *stage, uint64_t *stuck)
     uint64_t set = 0;
     for (uint64_t first = 0; first < stage->bits; first += 16) {
         const uint64_t word = pt_load_u64(stage->cells + (first / 2));
-        set += (uint64_t)__builtin_popcountll((word | word >> 1 | word >> 2 | word >> 3) & low_bits);
-        *stuck += (uint64_t)__builtin_popcountll(word & word >> 1 & word >> 2 & word >> 3 & low_bits);
+        set += pt_count_ones((word | word >> 1 | word >> 2 | word >> 3) & low_bits);
+        *stuck += pt_count_ones(word & word >> 1 & word >> 2 & word >> 3 & low_bits);
     }
     return set;
 }

@@ -9,7 +9,7 @@
 
 static bool is_bad(petal_slice item)
 {
-    return __builtin_expect(!item.data, 0) && item.size;
+    return PT_UNLIKELY(!item.data) && item.size;
 }
 
 static petal_status check_items(const petal_bloom *filter, size_t count, const petal_slice *items,
@@ -108,12 +108,12 @@ static void prepare(const petal_bloom *filter, size_t count, const petal_slice *
         hashes[i] = hash_of(filter, items[i]);
         uint64_t hash = pt_stage_hash(stage, hashes[i]);
         if (filter->options.kind == PETAL_BLOOM_BLOCKED) {
-            __builtin_prefetch(stage->cells + pt_blocked_offset(&filter->blocked, hash));
+            PT_PREFETCH(stage->cells + pt_blocked_offset(&filter->blocked, hash));
             continue;
         }
         for (uint32_t probe = 0; probe < PT_MIN(probes, stage->probes); probe++)
-            __builtin_prefetch(stage->cells +
-                               (pt_cell_bits(filter->options.kind, pt_next_position(stage, &hash)) / 8));
+            PT_PREFETCH(stage->cells +
+                        (pt_cell_bits(filter->options.kind, pt_next_position(stage, &hash)) / 8));
     }
 }
 

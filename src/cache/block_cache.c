@@ -126,7 +126,7 @@ static inline pt_block *find(const shard *part, uint64_t hash, pt_block_id id, s
         if (part->slots[i].hash != hash)
             continue;
         for (size_t line = 0; line < lines; line++)
-            __builtin_prefetch(block->bytes + first + line * PT_CACHE_LINE);
+            PT_PREFETCH(block->bytes + first + line * PT_CACHE_LINE);
         if (block->id.table == id.table && block->id.offset == id.offset)
             return block;
     }

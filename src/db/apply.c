@@ -204,5 +204,5 @@ petal_status pt_db_detach(const pt_vfs *vfs, const char *path, petal_error *erro
 
 petal_status petal_detach(const char *path, petal_error *error)
 {
-    return pt_db_detach(pt_vfs_posix(), path, error);
+    return pt_db_detach(pt_vfs_system(), path, error);
 }

@@ -284,5 +284,5 @@ petal_status pt_db_open(const pt_vfs *vfs, const char *path, const petal_options
 
 petal_status petal_open(const char *path, const petal_options *options, petal_db **out, petal_error *error)
 {
-    return pt_db_open(pt_vfs_posix(), path, options, out, error);
+    return pt_db_open(pt_vfs_system(), path, options, out, error);
 }

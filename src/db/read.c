@@ -38,9 +38,8 @@ petal_status pt_db_get(petal_db *db, const petal_read_options *options, petal_sl
 }
 
 /* Goes on in the slot's view, with default options, and with the summary that the caller found there. */
-__attribute__((noinline)) static petal_status get_in_slot(petal_db *db, unsigned slot,
-                                                          const pt_summary *summary, bool has_passed,
-                                                          pt_query *query, petal_error *error)
+PT_NO_INLINE static petal_status get_in_slot(petal_db *db, unsigned slot, const pt_summary *summary,
+                                             bool has_passed, pt_query *query, petal_error *error)
 {
     pt_lookup lookup;
     pt_lookup_begin_in_slot(&db->state, &(petal_read_options){0},

@@ -10,8 +10,8 @@ petal_status pt_counter_parse(petal_slice text, int64_t *value, petal_error *err
     int64_t number = 0;
     for (size_t i = negative; valid && i < text.size; i++) {
         const int digit = bytes[i] - '0';
-        valid = digit >= 0 && digit <= 9 && !__builtin_mul_overflow(number, 10, &number) &&
-                !__builtin_add_overflow(number, negative ? -digit : digit, &number);
+        valid = digit >= 0 && digit <= 9 && number >= INT64_MIN / 10 && number <= INT64_MAX / 10 &&
+                !pt_add_overflows_i64(number * 10, negative ? -digit : digit, &number);
     }
     if (!valid)
         return pt_error_set(error, PETAL_INVALID,
@@ -23,7 +23,7 @@ petal_status pt_counter_parse(petal_slice text, int64_t *value, petal_error *err
 petal_status pt_counter_sum(int64_t *value, int64_t delta, petal_error *error)
 {
     int64_t sum = 0;
-    if (__builtin_add_overflow(*value, delta, &sum))
+    if (pt_add_overflows_i64(*value, delta, &sum))
         return pt_error_set(error, PETAL_INVALID,
                             "the counter is %" PRId64 ", and adding %" PRId64 " would overflow 64 bits",
                             *value, delta);

@@ -70,7 +70,7 @@ static petal_status merge_seek_before(pt_cursor *cursor, const petal_slice *key,
     return seek_all((pt_merging_iter *)cursor, true, key, error);
 }
 
-__attribute__((noinline)) static petal_status place_first(pt_merging_iter *merge, petal_status moved)
+PT_NO_INLINE static petal_status place_first(pt_merging_iter *merge, petal_status moved)
 {
     TRY(place(merge, 0, moved));
     return show_first(merge);

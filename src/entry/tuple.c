@@ -56,7 +56,7 @@ typedef struct number {
 
 static unsigned length_of(uint64_t value)
 {
-    return value ? 8 - (unsigned)__builtin_clzll(value) / 8 : 0;
+    return value ? 8 - pt_leading_zeros(value) / 8 : 0;
 }
 
 static number number_of(const petal_element *element)

@@ -1,8 +1,10 @@
 #include "filter/blocked.h"
 
+#include "base/compiler.h"
+
 #include <string.h>
 
-#if defined(__x86_64__)
+#if defined(PT_AVX2)
 #include <immintrin.h>
 #elif defined(__AARCH64EL__)
 #include <arm_neon.h>
@@ -53,17 +55,16 @@ bool pt_blocked_test_portable(const uint8_t *line, uint32_t hash, uint32_t probe
     return all_set;
 }
 
-#if defined(__x86_64__)
+#if defined(PT_AVX2)
 
 static bool has_vector_unit(void)
 {
-    return __builtin_cpu_supports("avx2");
+    return pt_has_avx2();
 }
 
 /* The line is sixteen 32-bit words in two registers. Of a product's top 9 bits, the first picks the register,
  * three pick the word and five the bit. */
-__attribute__((target("avx2"))) bool pt_blocked_test_vector(const uint8_t *line, uint32_t hash,
-                                                            uint32_t probes)
+PT_AVX2 bool pt_blocked_test_vector(const uint8_t *line, uint32_t hash, uint32_t probes)
 {
     const __m256 low = _mm256_loadu_ps((const void *)line);
     const __m256 high = _mm256_loadu_ps((const void *)(line + 32));
@@ -79,7 +80,7 @@ __attribute__((target("avx2"))) bool pt_blocked_test_vector(const uint8_t *line,
             _mm256_andnot_si256(_mm256_srli_epi32(products, POSITION_SHIFT), _mm256_set1_epi32(31));
         const int set =
             _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_castps_si256(words), shifts)));
-        const uint32_t passed = (uint32_t)__builtin_ctz(~(unsigned)set);
+        const uint32_t passed = pt_trailing_zeros(~(unsigned)set);
         if (probes <= LANES || passed < LANES)
             return passed >= probes;
     }

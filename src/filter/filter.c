@@ -65,7 +65,7 @@ static void build_bloom(const pt_blocked *shape, uint64_t seed, const uint64_t *
     memset(bits, 0, (size_t)shape->lines * PT_LINE_BYTES);
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(bits + pt_blocked_offset(shape, pt_mix(hashes[i + PREFETCH_AHEAD] ^ seed)), 1);
+            PT_PREFETCH_TO_WRITE(bits + pt_blocked_offset(shape, pt_mix(hashes[i + PREFETCH_AHEAD] ^ seed)));
         const uint64_t hash = pt_mix(hashes[i] ^ seed);
         pt_blocked_set(bits + pt_blocked_offset(shape, hash), (uint32_t)hash, shape->probes);
     }

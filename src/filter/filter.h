@@ -46,16 +46,16 @@ PT_MUST_USE petal_status pt_filter_parse(petal_slice bytes, pt_filter *out, peta
 
 /* Starts fetching the memory that testing a hash will need. A compiler that does not inline this may take it
  * for a call with no effect, and drop it. */
-__attribute__((always_inline)) static inline void pt_filter_prefetch(const pt_filter *filter, uint64_t hash)
+PT_ALWAYS_INLINE static inline void pt_filter_prefetch(const pt_filter *filter, uint64_t hash)
 {
     hash = pt_mix(hash ^ filter->seed);
     if (filter->kind == PETAL_FILTER_BLOOM) {
-        __builtin_prefetch(filter->bits + pt_blocked_offset(&filter->bloom, hash));
+        PT_PREFETCH(filter->bits + pt_blocked_offset(&filter->bloom, hash));
         return;
     }
     const uint64_t group = pt_ribbon_first_row(&filter->ribbon, hash) / PT_RIBBON_GROUP_ROWS;
     for (uint64_t i = 0; i < PT_RIBBON_SPAN; i++)
-        __builtin_prefetch(filter->bits + pt_ribbon_offset(&filter->ribbon, group + i));
+        PT_PREFETCH(filter->bits + pt_ribbon_offset(&filter->ribbon, group + i));
 }
 
 static inline bool pt_filter_may_contain(const pt_filter *filter, uint64_t hash)

@@ -75,7 +75,7 @@ static inline band *eliminate(band *equations, uint64_t row, band *picks)
             *picks = (band){picks->high, 0};
             row += 64;
         }
-        const unsigned skip = (unsigned)__builtin_ctzll(picks->low);
+        const unsigned skip = pt_trailing_zeros(picks->low);
         picks->low = (picks->low >> skip) | (picks->high << 1 << (63 - skip));
         picks->high >>= skip;
         row += skip;
@@ -90,8 +90,8 @@ static void add_equations(const pt_ribbon *shape, uint64_t seed, const uint64_t 
         if (i + PREFETCH_AHEAD < count) {
             const band *soon =
                 &equations[pt_ribbon_first_row(shape, pt_mix(hashes[i + PREFETCH_AHEAD] ^ seed))];
-            __builtin_prefetch(soon, 1);
-            __builtin_prefetch(soon + (PT_CACHE_LINE / sizeof(band)), 1);
+            PT_PREFETCH_TO_WRITE(soon);
+            PT_PREFETCH_TO_WRITE(soon + (PT_CACHE_LINE / sizeof(band)));
         }
         const uint64_t hash = pt_mix(hashes[i] ^ seed);
         band picks = picks_of(hash);
@@ -128,7 +128,7 @@ static void solve(const pt_ribbon *shape, const band *equations, uint8_t *bits)
                 const band later = {solved[column].low << 1,
                                     (solved[column].high << 1) | (solved[column].low >> 63)};
                 const uint64_t picked = (later.low & picks.low) ^ (later.high & picks.high) ^ (free_bits & 1);
-                solved[column] = (band){later.low | (uint64_t)__builtin_parityll(picked), later.high};
+                solved[column] = (band){later.low | pt_parity(picked), later.high};
             }
         }
         uint8_t *words = bits + pt_ribbon_offset(shape, group);
@@ -184,7 +184,7 @@ static inline bool column_is_odd(const query *asked, size_t column)
     uint64_t picked = 0;
     for (size_t i = 0; i < PT_RIBBON_SPAN; i++)
         picked ^= pt_load_u64(asked->words[i] + (column * sizeof(uint64_t))) & asked->masks[i];
-    return __builtin_parityll(picked);
+    return pt_parity(picked);
 }
 
 bool pt_ribbon_may_contain(const pt_ribbon *shape, const uint8_t *bits, uint64_t hash)

@@ -29,8 +29,8 @@ PT_MUST_USE static inline petal_status pt_features_check(uint64_t features, peta
     const uint64_t unknown = features & ~(PT_KNOWN_FEATURES);
     if (unknown)
         return pt_error_set(error, PETAL_UNSUPPORTED,
-                            "format feature %d needs a later release than Petal " PETAL_VERSION,
-                            __builtin_ctzll(unknown));
+                            "format feature %u needs a later release than Petal " PETAL_VERSION,
+                            pt_trailing_zeros(unknown));
     return features & PT_FEATURE_ZSTD ? pt_codec_check(PT_CODEC_ZSTD, error) : PETAL_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "inspect/layout_table.h"
 #include "inspect/layout_wal.h"
+#include "os/primitives.h"
 
 #define MAGIC_SIZE 8
 
@@ -20,7 +21,9 @@ static petal_status open_folder(petal_layout *layout, const pt_vfs *vfs, const c
 {
     TRY(pt_buffer_set(&layout->path, pt_slice(path, strlen(path) + 1), error));
     char *copy = (char *)layout->path.data;
-    char *slash = strrchr(copy, '/');
+    char *slash = NULL;
+    for (char *next = copy; (next = strpbrk(next, PT_PATH_SEPARATORS)) != NULL; next++)
+        slash = next;
     layout->name = slash ? slash + 1 : copy;
     if (slash)
         *slash = '\0';
@@ -120,7 +123,7 @@ petal_status pt_layout_open(const pt_vfs *vfs, const char *path, petal_layout **
 
 petal_status petal_layout_open(const char *path, petal_layout **out, petal_error *error)
 {
-    return pt_layout_open(pt_vfs_posix(), path, out, error);
+    return pt_layout_open(pt_vfs_system(), path, out, error);
 }
 
 void petal_layout_close(petal_layout *layout)

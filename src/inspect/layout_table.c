@@ -29,7 +29,7 @@ static petal_status describe_filter(petal_layout *layout, const petal_filter_lay
         out->probes = filter.ribbon.columns;
     }
     for (size_t i = 0; i < out->bits.size; i += sizeof(uint64_t))
-        out->set_bits += (uint64_t)__builtin_popcountll(pt_load_u64(filter.bits + i));
+        out->set_bits += pt_count_ones(pt_load_u64(filter.bits + i));
     *shown = out;
     return PETAL_OK;
 }

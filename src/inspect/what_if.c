@@ -230,8 +230,9 @@ static petal_status count_keys(const request *asked, size_t *key_count, petal_er
     for (size_t i = 0; i < asked->set_count; i++) {
         if (asked->sets[i].count && !asked->sets[i].keys)
             return pt_error_null(error, "keys");
-        if (__builtin_add_overflow(*key_count, asked->sets[i].count, key_count))
+        if (asked->sets[i].count > SIZE_MAX - *key_count)
             return pt_error_no_memory(error);
+        *key_count += asked->sets[i].count;
     }
     return PETAL_OK;
 }

@@ -60,7 +60,7 @@ static uint32_t head_of(const pt_page *page, petal_slice key)
 static unsigned search(const pt_page *page, pt_place place)
 {
     for (size_t offset = PT_CACHE_LINE; offset < sizeof *page; offset += PT_CACHE_LINE)
-        __builtin_prefetch((const uint8_t *)page + offset);
+        PT_PREFETCH((const uint8_t *)page + offset);
     unsigned count = count_of(page);
     /* Keys that arrive in order always go here. */
     if (!pt_link_get(&page->limit) && pt_node_is_before(pt_link_get(&page->nodes[count - 1]), place))
@@ -219,7 +219,7 @@ static const pt_node *hint_for(const pt_index *index, pt_place place)
     while (page->level)
         page = child_of(page, search(page, place));
     const unsigned slot = search(page, place);
-    __builtin_prefetch(node_after(page, slot));
+    PT_PREFETCH(node_after(page, slot));
     return pt_link_get(&page->nodes[slot]);
 }
 

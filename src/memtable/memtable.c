@@ -195,7 +195,7 @@ static void add_key(pt_memtable *memtable, const pt_entry *entry)
 {
     const uint64_t hash = pt_hash(entry->key);
     _Atomic uint64_t *word = pt_memtable_filter_word(memtable, hash);
-    __builtin_prefetch((const void *)word, 1);
+    PT_PREFETCH_TO_WRITE((const void *)word);
     pt_node *node = copy_entry(memtable, entry);
     pt_index_insert(&memtable->index, node);
     pt_link_set(&memtable->recent[entry->sequence & memtable->recent_mask], node);

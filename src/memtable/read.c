@@ -85,7 +85,7 @@ static petal_status memtable_next(pt_cursor *cursor, petal_error *error)
     /* Neighbours in key order lie anywhere in memory. */
     const uint8_t *ahead = node ? (const uint8_t *)pt_link_get(&node->next) : NULL;
     for (size_t offset = 0; ahead && offset < PREFETCHED_BYTES; offset += PT_CACHE_LINE)
-        __builtin_prefetch(ahead + offset);
+        PT_PREFETCH(ahead + offset);
     return land(self, node);
 }
 

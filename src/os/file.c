@@ -56,7 +56,7 @@ static petal_status open_folder(pt_folder *folder, bool create, petal_error *err
              &folder->descriptor);
     }
     const petal_status status = outcome(failure, "opening the folder", folder, "", error);
-    if (failure == ENOTDIR || failure == ENAMETOOLONG)
+    if (failure == ENOTDIR || failure == ENAMETOOLONG || failure == EILSEQ)
         return restate(PETAL_INVALID, error);
     return failure == ENOENT ? restate(PETAL_NOT_FOUND, error) : status;
 }

@@ -5,8 +5,7 @@
 #define PT_OS_MUTEX_H
 
 #include "base/error.h"
-
-#include <pthread.h>
+#include "os/primitives.h"
 
 /* In nanoseconds, as waits and sleeps take them. */
 #define PT_MILLISECOND UINT64_C(1000000)
@@ -25,7 +24,7 @@ typedef enum pt_mutex_rank {
 
 /* Initialise it with PT_MUTEX_INIT, which cannot fail. */
 typedef struct pt_mutex {
-    pthread_mutex_t system;
+    pt_system_mutex system;
 #ifdef PT_ASSERTIONS
     pt_mutex_rank rank;
 #endif
@@ -38,26 +37,26 @@ typedef struct pt_held_mutexes {
 
 extern _Thread_local pt_held_mutexes pt_held;
 
-#define PT_MUTEX_INIT(rank) ((pt_mutex){PTHREAD_MUTEX_INITIALIZER, rank})
+#define PT_MUTEX_INIT(rank) ((pt_mutex){PT_SYSTEM_MUTEX_INIT, rank})
 void pt_mutex_lock(pt_mutex *mutex);
 void pt_mutex_unlock(pt_mutex *mutex);
 void pt_mutex_assert_held(const pt_mutex *mutex);
 void pt_mutex_assert_none_from(pt_mutex_rank rank);
 #else
-#define PT_MUTEX_INIT(rank) ((pt_mutex){PTHREAD_MUTEX_INITIALIZER})
-#define pt_mutex_lock(mutex) ((void)pthread_mutex_lock(&(mutex)->system))
-#define pt_mutex_unlock(mutex) ((void)pthread_mutex_unlock(&(mutex)->system))
+#define PT_MUTEX_INIT(rank) ((pt_mutex){PT_SYSTEM_MUTEX_INIT})
+#define pt_mutex_lock(mutex) pt_system_mutex_lock(&(mutex)->system)
+#define pt_mutex_unlock(mutex) pt_system_mutex_unlock(&(mutex)->system)
 #define pt_mutex_assert_held(mutex) ((void)(mutex))
 #define pt_mutex_assert_none_from(rank) ((void)0)
 #endif
 
 static inline void pt_mutex_deinit(pt_mutex *mutex)
 {
-    pthread_mutex_destroy(&mutex->system);
+    pt_system_mutex_deinit(&mutex->system);
 }
 
 typedef struct pt_condition {
-    pthread_cond_t waiters;
+    pt_system_condition waiters;
     bool monotonic; /* Whether its deadlines are on the monotonic clock, which not every system offers. */
 } pt_condition;
 

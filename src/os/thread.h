@@ -5,7 +5,9 @@
 #include "os/mutex.h"
 
 typedef struct pt_thread {
-    pthread_t id;
+    pt_system_thread id;
+    void *(*run)(void *); /* These two, where the system cannot call such a function itself. */
+    void *argument;
     bool started;
 } pt_thread;
 
@@ -16,25 +18,15 @@ void pt_thread_join(pt_thread *thread); /* Accepts one that never started. */
 void pt_thread_sleep(uint64_t nanoseconds);
 void pt_thread_yield(void);
 
-/* One spin of a busy wait. */
-static inline void pt_thread_relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 /* Not zero, and different for all live threads. */
 static inline uintptr_t pt_thread_self(void)
 {
-    return (uintptr_t)pthread_self();
+    return pt_system_thread_self();
 }
 
 /* Where the system can wipe a page in a forked child, asking costs one load; elsewhere it calls getpid. */
 typedef struct pt_fork_guard {
-    volatile uint8_t *page;
+    const volatile uint8_t *page;
     long process;
 } pt_fork_guard;
 

@@ -107,7 +107,7 @@ struct pt_vfs {
     uint64_t (*random)(const pt_vfs *self); /* For the ids of stores and of opens. */
 };
 
-const pt_vfs *pt_vfs_posix(void);
+const pt_vfs *pt_vfs_system(void);
 
 /* How many files the process may have open. */
 uint64_t pt_open_file_limit(void);

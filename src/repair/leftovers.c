@@ -14,7 +14,7 @@ static void note_leftover(void *findings, const char *name)
 static petal_status list_leftovers(const char *path, petal_findings *findings, petal_error *error)
 {
     pt_folder folder;
-    petal_status status = pt_folder_open(&folder, pt_vfs_posix(), path, false, error);
+    petal_status status = pt_folder_open(&folder, pt_vfs_system(), path, false, error);
     if (status == PETAL_NOT_FOUND)
         return PETAL_OK;
     if (status == PETAL_OK)

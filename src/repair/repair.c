@@ -283,5 +283,5 @@ petal_status pt_repair(const pt_vfs *vfs, const char *path, const petal_options 
 petal_status petal_repair(const char *path, const petal_options *options, petal_findings **out,
                           petal_error *error)
 {
-    return pt_repair(pt_vfs_posix(), path, options, out, error);
+    return pt_repair(pt_vfs_system(), path, options, out, error);
 }

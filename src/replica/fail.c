@@ -7,7 +7,7 @@
 
 /* Paths and the servers' words could hold anything, and a message is one line of text. */
 static void set_message(petal_error *error, petal_status status, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
+    PT_FORMAT(3, 0);
 
 static void set_message(petal_error *error, petal_status status, const char *format, va_list arguments)
 {

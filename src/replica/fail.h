@@ -7,8 +7,10 @@
 
 #include <petal/replica.h>
 
+/* To the letter as in the core, since tests see both. */
 #define PT_MUST_USE __attribute__((warn_unused_result))
-#define PT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define PT_FORMAT(format_index, first) __attribute__((format(printf, format_index, first)))
+#define PT_PRINTF(format_index) PT_FORMAT(format_index, (format_index) + 1)
 
 #ifdef PT_ASSERTIONS
 #undef NDEBUG

@@ -45,7 +45,7 @@ static uint8_t *encode_record(uint8_t *out, const pt_entry *entry, size_t shared
                                     : out;
 }
 
-__attribute__((always_inline)) static inline record decode_record(pt_reader *keys)
+PT_ALWAYS_INLINE static inline record decode_record(pt_reader *keys)
 {
     record r;
     uint64_t unshared = 0;
@@ -53,7 +53,7 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
     const uint64_t word = keys->left >= 8 ? pt_load_u64(keys->next) : UINT64_MAX;
     const uint64_t tag_ends = ~word >> 24 & UINT64_C(0x8080808080);
     if ((word & 0x808080) == 0 && tag_ends) {
-        const unsigned tag_bits = (unsigned)__builtin_ctzll(tag_ends) + 1;
+        const unsigned tag_bits = pt_trailing_zeros(tag_ends) + 1;
         const uint64_t tag = word >> 24 & ((UINT64_C(1) << tag_bits) - 1);
         r.shared = word & 0xff;
         unshared = word >> 8 & 0xff;
@@ -68,7 +68,7 @@ __attribute__((always_inline)) static inline record decode_record(pt_reader *key
         r.tag = pt_read_varint(keys);
     }
     r.expires_at = 0;
-    if (__builtin_expect(has_expiry(r.tag) || is_from_later_release(r.tag), 0)) {
+    if (PT_UNLIKELY(has_expiry(r.tag) || is_from_later_release(r.tag))) {
         /* A later kind may have fields of its own, so nothing after its tag can be read. */
         if (is_from_later_release(r.tag))
             pt_read_bytes(keys, UINT64_MAX);
@@ -219,9 +219,9 @@ static petal_status rewind_to(pt_block_cursor *cursor, uint32_t restart, petal_e
     cursor->values = reader_from(cursor->all_values, pt_load_u32(offsets_of(cursor, restart) + 4));
     cursor->entry.key.size = 0;
     /* In an index, that is the whole stretch: its misses overlap instead of following each other. */
-    __builtin_prefetch(cursor->keys.next + PT_CACHE_LINE);
-    __builtin_prefetch(cursor->values.next);
-    __builtin_prefetch(cursor->values.next + PT_CACHE_LINE);
+    PT_PREFETCH(cursor->keys.next + PT_CACHE_LINE);
+    PT_PREFETCH(cursor->values.next);
+    PT_PREFETCH(cursor->values.next + PT_CACHE_LINE);
     return cursor->keys.left == 0 || cursor->values.failed ? malformed(error) : PETAL_OK;
 }
 
@@ -242,7 +242,7 @@ static petal_status grow_key(pt_block_cursor *cursor, size_t size, size_t kept, 
 }
 
 /* For an entry whose stored kind is not a plain put or delete. */
-__attribute__((noinline)) static petal_status decode_rare_kind(pt_block_cursor *cursor, petal_error *error)
+PT_NO_INLINE static petal_status decode_rare_kind(pt_block_cursor *cursor, petal_error *error)
 {
     pt_entry *entry = &cursor->entry;
     const unsigned kind = (unsigned)entry->kind - PT_LARGE_KIND;
@@ -263,8 +263,7 @@ __attribute__((noinline)) static petal_status decode_rare_kind(pt_block_cursor *
 }
 
 /* Makes a record the current entry. The key buffer already holds the bytes that it shares. */
-__attribute__((always_inline)) static inline petal_status land(pt_block_cursor *cursor, const record *r,
-                                                               petal_error *error)
+PT_ALWAYS_INLINE static inline petal_status land(pt_block_cursor *cursor, const record *r, petal_error *error)
 {
     pt_entry *entry = &cursor->entry;
     entry->value = pt_read_bytes(&cursor->values, r->value_size);
@@ -309,7 +308,7 @@ static uint32_t find_restart(const pt_block_cursor *cursor, petal_slice key)
     for (uint32_t count = cursor->restarts; count > 1; count -= count / 2) {
         const uint32_t middle = found + count / 2;
         const uint32_t other = pt_load_u32(cursor->heads + 4 * (size_t)middle);
-        if (__builtin_expect(other == head, 0))
+        if (PT_UNLIKELY(other == head))
             found = pt_slice_compare(restart_key(cursor, middle), key) < 0 ? middle : found;
         else
             found = other < head ? middle : found;

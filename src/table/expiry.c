@@ -6,7 +6,7 @@ static unsigned bucket_of(uint64_t seconds)
 {
     if (seconds < 4)
         return (unsigned)seconds;
-    const unsigned shift = 61 - (unsigned)__builtin_clzll(seconds); /* Leaves the top three bits: 4 to 7. */
+    const unsigned shift = 61 - pt_leading_zeros(seconds); /* Leaves the top three bits: 4 to 7. */
     return 4 * shift + (unsigned)(seconds >> shift);
 }
 

@@ -26,11 +26,11 @@ pt_mapped_table *pt_mapped_table_new(pt_table_set *table_set, pt_cached_file *fi
 void pt_mapped_table_free(pt_table_set *table_set, pt_mapped_table *mapped); /* Accepts NULL. */
 
 /* Has the CPU start fetching these bytes, so that their cache misses overlap. */
-__attribute__((always_inline)) static inline void pt_mapped_prefetch_lines(const pt_mapped_table *mapped,
-                                                                           uint64_t offset, uint64_t size)
+PT_ALWAYS_INLINE static inline void pt_mapped_prefetch_lines(const pt_mapped_table *mapped, uint64_t offset,
+                                                             uint64_t size)
 {
     for (size_t line = 0; line < size; line += PT_CACHE_LINE)
-        __builtin_prefetch(mapped->mapping.bytes + offset + line);
+        PT_PREFETCH(mapped->mapping.bytes + offset + line);
 }
 
 /* Each of the rest takes a handle that fits in the file. */

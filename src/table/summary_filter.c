@@ -56,7 +56,7 @@ void pt_summary_filter_add(pt_summary_filter *filter, petal_slice key_hashes)
     const size_t count = pt_short_hashes_count(key_hashes);
     for (size_t i = 0; i < count; i++) {
         const uint32_t soon = pt_short_hashes_get(key_hashes, PT_MIN(i + PREFETCH_AHEAD, count - 1));
-        __builtin_prefetch((const void *)&filter->words[pt_summary_filter_index(filter, soon)], 1);
+        PT_PREFETCH_TO_WRITE((const void *)&filter->words[pt_summary_filter_index(filter, soon)]);
         const uint32_t hash = pt_short_hashes_get(key_hashes, i);
         _Atomic uint64_t *word = &filter->words[pt_summary_filter_index(filter, hash)];
         atomic_store_explicit(word,

@@ -32,10 +32,8 @@ static inline const pt_run *pt_runs_to_ask(const pt_view *view, const pt_summary
 }
 
 /* Starts fetching all that a pass will wait for. That pays where there are many runs, or many keys. */
-__attribute__((always_inline)) static inline void pt_filter_pass_prefetch(const pt_view *view,
-                                                                          const pt_summary *summary,
-                                                                          petal_slice key, uint64_t hash,
-                                                                          pt_places *places)
+PT_ALWAYS_INLINE static inline void pt_filter_pass_prefetch(const pt_view *view, const pt_summary *summary,
+                                                            petal_slice key, uint64_t hash, pt_places *places)
 {
     size_t count = 0;
     const pt_run *runs = pt_runs_to_ask(view, summary, &count);
@@ -47,10 +45,10 @@ __attribute__((always_inline)) static inline void pt_filter_pass_prefetch(const 
             pt_filter_prefetch(filter, hash);
     }
     if (summary)
-        __builtin_prefetch((const void *)pt_summary_filter_word(summary->filter, hash));
+        PT_PREFETCH((const void *)pt_summary_filter_word(summary->filter, hash));
     for (unsigned m = 0; m < PT_MEMTABLES && view->memtables[m]; m++)
         if (pt_memtable_has_keys(view->memtables[m]))
-            __builtin_prefetch((const void *)pt_memtable_filter_word(view->memtables[m], hash));
+            PT_PREFETCH((const void *)pt_memtable_filter_word(view->memtables[m], hash));
 }
 
 static inline bool pt_memtable_rules_out(const pt_memtable *memtable, uint64_t hash)
@@ -60,9 +58,9 @@ static inline bool pt_memtable_rules_out(const pt_memtable *memtable, uint64_t h
 
 /* Whether the key is surely absent. Each answer is counted under `slot`, the caller's reader slot. `places`
  * is NULL, or what a prefetch found. */
-__attribute__((always_inline)) static inline bool
-pt_filter_pass(const pt_view *view, const pt_summary *summary, unsigned slot, petal_slice key, uint64_t hash,
-               const pt_places *places, pt_pass_progress *progress)
+PT_ALWAYS_INLINE static inline bool pt_filter_pass(const pt_view *view, const pt_summary *summary,
+                                                   unsigned slot, petal_slice key, uint64_t hash,
+                                                   const pt_places *places, pt_pass_progress *progress)
 {
     if (!pt_memtable_rules_out(view->memtables[PT_ACTIVE], hash) ||
         !pt_memtable_rules_out(view->memtables[PT_FLUSHING], hash) ||

@@ -23,8 +23,8 @@ static void begin(const pt_lookup *lookup, const petal_slice *keys, size_t count
 }
 
 /* Out of line, so that a "no" does not pay for a query. */
-__attribute__((noinline)) static petal_status search(pt_lookup *lookup, pt_queries *queries, uint64_t hash,
-                                                     pt_pass_progress passed, petal_error *error)
+PT_NO_INLINE static petal_status search(pt_lookup *lookup, pt_queries *queries, uint64_t hash,
+                                        pt_pass_progress passed, petal_error *error)
 {
     const size_t i = queries->answered;
     pt_query query = {.key = queries->keys[i],

@@ -34,7 +34,7 @@ static void use_dead_span(const pt_mvcc_iter *iter, move *m)
     m->latest_expiry = PT_MAX(m->latest_expiry, iter->dead_span->since.time);
 }
 
-__attribute__((noinline)) static bool is_hidden(const pt_mvcc_iter *iter, const pt_entry *entry, move *m)
+PT_NO_INLINE static bool is_hidden(const pt_mvcc_iter *iter, const pt_entry *entry, move *m)
 {
     if (in_dead_span(iter, entry->key) && entry->sequence < iter->dead_span->range.sequence) {
         use_dead_span(iter, m);
@@ -119,7 +119,7 @@ static petal_status skip_dead_keys(pt_mvcc_iter *iter, move *m, petal_error *err
 }
 
 /* After a move that ended on a key, or past the bounds. */
-__attribute__((noinline)) static void report(pt_mvcc_iter *iter, const move *m, bool on_key)
+PT_NO_INLINE static void report(pt_mvcc_iter *iter, const move *m, bool on_key)
 {
     if (m->tombstones >= PT_MANY_STEPS)
         pt_counter_add(m->blamed, m->tombstones);
@@ -201,8 +201,7 @@ petal_status pt_mvcc_iter_seek(pt_mvcc_iter *iter, petal_slice key, petal_error 
 }
 
 /* Out of line, so that the usual step does not pay for its stack frame. */
-__attribute__((noinline)) static petal_status go_on(pt_mvcc_iter *iter, petal_status moved,
-                                                    petal_error *error)
+PT_NO_INLINE static petal_status go_on(pt_mvcc_iter *iter, petal_status moved, petal_error *error)
 {
     return go_forward(iter, moved, true, error);
 }

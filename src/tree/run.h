@@ -57,7 +57,7 @@ static inline pt_run_place pt_run_place_of(const pt_run *run, petal_slice key)
         fence = fence[2 * half] <= head ? fence + 2 * half : fence;
     pt_table *table = run->tables[(size_t)(fence - run->fences) / 2];
     const bool has_prefix = pt_slice_starts_with(key, run->prefix);
-    if (__builtin_expect(has_prefix && fence[0] < head && head < fence[1], true))
+    if (PT_LIKELY(has_prefix && fence[0] < head && head < fence[1]))
         return (pt_run_place){table, true};
     if (has_prefix && fence[0] != head && fence[1] != head)
         return (pt_run_place){table, false};

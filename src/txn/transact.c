@@ -29,14 +29,14 @@ typedef struct turn {
     uint64_t ticket, shared_ticket;
 } turn;
 
-/* Unless it knows that a cleanup cannot throw, clang adds a call to abort. */
-__attribute__((nothrow)) static void end_txn(petal_txn *txn)
+static void end_txn(void *txn)
 {
     pt_txn_end(txn);
 }
 
-__attribute__((nothrow)) static void give_back(const turn *held)
+static void give_back(void *pointer)
 {
+    const turn *held = pointer;
     if (pt_fork_guard_in_child(&held->db->fork_guard)) /* The body forked, and the turn is the parent's. */
         return;
     if (held->sharing)
@@ -59,19 +59,38 @@ static petal_status commit(call *self, petal_txn *txn, bool has_turn)
     return status;
 }
 
+static petal_status run_body(call *self, petal_txn *txn, bool has_turn)
+{
+    TRY(pt_txn_begin(txn, self->db, false, &self->error));
+    txn->is_borrowed = true;
+    const petal_status status = self->body(txn, self->context, &self->error);
+    txn->is_borrowed = false;
+    if (status == PETAL_OK)
+        return commit(self, txn, has_turn);
+    if (self->error.status != status)
+        pt_error_format(&self->error, status, "the transaction's body failed: %s", petal_status_name(status));
+    return status;
+}
+
 static petal_status attempt(call *self, bool has_turn)
 {
     self->lost = false;
     self->error.status = PETAL_OK;
-    __attribute__((cleanup(end_txn))) petal_txn txn;
-    TRY(pt_txn_begin(&txn, self->db, false, &self->error));
-    txn.is_borrowed = true;
-    petal_status status = self->body(&txn, self->context, &self->error);
-    txn.is_borrowed = false;
-    if (status == PETAL_OK)
-        status = commit(self, &txn, has_turn);
-    else if (self->error.status != status)
-        pt_error_format(&self->error, status, "the transaction's body failed: %s", petal_status_name(status));
+    petal_txn txn;
+    petal_status status;
+    PT_FINALLY(status = run_body(self, &txn, has_turn), end_txn, &txn);
+    return status;
+}
+
+/* Sets `*duration` to that of the last. */
+static petal_status attempt_up_to(call *self, unsigned attempts, bool has_turn, uint64_t *duration)
+{
+    petal_status status = PETAL_CONFLICT;
+    for (; attempts > 0 && self->lost; attempts--) {
+        const uint64_t start = pt_stopwatch();
+        status = attempt(self, has_turn);
+        *duration = pt_stopwatch() - start;
+    }
     return status;
 }
 
@@ -83,15 +102,11 @@ static petal_status retry(call *self)
         const bool has_turn = losses >= LOSSES_BEFORE_A_TURN;
         const uint64_t patience = LEAST_PATIENCE + ATTEMPTS_OF_PATIENCE * duration;
         pt_commit_turns *turns = has_turn ? &self->db->commit_turns : NULL;
-        __attribute__((cleanup(give_back)))
         turn held = {.db = self->db, .turns = turns, .sharing = has_turn ? self->db->state.sharing : NULL};
         held.ticket = turns ? pt_commit_turns_take(turns, patience) : 0;
         held.shared_ticket = held.sharing ? pt_shared_turn_take(held.sharing, patience) : 0;
-        for (unsigned left = held.sharing ? ATTEMPTS_PER_SHARED_TURN : 1; left > 0 && self->lost; left--) {
-            const uint64_t start = pt_stopwatch();
-            status = attempt(self, has_turn);
-            duration = pt_stopwatch() - start;
-        }
+        const unsigned attempts = held.sharing ? ATTEMPTS_PER_SHARED_TURN : 1;
+        PT_FINALLY(status = attempt_up_to(self, attempts, has_turn, &duration), give_back, &held);
     }
     return status;
 }

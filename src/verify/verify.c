@@ -69,5 +69,5 @@ petal_status pt_verify(const pt_vfs *vfs, const char *path, const petal_options 
 petal_status petal_verify(const char *path, const petal_options *options, petal_findings **out,
                           petal_error *error)
 {
-    return pt_verify(pt_vfs_posix(), path, options, out, error);
+    return pt_verify(pt_vfs_system(), path, options, out, error);
 }

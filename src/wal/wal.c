@@ -72,8 +72,7 @@ petal_status pt_wal_writer_open_in_place(pt_wal_writer *wal, const pt_folder *fo
 
 /* Puts a record's header in `wal->bytes`, and with `copied` its batch. The file header goes out with the
  * first record. Returns the size of the headers, or 0 if memory is short. */
-__attribute__((always_inline)) static inline size_t encode(pt_wal_writer *wal, const pt_wal_record *record,
-                                                           bool copied)
+PT_ALWAYS_INLINE static inline size_t encode(pt_wal_writer *wal, const pt_wal_record *record, bool copied)
 {
     const size_t file_header_size = wal->size == 0 ? PT_FILE_HEADER_SIZE : 0;
     const size_t lead = file_header_size + PT_WAL_HEADER_SIZE;

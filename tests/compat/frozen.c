@@ -1,10 +1,10 @@
 #include "frozen.h"
 
+#include "os/vfs.h"
 #include "support/test.h"
 
 #include <dirent.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 typedef struct path {
     char text[1024];
@@ -35,7 +35,7 @@ void frozen_copy(const char *folder, const char *name, const char *copy)
     const petal_status destroyed = petal_destroy(copy, NULL);
     EXPECT(destroyed == PETAL_OK || destroyed == PETAL_NOT_FOUND);
     DIR *files = opendir(original.text);
-    EXPECT(files && mkdir(copy, 0700) == 0);
+    EXPECT(files && pt_vfs_system()->make_folder(pt_vfs_system(), PT_CURRENT_FOLDER, copy) == 0);
     for (const struct dirent *file = readdir(files); file; file = readdir(files))
         if (file->d_name[0] != '.')
             copy_file(original.text, file->d_name, copy);

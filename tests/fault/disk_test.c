@@ -83,7 +83,7 @@ static uint64_t play(player *p, uint64_t random)
 START_TEST(random_calls_give_what_the_real_system_gives)
 {
     disk *d = disk_new(1);
-    player players[] = {{disk_vfs(d), -1, {-1, -1, -1}}, {pt_vfs_posix(), -1, {-1, -1, -1}}};
+    player players[] = {{disk_vfs(d), -1, {-1, -1, -1}}, {pt_vfs_system(), -1, {-1, -1, -1}}};
     players[0].folder = open_file(players[0].vfs, HERE, "/", PT_OPEN_FOLDER);
     players[1].folder = open_file(players[1].vfs, HERE, test_path("."), PT_OPEN_FOLDER);
     for (uint64_t step = 0; step < 5000; step++)

@@ -36,6 +36,7 @@ static petal_status put_synced(petal_db *db, petal_error *error)
 
 START_TEST(a_synced_write_fails_once_the_folder_is_deleted)
 {
+    SKIP_UNLESS(!TEST_ON_WINDOWS, "Windows need not let a folder go while its files are open");
     petal_db *db = NULL;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     EXPECT_OK(put_synced(db, &error));
@@ -71,7 +72,7 @@ START_TEST(deleting_the_lock_file_lets_no_second_writer_commit_beside_the_first)
     petal_db *second = NULL;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &first, &error));
     store_put(first, "early", "v");
-    EXPECT(unlink(test_path("db/LOCK")) == 0);
+    EXPECT(pt_vfs_system()->remove(pt_vfs_system(), PT_CURRENT_FOLDER, test_path("db/LOCK")) == 0);
     for (int attempt = 0; attempt < 2; attempt++) /* The first makes a new lock file. */
         EXPECT_REFUSAL(PETAL_BUSY, "open for writing", petal_open(test_path("db"), NULL, &second, &error));
     EXPECT_REFUSAL(PETAL_IO, "LOCK was deleted or replaced", put_synced(first, &error));
@@ -315,26 +316,31 @@ END_TEST
 /* ---- What the file system cannot do ---- */
 
 static bool refuse_at_open;
+static _Atomic int direct_file = -1;
 
 /* Some file systems refuse O_DIRECT itself, and others the reads that follow. */
 static int open_without_direct_reads(const pt_vfs *self, int folder, const char *name, pt_open_mode mode,
                                      int *file)
 {
-    if (mode != PT_OPEN_DIRECT)
-        return pt_vfs_posix()->open(self, folder, name, mode, file);
-    return refuse_at_open ? EINVAL : pt_vfs_posix()->open(self, folder, ".", PT_OPEN_FOLDER, file);
+    const bool is_direct = mode == PT_OPEN_DIRECT;
+    const int failure =
+        is_direct && refuse_at_open
+            ? EINVAL
+            : pt_vfs_system()->open(self, folder, name, is_direct ? PT_OPEN_READ : mode, file);
+    if (!failure && (is_direct || *file == direct_file))
+        direct_file = is_direct ? *file : -1;
+    return failure;
 }
 
 static int read_without_direct_reads(const pt_vfs *self, int file, uint64_t offset, void *bytes, size_t size,
                                      size_t *done)
 {
-    const int failure = pt_vfs_posix()->read(self, file, offset, bytes, size, done);
-    return failure == EISDIR ? EINVAL : failure;
+    return file == direct_file ? EINVAL : pt_vfs_system()->read(self, file, offset, bytes, size, done);
 }
 
 START_TEST(an_open_refuses_direct_reads_where_the_file_system_has_none)
 {
-    pt_vfs vfs = *pt_vfs_posix();
+    pt_vfs vfs = *pt_vfs_system();
     vfs.open = open_without_direct_reads;
     vfs.read = read_without_direct_reads;
     const char *path = test_path("db");

@@ -1,5 +1,6 @@
 /* Particular crashes and failures, each arranged on purpose, and exactly what the next open must make of
  * them. */
+#include "base/runtime.h"
 #include "support/gate.h"
 #include "support/store.h"
 #include "wal/wal.h"
@@ -255,7 +256,7 @@ START_TEST(a_delayed_write_error_from_close_reaches_the_caller_and_loses_nothing
         store s = store_new(ONE_LOG);
         store_put_keys(s.db, 0, RECORDS, 1, 1);
         /* A store gets round a lack of space, unless it must write a table. */
-        const int cause = way == 0 ? EDQUOT : EIO;
+        const int cause = way == 0 ? PT_EDQUOT : EIO;
         disk_fail(
             s.disk,
             (disk_fault){.error = cause, .calls = DISK_CLOSE, .suffix = suffixes[way % 2], .persist = true});

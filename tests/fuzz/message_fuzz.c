@@ -4,8 +4,6 @@
 /* The replicas' library has its own forms of the core's macros. */
 #undef TRY
 #undef PT_ASSERT
-#undef PT_MUST_USE
-#undef PT_PRINTF
 
 #include "fuzz/fuzz.h"
 

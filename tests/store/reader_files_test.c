@@ -3,8 +3,6 @@
 #include "support/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define KEYS 200
@@ -220,10 +218,11 @@ END_TEST
 /* A writer needs these: LOCK to open, and LOCK.nodelete to delete. */
 static bool can_lock(const char *path)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    EXPECT(file >= 0);
-    const bool locked = flock(file, LOCK_EX | LOCK_NB) == 0;
-    close(file);
+    const pt_vfs *vfs = pt_vfs_system();
+    int file = -1;
+    EXPECT(vfs->open(vfs, PT_CURRENT_FOLDER, path, PT_OPEN_READ, &file) == 0);
+    const bool locked = vfs->lock(vfs, file, PT_LOCK_TRY_EXCLUSIVE) == 0;
+    vfs->close(vfs, file);
     return locked;
 }
 

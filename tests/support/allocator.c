@@ -8,6 +8,8 @@
 #ifdef __APPLE__
 #include <malloc/malloc.h>
 #define malloc_usable_size malloc_size
+#elif defined(_WIN32)
+#include "support/windows/sized_memory.h"
 #else
 #include <malloc.h>
 #endif

@@ -9,6 +9,8 @@
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
+#include "base/compiler.h"
+
 #include <check.h>
 #include <petal/petal.h>
 
@@ -49,8 +51,7 @@ void test_register(TCase *tests);
 
 #define EXPECT_OK(call) EXPECT_STATUS(PETAL_OK, call)
 
-_Noreturn void test_fail(const char *file, int line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+_Noreturn void test_fail(const char *file, int line, const char *format, ...) PT_PRINTF(3);
 
 /* Whether this source text calls the public API, or the form of a public call that takes a VFS. */
 bool test_is_public_call(const char *text);
@@ -67,6 +68,12 @@ void test_skip(const char *reason);
 #define TEST_ON_LINUX false
 #endif
 
+#ifdef _WIN32
+#define TEST_ON_WINDOWS true
+#else
+#define TEST_ON_WINDOWS false
+#endif
+
 #define SKIP_UNLESS(condition, reason)                                                                       \
     do {                                                                                                     \
         if (!(condition)) {                                                                                  \
@@ -79,7 +86,7 @@ void test_skip(const char *reason);
 _Noreturn void test_report(const char *message);
 
 /* Says what this thread is doing, for a failure to show after the seed. */
-void test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void test_context(const char *format, ...) PT_PRINTF(1);
 extern _Thread_local char test_context_text[512];
 
 /* While this is set, the thread's allocations and file operations neither fail on request nor bring a fault

@@ -14,6 +14,7 @@ file(RELATIVE_PATH prefix_to_headers ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FUL
 # The arguments after the name are the library's targets.
 function(petal_install_library component name)
     install(TARGETS ${ARGN} EXPORT ${name}-targets
+        RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT ${component}
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT ${component}
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT ${component}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

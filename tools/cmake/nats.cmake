@@ -1,6 +1,6 @@
 # The NATS client is optional, and only libpetal-replica links it. If PETAL_NATS allows it and it is installed, this
 # sets PETAL_HAVE_NATS.
-if(PETAL_NATS) # ON or AUTO.
+if(PETAL_NATS AND NOT WIN32) # ON or AUTO. Replicas need POSIX.
     find_path(NATS_INCLUDE_DIR nats/nats.h)
     if(NATS_INCLUDE_DIR AND NATS_LIBRARY)
         set(PETAL_HAVE_NATS ON)

@@ -2,8 +2,8 @@
 # finds them on its own machine. A library that was built without zstd never names that target,
 # and only libpetal-replica names that of NATS.
 find_package(Threads QUIET)
-find_library(LZ4_LIBRARY lz4)
-find_library(ZSTD_LIBRARY zstd)
+find_library(LZ4_LIBRARY NAMES lz4 liblz4)
+find_library(ZSTD_LIBRARY NAMES zstd libzstd)
 find_library(NATS_LIBRARY nats)
 function(petal_import_library target location)
     if(location AND NOT TARGET ${target})

@@ -1,17 +1,18 @@
 # The petal command. It sees the public headers and its own, and nothing of src/.
 include(${PROJECT_SOURCE_DIR}/tools/cmake/command.cmake)
-find_package(Iconv REQUIRED) # Part of the C library, except on macOS.
+find_package(Iconv REQUIRED) # Part of the C library, except on macOS and Windows.
 
 # What the verbs share, with each other and with petal-replica. The tests link it too.
-file(GLOB shared_sources CONFIGURE_DEPENDS cli/*.c input/*.c manual/*.c store/*.c trace/*.c)
+file(GLOB shared_sources CONFIGURE_DEPENDS cli/*.c input/*.c manual/*.c store/*.c system/*.c trace/*.c)
+list(FILTER shared_sources EXCLUDE REGEX "/${PETAL_OTHER_SYSTEM}_[^/]*$")
 add_library(petal_command_shared STATIC ${shared_sources})
 target_include_directories(petal_command_shared PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(petal_command_shared PUBLIC Iconv::Iconv Threads::Threads m)
+target_link_libraries(petal_command_shared PUBLIC Iconv::Iconv ${PETAL_SYSTEM_LIBRARIES})
 
 # The command reads files in each kind of compression whose library is installed.
 function(add_decompressor kind header library)
     find_path(${kind}_INCLUDE_DIR ${header})
-    find_library(${kind}_LIBRARY ${library})
+    find_library(${kind}_LIBRARY NAMES ${library} lib${library} ${ARGN})
     if(${kind}_INCLUDE_DIR AND ${kind}_LIBRARY)
         set_property(SOURCE input/decompressor.c APPEND PROPERTY COMPILE_DEFINITIONS HAVE_${kind})
         target_include_directories(petal_command_shared SYSTEM PRIVATE ${${kind}_INCLUDE_DIR})
@@ -20,7 +21,7 @@ function(add_decompressor kind header library)
         message(STATUS "Building the command without lib${library}, which is not installed")
     endif()
 endfunction()
-add_decompressor(GZIP zlib.h z)
+add_decompressor(GZIP zlib.h z zlib)
 add_decompressor(XZ lzma.h lzma)
 add_decompressor(BZIP2 bzlib.h bz2)
 add_decompressor(LZ4 lz4frame.h lz4)
@@ -30,6 +31,7 @@ endif()
 
 file(GLOB_RECURSE verb_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM verb_sources ${shared_sources})
+list(FILTER verb_sources EXCLUDE REGEX "/system/[^/]*$")
 add_executable(petal_command ${verb_sources})
 file(READ report/style.css style HEX)
 string(REGEX REPLACE ".." "0x\\0," style "${style}")

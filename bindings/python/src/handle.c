@@ -10,8 +10,16 @@
  *     it inherited after that. It opens a shared store again at its first use. */
 #include "binding.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#define at_fork_in_child(function) ((void)(function), true) /* There is no fork. */
+#define sleep_briefly() Sleep(1)
+#else
 #include <pthread.h>
 #include <time.h>
+#define at_fork_in_child(function) (pthread_atfork(NULL, NULL, function) == 0)
+#define sleep_briefly() nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL)
+#endif
 
 #define SHAREABLE (HANDLE_STORE | HANDLE_SNAPSHOT)
 
@@ -34,7 +42,7 @@ static void let_go_in_child(void)
 
 bool handle_watch_forks(void)
 {
-    return pthread_atfork(NULL, NULL, let_go_in_child) == 0;
+    return at_fork_in_child(let_go_in_child);
 }
 
 handle *handle_new(PyObject *type)
@@ -148,7 +156,7 @@ static bool pause_briefly(void)
 {
     const bool running = Py_IsInitialized();
     if (running)
-        WITHOUT_GIL(nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL));
+        WITHOUT_GIL(sleep_briefly());
     return running;
 }
 

@@ -8,7 +8,7 @@ import stat
 import unittest
 from unittest import mock
 
-from support import StoreTest
+from support import StoreTest, needs_posix
 
 import petal.dbm
 
@@ -77,6 +77,7 @@ class Flags(StoreTest):
         self.assertRaisesRegex(dbm.error, "MANIFEST", petal.dbm.open, path, "c")
         petal.dbm.open(path, "n").close()
 
+    @needs_posix
     def test_the_mode_guards_the_folder(self):
         self.addCleanup(os.umask, os.umask(0o022))
         for mode, expected in (0o600, 0o700), (0o660, 0o750), (0o666, 0o755):

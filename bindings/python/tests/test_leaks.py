@@ -27,7 +27,7 @@ class MallocInfo(ctypes.Structure):
 
 def malloc_bytes():
     """The bytes that malloc has handed out, or 0 without glibc."""
-    mallinfo2 = getattr(ctypes.CDLL(None), "mallinfo2", None)
+    mallinfo2 = getattr(ctypes.CDLL(None), "mallinfo2", None) if os.name == "posix" else None
     if mallinfo2 is None:
         return 0
     mallinfo2.restype = MallocInfo

@@ -1,6 +1,6 @@
 """Misuse gives an exception at most. Each program runs in its own process, so that a crash is a failure."""
 
-from support import SANITIZED, StoreTest
+from support import SANITIZED, StoreTest, needs_posix
 
 import petal
 
@@ -86,6 +86,7 @@ class Misuse(StoreTest):
         with petal.open(self.folder / "db") as db:
             self.assertEqual(db.get_many(["last", "uncommitted"]), [b"", None])
 
+    @needs_posix
     def test_a_forked_child_leaves_the_parent_alone(self):
         self.check(f"""
             db.close()
@@ -195,6 +196,7 @@ class Misuse(StoreTest):
             raises(TypeError, snapshot.put, "a", "")
         """)
 
+    @needs_posix
     def test_ctrl_c_interrupts_loops(self):
         # The keys never end and no bytecode runs, so only the extension can notice the signal.
         self.check("""

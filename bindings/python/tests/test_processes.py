@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 
-from support import CHILD_ENVIRONMENT, SANITIZED, StoreTest
+from support import CHILD_ENVIRONMENT, SANITIZED, StoreTest, needs_posix
 
 import petal
 
@@ -33,6 +33,7 @@ PRELUDE = f"""
 
 
 class Forks(StoreTest):
+    @needs_posix
     def test_a_shared_store_goes_on_in_children_and_theirs(self):
         output = self.run_python(f"""{PRELUDE}
             snapshot, keys, batch = db.snapshot(), iter(db), db.batch()
@@ -55,6 +56,7 @@ class Forks(StoreTest):
         """)
         self.assertEqual(output, "5 2 0\n")
 
+    @needs_posix
     def test_a_child_does_not_make_a_deleted_store_again(self):
         self.run_python(f"""{PRELUDE}
             import shutil, unittest
@@ -69,6 +71,7 @@ class Forks(StoreTest):
             assert db["a"] == b"1"
         """)
 
+    @needs_posix
     def test_a_fork_within_transact_commits_once(self):
         output = self.run_python(f"""{PRELUDE}
             attempts, parent = [], os.getpid()
@@ -88,6 +91,7 @@ class Forks(StoreTest):
         """)
         self.assertEqual(output, "b'3' b'1'\n")
 
+    @needs_posix
     def test_a_worker_that_outlives_its_parent_holds_no_lock(self):
         program = f"""
             import os, petal, sys

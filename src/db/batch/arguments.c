@@ -26,7 +26,7 @@ petal_status pt_check_expiry(const petal_write_options *options, const pt_clock 
     *time = pt_time_from_seconds(options->expires_at);
     if (options->expires_at >= EARLIEST_LIKELY_DATE)
         return PETAL_OK;
-    const uint64_t now = clock ? pt_clock_now(clock) : pt_vfs_posix()->now(pt_vfs_posix());
+    const uint64_t now = clock ? pt_clock_now(clock) : pt_vfs_system()->now(pt_vfs_system());
     if (options->ttl_ms)
         *time = pt_time_after(now, options->ttl_ms);
     else if (*time <= now)

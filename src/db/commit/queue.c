@@ -131,8 +131,8 @@ static bool holds_plain_writes(const group *writes)
 }
 
 /* A call here would add 1% to a put's instructions. */
-__attribute__((always_inline)) static inline petal_status
-write_and_apply(pt_commit *commit, const group *writes, bool sync, bool in_place, petal_error *error)
+PT_ALWAYS_INLINE static inline petal_status write_and_apply(pt_commit *commit, const group *writes, bool sync,
+                                                            bool in_place, petal_error *error)
 {
     PT_ASSERT(pt_state_is_leader(commit->state));
     const uint64_t before = pt_state_sequence(commit->state);
@@ -174,16 +174,15 @@ static petal_status commit_in_reserve(pt_commit *commit, const group *writes, pe
 }
 
 /* While the reserve is in use, a delete does not wait for yet another flush to fail. */
-__attribute__((noinline)) static petal_status resume_writing(pt_commit *commit, const group *writes,
-                                                             petal_error *error)
+PT_NO_INLINE static petal_status resume_writing(pt_commit *commit, const group *writes, petal_error *error)
 {
     if (pt_leader_may_use_reserve(commit, writes->batch) && pt_leader_reserve_takes(commit, writes->batch))
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full", commit->state->folder.path);
     return pt_leader_retire_wals(commit, PETAL_REASON_WAL_FAILED, error);
 }
 
-__attribute__((always_inline)) static inline petal_status try_commit(pt_commit *commit, const group *writes,
-                                                                     bool sync, petal_error *error)
+PT_ALWAYS_INLINE static inline petal_status try_commit(pt_commit *commit, const group *writes, bool sync,
+                                                       petal_error *error)
 {
     if (commit->common->wal_health != PT_WAL_SOUND)
         TRY(resume_writing(commit, writes, error));
@@ -193,8 +192,8 @@ __attribute__((always_inline)) static inline petal_status try_commit(pt_commit *
 
 /* After PETAL_NO_SPACE. If a sync gave that, the WALs are in doubt, and the batch has been applied
  * already. */
-__attribute__((noinline)) static petal_status commit_on_full_disk(pt_commit *commit, const group *writes,
-                                                                  bool sync, petal_error *error)
+PT_NO_INLINE static petal_status commit_on_full_disk(pt_commit *commit, const group *writes, bool sync,
+                                                     petal_error *error)
 {
     if (pt_leader_may_use_reserve(commit, writes->batch))
         return commit_in_reserve(commit, writes, error);
@@ -277,7 +276,7 @@ static void await_role_dropping_mutex(pt_commit *commit, pt_writer *writer)
     if (!writer->sync) {
         pt_mutex_unlock(&commit->mutex);
         for (unsigned spins = 0; spins < SPINS && role_of(writer) == WAITING; spins++)
-            pt_thread_relax();
+            pt_spin_hint();
         pt_mutex_lock(&commit->mutex);
     }
     while (role_of(writer) == WAITING)

@@ -78,5 +78,5 @@ petal_status pt_store_destroy(const pt_vfs *vfs, const char *path, petal_error *
 
 petal_status petal_destroy(const char *path, petal_error *error)
 {
-    return pt_store_destroy(pt_vfs_posix(), path, error);
+    return pt_store_destroy(pt_vfs_system(), path, error);
 }

@@ -41,8 +41,8 @@ void pt_lookup_spend_checks(pt_state *state, const pt_view *view, bool may_summa
     report_waste(state, before, after);
 }
 
-__attribute__((noinline)) static void end_without_slot(pt_state *state, const pt_lookup *lookup,
-                                                       uint64_t keys, uint64_t found)
+PT_NO_INLINE static void end_without_slot(pt_state *state, const pt_lookup *lookup, uint64_t keys,
+                                          uint64_t found)
 {
     pt_reader_slot *spare = &state->readers.slots[PT_NO_SLOT];
     pt_counter_add(&spare->lookups, keys);

@@ -131,10 +131,9 @@ void contents_load(contents *self, const char *path)
 {
     FILE *file = fopen(path, "r");
     require(file, "open the file");
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
+    static char line[2 * PETAL_MAX_KEY_SIZE + 256];
+    while (fgets(line, sizeof line, file))
         load_line(self, line);
-    free(line);
     require(!ferror(file) && fclose(file) == 0 && self->count > 0, "read any key from the file");
 }
 

@@ -30,7 +30,7 @@ static int append_after_act(const pt_vfs *self, int file, const void *bytes, siz
 {
     if (act && size >= strlen(trigger) && memcmp(bytes, trigger, strlen(trigger)) == 0)
         act();
-    return pt_vfs_posix()->append(self, file, bytes, size, done);
+    return pt_vfs_system()->append(self, file, bytes, size, done);
 }
 
 static petal_db *open_here(const petal_options *options)
@@ -50,7 +50,7 @@ static pid_t start(petal_db *inherited, void (*work)(petal_db *db))
     if (child)
         return child;
     EXPECT_OK(petal_close(inherited, &error));
-    pt_vfs vfs = *pt_vfs_posix();
+    pt_vfs vfs = *pt_vfs_system();
     vfs.append = append_after_act;
     petal_db *db = NULL;
     EXPECT_OK(pt_db_open(&vfs, path, OPTIONS(.no_threads = true), &db, &error));

@@ -3,6 +3,7 @@
 #include "store/shared/pair.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #define BY_HAND PETAL_OPTIONS(.create = true, .shared = true, .no_threads = true, .manual_compaction = true)
 

@@ -1,9 +1,10 @@
 #include "db/directory/destroy.h"
 #include "db/open.h"
+#include "os/file.h"
 #include "unit/repair/sample.h"
 
 #include <errno.h>
-#include <sys/stat.h>
+#include <pthread.h>
 
 START_TEST(a_backup_is_a_cleanly_closed_store_with_a_life_of_its_own)
 {
@@ -86,17 +87,26 @@ START_TEST(a_copy_across_file_systems_refuses_damage)
 }
 END_TEST
 
+static uint64_t links_of_table(const char *path)
+{
+    pt_folder folder;
+    pt_file_stat info;
+    EXPECT_OK(pt_folder_open(&folder, pt_vfs_system(), path, false, &error));
+    EXPECT_OK(pt_folder_stat(&folder, "000002.sst", &info, &error));
+    pt_folder_close(&folder);
+    return info.links;
+}
+
 START_TEST(a_clone_shares_its_tables_and_a_backup_shares_nothing)
 {
     petal_db *db = NULL;
-    struct stat status;
     EXPECT_OK(petal_open(test_path("db"), PETAL_OPTIONS(.create = true), &db, &error));
     store_put(db, "key", "value");
     EXPECT_OK(petal_flush(db, &error));
     EXPECT_OK(petal_backup(db, test_path("backup"), &error));
     EXPECT_OK(petal_clone(db, test_path("copy"), &error));
-    EXPECT(stat(test_path("backup/000002.sst"), &status) == 0 && status.st_nlink == 1);
-    EXPECT(stat(test_path("copy/000002.sst"), &status) == 0 && status.st_nlink == 2);
+    EXPECT(links_of_table(test_path("backup")) == 1);
+    EXPECT(links_of_table(test_path("copy")) == 2);
     EXPECT_OK(petal_close(db, &error));
     EXPECT_OK(petal_verify(test_path("copy"), NULL, NULL, &error));
     EXPECT(remove(test_path("copy/MANIFEST")) == 0);

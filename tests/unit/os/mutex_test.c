@@ -28,7 +28,7 @@ static void commit_breach(breach kind, const pt_folder *folder)
 START_TEST(each_breach_of_a_rule_aborts_with_assertions_on_and_only_then)
 {
     pt_folder folder;
-    EXPECT_OK(pt_folder_open(&folder, pt_vfs_posix(), test_path("folder"), true, &error));
+    EXPECT_OK(pt_folder_open(&folder, pt_vfs_system(), test_path("folder"), true, &error));
     for (breach kind = NONE; kind < BREACHES; kind++) {
         const pid_t child = fork();
         if (child == 0) {

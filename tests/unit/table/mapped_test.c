@@ -4,8 +4,10 @@
 #include "verify/verify.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #define KEYS 5000
 #define MAPPED(...) PETAL_OPTIONS(.no_threads = true, .mapped = true, .preload_filters = true, __VA_ARGS__)
@@ -203,6 +205,9 @@ END_TEST
 
 START_TEST(a_process_with_no_address_space_left_reads_and_writes_instead)
 {
+#ifdef _WIN32
+    test_skip("Windows has no limit on address space");
+#else
     SKIP_UNLESS(CAN_LIMIT_ADDRESS_SPACE, "a sanitizer needs address space of its own");
     petal_db *db = real_store(test_path("db"));
     store_put_keys(db, 0, 1, 1, 1);
@@ -217,6 +222,7 @@ START_TEST(a_process_with_no_address_space_left_reads_and_writes_instead)
     EXPECT(setrlimit(RLIMIT_AS, &usual) == 0);
     store_expect_keys(db, 0, 20, 1, 2);
     EXPECT_OK(petal_close(db, &error));
+#endif
 }
 END_TEST
 

@@ -37,7 +37,7 @@ static uint64_t shared_time(const pt_vfs *self)
 static petal_status open_store(const char *path, petal_db **db, petal_error *error)
 {
     static pt_vfs vfs;
-    vfs = *pt_vfs_posix();
+    vfs = *pt_vfs_system();
     vfs.now = shared_time;
     return pt_db_open(&vfs, path,
                       PETAL_OPTIONS(.create = true, .shared = true, .memtable_size = 8192, .block_size = 64,

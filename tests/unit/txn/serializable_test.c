@@ -4,6 +4,8 @@
 #include "unit/txn/marker.h"
 #include "unit/txn/script.h"
 
+#include <pthread.h>
+
 #define OPEN_AT_ONCE 4
 #define RECORDS 400
 

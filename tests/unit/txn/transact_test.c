@@ -4,6 +4,8 @@
 #include "support/store.h"
 #include "unit/txn/words.h"
 
+#include <pthread.h>
+
 typedef struct contest {
     petal_db *db;
     size_t attempts;

@@ -3,8 +3,7 @@
 #include "bloom/filter_file.h"
 #include "bloom/item_source.h"
 #include "cli/output.h"
-
-#include <sys/stat.h>
+#include "system/system.h"
 
 #define WHERE_ITEMS_COME_FROM                                                                                \
     "Items come from the operands, from --file, or else one a line from standard input. "
@@ -54,9 +53,9 @@ static petal_status job_init(job *work, const arguments *args, petal_error *erro
             return fail_usage(error,
                               "give items or - for standard input, not both; a dash after -- is an item");
 
-    struct stat file_stat;
-    if (!reads_files && args->operand_count == 2 && stat(args->operands[1], &file_stat) == 0 &&
-        S_ISREG(file_stat.st_mode))
+    file_info file_stat;
+    if (!reads_files && args->operand_count == 2 && system_stat(args->operands[1], &file_stat) &&
+        file_stat.is_plain)
         note("Took %s itself as the item. For the items in that file, use --file.",
              format_quoted(petal_str(args->operands[1])).text);
     return PETAL_OK;

@@ -1,5 +1,7 @@
 #include "cli/fail.h"
 
+#include "system/system.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,8 +32,9 @@ exit_status exit_status_of(petal_status status)
 
 /* Puts formatted words between two texts. What does not fit is cut from near the start, where the paths are,
  * since the end names the cause and the way out. */
-__attribute__((format(printf, 4, 0))) static void compose(petal_error *error, const char *before,
-                                                          const char *after, const char *format, va_list list)
+FORMAT_LIKE(4, 0)
+static void compose(petal_error *error, const char *before, const char *after, const char *format,
+                    va_list list)
 {
     char words[16 * MESSAGE_SIZE];
     char whole[sizeof words + 2 * MESSAGE_SIZE];

@@ -3,9 +3,9 @@
 #ifndef COMMAND_CLI_FAIL_H
 #define COMMAND_CLI_FAIL_H
 
-#include <petal/petal.h>
+#include "system/compiler.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include <petal/petal.h>
 
 /* Returns a failure to the caller. Use it only where the function owns nothing. */
 #define TRY(call)                                                                                            \

@@ -1,6 +1,7 @@
 #include "cli/format.h"
 
 #include "cli/encoding.h"
+#include "system/system.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,13 +5,15 @@
 #ifndef COMMAND_CLI_FORMAT_H
 #define COMMAND_CLI_FORMAT_H
 
+#include "system/compiler.h"
+
 #include <petal/petal.h>
 
 typedef struct phrase {
     char text[96];
 } phrase;
 
-__attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
+PRINTF_LIKE(1) phrase phrase_of(const char *format, ...);
 
 phrase format_count(uint64_t count);                     /* 39,120 */
 phrase format_counted(uint64_t count, const char *noun); /* 1 row; 2,000 rows; 3 entries */

@@ -2,12 +2,12 @@
 
 #include "cli/encoding.h"
 #include "cli/format.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <time.h>
 
 #define KIBI UINT64_C(1024)
@@ -89,7 +89,8 @@ static uint64_t unit_factor(const unit *units, const char *name, size_t length)
 static void multiply(quantity *amount, uint64_t factor)
 {
     amount->value *= (double)factor;
-    amount->is_exact = amount->is_exact && !__builtin_mul_overflow(amount->exact, factor, &amount->exact);
+    amount->is_exact = amount->is_exact && amount->exact <= UINT64_MAX / factor;
+    amount->exact *= factor;
 }
 
 /* Reads a number and its unit, if it has one of these. Returns what follows, or NULL if there
@@ -200,8 +201,9 @@ petal_status parse_duration(const char *text, uint64_t *milliseconds, petal_erro
             return refuse(text, "a duration, such as 500ms, 90s, 10m, 1h30m or 7d", error);
         if (!amount.has_unit)
             multiply(&amount, SECOND);
-        if (!round_up(amount, &part) || __builtin_add_overflow(*milliseconds, part, milliseconds))
+        if (!round_up(amount, &part) || part > UINT64_MAX - *milliseconds)
             return refuse(text, "a duration of less than 2^64 milliseconds, such as 7d", error);
+        *milliseconds += part;
         next = end;
     } while (*next);
     return PETAL_OK;

@@ -1,13 +1,12 @@
 #include "cli/output.h"
 
 #include "cli/encoding.h"
+#include "system/system.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 static struct {
     bool terminal, colour, hex, tuples;
@@ -18,15 +17,12 @@ static struct {
 
 void output_init(void)
 {
-    static char pipe_buffer[1 << 16];
+    static char stream_buffer[1 << 16];
     const char *no_colour = getenv("NO_COLOR");
-    const char *terminal_name = getenv("TERM");
-    const bool dumb = terminal_name && strcmp(terminal_name, "dumb") == 0;
-    output.terminal = isatty(STDOUT_FILENO);
-    output.colour = output.terminal && !dumb && !(no_colour && *no_colour);
-    output.may_show_status = isatty(STDERR_FILENO) && !dumb;
-    if (!output.terminal)
-        setvbuf(stdout, pipe_buffer, _IOFBF, sizeof pipe_buffer);
+    output.terminal = system_is_terminal(STDOUT_FILENO);
+    output.colour = system_takes_escapes(STDOUT_FILENO) && !(no_colour && *no_colour);
+    output.may_show_status = system_takes_escapes(STDERR_FILENO);
+    setvbuf(stdout, stream_buffer, _IOFBF, sizeof stream_buffer);
 }
 
 void output_set_hex(bool hex)
@@ -56,8 +52,8 @@ bool output_is_terminal(void)
 
 static size_t width_of(int descriptor)
 {
-    struct winsize size = {0};
-    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    const size_t width = system_terminal_width(descriptor);
+    return width ? width : 80;
 }
 
 size_t output_width(void)
@@ -69,7 +65,9 @@ void output_status_line(const char *text)
 {
     if (!output.may_show_status || (!*text && !output.status_shown))
         return;
-    fprintf(stderr, "\r%.*s\033[K", (int)width_of(STDERR_FILENO) - 1, text);
+    char line[512];
+    snprintf(line, sizeof line, "\r%.*s\033[K", (int)width_of(STDERR_FILENO) - 1, text);
+    fputs(line, stderr);
     output.status_shown = *text != '\0';
 }
 
@@ -79,10 +77,13 @@ static void before_printing(void)
         output_status_line("");
 }
 
+/* A terminal gets each piece at once, and whole. Windows has no line buffering, and without a buffer its
+ * console would get a character's bytes one by one. */
 static void record_outcome(bool written)
 {
+    written = written && (!output.terminal || fflush(stdout) == 0);
     if (!written && !output.os_error)
-        output.os_error = errno ? errno : EIO;
+        output.os_error = errno ? system_write_error() : EIO;
 }
 
 void print(const char *format, ...)
@@ -170,6 +171,7 @@ void note(const char *format, ...)
     }
     output_status_line("");
     record_outcome(fflush(stdout) == 0);
-    fprintf(stderr, "%s\n", buffer_text(&line));
+    buffer_append_byte(&line, '\n');
+    fputs(buffer_text(&line), stderr);
     buffer_deinit(&line);
 }

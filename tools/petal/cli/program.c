@@ -2,19 +2,9 @@
 
 #include "cli/arguments.h"
 #include "cli/output.h"
+#include "system/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <unistd.h>
-
-/* If stdout were closed, the next file opened would become it, and results would be printed into a store. */
-static void occupy_standard_descriptors(void)
-{
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (fcntl(descriptor, F_GETFD) < 0)
-            (void)open("/dev/null", O_RDONLY);
-}
 
 static petal_status run(const verb *root, int count, char *const *words, petal_error *error)
 {
@@ -35,10 +25,7 @@ static petal_status run(const verb *root, int count, char *const *words, petal_e
 
 int program_run(const verb *root, int argc, char **argv)
 {
-    occupy_standard_descriptors();
-    /* A closed pipe or a limit on file size then fails the write, and the store is closed in good order. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    system_start(&argc, &argv);
     output_init();
 
     petal_error error = {0};

@@ -2,21 +2,16 @@
 
 #include "cli/format.h"
 #include "cli/output.h"
+#include "system/system.h"
 
-#include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
 #define BAR_CELLS 30
 #define MAX_STRIDE 1024
 
 double seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return system_seconds();
 }
 
 progress progress_start(const char *label, uint64_t total)
@@ -69,32 +64,24 @@ void progress_finish(progress *bar)
 
 static struct {
     progress bar;
-    pthread_t thread;
-    int stop[2]; /* A pipe. Closing it wakes the thread. */
     bool is_running;
 } ticker;
 
-static void *tick(void *unused)
+static void tick(void)
 {
-    struct pollfd stop = {.fd = ticker.stop[0], .events = POLLIN};
-    while (poll(&stop, 1, 250) <= 0)
-        progress_update(&ticker.bar, 0);
-    close(ticker.stop[0]);
-    return unused;
+    progress_update(&ticker.bar, 0);
 }
 
 void ticker_start(const char *label)
 {
     ticker.bar = progress_start(label, 0);
-    ticker.is_running = isatty(STDERR_FILENO) && pipe(ticker.stop) == 0 &&
-                        pthread_create(&ticker.thread, NULL, tick, NULL) == 0;
+    ticker.is_running = system_is_terminal(STDERR_FILENO) && system_ticker_start(tick, 250);
 }
 
 petal_status ticker_stop(petal_status status)
 {
     if (ticker.is_running) {
-        close(ticker.stop[1]);
-        pthread_join(ticker.thread, NULL);
+        system_ticker_stop();
         progress_finish(&ticker.bar);
     }
     return status;

@@ -1,12 +1,11 @@
 #include "cli/store.h"
 
 #include "cli/progress.h"
+#include "system/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #define DAMAGE_ADVICE "; \"petal verify\" lists the damage, and \"petal repair\" salvages the rest"
 
@@ -54,7 +53,7 @@ petal_status store_explain_open(const char *path, petal_status status, petal_err
 void store_print_event(void *context, const petal_event *event)
 {
     (void)context;
-    fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", event->message);
+    fprintf(stderr, "%s%s\n", system_takes_escapes(STDERR_FILENO) ? "\r\033[K" : "", event->message);
 }
 
 void store_print_loss(void *context, const petal_event *event)
@@ -91,7 +90,7 @@ bool store_should_retry(const arguments *args, petal_status status, uint64_t *wa
 {
     if (status != PETAL_BUSY || *waited >= flag_count(args, &wait_flag, WAIT_MS))
         return false;
-    nanosleep(&(struct timespec){.tv_nsec = RETRY_MS * 1000000L}, NULL);
+    system_sleep(RETRY_MS);
     *waited += RETRY_MS;
     return true;
 }

@@ -1,9 +1,9 @@
 #include "cli/verb.h"
 
 #include "cli/format.h"
+#include "system/system.h"
 
 #include <string.h>
-#include <strings.h>
 
 const flag json_flag = {"json", .help = "Print JSON"};
 const flag hex_flag = {"hex", .help = "Take and print keys and values in hexadecimal"};

@@ -1,6 +1,7 @@
 #include "input/file_format.h"
 
 #include "input/names.h"
+#include "system/system.h"
 
 #define SIGNATURE(text) .bytes = {text, sizeof(text) - 1}
 
@@ -76,7 +77,7 @@ static petal_slice take_extension(petal_slice *name)
 {
     const char *text = name->data;
     size_t start = name->size;
-    while (start > 0 && text[start - 1] != '.' && text[start - 1] != '/')
+    while (start > 0 && !strchr("." PATH_SEPARATORS, text[start - 1]))
         start--;
     if (start == 0 || text[start - 1] != '.')
         return slice_of("", 0);

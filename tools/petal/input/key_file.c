@@ -6,10 +6,10 @@
 #include "cli/progress.h"
 #include "input/key_file_internal.h"
 #include "input/names.h"
+#include "system/system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 /* A line of keys need hold one key, in hex. A line of JSON may hold the largest value, in base64. */
 #define MAX_KEY_LINE (2 * (PETAL_MAX_KEY_SIZE + 1))

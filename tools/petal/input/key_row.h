@@ -3,6 +3,7 @@
 #define COMMAND_INPUT_KEY_ROW_H
 
 #include "cli/buffer.h"
+#include "system/system.h"
 
 /* Its slices are good until the next row is read. */
 typedef struct key_row {

@@ -3,41 +3,29 @@
 #include "cli/format.h"
 #include "cli/output.h"
 #include "input/file_format.h"
+#include "system/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define READ_SIZE ((size_t)128 << 10)
 #define IDLE_MILLISECONDS 100
-#define MOST_UTF8_PER_BYTE 12     /* In TSCII, one byte may be four letters. */
+#define MOST_UTF8_PER_BYTE 12 /* In TSCII, one byte may be four letters. */
+#define LONGEST_CHARACTER 8
 #define BYTES_TO_TELL_BINARY 8000 /* As git has it. */
 
 /* ---- From the file to bytes ---- */
 
-static bool is_ready(const text_source *source, int milliseconds)
-{
-    struct pollfd request = {.fd = source->descriptor, .events = POLLIN};
-    return poll(&request, 1, milliseconds) != 0;
-}
-
 static petal_status read_file(text_source *source, buffer *bytes, petal_error *error)
 {
     /* Whoever waits for the results of the lines so far should not also wait for the next line. */
-    if (!source->seekable && !is_ready(source, 0)) {
+    if (!source->seekable && !system_is_ready(source->descriptor, 0)) {
         TRY(output_flush(error));
-        if (source->on_idle && !is_ready(source, IDLE_MILLISECONDS))
+        if (source->on_idle && !system_is_ready(source->descriptor, IDLE_MILLISECONDS))
             TRY(source->on_idle(source->idle_context, error));
-        (void)is_ready(source, -1);
+        (void)system_is_ready(source->descriptor, -1);
     }
-    ssize_t count = 0;
-    do
-        count = read(source->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
-    while (count < 0 && errno == EINTR);
+    const int64_t count = system_read(source->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
     if (count < 0)
         return fail_os(error, errno, "cannot read %s", source->name);
     bytes->size += (size_t)count;
@@ -93,7 +81,8 @@ static petal_status read_first_bytes(text_source *source, petal_error *error)
 
 /* ---- From bytes to UTF-8 ---- */
 
-/* A character that a read has cut stays in `raw`. */
+/* A character that a read has cut stays in `raw`. errno would tell it from a bad one, but on Windows iconv
+ * may have another C library's. */
 static petal_status convert(text_source *source, petal_error *error)
 {
     char *from = source->raw.data;
@@ -101,7 +90,7 @@ static petal_status convert(text_source *source, petal_error *error)
     size_t unused = room;
     char *to = buffer_reserve(&source->text, room);
     const bool failed = iconv(source->converter, &from, &source->raw.size, &to, &unused) == (size_t)-1 &&
-                        (errno != EINVAL || source->at_end);
+                        (source->raw.size >= LONGEST_CHARACTER || source->at_end);
     if (source->at_end) /* Some converters hold a letter back, in case an accent follows it. */
         (void)iconv(source->converter, NULL, NULL, &to, &unused);
     source->text.size += room - unused;
@@ -166,16 +155,16 @@ petal_status text_source_open(text_source *source, const char *path, const char 
     const bool is_stdin = strcmp(path, "-") == 0;
     *source = (text_source){.name = is_stdin ? "standard input" : path,
                             .any_bytes = encoding && strcasecmp(encoding, "bytes") == 0,
-                            .descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+                            .descriptor = is_stdin ? STDIN_FILENO : system_open(path),
                             .max_line = READ_SIZE,
                             .holding = true};
-    struct stat info;
-    if (source->descriptor < 0 || fstat(source->descriptor, &info) != 0)
+    file_info info;
+    if (source->descriptor < 0 || !system_stat_open(source->descriptor, &info))
         return fail_os(error, errno, "cannot open %s", source->name);
-    source->origin = lseek(source->descriptor, 0, SEEK_CUR);
-    source->seekable = S_ISREG(info.st_mode) && source->origin >= 0;
-    if (source->seekable && info.st_size > source->origin)
-        source->size = (uint64_t)(info.st_size - source->origin);
+    source->origin = lseek_64(source->descriptor, 0, SEEK_CUR);
+    source->seekable = info.is_plain && source->origin >= 0;
+    if (source->seekable && info.size > (uint64_t)source->origin)
+        source->size = info.size - (uint64_t)source->origin;
     return read_start(source, encoding, error);
 }
 
@@ -329,7 +318,7 @@ petal_status text_source_rewind(text_source *source, petal_error *error)
 {
     decompressor_free(source->decompressor);
     source->decompressor = NULL;
-    if (lseek(source->descriptor, source->origin, SEEK_SET) < 0)
+    if (lseek_64(source->descriptor, source->origin, SEEK_SET) < 0)
         return fail_os(error, errno, "cannot read %s again", source->name);
     source->raw.size = source->text.size = 0;
     source->position = 0;

@@ -1,11 +1,11 @@
 /* petal inspect: what one of a store's files holds, byte by byte. */
 #include "cli/arguments.h"
 #include "inspect/layout_print.h"
+#include "system/system.h"
 #include "verbs.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static const flag blocks_flag = {"blocks", FLAG_SWITCH, .help = "List every block or record"};
 static const flag index_flag = {"index", FLAG_SWITCH, .help = "List the entries of an SSTable's index"};
@@ -32,15 +32,16 @@ static petal_status inspect_file(const arguments *args, const char *path, petal_
 /* A store's folder stands for its manifest. */
 static petal_status inspect_operand(const arguments *args, const char *operand, petal_error *error)
 {
-    struct stat info;
-    if (stat(operand, &info) != 0)
+    file_info info;
+    if (!system_stat(operand, &info))
         return fail_os(error, errno, "cannot open %s", *operand ? operand : "\"\"");
-    if (!S_ISDIR(info.st_mode))
+    if (!info.is_folder)
         return inspect_file(args, operand, error);
     buffer path = {0};
-    buffer_printf(&path, "%s%sMANIFEST", operand, operand[strlen(operand) - 1] == '/' ? "" : "/");
+    buffer_printf(&path, "%s%sMANIFEST", operand,
+                  strchr(PATH_SEPARATORS, operand[strlen(operand) - 1]) ? "" : "/");
     petal_status status;
-    if (stat(buffer_text(&path), &info) != 0 && errno == ENOENT)
+    if (!system_stat(buffer_text(&path), &info) && errno == ENOENT)
         status = fail_usage(error, "%s has no MANIFEST; name a store, an SSTable or a WAL", operand);
     else
         status = inspect_file(args, buffer_text(&path), error);

@@ -2,6 +2,7 @@
 #include "cli/format.h"
 #include "cli/output.h"
 #include "manual/manual.h"
+#include "system/system.h"
 
 /* What an operand is completed as. */
 typedef enum operand_kind { OPERAND_TEXT, OPERAND_FOLDER, OPERAND_FILE, OPERAND_CHOICE } operand_kind;

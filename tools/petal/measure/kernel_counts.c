@@ -1,9 +1,8 @@
 #include "measure/measurement.h"
+#include "system/system.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static bool find_count(const char *text, const char *label, uint64_t *count)
 {
@@ -17,13 +16,9 @@ static bool find_count(const char *text, const char *label, uint64_t *count)
 kernel_counts kernel_counts_now(void)
 {
     kernel_counts counts = {0};
-    const int file = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return counts;
     char text[512] = "";
-    counts.known = read(file, text, sizeof text - 1) > 0 && find_count(text, "syscr:", &counts.read_calls) &&
+    counts.known = system_io_counts(text, sizeof text) && find_count(text, "syscr:", &counts.read_calls) &&
                    find_count(text, "\nread_bytes:", &counts.device_bytes);
-    close(file);
     return counts;
 }
 

@@ -3,12 +3,10 @@
 #include "cli/format.h"
 #include "input/key_file.h"
 #include "measure/hash.h"
+#include "system/system.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A key is in two lists, which grow by doubling, and has a place in several arrays while it is sorted. */
 #define COPIES_OF_A_KEY 3
@@ -99,17 +97,8 @@ double key_list_memory(double count, double bytes)
 
 petal_status check_memory_fits(double bytes, const char *what, const char *way_out, petal_error *error)
 {
-    const long pages = sysconf(_SC_PHYS_PAGES);
-    double limit =
-        fmin(pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY, (double)(SIZE_MAX / 2));
-    const char *source = "the machine's memory";
-    for (int i = 0; i < 2; i++) {
-        struct rlimit own;
-        if (getrlimit(i ? RLIMIT_DATA : RLIMIT_AS, &own) == 0 && (double)own.rlim_cur < limit) {
-            limit = (double)own.rlim_cur;
-            source = i ? "ulimit -d" : "ulimit -v";
-        }
-    }
+    const char *source = NULL;
+    const double limit = fmin(system_memory_limit(&source), (double)(SIZE_MAX / 2));
     if (bytes + PROGRAM_BYTES <= limit)
         return PETAL_OK;
     return fail_usage(error, "%s would take about %s of memory, and the limit is %s (%s); %s", what,
@@ -144,10 +133,10 @@ static uint64_t size_of_files(const arguments *args, const flag *file_flag)
     uint64_t total = 0;
     const char *path = NULL;
     for (size_t i = 0; (path = key_list_path_at(args, file_flag, i)); i++) {
-        struct stat info;
-        if (strcmp(path, "-") == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        file_info info;
+        if (strcmp(path, "-") == 0 || !system_stat(path, &info) || !info.is_plain)
             return 0;
-        total += (uint64_t)info.st_size;
+        total += info.size;
     }
     return total;
 }

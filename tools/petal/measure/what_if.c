@@ -74,7 +74,7 @@ petal_status filter_choices_from_flags(const arguments *args, const char *bits, 
     qsort(sizes.values, sizes.count, sizeof(double), number_order);
     for (size_t k = 0; k < kinds.count; k++)
         for (size_t b = 0; b < budgets.count; b++)
-            for (size_t s = 0; s < sizes.count && kinds.values[k] != PETAL_FILTER_NONE; s++)
+            for (size_t s = 0; s < sizes.count && (int)kinds.values[k] != PETAL_FILTER_NONE; s++)
                 out->each[out->count++] =
                     *PETAL_OPTIONS(.filter = (petal_filter_kind)kinds.values[k],
                                    .filter_budget = (petal_filter_budget)budgets.values[b],

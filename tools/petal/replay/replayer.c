@@ -8,6 +8,7 @@
 #include "measure/hash.h"
 #include "measure/saving.h"
 #include "measure/scratch.h"
+#include "system/system.h"
 
 #include <errno.h>
 #include <math.h>
@@ -43,7 +44,7 @@ static petal_status close_counted(replayer *self, petal_db *db, petal_status sta
 
 static petal_status move_store(const char *from, const char *to, petal_error *error)
 {
-    if (rename(scratch_path_of(from).text, scratch_path_of(to).text) != 0)
+    if (!system_rename(scratch_path_of(from).text, scratch_path_of(to).text))
         return fail_os(error, errno, "cannot rename %s", scratch_path_of(from).text);
     return PETAL_OK;
 }

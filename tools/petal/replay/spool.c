@@ -2,6 +2,7 @@
 
 #include "cli/progress.h"
 #include "measure/scratch.h"
+#include "system/system.h"
 
 #include <errno.h>
 
@@ -45,8 +46,7 @@ static petal_status write_chunk(spool *ops, petal_error *error)
 
 petal_status spool_append(spool *ops, const trace_op *op, petal_error *error)
 {
-    if (!ops->file && (!(ops->file = fopen(scratch_path_of("spool").text, "w+b")) ||
-                       remove(scratch_path_of("spool").text) != 0))
+    if (!ops->file && !(ops->file = system_create_unnamed(scratch_path_of("spool").text)))
         return spool_failed(error);
     const bool is_rare = op->time != ops->time || op->ttl || op->end.size;
     const record_header header = {

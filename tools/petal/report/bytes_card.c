@@ -2,9 +2,9 @@
 #include "inspect/display_names.h"
 #include "inspect/layout_summary.h"
 #include "measure/measurement_output.h"
+#include "system/system.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #define ROW_BITS 64
 #define BITS_SHOWN 1024
@@ -91,7 +91,7 @@ static petal_status read_sample(const measurement *measured, uint64_t number, sa
     buffer_printf(&path, "%s/%s", measured->path, table_name(number).text);
     const petal_status status =
         visit_parts(buffer_text(&path), &table->summary.file, take_part, table, error);
-    const bool gone = access(buffer_text(&path), F_OK) != 0 && errno == ENOENT;
+    const bool gone = !system_exists(buffer_text(&path)) && errno == ENOENT;
     buffer_deinit(&path);
     return gone ? PETAL_NOT_FOUND : status;
 }

@@ -3,11 +3,11 @@
 #include "cli/encoding.h"
 #include "inspect/display_names.h"
 #include "report/style_sheet.h"
+#include "system/system.h"
 
 #include <errno.h>
 #include <petal/inspect.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 const flag output_flag = {"output", FLAG_PATH, "FILE", .help = "Write the page here, or to stdout with -",
                           .letter = 'o'};
@@ -117,9 +117,9 @@ void show_table(buffer *page, text_table rows)
 
 static bool is_same_file(const char *one, const char *other)
 {
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    file_info a;
+    file_info b;
+    return system_stat(one, &a) && system_stat(other, &b) && a.device == b.device && a.inode == b.inode;
 }
 
 petal_status page_check_path(const arguments *args, const char *input, const char *what, petal_error *error)
@@ -184,7 +184,7 @@ petal_status page_write(buffer *page, const char *path, petal_error *error)
         print_exact(buffer_slice(page));
         return PETAL_OK;
     }
-    FILE *file = fopen(path, "w");
+    FILE *file = system_create(path);
     if (!file)
         return fail_os(error, errno, "cannot create %s", path);
     const int write_error = fwrite(page->data, 1, page->size, file) == page->size ? 0 : errno;

@@ -3,13 +3,12 @@
 #include "cli/format.h"
 #include "cli/output.h"
 #include "store/writer.h"
+#include "system/system.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 const flag sorted_flag = {"sorted",
                           .help = "The keys are in order: write them straight to tables, all or none"};
@@ -81,9 +80,10 @@ static petal_status open_file(load_input *input, size_t index, petal_error *erro
 /* A pipe is not opened before its turn, since whoever feeds it may be busy with an earlier one. */
 static bool is_stream(const char *path)
 {
-    struct stat info;
-    const int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(path, &info);
-    return result == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+    file_info info;
+    const bool found =
+        strcmp(path, "-") == 0 ? system_stat_open(STDIN_FILENO, &info) : system_stat(path, &info);
+    return found && !info.is_plain && !info.is_folder;
 }
 
 /* Finds what can be found wrong with a file before anything is stored. With --skip-bad no row can stop the

@@ -63,7 +63,7 @@ entry row_batch_get(const row_batch *rows, size_t index)
 {
     enum { AHEAD = 8 };
     if (index + AHEAD < rows->count)
-        __builtin_prefetch(rows->places[index + AHEAD].row);
+        PREFETCH(rows->places[index + AHEAD].row);
     return entry_of(rows->places[index].row);
 }
 

@@ -3,10 +3,10 @@
 #include "cli/encoding.h"
 #include "cli/number.h"
 #include "cli/verb.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
 
 _Static_assert(COUNT_OF(FLAGS(SETTING_FLAGS)) == SETTINGS + 1, "SETTING_FLAGS lists every setting");
 

@@ -3,6 +3,7 @@
 #include "trace/reader.h"
 
 #include "cli/number.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 
 #include "cli/number.h"
 #include "cli/progress.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -6,6 +6,7 @@
 #include "trace/reader.h"
 
 #include "cli/encoding.h"
+#include "system/system.h"
 
 /* The commands that are more than an op_kind on the first key. */
 enum {

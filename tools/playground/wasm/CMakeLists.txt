@@ -7,8 +7,8 @@ set(XXHASH_HEADER /usr/include/xxhash.h CACHE FILEPATH "xxhash.h")
 set(root ${PROJECT_SOURCE_DIR}/../../..)
 include(../engine/sources.cmake)
 file(GLOB shared_sources CONFIGURE_DEPENDS ${root}/src/*/*.c ${root}/src/db/*/*.c
-    ${command}/cli/*.c ${command}/input/*.c)
-list(FILTER shared_sources EXCLUDE REGEX "/src/replica/[^/]*$")
+    ${command}/cli/*.c ${command}/input/*.c ${command}/system/*.c)
+list(FILTER shared_sources EXCLUDE REGEX "/(src/replica/|windows_)[^/]*$")
 configure_file(${XXHASH_HEADER} include/xxhash.h COPYONLY) # Alone, since its neighbours are for this machine.
 
 add_executable(engine ${playground_sources} ${shared_sources} ${LZ4_SOURCE}/lz4.c)

@@ -1,4 +1,4 @@
-/* The VFS in its real form. Its mappings are in os/posix_mapping.c. */
+/* The VFS in its real form, in POSIX. Its mappings are in os/posix_mapping.c. */
 #include "os/vfs.h"
 
 #include "base/hash.h"
@@ -19,6 +19,10 @@
 #ifdef __APPLE__
 #include <sys/random.h>
 #include <sys/sysctl.h>
+#ifndef F_OFD_SETLK /* The kernel had them for years before its headers showed them. */
+#define F_OFD_SETLK 90
+#define F_OFD_GETLK 92
+#endif
 #endif
 
 /* Some systems refuse larger transfers. The caller goes on after a short one. */
@@ -260,7 +264,7 @@ static uint64_t posix_random(const pt_vfs *self)
     return pt_mix(pt_mix((uint64_t)time.tv_sec << 30 | (uint64_t)time.tv_nsec) ^ (uint64_t)getpid());
 }
 
-const pt_vfs *pt_vfs_posix(void)
+const pt_vfs *pt_vfs_system(void)
 {
     static const pt_vfs posix = {
         .open = posix_open,

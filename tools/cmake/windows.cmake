@@ -1,0 +1,14 @@
+# A toolchain file: builds for 64-bit Windows with Debian's MinGW, and runs the tests under Wine.
+#   PETAL_SYSROOT  a conda environment for win-64, with the libraries
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES PETAL_SYSROOT)
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-win32)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+set(CMAKE_CROSSCOMPILING_EMULATOR wine)
+
+set(CMAKE_FIND_ROOT_PATH ${PETAL_SYSROOT}/Library)
+set(CMAKE_SYSTEM_PREFIX_PATH /)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

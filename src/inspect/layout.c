@@ -21,14 +21,15 @@ static petal_status open_folder(petal_layout *layout, const pt_vfs *vfs, const c
 {
     TRY(pt_buffer_set(&layout->path, pt_slice(path, strlen(path) + 1), error));
     char *copy = (char *)layout->path.data;
-    char *slash = NULL;
-    for (char *next = copy; (next = strpbrk(next, PT_PATH_SEPARATORS)) != NULL; next++)
-        slash = next;
-    layout->name = slash ? slash + 1 : copy;
-    if (slash)
-        *slash = '\0';
-    const char *folder = slash == copy ? "/" : copy;
-    return pt_folder_open(&layout->folder, vfs, slash ? folder : ".", false, error);
+    char *name = copy;
+    for (char *slash = NULL; (slash = strpbrk(name, PT_PATH_SEPARATORS)) != NULL;)
+        name = slash + 1;
+    layout->name = name;
+    const char first = *name;
+    *name = '\0'; /* The folder keeps its last slash, which a root needs. */
+    const petal_status status = pt_folder_open(&layout->folder, vfs, *copy ? copy : ".", false, error);
+    *name = first;
+    return status;
 }
 
 static bool kind_from_magic(const uint8_t *start, pt_file_kind *kind)

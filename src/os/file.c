@@ -65,7 +65,8 @@ petal_status pt_folder_open(pt_folder *folder, const pt_vfs *vfs, const char *pa
                             petal_error *error)
 {
     size_t size = strlen(path);
-    while (size > 1 && path[size - 1] == '/')
+    /* On Windows, C:/ is a root and C: is not. */
+    while (size > 1 && strchr(PT_PATH_SEPARATORS, path[size - 1]) && path[size - 2] != ':')
         size--;
     *folder = (pt_folder){.vfs = vfs, .path = pt_alloc_zeroed(size + 1, 1)};
     if (!folder->path)

@@ -15,10 +15,13 @@
 #define LISTING_BYTES (16 << 10)
 
 /* Not all headers have these. */
-enum { RENAME = 10, LINK = 11, DISPOSE = 13, DISPOSE_EX = 64, RENAME_EX = 65 };
+enum { FULL_ENTRIES = 2, RENAME = 10, LINK = 11, DISPOSE = 13, DISPOSE_EX = 64, RENAME_EX = 65 };
 enum { AS_IN_POSIX = 0x2 };
-/* NOLINTNEXTLINE(readability-redundant-declaration) */
+/* NOLINTBEGIN(readability-redundant-declaration) */
 NTSTATUS NTAPI NtSetInformationFile(HANDLE, PIO_STATUS_BLOCK, PVOID, ULONG, FILE_INFORMATION_CLASS);
+NTSTATUS NTAPI NtQueryDirectoryFile(HANDLE, HANDLE, PIO_APC_ROUTINE, PVOID, PIO_STATUS_BLOCK, PVOID, ULONG,
+                                    FILE_INFORMATION_CLASS, BOOLEAN, PUNICODE_STRING, BOOLEAN);
+/* NOLINTEND(readability-redundant-declaration) */
 
 static const pt_windows_mode to_unname = {
     DELETE, FILE_OPEN, PT_BLOCKING | FILE_NON_DIRECTORY_FILE | FILE_OPEN_REPARSE_POINT | FILE_WRITE_THROUGH};
@@ -35,6 +38,22 @@ static bool request(HANDLE file, int kind, ULONG flags, void *info, size_t size)
 static bool mark_deleted(HANDLE file, int kind, ULONG flags)
 {
     return request(file, kind, flags | 1, &(ULONG){0}, kind == DISPOSE ? 1 : sizeof flags);
+}
+
+/* A file that is marked read-only can be neither deleted nor replaced. */
+static void make_writable(int folder, const char *name)
+{
+    static const pt_windows_mode to_mark = {FILE_WRITE_ATTRIBUTES, FILE_OPEN,
+                                            PT_BLOCKING | FILE_NON_DIRECTORY_FILE | FILE_OPEN_REPARSE_POINT};
+    HANDLE file = NULL;
+    FILE_BASIC_INFO info;
+    if (pt_windows_open(folder, name, to_mark, &file) != 0)
+        return;
+    if (GetFileInformationByHandleEx(file, FileBasicInfo, &info, sizeof info) &&
+        (info.FileAttributes & FILE_ATTRIBUTE_READONLY))
+        SetFileInformationByHandle(file, FileBasicInfo,
+                                   &(FILE_BASIC_INFO){.FileAttributes = FILE_ATTRIBUTE_NORMAL}, sizeof info);
+    CloseHandle(file);
 }
 
 /* `kind` is RENAME, RENAME_EX to replace the target, or LINK. Without the POSIX meaning, a target cannot be
@@ -63,7 +82,8 @@ static int give_name(HANDLE file, int kind, pt_windows_name name)
 
 static int name_again(int kind, int folder, const char *name, int to_folder, const char *to_name)
 {
-    static const pt_windows_mode to_link = {0, FILE_OPEN, PT_BLOCKING | FILE_NON_DIRECTORY_FILE};
+    static const pt_windows_mode to_link = {FILE_WRITE_ATTRIBUTES, FILE_OPEN,
+                                            PT_BLOCKING | FILE_NON_DIRECTORY_FILE};
     pt_windows_name target;
     HANDLE file = NULL;
     int failure = pt_windows_name_of(to_folder, to_name, &target);
@@ -79,6 +99,7 @@ static int name_again(int kind, int folder, const char *name, int to_folder, con
 int pt_windows_rename(const pt_vfs *self, int folder, const char *name, int to_folder, const char *to_name)
 {
     (void)self;
+    make_writable(to_folder, to_name);
     return name_again(RENAME_EX, folder, name, to_folder, to_name);
 }
 
@@ -104,6 +125,7 @@ static int move_to_trash(HANDLE file, pt_windows_name name, uint64_t id)
 
 int pt_windows_remove(const pt_vfs *self, int folder, const char *name)
 {
+    make_writable(folder, name);
     pt_windows_name converted;
     HANDLE file = NULL;
     int failure = pt_windows_name_of(folder, name, &converted);
@@ -132,8 +154,8 @@ static int delete_plainly(int folder, const char *name, pt_windows_mode mode)
 static void list_entries(int folder, const char *entries, pt_name_visitor *visit, void *context)
 {
     for (DWORD step = 1; step > 0; entries += step) {
-        const FILE_ID_BOTH_DIR_INFO *entry = (const void *)entries;
-        const wchar_t *wide = (const void *)(entries + offsetof(FILE_ID_BOTH_DIR_INFO, FileName));
+        const FILE_FULL_DIR_INFO *entry = (const void *)entries;
+        const wchar_t *wide = (const void *)(entries + offsetof(FILE_FULL_DIR_INFO, FileName));
         const size_t length = entry->FileNameLength / sizeof *wide;
         char name[3 * MAX_PATH];
         name[WideCharToMultiByte(CP_UTF8, 0, wide, (int)length, name, sizeof name - 1, NULL, NULL)] = '\0';
@@ -154,7 +176,10 @@ int pt_windows_list(const pt_vfs *self, int folder, pt_name_visitor *visit, void
     char *entries = pt_alloc(LISTING_BYTES);
     int failure = entries ? pt_windows_open(folder, "", to_list, &listing) : ENOMEM;
     if (!failure) {
-        while (GetFileInformationByHandleEx(listing, FileIdBothDirectoryInfo, entries, LISTING_BYTES))
+        IO_STATUS_BLOCK outcome;
+        while (
+            pt_windows_check(NtQueryDirectoryFile(listing, NULL, NULL, NULL, &outcome, entries, LISTING_BYTES,
+                                                  (FILE_INFORMATION_CLASS)FULL_ENTRIES, FALSE, NULL, FALSE)))
             list_entries(folder, entries, visit, context);
         /* An empty root has not even . and .. in it. */
         failure =

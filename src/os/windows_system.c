@@ -174,9 +174,13 @@ int pt_windows_open_name(pt_windows_name name, pt_windows_mode mode, HANDLE *han
     while (!pt_windows_check(NtCreateFile(handle, mode.access | SYNCHRONIZE | FILE_READ_ATTRIBUTES, &object,
                                           &outcome, NULL, FILE_ATTRIBUTE_NORMAL,
                                           FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                                          mode.disposition, mode.options, NULL, 0)))
+                                          mode.disposition, mode.options, NULL, 0))) {
+        /* A name that is being deleted is free once the last handle to it is closed. */
+        if (GetLastError() == ERROR_DELETE_PENDING && mode.disposition != FILE_OPEN)
+            SetLastError(ERROR_SHARING_VIOLATION);
         if (!pt_windows_retry(&since, false))
             return pt_result_of(FALSE);
+    }
     return 0;
 }
 

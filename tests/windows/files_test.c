@@ -114,6 +114,29 @@ START_TEST(readers_keep_their_tables_and_the_space_then_comes_back)
 }
 END_TEST
 
+static void make_read_only(const char *path)
+{
+    EXPECT(SetFileAttributesA(path, FILE_ATTRIBUTE_READONLY));
+}
+
+/* Files that come out of an archive or a backup often have that mark. */
+START_TEST(a_table_that_is_marked_read_only_is_deleted_like_any_other)
+{
+    const char *path = test_path("db");
+    for (unsigned version = 1; version <= 2; version++) {
+        petal_db *db = open_at(path, SMALL_OPTIONS());
+        store_put_keys(db, 0, KEYS, 1, version);
+        EXPECT_OK(petal_compact(db, &error));
+        EXPECT_OK(petal_close(db, &error));
+        EXPECT(for_each_file(path, "*.sst", make_read_only) > 0);
+        ck_assert_uint_eq(for_each_file(path, ".petal*", NULL), 0);
+    }
+    expect_store(path, 2);
+    EXPECT_OK(petal_destroy(path, &error));
+    EXPECT(GetFileAttributesA(path) == INVALID_FILE_ATTRIBUTES);
+}
+END_TEST
+
 static struct {
     const char *folders[2];
     atomic_bool stops;
@@ -162,4 +185,4 @@ START_TEST(a_virus_scanner_causes_no_failure)
 END_TEST
 
 TEST_SUITE(a_path_may_be_long_and_need_not_be_ascii, readers_keep_their_tables_and_the_space_then_comes_back,
-           a_virus_scanner_causes_no_failure)
+           a_table_that_is_marked_read_only_is_deleted_like_any_other, a_virus_scanner_causes_no_failure)

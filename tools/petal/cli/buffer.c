@@ -36,18 +36,24 @@ void buffer_grow(buffer *bytes, size_t extra)
     bytes->data = reallocate(bytes->data, bytes->capacity, 1);
 }
 
+void buffer_vprintf(buffer *bytes, const char *format, va_list list)
+{
+    va_list again;
+    va_copy(again, list);
+    const int length = vsnprintf(NULL, 0, format, list);
+    if (length > 0) {
+        vsnprintf(buffer_reserve(bytes, (size_t)length), (size_t)length + 1, format, again);
+        bytes->size += (size_t)length;
+    }
+    va_end(again);
+}
+
 void buffer_printf(buffer *bytes, const char *format, ...)
 {
     va_list list;
     va_start(list, format);
-    const int length = vsnprintf(NULL, 0, format, list);
+    buffer_vprintf(bytes, format, list);
     va_end(list);
-    if (length <= 0)
-        return;
-    va_start(list, format);
-    vsnprintf(buffer_reserve(bytes, (size_t)length), (size_t)length + 1, format, list);
-    va_end(list);
-    bytes->size += (size_t)length;
 }
 
 const char *buffer_text(buffer *bytes)

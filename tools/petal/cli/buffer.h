@@ -5,6 +5,7 @@
 
 #include "cli/fail.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -97,6 +98,7 @@ static inline void buffer_append_byte(buffer *bytes, char byte)
 }
 
 void buffer_printf(buffer *bytes, const char *format, ...) PRINTF_LIKE(2);
+void buffer_vprintf(buffer *bytes, const char *format, va_list list) FORMAT_LIKE(2, 0);
 
 static inline petal_slice buffer_slice(const buffer *bytes)
 {

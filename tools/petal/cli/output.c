@@ -67,38 +67,44 @@ void output_status_line(const char *text)
         return;
     char line[512];
     snprintf(line, sizeof line, "\r%.*s\033[K", (int)width_of(STDERR_FILENO) - 1, text);
-    fputs(line, stderr);
+    (void)system_show(stderr, slice_of(line, strlen(line)));
     output.status_shown = *text != '\0';
 }
 
-static void before_printing(void)
-{
-    if (output.terminal)
-        output_status_line("");
-}
-
-/* A terminal gets each piece at once, and whole. Windows has no line buffering, and without a buffer its
- * console would get a character's bytes one by one. */
 static void record_outcome(bool written)
 {
-    written = written && (!output.terminal || fflush(stdout) == 0);
     if (!written && !output.os_error)
         output.os_error = errno ? system_write_error() : EIO;
 }
 
-void print(const char *format, ...)
-{
-    before_printing();
-    va_list list;
-    va_start(list, format);
-    record_outcome(vprintf(format, list) >= 0);
-    va_end(list);
-}
-
 void print_exact(petal_slice bytes)
 {
-    before_printing();
-    record_outcome(bytes.size == 0 || fwrite(bytes.data, 1, bytes.size, stdout) == bytes.size);
+    if (output.terminal)
+        output_status_line("");
+    if (bytes.size > 0)
+        record_outcome(output.terminal ? system_show(stdout, bytes)
+                                       : fwrite(bytes.data, 1, bytes.size, stdout) == bytes.size);
+}
+
+FORMAT_LIKE(1, 0)
+static void print_list(const char *format, va_list list)
+{
+    if (!output.terminal) {
+        record_outcome(vprintf(format, list) >= 0);
+        return;
+    }
+    buffer text = {0};
+    buffer_vprintf(&text, format, list);
+    print_exact(buffer_slice(&text));
+    buffer_deinit(&text);
+}
+
+void print(const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    print_list(format, list);
+    va_end(list);
 }
 
 static void print_encoded(petal_slice bytes, void (*encode)(buffer *, petal_slice))
@@ -136,7 +142,7 @@ void print_styled(style look, const char *format, ...)
     print("%s", style_code(look));
     va_list list;
     va_start(list, format);
-    record_outcome(vprintf(format, list) >= 0);
+    print_list(format, list);
     va_end(list);
     print("%s", style_code(STYLE_PLAIN));
 }
@@ -172,6 +178,6 @@ void note(const char *format, ...)
     output_status_line("");
     record_outcome(fflush(stdout) == 0);
     buffer_append_byte(&line, '\n');
-    fputs(buffer_text(&line), stderr);
+    (void)system_show(stderr, buffer_slice(&line));
     buffer_deinit(&line);
 }

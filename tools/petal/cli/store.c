@@ -53,7 +53,10 @@ petal_status store_explain_open(const char *path, petal_status status, petal_err
 void store_print_event(void *context, const petal_event *event)
 {
     (void)context;
-    fprintf(stderr, "%s%s\n", system_takes_escapes(STDERR_FILENO) ? "\r\033[K" : "", event->message);
+    buffer line = {0};
+    buffer_printf(&line, "%s%s\n", system_takes_escapes(STDERR_FILENO) ? "\r\033[K" : "", event->message);
+    (void)system_show(stderr, buffer_slice(&line));
+    buffer_deinit(&line);
 }
 
 void store_print_loss(void *context, const petal_event *event)

@@ -14,7 +14,7 @@
 #define MOST_SWEEPS 100 /* The verb may add a file while its folder is being emptied. */
 
 const flag scratch_flag = {"scratch", FLAG_PATH, "DIR",
-                           .help = "Keep the throwaway stores here; by default in TMPDIR or /tmp"};
+                           .help = "Keep the throwaway stores here; by default with temporary files"};
 
 static const char *parent;
 static char folder[sizeof(scratch_path) - 64];

@@ -11,7 +11,7 @@
 
 extern const flag scratch_flag;
 
-/* In the folder that --scratch names, or else TMPDIR, or else /tmp. Call it before any thread starts. */
+/* In the folder that --scratch names, or else the temporary one. Call it before any thread starts. */
 petal_status scratch_make(const arguments *args, petal_error *error);
 void scratch_remove(void);
 

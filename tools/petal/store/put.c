@@ -3,11 +3,11 @@
 #include "store/keys.h"
 #include "store/settings.h"
 #include "store/writer.h"
+#include "system/system.h"
 #include "verbs.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 
 #define READ_SIZE ((size_t)1 << 16)
 
@@ -16,9 +16,9 @@ const flag if_absent_flag = {"if-absent", .help = "If the key is present, leave 
 static petal_status read_value(bool hex, buffer *value, petal_error *error)
 {
     const size_t limit = hex ? 3 * PETAL_MAX_VALUE_SIZE : PETAL_MAX_VALUE_SIZE;
-    while (!feof(stdin) && value->size <= limit) {
-        value->size += fread(buffer_reserve(value, READ_SIZE), 1, READ_SIZE, stdin);
-        if (ferror(stdin))
+    for (int64_t count = 1; count > 0 && value->size <= limit; value->size += (size_t)count) {
+        count = system_read(STDIN_FILENO, buffer_reserve(value, READ_SIZE), READ_SIZE);
+        if (count < 0)
             return fail_os(error, errno, "cannot read standard input");
     }
     if (hex && value->size <= limit) {

@@ -140,6 +140,11 @@ size_t system_terminal_width(int descriptor)
     return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+bool system_show(FILE *stream, petal_slice text)
+{
+    return fwrite(text.data, 1, text.size, stream) == text.size && fflush(stream) == 0;
+}
+
 int64_t system_read(int descriptor, void *bytes, size_t size)
 {
     ssize_t count = 0;

@@ -65,7 +65,10 @@ bool system_is_terminal(int descriptor);
 bool system_takes_escapes(int descriptor);    /* A terminal that has colours and can erase a line. */
 size_t system_terminal_width(int descriptor); /* Or 0. */
 
-int64_t system_read(int descriptor, void *bytes, size_t size); /* Up to 1 GiB. It gives -1 on failure. */
+/* Writes UTF-8 for people to read, at once and whole. Any thread may call it. */
+bool system_show(FILE *stream, petal_slice text);
+
+int64_t system_read(int descriptor, void *bytes, size_t size); /* 32 KiB to 1 GiB. It gives -1 on failure. */
 bool system_is_ready(int descriptor, int milliseconds);        /* To read. With -1 it waits until it is. */
 int system_write_error(void); /* errno after a failed write, which is EPIPE if the reader has gone. */
 

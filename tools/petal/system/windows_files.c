@@ -223,7 +223,11 @@ char *system_real_path(const char *path)
         return NULL;
     const DWORD room = GetFinalPathNameByHandleW(file, NULL, 0, 0) + 1;
     wchar_t *wide = allocate(room, sizeof *wide);
-    char *real = check(GetFinalPathNameByHandleW(file, wide, room, 0) > 0) ? utf8_of(wide) : NULL;
+    if (GetFinalPathNameByHandleW(file, wide, room, 0) == 0) { /* Some virtual drives cannot say. */
+        free(wide);
+        wide = long_path(path);
+    }
+    char *real = utf8_of(wide);
     free(wide);
     CloseHandle(file);
     return real;

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 
 #define POLL_MILLISECONDS 5
+#define LONGEST_TYPED_LINE 8192
+#define CONTROL_Z 0x1a
 
 void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size)
 {
@@ -32,51 +34,25 @@ static HANDLE handle_of(int descriptor)
     return (HANDLE)_get_osfhandle(descriptor);
 }
 
-/* ---- The console outlives the command, so what is changed in it is put back. ---- */
-
-static struct {
-    UINT input_page, output_page;
-    DWORD modes[STDERR_FILENO + 1];
-    void (*cleanup)(void);
-} console;
-
-static void restore_console(void)
-{
-    (void)fflush(stdout);
-    for (int descriptor = STDERR_FILENO; descriptor >= STDOUT_FILENO; descriptor--)
-        SetConsoleMode(handle_of(descriptor), console.modes[descriptor]);
-    SetConsoleCP(console.input_page);
-    SetConsoleOutputCP(console.output_page);
-}
+static void (*interrupt_cleanup)(void);
 
 static BOOL WINAPI on_interrupt(DWORD kind)
 {
     (void)kind;
-    if (console.cleanup)
-        console.cleanup();
-    restore_console();
+    if (interrupt_cleanup)
+        interrupt_cleanup();
     return FALSE; /* The next handler ends the process. */
-}
-
-static void prepare_console(void)
-{
-    console.input_page = GetConsoleCP();
-    console.output_page = GetConsoleOutputCP();
-    SetConsoleCP(CP_UTF8);
-    SetConsoleOutputCP(CP_UTF8);
-    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (GetConsoleMode(handle_of(descriptor), &console.modes[descriptor]))
-            SetConsoleMode(handle_of(descriptor),
-                           console.modes[descriptor] | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-    (void)atexit(restore_console);
 }
 
 void system_start(int *argc, char ***argv)
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         (void)_setmode(descriptor, _O_BINARY);
-    if (system_is_terminal(STDOUT_FILENO) || system_is_terminal(STDERR_FILENO))
-        prepare_console();
+    /* This is not undone at the end, since the other commands of a pipeline share the console. */
+    DWORD mode = 0;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (GetConsoleMode(handle_of(descriptor), &mode))
+            SetConsoleMode(handle_of(descriptor), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     SetConsoleCtrlHandler(on_interrupt, TRUE);
     wchar_t **words = CommandLineToArgvW(GetCommandLineW(), argc);
     *argv = allocate((size_t)*argc + 1, sizeof **argv);
@@ -87,7 +63,7 @@ void system_start(int *argc, char ***argv)
 
 void system_on_interrupt(void (*cleanup)(void))
 {
-    console.cleanup = cleanup;
+    interrupt_cleanup = cleanup;
 }
 
 bool system_is_terminal(int descriptor)
@@ -162,9 +138,36 @@ bool system_io_counts(char *text, size_t size)
     return false;
 }
 
+/* A console takes and gives UTF-16. As bytes, text would pass through a code page that lacks most of it. */
+bool system_show(FILE *stream, petal_slice text)
+{
+    if (!system_is_terminal(_fileno(stream)))
+        return fwrite(text.data, 1, text.size, stream) == text.size && fflush(stream) == 0;
+    wchar_t *wide = allocate(text.size + 1, sizeof *wide);
+    const int length = MultiByteToWideChar(CP_UTF8, 0, text.data, (int)text.size, wide, (int)text.size);
+    const bool is_shown = WriteConsoleW(handle_of(_fileno(stream)), wide, (DWORD)length, &(DWORD){0}, NULL);
+    free(wide);
+    return is_shown;
+}
+
+/* It reads a line. One that starts with Ctrl-Z ends the input. */
+static int64_t read_console(HANDLE console, char *bytes, size_t size)
+{
+    wchar_t wide[LONGEST_TYPED_LINE];
+    DWORD length = 0;
+    errno = EIO;
+    if (!ReadConsoleW(console, wide, COUNT_OF(wide), &length, NULL))
+        return -1;
+    if (length == 0 || wide[0] == CONTROL_Z)
+        return 0;
+    const int count = WideCharToMultiByte(CP_UTF8, 0, wide, (int)length, bytes, (int)size, NULL, NULL);
+    return count > 0 ? count : -1;
+}
+
 int64_t system_read(int descriptor, void *bytes, size_t size)
 {
-    return _read(descriptor, bytes, (unsigned)size);
+    return system_is_terminal(descriptor) ? read_console(handle_of(descriptor), bytes, size)
+                                          : _read(descriptor, bytes, (unsigned)size);
 }
 
 /* A pipe cannot be waited for, but a read of it waits. */

@@ -290,21 +290,27 @@ static void run_faults(uint64_t random)
 
 START_TEST(replicas_agree_through_kills_pauses_and_cut_links)
 {
-    const char *stem = test_path("scenario");
-    FOR_EACH_SEED(seed, 1)
-    {
-        char folder[PATH_SIZE - 32];
-        (void)snprintf(folder, sizeof folder, "%s%" PRIu64, stem, seed);
-        start_scenario(folder);
-        run_faults(seed);
-        for (size_t i = 0; i < MACHINES; i++)
-            kill_machine(&machines[i]);
-        printf("seed %" PRIu64 ": ", seed);
-        expect_agreement();
-        EXPECT(fflush(stdout) == 0);
-        cluster_stop(&servers);
-    }
+    uint64_t seed = 0;
+    for (int i = 0; i <= _i; i++)
+        seed = test_next_seed(seed, 1);
+    start_scenario(test_path("scenario"));
+    run_faults(seed);
+    for (size_t i = 0; i < MACHINES; i++)
+        kill_machine(&machines[i]);
+    printf("seed %" PRIu64 ": ", seed);
+    expect_agreement();
+    EXPECT(fflush(stdout) == 0);
+    cluster_stop(&servers);
 }
 END_TEST
 
-TEST_SUITE(replicas_agree_through_kills_pauses_and_cut_links)
+/* Each scenario is a test of its own, since Check fails one that takes over 2^31 microseconds. */
+void test_register(TCase *tests)
+{
+    int scenarios = 0;
+    FOR_EACH_SEED(seed, 1)
+    {
+        scenarios++;
+    }
+    tcase_add_loop_test(tests, replicas_agree_through_kills_pauses_and_cut_links, 0, scenarios);
+}

@@ -209,7 +209,8 @@ static petal_status recover_from_dead_leader(pt_shared_follower *self, petal_err
     pt_common_state *common = state->common;
     pt_state_change_wal_health(state, PT_WAL_SOUND, PT_WAL_TORN);
     pt_state_change_wal_health(state, PT_WAL_SEALED, PT_WAL_TORN);
-    TRY(blame_vanished_file(read_records(self, 0, error), error));
+    petal_error own = {0};
+    TRY(pt_error_report(error, blame_vanished_file(read_records(self, 0, &own), &own), &own));
     const bool has_records = self->wal >= state->first_wal;
     pt_common_state_publish(common, has_records ? self->wal : state->first_wal,
                             has_records ? self->offset : 0, pt_state_sequence(state));

@@ -118,6 +118,29 @@ END_TEST
 
 /* ---- Others ---- */
 
+#define RETIRED_WAL "000000.wal"
+
+static void delete_retired_wal(pair *p)
+{
+    disk_remove(p->store.disk, STORE_PATH "/" RETIRED_WAL);
+}
+
+/* Recovery from a dead leader lists the WALs, and then sizes them. */
+START_TEST(a_wal_that_is_deleted_once_it_has_been_listed_leaves_no_error)
+{
+    pair p = pair_new(BY_HAND);
+    store_put(p.a, "a", "1");
+    disk_put(p.store.disk, STORE_PATH "/" RETIRED_WAL, petal_str("x"));
+    p.a->state.sharing->page->locks[PT_COMMIT_LOCK].holder = 1;
+    intrusion race = {&p, DISK_SIZE, RETIRED_WAL, delete_retired_wal};
+    disk_watch(p.store.disk, intrude, &race);
+    EXPECT_OK(petal_put(p.a, NULL, petal_str("b"), petal_str("2"), &error));
+    EXPECT(!race.act);
+    store_expect(p.b, "a", "1");
+    pair_free(&p);
+}
+END_TEST
+
 static void expect_nobody_to_join(pair *p)
 {
     const pt_vfs *vfs = disk_vfs(p->store.disk);
@@ -194,6 +217,7 @@ END_TEST
 
 TEST_SUITE(a_handle_never_sees_such_a_manifest_without_that_delete,
            a_dead_leaders_write_is_shown_to_all_before_anything_rests_on_it,
+           a_wal_that_is_deleted_once_it_has_been_listed_leaves_no_error,
            the_first_handle_shows_itself_only_once_it_has_recovered_the_store,
            a_handle_without_threads_flushes_outside_the_commit_lock,
            what_one_handle_has_shown_no_other_lacks_afterwards)

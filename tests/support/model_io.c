@@ -363,8 +363,7 @@ static petal_status check_move(model_walk *walk, move kind, petal_slice target, 
     static const char *const names[] = {"first", "last", "seek", "seek_before", "next", "prev"};
     const petal_status status = make_move(walk, kind, target, error);
     const bool placed = walk->position < walk->keys->count;
-    const petal_slice expected =
-        placed ? model_slice(&walk->keys->sorted[walk->position]) : pt_slice(NULL, 0);
+    const petal_slice expected = placed ? model_slice(&walk->keys->sorted[walk->position]) : petal_str("");
     const petal_slice key = petal_iter_key(walk->iter);
     const petal_slice value = petal_iter_value(walk->iter);
     const uint64_t expires_at = petal_iter_expiry(walk->iter);

@@ -16,7 +16,11 @@ REPOSITORY = Path(__file__).resolve().parents[3]
 MANUAL = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
 # ASan's allocator can stay locked in a forked child, so under it a store that is forked runs no threads.
 SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
-CHILD_ENVIRONMENT = {**os.environ, "PYTHONUTF8": "1", "PYTHONPATH": str(Path(petal.__file__).resolve().parents[1])}
+CHILD_ENVIRONMENT = {
+    **os.environ,
+    "PYTHONUTF8": "1",
+    "PYTHONPATH": str(Path(petal.__file__).resolve().parents[1]),
+}
 needs_posix = unittest.skipUnless(os.name == "posix", "needs fork, signals or modes")
 
 

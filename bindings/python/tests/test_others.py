@@ -83,7 +83,11 @@ class Others(StoreTest):
         )
 
     def test_a_replica_can_be_read_but_not_written(self):
-        path = shutil.copytree(REPOSITORY / "tests/compat/features/replica/killed", self.folder / "replica", copy_function=shutil.copyfile)
+        path = shutil.copytree(
+            REPOSITORY / "tests/compat/features/replica/killed",
+            self.folder / "replica",
+            copy_function=shutil.copyfile,
+        )
         with self.assertRaisesRegex(petal.ReadOnlyError, "is a replica.*read_only.*petal detach"):
             petal.open(path)
         with petal.open(path, read_only=True) as reader:

@@ -84,20 +84,6 @@ pt_table *pt_earlier_backup_find(const pt_earlier_backup *earlier, const pt_tabl
 
 /* ---- Is it an earlier state of this store? ---- */
 
-/* Its last write, which is in a WAL if it has been in use as a store. */
-static petal_status find_last_write(const pt_folder *folder, const pt_manifest *manifest, uint64_t *sequence,
-                                    petal_error *error)
-{
-    pt_replay replay = pt_replay_after(folder, manifest, pt_synced_read(folder), NULL);
-    pt_buffer wals = {0};
-    petal_status status = pt_wal_find_all(folder, &wals, error);
-    if (status == PETAL_OK)
-        status = pt_replay_wals(&replay, &wals, error);
-    pt_buffer_deinit(&wals);
-    *sequence = replay.sequence;
-    return status;
-}
-
 static petal_status find_writer(const pt_folder *folder, pt_lineage newest, uint64_t sequence, uint64_t *id,
                                 petal_error *error)
 {
@@ -126,9 +112,11 @@ static petal_status check_history(const pt_earlier_backup *earlier, const pt_fol
                                   const pt_original *original, petal_error *error)
 {
     const pt_lineage theirs = earlier->manifest.state.lineage;
-    uint64_t last_write = 0;
+    /* Its last write is in a WAL if it has been in use as a store. */
+    pt_replay replay = pt_replay_after(folder, &earlier->manifest, pt_synced_read(folder), NULL);
+    TRY(pt_replay_folder(&replay, error));
+    const uint64_t last_write = replay.sequence;
     uint64_t writer = 0;
-    TRY(find_last_write(folder, &earlier->manifest, &last_write, error));
     if (last_write == 0)
         return PETAL_OK;
     TRY(find_writer(folder, theirs, last_write, &writer, error));

@@ -154,8 +154,7 @@ static inline uint64_t pt_read_varint(pt_reader *reader)
     return 0;
 }
 
-/* The value of a varint of up to five bytes, from the low five bytes of a word. Any that follow it must be 0.
- */
+/* The value of a varint that lies in the low five bytes of a word. Any bytes that follow it must be 0. */
 static inline uint64_t pt_varint_of_word(uint64_t word)
 {
     return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000) |

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* While writes go on, the largest run gives up at most so many bits, and this share, for the sake of level 0.
- */
+/* While writes go on, the largest run gives level 0 at most so many of its bits, and this share of them. */
 #define MOST_BITS_GIVEN_UP 0.4
 #define MOST_SHARE_GIVEN_UP 0.1
 

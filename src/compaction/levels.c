@@ -199,8 +199,8 @@ static double level0_fullness(const pt_version *version, const pt_settings *sett
     for (size_t r = 0; r < version->level0_count; r++) {
         bytes += version->runs[r].bytes;
         const pt_table *table = version->runs[r].tables[0];
-        if (pt_overlap_bytes(version, table, r + 1,
-                             SIZE_MAX)) /* Else no key meets both it and an older one. */
+        /* A table that overlaps no older one adds no filter check to any lookup. */
+        if (pt_overlap_bytes(version, table, r + 1, SIZE_MAX))
             flushed += table->properties.raw_bytes + table->properties.entries * MEMTABLE_BYTES_PER_ENTRY;
     }
     const bool is_young = 2 * bytes >= pt_version_bytes(version) && flushed >= settings->memtable_size;

@@ -15,8 +15,7 @@
 pt_plan pt_plan_by_size(const pt_version *version, const pt_settings *settings);
 
 /* A close gives up a running merge, so processes that each open, write and close would never get one done.
- * It therefore merges level 0 itself at this many runs: on time if they are small, and late if that is slow.
- */
+ * So it merges level 0 itself at this many runs: on time if they are small, and late if that is slow. */
 size_t pt_level0_limit_at_close(const pt_version *version, const pt_settings *settings);
 
 /* The next step in taking a table down the tree; for a table of level 0, in taking all of that level down.

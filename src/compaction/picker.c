@@ -304,8 +304,8 @@ pt_plan pt_pick_in_range(const pt_version *version, const pt_settings *settings,
         const size_t index = find_unfinished(run, range);
         if (index == run->count)
             continue;
-        if (range->in_place) /* The oldest run wins, so that the bits which it gives up are there for the
-                                rest. */
+        /* In place the oldest run goes first, so that the bits which it gives up are there for the rest. */
+        if (range->in_place)
             plan = pt_plan_rewrite(version, r, one(index));
         else if (r >= level0 && (run->level < PT_LAST_LEVEL || plan.action == PT_DO_NOTHING))
             return pt_plan_push_down(version, settings, r, index);

@@ -74,7 +74,7 @@ petal_status petal_close(petal_db *db, petal_error *error)
         return PETAL_OK;
     /* A child's copy of the memory may be in any state, so that is left as it is. */
     if (pt_fork_guard_in_child(&db->fork_guard)) {
-        pt_descriptors_close_in_child(&db->state.descriptors, db->state.vfs);
+        pt_descriptors_close_in_child(&db->state.descriptors, db->state.folder.vfs);
         return PETAL_OK;
     }
     TRY(pt_events_check_outside(&db->events, error));

@@ -35,9 +35,8 @@ static inline petal_status show_first(pt_merging_iter *merge)
 {
     if (merge->live == 0)
         return PETAL_NOT_FOUND;
-    PT_ASSERT(merge->live == 1 || (merge->backward ? -1 : 1) * pt_entry_compare(merge->sources[0]->entry,
-                                                                                merge->sources[1]->entry) <=
-                                      0);
+    PT_ASSERT(merge->live == 1 || pt_entry_compare(merge->sources[merge->backward]->entry,
+                                                   merge->sources[!merge->backward]->entry) <= 0);
     merge->cursor.entry = merge->sources[0]->entry;
     merge->cursor.skipped_tombstones = merge->sources[0]->skipped_tombstones;
     return PETAL_OK;

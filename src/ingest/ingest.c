@@ -132,7 +132,7 @@ petal_status petal_ingest_put(petal_ingest *ingest, const petal_write_options *o
     pt_entry entry;
     TRY(pt_check_put(&checked, &ingest->db->state.clock, key, value, &entry, error));
     if (checked.if_absent)
-        return pt_error_set(error, PETAL_INVALID, "an ingest cannot judge .if_absent; use a batch");
+        return pt_error_set(error, PETAL_INVALID, "an ingest cannot evaluate .if_absent; use a batch");
     TRY(check_order(ingest, key, error));
     return add(ingest, &entry, &ingest->ended) == PETAL_OK ? PETAL_OK : give_up(ingest, error);
 }

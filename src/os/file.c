@@ -310,8 +310,8 @@ petal_status pt_folder_read(const pt_folder *folder, const char *name, uint64_t 
                             size_t size, petal_error *error)
 {
     pt_file file;
-    TRY(open_unlisted(&file, folder, name, PT_OPEN_READ, true,
-                      error)); /* Too brief to be worth a call more. */
+    /* It is open too briefly to be worth the system call that registering it would take. */
+    TRY(open_unlisted(&file, folder, name, PT_OPEN_READ, true, error));
     const petal_status status = pt_file_read(&file, offset, bytes, size, error);
     pt_file_close(&file);
     return status;

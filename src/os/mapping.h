@@ -19,8 +19,7 @@ PT_MUST_USE bool pt_mapping_open(pt_mapping *mapping, const pt_file *file, uint6
                                  pt_map_mode mode);
 void pt_mapping_close(pt_mapping *mapping);
 
-/* Maps the start of a file as memory that processes share, ready for stores. Close it even after a failure.
- */
+/* Maps the start of a file as shared memory, ready for stores. Close it even after a failure. */
 PT_MUST_USE petal_status pt_mapping_share(pt_mapping *mapping, const pt_file *file, size_t size,
                                           petal_error *error);
 

@@ -2,7 +2,6 @@
 #include "os/posix_mapping.h"
 
 #include "base/bytes.h"
-#include "os/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,12 +103,6 @@ void pt_posix_prefetch(const pt_vfs *self, int file, uint64_t offset, uint64_t s
 #else
     (void)file, (void)offset, (void)size;
 #endif
-}
-
-uint64_t pt_posix_stopwatch(const pt_vfs *self)
-{
-    (void)self;
-    return pt_stopwatch();
 }
 
 uint64_t pt_address_space_limit(void)

@@ -9,6 +9,5 @@ void pt_posix_unmap(const pt_vfs *self, void *bytes, size_t size);
 int pt_posix_populate(const pt_vfs *self, void *bytes, size_t size);
 void pt_posix_store(const pt_vfs *self, void *to, const void *bytes, size_t size);
 void pt_posix_prefetch(const pt_vfs *self, int file, uint64_t offset, uint64_t size);
-uint64_t pt_posix_stopwatch(const pt_vfs *self);
 
 #endif

@@ -294,7 +294,7 @@ const pt_vfs *pt_vfs_system(void)
         .make_folder = posix_make_folder,
         .remove_folder = posix_remove_folder,
         .now = posix_now,
-        .stopwatch = pt_posix_stopwatch,
+        .stopwatch = pt_vfs_stopwatch,
         .random = posix_random,
     };
     return &posix;

@@ -7,6 +7,8 @@
 #ifndef PT_OS_VFS_H
 #define PT_OS_VFS_H
 
+#include "os/clock.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -108,6 +110,13 @@ struct pt_vfs {
 };
 
 const pt_vfs *pt_vfs_system(void);
+
+/* Its `stopwatch`, on every system. */
+static inline uint64_t pt_vfs_stopwatch(const pt_vfs *self)
+{
+    (void)self;
+    return pt_stopwatch();
+}
 
 /* How many files the process may have open. */
 uint64_t pt_open_file_limit(void);

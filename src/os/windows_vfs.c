@@ -69,8 +69,8 @@ static int windows_read(const pt_vfs *self, int file, uint64_t offset, void *byt
 {
     (void)self;
     OVERLAPPED at = pt_overlapped_at(offset);
-    at.hEvent =
-        CreateEventW(NULL, TRUE, FALSE, NULL); /* The handle's own would wake us for any thread's read. */
+    /* The handle's own event would wake us for any thread's read. */
+    at.hEvent = CreateEventW(NULL, TRUE, FALSE, NULL);
     DWORD count = 0;
     const BOOL succeeded =
         at.hEvent &&
@@ -214,12 +214,6 @@ static uint64_t windows_now(const pt_vfs *self)
     return milliseconds > UNIX_EPOCH_MS ? milliseconds - UNIX_EPOCH_MS : 0;
 }
 
-static uint64_t windows_stopwatch(const pt_vfs *self)
-{
-    (void)self;
-    return pt_stopwatch();
-}
-
 static uint64_t windows_random(const pt_vfs *self)
 {
     uint64_t value = 0;
@@ -258,7 +252,7 @@ const pt_vfs *pt_vfs_system(void)
         .make_folder = pt_windows_make_folder,
         .remove_folder = pt_windows_remove_folder,
         .now = windows_now,
-        .stopwatch = windows_stopwatch,
+        .stopwatch = pt_vfs_stopwatch,
         .random = windows_random,
     };
     return &windows;

@@ -190,8 +190,8 @@ static petal_status commit(pt_repairer *repairer, petal_error *error)
     const pt_verifier *verifier = &repairer->verifier;
     /* 1. A crash here leaves the store as damaged as it was, and spare names in "damaged". */
     TRY(set_aside(repairer, error));
-    TRY(pt_folder_remove(&verifier->folder, PT_FIRST_MANIFEST_NAME,
-                         error)); /* It is no unfinished backup now. */
+    /* It is no unfinished backup now. */
+    TRY(pt_folder_remove(&verifier->folder, PT_FIRST_MANIFEST_NAME, error));
     TRY(pt_prepare_closed_manifest(&repairer->table_set, &repairer->settings, repairer->version,
                                    lineage_after(repairer), error));
     /* 2. The commit point. From here the new tables may be listed on disk, whatever we are told. */

@@ -151,8 +151,7 @@ static petal_status take(download *self, const pt_delivery *delivery, petal_erro
     return write_chunk(self, chunk.body, error);
 }
 
-/* A chunk that is missed may have been lost on the way. It is given up only if a new consumer misses it too.
- */
+/* A missed chunk may have been lost on the way. It is given up only if a new consumer misses it too. */
 static petal_status consume(download *self, pt_consumer *consumer, petal_error *error)
 {
     const char *stream = self->connection->checkpoints;

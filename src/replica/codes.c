@@ -54,9 +54,8 @@ static const struct {
     {JSInsufficientResourcesErr, "", {PT_UNKNOWN, PETAL_NO_SPACE}},
     {JSStreamSequenceNotMatchErr, "", {PT_UNKNOWN, PETAL_TIMED_OUT}},
     {DUPLICATE_IN_PROCESS, "", {PT_UNKNOWN, PETAL_TIMED_OUT}},
-    {0,
-     "",
-     {PT_UNKNOWN, PETAL_TIMED_OUT}}, /* No code: NATS 2.10's duplicate in process, or a failed proposal. */
+    /* No code: NATS 2.10's duplicate in process, or a failed proposal. */
+    {0, "", {PT_UNKNOWN, PETAL_TIMED_OUT}},
 };
 
 pt_meaning pt_meaning_of(unsigned code, const char *description)

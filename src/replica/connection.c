@@ -200,8 +200,7 @@ petal_status pt_connection_outcome(const pt_connection *connection, natsStatus s
     const char *last = "";
     const natsStatus last_status = natsConnection_GetLastError(connection->nats, &last);
     if (last_status == NATS_NOT_PERMITTED || last_status == NATS_CONNECTION_AUTH_FAILED)
-        text =
-            natsStatus_GetText(last_status); /* `last` is the client's own buffer, which may be changing. */
+        text = natsStatus_GetText(last_status); /* Not `last`, a buffer that the client may be changing. */
     else if (status == NATS_NO_RESPONDERS)
         text = "nothing serves it: it has no leader, or JetStream is off";
     else if (status == NATS_CONNECTION_DISCONNECTED)

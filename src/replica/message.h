@@ -46,8 +46,8 @@ PT_MUST_USE petal_status pt_message_decode(petal_slice bytes, uint64_t log_id, p
 typedef struct pt_checkpoint {
     uint64_t id; /* The sender of its chunks, which are numbered from 0. */
     uint64_t chunk_count, bytes;
-    uint64_t first_chunk,
-        last_chunk;              /* Their sequences in the stream, where other messages may lie between. */
+    /* Their sequences in the stream, where other messages may lie between. */
+    uint64_t first_chunk, last_chunk;
     petal_log_position position; /* Of the store that they make. For a seed, index 0 and a random check. */
 } pt_checkpoint;
 

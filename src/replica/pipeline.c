@@ -161,8 +161,7 @@ static petal_status look_in_its_place(pt_pipeline *pipeline, pt_in_flight *batch
                                      : status;
 }
 
-/* It goes alone while the servers are in trouble. Once it is through, the others that were lost go together.
- */
+/* It goes alone while the servers are in trouble. Once it is through, the other lost ones go together. */
 static petal_status retry_oldest(pt_pipeline *pipeline, pt_in_flight *batch, petal_error *error)
 {
     if (batch->publication.first_sent_ms && !batch->publication.open_copies) {

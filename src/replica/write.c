@@ -220,8 +220,7 @@ petal_status petal_replica_write(petal_replica *replica, const petal_write_optio
 /* ---- Catching up ---- */
 
 /* NATS has no lease, so a leader that has been replaced may not know it, and tell of too short a log. But it
- * cannot get a message acknowledged. So the replica writes an empty batch, and waits until it has applied it.
- */
+ * cannot get a message acknowledged. So the replica writes an empty batch, and waits to apply it. */
 static petal_status pass_barrier(petal_replica *self, petal_error *error)
 {
     petal_buffer empty = {0};

@@ -176,10 +176,7 @@ petal_status pt_lookup_with_pass(pt_lookup *lookup, pt_query *query, petal_error
 {
     pt_places places;
     pt_filter_pass_prefetch(lookup->view, lookup->summary, query->key, query->hash, &places);
-    if (lookup->ignore_filters || lookup->slot == PT_NO_SLOT ||
-        !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, query->key, query->hash, &places,
-                        &query->passed))
-        return pt_lookup_key(lookup, query, error);
-    pt_lookup_count_checks(lookup, query->passed);
-    return PETAL_NOT_FOUND;
+    return pt_lookup_pass(lookup, query->key, query->hash, &places, &query->passed)
+               ? PETAL_NOT_FOUND
+               : pt_lookup_key(lookup, query, error);
 }

@@ -73,6 +73,17 @@ static inline void pt_lookup_count_checks(pt_lookup *lookup, pt_pass_progress pa
     lookup->extra_checks += passed.checks - (passed.checks > 0);
 }
 
+/* Whether a filter pass rules the key out, which ends its lookup. `places` is from a prefetch. */
+PT_ALWAYS_INLINE static inline bool pt_lookup_pass(pt_lookup *lookup, petal_slice key, uint64_t hash,
+                                                   const pt_places *places, pt_pass_progress *passed)
+{
+    if (lookup->ignore_filters || lookup->slot == PT_NO_SLOT ||
+        !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, key, hash, places, passed))
+        return false;
+    pt_lookup_count_checks(lookup, *passed);
+    return true;
+}
+
 /* Asks them all in turn. PETAL_OK, PETAL_NOT_FOUND or a failure. */
 PT_MUST_USE petal_status pt_lookup_key(pt_lookup *lookup, pt_query *query, petal_error *error);
 

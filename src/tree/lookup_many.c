@@ -41,12 +41,9 @@ static inline petal_status answer(pt_lookup *lookup, pt_queries *queries, const 
                                   petal_error *error)
 {
     pt_pass_progress passed = {0};
-    if (lookup->ignore_filters || lookup->slot == PT_NO_SLOT ||
-        !pt_filter_pass(lookup->view, lookup->summary, lookup->slot, queries->keys[queries->answered],
-                        key->hash, &key->places, &passed))
-        return search(lookup, queries, key->hash, passed, error);
-    pt_lookup_count_checks(lookup, passed);
-    return PETAL_NOT_FOUND;
+    return pt_lookup_pass(lookup, queries->keys[queries->answered], key->hash, &key->places, &passed)
+               ? PETAL_NOT_FOUND
+               : search(lookup, queries, key->hash, passed, error);
 }
 
 petal_status pt_lookup_many(pt_lookup *lookup, pt_queries *queries, petal_error *error)

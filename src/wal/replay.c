@@ -114,7 +114,6 @@ static petal_status drop_record(pt_replay *replay, const pt_wal_reader *wal, con
         return report_gap(replay, "its writer is alive and has gone on", error);
     uint64_t count = 0;
     pt_ignore(pt_batch_check(record->batch, &count, NULL)); /* It counts as far as it gets. */
-    replay->dropped_records++;
     replay->dropped_writes += count;
     return PETAL_OK;
 }
@@ -221,13 +220,23 @@ static petal_status replay_wal(pt_replay *replay, pt_wal_file wal_file, petal_er
 petal_status pt_replay_wals(pt_replay *replay, const pt_buffer *wal_files, petal_error *error)
 {
     replay->stopped = false;
-    replay->dropped_records = replay->dropped_writes = 0;
+    replay->dropped_writes = 0;
     for (size_t i = 0; i < PT_ARRAY_COUNT(wal_files, pt_wal_file) && !is_at_limit(replay); i++) {
         const pt_wal_file wal_file = PT_ARRAY(wal_files, const pt_wal_file)[i];
         if (wal_file.number >= PT_MAX(replay->first_wal, replay->resume_wal) && wal_file.size > 0)
             TRY(replay_wal(replay, wal_file, error));
     }
     return check_end(replay, error);
+}
+
+petal_status pt_replay_folder(pt_replay *replay, petal_error *error)
+{
+    pt_buffer wal_files = {0};
+    petal_status status = pt_wal_find_all(replay->folder, &wal_files, error);
+    if (status == PETAL_OK)
+        status = pt_replay_wals(replay, &wal_files, error);
+    pt_buffer_deinit(&wal_files);
+    return status;
 }
 
 /* A mapped WAL is filled in place, so its size says nothing. Looks at where its next record would start. */

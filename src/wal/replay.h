@@ -29,8 +29,7 @@ PT_MUST_USE petal_status pt_wal_sync_all(const pt_folder *folder, uint64_t first
 /* What is wrong with a record that follows the manifest of a closed store. */
 #define PT_LEFTOVER_WAL                                                                                      \
     "the store was closed before this was written, as when a backup is copied over a store; delete the WAL " \
-    "to "                                                                                                    \
-    "use the backup, or repair to keep its writes"
+    "to use the backup, or repair to keep its writes"
 
 typedef struct pt_replay {
     const pt_folder *folder;
@@ -49,12 +48,15 @@ typedef struct pt_replay {
     uint64_t gap_wal, gap_offset;     /* Where the first missing write should have been, if there was one. */
     uint64_t resume_wal, resume_offset; /* Just past the last record that was applied. */
     bool stopped;
-    bool glances;                             /* Its readers do: see pt_wal_reader. */
-    uint64_t dropped_records, dropped_writes; /* The whole ones after the gap. */
+    bool glances;            /* Its readers do: see pt_wal_reader. */
+    uint64_t dropped_writes; /* Those of the whole records after the gap. */
 } pt_replay;
 
 /* It may be called again, also after a failure, and then reads on from the last record that it applied. */
 PT_MUST_USE petal_status pt_replay_wals(pt_replay *replay, const pt_buffer *wal_files, petal_error *error);
+
+/* The same for the WALs that are in the folder now. */
+PT_MUST_USE petal_status pt_replay_folder(pt_replay *replay, petal_error *error);
 
 /* Replays one WAL, which is open, from where the replay or else the reader stands. */
 PT_MUST_USE petal_status pt_replay_records(pt_replay *replay, pt_wal_reader *wal, petal_error *error);

@@ -14,7 +14,7 @@
 
 petal_write_options model_expiry(const petal_db *db, const model_edit *edit)
 {
-    const uint64_t now = db->state.vfs->now(db->state.vfs);
+    const uint64_t now = db->state.folder.vfs->now(db->state.folder.vfs);
     const uint64_t time = 1000 * edit->expires_at;
     return time > now && edit->value_seed % 2 ? *PETAL_WRITE(.ttl_ms = time - now - edit->value_seed % 1000)
                                               : *PETAL_WRITE(.expires_at = edit->expires_at);

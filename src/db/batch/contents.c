@@ -15,9 +15,7 @@
 #define MAGIC "PTLB"
 #define MAGIC_SIZE 4
 #define VERSION 1
-#define VERSION_WITH_MILLISECONDS                                                                            \
-    2 /* Only for a batch that has any, so that release 1.1 reads the others.                                \
-       */
+#define VERSION_WITH_MILLISECONDS 2 /* Only for a batch that has any. */
 #define FLAG_SYNC 1
 #define HEADER_SIZE (MAGIC_SIZE + 2)
 #define CHECKSUM_SIZE sizeof(uint64_t)

@@ -119,8 +119,8 @@ uint64_t pt_shared_turn_take(pt_sharing *sharing, uint64_t patience)
     for (uint64_t other = sharing->page->turn_ends; outwait(sharing, other, since);) {
         const uint64_t ticket = pt_stopwatch() + patience;
         if (atomic_compare_exchange_strong(&sharing->page->turn_ends, &other, ticket)) {
-            pt_ignore(
-                pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_HOLD, NULL)); /* Then none waits. */
+            /* If this fails, nobody waits for the turn. */
+            pt_ignore(pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_HOLD, NULL));
             return ticket;
         }
     }
@@ -130,6 +130,6 @@ uint64_t pt_shared_turn_take(pt_sharing *sharing, uint64_t patience)
 void pt_shared_turn_give_back(pt_sharing *sharing, uint64_t ticket)
 {
     atomic_compare_exchange_strong(&sharing->page->turn_ends, &ticket, 0);
-    pt_ignore(
-        pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_RELEASE, NULL)); /* Its time ends it too. */
+    /* If this fails, the turn still ends when its time is up. */
+    pt_ignore(pt_file_lock_byte(&sharing->file, PT_TURN_BYTE, PT_BYTE_RELEASE, NULL));
 }

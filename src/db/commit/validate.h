@@ -1,7 +1,7 @@
 /* Evaluating a write that depends on what the store holds: a batch with conditions or adds, or a transaction.
  *
- *   1. The preread. Before it joins the queue, the writer looks up what it depends on, so that a read from
- * disk holds no one else up. It notes the sequence as of which it did so.
+ *   1. The preread. Before it joins the queue, the writer looks up what it depends on, so that a read
+ *      from disk holds no one else up. It notes the sequence as of which it did so.
  *   2. Validation. The queue's leader, who alone can change the store, looks only at what was written since:
  *      first the writes that are ahead in its own group, and then the memtables. It reads a table only if a
  *      flush or an ingest came between the two steps.
@@ -15,6 +15,7 @@
 #include "db/commit/commit.h"
 #include "db/commit/read_set.h"
 #include "db/state/lookups.h"
+#include "entry/operation.h"
 
 /* A counter as the preread found it. After validation, `value` is the sum. */
 typedef struct pt_add {
@@ -37,10 +38,8 @@ typedef struct pt_put_list {
 
 static inline pt_entry pt_put_list_get(const pt_put_list *puts, size_t index)
 {
-    return (pt_entry){.key = puts->keys[index],
-                      .value = puts->values ? puts->values[index] : pt_slice("", 0),
-                      .expires_at = puts->expires_at,
-                      .kind = puts->expires_at ? PT_PUT_EXPIRING : PT_PUT};
+    return pt_entry_put(puts->keys[index], puts->values ? puts->values[index] : pt_slice("", 0),
+                        puts->expires_at);
 }
 
 /* What a writer depends on. Set the first group, and zero the rest. */

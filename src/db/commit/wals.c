@@ -119,7 +119,7 @@ static petal_status cut_wals(const pt_commit *self, pt_buffer *wals, petal_error
     for (size_t i = 0; last->id.number && i < PT_ARRAY_COUNT(wals, pt_wal_file); i++) {
         const pt_wal_file wal = PT_ARRAY(wals, const pt_wal_file)[i];
         const uint64_t end = wal.number == last->id.number ? last->size : 0;
-        if (wal.number >= last->id.number && wal.number != pt_reserve_wal(state) && wal.size > end)
+        if (wal.number >= last->id.number && wal.number != state->common->reserve_wal && wal.size > end)
             TRY(cut_wal(state, (pt_file_id){PT_FILE_WAL, state->table_set.store_id, wal.number}, end, error));
     }
     return PETAL_OK;

@@ -45,28 +45,18 @@ static petal_status keeps_being_replaced(const pt_folder *folder, petal_error *e
 
 /* ---- For a writer ---- */
 
-/* Some file systems give an exclusive lock only to an open for writing. */
+/* Some file systems give an exclusive lock only to an open for writing. A writer needs LOCK, and goes without
+ * any other file that it cannot open. */
 static petal_status try_lock(pt_file *file, const pt_folder *folder, const char *name, pt_lock_mode mode,
                              petal_error *error)
 {
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        TRY(try_open(file, folder, name, PT_OPEN_LOCK, error));
+        TRY((strcmp(name, PT_LOCK_NAME) == 0 ? pt_file_open : try_open)(file, folder, name, PT_OPEN_LOCK,
+                                                                        error));
         if (!pt_file_is_open(file))
             TRY(try_open(file, folder, name, PT_OPEN_READ, error));
         if (!pt_file_is_open(file))
             return PETAL_OK;
-        TRY(lock_if_named(file, mode, error));
-        if (pt_file_is_open(file))
-            return PETAL_OK;
-    }
-    return keeps_being_replaced(folder, error);
-}
-
-static petal_status take_lock_file(const pt_folder *folder, pt_file *file, pt_lock_mode mode,
-                                   petal_error *error)
-{
-    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        TRY(pt_file_open(file, folder, PT_LOCK_NAME, PT_OPEN_LOCK, error));
         TRY(lock_if_named(file, mode, error));
         if (pt_file_is_open(file))
             return PETAL_OK;
@@ -92,12 +82,12 @@ petal_status pt_store_lock_as(const pt_folder *folder, pt_writer_locks *locks, p
 {
     petal_error failure;
     locks->mode = mode;
-    petal_status status = take_lock_file(folder, &locks->lock, mode, &failure);
+    petal_status status = try_lock(&locks->lock, folder, PT_LOCK_NAME, mode, &failure);
     if (status == PETAL_OK)
         status = pt_store_take_second_lock(locks, &failure);
     if (status == PETAL_BUSY && pt_file_is_open(&locks->lock))
         return pt_error_set(error, status, "%s for writing, or was forked by a writer", failure.message);
-    return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
+    return pt_error_report(error, status, &failure);
 }
 
 petal_status pt_store_share_lock(pt_writer_locks *locks, petal_error *error)

@@ -76,8 +76,8 @@ void pt_sharing_unlock(pt_sharing *sharing, pt_shared_lock lock)
     PT_ASSERT(pt_sharing_holds(sharing, lock));
     if (--own->depth > 0)
         return;
-    atomic_store_explicit(&sharing->page->locks[lock].holder, 0,
-                          memory_order_release);                /* After all changes. */
+    /* Released, so that it comes after all that the holder has changed. */
+    atomic_store_explicit(&sharing->page->locks[lock].holder, 0, memory_order_release);
     pt_ignore(pt_file_lock(&own->file, PT_LOCK_RELEASE, NULL)); /* Closing is the fallback. */
     atomic_store_explicit(&own->owner, 0, memory_order_release);
 }

@@ -260,7 +260,7 @@ static petal_status catch_up(pt_follower *follower, petal_error *error)
         pt_pins_try_allow_deletion(locks, &follower->state->table_set, follower->view->version,
                                    status == PETAL_OK);
     PT_ASSERT(!follower->view || locks->defers_deletion || pt_pins_cover(follower->view->version));
-    return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
+    return pt_error_report(error, status, &failure);
 }
 
 petal_status pt_follower_refresh(pt_follower *follower, petal_error *error)

@@ -63,16 +63,6 @@ static petal_status read_same_wal(pt_shared_follower *self, pt_replay *replay, p
     return status;
 }
 
-static petal_status read_all_wals(pt_replay *replay, petal_error *error)
-{
-    pt_buffer wals = {0};
-    petal_status status = pt_wal_find_all(replay->folder, &wals, error);
-    if (status == PETAL_OK)
-        status = pt_replay_wals(replay, &wals, error);
-    pt_buffer_deinit(&wals);
-    return status;
-}
-
 /* Up to the write `limit`; or with 0, as far as the files go. */
 static petal_status read_records(pt_shared_follower *self, uint64_t limit, petal_error *error)
 {
@@ -82,7 +72,7 @@ static petal_status read_records(pt_shared_follower *self, uint64_t limit, petal
     replay.synced.wal = self->common->wal; /* Only to say where a missing record should be. */
     petal_status status = limit ? read_same_wal(self, &replay, error) : PETAL_OK;
     if (status == PETAL_OK && (limit == 0 || replay.sequence < limit))
-        status = read_all_wals(&replay, error);
+        status = pt_replay_folder(&replay, error);
     self->wal = replay.resume_wal;
     self->offset = replay.resume_offset;
     atomic_store_explicit(&state->sequence, replay.sequence, memory_order_release);
@@ -182,7 +172,7 @@ static petal_status advance_until_sure(pt_shared_follower *self, petal_error *er
         status = blame_vanished_file(advance(self, &failure), &failure);
     } while (status == PETAL_CORRUPT && changes != self->common->manifest_changes);
     pt_scheduler_note_change(self->scheduler);
-    return status == PETAL_OK ? PETAL_OK : pt_error_copy(error, &failure);
+    return pt_error_report(error, status, &failure);
 }
 
 petal_status pt_shared_follower_catch_up(pt_shared_follower *follower, petal_error *error)

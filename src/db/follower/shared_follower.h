@@ -13,8 +13,8 @@
 typedef struct pt_shared_follower {
     /* The handle's readers see every write up to this one. It is stored with release, after the view. */
     _Atomic uint64_t sequence;
-    _Atomic uint64_t manifest_changes,
-        rotation_sequence; /* Those of the common state that it has followed. */
+    /* Those of the common state that it has followed. */
+    _Atomic uint64_t manifest_changes, rotation_sequence;
     const pt_common_state *common;
     pt_state *state;
     pt_scheduler *scheduler;

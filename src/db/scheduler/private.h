@@ -38,7 +38,8 @@ struct pt_scheduler {
 
 static inline uint64_t pt_scheduler_now(const pt_scheduler *scheduler)
 {
-    return scheduler->state->vfs->stopwatch(scheduler->state->vfs);
+    const pt_vfs *vfs = scheduler->state->folder.vfs;
+    return vfs->stopwatch(vfs);
 }
 
 static inline void pt_scheduler_wait(pt_scheduler *scheduler)

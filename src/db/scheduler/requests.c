@@ -95,8 +95,7 @@ petal_status pt_scheduler_run_due_jobs(pt_scheduler *scheduler, petal_error *err
     petal_status status = PETAL_OK;
     if (!scheduler->state->sharing)
         status = await_flushes_dropping_mutex(scheduler, false, error);
-    else if (flush->is_due &&
-             flush->phase == PT_IDLE) /* Another handle may be at it, and need not be awaited. */
+    else if (flush->is_due && flush->phase == PT_IDLE) /* It does not wait for another handle's flush. */
         status = pt_flush_dropping_mutex(scheduler, PT_FLUSH_AS_DUE, error);
     if (status == PETAL_OK)
         status = compact_dropping_mutex(scheduler, PT_COMPACT_AS_DUE, NULL, UINT64_MAX, error);

@@ -25,7 +25,6 @@ petal_status pt_state_init(pt_state *state, const pt_vfs *vfs, const char *path,
     pt_list_init(&own->snapshots);
     state->common = &own->common;
     state->options = *options;
-    state->vfs = vfs;
     pt_clock_init(&state->clock, vfs);
 
     TRY(pt_store_open_folder(&state->folder, vfs, path, options->create, error));

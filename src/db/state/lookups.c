@@ -72,8 +72,8 @@ void pt_lookup_end(pt_state *state, const pt_lookup *lookup, uint64_t keys, uint
 
 petal_status pt_lookup_answer_all(pt_state *state, pt_lookup *lookup, pt_queries *queries, petal_error *error)
 {
-    lookup->watch_waits =
-        queries->count > 2 && !state->options.direct_reads; /* Those pass the page cache by. */
+    /* Direct reads pass the page cache by, so prefetching cannot help them. */
+    lookup->watch_waits = queries->count > 2 && !state->options.direct_reads;
     const petal_status status = pt_lookup_many(lookup, queries, error);
     pt_lookup_end(state, lookup, queries->answered, queries->found);
     return status;

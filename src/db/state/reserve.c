@@ -55,11 +55,6 @@ petal_status pt_reserve_make_wal(pt_state *state, pt_file_id *id, uint64_t *capa
     return status == PETAL_OK ? pt_folder_find_room(&state->folder, name.text, capacity, error) : status;
 }
 
-uint64_t pt_reserve_wal(const pt_state *state)
-{
-    return state->common->reserve_wal;
-}
-
 bool pt_reserve_is_usable(const pt_state *state)
 {
     return state->common->manifest_state == PT_MANIFEST_DURABLE;

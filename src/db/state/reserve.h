@@ -20,9 +20,6 @@ void pt_reserve_keep(pt_state *state, uint64_t wal_size);
 PT_MUST_USE petal_status pt_reserve_make_wal(pt_state *state, pt_file_id *id, uint64_t *capacity,
                                              petal_error *error);
 
-/* The number of the WAL that was last made from RESERVE, or 0. */
-uint64_t pt_reserve_wal(const pt_state *state);
-
 /* False while the manifest is in doubt, since that may have retired the reserve's WAL. */
 bool pt_reserve_is_usable(const pt_state *state);
 

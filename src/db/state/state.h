@@ -23,7 +23,6 @@ typedef struct pt_recovery {
 typedef struct pt_state {
     /* Fixed once open. */
     petal_options options;
-    const pt_vfs *vfs;
     pt_folder folder;
     pt_descriptors descriptors; /* Of the files that are open in it. */
     pt_writer_locks locks;      /* The writer's. */

@@ -129,6 +129,7 @@ const verb log_load_verb = {
                "stored. Replicas see the rows as they arrive, not all at once. If the servers fail, it "
                "says how many rows the log holds for certain, and loading the same files again completes "
                "it.",
+    .json = "rows, stored, messages, expired, and the description of the files that petal load gives.",
     .example = "petal-replica load " EXAMPLE_URL " /usr/share/dict/words\n"
                "petal-replica load " EXAMPLE_URL " prices.csv.gz --key name --value price",
     .flags = FLAGS(&value_flag, KEY_FILE_FLAGS, &check_flag, &ttl_flag, &expires_at_flag, &hex_flag,

@@ -171,6 +171,10 @@ const verb status_verb = {
     .operands = "URL [DB]",
     .summary = "Show a log's messages, checkpoint and copies, and a replica's lag",
     .details = "It changes nothing, and works while another process follows the log into DB.",
+    .json = "log_id (16 hex digits), messages, first_index, last_index, last_time, bytes, "
+            "checkpoint_index, checkpoint_bytes (0 if there is none), max_batch_size, copies and "
+            "current_copies. With DB, also applied_index, lag (in messages), followed, and "
+            "needs_checkpoint (the log has been trimmed past it).",
     .example = "petal-replica status " EXAMPLE_URL " fruit.db\n"
                "petal-replica status " EXAMPLE_URL " fruit.db --check --max-lag 1000",
     .flags = FLAGS(&health_flag, &max_lag_flag, &json_flag, CONNECTION_FLAGS),

@@ -101,6 +101,8 @@ const verb bloom_calc_verb = {
     .details = "Give two or three of the items, the rate, the bits and the probes, with items or bits among "
                "them. It solves the textbook formula for the rest, and lists what each kind of filter needs "
                "to hold those items at that rate.",
+    .json = "By the formula: items, rate, bits, probes, bytes and bits_per_item. Each item of kinds is a "
+            "shape, as for bloom info.",
     .example = "petal bloom calc --items 1M --rate 1%\npetal bloom calc --size 64KiB --rate 0.1%\n"
                "petal bloom calc --items 500M --bits-per-key 10",
     .flags = FLAGS(SIZE_FLAGS, &json_flag),

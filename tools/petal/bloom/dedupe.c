@@ -139,6 +139,7 @@ const verb bloom_dedupe_verb = {
         "figures go to standard error at the end, also with --json.\n"
         "Empty lines are left out, and lines end in a newline. In CSV, TSV and JSON Lines, a row is a "
         "repeat if its --key is. With --filter, the filter is saved when the input ends.",
+    .json = "lines, passed, dropped, current_rate, bytes and overfull.",
     .example =
         "petal bloom dedupe < urls.txt\npetal bloom dedupe events.jsonl --key id --items 500M --rate 0.01%",
     .flags = FLAGS(SHAPE_FLAGS, &filter_flag, &bloom_force_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),

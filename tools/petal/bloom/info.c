@@ -83,6 +83,9 @@ const verb bloom_info_verb = {
     .summary = "Print a filter's shape, fill and current rate",
     .details = "The count of items is estimated from the bits that are set. A filter is overfull once its "
                "current rate is above the one that it was made for.",
+    .json = "Its shape: kind, capacity, rate, bits, probes, bytes, bits_per_item, and region_bits or "
+            "growth where they apply. Its state: seed, items, fill, stuck, current_rate and overfull. A "
+            "scalable filter has the same for each of its stages.",
     .example = "petal bloom info words.bloom",
     .flags = FLAGS(&json_flag),
     .run = describe,

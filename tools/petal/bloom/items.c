@@ -134,6 +134,7 @@ const verb bloom_add_verb = {
     .summary = "Add items to a filter",
     .details = WHERE_ITEMS_COME_FROM "The filter's file is replaced in one step at the end, so after a "
                                      "failure it is as it was. A second writer waits its turn.",
+    .json = "added, new, and filter, as for bloom info.",
     .example =
         "petal bloom add fruit.bloom apple banana\npetal bloom add users.bloom --file users.csv --key email",
     .flags = FLAGS(&file_flag, &bloom_force_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
@@ -182,6 +183,7 @@ const verb bloom_remove_verb = {
                               "Remove only what you added: removing a false positive takes bits from real "
                               "items, which then test \"no\". An item is stuck if all its counters have "
                               "reached 15, or all its bits lie in regions where items collided.",
+    .json = "removed, absent, stuck, and filter, as for bloom info.",
     .example = "petal bloom remove sessions.bloom 7f3a9c",
     .flags = FLAGS(&file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = remove_from,
@@ -268,6 +270,7 @@ const verb bloom_check_verb = {
     .details = WHERE_ITEMS_COME_FROM
     "It prints the answer, a tab and the item. \"no\" is certain; \"maybe\" is also given to a share of "
     "absent items, the filter's rate. The exit status is 1 if any answer is \"no\".",
+    .json = "One object a line: item and maybe. With --count, the totals maybe and no.",
     .example = "petal bloom check fruit.bloom apple cherry\npetal bloom check words.bloom --only no < "
                "essay-words.txt",
     .flags = FLAGS(&only_flag, &count_flag, &file_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),

@@ -70,6 +70,7 @@ const verb bloom_new_verb = {
                "A classic filter is the smallest and a blocked one the fastest. A counting filter can remove "
                "any item, and a deletable one most items in a third of the memory. A scalable filter grows "
                "past --items and keeps its rate.",
+    .json = "As for bloom info.",
     .example = "petal bloom new words.bloom --items 100k --rate 0.1%\npetal bloom new fruit.bloom --bits 10 "
                "--probes 3",
     .flags = FLAGS(SHAPE_FLAGS, &bloom_force_flag, &json_flag),
@@ -123,6 +124,7 @@ const verb bloom_merge_verb = {
     .details =
         "The filters must have been made with the same flags. Size each for the items of all, since an "
         "overfull union is refused.",
+    .json = "As for bloom info.",
     .example = "petal bloom merge week.bloom monday.bloom tuesday.bloom\npetal bloom merge east.bloom "
                "west.bloom -o all.bloom",
     .flags = FLAGS(&merge_output_flag, &bloom_force_flag, &json_flag),
@@ -181,6 +183,7 @@ const verb bloom_export_verb = {
     .details = "The filter holds the keys that are in the store now, and none that were deleted or have "
                "expired. It is sized for just those, at 1% by default; --items leaves room for more. Keys "
                "that are put later test \"no\" until you export again.",
+    .json = "As for bloom info.",
     .example = "petal bloom export words.db -o words.bloom --rate 0.1%",
     .flags = FLAGS(&export_output_flag, &prefix_flag, SHAPE_FLAGS, &bloom_force_flag, &hex_flag, &json_flag),
     .run = export_store,

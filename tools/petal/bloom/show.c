@@ -211,6 +211,8 @@ const verb bloom_show_verb = {
     .details = "Each row starts with the number of its first bit. ^ marks an item's probes, and ~ what "
                "removal can no longer clear. Counters are hexadecimal digits. Of a filter with more than "
                "4,096 bits, it draws only the rows that an item probes.",
+    .json = "A shape, as for bloom info, and cells. Each item of answers has item, maybe and probes, and "
+            "each of those has stage, position and value.",
     .example = "petal bloom show fruit.bloom apple cherry",
     .flags = FLAGS(&hex_flag, &json_flag),
     .run = show,

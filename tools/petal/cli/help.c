@@ -82,6 +82,10 @@ void help_print(const verb *subject, const char *path)
     }
     if (subject->flags)
         print_flags(subject);
+    if (subject->json) {
+        print_heading("JSON");
+        print_wrapped(subject->json, 0);
+    }
     print_heading(strchr(subject->example, '\n') ? "Examples" : "Example");
     for (const char *line = subject->example; *line;) {
         const size_t length = strcspn(line, "\n");

@@ -56,6 +56,7 @@ typedef struct verb {
     const char *operands;
     const char *summary; /* A phrase with a capital and no full stop, of up to 64 characters. */
     const char *details; /* Paragraphs, with one newline between them, or NULL. They are wrapped to fit. */
+    const char *json;    /* The members that --json prints, likewise. */
     const char *example; /* Command lines, with newlines between them. */
     const flag *const *flags;
     petal_status (*run)(const arguments *args, petal_error *error);

@@ -2,7 +2,7 @@
 #ifndef COMMAND_INSPECT_DISPLAY_NAMES_H
 #define COMMAND_INSPECT_DISPLAY_NAMES_H
 
-#include "cli/text_table.h"
+#include "cli/format.h"
 
 #include <petal/inspect.h>
 
@@ -26,13 +26,5 @@ static inline double share_of(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;
 }
-
-/* Lists a store's runs or its SSTables, with their sizes and filters. */
-/* A row for each run, newest first, and their total. */
-text_table level_summary_by_run(const petal_stats *stats);
-
-/* Starts a list with one row for each SSTable, and adds such a row. */
-text_table level_summary_by_table(void);
-void level_summary_add_table(text_table *rows, const petal_table_stats *table);
 
 #endif

@@ -113,6 +113,12 @@ const verb explain_verb = {
                "The lines \"once cached\" say what the summary of level 0 and the second filters answer, in "
                "a store that has loaded them. "
                "The exit status is 0 whether or not the key is present.",
+    .json = "key, hash, found, value, block_reads, block_reads_without_filters and steps.\n"
+            "A step has source and verdict: empty, out_of_range, filter_no, miss, found, deleted, "
+            "range_deleted, expired or not_reached. Where they apply, it has level, run, filter, probe, "
+            "summary and second_filter (no or maybe), block_offset, block_size, block_reads, index_reads, "
+            "sequence, value_size and expires_at.\n"
+            "A probe has line, lines, probes and passed, and for a Bloom filter positions and bits.",
     .example = "petal explain words.db plumm\npetal explain words.db plum --draw",
     .flags = FLAGS(&draw_flag, KEY_FORM_FLAGS, &json_flag),
     .run = explain,

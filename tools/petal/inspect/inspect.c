@@ -75,6 +75,16 @@ const verb inspect_verb = {
         "records. For "
         "a manifest, or a store's folder: the settings and the live SSTables. The file may lie outside "
         "any store. Of a damaged file it shows all that is readable, and exits with status 4.",
+    .json = "One line for each file: file, kind, number, size, store_id, format_version, damaged and "
+            "parts.\n"
+            "A part has offset, size and kind: label (the file header), data, large_value, index_leaf, "
+            "top_index, filter, second_filter, key_hashes, range_deletes, properties, footer, record, "
+            "manifest, torn_tail, unused (the zeros that end a mapped WAL), damage or unknown. By its "
+            "kind, it also has fields of petal_part, petal_filter_layout, petal_table_stats or "
+            "petal_manifest_layout, in petal/inspect.h; first_key, last_key and compressed; or settings, "
+            "as from config.\n"
+            "--entries and --index add contents, with the fields of petal_entry, and upper for a range "
+            "delete. --bits adds bits_hex.",
     .example = "petal inspect words.db\npetal inspect words.db/000003.sst --index --entries",
     .flags = FLAGS(&blocks_flag, &index_flag, &entries_flag, &bits_flag, &hex_flag, &json_flag),
     .run = inspect,

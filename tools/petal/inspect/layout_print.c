@@ -1,6 +1,7 @@
 #include "inspect/layout_print.h"
 
 #include "inspect/display_names.h"
+#include "inspect/level_summary.h"
 #include "store/settings.h"
 
 #include <inttypes.h>

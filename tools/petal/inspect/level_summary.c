@@ -1,3 +1,4 @@
+#include "inspect/level_summary.h"
 
 #include "inspect/display_names.h"
 

@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/store.h"
 #include "inspect/display_names.h"
+#include "inspect/level_summary.h"
 #include "verbs.h"
 
 static const flag tables_flag = {"tables", FLAG_SWITCH, .help = "List every SSTable, with its range of keys"};
@@ -84,6 +85,9 @@ const verb stats_verb = {
                "positives is a prediction; `petal measure` gives the real one.\n"
                "It reads only the files. Counts of lookups, writes and memory belong to the handles that "
                "made them, so in JSON they are null.",
+    .json = "The fields of petal_store_stats, in petal/inspect.h. Each item of by_run has those of "
+            "petal_run_stats, and each of by_table those of petal_table_stats, with its key range as "
+            "smallest_hex and largest_hex.",
     .example = "petal stats words.db\npetal stats words.db --tables",
     .flags = FLAGS(&tables_flag, &hex_flag, &json_flag),
     .run = run_stats,

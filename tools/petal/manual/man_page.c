@@ -6,11 +6,21 @@
 #include <ctype.h>
 
 static const char conventions[] =
-    "Results go to standard output; notes, progress and errors go to standard error. On a terminal, control "
-    "bytes in keys and values are escaped; in a pipe they are exact. A file named - is standard input, and "
-    "-- ends the flags. Every verb takes --help.\n"
-    "Numbers are taken as people type them: counts as 10M, 1e6 or 1_000_000; sizes as 64MiB or 64m (or 64MB, "
-    "in powers of ten); rates as 1% or 0.01; durations as 500ms, 90s or 1h30m.";
+    "Results go to standard output; notes, progress and errors go to standard error. On a "
+    "terminal, control bytes in keys and values are escaped; in a pipe they are exact. A file "
+    "named - is standard input, and -- ends the flags. Every verb takes --help.\n"
+    "Numbers are taken as people type them: counts as 10M, 1e6, 1,000,000 or 1_000_000; sizes as "
+    "64MiB or 64m (or 64MB, in powers of ten); rates as 1%, 0.01 or 1/100; durations as 500ms, "
+    "90s, 1h30m, 7d or 2w, or as a number of seconds, and rounded up to a millisecond; times as "
+    "Unix seconds, 2030-01-31 or 2030-01-31T12:00:00+01:00, in UTC unless they have a zone.\n"
+    "With --tuple, a key is words and numbers, as in user,42, or a JSON array, as in "
+    "[\"user\",\"42\",1.5]. In an array, {\"hex\":\"00ff\"} is a string that is not UTF-8, and "
+    "{\"uint\":7} an unsigned integer. {\"raw\":\"plain\"} is a key that is no tuple, or that "
+    "holds a NaN.\n"
+    "With --json, rates are fractions, and a figure that is not known is null. A key or a value "
+    "that is not UTF-8 is in base64, and its name ends in _base64. With --hex, all are in "
+    "hexadecimal, and their names end in _hex. With --tuple, a key that is a tuple is the array "
+    "key_tuple.";
 
 /* Prints text so that roff takes none of it for a request. `line_break` stands for each newline. */
 static void print_roff(const char *text, const char *line_break)
@@ -65,6 +75,11 @@ static void print_verb(const verb *subject, const char *parent)
     }
     for (size_t i = 0; verb_flag(subject, i); i++)
         print_flag(verb_flag(subject, i));
+    if (subject->json) {
+        print(".PP\n\\fBJSON.\\fR\n");
+        print_roff(subject->json, ".PP\n");
+        print("\n");
+    }
     print_example(subject->example);
     for (size_t i = 0; verb_child(subject, i); i++)
         print_verb(verb_child(subject, i), buffer_text(&path));

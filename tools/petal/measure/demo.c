@@ -3,6 +3,7 @@
 #include "cli/store.h"
 #include "input/key_file.h"
 #include "inspect/display_names.h"
+#include "inspect/level_summary.h"
 #include "inspect/lookup_trace.h"
 #include "measure/hash.h"
 #include "measure/measurement_output.h"
@@ -257,7 +258,8 @@ const verb demo_verb = {
     .name = "demo",
     .summary = "See filters at work, on a throwaway store",
     .details = "Builds a store in a temporary folder, looks up absent keys with filters and without, and "
-               "deletes the store. With --json it prints what `petal measure` would.",
+               "deletes the store.",
+    .json = "As for measure.",
     .example = "petal demo\npetal demo --keys /usr/share/dict/words",
     .flags = FLAGS(&demo_keys_flag, &scratch_flag, KEY_FILE_FLAGS, &hex_flag, &json_flag),
     .run = demo,

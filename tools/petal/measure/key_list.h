@@ -42,8 +42,8 @@ void key_tally_deinit(key_tally *tally);
 /* About the most memory that a measurement takes for so many keys, of so many bytes in all. */
 double key_list_memory(double count, double bytes);
 
-/* Refuses such work before it starts, not after minutes. `what` names the request, as in "5,000 keys", and
- * `way_out` says how to ask for less. */
+/* Refuses a measurement that needs too much of it before it starts, not after minutes. `what` names the
+ * request, as in "5,000 keys", and `way_out` says how to ask for less. */
 petal_status check_memory_fits(double bytes, const char *what, const char *way_out, petal_error *error);
 
 /* The files of keys in turn, and then NULL: those that `file_flag` names, and then the operands after the

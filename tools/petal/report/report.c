@@ -109,8 +109,8 @@ const verb report_verb = {
     .operands = "DB [FILE...]",
     .summary = "Draw the LSM tree and its filters at work, as a web page",
     .details = "Runs what `petal measure` runs, with a range of other filters, and writes one HTML file that "
-               "needs no network. The page shows some of the store's keys, and no values. With --json it "
-               "also prints what `petal measure` would.",
+               "needs no network. The page shows some of the store's keys, and no values.",
+    .json = "As for measure. The page is written too.",
     .example = "petal report words.db -o report.html\n"
                "petal report words.db -o report.html --keys typos.txt --explain plumm",
     .flags = FLAGS(&output_flag, &explain_flag, MEASUREMENT_FLAGS, &what_if_bits_flag, &what_if_filter_flag,

@@ -48,6 +48,8 @@ const verb config_verb = {
         "flags when they make a store.\n"
         "A change applies to the SSTables that are written from then on; `petal compact` rewrites the "
         "others. A larger memtable lowers write amplification, and takes more memory.",
+    .json = "filter, bits, filter_budget, prefix_length, prefix_delimiter, memtable_size, block_size and "
+            "compression.",
     .example = "petal config words.db\n"
                "petal config words.db filter=ribbon bits=12",
     .flags = FLAGS(&json_flag, &wait_flag, SETTING_FLAGS),

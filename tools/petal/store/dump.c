@@ -167,6 +167,7 @@ const verb dump_verb = {
         "times rounded up to a second.\n"
         "CSV and TSV are for spreadsheets: a cell that one would run as a formula is written as text. The "
         "format \"lines\" is the keys alone.",
+    .json = "As for scan. It is the default format.",
     .example = "petal dump words.db > words.jsonl\n"
                "petal dump words.db --prefix plum --format csv > plums.csv",
     .flags = FLAGS(&dump_format_flag, RANGE_FLAGS, &mapped_flag, &hex_flag, &json_flag),

@@ -81,8 +81,9 @@ const verb get_verb = {
     .operands = "DB KEY...",
     .summary = "Print the values of keys",
     .details = "It prints one value a line, goes on past absent keys, and then exits with 1 if there were "
-               "any. A KEY of - stands for the lines of standard input.\n"
-               "With --json it prints one object a line, for absent keys too.",
+               "any. A KEY of - stands for the lines of standard input.",
+    .json = "One object a line: key, value, and if the key expires, expires_at in Unix seconds, rounded "
+            "up. It has found too, and is printed for absent keys as well.",
     .example = "petal get fruit.db apple plum\n"
                "petal get fruit.db photo --raw > apple.jpg\n"
                "petal get fruit.db - --with-keys < wanted.txt",

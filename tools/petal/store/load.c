@@ -156,6 +156,10 @@ const verb load_verb = {
         "WAL "
         "and compaction, and appear at once at the end. A key out of order stores nothing, or with "
         "--skip-bad is skipped.",
+    .json = "The totals rows, stored, repeated_keys, new_keys, expired, out_of_order, bad_rows, empty_rows "
+            "and comment_lines. Of the first file: compressed_with, format, encoding, key and value; and "
+            "for CSV and TSV delimiter, header_line (0 if there is none), lines_above_header and columns. "
+            "The array files has each file, with its own counts and description.",
     .example = "petal load words.db /usr/share/dict/words\n"
                "petal load people.db people.csv --key email --value name\n"
                "petal load events.db monday.jsonl.gz tuesday.jsonl.gz --key user.id,time",

@@ -53,6 +53,7 @@ const verb flush_verb = {
     .summary = "Move the writes in the write-ahead log (WAL) into an SSTable",
     .details = "Closing a store does the same, so there is only something to flush after a crash, after "
                "--no-close, or while other processes write.",
+    .json = "flushed_writes and dropped_log_bytes.",
     .example = "petal flush words.db",
     .flags = FLAGS(&no_compaction_flag, &no_threads_flag, &wait_flag, &verbose_flag, &json_flag),
     .run = flush,
@@ -108,6 +109,7 @@ const verb compact_verb = {
         "It rewrites every SSTable under the current settings, and drops old values, tombstones and "
         "expired keys. It needs disk space for a second copy of the store.\n"
         "With --from, --to or --prefix it rewrites only the SSTables that hold those keys, a few at a time.",
+    .json = "tables, entries and table_bytes, and the same under before.",
     .example = "petal compact words.db\npetal compact words.db --prefix un --verbose",
     .flags = FLAGS(RANGE_FLAGS, &in_place_flag, KEY_FORM_FLAGS, &no_threads_flag, &wait_flag, &verbose_flag,
                    &json_flag),
@@ -183,6 +185,8 @@ const verb backup_verb = {
         "With --update, DEST may hold an earlier backup of DB. A crash leaves that one or the new one, "
         "whole. A DEST that is another store's, or that may hold a write which DB lacks, is refused.\n"
         "To restore, move the store aside, and back the backup up into its place.",
+    .json = "tables, entries, table_bytes and log_entries. With --update, also added_tables, added_bytes, "
+            "kept_tables, kept_bytes and removed_tables.",
     .example = "petal backup words.db words-monday.db\npetal backup words.db words-latest.db --update",
     .flags = FLAGS(&update_flag, &json_flag),
     .run = backup_or_clone,
@@ -198,6 +202,7 @@ const verb clone_verb = {
                "On the same file system its SSTables are hard links. They take no space, but damage to one "
                "is damage to both stores, "
                "so a clone is no backup. On another file system they are copied.",
+    .json = "tables, entries, table_bytes and log_entries.",
     .example = "petal clone words.db words-trial.db",
     .flags = FLAGS(&json_flag),
     .run = backup_or_clone,

@@ -65,6 +65,8 @@ const verb scan_verb = {
     .summary = "Print keys and values in order",
     .details = "Each line is a key, a tab and its value; with --json, an object. Keys are ordered by their "
                "bytes. For keys and values that may hold tabs or newlines, use --json or --hex.",
+    .json = "One object a line: key, value, and if the key expires, expires_at in Unix seconds, rounded "
+            "up. With --count, only count.",
     .example = "petal scan words.db --prefix plum\n"
                "petal scan words.db --from a --to b --count\n"
                "petal scan words.db --reverse --limit 10",
@@ -94,6 +96,7 @@ const verb size_verb = {
     .summary = "Estimate the space that a range of keys takes",
     .details = "The estimate comes from the indexes, without a scan. It counts whole blocks as they are on "
                "disk, and old values that compaction has not yet dropped.",
+    .json = "bytes.",
     .example = "petal size words.db --prefix un",
     .flags = FLAGS(RANGE_FLAGS, KEY_FORM_FLAGS, &json_flag),
     .run = size,

@@ -118,6 +118,8 @@ const verb verify_verb = {
         "It checks every checksum, the order of keys, the manifest against the files, and that every "
         "stored key passes its SSTable's filter. It names each damaged file and offset, and then exits "
         "with 4. It changes nothing, and works beside a writer.",
+    .json = "The array findings. Each has kind (damage or note), file, offset and message, and may have a "
+            "key range as smallest and largest. healthy says whether there was no damage.",
     .example = "petal verify words.db",
     .flags = FLAGS(&hex_flag, &json_flag),
     .run = verify,
@@ -155,6 +157,9 @@ const verb repair_verb = {
                "damaged files to the subfolder \"damaged\" and deletes none, and says which ranges of keys "
                "may be lost or stale. On a healthy store it changes nothing.\n"
                "The settings apply only if the manifest is lost.",
+    .json = "The array findings. Each has kind (damage, repaired, at_risk or note), file, offset and "
+            "message, and may have a key range as smallest and largest. healthy describes the store before "
+            "the repair.",
     .example = "petal repair words.db",
     .flags = FLAGS(&hex_flag, &json_flag, &wait_flag, SETTING_FLAGS),
     .run = repair,

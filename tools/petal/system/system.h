@@ -68,8 +68,9 @@ size_t system_terminal_width(int descriptor); /* Or 0. */
 /* Writes UTF-8 for people to read, at once and whole. Any thread may call it. */
 bool system_show(FILE *stream, petal_slice text);
 
-int64_t system_read(int descriptor, void *bytes, size_t size); /* 32 KiB to 1 GiB. It gives -1 on failure. */
-bool system_is_ready(int descriptor, int milliseconds);        /* To read. With -1 it waits until it is. */
+/* As read. `size` must be from 32 KiB, which a line from a console may take, to 1 GiB. */
+int64_t system_read(int descriptor, void *bytes, size_t size);
+bool system_is_ready(int descriptor, int milliseconds); /* To read. With -1 it waits until it is. */
 int system_write_error(void); /* errno after a failed write, which is EPIPE if the reader has gone. */
 
 /* ---- Files ---- */

@@ -1,6 +1,5 @@
-/* Every figure as JSON. A row's name has "_compacted" added for the store that was compacted by hand. */
+/* Every figure as JSON. */
 #include "cli/json.h"
-#include "cli/format.h"
 #include "results.h"
 
 static void write_figures(json *out, line shown)
@@ -55,11 +54,10 @@ void write_json(FILE *file, const results *self)
     json_close(&out);
     json_open_array(&out, "rows");
     for (line shown = {0}; next_line(self, &shown);) {
-        char title[TEXT_SIZE];
+        char text[TEXT_SIZE];
         json_open_object(&out, NULL);
-        json_text(&out, "name",
-                  phrase_of("%s%s", shown.row->name, shown.state == COMPACTED ? "_compacted" : "").text);
-        json_text(&out, "title", line_title(title, shown));
+        json_text(&out, "name", line_name(text, shown));
+        json_text(&out, "title", line_title(text, shown));
         json_text(&out, "unit", shown.row->unit);
         write_figures(&out, shown);
         write_comparisons(&out, shown);

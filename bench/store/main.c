@@ -74,7 +74,7 @@ static void update_page(const results *self)
     FILE *file = fopen(self->page_path, "w");
     if (file) {
         fprintf(file, "%s" RESULTS_START "\n\n", text);
-        write_tables(file, self);
+        write_page_tables(file, self);
         fprintf(file, "\n%s", after_results);
     }
     close_file(file, self->page_path);

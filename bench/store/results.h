@@ -36,7 +36,7 @@ typedef struct engine_setup {
 
 extern const engine_setup setups[ENGINE_COUNT];
 
-/* The tables of the page, after the leading one. */
+/* The tables that follow the leading one. */
 typedef enum section_id {
     READS,
     DEVICE,
@@ -98,6 +98,7 @@ spread samples_spread(const samples *self);
 /* Steps through the lines that have figures, starting from a zeroed line. False after the last. */
 bool next_line(const results *self, line *current);
 unsigned engines_with_figures(line shown);
+const char *line_name(char out[TEXT_SIZE], line shown); /* With "_compacted" for that state. */
 const char *line_title(char out[TEXT_SIZE], line shown);
 /* Finds which of `peers` has the least median, and divides its figure by that of `ours` in each repeat. It
  * gives zeros if there is nothing to compare. */
@@ -122,6 +123,7 @@ const char *format_figure(char out[TEXT_SIZE], double value);
 const char *describe_run(char out[TEXT_SIZE], const results *self);
 void write_versions(FILE *out, const results *self, unsigned shown);
 void write_tables(FILE *out, const results *self);
+void write_page_tables(FILE *out, const results *self);
 
 /* json.c and chart.c */
 void write_json(FILE *file, const results *self);

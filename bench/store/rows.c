@@ -164,6 +164,12 @@ bool next_line(const results *self, line *current)
     return false;
 }
 
+const char *line_name(char out[TEXT_SIZE], line shown)
+{
+    snprintf(out, TEXT_SIZE, "%s%s", shown.row->name, shown.state == COMPACTED ? "_compacted" : "");
+    return out;
+}
+
 const char *line_title(char out[TEXT_SIZE], line shown)
 {
     const bool has_state = shown.row->flags & IN_EACH_STATE;

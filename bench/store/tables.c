@@ -1,4 +1,4 @@
-/* The figures as the tables of docs/benchmarks.md. They are Markdown, and lined up for a terminal too. */
+/* The figures as tables: all of them for a terminal, and a few for docs/benchmarks.md. Both are Markdown. */
 #include "results.h"
 
 #include <math.h>
@@ -216,8 +216,8 @@ static void write_losses(FILE *out, const results *self)
             if (ratio <= 0 || ratio >= 1 || shown.row == last)
                 continue;
             if (!any)
-                fputs("\n### Where a peer wins\n\nThese are the rows in which a peer is ahead of Petal "
-                      "with its defaults, in either state.\n\n",
+                fputs("\n### Where a peer wins\n\nIn these rows of the whole run, a peer is ahead of Petal's "
+                      "defaults.\n\n",
                       out);
             if (!last)
                 fprintf(out, "- **%s**:", engines[peer].about);
@@ -230,9 +230,8 @@ static void write_losses(FILE *out, const results *self)
     }
 }
 
-void write_tables(FILE *out, const results *self)
+static void write_caption(FILE *out, const results *self)
 {
-    static table next;
     char text[TEXT_SIZE];
     write_versions(out, self, beside_peers.engines);
     fprintf(out,
@@ -240,6 +239,58 @@ void write_tables(FILE *out, const results *self)
             "greatest.\n"
             "Where a ratio is above 1, Petal is ahead.\n",
             self->engines & beside_peers.engines ? "; " : "", describe_run(text, self));
+}
+
+/* The page has these lines, by their names in JSON. */
+void write_page_tables(FILE *out, const results *self)
+{
+    static const struct {
+        const layout *columns;
+        const char *names[24];
+    } tables[] = {
+        {&beside_peers,
+         {"cached",
+          "bloom",
+          "absent",
+          "absent_compacted",
+          "many",
+          "present",
+          "present_compacted",
+          "seek",
+          "seek_compacted",
+          "steady",
+          "scan",
+          "cold_absent",
+          "cold_present",
+          "cold_many",
+          "put",
+          "bulk",
+          "sync",
+          "txn",
+          "ycsb_a",
+          "written",
+          "memory",
+          "size"}},
+        {&double_bits, {"cached"}},
+        {&mapped, {"present", "seek", "put"}},
+    };
+    static table next;
+    char name[TEXT_SIZE];
+    write_caption(out, self);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const char *const *wanted = tables[i].names; *wanted; wanted++)
+            for (line shown = {0}; next_line(self, &shown);)
+                if (strcmp(line_name(name, shown), *wanted) == 0)
+                    add_line(&next, tables[i].columns, shown);
+        finish_table(out, &next, NULL);
+    }
+    write_losses(out, self);
+}
+
+void write_tables(FILE *out, const results *self)
+{
+    static table next;
+    write_caption(out, self);
     for (line shown = {0}; next_line(self, &shown);)
         if (shown.row->flags & LEADING)
             add_line(&next, &beside_peers, shown);

@@ -1,5 +1,9 @@
 /* A recorded workload, from an empty store. The file has a line for each operation, "get,KEY" or "put,KEY",
- * perhaps under the header "op,key"; `petal replay` reads the same. Values are the benchmark's usual ones. */
+ * perhaps under the header "op,key"; `petal replay` reads the same. Values are the benchmark's usual ones.
+ *
+ * The reads are the calls of the thread that runs the trace, so they leave compactions out. Both Petal and
+ * RocksDB keep their filters beside the cache. RocksDB keeps its indexes there too, and loads both on other
+ * threads, while Petal's indexes and second filters share its cache and count among its reads. */
 #include "worker/data.h"
 #include "worker/workloads.h"
 

@@ -1,7 +1,8 @@
 /* The core workloads of the Yahoo! Cloud Serving Benchmark, from one thread. A record is ten fields of 100
  * bytes under a hashed key. A read fetches all of them, and an update writes all of them.
  *
- * Every engine makes the same operations in the same order, with compaction on. */
+ * Every engine makes the same operations in the same order, with compaction on. Unlike with YCSB's defaults,
+ * `writeallfields` is true, keys have 16 bytes, and the store is not loaded anew before workload E. */
 #include "worker/data.h"
 #include "worker/workloads.h"
 

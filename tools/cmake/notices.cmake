@@ -29,3 +29,15 @@ endif()
 if(PETAL_HAVE_NATS AND NATS_LIBRARY MATCHES "\\.a$")
     petal_add_notice("The NATS client, in petal-replica" ${NATS_INCLUDE_DIR}/nats/nats.h)
 endif()
+
+# MinGW links its start-up code and its printf into every program and DLL.
+if(MINGW)
+    find_file(PETAL_MINGW_NOTICE NAMES COPYING.MinGW-w64-runtime.txt copyright
+        PATHS /usr/share/doc/mingw-w64-common $ENV{MINGW_PREFIX}/share/licenses/crt NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+    if(PETAL_MINGW_NOTICE)
+        file(READ ${PETAL_MINGW_NOTICE} text)
+        file(APPEND ${notices} "\n==== The runtime of MinGW-w64 ====\n\n${text}")
+    else()
+        message(WARNING "NOTICES lacks that of MinGW-w64's runtime: name its file in PETAL_MINGW_NOTICE")
+    endif()
+endif()

@@ -424,21 +424,24 @@ petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *
     return outcome(failure == ENOENT ? 0 : failure, "looking for", folder, file->name.text, error);
 }
 
-petal_status pt_file_finish(pt_file *file, petal_error *error)
+petal_status pt_file_close_written(pt_file *file, petal_error *error)
 {
-    TRY(pt_file_sync(file, error));
     const pt_folder *folder = file->folder;
+    if (!folder)
+        return PETAL_OK;
     file->folder = NULL;
     pt_descriptors_remove(folder->descriptors, file->descriptor);
     const int failure = folder->vfs->close(folder->vfs, file->descriptor);
     return outcome(failure == EINTR ? 0 : failure, "closing", folder, file->name.text, error);
 }
 
+petal_status pt_file_finish(pt_file *file, petal_error *error)
+{
+    TRY(pt_file_sync(file, error));
+    return pt_file_close_written(file, error);
+}
+
 void pt_file_close(pt_file *file)
 {
-    if (file->folder) {
-        pt_descriptors_remove(file->folder->descriptors, file->descriptor);
-        file->folder->vfs->close(file->folder->vfs, file->descriptor);
-    }
-    file->folder = NULL;
+    pt_ignore(pt_file_close_written(file, NULL));
 }

@@ -135,7 +135,10 @@ PT_MUST_USE petal_status pt_file_stat_of(const pt_file *file, pt_file_stat *info
 /* Whether its name still leads to this file, and not to another or to none. */
 PT_MUST_USE petal_status pt_file_has_name(const pt_file *file, bool *has_name, petal_error *error);
 
-/* Syncs and closes a new file. Closing can report a delayed write error too. */
+/* Closing can report a delayed write error, which no later sync will hear of. */
+PT_MUST_USE petal_status pt_file_close_written(pt_file *file, petal_error *error);
+
+/* Syncs and closes a new file. */
 PT_MUST_USE petal_status pt_file_finish(pt_file *file, petal_error *error);
 
 /* For a file that was only read, or whose bytes no longer matter. */

@@ -140,7 +140,7 @@ PT_ALWAYS_INLINE static inline petal_status write_and_apply(pt_commit *commit, c
         PT_ASSERT(holds_plain_writes(writes));
         PT_ASSERT(in_place == (commit->wal.capacity > 0) &&
                   commit->wal.id.number >= commit->state->first_wal);
-        /* Nothing follows a torn record. A backup may put the WALs in doubt at any moment. */
+        /* Nothing follows a torn record. Another thread may put the WALs in doubt at any moment. */
         PT_ASSERT(commit->common->wal_health != PT_WAL_TORN);
         PT_ASSERT(commit->common->synced_sequence <= before); /* The sync mark may only understate. */
         const uint64_t wal_size = commit->wal.size;

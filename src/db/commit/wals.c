@@ -60,6 +60,9 @@ static petal_status sync_wals(pt_commit *self, petal_error *error)
     pt_counter_bump(&self->wal_syncs, 1);
     if (has_wal)
         TRY(pt_file_sync(&self->wal.file, error));
+    if (self->common->wal_health == PT_WAL_IN_DOUBT) /* Since this commit began. */
+        return pt_error_set(error, PETAL_IO, "%s: a WAL has failed, and may have lost earlier writes",
+                            state->folder.path);
     /* After the sync: whoever takes the lock later than this check will find the writes. */
     TRY(pt_store_check_lock(&state->locks, error));
     return has_wal ? pt_store_check_wal(&self->wal.file, error) : PETAL_OK;
@@ -148,7 +151,7 @@ petal_status pt_leader_seal_wals(pt_commit *commit, petal_error *error)
         TRY(pt_leader_sync_through(commit, pt_state_sequence(state), error));
     if (state->common->wal_health == PT_WAL_TORN)
         TRY(seal_torn_wals(commit, error));
-    /* Last, since a backup may have found that out meanwhile. */
+    /* Last, since another thread may have found that out meanwhile. */
     if (state->common->wal_health == PT_WAL_IN_DOUBT)
         return pt_error_set(error, PETAL_NO_SPACE, "the disk of %s is full, and its WAL could not be synced",
                             state->folder.path);

@@ -98,7 +98,7 @@ static void close_retired_wals(pt_shared_follower *self)
     if (self->reader.id.number < self->state->first_wal)
         pt_wal_reader_close(&self->reader);
     if (self->writer.id.number < self->state->first_wal)
-        pt_wal_writer_close(&self->writer);
+        pt_state_close_wal(self->state, &self->writer);
 }
 
 /* ---- Catching up ---- */
@@ -219,7 +219,7 @@ petal_status pt_shared_follower_lend(pt_shared_follower *follower, pt_wal_writer
         status = recover_from_dead_leader(follower, error);
     if (status == PETAL_OK) {
         if (follower->writer.id.number != common->wal)
-            pt_wal_writer_close(&follower->writer);
+            pt_state_close_wal(follower->state, &follower->writer);
         *wal = follower->writer;
         wal->id = (pt_file_id){PT_FILE_WAL, follower->state->table_set.store_id, common->wal};
         wal->size = common->wal_size;

@@ -116,7 +116,7 @@ static petal_status rotate(pt_state *state, pt_wal_writer *wal, petal_event_reas
     pt_view *view = next ? pt_view_new() : NULL;
     if (view && wal) {
         pt_mutex_lock(&own->wal_mutex);
-        pt_wal_writer_close(&own->flushing_wal);
+        pt_state_close_wal(state, &own->flushing_wal);
         own->flushing_wal = *wal;
         pt_mutex_unlock(&own->wal_mutex);
         *wal = (pt_wal_writer){0};
@@ -146,11 +146,18 @@ petal_status pt_state_follow_rotation(pt_state *state, petal_error *error)
     return rotate(state, NULL, PETAL_REASON_MEMTABLE_FULL, error);
 }
 
+void pt_state_close_wal(pt_state *state, pt_wal_writer *wal)
+{
+    if (state->sharing && pt_file_close_written(&wal->file, NULL) != PETAL_OK)
+        state->common->wal_health = PT_WAL_IN_DOUBT;
+    pt_wal_writer_close(wal);
+}
+
 void pt_state_close_flushing_wal(pt_state *state)
 {
     pt_mutex_lock(&state->own->wal_mutex);
     if (state->own->flushing_wal.id.number < state->first_wal) /* There may have been another rotation. */
-        pt_wal_writer_close(&state->own->flushing_wal);
+        pt_state_close_wal(state, &state->own->flushing_wal);
     pt_mutex_unlock(&state->own->wal_mutex);
 }
 

@@ -110,13 +110,18 @@ PT_MUST_USE petal_status pt_state_rotate(pt_state *state, pt_wal_writer *wal, pe
 /* The same, for a shared handle that has come to where another one rotated. */
 PT_MUST_USE petal_status pt_state_follow_rotation(pt_state *state, petal_error *error);
 
+/* A shared handle closes WALs that are not yet synced, nor in a durable table. If that fails, they are in
+ * doubt. */
+void pt_state_close_wal(pt_state *state, pt_wal_writer *wal);
+
 /* For a caller that does not lead the queue. If the disk fails, the WALs are in doubt afterwards. */
 PT_MUST_USE petal_status pt_state_sync_all_wals(pt_state *state, petal_error *error);
 
 /* Until its flush, a later .sync write must still be able to sync that WAL. */
 PT_MUST_USE petal_status pt_state_sync_flushing_wal(pt_state *state, petal_error *error);
 
-/* Does nothing unless the health is still `from`, since a backup may put the WALs in doubt at any time. */
+/* Does nothing unless the health is still `from`, since another thread may put the WALs in doubt at any time.
+ */
 static inline void pt_state_change_wal_health(pt_state *state, pt_wal_health from, pt_wal_health to)
 {
     PT_ASSERT(from != PT_WAL_IN_DOUBT);

@@ -78,6 +78,34 @@ START_TEST(a_sync_covers_what_other_handles_wrote_to_this_wal_and_the_last)
 }
 END_TEST
 
+static int fail_tables_and_closes_of_wals(void *context, disk_call call, const char *name)
+{
+    const bool *closes_fail = context;
+    const bool is_close = call == DISK_CLOSE && disk_name_ends_in(name, ".wal");
+    return disk_name_ends_in(name, ".sst") || (is_close && *closes_fail) ? EIO : 0;
+}
+
+START_TEST(a_sync_does_not_vouch_for_a_wal_whose_close_has_reported_a_loss)
+{
+    pair p = pair_new(SHARED_OPTIONS());
+    bool closes_fail = false;
+    disk_watch(p.store.disk, fail_tables_and_closes_of_wals, &closes_fail);
+    store_put_keys(p.a, 0, 1, 1, 1);
+    size_t written = 1;
+    for (; store_count_files(&p.store, ".wal") < 2; written++)
+        store_put_keys(p.b, written, written + 1, 1, 1);
+    closes_fail = true;
+    EXPECT_STATUS(PETAL_IO, petal_write(p.a, PETAL_WRITE(.sync = true), NULL, &error));
+    disk_watch(p.store.disk, NULL, NULL);
+    EXPECT_OK(petal_write(p.b, PETAL_WRITE(.sync = true), NULL, &error));
+    store cut = {disk_after_power_cut(p.store.disk, DISK_LOSE_ALL), NULL};
+    store_open(&cut, TINY_OPTIONS());
+    store_expect_keys(cut.db, 0, written, 1, 1);
+    store_free(&cut);
+    pair_free(&p);
+}
+END_TEST
+
 START_TEST(one_handles_failure_on_the_wal_retires_it_for_all)
 {
     for (int syncs = 0; syncs < 2; syncs++) {
@@ -181,6 +209,7 @@ TEST_SUITE(conditions_and_counters_are_judged_by_what_any_handle_has_written,
            a_read_costs_no_call_until_another_handle_writes_and_then_one,
            a_handle_that_is_far_behind_skips_what_has_been_flushed,
            a_sync_covers_what_other_handles_wrote_to_this_wal_and_the_last,
+           a_sync_does_not_vouch_for_a_wal_whose_close_has_reported_a_loss,
            one_handles_failure_on_the_wal_retires_it_for_all, damage_to_another_handles_record_is_no_answer,
            a_transaction_that_outlasts_compactions_conflicts_only_if_what_it_read_has_changed,
            an_ingests_tables_outlast_the_cleaning_of_other_handles)

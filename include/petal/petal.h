@@ -2,7 +2,7 @@
  *
  * It is a log-structured merge (LSM) tree. A write goes to the write-ahead log (WAL) and the memtable. A full
  * memtable is flushed to an SSTable, "table" for short, and compaction merges the tables in the background.
- * docs/glossary.md defines these terms.
+ * docs/architecture.md defines these terms.
  *
  * This header is the reference. These rules hold for every call, unless its comment says otherwise:
  *
@@ -45,9 +45,9 @@ extern "C" {
 #endif
 
 #define PETAL_VERSION_MAJOR 1
-#define PETAL_VERSION_MINOR 1
+#define PETAL_VERSION_MINOR 2
 #define PETAL_VERSION_PATCH 0
-#define PETAL_VERSION "1.1.0"
+#define PETAL_VERSION "1.2.0"
 
 /* The version of the library in use, which may be later than this header's PETAL_VERSION. */
 PETAL_API const char *petal_version(void);
@@ -228,8 +228,7 @@ typedef struct petal_options {
     bool create;             /* Make the store if there is none: in a new or empty folder only. */
     /* See the store as it is at the open or the last petal_refresh, and change nothing on disk. This works on
      * read-only media, on a full disk and beside a writer. The handle keeps its tables open, and their space
-     * in use. If they are more than max_open_files, the writer deletes no files
-     * meanwhile. */
+     * in use. If they are more than max_open_files, the writer deletes no files meanwhile. */
     bool read_only;
     bool preload_filters; /* Load every filter now, not on first use. */
     bool direct_reads;    /* Bypass the page cache for tables, to measure the device. */
@@ -701,10 +700,10 @@ typedef struct petal_log_position {
     uint64_t check;  /* Only kept for you: a Raft term, say, or a hash of the entry. */
 } petal_log_position;
 
-/* Judges a batch at the log time, writes it if it passes, and moves the store to `position` either way. The
- * batch may be NULL. `outcome`, unless it is NULL, gets what petal_write would have said of the batch itself:
- * PETAL_OK, or PETAL_EXISTS, PETAL_CONFLICT or PETAL_INVALID with a message. That is the same on every
- * replica. .sync and .result are as for petal_write.
+/* Evaluates a batch at the log time, writes it if it passes, and moves the store to `position` either way.
+ * The batch may be NULL. `outcome`, unless it is NULL, gets what petal_write would have said of the batch
+ * itself: PETAL_OK, or PETAL_EXISTS, PETAL_CONFLICT or PETAL_INVALID with a message. That is the same on
+ * every replica. .sync and .result are as for petal_write.
  *
  * The status says only whether this machine did its part. `outcome` and .result are set whenever the position
  * has moved, even if a sync then failed, and otherwise `outcome` is untouched. So after a failure, ask

@@ -134,7 +134,8 @@ static void check_second_filters(const char *release, const char *path)
 {
     frozen_copy(release, "golden", path);
     petal_db *db = open_store(path, PETAL_OPTIONS(.read_only = true));
-    EXPECT(second_filter_bytes(db) == 0);
+    const bool predates_them = !strcmp(release, COMPAT_FOLDER) || strstr(release, "releases/1.1.");
+    EXPECT((second_filter_bytes(db) == 0) == predates_them);
     EXPECT_OK(petal_close(db, &error));
     db = open_store(path, PETAL_OPTIONS(.filter_bits_per_key = 4));
     EXPECT_OK(petal_compact(db, &error));

@@ -124,7 +124,7 @@ class Store(Writable):
     ) -> list[bool]:
         """Put (key, value) pairs, or a mapping's items, in one commit. Return which were stored.
 
-        With if_absent, each is judged by itself, after those before it. That is the fastest way to drop
+        With if_absent, each is evaluated by itself, after those before it. That is the fastest way to drop
         duplicates. If the iterable raises, or the pairs take more than 1 GiB, nothing is stored.
         """
         return _native.put_many(self, pairs_of(pairs), if_absent, ttl, expires_at, sync)

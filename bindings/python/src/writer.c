@@ -253,7 +253,7 @@ static PyMethodDef methods[] = {
      "Set the key's value. Return True, or False if if_absent is set and the key is present.\n\n"
      "ttl is seconds or a timedelta, kept to the millisecond. expires_at is a Unix time or a datetime.\n"
      "With sync, the write survives a power cut.\n\n"
-     "A batch always returns True here, and judges if_absent at its commit."},
+     "A batch always returns True here, and evaluates if_absent at its commit."},
     {"_add", writer_add, METH_VARARGS, NULL},
     {"_delete", writer_delete, METH_VARARGS, NULL},
     {"_delete_range", writer_delete_range, METH_VARARGS, NULL},

@@ -28,7 +28,7 @@ START_TEST(the_manuals_recipe_restores_a_backup_and_leaves_it_fit_for_updates)
     EXPECT(json_number_at(run->out, "added_tables") == 1 && json_number_at(run->out, "kept_tables") == 1);
     EXPECT_EXIT(PETAL("delete", "app.db", "apple", "pear"), 0);
 
-    run_recipe("repair.md", "## Restoring a backup");
+    run_recipe("backups.md", "## Restoring a backup");
     EXPECT_OUTPUT(PETAL("scan", "app.db"), "apple\tred\npear\tgreen\n");
     EXPECT_EXIT(PETAL("put", "app.db", "plum", "blue"), 0);
     EXPECT_EXIT(PETAL("get", "backups/app.db", "plum"), 1);

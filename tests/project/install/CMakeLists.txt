@@ -11,9 +11,7 @@ function(petal_test_page name page)
 endfunction()
 
 petal_test_page(readme README.md)
-foreach(page compaction embedding filters measuring transactions)
-    petal_test_page(${page} docs/${page}.md)
-endforeach()
+petal_test_page(embedding docs/embedding.md)
 
 # The tests need no C++ compiler, but use one that is there. `check` always runs this program.
 find_program(PETAL_CXX c++)

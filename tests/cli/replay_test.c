@@ -206,6 +206,17 @@ START_TEST(the_best_split_keeps_to_the_memory_and_gives_the_promised_reads)
 }
 END_TEST
 
+START_TEST(a_near_tie_is_called_one_and_a_clear_win_is_not)
+{
+    write_usual_trace();
+    const outcome *run = REPLAY("trace.csv", SMALL_MEMTABLE, "--memory", "40KiB", "--bits", "4,8,12,16,20");
+    EXPECT_PRINTS(run, "All from 12 to 20 bits are within 2%");
+    EXPECT_PRINTS(run, "These figures are for a memtable of ");
+    run = REPLAY("trace.csv", SMALL_MEMTABLE, "--memory", "40KiB", "--bits", "4,16");
+    EXPECT(strstr(run->out, "Recommendation: bloom") && !strstr(run->out, "All from"));
+}
+END_TEST
+
 static void load_numbered(const char *store, int first, int end, int step)
 {
     FILE *file = fopen("rows.csv", "w");
@@ -510,6 +521,7 @@ CLI_SUITE(other_filters_are_tried_on_the_tree_that_the_store_has,
           the_same_trace_gives_the_same_output_and_its_course_adds_up,
           strace_sees_the_reads_that_are_reported, the_recommended_filter_is_the_cheapest_near_the_best,
           the_best_split_keeps_to_the_memory_and_gives_the_promised_reads,
+          a_near_tie_is_called_one_and_a_clear_win_is_not,
           where_every_key_is_present_all_the_memory_goes_to_the_cache,
           onto_starts_from_a_copy_and_leaves_the_store_alone,
           a_store_that_follows_the_advice_makes_the_promised_reads,

@@ -23,11 +23,11 @@ petal_status store_explain(const char *path, petal_status status, petal_error *e
     if (status == PETAL_NOT_FOUND && strstr(error->message, "database, not a Petal store"))
         return error->status = PETAL_INVALID;
     if (status == PETAL_NOT_FOUND)
-        return fail_usage(error, "there is no store at %s; check the path, or make one with put or load",
-                          path);
+        return fail_usage(
+            error, "there is no store at %s; check the path. To start a new store, use put or load", path);
     if ((status == PETAL_IO || status == PETAL_INVALID) &&
         (error->os_error == ENOENT || error->os_error == ENOTDIR || error->os_error == ENAMETOOLONG)) {
-        error_append(error, "; a store is a folder, within a folder that exists");
+        error_append(error, "; a store's parent must be a folder that exists");
         return PETAL_INVALID;
     }
     if (status == PETAL_BUSY)

@@ -102,7 +102,7 @@ static double bits_of(const replay_pass *counted)
 
 /* The pass with filters whose lookups read least, and of several such, the one with the fewest bits; or else
  * the first pass. Its filters are of this kind, or of any if that is NULL. A small cache loses index blocks
- * too, so all reads count. */
+ * too, so those count. */
 static size_t fewest_reads(const experiment *result, const petal_options *kind)
 {
     size_t best = 0;

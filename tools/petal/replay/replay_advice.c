@@ -6,7 +6,30 @@
 
 #define MEMTABLES_TO_SUGGEST 20 /* A trace that fills so many has several runs, and compacts. */
 #define KEYS_FOR_A_RATE 1000000
+#define TIE 0.02
 #define LEAST_SAMPLED_BLOCKS 32 /* A memtable or cache of fewer blocks no longer acts like a large one. */
+
+static bool is_tied(const replay_pass *other, const replay_pass *best)
+{
+    return other->options.filter == best->options.filter &&
+           other->options.filter_budget == best->options.filter_budget &&
+           (double)pass_lookup_reads(other) <= (1 + TIE) * (double)pass_lookup_reads(best);
+}
+
+/* The passes of one kind lie together, in order of bits. */
+static void add_ties(const experiment *result, buffer *out)
+{
+    const replay_pass *on = filters_on(result);
+    const replay_pass *least = on;
+    const replay_pass *most = on;
+    while (least > result->passes + 1 && is_tied(least - 1, on))
+        least--;
+    while (most + 1 < result->passes + result->count && is_tied(most + 1, on))
+        most++;
+    if (least < most)
+        buffer_printf(out, "All from %g to %g bits are within %g%% of that.\n",
+                      least->options.filter_bits_per_key, most->options.filter_bits_per_key, 100 * TIE);
+}
 
 static void add_reason(const experiment *result, buffer *out)
 {
@@ -17,10 +40,13 @@ static void add_reason(const experiment *result, buffer *out)
                       100 * SAVING_TOLERANCE);
     else if (on != off)
         buffer_printf(
-            out, "Of the splits with filters, it made the fewest reads: %s, against %s with no filters.\n",
+            out,
+            "Of the splits with filters, it made the fewest lookup reads: %s, against %s with no filters.\n",
             format_count(pass_lookup_reads(on)).text, format_count(pass_lookup_reads(off)).text);
     else if (result->count > 1)
         buffer_printf(out, "No filter saved as many reads as its memory does as cache.\n");
+    if (result->memory && on != off)
+        add_ties(result, out);
     if (result->unfit_bits > 0)
         buffer_printf(out, "Filters of %g bits per key or more do not fit in %s.\n", result->unfit_bits,
                       format_size(result->memory).text);
@@ -91,10 +117,13 @@ static void add_settings(const experiment *result, buffer *out)
                       cache_bytes(options) ? phrase_of("%" PRIu64, options->cache_size).text
                                            : "PETAL_NO_CACHE");
     }
+    buffer_printf(out, "  These figures are for a memtable of %s.\n",
+                  format_size(options->memtable_size).text);
     buffer_printf(out, "  In C: `%s`\n", buffer_text(&fields));
     buffer_printf(out, "  For a store: `petal config DB %s%s`\n", buffer_text(&config),
                   result->replayer.onto ? " && petal compact DB --in-place" : "");
-    buffer_printf(out, "  To replay just that: `%s`\n", buffer_text(&flags));
+    buffer_printf(out, "  To replay just that, with your trace and its other flags: `%s`\n",
+                  buffer_text(&flags));
     buffer_deinit(&flags);
     buffer_deinit(&config);
     buffer_deinit(&fields);

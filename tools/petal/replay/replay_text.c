@@ -179,7 +179,7 @@ phrase format_filter_kind(const petal_options *options)
 static text_table choices_table(const experiment *result)
 {
     text_table table = {.align = result->memory ? "<>>>>>>" : "<>>>>>"};
-    text_table_header(&table, result->memory ? "filter|bits|filters|cache|block reads|saved|all reads"
+    text_table_header(&table, result->memory ? "filter|bits|filters|cache|block reads|saved|lookup reads"
                                              : "filter|bits|memory|block reads|saved|false pos.");
     for (size_t i = 0; i < result->count; i++) {
         const replay_pass *counted = &result->passes[i];

@@ -159,7 +159,7 @@ export const LABS: Lab[] = [
     id: 'merge',
     title: 'The merging iterator',
     premise: () =>
-      'The oldest table has apple, cherry, fig and lime. The next has banana, a new lime and a tombstone for cherry. The memtable has a tombstone for apple, a new cherry and a tombstone for pear.',
+      'The older table, #2, has apple, cherry, fig and lime. The newer, #4, has banana, a new lime and a tombstone for cherry. The memtable has a tombstone for apple, a new cherry and a tombstone for pear.',
     question: 'How many keys does a scan of the whole store give?',
     trial: 'Press “Next key” until the end, and see which entry wins each time.',
     bench: 'merge',

@@ -3,12 +3,20 @@ if(NOT TARGET petal_command)
     return()
 endif()
 
+# The kinds of compression whose libraries were found, so that the command must read them.
+set(unpacks "")
+foreach(kind GZIP XZ BZIP2 LZ4 ZSTD)
+    if(${kind}_INCLUDE_DIR AND ${kind}_LIBRARY AND (PETAL_HAVE_ZSTD OR NOT kind STREQUAL "ZSTD"))
+        string(TOLOWER "${unpacks},${kind}" unpacks)
+    endif()
+endforeach()
+
 file(GLOB harness_sources CONFIGURE_DEPENDS *.c)
 list(FILTER harness_sources EXCLUDE REGEX "_test\\.c$")
 add_library(cli_harness STATIC ${harness_sources})
 target_link_libraries(cli_harness PUBLIC petal_command_shared petal_testing)
 target_compile_definitions(cli_harness PUBLIC
-    PETAL_COMMAND="$<TARGET_FILE:petal_command>" PETAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    PETAL_COMMAND="$<TARGET_FILE:petal_command>" PETAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PETAL_UNPACKS="${unpacks}")
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.c)
 foreach(source ${sources})
@@ -21,5 +29,5 @@ endforeach()
 foreach(name full_disk rocksdb redis)
     string(REPLACE _ - script check-${name})
     add_test(NAME cli/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:petal_command>)
-    set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT PETAL_UNPACKS=${unpacks})
 endforeach()

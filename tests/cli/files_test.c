@@ -22,13 +22,13 @@ static void write_table(const char *path)
     buffer_deinit(&text);
 }
 
-/* Returns the archive's name, or NULL if the program is not installed. */
+/* Returns the archive's name, or NULL if the program or its library is not installed. */
 static const char *compress(size_t which, const char *path)
 {
     const char *program = compressors[which].program;
     const outcome *run = PETAL_WITH((.program = program, .input = read_file(path)), "-c", "-1");
-    if (run->status == 127) {
-        test_skip(text_of("%s is not installed", program));
+    if (run->status == 127 || !strstr(PETAL_UNPACKS, program)) {
+        test_skip(text_of("%s or its library is not installed", program));
         return NULL;
     }
     const char *archive = text_of("%s.%s", path, compressors[which].suffix);
@@ -113,6 +113,7 @@ END_TEST
 
 START_TEST(zstd_with_its_longest_window_is_read)
 {
+    SKIP_UNLESS(strstr(PETAL_UNPACKS, "zstd"), "this build has no zstd");
     const outcome *run = PETAL_WITH((.program = "zstd", .input = petal_str("a\nb\n")), "-c", "--long=31");
     SKIP_UNLESS(run->status == 0 && sizeof(void *) == 8, "zstd is not installed, or memory is 32-bit");
     write_file("keys.zst", slice_of(run->out, run->out_size));
@@ -135,7 +136,7 @@ START_TEST(the_first_bytes_decide_and_the_name_reaches_no_shell)
     EXPECT_PRINTS(PETAL("load", "db", "plain.gz"), "format   one key a line\n");
     write_file("list", slice_of("\xff\xfeo\0n\0e\0\n\0", 10));
     const char *archive = compress(0, "list");
-    SKIP_UNLESS(archive, "gzip is not installed");
+    SKIP_UNLESS(archive, "gzip or zlib is not installed");
     write_file("-$(touch x); 'a b'.txt", read_file(archive));
     EXPECT_PRINTS(PETAL("load", "db", "--", "-$(touch x); 'a b'.txt"), "in UTF-16LE, compressed with gzip");
     EXPECT_OUTPUT(PETAL("scan", "db", "--keys-only"), "BZh9 is a key\none\n");

@@ -308,6 +308,7 @@ END_TEST
 
 START_TEST(several_files_are_one_trace)
 {
+    SKIP_UNLESS(strstr(PETAL_UNPACKS, "gzip"), "this build has no zlib");
     write_text("monday.csv", "op,key\nput,a\n");
     write_text("tuesday.jsonl", "{\"op\":\"get\",\"key\":\"a\"}\n");
     write_text("empty.csv", "");

@@ -45,12 +45,28 @@ static inline void pt_buffer_append(pt_buffer *buffer, petal_slice bytes)
         buffer->size = (size_t)(pt_store_bytes(buffer->data + buffer->size, bytes) - buffer->data);
 }
 
-/* Replaces the contents. `bytes` must not lie in the buffer. */
+/* Copies from `width` to twice as many bytes, in two moves that may overlap. */
+static inline void pt_copy_both_ends(uint8_t *to, petal_slice bytes, size_t width)
+{
+    memcpy(to, bytes.data, width);
+    memcpy(to + bytes.size - width, (const uint8_t *)bytes.data + bytes.size - width, width);
+}
+
+/* Replaces the contents. `bytes` must not lie in the buffer. Scans and compactions do this with every key, so
+ * one of the usual size is copied without a call. */
 PT_MUST_USE static inline petal_status pt_buffer_set(pt_buffer *buffer, petal_slice bytes, petal_error *error)
 {
     pt_buffer_clear(buffer);
-    pt_buffer_append(buffer, bytes);
-    return pt_buffer_check(buffer, error);
+    if (!pt_buffer_reserve(buffer, bytes.size))
+        return pt_error_no_memory(error);
+    if (bytes.size >= 8 && bytes.size <= 16)
+        pt_copy_both_ends(buffer->data, bytes, 8);
+    else if (bytes.size > 16 && bytes.size <= 32)
+        pt_copy_both_ends(buffer->data, bytes, 16);
+    else
+        pt_store_bytes(buffer->data, bytes);
+    buffer->size = bytes.size;
+    return PETAL_OK;
 }
 
 void pt_buffer_append_u8(pt_buffer *buffer, uint8_t value);

@@ -31,17 +31,6 @@ static inline petal_status place(pt_merging_iter *merge, size_t index, petal_sta
     return PETAL_OK;
 }
 
-static inline petal_status show_first(pt_merging_iter *merge)
-{
-    if (merge->live == 0)
-        return PETAL_NOT_FOUND;
-    PT_ASSERT(merge->live == 1 || pt_entry_compare(merge->sources[merge->backward]->entry,
-                                                   merge->sources[!merge->backward]->entry) <= 0);
-    merge->cursor.entry = merge->sources[0]->entry;
-    merge->cursor.skipped_tombstones = merge->sources[0]->skipped_tombstones;
-    return PETAL_OK;
-}
-
 static petal_status seek_source(const pt_merging_iter *merge, pt_cursor *source, const petal_slice *key,
                                 petal_error *error)
 {
@@ -56,7 +45,7 @@ static petal_status seek_all(pt_merging_iter *merge, bool backward, const petal_
     merge->live = merge->count;
     for (size_t i = merge->count; i-- > 0;)
         TRY(place(merge, i, seek_source(merge, merge->sources[i], key, error)));
-    return show_first(merge);
+    return pt_merging_iter_show_first(merge);
 }
 
 static petal_status merge_seek(pt_cursor *cursor, petal_slice key, petal_error *error)
@@ -69,36 +58,29 @@ static petal_status merge_seek_before(pt_cursor *cursor, const petal_slice *key,
     return seek_all((pt_merging_iter *)cursor, true, key, error);
 }
 
-PT_NO_INLINE static petal_status place_first(pt_merging_iter *merge, petal_status moved)
+PT_NO_INLINE petal_status pt_merging_iter_place_first(pt_merging_iter *merge, petal_status moved)
 {
     TRY(place(merge, 0, moved));
-    return show_first(merge);
+    return pt_merging_iter_show_first(merge);
 }
 
 static petal_status merge_next(pt_cursor *cursor, petal_error *error)
 {
-    PT_ASSERT(!((pt_merging_iter *)cursor)->backward);
-    pt_merging_iter *merge = (pt_merging_iter *)cursor;
-    pt_cursor *first = merge->sources[0];
-    const petal_status moved = first->calls->next(first, error);
-    /* One run holds most entries, so the first source usually stays first. */
-    if (moved == PETAL_OK &&
-        (merge->live == 1 || pt_slice_compare(first->entry->key, merge->sources[1]->entry->key) < 0))
-        return show_first(merge);
-    return place_first(merge, moved);
+    return pt_merging_iter_next((pt_merging_iter *)cursor, error);
 }
 
 static petal_status merge_prev(pt_cursor *cursor, petal_error *error)
 {
     PT_ASSERT(((pt_merging_iter *)cursor)->backward);
     pt_merging_iter *merge = (pt_merging_iter *)cursor;
-    return place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
+    return pt_merging_iter_place_first(merge, merge->sources[0]->calls->prev(merge->sources[0], error));
 }
 
 static petal_status merge_skip_newer(pt_cursor *cursor, uint64_t visible, petal_error *error)
 {
     pt_merging_iter *merge = (pt_merging_iter *)cursor;
-    return place_first(merge, merge->sources[0]->calls->skip_newer(merge->sources[0], visible, error));
+    return pt_merging_iter_place_first(
+        merge, merge->sources[0]->calls->skip_newer(merge->sources[0], visible, error));
 }
 
 static petal_status merge_skip_range(pt_cursor *cursor, pt_range_skip *skip, petal_error *error)
@@ -109,7 +91,7 @@ static petal_status merge_skip_range(pt_cursor *cursor, pt_range_skip *skip, pet
         const bool inside = pt_bounds_contain(&skip->range.bounds, source->entry->key);
         TRY(place(merge, i, inside ? source->calls->skip_range(source, skip, error) : PETAL_OK));
     }
-    return show_first(merge);
+    return pt_merging_iter_show_first(merge);
 }
 
 static void merge_free(pt_cursor *cursor)

@@ -225,7 +225,7 @@ petal_status pt_mvcc_iter_next(pt_mvcc_iter *iter, petal_error *error)
 {
     pt_cursor *merge = &iter->merge->cursor;
     const petal_status moved =
-        iter->merge->backward ? turn_forward(iter, error) : merge->calls->next(merge, error);
+        iter->merge->backward ? turn_forward(iter, error) : pt_merging_iter_next(iter->merge, error);
     if (moved != PETAL_OK || !is_plainly_next(iter, merge->entry))
         return go_on(iter, moved, error);
     take_value(iter, merge->entry);

@@ -1,3 +1,4 @@
+#include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "support/allocator.h"
@@ -99,6 +100,22 @@ START_TEST(a_failed_append_is_remembered_and_loses_nothing)
 }
 END_TEST
 
+START_TEST(a_buffer_is_set_to_exactly_the_bytes_given_at_every_short_size)
+{
+    pt_buffer buffer = {0};
+    for (size_t size = 1; size <= 80; size++) {
+        uint8_t *bytes = pt_alloc(size); /* Of just that size, so that a sanitizer sees a read past them. */
+        EXPECT(bytes);
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = (uint8_t)(size + i);
+        EXPECT_STATUS(PETAL_OK, pt_buffer_set(&buffer, pt_slice(bytes, size), &error));
+        EXPECT(pt_slice_equal(pt_buffer_slice(&buffer), pt_slice(bytes, size)));
+        pt_free(bytes);
+    }
+    pt_buffer_deinit(&buffer);
+}
+END_TEST
+
 START_TEST(a_long_message_keeps_its_cause_and_stays_one_line)
 {
     char path[900];
@@ -115,4 +132,5 @@ END_TEST
 TEST_SUITE(min_and_max_read_each_argument_once, a_date_is_a_varint_like_any_other,
            varints_round_trip_at_every_width, a_reader_fails_instead_of_leaving_its_bytes,
            slices_and_their_heads_sort_as_memcmp_does, a_failed_append_is_remembered_and_loses_nothing,
+           a_buffer_is_set_to_exactly_the_bytes_given_at_every_short_size,
            a_long_message_keeps_its_cause_and_stays_one_line)

@@ -14,6 +14,7 @@ typedef struct adoption {
     /* If the view's memtables are to be replaced: by these, which go up to `sequence`. */
     pt_memtable *memtables[PT_MEMTABLES];
     uint64_t sequence;
+    pt_buffer wals;
 } adoption;
 
 static petal_status was_replaced(const pt_state *state, petal_error *error)
@@ -75,16 +76,17 @@ static petal_status replace_memtables(pt_state *state, adoption *self, petal_err
     TRY(begin_memtable(self, error));
     if (self->sequence == manifest->sequence)
         return PETAL_OK;
+    TRY(pt_wal_find_all(&state->folder, &self->wals, error));
     pt_replay replay = pt_replay_after(&state->folder, manifest, (pt_synced){0}, self->memtables[PT_ACTIVE]);
     replay.synced.sequence = 0;
     if (manifest->sequence < self->rotation && self->rotation < self->sequence) {
         replay.limit = self->rotation;
-        TRY(pt_replay_folder(&replay, error));
+        TRY(pt_replay_wals(&replay, &self->wals, error));
         TRY(begin_memtable(self, error));
         replay.context = self->memtables[PT_ACTIVE];
     }
     replay.limit = self->sequence;
-    TRY(pt_replay_folder(&replay, error));
+    TRY(pt_replay_wals(&replay, &self->wals, error));
     self->progress.wal = replay.resume_wal;
     self->progress.offset = replay.resume_offset;
     return PETAL_OK;
@@ -152,6 +154,7 @@ petal_status pt_state_follow_manifest(pt_state *state, bool may_skip, pt_progres
         *progress = self.progress;
     for (unsigned m = 0; m < PT_MEMTABLES; m++)
         pt_memtable_unref(self.memtables[m]);
+    pt_buffer_deinit(&self.wals);
     pt_view_unref(self.view);
     pt_view_unref(self.old);
     pt_version_unref(self.version);

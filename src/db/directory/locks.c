@@ -45,14 +45,14 @@ static petal_status keeps_being_replaced(const pt_folder *folder, petal_error *e
 
 /* ---- For a writer ---- */
 
-/* Some file systems give an exclusive lock only to an open for writing. A writer needs LOCK, and goes without
- * any other file that it cannot open. */
-static petal_status try_lock(pt_file *file, const pt_folder *folder, const char *name, pt_lock_mode mode,
-                             petal_error *error)
+typedef enum file_need { MUST_OPEN, MAY_STAY_CLOSED } file_need;
+
+/* Some file systems give an exclusive lock only to an open for writing. */
+static petal_status try_lock(pt_file *file, const pt_folder *folder, const char *name, file_need need,
+                             pt_lock_mode mode, petal_error *error)
 {
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        TRY((strcmp(name, PT_LOCK_NAME) == 0 ? pt_file_open : try_open)(file, folder, name, PT_OPEN_LOCK,
-                                                                        error));
+        TRY((need == MUST_OPEN ? pt_file_open : try_open)(file, folder, name, PT_OPEN_LOCK, error));
         if (!pt_file_is_open(file))
             TRY(try_open(file, folder, name, PT_OPEN_READ, error));
         if (!pt_file_is_open(file))
@@ -74,7 +74,7 @@ petal_status pt_store_take_second_lock(pt_writer_locks *locks, petal_error *erro
     const petal_status status = pt_folder_file_size(folder, PT_SYNCED_NAME, &size, error);
     if (status != PETAL_OK)
         return status == PETAL_NOT_FOUND ? PETAL_OK : status;
-    return try_lock(&locks->second, folder, PT_SYNCED_NAME, locks->mode, error);
+    return try_lock(&locks->second, folder, PT_SYNCED_NAME, MAY_STAY_CLOSED, locks->mode, error);
 }
 
 petal_status pt_store_lock_as(const pt_folder *folder, pt_writer_locks *locks, pt_lock_mode mode,
@@ -82,7 +82,7 @@ petal_status pt_store_lock_as(const pt_folder *folder, pt_writer_locks *locks, p
 {
     petal_error failure;
     locks->mode = mode;
-    petal_status status = try_lock(&locks->lock, folder, PT_LOCK_NAME, mode, &failure);
+    petal_status status = try_lock(&locks->lock, folder, PT_LOCK_NAME, MUST_OPEN, mode, &failure);
     if (status == PETAL_OK)
         status = pt_store_take_second_lock(locks, &failure);
     if (status == PETAL_BUSY && pt_file_is_open(&locks->lock))
@@ -103,7 +103,8 @@ petal_status pt_store_exclude_readers(pt_writer_locks *locks, petal_error *error
     uint64_t size = 0;
     const bool is_missing =
         pt_folder_file_size(locks->lock.folder, PT_READERS_NAME, &size, NULL) == PETAL_NOT_FOUND;
-    TRY(try_lock(&locks->readers, locks->lock.folder, PT_READERS_NAME, PT_LOCK_TRY_EXCLUSIVE, error));
+    TRY(try_lock(&locks->readers, locks->lock.folder, PT_READERS_NAME, MAY_STAY_CLOSED, PT_LOCK_TRY_EXCLUSIVE,
+                 error));
     locks->made_readers = is_missing && pt_file_is_open(&locks->readers);
     return PETAL_OK;
 }
@@ -121,7 +122,8 @@ void pt_store_unlock(pt_writer_locks *locks)
 petal_status pt_store_check_may_delete(const pt_folder *folder, petal_error *error)
 {
     pt_file file;
-    const petal_status status = try_lock(&file, folder, PT_NO_DELETE_NAME, PT_LOCK_TRY_EXCLUSIVE, error);
+    const petal_status status =
+        try_lock(&file, folder, PT_NO_DELETE_NAME, MAY_STAY_CLOSED, PT_LOCK_TRY_EXCLUSIVE, error);
     unlock_and_close(&file);
     return status;
 }

@@ -4,12 +4,9 @@ if(NOT TARGET petal_command)
 endif()
 
 # The kinds of compression whose libraries were found, so that the command must read them.
-set(unpacks "")
-foreach(kind GZIP XZ BZIP2 LZ4 ZSTD)
-    if(${kind}_INCLUDE_DIR AND ${kind}_LIBRARY AND (PETAL_HAVE_ZSTD OR NOT kind STREQUAL "ZSTD"))
-        string(TOLOWER "${unpacks},${kind}" unpacks)
-    endif()
-endforeach()
+get_target_property(unpacks petal_command_shared UNPACKS)
+list(JOIN unpacks "," unpacks)
+string(TOLOWER ",${unpacks}" unpacks)
 
 file(GLOB harness_sources CONFIGURE_DEPENDS *.c)
 list(FILTER harness_sources EXCLUDE REGEX "_test\\.c$")

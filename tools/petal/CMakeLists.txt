@@ -9,7 +9,8 @@ add_library(petal_command_shared STATIC ${shared_sources})
 target_include_directories(petal_command_shared PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(petal_command_shared PUBLIC Iconv::Iconv ${PETAL_SYSTEM_LIBRARIES})
 
-# The command reads files in each kind of compression whose library is installed.
+# The command reads files in each kind of compression whose library is installed. The target's property
+# UNPACKS lists those kinds, for the tests.
 function(add_decompressor kind header library)
     find_path(${kind}_INCLUDE_DIR ${header})
     find_library(${kind}_LIBRARY NAMES ${library} lib${library} ${ARGN})
@@ -17,6 +18,7 @@ function(add_decompressor kind header library)
         set_property(SOURCE input/decompressor.c APPEND PROPERTY COMPILE_DEFINITIONS HAVE_${kind})
         target_include_directories(petal_command_shared SYSTEM PRIVATE ${${kind}_INCLUDE_DIR})
         target_link_libraries(petal_command_shared PRIVATE ${${kind}_LIBRARY})
+        set_property(TARGET petal_command_shared APPEND PROPERTY UNPACKS ${kind})
     else()
         message(STATUS "Building the command without lib${library}, which is not installed")
     endif()

@@ -172,7 +172,8 @@ void petal_snapshot_free(petal_snapshot *snapshot)
     pt_snapshots_remove(&db->state, snapshot);
     if (db->scheduler)
         pt_scheduler_note_change(db->scheduler); /* What it kept alive may now be worth removing. */
-                                                 /* From here the handle may be closed. */
+
+    /* From here the handle may be closed. */
     atomic_fetch_sub_explicit(&db->snapshots, 1, memory_order_release);
     pt_free(snapshot);
 }

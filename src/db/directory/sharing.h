@@ -37,7 +37,8 @@ typedef enum pt_shared_lock {
 /* What the page says of a lock. All but `holder` only steer who gets it next, or whom a message names. */
 typedef struct pt_lock_hints {
     _Atomic uint64_t holder; /* A process id, from just after it is taken until just before it is released. */
-                             /* A later lock that its handle waits for, and when it last looked. */
+
+    /* A later lock that its handle waits for, and when it last looked. */
     _Atomic uint64_t holder_awaits, awaited_at;
     /* By pt_stopwatch: when the longest waiter began to wait, or 0; and when it last looked. */
     _Atomic uint64_t waiting_since, waiter_seen_at;

@@ -2,9 +2,13 @@
 
 #include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
-#define LARGEST_SMALL_PAGE ((size_t)64 << 10)
+
+/* The filters that a flush builds are usually larger. A small memtable's chunks are smaller, and are wanted
+ * again at once, so giving them back would only cost page faults. */
+#define LEAST_RELEASE ((size_t)192 << 10)
 
 /* Advises on the whole units within the memory, and on no byte outside it. */
 static void advise(void *memory, size_t size, size_t unit, int advice)
@@ -25,6 +29,6 @@ void pt_pages_prefer_huge(void *memory, size_t size)
 
 void pt_pages_release(void *memory, size_t size)
 {
-    if (size >= 4 * LARGEST_SMALL_PAGE)
-        advise(memory, size, LARGEST_SMALL_PAGE, MADV_DONTNEED);
+    if (size >= LEAST_RELEASE)
+        advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
 }

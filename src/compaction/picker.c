@@ -10,7 +10,8 @@
  * pass three times its size. Visits are then worth half, since new runs take the place of those merged away.
  *
  * The prices of reads are their time over that of rewriting a byte. A job therefore runs once readers have
- * lost as much time as it takes, which is never more than twice the best that foresight could do. */
+ * lost as much time as it takes, which is never more than twice the best that foresight could do. A higher
+ * price would make seeks beside a writer faster, but the store would then write more than LevelDB does. */
 #define DEAD_BYTE 6
 #define DEAD_BYTE_UNDER_HEAVY_WRITES 4
 #define FILTER_CHECK 8

@@ -3,7 +3,8 @@
  * keeps the lock has nothing to catch up with. So waiters are patient at first. After that, the longest of
  * them says so in the page, and all others give way to it.
  *
- * Invariant: a waiter that has stopped looking is soon forgotten. So killing or stopping it blocks nobody. */
+ * Invariant: a waiter that has stopped looking is soon forgotten, and nobody times out by giving way. So
+ * killing or stopping a waiter blocks nobody. */
 #include "db/directory/sharing.h"
 
 #include "os/clock.h"
@@ -42,12 +43,11 @@ static void note_dead_holder(pt_common_state *common, pt_shared_lock lock)
 }
 
 /* A lock belongs to the handle's descriptor, so its threads exclude each other by `owner`. */
-static petal_status take(pt_sharing *self, pt_shared_lock lock, uint64_t since, petal_error *error)
+static petal_status take(pt_sharing *self, pt_shared_lock lock, petal_error *error)
 {
     pt_lock_file *own = &self->locks[lock];
     uintptr_t nobody = 0;
-    if (must_give_way(self, lock, since) ||
-        !atomic_compare_exchange_strong(&own->owner, &nobody, pt_thread_self()))
+    if (!atomic_compare_exchange_strong(&own->owner, &nobody, pt_thread_self()))
         return PETAL_BUSY;
     const petal_status status = pt_file_try_lock(&own->file, error);
     if (status != PETAL_OK) {
@@ -65,7 +65,7 @@ static petal_status take(pt_sharing *self, pt_shared_lock lock, uint64_t since, 
 petal_status pt_sharing_try_lock(pt_sharing *sharing, pt_shared_lock lock, petal_error *error)
 {
     if (!pt_sharing_holds(sharing, lock))
-        return take(sharing, lock, 0, error);
+        return must_give_way(sharing, lock, 0) ? PETAL_BUSY : take(sharing, lock, error);
     sharing->locks[lock].depth++;
     return PETAL_OK;
 }
@@ -157,7 +157,7 @@ static petal_status poll_lock(pt_sharing *self, pt_shared_lock lock, uint64_t si
         /* Beside its holder, and not once all wait for us. A failure will recur then. */
         if (lock == PT_COMMIT_LOCK)
             pt_ignore(pt_sharing_catch_up(self, NULL));
-        status = take(self, lock, since, error);
+        status = must_give_way(self, lock, since) ? PETAL_BUSY : take(self, lock, error);
     }
     if (atomic_compare_exchange_strong(&hints->waiting_since, &since, 0) && status == PETAL_OK)
         self->locks[lock].favoured_until = pt_stopwatch() + FAVOUR;
@@ -170,5 +170,7 @@ petal_status pt_sharing_lock(pt_sharing *sharing, pt_shared_lock lock, uint64_t 
     if (status != PETAL_BUSY)
         return status;
     status = poll_lock(sharing, lock, since ? since : pt_stopwatch(), error);
+    if (status == PETAL_BUSY)
+        status = take(sharing, lock, error); /* The waiter that it gave way to may be dead. */
     return status == PETAL_BUSY ? timed_out(sharing, lock, error) : status;
 }

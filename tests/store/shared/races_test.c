@@ -1,5 +1,6 @@
 /* One handle acts in the middle of another's call. */
 #include "db/db.h"
+#include "os/clock.h"
 #include "store/shared/pair.h"
 
 #include <errno.h>
@@ -215,7 +216,37 @@ START_TEST(what_one_handle_has_shown_no_other_lacks_afterwards)
 }
 END_TEST
 
-TEST_SUITE(a_handle_never_sees_such_a_manifest_without_that_delete,
+/* As if a process had been killed just now, as the longest waiter for every lock. */
+static void leave_dead_waiter(const pair *p)
+{
+    for (pt_shared_lock lock = 0; lock < PT_SHARED_LOCKS; lock++) {
+        pt_lock_hints *hints = &p->a->state.sharing->page->locks[lock];
+        hints->waiter_seen_at = pt_stopwatch();
+        hints->waiting_since = 1;
+    }
+}
+
+START_TEST(a_dead_waiter_makes_no_call_busy_however_short_the_timeout)
+{
+    const petal_options *options = SHARED_OPTIONS(.lock_timeout_ms = 1);
+    pair p = pair_new(options);
+    leave_dead_waiter(&p);
+    store_put(p.a, "k", "v");
+    leave_dead_waiter(&p);
+    EXPECT_OK(petal_flush(p.b, &error));
+    leave_dead_waiter(&p);
+    EXPECT_OK(petal_compact(p.a, &error));
+    leave_dead_waiter(&p);
+    EXPECT_OK(petal_close(p.b, &error));
+    leave_dead_waiter(&p);
+    p.b = store_open_at(&p.store, STORE_PATH, options);
+    store_expect(p.b, "k", "v");
+    pair_free(&p);
+}
+END_TEST
+
+TEST_SUITE(a_dead_waiter_makes_no_call_busy_however_short_the_timeout,
+           a_handle_never_sees_such_a_manifest_without_that_delete,
            a_dead_leaders_write_is_shown_to_all_before_anything_rests_on_it,
            a_wal_that_is_deleted_once_it_has_been_listed_leaves_no_error,
            the_first_handle_shows_itself_only_once_it_has_recovered_the_store,

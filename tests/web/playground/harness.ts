@@ -19,6 +19,13 @@ export const PAGE = pathToFileURL(resolve('../playground.html')).href;
 
 const PATIENCE = 60_000;
 
+/** Fails if the whole of a test takes too long. Playwright would wait for ever for a script in a frozen page. */
+export function inTime(work: () => Promise<void>): Promise<void> {
+  const limit = 3 * PATIENCE;
+  const late = pause(limit, undefined, { ref: false }).then(() => assert.fail(`no end after ${limit / 1000} s`));
+  return Promise.race([work(), late]);
+}
+
 export class Native {
   readonly folder = mkdtempSync(join(tmpdir(), 'petal-playground-'));
   private readonly child = spawn(`${build}/tests/web/playground/playground_native`, {
@@ -210,10 +217,11 @@ export const linkWith = (journal: string[], fields: Record<string, string> = {})
 const onPath = (program: string) =>
   spawnSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).stdout.trim();
 const firefoxPath = process.env.FIREFOX ?? (onPath('firefox-esr') || onPath('firefox'));
+export const NEEDS_FIREFOX = { skip: !firefoxPath && 'skipped: there is no Firefox' };
 const firefoxDownloads = mkdtempSync(join(tmpdir(), 'petal-playground-'));
 
 // In both, no name resolves, so nothing leaves the machine.
-const LAUNCHERS = {
+export const LAUNCHERS = {
   chromium: () =>
     chromium.launch({
       executablePath: process.env.CHROMIUM ?? onPath('chromium'),
@@ -240,11 +248,7 @@ type Body = (student: Student, native: Native) => Promise<void>;
 /** One of the page's main jobs, which is tested in Firefox too. */
 export function mainJob(name: string, body: Body): void {
   void test(name, lesson(body));
-  void test(
-    `in Firefox, ${name}`,
-    { skip: !firefoxPath && 'skipped: there is no Firefox' },
-    lesson(body, {}, 'firefox'),
-  );
+  void test(`in Firefox, ${name}`, NEEDS_FIREFOX, lesson(body, {}, 'firefox'));
 }
 
 /** The body of a test. It also fails if the page throws, logs an error, opens a dialog or asks for anything. */
@@ -266,8 +270,10 @@ export function lesson(body: Body, options: BrowserContextOptions = {}, kind: ke
         (request) => request.url().startsWith(PAGE) || request.url().startsWith('blob:') || faults.push(request.url()),
       );
       const student = new Student(page, kind === 'firefox' ? firefoxDownloads : undefined);
-      await student.visit(PAGE);
-      await body(student, native);
+      await inTime(async () => {
+        await student.visit(PAGE);
+        await body(student, native);
+      });
       assert.deepEqual(faults, []);
     } finally {
       native.close();

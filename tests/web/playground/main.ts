@@ -1,6 +1,7 @@
 // All of the playground's tests.
 import { test } from 'node:test';
 import { closeBrowsers } from './harness';
+import './start_test';
 import './views_test';
 import './labs_test';
 import './address_test';

@@ -9,6 +9,10 @@ import {
   type ToWorker,
 } from './protocol';
 
+// Firefox sets up its random numbers when a clock or a paint first needs them. If a worker begins that and the page
+// then paints, each waits for the other for ever. So the page draws a number before it starts any worker.
+crypto.getRandomValues(new Uint8Array(1));
+
 const workerAddress = URL.createObjectURL(new Blob([BUILT.worker], { type: 'text/javascript' }));
 
 let unanswered = 0;
